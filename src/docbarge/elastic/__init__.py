@@ -1,0 +1,1 @@
+"""Talking to Elasticsearch: the connection, the schema and bulk requests."""

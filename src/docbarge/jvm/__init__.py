@@ -1,0 +1,1 @@
+"""Java, and pinned Maven artifacts."""

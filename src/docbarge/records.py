@@ -1,0 +1,108 @@
+"""The record format: one line a document, `path TAB title TAB text TAB meta`."""
+
+import hashlib
+import json
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any
+from urllib.parse import quote_from_bytes, unquote_to_bytes
+
+from docbarge.text import UNSPELLABLE, escaped
+
+FORMAT_VERSION = 1
+_URI = "file://"
+_BOM = b"\xef\xbb\xbf"
+
+
+class Status(StrEnum):
+    OK = "ok"
+    EMPTY = "empty"
+    UNSUPPORTED = "unsupported"
+    PARTIAL = "partial"
+    NEEDS_OCR = "needs_ocr"
+    ENCRYPTED = "encrypted"
+    FAILED = "failed"
+
+
+# The file holds text that its record does not.
+UNREAD = (Status.PARTIAL, Status.NEEDS_OCR, Status.ENCRYPTED, Status.FAILED)
+
+
+class BadRecord(ValueError):
+    """A line that is not a record. The message never quotes the line."""
+
+
+@dataclass(frozen=True)
+class Record:
+    """A line's columns. A three-column record has no `meta`, and its `path` is a folder."""
+
+    path: str
+    title: str
+    text: str
+    meta: Mapping[str, Any] = field(default_factory=dict)
+
+    def encode(self) -> bytes:
+        """The line, without its line end."""
+        columns = [escaped(self.path), escaped(self.title), self.text]
+        if self.meta:
+            meta = json.dumps(self.meta, ensure_ascii=False, separators=(",", ":"), allow_nan=False)
+            columns.append(UNSPELLABLE.sub(lambda match: f"\\u{ord(match[0]):04x}", meta))
+        return "\t".join(columns).encode()
+
+
+def tidy(line: bytes) -> bytes:
+    """A line without what editors and line readers add. Hadoop would end a line at any CR."""
+    return line.removeprefix(_BOM).rstrip(b"\r\n").replace(b"\r", b" ")
+
+
+def decode(line: bytes) -> Record:
+    """Read a tidy line, or raise BadRecord."""
+    try:
+        columns = line.decode().split("\t")
+    except UnicodeDecodeError as error:
+        raise BadRecord(f"byte {error.start + 1} is not UTF-8; save the file as UTF-8") from None
+    if "\0" in columns[0]:
+        raise BadRecord("the path holds NUL bytes, as in a UTF-16 file; save the file as UTF-8")
+    if len(columns) not in (3, 4):
+        raise BadRecord(f"a record has 3 or 4 tab-separated columns, and this line has {len(columns)}")
+    path, title, text, *meta = columns
+    if not (path.strip() or title.strip()):
+        raise BadRecord("the path and the title are both empty")
+    return Record(path, title, text, _decode_meta(meta[0]) if meta else {})
+
+
+def _decode_meta(column: str) -> dict[str, Any]:
+    try:
+        meta = json.loads(column)
+    except (ValueError, RecursionError):
+        meta = None
+    if not isinstance(meta, dict):
+        raise BadRecord("the fourth column is not a JSON object (or a three-column record's text has a tab)")
+    version, record_id = meta.get("v"), meta.get("id")
+    if type(version) is int and version > FORMAT_VERSION:
+        raise BadRecord(f"the record has format version {version}; upgrade docbarge to read it")
+    if version != FORMAT_VERSION:
+        raise BadRecord(f'the fourth column lacks "v":{FORMAT_VERSION}')
+    if not isinstance(record_id, str) or len(record_id) != 32 or record_id.strip("0123456789abcdef"):
+        raise BadRecord('"id" is not 32 lower-case hex digits')
+    if meta.get("status") not in list(Status):
+        raise BadRecord(f'"status" is not one of {", ".join(Status)}')
+    return meta
+
+
+def make_id(exact_path: bytes) -> str:
+    return hashlib.sha256(exact_path).hexdigest()[:32]
+
+
+def spell_exactly(path: str) -> str:
+    """An absolute path as valid text, with nothing lost: itself if possible, else its `file://` URI."""
+    return _URI + quote_from_bytes(os.fsencode(path)) if UNSPELLABLE.search(path) else path
+
+
+def read_exactly(spelling: str) -> str:
+    """The inverse of `spell_exactly`."""
+    if spelling.startswith(_URI):
+        return os.fsdecode(unquote_to_bytes(spelling.removeprefix(_URI)))
+    return spelling

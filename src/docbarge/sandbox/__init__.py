@@ -1,0 +1,1 @@
+"""A private Elasticsearch node on this machine."""

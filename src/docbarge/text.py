@@ -1,0 +1,33 @@
+"""Text that fits in a column of a record."""
+
+import re
+import unicodedata
+
+LINE_BREAK = "  "
+
+# Control characters, Unicode line separators, and surrogates, which UTF-8 cannot hold.
+UNSPELLABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
+_JUNK = re.compile("[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\ud800-\udfff\ufffe\uffff]")
+
+
+def flatten(text: str) -> str:
+    """Body text in NFC, with two spaces for a line break and one for other white space."""
+    lines = map(" ".join, map(str.split, _JUNK.sub(" ", text).splitlines()))
+    return unicodedata.normalize("NFC", LINE_BREAK.join(filter(None, lines)))
+
+
+def one_line(text: str) -> str:
+    """A title or other short value, in NFC and with single spaces."""
+    return flatten(text).replace(LINE_BREAK, " ")
+
+
+def escaped(text: str) -> str:
+    r"""Text with what cannot be shown written out, as in `a\tb` or `caf\xe9`. For people, not for parsing."""
+    return UNSPELLABLE.sub(_escape, text)
+
+
+def _escape(match: re.Match[str]) -> str:
+    code = ord(match[0])
+    if 0xDC80 <= code <= 0xDCFF:  # how Python holds a byte of a file name that is not UTF-8
+        return f"\\x{code - 0xDC00:02x}"
+    return match[0].encode("unicode_escape").decode()
