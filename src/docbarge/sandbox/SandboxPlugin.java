@@ -1,0 +1,220 @@
+package docbarge;
+
+import java.io.IOException;
+import java.io.Reader;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
+import java.util.regex.Pattern;
+
+import org.apache.lucene.analysis.CharArraySet;
+import org.apache.lucene.analysis.FilteringTokenFilter;
+import org.apache.lucene.analysis.TokenStream;
+import org.apache.lucene.analysis.email.UAX29URLEmailTokenizer;
+import org.apache.lucene.analysis.miscellaneous.ASCIIFoldingFilter;
+import org.apache.lucene.analysis.miscellaneous.RemoveDuplicatesTokenFilter;
+import org.apache.lucene.analysis.pattern.PatternCaptureGroupTokenFilter;
+import org.apache.lucene.analysis.pattern.PatternReplaceCharFilter;
+import org.apache.lucene.analysis.snowball.SnowballFilter;
+import org.apache.lucene.analysis.tokenattributes.CharTermAttribute;
+import org.elasticsearch.Build;
+import org.elasticsearch.action.admin.cluster.state.ClusterStateRequest;
+import org.elasticsearch.action.admin.cluster.state.ClusterStateResponse;
+import org.elasticsearch.client.internal.node.NodeClient;
+import org.elasticsearch.cluster.metadata.IndexNameExpressionResolver;
+import org.elasticsearch.cluster.node.DiscoveryNodes;
+import org.elasticsearch.common.io.stream.NamedWriteableRegistry;
+import org.elasticsearch.common.regex.Regex;
+import org.elasticsearch.common.settings.ClusterSettings;
+import org.elasticsearch.common.settings.IndexScopedSettings;
+import org.elasticsearch.common.settings.Settings;
+import org.elasticsearch.common.settings.SettingsFilter;
+import org.elasticsearch.core.TimeValue;
+import org.elasticsearch.features.NodeFeature;
+import org.elasticsearch.index.analysis.CharFilterFactory;
+import org.elasticsearch.index.analysis.NormalizingCharFilterFactory;
+import org.elasticsearch.index.analysis.NormalizingTokenFilterFactory;
+import org.elasticsearch.index.analysis.TokenFilterFactory;
+import org.elasticsearch.index.analysis.TokenizerFactory;
+import org.elasticsearch.indices.analysis.AnalysisModule.AnalysisProvider;
+import org.elasticsearch.plugins.ActionPlugin;
+import org.elasticsearch.plugins.AnalysisPlugin;
+import org.elasticsearch.plugins.Plugin;
+import org.elasticsearch.rest.BaseRestHandler;
+import org.elasticsearch.rest.RestController;
+import org.elasticsearch.rest.RestHandler;
+import org.elasticsearch.rest.RestRequest;
+import org.elasticsearch.rest.RestResponse;
+import org.elasticsearch.rest.RestStatus;
+import org.elasticsearch.rest.action.RestBuilderListener;
+import org.elasticsearch.xcontent.XContentBuilder;
+
+/**
+ * What the Maven build of Elasticsearch lacks and docbarge needs, under the full distribution's names.
+ * The security index needs pattern_capture, unique and uax_url_email.
+ */
+public class SandboxPlugin extends Plugin implements ActionPlugin, AnalysisPlugin {
+    @Override
+    public Collection<RestHandler> getRestHandlers(
+        Settings settings,
+        NamedWriteableRegistry registry,
+        RestController controller,
+        ClusterSettings clusterSettings,
+        IndexScopedSettings indexSettings,
+        SettingsFilter filter,
+        IndexNameExpressionResolver resolver,
+        Supplier<DiscoveryNodes> nodes,
+        Predicate<NodeFeature> features
+    ) {
+        return List.of(new RootHandler(settings.get("node.name")));
+    }
+
+    @Override
+    public Map<String, AnalysisProvider<TokenFilterFactory>> getTokenFilters() {
+        return Map.of(
+            "asciifolding", (index, environment, name, settings) -> asciiFolding(name, settings),
+            "snowball", (index, environment, name, settings) -> snowball(name, settings),
+            "unique", (index, environment, name, settings) -> unique(name, settings),
+            "pattern_capture",
+            AnalysisPlugin.requiresAnalysisSettings((index, environment, name, settings) -> capture(name, settings))
+        );
+    }
+
+    @Override
+    public Map<String, AnalysisProvider<CharFilterFactory>> getCharFilters() {
+        return Map.of(
+            "pattern_replace",
+            AnalysisPlugin.requiresAnalysisSettings((index, environment, name, settings) -> replace(name, settings))
+        );
+    }
+
+    @Override
+    public Map<String, AnalysisProvider<TokenizerFactory>> getTokenizers() {
+        return Map.of(
+            "uax_url_email",
+            (index, environment, name, settings) -> TokenizerFactory.newFactory(name, UAX29URLEmailTokenizer::new)
+        );
+    }
+
+    private static TokenFilterFactory asciiFolding(String name, Settings settings) {
+        return new Folding(name, settings.getAsBoolean("preserve_original", false));
+    }
+
+    private static TokenFilterFactory snowball(String name, Settings settings) {
+        String given = settings.get("language", "English");
+        String language = Character.toUpperCase(given.charAt(0)) + given.substring(1);
+        return new Filter(name, input -> new SnowballFilter(input, language));
+    }
+
+    private static TokenFilterFactory unique(String name, Settings settings) {
+        boolean byPosition = settings.getAsBoolean("only_on_same_position", false);
+        return new Filter(name, input -> byPosition ? new RemoveDuplicatesTokenFilter(input) : new Unique(input));
+    }
+
+    private static TokenFilterFactory capture(String name, Settings settings) {
+        Pattern[] patterns = settings.getAsList("patterns", List.of(), false)
+            .stream()
+            .map(Pattern::compile)
+            .toArray(Pattern[]::new);
+        boolean preserve = settings.getAsBoolean("preserve_original", true);
+        return new Filter(name, input -> new PatternCaptureGroupTokenFilter(input, preserve, patterns));
+    }
+
+    private static CharFilterFactory replace(String name, Settings settings) {
+        if (settings.get("pattern", "").isEmpty()) {
+            throw new IllegalArgumentException("pattern is missing for [" + name + "] char filter");
+        }
+        Pattern pattern = Regex.compile(settings.get("pattern"), settings.get("flags"));
+        return new Replace(name, pattern, settings.get("replacement", ""));
+    }
+
+    private record Filter(String name, UnaryOperator<TokenStream> wrap) implements TokenFilterFactory {
+        @Override
+        public TokenStream create(TokenStream input) {
+            return wrap.apply(input);
+        }
+    }
+
+    /** Normalizing, so that it also applies to prefix and wildcard queries and fits in a normalizer. */
+    private record Folding(String name, boolean preserve) implements NormalizingTokenFilterFactory {
+        @Override
+        public TokenStream create(TokenStream input) {
+            return new ASCIIFoldingFilter(input, preserve);
+        }
+
+        @Override
+        public TokenStream normalize(TokenStream input) {
+            return new ASCIIFoldingFilter(input);
+        }
+    }
+
+    private record Replace(String name, Pattern pattern, String replacement) implements NormalizingCharFilterFactory {
+        @Override
+        public Reader create(Reader input) {
+            return new PatternReplaceCharFilter(pattern, replacement, input);
+        }
+    }
+
+    private static final class Unique extends FilteringTokenFilter {
+        private final CharTermAttribute term = addAttribute(CharTermAttribute.class);
+        private final CharArraySet seen = new CharArraySet(8, false);
+
+        Unique(TokenStream input) {
+            super(input);
+        }
+
+        @Override
+        protected boolean accept() {
+            return seen.add(term.toString());
+        }
+
+        @Override
+        public void reset() throws IOException {
+            super.reset();
+            seen.clear();
+        }
+    }
+
+    /** GET / and HEAD /. It reads the cluster state, and so needs the privilege "monitor", as the real one does. */
+    private static final class RootHandler extends BaseRestHandler {
+        private final String nodeName;
+
+        RootHandler(String nodeName) {
+            this.nodeName = nodeName;
+        }
+
+        @Override
+        public String getName() {
+            return "main_action";
+        }
+
+        @Override
+        public List<Route> routes() {
+            return List.of(new Route(RestRequest.Method.GET, "/"), new Route(RestRequest.Method.HEAD, "/"));
+        }
+
+        @Override
+        protected RestChannelConsumer prepareRequest(RestRequest request, NodeClient client) {
+            ClusterStateRequest state = new ClusterStateRequest(TimeValue.THIRTY_SECONDS).clear();
+            return channel -> client.admin().cluster().state(state, new RestBuilderListener<>(channel) {
+                @Override
+                public RestResponse buildResponse(ClusterStateResponse response, XContentBuilder json) throws Exception {
+                    json.startObject()
+                        .field("name", nodeName)
+                        .field("cluster_name", response.getClusterName().value())
+                        .field("cluster_uuid", response.getState().metadata().clusterUUID())
+                        .startObject("version")
+                        .field("number", Build.current().version())
+                        .field("build_flavor", "default")
+                        .endObject()
+                        .field("tagline", "You Know, for Search")
+                        .endObject();
+                    return new RestResponse(RestStatus.OK, json);
+                }
+            });
+        }
+    }
+}

@@ -1,0 +1,129 @@
+"""JVMs that outlive the command that started them.
+
+Every JVM of a daemon has the daemon's marker among its arguments. A process is the daemon's own only if it
+is a JVM, has that marker and belongs to the daemon's user. So a daemon can be found and stopped when its
+records are lost, and a process that has taken over a pid is never mistaken for it.
+"""
+
+import hashlib
+import os
+import signal
+import subprocess
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+
+from docbarge.errors import DocbargeError
+from docbarge.jvm.account import Account
+
+_POLL = 0.05
+_KILL_WAIT = 10.0
+
+
+@dataclass(frozen=True)
+class Identity:
+    """Names one process, where a pid alone names many over time."""
+
+    pid: int
+    started: float
+
+    @classmethod
+    def of(cls, process: psutil.Process) -> "Identity":
+        # On Linux both times move when the clock is set, and their difference does not.
+        boot = psutil.boot_time() if psutil.LINUX else 0.0
+        return cls(process.pid, round(process.create_time() - boot, 2))
+
+
+@dataclass(frozen=True)
+class Daemon:
+    folder: Path
+    account: Account
+
+    @property
+    def marker(self) -> str:
+        """A JVM option. `spawn` adds it; pass it on to any JVM that the first one starts."""
+        return f"-Ddocbarge.daemon={hashlib.sha256(os.fsencode(self.folder)).hexdigest()[:32]}"
+
+    @property
+    def output(self) -> Path:
+        """What the latest start printed."""
+        return self.folder / "start.log"
+
+    def spawn(
+        self, java: Path, arguments: Sequence[str], environment: Mapping[str, str], cwd: Path
+    ) -> subprocess.Popen[bytes]:
+        """Start a JVM in a session of its own, with none of the caller's descriptors or variables.
+
+        The daemon's user must be able to list `cwd`, or the JVM silently ends up in another folder.
+        """
+        with open(self.output, "wb", opener=lambda path, flags: os.open(path, flags, 0o600)) as output:
+            return subprocess.Popen(
+                [java, self.marker, *arguments],
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=output,
+                cwd=cwd,
+                env=environment,
+                umask=0o077,
+                start_new_session=True,
+                **self.account.popen_options(),
+            )
+
+    def is_running(self, identity: Identity) -> bool:
+        try:
+            process = psutil.Process(identity.pid)
+            return self._owns(process) and abs(Identity.of(process).started - identity.started) < 1
+        except psutil.Error:
+            return False
+
+    def processes(self) -> list[psutil.Process]:
+        found = []
+        for pid in psutil.pids():
+            with suppress(psutil.Error):
+                if self._owns(process := psutil.Process(pid)):
+                    found.append(process)
+        return found
+
+    def stop(self, grace: float = 30.0) -> bool:
+        """Send TERM, and KILL after `grace` seconds. Says whether anything was running."""
+        processes = self.processes()
+        remaining = _end(processes, signal.SIGTERM, grace)
+        # Look again each time, since a JVM may start another just before it ends.
+        while remaining := remaining or self.processes():
+            if remaining := _end(remaining, signal.SIGKILL, _KILL_WAIT):
+                raise DocbargeError(
+                    f"cannot stop process {remaining[0].pid} of the sandbox: it outlives KILL. "
+                    f"Check that the disk that holds {self.folder} responds."
+                )
+        return bool(processes)
+
+    def _owns(self, process: psutil.Process) -> bool:
+        if process.uids().real != self.account.uid:
+            return False
+        command = process.cmdline()
+        return self.marker in command[1:] and os.path.basename(command[0]) == "java"
+
+
+def _end(processes: list[psutil.Process], how: signal.Signals, wait: float) -> list[psutil.Process]:
+    """Signal the processes, and return those that are left after `wait` seconds."""
+    for process in processes:
+        with suppress(psutil.NoSuchProcess):
+            process.send_signal(how)  # psutil checks that the pid has not been reused
+    deadline = time.monotonic() + wait
+    while (processes := list(filter(_is_alive, processes))) and time.monotonic() < deadline:
+        time.sleep(_POLL)
+    return processes
+
+
+def _is_alive(process: psutil.Process) -> bool:
+    """In a container nothing may ever reap a zombie. Its ports and locks go with its last thread."""
+    try:
+        return process.is_running() and (
+            process.status() != psutil.STATUS_ZOMBIE or process.num_threads() > 1
+        )
+    except psutil.Error:
+        return False

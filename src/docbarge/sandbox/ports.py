@@ -1,0 +1,24 @@
+"""Free ports on loopback."""
+
+import random
+import socket
+
+LOOPBACK = "127.0.0.1"
+
+# Below the ports of outgoing connections, one of which could take a stopped daemon's port.
+_RANGE = range(20000, 32768)
+
+
+def free_port(preferred: int | None = None) -> int:
+    """A port that is free now. Another program may still take it before the daemon does."""
+    candidates = random.SystemRandom().sample(_RANGE, 100)
+    for port in [preferred, *candidates] if preferred else candidates:
+        with socket.socket() as probe:
+            # As in the daemons, so that the closed connections of the last run do not count.
+            probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+            try:
+                probe.bind((LOOPBACK, port))
+            except OSError:
+                continue
+            return port
+    raise OSError(f"no port is free on {LOOPBACK}")
