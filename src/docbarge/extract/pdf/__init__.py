@@ -1,0 +1,1 @@
+"""PDF: PDFium reads it, and pdfminer.six steps in where PDFium fails."""

@@ -1,0 +1,40 @@
+"""What an engine makes of a PDF."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import Protocol
+
+
+class Unopenable(Exception):
+    """The engine finds no document in the file."""
+
+
+class Locked(Exception):
+    """The document needs a password."""
+
+
+class Condition(Enum):
+    READ = auto()
+    BLANK = auto()  # draws nothing at all, which is also how PDFium shows a page whose content is lost
+    SPACED = auto()  # a space between the letters of each word
+    GARBLED = auto()  # glyph codes that stand for no known characters
+    SCANNED = auto()
+    DAMAGED = auto()
+
+
+@dataclass(frozen=True)
+class Page:
+    condition: Condition
+    text: str = ""  # flattened
+    notes: Sequence[str] = ()  # comments and form values, as found
+
+
+class Document(Protocol):
+    """Pages count from 0, and can be read in any order."""
+
+    page_count: int
+
+    def page(self, index: int) -> Page: ...
+
+    def info(self) -> Mapping[str, str]: ...

@@ -1,0 +1,98 @@
+"""Turn glyphs, as an engine reports them, back into the words that a person would search for."""
+
+import re
+import unicodedata
+from collections.abc import Callable
+
+# How PDFium reports a hyphen at the end of a line, together with the line break.
+HYPHEN_MARK = "\ufffe"
+
+# TeX's bitmap fonts name no characters, so ligatures come as their places in its OT1 or T1 encoding.
+_LIGATURES = dict(
+    zip("\x0b\x0c\r\x0e\x0f\x1b\x1c\x1d\x1e\x1f", ["ff", "fi", "fl", "ffi", "ffl"] * 2, strict=True)
+)
+_ACCENTS = {
+    "`": "\u0300",
+    "´": "\u0301",
+    "ˆ": "\u0302",
+    "˜": "\u0303",
+    "¯": "\u0304",
+    "˘": "\u0306",
+    "˙": "\u0307",
+    "¨": "\u0308",
+    "˚": "\u030a",
+    "˝": "\u030b",
+    "ˇ": "\u030c",
+    "¸": "\u0327",
+    "˛": "\u0328",
+}
+_LETTER = r"[^\W\d_]"
+_LIGATURE = "\x0b\x0c\x0e\x0f\x1b-\x1f"
+_ACCENT = "".join(_ACCENTS).replace("`", "")
+_HEBREW = "\u05d0-\u05f2"
+_ARABIC = "\u0620-\u06d3"
+# Kangxi radicals, which share their glyphs with ideographs; ligatures; Hebrew and Arabic letter shapes.
+_SHAPES = "\u2f00-\u2fd5\ufb00-\ufdff\ufe70-\ufefc"
+
+
+def _hyphen(match: re.Match[str]) -> str:
+    """A break before a capital or next to a digit is at a real hyphen, as in `Jean-Paul`."""
+    start, end = match.span()
+    before, after = match.string[start - 1 : start], match.string[end : end + 1]
+    splits_a_word = before.isalpha() and after.isalpha() and (before.isupper() or not after.isupper())
+    return "" if splits_a_word else "-"
+
+
+def _compose(accent: str, letter: str) -> str | None:
+    composed = unicodedata.normalize("NFC", letter.replace("ı", "i") + _ACCENTS[accent])
+    return composed if len(composed) == 1 else None
+
+
+def _accent_then_letter(match: re.Match[str]) -> str:
+    return _compose(match[0][0], match[0][1]) or match[0]
+
+
+def _letter_then_accent(match: re.Match[str]) -> str:
+    return _compose(match[0][1], match[0][0]) or match[0]
+
+
+Replacement = str | Callable[[re.Match[str]], str]
+
+
+def _table(*rows: tuple[str, Replacement]) -> list[tuple[re.Pattern[str], Replacement]]:
+    return [(re.compile(pattern), replacement) for pattern, replacement in rows]
+
+
+# Each pattern starts with the character that it mends and looks behind afterwards: `re` finds those fastest.
+_RARE_MENDS = _table(
+    (
+        f"[{_LIGATURE}\r](?:(?<=[A-Za-z].)|(?<!\r)(?=[a-z])|(?=[a-z]{{2}}))",
+        lambda match: _LIGATURES[match[0]],
+    ),
+    (f"[{_SHAPES}]+", lambda match: unicodedata.normalize("NFKC", match[0])),
+    # An acute before a last `s` is an apostrophe, as in `it´s`.
+    (f"[{_ACCENT}](?!(?<=´)s\\b){_LETTER}", _accent_then_letter),
+    ("[cCsStTaAeE][¸˛]", _letter_then_accent),
+    (f"[\x02\xad](?<={_LETTER}.)(?:(?<=\x02)| *\n *)(?={_LETTER})", HYPHEN_MARK),
+    # A soft hyphen that was drawn inside a line is a visible one.
+    ("\xad", "-"),
+    (f"[{_HEBREW}](?<=[{_ARABIC}].)", r" \g<0>"),
+    (f"[{_HEBREW}][\u0591-\u05c7]*(?=[{_ARABIC}])", r"\g<0> "),
+)
+_RARE = re.compile(f"[{_LIGATURE}\r{_SHAPES}{_ACCENT}\x02\xad{_HEBREW}]")
+# Outside a word, or with a partner, a grave is a quotation mark.
+_GRAVE = re.compile(r"`(?<=[A-Za-z]`)[aeiouı](?!\w*`)")
+_LINE_END_HYPHEN = re.compile(f"-(?<={_LETTER}-) *\n *(?={_LETTER})")
+_HYPHEN_MARK = re.compile(HYPHEN_MARK)
+
+
+def mend(text: str) -> str:
+    """Mend a page's text, whose lines end in LF."""
+    if _RARE.search(text):
+        for pattern, replacement in _RARE_MENDS:
+            text = pattern.sub(replacement, text)
+    if "`" in text:
+        text = _GRAVE.sub(_accent_then_letter, text)
+    if "-\n" in text or "- \n" in text:
+        text = _LINE_END_HYPHEN.sub(HYPHEN_MARK, text)
+    return _HYPHEN_MARK.sub(_hyphen, text) if HYPHEN_MARK in text else text

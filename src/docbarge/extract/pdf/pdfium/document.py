@@ -1,0 +1,92 @@
+"""A document open in PDFium."""
+
+import ctypes
+from contextlib import ExitStack
+from functools import cached_property
+from typing import Any
+
+import pypdfium2.raw as api
+
+from docbarge.extract.pdf.document import Condition, Locked, Page, Unopenable
+from docbarge.extract.pdf.judge import judge
+from docbarge.extract.pdf.pdfium.fonts import replace_host_fonts
+from docbarge.extract.pdf.pdfium.glyphs import glyphs_of, is_unmapped
+from docbarge.extract.pdf.pdfium.info import info_of
+from docbarge.extract.pdf.pdfium.layout import layout_of
+from docbarge.extract.pdf.pdfium.notes import notes_of
+from docbarge.extract.pdf.source import Source
+
+
+class PdfiumDocument:
+    def __init__(self, source: Source) -> None:
+        replace_host_fonts()
+        self._source = source
+        self._access = _access_to(source)
+        self._handle = api.FPDF_LoadCustomDocument(self._access, None)
+        if not self._handle:
+            locked = api.FPDF_GetLastError() in (api.FPDF_ERR_PASSWORD, api.FPDF_ERR_SECURITY)
+            raise Locked if locked else Unopenable
+        self._cleanup = ExitStack()
+        self._cleanup.callback(api.FPDF_CloseDocument, self._handle)
+        self.page_count: int = api.FPDF_GetPageCount(self._handle)
+
+    def close(self) -> None:
+        self._cleanup.close()
+
+    def info(self) -> dict[str, str]:
+        return info_of(self._handle, self._source)
+
+    def page(self, index: int) -> Page:
+        page = api.FPDF_LoadPage(self._handle, index)
+        if not page:
+            return Page(Condition.DAMAGED)
+        text_page = api.FPDFText_LoadPage(page)
+        try:
+            if not text_page:
+                return Page(Condition.DAMAGED)
+            glyphs = glyphs_of(text_page)
+            condition, text = judge(
+                glyphs, lambda: layout_of(page, text_page), unmapped=is_unmapped(text_page)
+            )
+            return Page(condition, text, notes_of(page, lambda: self._form))
+        finally:
+            api.FPDFText_ClosePage(text_page)
+            api.FPDF_ClosePage(page)
+
+    def copy_page(self, index: int) -> bytes:
+        """One page as a PDF of its own, not encrypted."""
+        blocks = []
+
+        def write(_writer: Any, data: Any, size: int) -> bool:
+            blocks.append(ctypes.string_at(data, size))
+            return True
+
+        writer = api.FPDF_FILEWRITE(version=1)
+        writer.WriteBlock = type(writer.WriteBlock)(write)
+        copy = api.FPDF_CreateNewDocument()
+        if api.FPDF_ImportPagesByIndex(copy, self._handle, ctypes.c_int(index), 1, 0):
+            api.FPDF_SaveAsCopy(copy, writer, 0)
+        api.FPDF_CloseDocument(copy)
+        return b"".join(blocks)
+
+    @cached_property
+    def _form(self) -> Any:
+        self._form_settings = api.FPDF_FORMFILLINFO(version=2)  # PDFium keeps a pointer to it
+        form = api.FPDFDOC_InitFormFillEnvironment(self._handle, self._form_settings)
+        self._cleanup.callback(api.FPDFDOC_ExitFormFillEnvironment, form)
+        return form
+
+
+def _access_to(source: Source) -> Any:
+    """Let PDFium read the parts that it needs, so that a large file is never in memory whole."""
+
+    def read(_param: Any, position: int, address: int, size: int) -> bool:
+        return source.fill((ctypes.c_char * size).from_address(address), position) == size
+
+    access = api.FPDF_FILEACCESS(m_FileLen=source.size)
+    access.m_GetBlock = ctypes.cast(_Reader(read), type(access.m_GetBlock))
+    return access
+
+
+# The binding's own type for this callback makes a pointer object at each call.
+_Reader = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.c_ulong, ctypes.c_void_p, ctypes.c_ulong)

@@ -1,0 +1,66 @@
+"""Keep the host's fonts out of the text.
+
+For a font that a PDF does not embed, PDFium measures a substitute from the host, and drops text that measures
+nothing. So one file would give different words on different hosts, and lose Chinese, Japanese and Korean on
+most servers. Here PDFium gets its built-in fonts, and for those scripts a font in which every glyph is a square.
+"""
+
+import ctypes
+import struct
+from functools import cache
+from typing import Any
+
+import pypdfium2.raw as api
+
+_CJK = (
+    api.FXFONT_SHIFTJIS_CHARSET,
+    api.FXFONT_HANGEUL_CHARSET,
+    api.FXFONT_GB2312_CHARSET,
+    api.FXFONT_CHINESEBIG5_CHARSET,
+)
+
+
+def _square_font() -> bytes:
+    """The least TrueType font. Its only glyph is the one for missing characters."""
+    em = 1000
+    box = struct.pack(">4h", 0, 0, em, em)
+    outline = struct.pack(">2H4B8h", 3, 0, 1, 1, 1, 1, 0, 0, em, 0, 0, em, 0, -em)
+    glyph = struct.pack(">h", 1) + box + outline
+    tables = {
+        b"glyf": glyph,
+        b"head": struct.pack(">4I2H16x", 0x10000, 0, 0, 0x5F0F3CF5, 0, em) + box + bytes(10),
+        b"hhea": struct.pack(">I3hH22xH", 0x10000, em, 0, 0, em, 1),
+        b"hmtx": struct.pack(">Hh", em, 0),
+        b"loca": struct.pack(">2H", 0, len(glyph) // 2),
+        b"maxp": struct.pack(">I3H22x", 0x10000, 1, 4, 1),
+    }
+    directory, body = struct.pack(">IH6x", 0x10000, len(tables)), b""
+    for tag, table in tables.items():
+        directory += struct.pack(">4s4x2I", tag, 12 + 16 * len(tables) + len(body), len(table))
+        body += table + bytes(-len(table) % 4)
+    return directory + body
+
+
+_FONT = _square_font()
+
+
+def _map_font(_info: Any, _weight: int, _italic: int, charset: int, *_: Any) -> int | None:
+    """The character set serves as the font's handle."""
+    return charset if charset in _CJK else None
+
+
+def _get_font_data(_info: Any, _font: int, table: int, buffer: Any, size: int) -> int:
+    if table:  # 0 asks for the whole file
+        return 0
+    if size >= len(_FONT):
+        ctypes.memmove(buffer, _FONT, len(_FONT))
+    return len(_FONT)
+
+
+@cache  # PDFium keeps a pointer to the result, for the life of the process
+def replace_host_fonts() -> Any:
+    info = api.FPDF_SYSFONTINFO(version=1)
+    info.MapFont = type(info.MapFont)(_map_font)
+    info.GetFontData = type(info.GetFontData)(_get_font_data)
+    api.FPDF_SetSystemFontInfo(info)
+    return info

@@ -1,0 +1,34 @@
+"""Comments and form values, which are not part of a page's own text."""
+
+from collections.abc import Callable
+from typing import Any
+
+import pypdfium2.raw as api
+
+from docbarge.extract.pdf.pdfium.strings import fetch_string
+
+# A pop-up repeats the comment that it belongs to.
+_SILENT = (api.FPDF_ANNOT_LINK, api.FPDF_ANNOT_POPUP)
+_WORDED_FIELDS = (api.FPDF_FORMFIELD_TEXTFIELD, api.FPDF_FORMFIELD_COMBOBOX, api.FPDF_FORMFIELD_LISTBOX)
+
+
+def notes_of(page: Any, form: Callable[[], Any]) -> list[str]:
+    """`form` gives the document's form, which is loaded only if a page has a field."""
+    notes = []
+    for index in range(api.FPDFPage_GetAnnotCount(page)):
+        annotation = api.FPDFPage_GetAnnot(page, index)
+        kind = api.FPDFAnnot_GetSubtype(annotation)
+        if kind == api.FPDF_ANNOT_WIDGET:
+            notes.append(_field_value(form(), annotation))
+        elif kind not in _SILENT:
+            notes.append(fetch_string(api.FPDFAnnot_GetStringValue, annotation, b"Contents"))
+        api.FPDFPage_CloseAnnot(annotation)
+    return notes
+
+
+def _field_value(form: Any, widget: Any) -> str:
+    if api.FPDFAnnot_GetFormFieldType(form, widget) not in _WORDED_FIELDS:
+        return ""
+    if api.FPDFAnnot_GetFormFieldFlags(form, widget) & api.FPDF_FORMFLAG_TEXT_PASSWORD:
+        return ""
+    return fetch_string(api.FPDFAnnot_GetFormFieldValue, form, widget)

@@ -1,0 +1,78 @@
+"""A PDF's bytes, as both engines need them."""
+
+import io
+import re
+from collections.abc import Iterator
+from typing import Any, BinaryIO
+
+_MAX_JUNK = 64 * 1024
+_HEADER = b"%PDF-"
+_BLOCK = 64 * 1024
+_OBJECT = re.compile(rb"\d\s+\d+\s+obj\b")
+
+
+class Source(io.RawIOBase):
+    """A file from its `%PDF-` on, since offsets inside a PDF count from there.
+
+    The engines take a failed read for a corrupt document, so the failure is kept for `check` to raise.
+    """
+
+    def __init__(self, file: BinaryIO) -> None:
+        self._file: Any = file  # BinaryIO does not declare `readinto`
+        self._failure: BaseException | None = None
+        self._position = 0
+        file.seek(0)
+        self._start = max(0, file.read(_MAX_JUNK + len(_HEADER)).find(_HEADER))
+        self.size = file.seek(0, io.SEEK_END) - self._start
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        self._position = max(0, offset + (0, self._position, self.size)[whence])
+        return self._position
+
+    def readinto(self, buffer: Any) -> int:
+        count = self.fill(buffer, self._position)
+        self._position += count
+        return count
+
+    def fill(self, buffer: Any, position: int) -> int:
+        """Copy the bytes at a position into a buffer, and count them. Never raises, so C code may call it."""
+        if position >= self.size or self._failure:
+            return 0
+        try:
+            self._file.seek(self._start + position)
+            return int(self._file.readinto(buffer))
+        except BaseException as failure:
+            self._failure = failure
+            return 0
+
+    def check(self) -> None:
+        if self._failure:
+            raise self._failure
+
+    def at(self, position: int, count: int) -> bytearray:
+        buffer = bytearray(count)
+        del buffer[self.fill(buffer, position) :]
+        return buffer
+
+    def find_backwards(self, needle: bytes) -> Iterator[int]:
+        """Every position of `needle`, last first."""
+        for end in range(self.size, 0, -_BLOCK):
+            start = max(0, end - _BLOCK)
+            block = self.at(start, end - start + len(needle) - 1)
+            found = block.rfind(needle)
+            while found >= 0:
+                yield start + found
+                found = block.rfind(needle, 0, found)
+
+    def is_cut_short(self) -> bool:
+        """Do objects follow the last end marker? Other bytes there are only padding or junk."""
+        end = next(self.find_backwards(b"startxref"), None)
+        if end is None:
+            end = next(self.find_backwards(b"%%EOF"), None)
+        return end is None or bool(_OBJECT.search(self.at(end, _BLOCK)))
