@@ -118,7 +118,8 @@ def _start(
     site.prepare(reporter)
     obtain.install(make_passable(daemon.folder) / "server", java, reporter)
     configuration = configure.Configuration(_USER, site.token(_PASSWORD), heap_mb, settings, files)
-    previous = LastStart.read(site.state / _RECORD)
+    if previous := LastStart.read(site.state / _RECORD):
+        previous.process.await_exit()
     try:
         with reporter.step("Starting Elasticsearch"):
             process, port = launch.launch(daemon, java, configuration, previous.port if previous else None)

@@ -22,6 +22,7 @@ from docbarge.jvm.account import Account
 
 _POLL = 0.05
 _KILL_WAIT = 10.0
+_CLOCK_SLACK = 1.0
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,18 @@ class Identity:
         # On Linux both times move when the clock is set, and their difference does not.
         boot = psutil.boot_time() if psutil.LINUX else 0.0
         return cls(process.pid, round(process.create_time() - boot, 2))
+
+    def find(self) -> psutil.Process | None:
+        with suppress(psutil.Error):
+            process = psutil.Process(self.pid)
+            if abs(Identity.of(process).started - self.started) < _CLOCK_SLACK:
+                return process
+        return None
+
+    def await_exit(self) -> None:
+        """A killed JVM loses its command line some time before it lets go of its ports and locks."""
+        if process := self.find():
+            _wait([process], _KILL_WAIT)
 
 
 @dataclass(frozen=True)
@@ -75,8 +88,8 @@ class Daemon:
 
     def is_running(self, identity: Identity) -> bool:
         try:
-            process = psutil.Process(identity.pid)
-            return self._owns(process) and abs(Identity.of(process).started - identity.started) < 1
+            process = identity.find()
+            return process is not None and self._owns(process)
         except psutil.Error:
             return False
 
@@ -113,7 +126,11 @@ def _end(processes: list[psutil.Process], how: signal.Signals, wait: float) -> l
     for process in processes:
         with suppress(psutil.NoSuchProcess):
             process.send_signal(how)  # psutil checks that the pid has not been reused
-    deadline = time.monotonic() + wait
+    return _wait(processes, wait)
+
+
+def _wait(processes: list[psutil.Process], seconds: float) -> list[psutil.Process]:
+    deadline = time.monotonic() + seconds
     while (processes := list(filter(_is_alive, processes))) and time.monotonic() < deadline:
         time.sleep(_POLL)
     return processes

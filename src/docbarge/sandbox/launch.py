@@ -40,7 +40,7 @@ def cause(output: str, status: int) -> str:
     """The lines of a failed start that say most about it."""
     if status == -9 or "exit code 137" in output:
         return f"it was killed, perhaps for lack of memory ({configure.HEAP_VARIABLE} sets its heap)"
-    if re.search("OutOfMemoryError|insufficient memory|Could not reserve enough space", output):
+    if re.search(r"lang\.OutOfMemoryError|insufficient memory|Could not reserve enough space", output):
         return f"it ran out of memory ({configure.HEAP_VARIABLE} sets its heap)"
     fatal = output.rpartition("fatal exception")[2]
     exceptions = re.findall(r"^(?:Caused by: )?(?:\w+\.)+(\w+(?:Exception|Error): .+)", fatal, re.MULTILINE)

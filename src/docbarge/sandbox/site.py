@@ -60,8 +60,9 @@ class Site:
                 "Set DOCBARGE_HOME to another folder."
             )
         make_private(self.state).chmod(0o700)
-        claim = f"{self.token('id')} ".encode() + os.fsencode(self.home if self.account != CALLER else "")
-        owner = self.files / "owner"
+        used_before = (self.state / "id").exists()
+        claim = self.token("id").encode()
+        owner = self.files / "id"
         if owner.exists() and owner.read_bytes() == claim:
             return
         if self.account != CALLER:
@@ -72,7 +73,12 @@ class Site:
                 f"{self.home} is a new data folder, so its sandbox starts empty. The data of the last one "
                 f"is in {aside}, which you can delete."
             )
-        write_private(make_passable(self.files) / "owner", claim)
+        elif used_before:
+            reporter.note(f"the sandbox of {self.home} starts empty: {self.files} does not hold its data.")
+        make_passable(self.files)
+        # Tells root whose the folder is, since its name does not.
+        write_private(self.files / "home", os.fsencode(self.home) + b"\n")
+        write_private(owner, claim)
 
     def token(self, name: str) -> str:
         """A random value that is made once, and lasts as long as the data folder."""
