@@ -30,6 +30,13 @@ class Status(StrEnum):
 UNREAD = (Status.PARTIAL, Status.NEEDS_OCR, Status.ENCRYPTED, Status.FAILED)
 
 
+@dataclass(frozen=True)
+class UnreadFile:
+    path: str
+    status: str
+    error: str
+
+
 class BadRecord(ValueError):
     """A line that is not a record. The message never quotes the line."""
 
@@ -80,12 +87,12 @@ def _decode_meta(column: str) -> dict[str, Any]:
         meta = None
     if not isinstance(meta, dict):
         raise BadRecord("the fourth column is not a JSON object (or a three-column record's text has a tab)")
-    version, record_id = meta.get("v"), meta.get("id")
+    version, given_id = meta.get("v"), meta.get("id")
     if type(version) is int and version > FORMAT_VERSION:
         raise BadRecord(f"the record has format version {version}; upgrade docbarge to read it")
     if version != FORMAT_VERSION:
         raise BadRecord(f'the fourth column lacks "v":{FORMAT_VERSION}')
-    if not isinstance(record_id, str) or len(record_id) != 32 or record_id.strip("0123456789abcdef"):
+    if not isinstance(given_id, str) or len(given_id) != 32 or given_id.strip("0123456789abcdef"):
         raise BadRecord('"id" is not 32 lower-case hex digits')
     if meta.get("status") not in list(Status):
         raise BadRecord(f'"status" is not one of {", ".join(Status)}')
@@ -94,6 +101,14 @@ def _decode_meta(column: str) -> dict[str, Any]:
 
 def make_id(exact_path: bytes) -> str:
     return hashlib.sha256(exact_path).hexdigest()[:32]
+
+
+def record_id(record: Record) -> str:
+    if record.meta:
+        return str(record.meta["id"])
+    # A folder and a file name give the id that the file's full record has, so the two never stand together.
+    joint = "\t" if "/" in record.title else "/"
+    return make_id(f"{record.path}{joint}{record.title}".encode())
 
 
 def spell_exactly(path: str) -> str:

@@ -1,0 +1,106 @@
+"""The one conversion from a record's line to an Elasticsearch document. Every engine uses it."""
+
+import hashlib
+import json
+import re
+import unicodedata
+from dataclasses import dataclass
+from itertools import accumulate, islice
+from typing import Any
+
+from docbarge.records import BadRecord, Record, Status, decode, record_id
+from docbarge.text import UNSPELLABLE, one_line
+
+# Raise this when the same line would give another document, so that every line is sent again.
+CONVERSION_VERSION = 1
+
+# A flattened field refuses the whole document if a key and its value pass 32,766 bytes.
+MAX_META_KEYS = 1000
+MAX_META_KEY = 200
+MAX_META_VALUE = 7900
+
+_COPIED = (
+    *("id", "status", "error", "name", "root", "exact_path", "container", "type", "size", "checksum"),
+    *("modified", "created", "author", "description", "keywords", "headings", "pages", "page_starts"),
+    "fields",
+)
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+@dataclass(frozen=True)
+class Document:
+    id: str
+    source: bytes  # one line of JSON
+
+
+def fingerprint(line: bytes) -> str:
+    digest = hashlib.sha256(b"%d\n" % CONVERSION_VERSION)
+    digest.update(line)
+    return digest.hexdigest()[:32]
+
+
+def to_document(line: bytes) -> Document:
+    """Convert a tidy line, or raise BadRecord."""
+    fields = to_fields(line)
+    try:
+        source = json.dumps(fields, ensure_ascii=False, separators=(",", ":"), allow_nan=False)
+    except ValueError:
+        raise BadRecord("the fourth column holds a number that JSON does not allow") from None
+    try:
+        return Document(fields["id"], source.encode())
+    except UnicodeEncodeError:  # a JSON escape can spell half a surrogate pair
+        return Document(fields["id"], _SURROGATE.sub("\ufffd", source).encode())
+
+
+def to_fields(line: bytes) -> dict[str, Any]:
+    record = decode(line)
+    # One space for one character, so that page starts stay true.
+    text = UNSPELLABLE.sub(" ", record.text)
+    fields = _described(record, text) if record.meta else _plain(record, text)
+    return {"path": record.path, "title": record.title, **fields, "fingerprint": fingerprint(line)}
+
+
+def file_path(record: Record) -> str:
+    """The path by which a person knows the record's file."""
+    return record.path if record.meta else f"{record.path.rstrip('/')}/{record.title}"
+
+
+def bounded_meta(raw: dict[str, Any]) -> dict[str, str | list[str]]:
+    """Raw metadata, cut to what the index takes."""
+    return {
+        one_line(key).lower()[:MAX_META_KEY] or "_": (
+            [_bounded_value(item) for item in value] if isinstance(value, list) else _bounded_value(value)
+        )
+        for key, value in islice(raw.items(), MAX_META_KEYS)
+    }
+
+
+def _bounded_value(value: object) -> str:
+    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    return one_line(text[: MAX_META_VALUE * 2])[:MAX_META_VALUE]
+
+
+def _described(record: Record, text: str) -> dict[str, Any]:
+    folder, _, name = record.path.rpartition("/")
+    fields: dict[str, Any] = {"name": name, "folders": _ancestors(folder or "/"), "text": text}
+    fields |= {key: record.meta[key] for key in _COPIED if key in record.meta}
+    if raw := record.meta.get("meta"):
+        if not isinstance(raw, dict):
+            raise BadRecord('"meta" is not a JSON object')
+        fields["meta"] = bounded_meta(raw)
+    return fields
+
+
+def _plain(record: Record, text: str) -> dict[str, Any]:
+    return {
+        "id": record_id(record),
+        "name": unicodedata.normalize("NFC", record.title),
+        "folders": _ancestors(record.path),
+        "status": Status.OK if text.strip() else Status.EMPTY,
+        "text": unicodedata.normalize("NFC", text),
+    }
+
+
+def _ancestors(folder: str) -> list[str]:
+    paths = accumulate(folder.rstrip("/").split("/"), lambda parent, name: f"{parent}/{name}")
+    return [path for path in paths if path]

@@ -1,0 +1,117 @@
+"""A record folder: its names, and how to read it."""
+
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from docbarge.errors import DocbargeError, UsageError
+from docbarge.parts.rows import Row, decode_rows, rebuild_rows
+from docbarge.records import FORMAT_VERSION
+from docbarge.storage.lines import read_lines
+from docbarge.storage.store import Store
+
+MARKER = "_docbarge.json"
+SUCCESS = "_SUCCESS"
+COMMIT = "_commit"
+STAGED = "_staged"
+SIDE = "_rows"
+_SENT_TO = "_sent_to"
+_PART = re.compile(r"part-(\d+)-[0-9a-f]+\.tsv")
+
+
+@dataclass(frozen=True)
+class Marker:
+    """Says that docbarge made the folder, for which archive, and with which settings."""
+
+    root: str  # spelled exactly
+    settings: dict[str, Any] = field(default_factory=dict)
+
+    def encode(self) -> bytes:
+        return json.dumps({"format": FORMAT_VERSION, **asdict(self)}, indent=2).encode()
+
+
+@dataclass(frozen=True, order=True)
+class Part:
+    """Where two parts hold the same file, the one with the higher number is right."""
+
+    number: int
+    name: str
+    size: int
+    staged: bool = False
+
+    @property
+    def file(self) -> str:
+        return f"{STAGED}/{self.name}" if self.staged else self.name
+
+    @property
+    def side_file(self) -> str:
+        return side_file(self.name)
+
+
+def side_file(part_name: str) -> str:
+    return f"{SIDE}/{part_name}.json"
+
+
+class RecordFolder:
+    def __init__(self, store: Store) -> None:
+        self.store = store
+
+    def marker(self) -> Marker | None:
+        entry = self.store.entry()
+        content = self.store.read_bytes(MARKER) if entry and entry.is_folder else None
+        if content is None:
+            return None
+        try:
+            stored = json.loads(content)
+            if stored["format"] > FORMAT_VERSION:
+                raise UsageError(
+                    f"{self.store.place} has format version {stored['format']}. Upgrade docbarge to use it."
+                )
+            return Marker(stored["root"], stored["settings"])
+        except (ValueError, KeyError, TypeError):
+            raise UsageError(
+                f"{self.store.locate(MARKER)} is damaged. Restore it, or extract to a new folder."
+            ) from None
+
+    def parts(self, *, staged: bool = False) -> list[Part]:
+        return sorted(
+            Part(int(match[1]), name, entry.size, staged)
+            for name, entry in self.store.listing(STAGED if staged else "").items()
+            if (match := _PART.fullmatch(name))
+        )
+
+    def published(self) -> dict[str, int] | None:
+        """The parts and sizes that `_SUCCESS` lists; None while the folder is unfinished."""
+        try:
+            return dict(json.loads(self.store.read_bytes(SUCCESS) or b"")["parts"])
+        except (ValueError, KeyError, TypeError):
+            return None
+
+    def finished_parts(self) -> list[Part]:
+        if self.published() is None:
+            raise DocbargeError(
+                f"{self.store.place} is unfinished: it has no {SUCCESS}. "
+                "Wait for its extraction, or run that again; it goes on where it stopped."
+            )
+        return self.parts()
+
+    def lines(self, part: Part) -> Iterator[bytes]:
+        with self.store.open(part.file) as file:
+            yield from read_lines(file, self.store.locate(part.file))
+
+    def side_rows(self, part: Part) -> list[Row] | None:
+        return decode_rows(self.store.read_bytes(part.side_file), part.size)
+
+    def rows(self, part: Part) -> list[Row]:
+        rows = self.side_rows(part)
+        return list(rebuild_rows(self.lines(part))) if rows is None else rows
+
+    def sent_to(self) -> str:
+        """The address of the cluster that last got these records; empty for the sandbox, or for none."""
+        return (self.store.read_bytes(_SENT_TO) or b"").decode() if self.marker() else ""
+
+    def remember_sent_to(self, address: str) -> None:
+        if self.marker() and address != self.sent_to():
+            self.store.write_bytes(_SENT_TO, address.encode())

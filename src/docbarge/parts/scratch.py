@@ -1,0 +1,10 @@
+"""A scratch database, for comparing more rows than fit in memory."""
+
+import sqlite3
+
+
+def scratch_database(schema: str) -> sqlite3.Connection:
+    """It lives in an unnamed temporary file, so even a killed run leaves nothing behind."""
+    database = sqlite3.connect("")
+    database.executescript(f"PRAGMA journal_mode = OFF; PRAGMA cache_size = -65536; {schema}")
+    return database

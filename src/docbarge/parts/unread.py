@@ -1,0 +1,19 @@
+"""The files of a record folder that were not fully read."""
+
+from collections.abc import Iterator
+
+from docbarge.errors import UsageError
+from docbarge.parts.folder import RecordFolder
+from docbarge.records import UNREAD, UnreadFile, read_exactly
+from docbarge.storage.places import Place, open_store
+from docbarge.text import escaped
+
+
+def unread_records(place: Place) -> Iterator[UnreadFile]:
+    folder = RecordFolder(open_store(place))
+    if folder.marker() is None:
+        raise UsageError(f"{folder.store.place} is not a record folder.")
+    for part in folder.finished_parts():
+        for row in folder.rows(part):
+            if row.status in UNREAD:
+                yield UnreadFile(escaped(read_exactly(row.source)), row.status, row.error)

@@ -1,0 +1,130 @@
+"""The one writer of a record folder. A crash at any step leaves a folder that the next run can finish."""
+
+import json
+import secrets
+import tempfile
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import IO, Any
+
+from docbarge.errors import UsageError
+from docbarge.parts.folder import (
+    COMMIT,
+    MARKER,
+    SIDE,
+    STAGED,
+    SUCCESS,
+    Marker,
+    Part,
+    RecordFolder,
+    side_file,
+)
+from docbarge.parts.rows import Row, encode_rows
+from docbarge.storage.store import LOCK, TEMPORARY
+
+PART_BYTES = 32 << 20
+CHECKPOINT_SECONDS = 20
+
+
+def check_output(folder: RecordFolder, root: str) -> Marker | None:
+    """Refuse a place that is not free for this archive's records. Changes nothing."""
+    store = folder.store
+    if (entry := store.entry()) and not entry.is_folder:
+        raise UsageError(f"{store.place} is a file. Records go in a folder; only --plain writes one file.")
+    marker = folder.marker()
+    if marker is None and any(name != LOCK and not name.startswith(TEMPORARY) for name in store.listing()):
+        raise UsageError(f"{store.place} is not empty, and docbarge did not make it. Name a new folder.")
+    if marker is not None and marker.root != root:
+        raise UsageError(f"{store.place} holds the records of {marker.root}. Name another folder for {root}.")
+    return marker
+
+
+@contextmanager
+def open_writer(folder: RecordFolder, marker: Marker) -> Iterator["FolderWriter"]:
+    """Take the folder, and finish what a dead run left."""
+    if check_output(folder, marker.root) is None:
+        folder.store.make_private()
+    with folder.store.lock(), tempfile.TemporaryFile() as spool:
+        if check_output(folder, marker.root) != marker:
+            folder.store.write_bytes(MARKER, marker.encode())
+        yield FolderWriter(folder, spool)
+
+
+class FolderWriter:
+    def __init__(self, folder: RecordFolder, spool: IO[bytes]) -> None:
+        self._folder, self._store, self._spool = folder, folder.store, spool
+        self._rows: list[Row] = []
+        self._started = 0.0
+        if commit := self._store.read_bytes(COMMIT):
+            self._finish(json.loads(commit))
+        self.parts = sorted(folder.parts() + folder.parts(staged=True))
+        self._sweep()
+        # The number of the part that the next record goes into.
+        self.number = self.parts[-1].number + 1 if self.parts else 1
+
+    def add(self, records: Iterable[tuple[bytes, Row]]) -> None:
+        """Write all records of one outer file. They stay in one part, so they are replaced as one."""
+        if not self._rows:
+            self._started = time.monotonic()
+        for line, row in records:
+            self._spool.write(line)
+            self._spool.write(b"\n")
+            self._rows.append(row)
+        if self._spool.tell() >= PART_BYTES:
+            self.close_part()
+
+    def checkpoint(self) -> None:
+        """Call this often: it stages what has waited long enough."""
+        if time.monotonic() - self._started >= CHECKPOINT_SECONDS:
+            self.close_part()
+
+    def close_part(self) -> None:
+        if not self._rows:
+            return
+        # Numbers can come again after the last part is dropped. The random half keeps names unique.
+        name = f"part-{self.number:06d}-{secrets.token_hex(4)}.tsv"
+        part = Part(self.number, name, self._spool.tell(), staged=True)
+        self._store.write_bytes(part.side_file, encode_rows(part.size, self._rows))
+        self._store.write(part.file, self._spool)
+        self.parts.append(part)
+        self.number += 1
+        self._rows = []
+        self._spool.seek(0)
+        self._spool.truncate()
+
+    def publish(self, dropped: Sequence[Part]) -> None:
+        """Make the staged parts public and remove `dropped`, as one change."""
+        self.close_part()
+        kept = sorted(set(self.parts) - set(dropped))
+        sizes = {part.name: part.size for part in kept}
+        added = [part.name for part in kept if part.staged]
+        if not added and not dropped and self._folder.published() == sizes:
+            return
+        commit = {"drop": [part.name for part in dropped], "add": added, "parts": sizes}
+        self._store.delete(SUCCESS)
+        self._store.write_bytes(COMMIT, json.dumps(commit).encode())
+        self._finish(commit)
+        self.parts = self._folder.parts()
+
+    def _finish(self, commit: dict[str, Any]) -> None:
+        for name in commit["drop"]:
+            for file in (name, f"{STAGED}/{name}", side_file(name)):
+                self._store.delete(file)
+        waiting = self._store.listing(STAGED)
+        for name in commit["add"]:
+            if name in waiting:
+                self._store.rename(f"{STAGED}/{name}", name)
+        self._store.write_bytes(SUCCESS, json.dumps({"parts": commit["parts"]}, indent=2).encode())
+        self._store.delete(COMMIT)
+
+    def _sweep(self) -> None:
+        """Remove half-written files, and side files whose part never followed."""
+        in_use = {part.side_file for part in self.parts}
+        for name in self._store.listing(SIDE):
+            if f"{SIDE}/{name}" not in in_use:
+                self._store.delete(f"{SIDE}/{name}")
+        for prefix in ("", f"{STAGED}/"):
+            for name in self._store.listing(prefix.rstrip("/")):
+                if name.startswith(TEMPORARY):
+                    self._store.delete(prefix + name)
