@@ -1,0 +1,110 @@
+"""The archive's files against the records: what to read, what is gone, and which part holds what."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+from docbarge.extract.archive import Archive
+from docbarge.extract.describe import Task
+from docbarge.extract.walk import Found
+from docbarge.parts.rows import Row
+from docbarge.parts.scratch import scratch_database
+from docbarge.records import UNREAD, Status
+
+_SCHEMA = f"""
+CREATE TABLE files (source PRIMARY KEY, size, modified, stamp) WITHOUT ROWID;
+CREATE TABLE held (part, {", ".join(Row._fields)}, PRIMARY KEY (source)) WITHOUT ROWID;
+"""
+_SAME = "(held.size, held.modified, held.stamp) IS (files.size, files.modified, files.stamp)"
+
+
+class Plan:
+    """`held` has the row of each outer file, from the newest part that holds the file."""
+
+    def __init__(self, archive: Archive) -> None:
+        self._archive = archive
+        self._db = scratch_database(_SCHEMA)
+        self._files_in: Counter[int] = Counter()
+
+    def close(self) -> None:
+        self._db.close()
+
+    def add_files(self, files: Iterable[Found]) -> None:
+        source, stamp = self._archive.source, self._archive.stamp
+        rows = ((source(file.relative), file.size, file.modified, stamp(file.changed)) for file in files)
+        self._db.executemany("INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?)", rows)
+
+    def hold(self, part: int, rows: list[Row]) -> None:
+        """Note that a part holds these rows. Give the parts in order."""
+        outer = {row.source: row for row in reversed(rows)}
+        self._files_in[part] += len(outer)
+        outer.pop("", None)  # damaged lines count as dead, so their part is rewritten
+        marks = ", ".join("?" * len(Row._fields))
+        self._db.executemany(f"INSERT OR REPLACE INTO held VALUES ({part:d}, {marks})", outer.values())
+
+    def choose(self, max_attempts: int) -> tuple[int, int]:
+        """Decide what to read. Gives the number of files and their bytes."""
+        self._db.execute(
+            f"""CREATE TABLE todo AS
+                SELECT source, files.size, files.modified, files.stamp,
+                       CASE WHEN {_SAME} THEN attempts ELSE 0 END AS attempts
+                FROM files LEFT JOIN held USING (source)
+                WHERE NOT {_SAME} OR attempts BETWEEN 1 AND ? - 1""",
+            [max_attempts],
+        )
+        count, size = self._db.execute("SELECT count(*), total(size) FROM todo").fetchone()
+        return count, int(size)
+
+    def tasks(self, *, plain: bool = False) -> Iterator[Task]:
+        """The largest come first, so that no long file is left for one core at the end."""
+        for source, size, modified, stamp, attempts in self._db.execute(
+            "SELECT * FROM todo ORDER BY size DESC, source"
+        ):
+            yield self._archive.task(source, size, modified, stamp, attempts, plain)
+
+    def row(self, source: str) -> Row | None:
+        found = self._db.execute("SELECT * FROM held WHERE source = ?", [source]).fetchone()
+        return Row._make(found[1:]) if found else None
+
+    def absent(self) -> Iterator[tuple[str, bool]]:
+        """Recorded files that the walk did not find, and whether a new file has the same size and date."""
+        yield from self._db.execute(
+            """SELECT source, (size, modified) IN (SELECT size, modified FROM todo)
+               FROM held WHERE source NOT IN (SELECT source FROM files)"""
+        )
+
+    def release(self, sources: Iterable[str]) -> int:
+        """Let go of these files' records. `sources` may come from `absent`."""
+        self._db.execute("CREATE TABLE released (source)")
+        count = self._db.executemany("INSERT INTO released VALUES (?)", zip(sources)).rowcount
+        self._db.executescript("DELETE FROM held WHERE source IN released; DROP TABLE released")
+        return max(count, 0)
+
+    def outdated_parts(self) -> set[int]:
+        """Parts that hold a file which is gone, or which a newer part holds too."""
+        live = Counter(dict(self._db.execute("SELECT part, count(*) FROM held GROUP BY part")))
+        return set(self._files_in - live)
+
+    def holds(self, part: int, source: str) -> bool:
+        found = self._db.execute("SELECT 1 FROM held WHERE source = ? AND part = ?", [source, part])
+        return found.fetchone() is not None
+
+    def totals(self) -> tuple[int, int]:
+        """The number of files that the walk found, and their bytes."""
+        count, size = self._db.execute("SELECT count(*), total(size) FROM files").fetchone()
+        return count, int(size)
+
+    def statuses(self) -> dict[str, int]:
+        counts = dict(self._db.execute("SELECT status, count(*) FROM held GROUP BY status"))
+        return {status.value: counts[status] for status in Status if status in counts}
+
+    def unsupported_types(self) -> dict[str, int]:
+        query = "SELECT type, count(*) FROM held WHERE status = ? GROUP BY type ORDER BY 2 DESC, 1"
+        return dict(self._db.execute(query, [Status.UNSUPPORTED.value]))
+
+    def unread(self, limit: int) -> list[Row]:
+        """Faults come before files that merely have no reader."""
+        marks = ", ".join("?" * len(UNREAD))
+        query = (
+            f"SELECT * FROM held WHERE status IN ({marks}) ORDER BY error LIKE 'no reader%', source LIMIT ?"
+        )
+        return [Row._make(found[1:]) for found in self._db.execute(query, [*map(str, UNREAD), limit])]

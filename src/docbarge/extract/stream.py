@@ -1,0 +1,91 @@
+"""Extraction with no record folder: to a stream, or to one file. Every file is read, every time."""
+
+import gzip
+import tempfile
+from contextlib import closing, nullcontext
+from pathlib import Path
+from typing import IO
+
+from docbarge.errors import UsageError
+from docbarge.extract.archive import Archive, locate_archive
+from docbarge.extract.describe import Outcome
+from docbarge.extract.settings import Limits, Settings
+from docbarge.extract.summary import ExtractSummary
+from docbarge.extract.survey import Survey
+from docbarge.records import UNREAD, BadRecord, decode, tidy
+from docbarge.report import SILENT, Reporter
+from docbarge.storage.lines import read_lines
+from docbarge.storage.places import STANDARD_STREAM, Place, open_store
+from docbarge.storage.store import Store
+
+
+def extract_to_stream(
+    archive: str | Path,
+    output: IO[bytes] | gzip.GzipFile,
+    *,
+    plain: bool = False,
+    settings: Settings = Settings(),
+    limits: Limits = Limits(),
+    reporter: Reporter = SILENT,
+    place: str = STANDARD_STREAM,
+) -> ExtractSummary:
+    """Write the archive's records to `output`. Nothing keeps a list of unread files, so each is reported."""
+    source = Archive(locate_archive(archive), settings.over({}), [place])
+    source.require_files()
+    with closing(Survey(source, place, reporter)) as survey:
+
+        def take(outcome: Outcome) -> None:
+            for line, row in outcome.records:
+                output.write(line + b"\n")
+                if row.status in UNREAD:
+                    reporter.problem(f"{outcome.task.path}: {row.status}: {row.error}")
+            survey.plan.hold(0, [outcome.row])
+            survey.summary.read += 1
+
+        survey.walk()
+        survey.read(limits, take, output.flush, plain=plain)
+        return survey.sum_up()
+
+
+def extract_plain(
+    archive: str | Path,
+    place: Place,
+    *,
+    settings: Settings = Settings(),
+    limits: Limits = Limits(),
+    reporter: Reporter = SILENT,
+) -> ExtractSummary:
+    """Write three-column records to one file, gzipped if it ends in `.gz`. It appears only when whole."""
+    store = open_store(place)
+    _check_replaceable(store)
+    reporter.note(f"Records: {store.place}")
+    with tempfile.TemporaryFile() as spool:
+        packed = store.place.endswith(".gz")
+        with gzip.GzipFile("", "wb", 6, spool, mtime=0) if packed else nullcontext(spool) as output:
+            summary = extract_to_stream(
+                archive,
+                output,
+                plain=True,
+                settings=settings,
+                limits=limits,
+                reporter=reporter,
+                place=store.place,
+            )
+        store.write("", spool)
+    return summary
+
+
+def _check_replaceable(store: Store) -> None:
+    if (entry := store.entry()) is None:
+        return
+    if entry.is_folder:
+        raise UsageError(f"{store.place} is a folder, and --plain writes one file. Name a file, or -.")
+    if entry.is_special:
+        raise UsageError(f"{store.place} is a pipe or device. Give - for standard output, and redirect it.")
+    with store.open("") as file:
+        first = next(read_lines(file, store.place), None)
+    try:
+        if first is not None:
+            decode(tidy(first))
+    except BadRecord:
+        raise UsageError(f"{store.place} exists and does not hold records. Name a new file.") from None
