@@ -1,0 +1,175 @@
+"""Sending documents in parallel bulk requests, bounded by count and by bytes."""
+
+import json
+import queue
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from docbarge.documents import Document
+from docbarge.elastic.faults import Fault, ServerError, explain
+from docbarge.elastic.server import Backoff, Busy, Server
+from docbarge.errors import DocbargeError
+
+BULK_BYTES = 5 << 20
+BULK_DOCUMENTS = 2000
+_LINGER_SECONDS = 5
+# So many resets of one request, from a server that answers others, mean that it is too large.
+_RESETS = 3
+
+
+@dataclass(frozen=True)
+class Action:
+    id: str
+    body: bytes
+
+    @classmethod
+    def put(cls, document: Document) -> "Action":
+        return cls(document.id, b'{"index":{"_id":"%b"}}\n%b\n' % (document.id.encode(), document.source))
+
+    @classmethod
+    def delete(cls, document_id: str) -> "Action":
+        return cls(document_id, json.dumps({"delete": {"_id": document_id}}).encode() + b"\n")
+
+
+@dataclass(frozen=True)
+class Refusal:
+    id: str
+    reason: str
+
+
+# Told of each finished bulk: how many were accepted, and which refused. Never called twice at once.
+Listener = Callable[[int, list[Refusal]], None]
+
+
+@contextmanager
+def bulk_writer(server: Server, index: str, writers: int, listener: Listener) -> Iterator["BulkWriter"]:
+    """When the block ends normally, every action has been accepted or refused."""
+    writer = BulkWriter(server, index, writers, listener)
+    try:
+        yield writer
+        writer.finish()
+    finally:
+        writer.cancel()
+
+
+class BulkWriter:
+    def __init__(self, server: Server, index: str, writers: int, listener: Listener) -> None:
+        self._server, self._index, self._listener = server, index, listener
+        self._batch: list[Action] = []
+        self._bytes, self._since = 0, 0.0
+        self._batches: queue.SimpleQueue[list[Action] | None] = queue.SimpleQueue()
+        self._writers = writers
+        self._free = threading.Semaphore(writers)
+        self._telling = threading.Lock()
+        self._cancelled = threading.Event()
+        self._error: BaseException | None = None
+        for _ in range(writers):
+            # Daemon threads, so that Ctrl-C does not wait for a slow reply.
+            threading.Thread(target=self._work, daemon=True).start()
+
+    def add(self, action: Action) -> None:
+        """Blocks while all writers are busy."""
+        if self._bytes + len(action.body) > BULK_BYTES or len(self._batch) >= BULK_DOCUMENTS:
+            self._flush()
+        if not self._batch:
+            self._since = time.monotonic()
+        self._batch.append(action)
+        self._bytes += len(action.body)
+        if time.monotonic() - self._since > _LINGER_SECONDS:
+            self._flush()
+
+    def finish(self) -> None:
+        self._flush()
+        for _ in range(self._writers):
+            self._await_writer()
+
+    def cancel(self) -> None:
+        self._cancelled.set()
+        for _ in range(self._writers):
+            self._batches.put(None)
+
+    def _flush(self) -> None:
+        if self._batch:
+            self._await_writer()
+            self._batches.put(self._batch)
+            self._batch, self._bytes = [], 0
+
+    def _await_writer(self) -> None:
+        self._free.acquire()
+        if self._error:
+            raise self._error
+
+    def _work(self) -> None:
+        while batch := self._batches.get():
+            try:
+                self._deliver(batch)
+            except BaseException as error:
+                self._error = self._error or error
+                self._cancelled.set()
+            self._free.release()
+
+    def _deliver(self, batch: list[Action]) -> None:
+        backoff, resets = Backoff(self._server, self._cancelled), 0
+        while batch:
+            body = b"".join(action.body for action in batch)
+            try:
+                again, busy = self._post(batch, body)
+            except ServerError as error:
+                if not error.fault.never_takes(len(body)):
+                    raise
+                return self._split(batch, str(error.fault))
+            except Busy as whole:
+                again, busy = batch, whole
+                resets = resets + 1 if whole.reset and self._server_answers() else 0
+                if resets >= _RESETS or (whole.fault and whole.fault.never_takes(len(body))):
+                    return self._split(batch, str(whole))
+            if len(again) < len(batch):
+                backoff = Backoff(self._server, self._cancelled)
+            if busy:
+                backoff.wait(busy)
+            batch = again
+        return None
+
+    def _post(self, batch: list[Action], body: bytes) -> tuple[list[Action], Busy | None]:
+        """Gives the actions to try again, and why."""
+        # require_alias: if the index was deleted meanwhile, the server must not invent one with no mapping.
+        path = f"/{self._index}/_bulk?require_alias=true&filter_path=items.*.status,items.*.error"
+        items = self._server.attempt("POST", path, body, "application/x-ndjson")["items"]
+        again, busy, refusals = [], None, []
+        for action, item in zip(batch, items, strict=True):
+            (result,) = item.values()
+            if "error" not in result:
+                continue
+            fault = Fault.of(result["status"], result)
+            if fault.will_pass and not fault.never_takes(len(action.body)):
+                again.append(action)
+                busy = Busy(str(fault), fault)
+            elif fault.is_block or fault.status in (401, 403, 404) or fault.kind == "index_closed_exception":
+                raise explain(fault, self._server.target.address)
+            else:
+                refusals.append(Refusal(action.id, str(fault)))
+        self.tell(len(batch) - len(again) - len(refusals), refusals)
+        return again, busy
+
+    def _split(self, batch: list[Action], why: str) -> None:
+        if len(batch) == 1:
+            size = f"{len(batch[0].body):,} bytes"
+            self.tell(0, [Refusal(batch[0].id, f"too large for the server at {size} ({why[:200]})")])
+        else:
+            self._deliver(batch[: len(batch) // 2])
+            self._deliver(batch[len(batch) // 2 :])
+
+    def _server_answers(self) -> bool:
+        try:
+            self._server.attempt("GET", f"/{self._index}/_alias")
+        except (Busy, DocbargeError):
+            return False
+        return True
+
+    def tell(self, accepted: int, refusals: list[Refusal]) -> None:
+        with self._telling:
+            if not self._cancelled.is_set():
+                self._listener(accepted, refusals)

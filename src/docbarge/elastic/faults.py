@@ -1,0 +1,75 @@
+"""What a server's errors mean, and what the user can do about them."""
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from docbarge.errors import DocbargeError, UsageError
+
+_PASSING_STATUSES = (429, 502, 503, 504)
+_PASSING_KINDS = ("node_closed_exception", "node_disconnected_exception", "node_not_connected_exception")
+# Elasticsearch quotes the offending value after these words. A document's text must not reach a log.
+_QUOTATION = re.compile(r"\.? *(Preview of field's value|The prefix of the first immense term).*", re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Fault:
+    """An error reply, to a whole request or to one item of a bulk."""
+
+    status: int
+    kind: str = ""
+    reason: str = ""
+
+    @classmethod
+    def of(cls, status: int, reply: Any) -> "Fault":
+        error = reply.get("error") if isinstance(reply, dict) else None
+        if not isinstance(error, dict):
+            return cls(status, reason=str(error or ""))
+        cause = (error.get("root_cause") or [error])[0]
+        return cls(status, cause.get("type", ""), _QUOTATION.sub("", cause.get("reason") or "")[:600])
+
+    def __str__(self) -> str:
+        return ": ".join(filter(None, (self.kind or f"HTTP {self.status}", self.reason)))
+
+    @property
+    def is_block(self) -> bool:
+        """A full disk also answers 429, but waiting does not mend it."""
+        return self.kind == "cluster_block_exception" and self.status != 503
+
+    @property
+    def will_pass(self) -> bool:
+        return (self.status in _PASSING_STATUSES or self.kind in _PASSING_KINDS) and not self.is_block
+
+    def never_takes(self, size: int) -> bool:
+        """Whether a request of this size will be refused however long we wait."""
+        limit = re.search(r"max_(?:coordinating|primary|operation)\w*_bytes=(\d+)", self.reason)
+        return self.status == 413 or (limit is not None and size > int(limit[1]))
+
+
+class ServerError(DocbargeError):
+    def __init__(self, message: str, fault: Fault) -> None:
+        super().__init__(message)
+        self.fault = fault
+
+
+class Denied(ServerError, UsageError):
+    """The credentials are wrong, or lack a privilege."""
+
+
+def explain(fault: Fault, address: str) -> ServerError:
+    if fault.is_block:
+        advice = (
+            "Its disk is full: free space there, and run the same command again."
+            if "disk" in fault.reason
+            else "Lift the block, and run the same command again."
+        )
+        return ServerError(f"{address} has blocked writes: {fault.reason.rstrip(';')}. {advice}", fault)
+    if fault.status == 401:
+        return Denied(
+            f"{address} did not accept the credentials. "
+            "Set DOCBARGE_ES_USER and DOCBARGE_ES_PASSWORD, or DOCBARGE_ES_API_KEY, to valid ones.",
+            fault,
+        )
+    if fault.status == 403:
+        return Denied(f"a privilege is missing on {address}: {fault.reason}. Add it to the role.", fault)
+    return ServerError(f"{address} answered {fault}", fault)

@@ -1,0 +1,144 @@
+"""Finding and making docbarge's indices, and the list of archives that each one keeps."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+from urllib.parse import quote
+
+from docbarge.elastic.faults import ServerError
+from docbarge.elastic.schema import PROPERTIES, Layout, index_settings
+from docbarge.elastic.server import Server
+from docbarge.errors import UsageError
+from docbarge.records import FORMAT_VERSION
+
+_NAME = re.compile(r"""(?![-_+.])[^\\/*?"<>|,#:\s\x00-\x1f\ud800-\udfff]+""")
+
+
+@dataclass(frozen=True)
+class Listed:
+    """An archive that an index holds."""
+
+    root: str
+    records: str
+
+
+@dataclass(frozen=True)
+class Index:
+    name: str  # the concrete index
+    aliases: Sequence[str]
+    mappings: dict[str, Any]
+    settings: dict[str, Any]
+
+    @property
+    def mark(self) -> dict[str, Any]:
+        """Empty unless docbarge made the index."""
+        mark: dict[str, Any] = self.mappings.get("_meta", {}).get("docbarge", {})
+        return mark
+
+    @property
+    def archives(self) -> list[Listed]:
+        return [Listed(entry["root"], entry["records"]) for entry in self.mark.get("archives", [])]
+
+    @property
+    def properties(self) -> dict[str, Any]:
+        properties: dict[str, Any] = self.mappings.get("properties", {})
+        return properties
+
+    @property
+    def layout(self) -> Layout:
+        stemmer = self.settings.get("analysis", {}).get("filter", {}).get("stem", {})
+        shards, replicas = (int(self.settings[f"number_of_{what}"]) for what in ("shards", "replicas"))
+        return Layout(stemmer.get("language", "none").lower(), shards, replicas)
+
+
+def in_url(name: str) -> str:
+    """An index name for a URL. A wildcard or a comma would reach other indices, so they are refused."""
+    if not _NAME.fullmatch(name) or name != name.lower() or len(name.encode()) > 240:
+        raise UsageError(
+            f"{name!r} cannot name an index. Start with a letter, and use lower case, digits, - and _."
+        )
+    return quote(name, safe="")
+
+
+def read_indices(server: Server, expression: str) -> list[Index]:
+    """The indices behind a name or pattern that is already fit for a URL."""
+    try:
+        found = server.request("GET", f"/{expression}")
+    except ServerError as error:
+        if error.fault.kind != "index_not_found_exception":
+            raise
+        return []
+    return [
+        Index(name, sorted(index["aliases"]), index["mappings"], index["settings"]["index"])
+        for name, index in sorted(found.items())
+    ]
+
+
+def require_index(server: Server, name: str) -> Index:
+    """For reading: any index will do."""
+    found = read_indices(server, in_url(name))
+    if not found:
+        raise UsageError(
+            f"there is no index {name} on {server.target.address}. "
+            "`docbarge status` lists the indices, and `docbarge ingest DIR` makes one."
+        )
+    return found[0]
+
+
+def own_index(server: Server, name: str, layout: Layout = Layout()) -> Index | None:
+    """For writing: the index behind the alias, or None if the name is free."""
+    found = read_indices(server, in_url(name))
+    if not found:
+        return None
+    index = found[0]
+    if len(found) > 1 or not index.mark:
+        raise UsageError(
+            f"docbarge did not make the index {name}, and will not write to it. Use another --index."
+        )
+    if index.name == name:
+        alias = index.aliases[0] if index.aliases else "NAME"
+        raise UsageError(f"docbarge writes only through an alias, and {name} is none. Use --index {alias}.")
+    if index.mark["format"] > FORMAT_VERSION:
+        raise UsageError(f"the index {name} has format version {index.mark['format']}. Upgrade docbarge.")
+    for option, wanted in asdict(layout).items():
+        if wanted is not None and wanted != (actual := getattr(index.layout, option)):
+            raise UsageError(
+                f"the index {name} has --{option} {actual}, not {wanted}. "
+                "Leave the option out, or load into a new --index."
+            )
+    return index
+
+
+def ensure_index(server: Server, name: str, layout: Layout, text_bytes: int) -> Index:
+    if index := own_index(server, name, layout):
+        return index
+    body = {
+        "aliases": {name: {}},
+        "settings": index_settings(layout, text_bytes),
+        "mappings": {"dynamic": False, "_meta": _meta([]), "properties": PROPERTIES},
+    }
+    try:
+        server.request("PUT", f"/{in_url(name)}-000001", body)
+    except ServerError as error:
+        if error.fault.kind != "resource_already_exists_exception":  # another run may have been quicker
+            raise
+    if index := own_index(server, name, layout):
+        return index
+    raise UsageError(
+        f"the index {name}-000001 exists without the alias {name}. Add it, or use another --index."
+    )
+
+
+def list_archives(server: Server, index: Index, archives: Sequence[Listed]) -> None:
+    if set(archives) != set(index.archives):
+        meta = index.mappings["_meta"] | _meta(archives)
+        server.request("PUT", f"/{in_url(index.name)}/_mapping", {"_meta": meta})
+
+
+def refresh(server: Server, name: str) -> None:
+    server.request("POST", f"/{in_url(name)}/_refresh")
+
+
+def _meta(archives: Sequence[Listed]) -> dict[str, Any]:
+    return {"docbarge": {"format": FORMAT_VERSION, "archives": [asdict(archive) for archive in archives]}}

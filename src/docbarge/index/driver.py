@@ -1,0 +1,160 @@
+"""The driver: it compares records with the index, has the difference sent, and compares again."""
+
+import time
+from collections.abc import Callable
+from contextlib import closing
+
+from docbarge.elastic.bulk import Action, Refusal, bulk_writer
+from docbarge.elastic.destination import Destination
+from docbarge.elastic.indices import Listed, ensure_index, list_archives, refresh, require_index
+from docbarge.elastic.server import Server
+from docbarge.errors import DocbargeError
+from docbarge.index.archives import covered
+from docbarge.index.inputs import Input
+from docbarge.index.ledger import Ledger
+from docbarge.index.local import send_lines
+from docbarge.index.summary import MAX_NAMED, IndexSummary, Refused
+from docbarge.parts.deletions import DeletionLimit
+from docbarge.records import spell_exactly
+from docbarge.report import Reporter
+from docbarge.text import escaped
+
+# Sends the ledger's needed lines, and counts them as they go. The driver does not rely on it.
+Engine = Callable[[Server, Destination, Ledger, Callable[[int, int], None]], None]
+
+
+def local_engine(server: Server, to: Destination, ledger: Ledger, count: Callable[[int, int], None]) -> None:
+    lines = ledger.needed_lines()
+    send_lines(server, to.index, lines, to.max_writers, lambda taken, refused: count(taken, len(refused)))
+
+
+def prepare(server: Server, to: Destination, root: str, place: str, text_bytes: int) -> None:
+    """Make the index if need be, and list the archive before any of its documents arrive."""
+    index = ensure_index(server, to.index, to.layout, text_bytes)
+    if root and root not in {archive.root for archive in covered(index, root)}:
+        list_archives(server, index, [*index.archives, Listed(root, spell_exactly(place))])
+
+
+def drive(
+    server: Server,
+    given: Input,
+    to: Destination,
+    deletions: DeletionLimit,
+    reporter: Reporter,
+    engine: Engine = local_engine,
+) -> IndexSummary:
+    began = time.monotonic()
+    with closing(Ledger(given)) as ledger:
+        run = _Run(server, ledger, to, reporter)
+        run.read_input()
+        prepare(server, to, given.root, given.place, given.size)
+        run.send(engine)
+        if given.root:
+            run.delete_orphans(deletions)
+    run.summary.seconds = round(time.monotonic() - began, 2)
+    return run.summary
+
+
+class _Run:
+    def __init__(self, server: Server, ledger: Ledger, to: Destination, reporter: Reporter) -> None:
+        self._server, self._ledger, self._to, self._reporter = server, ledger, to, reporter
+        self._input = ledger.input
+        self.summary = IndexSummary(server.target.address, to.index, escaped(self._input.place))
+
+    def read_input(self) -> None:
+        summary = self.summary
+        summary.damage = self._input.damage()
+        for damage in summary.damage:
+            self._reporter.problem(f"the record folder is damaged: {damage}")
+        with self._reporter.step("Reading records", "bytes", self._input.size) as progress:
+            self._ledger.load(lambda place, why: self._refuse(Refused(place, "", why)), progress.advance)
+        summary.repeated = self._ledger.drop_repeats(
+            lambda path, loser, winner: self._reporter.problem(
+                f"repeated {loser} ({path}): its id is also on {winner}, which wins"
+            )
+        )
+        summary.records = self._ledger.count() + summary.refused + summary.repeated
+
+    def send(self, engine: Engine) -> None:
+        summary = self.summary
+        needed = self._compare()
+        summary.unchanged = self._ledger.count() - needed
+        if not needed:
+            return
+        with self._reporter.step("Indexing", "documents", needed) as progress:
+            engine(
+                self._server,
+                self._to,
+                self._ledger,
+                lambda taken, refused: progress.advance(taken + refused, failures=refused),
+            )
+        left = self._compare()
+        summary.sent = max(0, needed - left)
+        summary.unchanged -= max(0, left - needed)
+        if left:
+            self._send_stragglers(left)
+
+    def _send_stragglers(self, left: int) -> None:
+        """Whatever the engine, this is where a refusal gets its name and its reason."""
+        refusals: list[Refusal] = []
+        lines = self._ledger.needed_lines()
+        with self._reporter.step("Sending what is left"):
+            send_lines(self._server, self._to.index, lines, 1, lambda _, refused: refusals.extend(refused))
+        for refusal in refusals:
+            self._refuse(Refused(*self._ledger.describe(refusal.id), refusal.reason))
+        if left > len(refusals):
+            self._compare()
+            refused = {refusal.id for refusal in refusals}
+            for missing in (needed for needed in self._ledger.needed() if needed not in refused):
+                self.summary.missing += 1
+                place, path = self._ledger.describe(missing)
+                self._reporter.problem(
+                    f"missing {place} ({path}): it was sent, but the index holds otherwise"
+                )
+        self.summary.stragglers = max(0, left - len(refusals) - self.summary.missing)
+
+    def delete_orphans(self, deletions: DeletionLimit) -> None:
+        given, summary = self._input, self.summary
+        orphans = sum(1 for _ in self._ledger.orphans())
+        this = Listed(given.root, spell_exactly(given.place))
+        index = require_index(self._server, self._to.index)
+        claimed = covered(index, given.root)
+        # Extraction guards its own deletions. It knows nothing of documents from another record folder.
+        inherited = claimed != [this] and deletions.holds_back(orphans, self._ledger.indexed_count())
+        if summary.damage or inherited:
+            summary.held_back = orphans
+            return
+        if orphans:
+            if given.folder and given.folder.published() != given.published:
+                raise DocbargeError(f"{given.place} changed while it was being indexed. Run again.")
+            self._delete(orphans)
+        list_archives(self._server, index, [*(a for a in index.archives if a not in claimed), this])
+
+    def _delete(self, orphans: int) -> None:
+        with self._reporter.step("Deleting", "documents", orphans) as progress:
+
+            def count(taken: int, refused: list[Refusal]) -> None:
+                self.summary.deleted += taken
+                self.summary.held_back += len(refused)
+                progress.advance(taken + len(refused), failures=len(refused))
+                for refusal in refused:
+                    self._reporter.problem(f"cannot delete document {refusal.id}: {refusal.reason}")
+
+            with bulk_writer(self._server, self._to.index, self._to.max_writers, count) as writer:
+                for orphan in self._ledger.orphans():
+                    writer.add(Action.delete(orphan))
+        refresh(self._server, self._to.index)
+
+    def _compare(self) -> int:
+        with self._reporter.step("Comparing the index with the records"):
+            roots = []
+            if root := self._input.root:
+                index = require_index(self._server, self._to.index)
+                roots = sorted({root, *(archive.root for archive in covered(index, root))})
+            return self._ledger.compare(self._server, self._to.index, roots)
+
+    def _refuse(self, refused: Refused) -> None:
+        self.summary.refused += 1
+        if len(self.summary.refusals) < MAX_NAMED:
+            self.summary.refusals.append(refused)
+        self._reporter.problem(f"refused {refused}")

@@ -1,0 +1,133 @@
+"""The records against the index: what to send, and what to delete."""
+
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
+
+from docbarge.documents import file_path, fingerprint
+from docbarge.elastic.indices import refresh
+from docbarge.elastic.scan import PAGE, Hit, query_index, scan
+from docbarge.elastic.server import Server
+from docbarge.index.inputs import Input, RecordFile
+from docbarge.parts.scratch import scratch_database
+from docbarge.records import BadRecord, decode, record_id, tidy
+
+_SCHEMA = """
+CREATE TABLE lines (file, line, id, fingerprint, path, PRIMARY KEY (file, line)) WITHOUT ROWID;
+CREATE TABLE indexed (id PRIMARY KEY, fingerprint) WITHOUT ROWID;
+CREATE TABLE needed (file, line, PRIMARY KEY (file, line)) WITHOUT ROWID;
+"""
+_FINGERPRINTS = {"_source": False, "docvalue_fields": ["fingerprint"]}
+
+Line = tuple[int, str, str, str]  # number, id, fingerprint, path
+
+
+class Ledger:
+    def __init__(self, given: Input) -> None:
+        self.input = given
+        self._db = scratch_database(_SCHEMA)
+
+    def close(self) -> None:
+        self._db.close()
+
+    def load(self, refuse: Callable[[str, str], None], advance: Callable[[int], None]) -> None:
+        """Take in the input's lines. `refuse` gets the place of each one that is not a record, and why."""
+        for number, file in enumerate(self.input.files):
+            folder = self.input.folder
+            rows = folder.side_rows(file.part) if folder and file.part else None
+            lines: Iterable[Line]
+            if rows is None:
+                lines = self._scan(number, file, refuse)
+            else:
+                lines = ((n, row.id, row.fingerprint, row.source) for n, row in enumerate(rows, 1))
+            self._db.executemany(f"INSERT INTO lines VALUES ({number:d}, ?, ?, ?, ?)", lines)
+            advance(file.size)
+        self._db.execute("CREATE INDEX by_id ON lines (id, file, line, fingerprint)")
+
+    def drop_repeats(self, report: Callable[[str, str, str], None]) -> int:
+        """The last line with an id wins it. `report` gets each loser's path and place, and the winner's."""
+        self._db.execute(
+            """CREATE TABLE losers AS
+               SELECT path, file, line,
+                      first_value(file) OVER same AS file2, first_value(line) OVER same AS line2
+               FROM lines WHERE id IN (SELECT id FROM lines GROUP BY id HAVING count(*) > 1)
+               WINDOW same AS (PARTITION BY id ORDER BY file DESC, line DESC)"""
+        )
+        losers = "FROM losers WHERE (file, line) != (file2, line2)"
+        for path, file, line, file2, line2 in self._db.execute(f"SELECT * {losers} ORDER BY file, line"):
+            report(path, self._place(file, line), self._place(file2, line2))
+        return self._db.execute(
+            f"DELETE FROM lines WHERE (file, line) IN (SELECT file, line {losers})"
+        ).rowcount
+
+    def count(self) -> int:
+        return self._count("lines")
+
+    def compare(self, server: Server, index: str, roots: list[str]) -> int:
+        """Look at the index as it is now. Gives the number of records that it lacks or holds otherwise."""
+        refresh(server, index)
+        self._db.execute("DELETE FROM indexed")
+        if roots:
+            for hits in scan(server, index, {"query": {"terms": {"root": roots}}, **_FINGERPRINTS}):
+                self._note_indexed(hits)
+        if not roots or self.input.damage():  # lines from elsewhere may have any root, or none
+            ids = (row[0] for row in self._db.execute("SELECT id FROM lines ORDER BY id"))
+            while page := list(islice(ids, PAGE)):
+                body = {"query": {"ids": {"values": page}}, "size": PAGE, **_FINGERPRINTS}
+                reply = query_index(server, index, body, "&filter_path=took,hits.hits._id,hits.hits.fields")
+                self._note_indexed(reply.get("hits", {}).get("hits", []))
+        self._db.executescript(
+            """DELETE FROM needed;
+               INSERT INTO needed SELECT file, line FROM lines INDEXED BY by_id LEFT JOIN indexed USING (id)
+               WHERE lines.fingerprint IS NOT indexed.fingerprint"""
+        )
+        return self._count("needed")
+
+    def needed_lines(self) -> Iterator[tuple[str, bytes]]:
+        """The id and line of each record to send."""
+        query = "SELECT line, id FROM needed JOIN lines USING (file, line) WHERE file = ? ORDER BY line"
+        for number, file in enumerate(self.input.files):
+            yield from file.pick(self._db.execute(query, [number]))
+
+    def needed(self) -> Iterator[str]:
+        """The ids of the records to send."""
+        return (row[0] for row in self._db.execute("SELECT id FROM needed JOIN lines USING (file, line)"))
+
+    def orphans(self) -> Iterator[str]:
+        """The ids of documents that have no record."""
+        return (row[0] for row in self._db.execute("SELECT id FROM indexed EXCEPT SELECT id FROM lines"))
+
+    def indexed_count(self) -> int:
+        return self._count("indexed")
+
+    def describe(self, document_id: str) -> tuple[str, str]:
+        """A record's place and path."""
+        query = "SELECT file, line, path FROM lines WHERE id = ?"
+        found = self._db.execute(query, [document_id]).fetchone()
+        return (self._place(*found[:2]), found[2]) if found else (f"document {document_id}", "")
+
+    def _scan(self, index: int, file: RecordFile, refuse: Callable[[str, str], None]) -> Iterator[Line]:
+        root = ""
+        for number, raw in enumerate(file.raw_lines(), 1):
+            line = tidy(raw)
+            if not line.strip():
+                continue
+            try:
+                record = decode(line)
+                # A full record that is cut in its text looks like one of three columns.
+                if not record.meta and not raw.endswith(b"\n") and root and record.path.startswith(root):
+                    raise BadRecord("the file ends in the middle of this record")
+            except BadRecord as error:
+                refuse(self._place(index, number), str(error))
+                continue
+            root = str(record.meta.get("root", ""))
+            yield number, record_id(record), fingerprint(line), file_path(record)
+
+    def _note_indexed(self, hits: list[Hit]) -> None:
+        rows = ((hit["_id"], hit.get("fields", {}).get("fingerprint", [""])[0]) for hit in hits)
+        self._db.executemany("INSERT OR REPLACE INTO indexed VALUES (?, ?)", rows)
+
+    def _place(self, file: int, line: int) -> str:
+        return f"{self.input.files[file].label}, line {line}"
+
+    def _count(self, table: str) -> int:
+        return int(self._db.execute(f"SELECT count(*) FROM {table}").fetchone()[0])

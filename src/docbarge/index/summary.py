@@ -1,0 +1,39 @@
+"""The account of a load."""
+
+from dataclasses import dataclass, field
+
+MAX_NAMED = 1000
+
+
+@dataclass(frozen=True)
+class Refused:
+    place: str  # file and line
+    path: str  # empty if the line is not a record
+    reason: str
+
+    def __str__(self) -> str:
+        return f"{self.place} ({self.path}): {self.reason}" if self.path else f"{self.place}: {self.reason}"
+
+
+@dataclass
+class IndexSummary:
+    """`sent`, `stragglers`, `unchanged`, `refused`, `repeated` and `missing` add up to `records`."""
+
+    server: str
+    index: str
+    place: str
+    records: int = 0  # lines that are not blank
+    sent: int = 0  # by the engine
+    stragglers: int = 0  # missed by the engine, and sent by the driver
+    unchanged: int = 0
+    refused: int = 0  # lines that are not records, and documents that the server would not take
+    repeated: int = 0  # lines whose id a later line has too
+    missing: int = 0  # accepted by the server, yet not in the index as recorded
+    deleted: int = 0
+    held_back: int = 0  # documents with no record that were not deleted
+    damage: list[str] = field(default_factory=list)
+    refusals: list[Refused] = field(default_factory=list)  # the first MAX_NAMED; the reporter gets all
+    seconds: float = 0
+
+    def clean(self) -> bool:
+        return not (self.refused or self.missing or self.held_back or self.damage)

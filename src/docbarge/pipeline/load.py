@@ -1,0 +1,50 @@
+"""`index`: records to documents."""
+
+from contextlib import suppress
+from typing import IO
+
+from docbarge.elastic.destination import Destination
+from docbarge.elastic.indices import in_url, own_index
+from docbarge.elastic.server import Server
+from docbarge.errors import DocbargeError
+from docbarge.index.archives import covered
+from docbarge.index.driver import drive
+from docbarge.index.inputs import open_input
+from docbarge.index.summary import IndexSummary
+from docbarge.parts.deletions import DeletionLimit
+from docbarge.parts.folder import RecordFolder
+from docbarge.pipeline.connect import connect, remember_server
+from docbarge.report import SILENT, Reporter
+from docbarge.storage.places import Place
+
+
+def index_records(
+    place: Place | IO[bytes],
+    to: Destination = Destination(),
+    *,
+    url: str | None = None,
+    deletions: DeletionLimit = DeletionLimit(),
+    reporter: Reporter = SILENT,
+) -> IndexSummary:
+    """Make the index agree with the records in a folder, a file or a stream."""
+    with open_input(place) as given:
+        server = connect_for_writing(url, to, given.place, given.root, given.folder, reporter)
+        if given.folder:
+            with suppress(DocbargeError):  # the right to read records is enough to index them
+                remember_server(given.folder, server)
+        return drive(server, given, to, deletions, reporter)
+
+
+def connect_for_writing(
+    url: str | None, to: Destination, place: str, root: str, folder: RecordFolder | None, reporter: Reporter
+) -> Server:
+    """Connect, say where the run goes, and stop early if it may not go there."""
+    in_url(to.index)
+    server = connect(url, reporter, records=folder)
+    reporter.note(f"Server:  {server.target.address}")
+    reporter.note(f"Index:   {to.index}")
+    reporter.note(f"Records: {place}")
+    index = own_index(server, to.index, to.layout)
+    if root:
+        covered(index, root)
+    return server
