@@ -1,0 +1,3 @@
+from docbarge.cli.main import main
+
+main()

@@ -1,0 +1,63 @@
+"""--config: option values from a TOML file."""
+
+import difflib
+from pathlib import Path
+from typing import Any
+
+import click
+
+from docbarge.errors import UsageError
+
+_ONLY_TYPED = ("config", "help", "force")
+
+
+def load_config(context: click.Context, _option: click.Parameter, file: str | None) -> None:
+    """One file serves every command: a key is a long option's name, and a command takes those it has."""
+    if file is None:
+        return
+    root = context.find_root().command
+    assert isinstance(root, click.Group)
+    known = {name for command in root.commands.values() for name in _options(command)}
+    mine, defaults = _options(context.command), {}
+    for key, value in _read(file).items():
+        name = key.replace("_", "-").lower()
+        if name not in known:
+            raise UsageError(f"{file}: there is no option {key!r}. {_advice(name, known)}")
+        if option := mine.get(name):
+            defaults[str(option.name)] = _checked(value, option, f"{file}: {key}")
+    context.default_map = defaults
+
+
+def _read(file: str) -> dict[str, Any]:
+    import tomllib
+
+    try:
+        return tomllib.loads(Path(file).expanduser().read_text("utf-8-sig"))
+    except OSError as error:
+        raise UsageError(f"cannot read {file}: {error.strerror}.") from None
+    except UnicodeDecodeError:
+        raise UsageError(f"{file} is not UTF-8. Save it as UTF-8.") from None
+    except tomllib.TOMLDecodeError as error:
+        raise UsageError(f"{file} is not valid TOML: {error}.") from None
+
+
+def _options(command: click.Command) -> dict[str, click.Option]:
+    options = (option for option in command.params if isinstance(option, click.Option))
+    named = {max(option.opts, key=len).removeprefix("--"): option for option in options}
+    return {name: option for name, option in named.items() if name not in _ONLY_TYPED}
+
+
+def _checked(value: Any, option: click.Option, where: str) -> str | list[str]:
+    """As text, so that it is checked just as on the command line."""
+    values = value if isinstance(value, list) and option.multiple else [value]
+    if any(isinstance(one, list | dict) for one in values):
+        raise UsageError(f"{where} takes {'a list of values' if option.multiple else 'one value'}.")
+    # An empty list must clear a remembered one, as an empty pattern does.
+    return [*map(str, values)] or [""] if option.multiple else str(value)
+
+
+def _advice(name: str, known: set[str]) -> str:
+    if any(word in name for word in ("password", "key", "user", "cert")):
+        return "Credentials come from the DOCBARGE_ES_* variables only."
+    close = difflib.get_close_matches(name, known, 1)
+    return f"Did you mean {close[0]!r}?" if close else "Keys are long option names, with no [tables]."

@@ -1,0 +1,64 @@
+"""The entry point, and the one place where an error becomes a message and an exit code."""
+
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import NoReturn
+
+INTERRUPTED = 130
+PIPE_CLOSED = 141
+
+
+def main(arguments: Sequence[str] | None = None) -> NoReturn:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        code = _run(list(sys.argv[1:] if arguments is None else arguments))
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
+        with suppress(OSError):
+            sys.stderr.write("\nInterrupted. The same command finishes the job.\n")
+            sys.stderr.flush()
+        os._exit(INTERRUPTED)  # without waiting for a thread that is stuck on a share or a socket
+    except BrokenPipeError:
+        os._exit(PIPE_CLOSED)
+    sys.exit(code)
+
+
+def _run(arguments: list[str]) -> int:
+    # Imported here, so that Ctrl-C is quiet from the first moment.
+    import sqlite3
+    import tempfile
+    import traceback
+
+    import click
+
+    from docbarge.cli.commands import docbarge
+    from docbarge.cli.output import complain
+    from docbarge.errors import DocbargeError
+
+    try:
+        # Click's own main() would turn Ctrl-C and a closed pipe into exit code 1.
+        with docbarge.make_context("docbarge", arguments) as context:
+            return int(docbarge.invoke(context) or 0)
+    except click.exceptions.Exit as done:
+        return done.exit_code
+    except click.ClickException as error:
+        error.show()
+        return error.exit_code
+    except DocbargeError as error:
+        complain(str(error))
+        return error.exit_code
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        where = error.filename or f"the output, or scratch space in {tempfile.gettempdir()} (see TMPDIR)"
+        complain(f"cannot use {where}: {error.strerror or error}. Mend that, and run the same command again.")
+    except sqlite3.OperationalError as error:
+        complain(f"cannot use scratch space: {error}. Set TMPDIR to a folder with room, and run again.")
+    except Exception:  # Python's own exit code, 1, would say that the run was finished
+        traceback.print_exc()
+        complain("this is a fault in docbarge. Please report it, with the lines above.")
+    return DocbargeError.exit_code

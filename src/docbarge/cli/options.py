@@ -1,0 +1,127 @@
+"""Options that several verbs share, each declared once."""
+
+from collections.abc import Callable
+from dataclasses import fields
+from typing import Any, TypeVar
+
+import click
+
+from docbarge.cli.config import load_config
+from docbarge.elastic.destination import DEFAULT_INDEX, Destination
+from docbarge.elastic.schema import LANGUAGES, Layout
+from docbarge.extract.reading import PdfEngine
+from docbarge.extract.settings import Limits
+from docbarge.extract.summary import MAX_UNREAD
+from docbarge.parts.deletions import DeletionLimit
+
+Verb = TypeVar("Verb", bound=Callable[..., Any])
+Group = TypeVar("Group")
+Decorator = Callable[[Any], Any]
+
+COUNT = click.IntRange(min=1)
+PERCENT = click.FloatRange(0, 100)
+
+
+def together(*decorators: Decorator) -> Callable[[Verb], Verb]:
+    def apply(verb: Verb) -> Verb:
+        for decorator in reversed(decorators):
+            verb = decorator(verb)
+        return verb
+
+    return apply
+
+
+def gather(group: type[Group], given: dict[str, Any]) -> Group:
+    """Fill a dataclass from the options that are named like its fields. One that was left out is skipped."""
+    names = (field.name for field in fields(group))  # type: ignore[arg-type]
+    return group(**{name: given[name] for name in names if given.get(name) not in (None, ())})
+
+
+def destination(given: dict[str, Any]) -> Destination:
+    return gather(Destination, given | {"layout": gather(Layout, given)})
+
+
+def valued(name: str, metavar: str, default: Any, kind: Any, text: str, *more: str) -> Decorator:
+    return click.option(
+        name, *more, metavar=metavar, default=default, type=kind, show_default=True, help=text
+    )
+
+
+json_output = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+common = together(
+    json_output,
+    click.option(
+        "--config",
+        metavar="FILE",
+        is_eager=True,
+        expose_value=False,
+        callback=load_config,
+        help="A TOML file of option values.",
+    ),
+)
+es_url = click.option(
+    "--es-url",
+    "url",
+    metavar="URL",
+    envvar="DOCBARGE_ES_URL",
+    help="The server; several nodes with commas. Default: DOCBARGE_ES_URL, else the sandbox.",
+)
+server = together(valued("--index", "NAME", DEFAULT_INDEX, str, "The index."), es_url)
+writing = together(
+    valued("--max-writers", "N", Destination.max_writers, COUNT, "Bulk requests at once."),
+    click.option(
+        "--language",
+        metavar="NAME",
+        type=click.Choice(LANGUAGES, case_sensitive=False),
+        help="Stem words in a new index: english, german, french and 20 more.",
+    ),
+    click.option("--shards", metavar="N", type=COUNT, help="Shards of a new index. Default: by size."),
+    click.option(
+        "--replicas",
+        metavar="N",
+        type=click.IntRange(min=0),
+        help="Replicas of a new index. Default: 1 if there is a second node.",
+    ),
+)
+deleting = together(
+    valued(
+        "--max-delete",
+        "PERCENT",
+        DeletionLimit.percent,
+        PERCENT,
+        "Hold deletions back if more than this share of the files is gone.",
+        "percent",
+    ),
+    click.option("--force", is_flag=True, help="Delete however many files are gone."),
+)
+reading = together(
+    click.option(
+        "--pdf-engine",
+        type=click.Choice([engine.value for engine in PdfEngine]),
+        help="Default: pdfium, which falls back on pdfminer.",
+    ),
+    valued(
+        "--timeout",
+        "SECONDS",
+        Limits.timeout,
+        click.FloatRange(min=0, min_open=True),
+        "Give up on a file that makes no progress for so long.",
+    ),
+    valued("--max-memory", "MB", Limits.max_memory, COUNT, "Give up on a file whose worker grows larger."),
+)
+extracting = together(
+    click.option(
+        "--include", metavar="PATTERN", multiple=True, help="Take only files that match. May be repeated."
+    ),
+    click.option(
+        "--exclude",
+        metavar="PATTERN",
+        multiple=True,
+        help="Leave out files and folders that match, as in .gitignore. May be repeated.",
+    ),
+    click.option("--hidden/--no-hidden", default=None, help="Take dot files and system files too."),
+    click.option("--follow-links/--no-follow-links", default=None, help="Follow symbolic links."),
+    click.option("--workers", metavar="N", type=COUNT, help="Reading processes. Default: one for each core."),
+    reading,
+    valued("--max-unread", "PERCENT", MAX_UNREAD, PERCENT, "Exit 1 if more of the files are unread."),
+)

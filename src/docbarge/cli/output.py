@@ -1,0 +1,61 @@
+"""Printing. Names and text come from strangers' files, so nothing in them may steer the terminal."""
+
+import json
+import shlex
+import sys
+from collections.abc import Iterable
+from dataclasses import asdict, is_dataclass
+from typing import Any
+
+import click
+
+from docbarge.text import escaped
+
+
+def safe(text: str, **style: Any) -> str:
+    encoding = sys.stdout.encoding or "utf-8"
+    shown = escaped(text).encode(encoding, "backslashreplace").decode(encoding)
+    return click.style(shown, **style) if style else shown
+
+
+def show(lines: Iterable[str], *, err: bool = False) -> None:
+    for line in lines:
+        click.echo(safe(line), err=err)
+
+
+def show_json(value: Any) -> None:
+    click.echo(json.dumps(value, indent=2, default=_fields))
+
+
+def complain(message: str) -> None:
+    show(f"Error: {message}".split("\n"), err=True)
+
+
+def command_line(*words: str) -> str:
+    return shlex.join(["docbarge", *words])
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def tally(counts: dict[str, int]) -> str:
+    return ", ".join(f"{count:,} {name}" for name, count in counts.items() if count)
+
+
+def duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"{seconds:.1f} s" if seconds < 10 else f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
+
+
+def size(count: float) -> str:
+    for unit in ("B", "kB", "MB", "GB"):
+        if count < 1000:
+            return f"{count:.0f} {unit}" if unit == "B" else f"{count:.1f} {unit}"
+        count /= 1000
+    return f"{count:.1f} TB"
+
+
+def _fields(value: Any) -> Any:
+    return asdict(value) if is_dataclass(value) and not isinstance(value, type) else list(value)

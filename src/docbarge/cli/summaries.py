@@ -1,0 +1,67 @@
+"""The summaries that end a run."""
+
+from collections.abc import Iterator
+
+from docbarge.cli.output import command_line, counted, duration, tally
+from docbarge.extract.summary import ExtractSummary
+from docbarge.index.summary import IndexSummary
+from docbarge.records import UnreadFile
+
+_TYPES_SHOWN = 6
+
+
+def extract_lines(summary: ExtractSummary, max_unread: float, *, listed: bool = True) -> Iterator[str]:
+    """`listed` says that a record folder can list the unread files. If not, they were named on the way."""
+    work = tally({"read": summary.read, "unchanged": summary.unchanged, "kept as they were": summary.kept})
+    yield f"{counted(summary.files, 'file')} in {duration(summary.seconds)}: {work or 'none read'}"
+    yield f"  by status: {tally(summary.statuses) or 'none'}"
+    if summary.unsupported:
+        types = list(summary.unsupported.items())
+        others = {"of other types": sum(count for _, count in types[_TYPES_SHOWN:])}
+        yield f"  not documents: {tally(dict(types[:_TYPES_SHOWN]) | others)}"
+    if summary.left_out:
+        yield "  left out: " + ", ".join(f"{why} ({count:,})" for why, count in summary.left_out.items())
+    if summary.removed:
+        yield f"  removed: the records of {counted(summary.removed, 'file')}"
+    if summary.unreachable:
+        yield f"  could not be reached: {counted(summary.unreachable, 'path')}, named above"
+    if summary.held_back:
+        yield (
+            f"{counted(summary.held_back, 'file')} seem to be gone, which is more than --max-delete, so "
+            "their records were kept. Check the disk; if they are meant to be gone, add --force."
+        )
+    if summary.unread:
+        over = f", which is more than --max-unread {max_unread:g}%" * summary.too_many_unread(max_unread)
+        yield f"{counted(summary.unread, 'file')} not fully read{over}{':' if listed else '; named above.'}"
+    if summary.unread and listed:
+        yield from (f"  {unread_line(file)}" for file in summary.first_unread)
+        yield f"List them all: {command_line('status', '--unread', '--records', summary.records)}"
+
+
+def index_lines(summary: IndexSummary) -> Iterator[str]:
+    counts = {
+        "indexed": summary.sent,
+        "indexed on a second try": summary.stragglers,
+        "already there": summary.unchanged,
+        "refused": summary.refused,
+        "repeated": summary.repeated,
+        "missing": summary.missing,
+    }
+    yield f"{counted(summary.records, 'record')} for the index {summary.index}: {tally(counts) or 'none'}"
+    if summary.deleted:
+        yield f"  deleted: {counted(summary.deleted, 'document')} with no record"
+    if summary.refused or summary.missing:
+        yield "Each refused or missing record is named above. The rest are in the index."
+    elif not (summary.held_back or summary.damage):
+        yield "Checked: the index holds every record."
+    if summary.damage:
+        yield "The record folder is damaged, so nothing was deleted. Extract into it again to mend it."
+    elif summary.held_back:
+        yield (
+            f"{counted(summary.held_back, 'document')} of this archive came from another record folder, and "
+            "have no record in this one. Check the archive and the patterns; to delete them, add --force."
+        )
+
+
+def unread_line(file: UnreadFile) -> str:
+    return f"{file.path}: {file.status}: {file.error}"

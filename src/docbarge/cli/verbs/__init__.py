@@ -1,0 +1,1 @@
+"""One module for each verb: it parses, makes one library call, and prints."""

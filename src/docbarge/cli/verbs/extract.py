@@ -1,0 +1,53 @@
+import sys
+from typing import Any
+
+import click
+
+from docbarge.cli import options
+from docbarge.cli.output import show, show_json
+from docbarge.cli.progress import reporter
+from docbarge.cli.summaries import extract_lines
+from docbarge.errors import UsageError
+from docbarge.extract.settings import Limits, Settings
+from docbarge.parts.deletions import DeletionLimit
+
+
+@click.command("extract")
+@click.argument("archive")
+@click.argument("place")
+@click.option("--plain", is_flag=True, help="Write folder, file name and text only, to one file or to -.")
+@options.extracting
+@options.deleting
+@options.common
+def command(archive: str, place: str, plain: bool, max_unread: float, as_json: bool, **given: Any) -> int:
+    """Turn the files under ARCHIVE into records.
+
+    PLACE is a record folder, or - for standard output. A record folder remembers the patterns, --hidden,
+    --follow-links and --pdf-engine, and later runs read only what has changed.
+
+    \b
+      docbarge extract ~/Documents records
+      docbarge extract ~/Documents - --plain | cut -f 2
+    """
+    from docbarge.extract.mirror import extract
+    from docbarge.extract.stream import extract_plain, extract_to_stream
+
+    streaming = place == "-"
+    if streaming and as_json:
+        raise UsageError("the records and --json cannot both have standard output. Name a PLACE.")
+    how: dict[str, Any] = {
+        "settings": options.gather(Settings, given),
+        "limits": options.gather(Limits, given),
+        "reporter": reporter(),
+    }
+    if streaming:
+        summary = extract_to_stream(archive, sys.stdout.buffer, plain=plain, **how)
+    elif plain:
+        summary = extract_plain(archive, place, **how)
+    else:
+        summary = extract(archive, place, deletions=options.gather(DeletionLimit, given), **how)
+    if as_json:
+        show_json(summary)
+    else:
+        show(extract_lines(summary, max_unread, listed=not (streaming or plain)), err=streaming)
+    return 0 if summary.clean(max_unread) else 1

@@ -1,0 +1,46 @@
+from typing import Any
+
+import click
+
+from docbarge.cli import options
+from docbarge.cli.output import show, show_json
+from docbarge.cli.progress import reporter
+from docbarge.cli.summaries import extract_lines, index_lines
+from docbarge.extract.settings import Limits, Settings
+from docbarge.parts.deletions import DeletionLimit
+
+
+@click.command("ingest")
+@click.argument("archive")
+@click.option("--records", metavar="PLACE", help="The record folder. Default: one in the data folder.")
+@options.server
+@options.extracting
+@options.writing
+@options.deleting
+@options.common
+def command(archive: str, records: str | None, max_unread: float, as_json: bool, **given: Any) -> int:
+    """Read the files under ARCHIVE and index them.
+
+    Run it again to take in what has changed. The patterns, --hidden, --follow-links and --pdf-engine are
+    remembered.
+
+    \b
+      docbarge ingest ~/Documents --include '*.pdf' --exclude private/
+    """
+    from docbarge.pipeline.ingest import ingest
+
+    summary = ingest(
+        archive,
+        options.destination(given),
+        records=records,
+        url=given["url"],
+        settings=options.gather(Settings, given),
+        limits=options.gather(Limits, given),
+        deletions=options.gather(DeletionLimit, given),
+        reporter=reporter(),
+    )
+    if as_json:
+        show_json(summary)
+    else:
+        show([*extract_lines(summary.extract, max_unread), *index_lines(summary.index)])
+    return 0 if summary.extract.clean(max_unread) and summary.index.clean() else 1

@@ -1,0 +1,60 @@
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import click
+
+from docbarge.cli import options
+from docbarge.cli.output import counted, show, show_json, size, tally
+from docbarge.cli.progress import reporter
+from docbarge.cli.summaries import unread_line
+from docbarge.elastic.destination import DEFAULT_INDEX
+
+if TYPE_CHECKING:
+    from docbarge.search.status import ClusterStatus
+
+
+@click.command("status")
+@click.option("--index", metavar="NAME", help=f"One index. Default: all, or {DEFAULT_INDEX} with --unread.")
+@options.es_url
+@click.option("--unread", is_flag=True, help="List each file that was not fully read, with the reason.")
+@click.option("--records", metavar="PLACE", help="With --unread, ask this record folder and no server.")
+@options.common
+def command(index: str | None, url: str | None, unread: bool, records: str | None, as_json: bool) -> None:
+    """Show the indices, their counts by status, and their shards.
+
+    \b
+      docbarge status
+      docbarge status --unread --index legal-2019
+    """
+    from docbarge.parts.unread import unread_records
+    from docbarge.pipeline.connect import connect_for_reading
+    from docbarge.search.status import status, unread_documents
+
+    if not unread:
+        found = status(connect_for_reading(url, reporter()), index)
+        return show_json(found) if as_json else show(_lines(found))
+    if records:
+        files = unread_records(records)
+    else:
+        files = unread_documents(connect_for_reading(url, reporter()), index or DEFAULT_INDEX)
+    return show_json({"unread": files}) if as_json else show(map(unread_line, files))
+
+
+def _lines(found: "ClusterStatus") -> Iterator[str]:
+    yield f"Server: {found.server}"
+    if not found.indices:
+        yield "No index has path, title and text. `docbarge ingest DIR` makes one."
+    for index in found.indices:
+        name = index.name if index.name == index.index else f"{index.name} ({index.index})"
+        held = "a shard is not available" if index.documents is None else counted(index.documents, "document")
+        yield ""
+        yield f"{name}: {held}" + (f", {size(index.bytes)}" if index.bytes is not None else "")
+        if index.statuses:
+            yield f"  by status: {tally(index.statuses)}"
+        for archive in index.archives:
+            yield f"  archive {archive.root}, with records in {archive.records}"
+        for shard in index.shards:
+            role = "primary" if shard.primary else "replica"
+            yield f"  shard {shard.number} {role}: {shard.state.lower()}" + f" on {shard.node}" * bool(
+                shard.node
+            )

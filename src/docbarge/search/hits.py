@@ -1,0 +1,111 @@
+"""`search`: hits, each with a snippet and its page."""
+
+import re
+from bisect import bisect_right
+from dataclasses import dataclass
+from typing import Any
+
+from docbarge.elastic.destination import DEFAULT_INDEX
+from docbarge.elastic.indices import Index, require_index
+from docbarge.elastic.scan import query_index
+from docbarge.elastic.server import Server
+from docbarge.errors import UsageError
+from docbarge.search.query import Translation
+
+_SNIPPET = 160
+# Finding a hit's page takes its whole text, so hits come a few at a time.
+_AT_A_TIME = 25
+# No record holds a control character, so no document can fake a mark.
+_ON, _OFF = "\x02", "\x03"
+_MARKED = re.compile(f"{_ON}(.*?){_OFF}", re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Hit:
+    id: str
+    score: float
+    path: str
+    title: str
+    status: str | None
+    page: int | None  # of the snippet's first match
+    snippet: str
+    highlights: list[tuple[int, int]]  # start and end in the snippet
+
+
+@dataclass(frozen=True)
+class Results:
+    query: str
+    index: str
+    total: int
+    hits: list[Hit]
+
+
+def search(server: Server, query: str, *, index: str = DEFAULT_INDEX, size: int = 10) -> Results:
+    """The best `size` hits in any index that has `path`, `title` and `text`."""
+    body = _request(query, searchable_index(server, index))
+    hits: list[Hit] = []
+    while True:
+        page = {"from": len(hits), "size": min(_AT_A_TIME, size - len(hits))}
+        # One preference for all pages: replicas may order equal scores differently.
+        found = query_index(server, index, body | page, "&preference=docbarge")["hits"]
+        hits += map(_hit, found["hits"])
+        if len(hits) >= size or len(found["hits"]) < page["size"]:
+            return Results(query, index, found["total"]["value"], hits)
+
+
+def searchable_index(server: Server, name: str) -> Index:
+    index = require_index(server, name)
+    if lacking := [field for field in ("path", "title", "text") if field not in index.properties]:
+        raise UsageError(f"the index {name} has no field {' or '.join(lacking)}, so docbarge cannot read it.")
+    return index
+
+
+def _request(query: str, index: Index) -> dict[str, Any]:
+    translation = Translation(query, index.properties)
+    text: dict[str, Any] = {
+        "highlight_query": translation.highlight_clause() or {"match_none": {}},
+        "number_of_fragments": 1,
+        "fragment_size": _SNIPPET,
+        "no_match_size": _SNIPPET,
+        "order": "score",
+    }
+    if index.properties["text"].get("index_options") != "offsets":
+        # Without offsets, the server fails on a longer text. With them, a limit would hide late matches.
+        text["max_analyzed_offset"] = 999_999
+    with_pages = ["text", "page_starts"] if "page_starts" in index.properties else []
+    return {
+        "query": translation.clause(),
+        "track_total_hits": True,
+        "_source": ["path", "title", "status", *with_pages],
+        "highlight": {"pre_tags": [_ON], "post_tags": [_OFF], "fields": {"text": text}},
+    }
+
+
+def _hit(found: dict[str, Any]) -> Hit:
+    source = found.get("_source", {})
+    snippet, highlights = _unmark(found.get("highlight", {}).get("text", [""])[0])
+    page = None
+    if highlights and source.get("page_starts") and (offset := _locate(snippet, source["text"])) is not None:
+        page = bisect_right(source["page_starts"], offset + highlights[0][0])
+    path, title = (str(source.get(field, "")) for field in ("path", "title"))
+    return Hit(found["_id"], found["_score"], path, title, source.get("status"), page, snippet, highlights)
+
+
+def _unmark(marked: str) -> tuple[str, list[tuple[int, int]]]:
+    snippet, highlights = "", []
+    for number, piece in enumerate(_MARKED.split(marked)):
+        if number % 2:
+            highlights.append((len(snippet), len(snippet) + len(piece)))
+        snippet += piece
+    return snippet, highlights
+
+
+def _locate(snippet: str, text: str) -> int | None:
+    """Where the snippet first stands as whole words. If it stands twice, both places are matches."""
+    first = offset = text.find(snippet)
+    while offset >= 0:
+        end = offset + len(snippet)
+        if not (text[offset - 1 : offset].isalnum() or text[end : end + 1].isalnum()):
+            return offset
+        offset = text.find(snippet, offset + 1)
+    return first if first >= 0 else None

@@ -1,0 +1,105 @@
+"""From a parsed query to Elasticsearch's query DSL, for whatever fields an index has."""
+
+from collections.abc import Iterator
+from datetime import date
+from typing import Any
+
+from docbarge.errors import UsageError
+from docbarge.search.syntax import Either, Every, Not, Query, Term, parse, positive_terms
+
+MAX_TERMS = 64
+_WEIGHTS = {
+    "title": 3,
+    "name": 3,
+    "headings": 2,
+    "keywords": 1.5,
+    "description": 1,
+    "author": 1,
+    "text": 1,
+    "path.words": 0.5,
+    "path": 0.5,
+}
+_NAMING = ("title", "name")
+# More than BM25 gives for a word in the body, however rare it is and however often it stands there.
+_NAMING_BONUS = 100
+_ROUNDING = {len("2019"): "y", len("2019-03"): "M", len("2019-03-01"): "d"}
+
+Clause = dict[str, Any]
+
+
+class Translation:
+    def __init__(self, text: str, properties: dict[str, Any]) -> None:
+        self._types = dict(_field_types(properties))
+        self._query = parse(text, self._types)
+        self._terms = positive_terms(self._query)
+        if _size(self._query) > MAX_TERMS:
+            raise UsageError(
+                f"a query takes at most {MAX_TERMS} words or phrases. Put long passages in quotes."
+            )
+
+    def clause(self) -> Clause:
+        if not self._query.parts:
+            return {"match_none": {}}
+        clause = self._clause(self._query, self._weighted(*_WEIGHTS))
+        if any(term.field is None for term in self._terms):
+            named = self._clause(self._query, self._weighted(*_NAMING))
+            bonus = {"constant_score": {"filter": named, "boost": _NAMING_BONUS * len(self._terms)}}
+            return {"bool": {"must": clause, "should": bonus}}
+        return clause
+
+    def highlight_clause(self) -> Clause | None:
+        """What to mark in the body text."""
+        phrases = [{"match_phrase": {"text": t.text}} for t in self._terms if t.field in (None, "text")]
+        return {"bool": {"should": phrases}} if phrases else None
+
+    def _weighted(self, *names: str) -> list[str]:
+        return [f"{name}^{_WEIGHTS[name]}" for name in names if self._types.get(name) == "text"] or ["text"]
+
+    def _clause(self, query: Query, fields: list[str]) -> Clause:
+        match query:
+            case Not(part):
+                return {"bool": {"must_not": self._clause(part, fields)}}
+            case Every(parts):
+                return {"bool": {"must": [self._clause(part, fields) for part in parts]}}
+            case Either(parts):
+                return {"bool": {"should": [self._clause(part, fields) for part in parts]}}
+            case Term(text, field) if field:
+                return self._in_field(text, field)
+            case _:
+                return _phrase(query.text, fields)
+
+    def _in_field(self, text: str, field: str) -> Clause:
+        if self._types.get(field) == "date":
+            if not _is_period(text):
+                return {"match_none": {}}
+            rounded = f"{text}||/{_ROUNDING[len(text)]}"
+            return {"range": {field: {"gte": rounded, "lte": rounded, "format": "yyyy-MM-dd||yyyy-MM||yyyy"}}}
+        return _phrase(text, [field, f"{field}.words"] if f"{field}.words" in self._types else [field])
+
+
+def _phrase(text: str, fields: list[str]) -> Clause:
+    """A word is a phrase too: `e-mail`, `a/b` and Chinese words are several tokens, side by side."""
+    match = {"query": text, "fields": fields, "type": "phrase", "tie_breaker": 0.3, "lenient": True}
+    return {"multi_match": match}
+
+
+def _is_period(text: str) -> bool:
+    try:
+        return len(text) in _ROUNDING and date.fromisoformat(f"{text}-01-01"[:10]).isoformat().startswith(
+            text
+        )
+    except ValueError:
+        return False
+
+
+def _size(query: Query) -> int:
+    if isinstance(query, Term):
+        return 1
+    return _size(query.part) if isinstance(query, Not) else sum(map(_size, query.parts))
+
+
+def _field_types(properties: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
+    for name, mapping in properties.items():
+        if mapping.get("type", "object") != "object":
+            yield prefix + name, mapping["type"]
+        yield from _field_types(mapping.get("properties", {}) | mapping.get("fields", {}), f"{prefix}{name}.")

@@ -1,0 +1,95 @@
+"""`status`: what a cluster's indices hold. It needs privileges on indices only."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from docbarge.elastic.faults import Denied
+from docbarge.elastic.indices import Index, Listed, in_url, read_indices
+from docbarge.elastic.scan import query_index, scan
+from docbarge.elastic.server import Server
+from docbarge.errors import UsageError
+from docbarge.records import UNREAD, Status, UnreadFile
+from docbarge.search.hits import searchable_index
+
+
+@dataclass(frozen=True)
+class Shard:
+    number: int
+    primary: bool
+    state: str
+    node: str | None
+
+
+@dataclass(frozen=True)
+class IndexStatus:
+    name: str
+    index: str  # behind the alias
+    documents: int | None  # None while a shard has no copy that can be searched
+    bytes: int | None  # None without the privilege `monitor`
+    statuses: dict[str, int]
+    archives: list[Listed]
+    shards: list[Shard]
+
+
+@dataclass(frozen=True)
+class ClusterStatus:
+    server: str
+    indices: list[IndexStatus]
+
+
+def status(server: Server, index: str | None = None) -> ClusterStatus:
+    """One index, or all that have `path`, `title` and `text`."""
+    found = [searchable_index(server, index)] if index else read_indices(server, "*")
+    readable = [one for one in found if {"path", "title", "text"} <= one.properties.keys()]
+    return ClusterStatus(server.target.address, [_status(server, one) for one in readable])
+
+
+def unread_documents(server: Server, index: str) -> Iterator[UnreadFile]:
+    """The documents whose files were not fully read."""
+    if not searchable_index(server, index).mark:
+        raise UsageError(f"docbarge did not make the index {index}, so it does not say what is unread.")
+    body = {"query": {"terms": {"status": UNREAD}}, "_source": ["path", "status", "error"], "size": 1000}
+    for hits in scan(server, index, body):
+        for source in (hit["_source"] for hit in hits):
+            yield UnreadFile(source["path"], source["status"], source.get("error", ""))
+
+
+def _status(server: Server, index: Index) -> IndexStatus:
+    shards = _shards(server, index)
+    documents, counts = None, {}
+    if all(shard.node and shard.state != "INITIALIZING" for shard in shards if shard.primary):
+        by_status = {"aggs": {"by": {"terms": {"field": "status"}}}} if index.mark else {}
+        reply = query_index(server, index.name, {"size": 0, "track_total_hits": True, **by_status})
+        documents = reply["hits"]["total"]["value"]
+        buckets = reply["aggregations"]["by"]["buckets"] if by_status else []
+        counts = {bucket["key"]: bucket["doc_count"] for bucket in buckets}
+    statuses = {name.value: counts[name] for name in Status if name in counts}
+    name = index.aliases[0] if index.mark and index.aliases else index.name
+    return IndexStatus(name, index.name, documents, _bytes(server, index), statuses, index.archives, shards)
+
+
+def _shards(server: Server, index: Index) -> list[Shard]:
+    reply = server.request("GET", f"/{in_url(index.name)}/_search_shards")
+    placed = [
+        Shard(copy["shard"], copy["primary"], copy["state"], reply["nodes"].get(copy["node"], {}).get("name"))
+        for copies in reply["shards"]
+        for copy in copies
+    ]
+    shards = []
+    for number in range(index.layout.shards or 0):
+        copies = sorted((copy for copy in placed if copy.number == number), key=lambda copy: not copy.primary)
+        if not copies or not copies[0].primary:
+            copies.insert(0, Shard(number, True, "UNASSIGNED", None))
+        shards += copies + [Shard(number, False, "UNASSIGNED", None)] * (
+            1 + (index.layout.replicas or 0) - len(copies)
+        )
+    return shards
+
+
+def _bytes(server: Server, index: Index) -> int | None:
+    try:
+        stats = server.request("GET", f"/{in_url(index.name)}/_stats/store")
+    except Denied:
+        return None
+    size: int | None = stats["_all"]["primaries"].get("store", {}).get("size_in_bytes")
+    return size

@@ -1,0 +1,103 @@
+"""The query language. Any text is a valid query: what is not syntax is words."""
+
+import re
+import unicodedata
+from collections.abc import Collection
+from dataclasses import dataclass
+
+_QUOTES = str.maketrans(dict.fromkeys("“”„«»", '"'))
+_TOKEN = re.compile(
+    r"""(?P<open>-?\()|(?P<close>\))
+      | (?P<minus>-)?(?:(?P<field>[\w.-]+):(?=[^\s)]))?
+        (?:"(?P<phrase>[^"]*)"?|(?P<word>(?:[^\s"()]|(?<=\w)\([^\s()"]*\))+))""",
+    re.VERBOSE,
+)
+_MAX_DEPTH = 5
+
+
+@dataclass(frozen=True)
+class Term:
+    text: str
+    field: str | None = None
+
+
+@dataclass(frozen=True)
+class Not:
+    part: "Query"
+
+
+@dataclass(frozen=True)
+class Every:
+    parts: tuple["Query", ...]
+
+
+@dataclass(frozen=True)
+class Either:
+    parts: tuple["Query", ...]
+
+
+Query = Term | Not | Every | Either
+
+
+def parse(text: str, fields: Collection[str]) -> Every:
+    """`OR` joins its two neighbours, so `tax 2019 OR 2020` needs `tax` and one of the years."""
+    text = unicodedata.normalize("NFC", text.encode(errors="replace").decode()).translate(_QUOTES)
+    groups = [_Group()]
+    for token in _TOKEN.finditer(text):
+        if token["open"]:
+            if len(groups) <= _MAX_DEPTH:
+                groups.append(_Group(negated=token["open"] != "("))
+        elif token["close"]:
+            if len(groups) > 1:
+                _close(groups)
+        elif token[0] in ("OR", "AND", "NOT"):
+            groups[-1].operator(token[0])
+        elif term := _term(token, fields):
+            groups[-1].add(Not(term) if token["minus"] else term)
+    while len(groups) > 1:
+        _close(groups)
+    return groups[0].query()
+
+
+def positive_terms(query: Query) -> list[Term]:
+    """The terms that a hit may hold."""
+    if isinstance(query, Term):
+        return [query]
+    return [] if isinstance(query, Not) else [term for part in query.parts for term in positive_terms(part)]
+
+
+class _Group:
+    def __init__(self, negated: bool = False) -> None:
+        self.negated = negated
+        self._choices: list[list[Query]] = []
+        self._or = self._not = False
+
+    def operator(self, name: str) -> None:
+        self._or = self._or or name == "OR"
+        self._not = self._not or name == "NOT"
+
+    def add(self, query: Query) -> None:
+        if not (self._or and self._choices):
+            self._choices.append([])
+        self._choices[-1].append(Not(query) if self._not else query)
+        self._or = self._not = False
+
+    def query(self) -> Every:
+        return Every(tuple(one[0] if len(one) == 1 else Either(tuple(one)) for one in self._choices))
+
+
+def _close(groups: list[_Group]) -> None:
+    group = groups.pop()
+    if (query := group.query()).parts:
+        groups[-1].add(Not(query) if group.negated else query)
+
+
+def _term(token: re.Match[str], fields: Collection[str]) -> Term | None:
+    text, field = token["phrase"] or token["word"] or "", (token["field"] or "").lower()
+    if field and (field in fields or (field.startswith("meta.") and "meta" in fields)):
+        return Term(text, field) if text else None
+    if field:  # as in http://… or 12:30
+        text = f"{token['field']}:{text}"
+    # Punctuation alone is not indexed, so demanding it would find nothing.
+    has_word = any(char.isalnum() or unicodedata.category(char) == "So" for char in text)
+    return Term(text) if has_word else None
