@@ -15,7 +15,7 @@ _BLANK = re.compile(
 
 def flatten(text: str) -> str:
     """Body text in NFC, with two spaces for a line break and one for other white space."""
-    # Every page passes through here, and splitting it into words would cost three times as much.
+    # Every page passes through here, and splitting it into words would cost a third more.
     text = _BLANK.sub(" ", text.replace("\xa0", " "))
     while "  " in text:
         text = text.replace("  ", " ")

@@ -16,7 +16,7 @@ class Locked(Exception):
 
 class Condition(Enum):
     READ = auto()
-    BLANK = auto()  # draws nothing at all, which is also how PDFium shows a page whose content is lost
+    BLANK = auto()  # no text and no image, which is also how PDFium shows a page whose content is lost
     SPACED = auto()  # a space between the letters of each word
     GARBLED = auto()  # glyph codes that stand for no known characters
     SCANNED = auto()
@@ -34,6 +34,7 @@ class Document(Protocol):
     """Pages count from 0, and can be read in any order."""
 
     page_count: int
+    has_all_pages: bool  # false if the list of pages is lost, so that nobody knows how many are missing
 
     def page(self, index: int) -> Page: ...
 

@@ -30,6 +30,8 @@ class CheckedDocument:
     It is given a copy of the one page, which spares it the structure of the whole file.
     """
 
+    has_all_pages = True
+
     def __init__(self, document: PdfiumDocument, source: Source) -> None:
         self._document = document
         self._source = source
@@ -57,7 +59,7 @@ class CheckedDocument:
         if copy and copy.has_content(0):
             return copy.has_lost_content(0)
         # Copying drops a reference to an object that is gone, so only the file can tell that from no content.
-        return self._whole is not None and self._whole.has_lost_content(index)
+        return self._whole is None or self._whole.has_lost_content(index)
 
     def _copy(self, index: int) -> "MinerDocument | None":
         try:

@@ -26,7 +26,6 @@ _VOWEL = re.compile("[aeiouyAEIOUY]")
 class Layout:
     """What a page draws. Costly to find out, so it is asked only of pages with little text."""
 
-    is_blank: bool
     image_cover: float  # the images' area, as a share of the page's
     has_hidden_text: bool  # as OCR leaves over a scan
     body_text: str  # the text inside the margins
@@ -41,17 +40,13 @@ def body_of(page: Box) -> Box:
 def judge(glyphs: str, layout: Callable[[], Layout], *, unmapped: bool = False) -> tuple[Condition, str]:
     """A page's condition and its finished text. `unmapped` says that its fonts name no characters."""
     mended = mend(glyphs)
-    text = flatten(mended)
+    text = flatten(mended.replace("\ufffd", " "))
     if _is_mostly_codes(mended) or (unmapped and _lacks_vowels(text)):
-        return Condition.GARBLED, flatten(mended.replace("\ufffd", " "))
-    if "\ufffd" in text:
-        text = flatten(mended.replace("\ufffd", " "))
-    if len(text) <= _MAX_STAMP:
-        drawn = layout()
-        if drawn.is_blank:
-            return Condition.BLANK, text
-        if _is_scan(text, drawn):
-            return Condition.SCANNED, text
+        return Condition.GARBLED, text
+    if len(text) <= _MAX_STAMP and _is_scan(text, layout()):
+        return Condition.SCANNED, text
+    if not text:
+        return Condition.BLANK, text
     return Condition.SPACED if _is_spaced(text) else Condition.READ, text
 
 

@@ -39,6 +39,8 @@ def _hyphen(match: re.Match[str]) -> str:
     """A break before a capital or next to a digit is at a real hyphen, as in `Jean-Paul`."""
     start, end = match.span()
     before, after = match.string[start - 1 : start], match.string[end : end + 1]
+    if not (before.isalnum() and after.isalnum()):
+        return " "  # PDFium gives the same mark for NUL
     splits_a_word = before.isalpha() and after.isalpha() and (before.isupper() or not after.isupper())
     return "" if splits_a_word else "-"
 

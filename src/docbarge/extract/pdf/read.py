@@ -46,14 +46,16 @@ def _read_document(document: Document, source: Source, beat: Heartbeat) -> Readi
     damaged = _numbers(pages, Condition.DAMAGED) + list(range(len(pages) + 1, document.page_count + 1))
     scanned = _numbers(pages, Condition.SCANNED)
     garbled = _numbers(pages, Condition.GARBLED)
-    cut_short = source.is_cut_short()
-    if (damaged or cut_short or not pages) and not (any(texts) or scanned or garbled):
+    errors = [_CUT_SHORT] if source.is_cut_short() else []
+    if not document.has_all_pages:
+        errors.append("the list of pages is lost, so some may be missing")
+    is_partial = bool(damaged or errors)
+    if (is_partial or not pages) and not (any(texts) or scanned or garbled):
         raise Unopenable("no page can be read")
 
     faults = {"cannot read": damaged, "scanned:": scanned, "no usable characters on": garbled}
-    errors = [_CUT_SHORT] if cut_short else []
     errors += [f"{fault} {_name_pages(numbers)}" for fault, numbers in faults.items() if numbers]
-    if damaged or cut_short:
+    if is_partial:
         status = Status.PARTIAL
     elif scanned or garbled:
         status = Status.NEEDS_OCR

@@ -47,13 +47,17 @@ class _RingFreeDocument(PDFDocument):
 class MinerDocument:
     def __init__(self, file: BinaryIO | io.RawIOBase) -> None:
         self._resources = PDFResourceManager()
+        self.has_all_pages = True
         self._pages: list[dict[str, Any] | None] = []
         with _tolerating_damage():
             try:
                 self._document = _RingFreeDocument(PDFParser(cast(BinaryIO, file)))
             except PDFEncryptionError:
                 raise Locked from None
-            self._pages = list(_page_tree(self._document.catalog["Pages"]))
+            self._pages = list(_page_tree(self._document.catalog.get("Pages")))
+            if not any(self._pages):
+                self.has_all_pages = False
+                self._pages = list(_loose_pages(self._document))
         if not any(self._pages):
             raise Unopenable("no page can be read")
         self.page_count = len(self._pages)
@@ -102,6 +106,15 @@ def _decode_strictly(stream: PDFStream) -> None:
             stream.decode()
         finally:
             settings.STRICT = False
+
+
+def _loose_pages(document: PDFDocument) -> Iterator[dict[str, Any]]:
+    """The pages that can be found without their tree, in the order of their object numbers."""
+    for number in sorted({number for table in document.xrefs for number in table.get_objids()}):
+        with _tolerating_damage():
+            found = document.getobj(number)
+            if isinstance(found, dict) and text_of(found.get("Type")) == "Page":
+                yield found
 
 
 def _page_tree(root: Any) -> Iterator[dict[str, Any] | None]:

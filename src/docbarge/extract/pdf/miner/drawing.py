@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from pdfminer.converter import PDFPageAggregator
-from pdfminer.layout import LAParams, LTChar, LTContainer, LTFigure, LTImage, LTItem, LTPage, LTTextLine
+from pdfminer.layout import LAParams, LTChar, LTContainer, LTFigure, LTImage, LTItem, LTTextLine
 from pdfminer.pdffont import PDFFont
 from pdfminer.pdfinterp import PDFPageInterpreter, PDFResourceManager, PDFTextState
 from pdfminer.pdfpage import PDFPage
@@ -39,27 +39,18 @@ class Drawing:
         self._items = list(_leaves(self._page))
 
     def glyphs(self) -> str:
-        page = LTPage(0, self._page.bbox)
-        page.extend(_without_overprint(self._items))
-        # Ordering the boxes by their flow takes quadratic time, so a crowded page goes from top to bottom.
-        flow = 0.5 if len(page) < 10_000 else None
-        page.analyze(LAParams(all_texts=True, detect_vertical=True, boxes_flow=flow))
-        return "".join(map(_in_reading_order, _lines(page)))
+        """Lines in the order of drawing, as in PDFium. Sorting them into boxes takes quadratic time."""
+        chars = list(_without_overprint(self._items))
+        lines = self._page.group_objects(LAParams(detect_vertical=True), chars) if chars else ()
+        return "\n".join(map(_in_reading_order, lines))
 
     def layout(self) -> Layout:
         left, bottom, right, top = body_of(self._page.bbox)
         image_area = sum(item.width * item.height for item in self._items if isinstance(item, LTImage))
-        body = (
-            item.get_text()
-            for item in self._items
-            if isinstance(item, LTChar)
-            and item.x1 > left
-            and item.x0 < right
-            and item.y1 > bottom
-            and item.y0 < top
-        )
+        chars = (item for item in self._items if isinstance(item, LTChar))
+        body = (c.get_text() for c in chars if c.x1 > left and c.x0 < right and c.y1 > bottom and c.y0 < top)
         page_area = self._page.width * self._page.height or 1.0
-        return Layout(not self._items, image_area / page_area, self._has_hidden_text, "".join(body))
+        return Layout(image_area / page_area, self._has_hidden_text, "".join(body))
 
 
 def _leaves(container: LTContainer[Any]) -> Iterator[LTItem]:
@@ -77,22 +68,14 @@ def _without_overprint(items: list[LTItem]) -> Iterator[LTChar]:
         if isinstance(char, LTChar):
             text, row = char.get_text(), int(char.y0)
             near = (twin for step in (-1, 0, 1) for twin in drawn.get((text, row + step), ()))
-            reach = 0.4 * min(char.width, char.height)
+            reach = min(0.4 * char.width, 0.12 * char.height)
             if not any(abs(twin.x0 - char.x0) < reach and abs(twin.y0 - char.y0) < reach for twin in near):
                 drawn[text, row].append(char)
                 yield char
 
 
-def _lines(container: LTContainer[Any]) -> Iterator[LTTextLine]:
-    for item in container:
-        if isinstance(item, LTTextLine):
-            yield item
-        elif isinstance(item, LTContainer):
-            yield from _lines(item)
-
-
 def _in_reading_order(line: LTTextLine) -> str:
-    """pdfminer gives Hebrew and Arabic from left to right. The letters within one glyph are in order already."""
+    """pdfminer gives Hebrew and Arabic from left to right, except for the letters within one glyph."""
     glyphs = "".join(glyph[::-1] if _RIGHT_TO_LEFT_RUN.fullmatch(glyph) else glyph for glyph in _glyphs(line))
     return _RIGHT_TO_LEFT_RUN.sub(lambda match: match[0][::-1], glyphs)
 

@@ -43,5 +43,9 @@ def _field_values(widget: dict[str, Any]) -> Iterator[str]:
         widget = dict_value(widget.get("Parent", {}))
         field = widget | field
     if text_of(field.get("FT")) in ("Tx", "Ch") and not int_value(field.get("Ff", 0)) & _PASSWORD_FLAG:
+        # The value of a choice is often a code, and what the form shows is its label.
+        options = map(list_value, list_value(field.get("Opt", [])))
+        labels = {text_of(option[0]): text_of(option[-1]) for option in options if option}
         value = resolve1(field.get("V"))
-        yield from map(text_of, value if isinstance(value, list) else [value])
+        for text in map(text_of, value if isinstance(value, list) else [value]):
+            yield labels.get(text, text)

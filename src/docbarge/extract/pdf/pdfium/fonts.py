@@ -1,8 +1,8 @@
 """Keep the host's fonts out of the text.
 
-For a font that a PDF does not embed, PDFium measures a substitute from the host, and drops text that measures
-nothing. So one file would give different words on different hosts, and lose Chinese, Japanese and Korean on
-most servers. Here PDFium gets its built-in fonts, and for those scripts a font in which every glyph is a square.
+For a font that a PDF does not embed, PDFium measures a substitute from the host, and drops text that
+measures nothing. So one file would give different words on different hosts, and lose Chinese, Japanese and
+Korean on most servers. Here PDFium gets its built-in fonts, and for those scripts a font of plain squares.
 """
 
 import ctypes
@@ -21,18 +21,19 @@ _CJK = (
 
 
 def _square_font() -> bytes:
-    """The least TrueType font. Its only glyph is the one for missing characters."""
+    """The least TrueType font. It maps every character to one glyph."""
     em = 1000
     box = struct.pack(">4h", 0, 0, em, em)
     outline = struct.pack(">2H4B8h", 3, 0, 1, 1, 1, 1, 0, 0, em, 0, 0, em, 0, -em)
     glyph = struct.pack(">h", 1) + box + outline
     tables = {
-        b"glyf": glyph,
+        b"cmap": struct.pack(">4HI2H6I", 0, 1, 3, 10, 12, 13, 0, 28, 0, 1, 0, 0x10FFFF, 1),
+        b"glyf": glyph * 2,  # the first stands for missing characters
         b"head": struct.pack(">4I2H16x", 0x10000, 0, 0, 0x5F0F3CF5, 0, em) + box + bytes(10),
         b"hhea": struct.pack(">I3hH22xH", 0x10000, em, 0, 0, em, 1),
-        b"hmtx": struct.pack(">Hh", em, 0),
-        b"loca": struct.pack(">2H", 0, len(glyph) // 2),
-        b"maxp": struct.pack(">I3H22x", 0x10000, 1, 4, 1),
+        b"hmtx": struct.pack(">H2h", em, 0, 0),
+        b"loca": struct.pack(">3H", 0, len(glyph) // 2, len(glyph)),
+        b"maxp": struct.pack(">I3H22x", 0x10000, 2, 4, 1),
     }
     directory, body = struct.pack(">IH6x", 0x10000, len(tables)), b""
     for tag, table in tables.items():

@@ -21,7 +21,7 @@ def layout_of(page: Any, text_page: Any) -> Layout:
     box = api.FS_RECTF()
     api.FPDF_GetPageBoundingBox(page, box)
     page_area = abs((box.right - box.left) * (box.top - box.bottom)) or 1.0
-    return Layout(not objects, image_area / page_area, has_hidden_text, _body_text(text_page, box))
+    return Layout(image_area / page_area, has_hidden_text, _body_text(text_page, box))
 
 
 def _leaves(objects: list[Any], scale: float) -> Iterator[tuple[int, Any, float]]:

@@ -31,4 +31,10 @@ def _field_value(form: Any, widget: Any) -> str:
         return ""
     if api.FPDFAnnot_GetFormFieldFlags(form, widget) & api.FPDF_FORMFLAG_TEXT_PASSWORD:
         return ""
-    return fetch_string(api.FPDFAnnot_GetFormFieldValue, form, widget)
+    # The value of a choice is often a code, and what the form shows is its label.
+    labels = [
+        fetch_string(api.FPDFAnnot_GetOptionLabel, form, widget, option)
+        for option in range(api.FPDFAnnot_GetOptionCount(form, widget))
+        if api.FPDFAnnot_IsOptionSelected(form, widget, option)
+    ]
+    return "\n".join(labels) or fetch_string(api.FPDFAnnot_GetFormFieldValue, form, widget)
