@@ -1,6 +1,7 @@
 """`search`: hits, each with a snippet and its page."""
 
 import re
+import secrets
 from bisect import bisect_right
 from dataclasses import dataclass
 from typing import Any
@@ -15,8 +16,8 @@ from docbarge.search.query import Translation
 _SNIPPET = 160
 # Finding a hit's page takes its whole text, so hits come a few at a time.
 _AT_A_TIME = 25
-# No record holds a control character, so no document can fake a mark.
-_ON, _OFF = "\x02", "\x03"
+# Random, so that no document can fake a mark.
+_ON, _OFF = (f"<{secrets.token_hex(8)}>" for _ in range(2))
 _MARKED = re.compile(f"{_ON}(.*?){_OFF}", re.DOTALL)
 
 

@@ -1,0 +1,46 @@
+PYTHON ?= python3
+VENV ?= .venv
+QUERY ?= python
+BIN := $(VENV)/bin
+READY := $(VENV)/.ready
+
+# These reach the shell as variables, so that any name is safe.
+export DEMO_ARCHIVE := $(or $(value ARCHIVE),examples/archive)
+export DEMO_QUERY := $(value QUERY)
+DEMO_INDEX := $(if $(value ARCHIVE),docs,docbarge-example)
+
+.PHONY: demo test lint docs constraints clean
+
+# Exit code 1 means that some files were unread. The rest can still be searched.
+demo: $(READY)
+	@$(BIN)/docbarge ingest --index $(DEMO_INDEX) -- "$$DEMO_ARCHIVE" || [ $$? -eq 1 ]
+	@printf '\n$$ $(BIN)/docbarge search --index $(DEMO_INDEX) %s\n' "$$DEMO_QUERY"
+	@$(BIN)/docbarge search --index $(DEMO_INDEX) "$$DEMO_QUERY"
+
+test: $(READY)
+	$(BIN)/pytest $(TESTS)
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/python scripts/cli_reference.py --check
+
+docs: $(READY)
+	$(BIN)/python scripts/cli_reference.py
+
+# Pins the newest versions that pyproject.toml allows.
+constraints:
+	$(PYTHON) -m venv --clear build/pins
+	build/pins/bin/pip install --quiet --upgrade '.[dev]'
+	build/pins/bin/pip list --format freeze --exclude docbarge --exclude pip > constraints.txt
+
+clean:
+	rm -rf $(VENV) build dist src/*.egg-info
+
+$(READY): pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("docbarge needs Python 3.11 or later. Name one: make PYTHON=python3.12")'
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	@touch $@

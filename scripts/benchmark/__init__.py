@@ -1,0 +1,1 @@
+"""Benchmarks. Run `python -m scripts.benchmark --help` from the checkout."""

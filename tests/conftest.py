@@ -1,0 +1,73 @@
+import os
+import uuid
+
+import pytest
+from hypothesis import settings
+
+from docbarge.elastic.scan import scan
+from docbarge.pipeline.connect import connect
+from docbarge.sandbox import cluster
+from tests.programs import require
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=150)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def _own_environment(monkeypatch, tmp_path_factory):
+    """No test may reach the user's cluster or data folder."""
+    for name in [name for name in os.environ if name.startswith("DOCBARGE_ES_")]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("DOCBARGE_HOME", str(tmp_path_factory.mktemp("home")))
+
+
+@pytest.fixture
+def archive(tmp_path):
+    (tmp_path / "archive").mkdir()
+    return tmp_path / "archive"
+
+
+@pytest.fixture
+def records(tmp_path):
+    return tmp_path / "records"
+
+
+@pytest.fixture(scope="session")
+def sandbox_home(tmp_path_factory):
+    require("java")
+    home = tmp_path_factory.mktemp("sandbox")
+    yield home
+    cluster.stop(home, purge=True)
+
+
+@pytest.fixture
+def node(sandbox_home):
+    """A real node that the tests share."""
+    return cluster.start(sandbox_home, heap="1g")
+
+
+@pytest.fixture
+def server(node, monkeypatch):
+    """The node, which commands and library calls now find in the environment."""
+    for name, value in cluster.environment(node).items():
+        monkeypatch.setenv(name, value)
+    return connect()
+
+
+@pytest.fixture
+def index():
+    return f"test-{uuid.uuid4().hex[:10]}"
+
+
+@pytest.fixture
+def documents(server):
+    """Gives an index's documents, by path."""
+
+    def by_path(index):
+        server.request("POST", f"/{index}/_refresh")
+        sources = [hit["_source"] for hits in scan(server, index, {}) for hit in hits]
+        found = {source["path"]: source for source in sources}
+        assert len(found) == len(sources), "a document stands twice"
+        return found
+
+    return by_path

@@ -1,0 +1,261 @@
+"""A record folder mirrors its archive, run after run."""
+
+import errno
+import json
+import os
+import shutil
+import stat
+
+import pytest
+
+from docbarge.errors import DocbargeError, UsageError
+from docbarge.extract import survey
+from docbarge.extract.describe import describe_failure
+from docbarge.extract.mirror import extract
+from docbarge.extract.reading import Cause
+from docbarge.extract.settings import Settings
+from docbarge.parts import writer
+from docbarge.parts.deletions import DeletionLimit
+from docbarge.storage.local import LocalStore
+from tests.making import read_records, write_pdf
+from tests.running import Listening
+
+
+def texts(records):
+    return {name: record.text for name, record in read_records(records).items()}
+
+
+def fill(archive, count, folder="."):
+    for number in range(count):
+        write_pdf(archive / folder / f"{number}.pdf", f"text {number}")
+
+
+@pytest.fixture
+def small_parts(monkeypatch):
+    monkeypatch.setattr(writer, "PART_BYTES", 1000)
+
+
+def test_a_folder_is_private_and_hadoop_sees_only_its_parts(archive, records):
+    fill(archive, 2)
+    records.mkdir(mode=0o755)
+    extract(archive, records)
+    visible = [path for path in records.iterdir() if not path.name.startswith("_")]
+    assert json.loads((records / "_SUCCESS").read_text())["parts"] == {
+        p.name: p.stat().st_size for p in visible
+    }
+    assert {stat.S_IMODE(path.stat().st_mode) & 0o077 for path in [records, *records.rglob("*")]} == {0}
+
+
+def test_new_parts_are_as_readable_as_the_user_made_the_folder(archive, records):
+    fill(archive, 1)
+    extract(archive, records)
+    records.chmod(0o750)
+    fill(archive, 2)
+    extract(archive, records)
+    assert {stat.S_IMODE(part.stat().st_mode) for part in records.glob("part-*")} == {0o640}
+
+
+def test_lines_do_not_depend_on_the_run(archive, tmp_path):
+    fill(archive, 3)
+    extract(archive, tmp_path / "one")
+    extract(archive / "." / ".." / "archive", tmp_path / "two")
+    assert read_records(tmp_path / "one") == read_records(tmp_path / "two")
+
+
+def test_a_second_run_reads_and_rewrites_nothing(archive, records):
+    fill(archive, 3)
+    extract(archive, records)
+    before = {path: path.stat().st_ino for path in records.glob("[p_][aS]*")}
+    summary = extract(archive, records)
+    assert (summary.files, summary.read, summary.unchanged) == (3, 0, 3)
+    assert {path: path.stat().st_ino for path in records.glob("[p_][aS]*")} == before
+
+
+def test_edits_moves_and_deletions_give_the_records_of_a_fresh_run(archive, records, tmp_path, small_parts):
+    fill(archive, 8)
+    fill(archive, 2, "old")
+    extract(archive, records)
+    date = (archive / "0.pdf").stat().st_mtime_ns
+    os.utime(write_pdf(archive / "0.pdf", "text X"), ns=(date, date))
+    (archive / "1.pdf").unlink()
+    (archive / "old").rename(archive / "new")
+    summary = extract(archive, records)
+    assert (summary.read, summary.unchanged, summary.removed) == (3, 6, 3)
+    extract(archive, tmp_path / "fresh")
+    assert read_records(records) == read_records(tmp_path / "fresh")
+    assert texts(records)["0.pdf"] == "text X"
+
+
+def test_an_omitted_exclude_still_applies_and_an_empty_one_clears_it(archive, records):
+    fill(archive, 1)
+    fill(archive, 30, "private")
+    extract(archive, records)
+    assert extract(archive, records, settings=Settings(exclude=["private/"])).removed == 30
+    assert extract(archive, records).files == 1
+    assert extract(archive, records, settings=Settings(exclude=[""])).files == 31
+
+
+def test_another_pdf_engine_reads_the_files_again(archive, records):
+    fill(archive, 2)
+    extract(archive, records)
+    assert extract(archive, records, settings=Settings(pdf_engine="pdfminer")).read == 2
+    assert extract(archive, records).read == 0
+
+
+@pytest.mark.parametrize(("path", "message"), [("nowhere", "does not exist"), ("archive", "holds no files")])
+def test_a_missing_or_empty_archive_writes_nothing(archive, records, tmp_path, path, message):
+    (archive / "only-a-folder").mkdir()
+    with pytest.raises(UsageError, match=message):
+        extract(tmp_path / path, records)
+    assert not records.exists()
+
+
+def test_an_empty_mount_deletes_nothing(archive, records):
+    fill(archive, 2)
+    extract(archive, records)
+    shutil.rmtree(archive)
+    archive.mkdir()
+    with pytest.raises(UsageError, match="mounted"):
+        extract(archive, records, deletions=DeletionLimit(force=True))
+    assert len(texts(records)) == 2
+
+
+def test_many_deletions_are_held_back_until_forced_but_moves_are_not(archive, records):
+    fill(archive, 1)
+    fill(archive, 21, "a")
+    extract(archive, records)
+    (archive / "a").rename(archive / "b")
+    assert extract(archive, records).removed == 21
+    shutil.rmtree(archive / "b")
+    summary = extract(archive, records)
+    assert (summary.held_back, summary.kept, summary.clean(), len(texts(records))) == (21, 21, False, 22)
+    assert extract(archive, records, deletions=DeletionLimit(force=True)).removed == 21
+
+
+def test_a_folder_that_cannot_be_listed_keeps_its_records(archive, records, monkeypatch):
+    fill(archive, 1)
+    fill(archive, 2, "share/deep")
+    extract(archive, records)
+    scandir, reporter = os.scandir, Listening()
+
+    def failing(path):  # file modes do not stop root
+        if path.endswith("share"):
+            raise OSError(errno.EIO, "Input/output error")
+        return scandir(path)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "scandir", failing)
+        summary = extract(archive, records, reporter=reporter)
+    assert (summary.kept, summary.clean(), len(texts(records))) == (2, False, 3)
+    assert "share: Input/output error" in reporter.problems[0]
+
+
+def fail_reading(patch, cause):
+    def read_files(tasks, _limits):
+        yield [describe_failure(task, cause, "planted") for task in tasks]
+
+    patch.setattr(survey, "read_files", read_files)
+
+
+def test_a_read_error_keeps_the_old_text_and_the_next_run_tries_again(archive, records, monkeypatch):
+    fill(archive, 1)
+    extract(archive, records)
+    write_pdf(archive / "0.pdf", "newer")
+    with monkeypatch.context() as patch:
+        fail_reading(patch, Cause.UNREADABLE)
+        summary = extract(archive, records)
+    assert (summary.kept, summary.clean(), texts(records)) == (1, False, {"0.pdf": "text 0"})
+    extract(archive, records)
+    assert texts(records) == {"0.pdf": "newer"}
+
+
+@pytest.mark.parametrize(("cause", "reads"), [(Cause.TIMEOUT, [1, 1, 1, 0]), (Cause.CORRUPT, [1, 0, 0, 0])])
+def test_only_a_failure_that_may_pass_is_tried_again(archive, records, monkeypatch, cause, reads):
+    fill(archive, 1)
+    fail_reading(monkeypatch, cause)
+    assert [extract(archive, records).read for _ in reads] == reads
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda records: shutil.rmtree(records / "_rows"),
+        lambda records: (records / "_SUCCESS").unlink(),
+        lambda records: min(records.glob("part-*")).unlink(),
+        lambda records: os.truncate(min(records.glob("part-*")), 700),
+    ],
+    ids=["side files lost", "no _SUCCESS", "part lost", "part cut"],
+)
+def test_the_next_run_mends_a_damaged_folder(archive, records, small_parts, damage):
+    fill(archive, 5)
+    extract(archive, records)
+    whole = read_records(records)
+    damage(records)
+    extract(archive, records)
+    assert read_records(records) == whole
+    assert extract(archive, records).read == 0
+
+
+class Crash(BaseException):
+    pass
+
+
+class CrashingStore(LocalStore):
+    """Dies before its nth change."""
+
+    def __init__(self, path, changes):
+        super().__init__(path)
+        self.changes = changes
+
+    def __getattribute__(self, name):
+        if name in ("write", "rename", "delete"):
+            self.changes -= 1
+            if self.changes < 0:
+                raise Crash
+        return super().__getattribute__(name)
+
+
+def test_a_crash_at_any_step_tears_and_doubles_nothing(archive, tmp_path, small_parts):
+    fill(archive, 4)
+    extract(archive, tmp_path / "before")
+    write_pdf(archive / "0.pdf", "edited")
+    (archive / "3.pdf").unlink()
+    old, new = texts(tmp_path / "before"), {"0.pdf": "edited", "1.pdf": "text 1", "2.pdf": "text 2"}
+    for changes in range(100):
+        records = shutil.copytree(tmp_path / "before", tmp_path / f"crash-{changes}")
+        try:
+            extract(archive, CrashingStore(records, changes))
+            break
+        except Crash:
+            seen = texts(records)
+            assert not (records / "_SUCCESS").exists() or seen in (old, new)
+            assert extract(archive, records).read == (1 if changes < 2 else 0)
+            assert texts(records) == new
+            assert not list((records / "_staged").iterdir())
+    assert 10 < changes < 99
+
+
+def test_a_folder_that_is_not_this_archives_is_refused(archive, records, tmp_path):
+    fill(archive, 1)
+    fill(tmp_path / "other", 1)
+    with pytest.raises(UsageError, match="docbarge did not make it"):
+        extract(archive, tmp_path / "other")
+    assert os.listdir(tmp_path / "other") == ["0.pdf"]
+    extract(tmp_path / "other", records)
+    with pytest.raises(UsageError, match=r"holds the records of .*other"):
+        extract(archive, records)
+
+
+def test_a_newer_folder_is_refused(archive, records):
+    fill(archive, 1)
+    extract(archive, records)
+    (records / "_docbarge.json").write_text('{"format": 2}')
+    with pytest.raises(UsageError, match="Upgrade docbarge"):
+        extract(archive, records)
+
+
+def test_a_second_writer_is_refused(archive, records):
+    fill(archive, 1)
+    extract(archive, records)
+    with LocalStore(records).lock(), pytest.raises(DocbargeError, match="another run"):
+        extract(archive, records)

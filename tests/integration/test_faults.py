@@ -1,0 +1,150 @@
+"""A server that misbehaves."""
+
+import io
+import itertools
+import json
+import os
+import signal
+import socket
+import threading
+
+import pytest
+
+from docbarge.elastic import bulk
+from docbarge.elastic.destination import Destination
+from docbarge.elastic.server import Server
+from docbarge.elastic.target import Target
+from docbarge.errors import DocbargeError
+from docbarge.pipeline.load import index_records
+from tests.gateway import ELASTIC, RESET, gateway
+from tests.running import run, start
+
+pytestmark = pytest.mark.usefixtures("server")
+LINES = b"".join(b"/%d\tx\twords\n" % number for number in range(100))
+REJECTED = {"status": 429, "error": {"type": "es_rejected_execution_exception", "reason": "queue is full"}}
+
+
+@pytest.fixture
+def load(node, index, monkeypatch):
+    monkeypatch.setattr(bulk, "BULK_DOCUMENTS", 10)
+
+    def through(decide, lines=LINES):
+        with gateway(node.url, decide) as url:
+            return index_records(io.BytesIO(lines), Destination(index), url=url)
+
+    return through
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [
+        lambda request: (429, ELASTIC, json.dumps(REJECTED).encode()),
+        lambda request: (502, {}, b"<html>Bad gateway</html>"),
+        lambda request: (503, {}, b""),
+        lambda request: RESET,
+        lambda request: request.forward() and RESET,
+        lambda request: request.answer_items(lambda action: b'7"' in action, REJECTED),
+    ],
+    ids=["429", "502", "503", "reset", "reply lost", "429 on items"],
+)
+def test_a_passing_fault_loses_and_doubles_nothing(load, index, documents, fault):
+    turns = itertools.cycle([True, False])
+    summary = load(lambda request: fault(request) if request.is_bulk and next(turns) else None)
+    assert (summary.sent, summary.stragglers, summary.refused, len(documents(index))) == (100, 0, 0, 100)
+
+
+def test_bulks_are_bounded_by_count_and_bytes(load, monkeypatch):
+    monkeypatch.setattr(bulk, "BULK_BYTES", 5000)
+    bodies = []
+    large = b"".join(b"/large%d\tx\t%b\n" % (number, b"word " * 400) for number in range(10))
+    assert load(lambda request: bodies.append(request.body * request.is_bulk), LINES + large).sent == 110
+    assert max(map(len, bodies)) <= 5000
+    assert max(body.count(b"\n") for body in bodies) == 2 * 10
+
+
+def test_a_reset_that_means_too_large_splits_the_batch_and_names_the_document(load):
+    lines = b"/huge\tx\t%b\n" % (b"word " * 2000) + LINES
+    summary = load(lambda request: RESET if request.is_bulk and len(request.body) > 8000 else None, lines)
+    assert summary.sent == 100
+    assert [(refused.path, refused.reason[:9]) for refused in summary.refusals] == [("/huge/x", "too large")]
+
+
+@pytest.mark.parametrize(("losses", "stragglers", "missing"), [(1, 1, 0), (2, 0, 1)])
+def test_the_driver_notices_a_document_that_was_accepted_but_lost(load, losses, stragglers, missing):
+    seen = itertools.count()
+
+    def lose(action):
+        return b'"/42"' in action and next(seen) < losses
+
+    summary = load(lambda request: request.is_bulk and request.answer_items(lose, {"status": 201}))
+    assert (summary.sent, summary.stragglers, summary.missing) == (99, stragglers, missing)
+    assert summary.clean() == (not missing)
+
+
+def test_an_index_deleted_in_mid_run_is_not_made_again_without_its_mapping(server, load, index):
+    once = threading.Lock()
+
+    def delete(request):
+        if request.is_bulk and once.acquire(blocking=False):
+            server.request("DELETE", f"/{index}-000001")
+
+    with pytest.raises(DocbargeError, match="index_not_found"):
+        load(delete)
+    assert server.request("GET", f"/{index}*") == {}
+
+
+def test_a_server_that_stays_overloaded_ends_the_run(node):
+    with gateway(node.url, lambda request: (429, ELASTIC, json.dumps(REJECTED).encode())) as url:
+        impatient = Server(Target((url,)), patience=0.3)
+        with pytest.raises(DocbargeError, match=r"kept failing .*queue is full"):
+            impatient.request("GET", "/a")
+
+
+def test_a_dead_node_among_several_is_passed_over_and_one_alone_is_named(node, index):
+    with socket.socket() as taken:
+        taken.bind(("127.0.0.1", 0))
+        dead = f"http://127.0.0.1:{taken.getsockname()[1]}"
+        run("index", "-", "--index", index, "--es-url", f"{dead},{node.url}", stdin=LINES)
+        said = run("index", "-", "--es-url", dead, stdin=LINES, code=3).stderr
+    assert f"cannot reach {dead}: Connection refused" in said
+
+
+OPENSEARCH = json.dumps({"version": {"distribution": "opensearch"}}).encode()
+
+
+@pytest.mark.parametrize(
+    ("decide", "message"),
+    [
+        (lambda r: (200, {}, OPENSEARCH) if r.path == "/" else (404, {}, b"{}"), "is OpenSearch"),
+        (lambda r: (401, {"WWW-Authenticate": 'Basic realm="OpenSearch Security"'}, b""), "is OpenSearch"),
+        (lambda r: (200, {}, b"<html>It works</html>"), "is not Elasticsearch"),
+        (lambda r: (302, {"Location": "/login"}, b""), "redirects to /login"),
+    ],
+)
+def test_another_kind_of_server_is_named(node, decide, message):
+    with gateway(node.url, decide) as url:
+        assert message in run("index", "-", "--es-url", url, stdin=LINES, code=2).stderr
+
+
+def test_ctrl_c_does_not_wait_for_a_reply(node, index, tmp_path):
+    (tmp_path / "in.tsv").write_bytes(LINES)
+    asked, released = threading.Event(), threading.Event()
+
+    def hang(request):
+        if request.is_bulk:
+            asked.set()
+            released.wait(120)
+            return RESET
+        return None
+
+    with (
+        gateway(node.url, hang) as url,
+        start("index", tmp_path / "in.tsv", "--index", index, "--es-url", url) as p,
+    ):
+        try:
+            assert asked.wait(60)
+            os.kill(p.pid, signal.SIGINT)
+            assert b"Traceback" not in p.communicate(timeout=60)[1]
+            assert p.returncode == 130
+        finally:
+            released.set()

@@ -1,0 +1,51 @@
+"""Small documents and records for tests."""
+
+import json
+import zlib
+
+from reportlab.pdfgen.canvas import Canvas
+
+from docbarge.records import decode, make_id
+
+
+def write_pdf(path, *pages, title="", **options):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("wb") as file:
+        canvas = Canvas(file, invariant=True, **options)
+        canvas.setTitle(title)
+        for page in pages or ["some words"]:
+            text = canvas.beginText(40, 800)
+            text.textLines(page)
+            canvas.drawText(text)
+            canvas.showPage()
+        canvas.save()
+    return path
+
+
+def write_heavy_pdf(path):
+    """One page that keeps PDFium busy for many seconds, and takes it gigabytes."""
+    content = zlib.compress(b"BT /F 1 Tf 9 9 Td (word) Tj ET\n" * 12_000_000, 1)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(
+        b"%%PDF-1.4\n1 0 obj<</Type/Catalog/Pages 2 0 R>>endobj\n"
+        b"2 0 obj<</Type/Pages/Kids[3 0 R]/Count 1>>endobj\n"
+        b"3 0 obj<</Type/Page/Parent 2 0 R/MediaBox[0 0 99 99]/Contents 4 0 R"
+        b"/Resources<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>>>endobj\n"
+        b"4 0 obj<</Filter/FlateDecode/Length %d>>stream\n%b\nendstream endobj\n"
+        b"trailer<</Root 1 0 R>>\n%%%%EOF\n" % (len(content), content)
+    )
+    return path
+
+
+def record_line(path, text="some words", title="a title", **meta):
+    """A four-column record with its line end, written without the product's encoder."""
+    meta = {"v": 1, "id": make_id(path.encode()), "status": "ok"} | meta
+    return f"{path}\t{title}\t{text}\t{json.dumps(meta)}\n".encode()
+
+
+def read_records(folder):
+    """What a plain Hadoop job would read from a record folder, by file name."""
+    lines = [line for part in folder.glob("[!_.]*") for line in part.read_bytes().splitlines()]
+    records = {record.path: record for record in map(decode, lines)}
+    assert len(records) == len(lines), "a record stands twice"
+    return {path.removeprefix(record.meta["root"] + "/"): record for path, record in records.items()}
