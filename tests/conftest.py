@@ -55,6 +55,16 @@ def server(node, monkeypatch):
 
 
 @pytest.fixture
+def hadoop(sandbox_home, monkeypatch):
+    """A real HDFS and YARN that the tests share, with their commands on the PATH."""
+    hadoop = cluster.start_hadoop(sandbox_home)
+    monkeypatch.delenv("HADOOP_USER_NAME", raising=False)
+    for name, value in cluster.hadoop_environment(hadoop).items():
+        monkeypatch.setenv(name, value)
+    return hadoop
+
+
+@pytest.fixture
 def index():
     return f"test-{uuid.uuid4().hex[:10]}"
 

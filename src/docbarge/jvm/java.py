@@ -16,6 +16,9 @@ from docbarge.jvm.account import CALLER, Account
 # Elasticsearch 8 needs 17, and Hadoop 3.4 fails on 23 and later.
 VERSIONS = range(17, 22)
 
+# For a JVM that is short-lived or mostly idle.
+QUICK_START = ("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData")
+
 USUAL_HOMES = (
     "/usr/lib/jvm/*",
     "/usr/lib64/jvm/*",

@@ -3,6 +3,7 @@
 Every search comes through here, so what only a start needs is imported by the function that needs it.
 """
 
+import os
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
@@ -10,10 +11,23 @@ from pathlib import Path
 from docbarge.errors import DocbargeError
 from docbarge.home import data_folder, make_private
 from docbarge.report import SILENT, Reporter
+from docbarge.sandbox.hadoop import record, stopping
+from docbarge.sandbox.hadoop.record import Hadoop
 from docbarge.sandbox.node import LastStart, Node
 from docbarge.sandbox.site import Site, make_passable
 
-__all__ = ["Node", "environment", "running", "start", "stop"]
+__all__ = [
+    "Hadoop",
+    "Node",
+    "environment",
+    "hadoop_environment",
+    "running",
+    "running_hadoop",
+    "start",
+    "start_all",
+    "start_hadoop",
+    "stop",
+]
 
 _USER = "docbarge"
 _DAEMON = "elasticsearch"
@@ -42,20 +56,50 @@ def start(
             return _answering(site, reporter) or _start(site, reporter, settings or {}, files or {}, heap)
 
 
+def start_hadoop(home: Path | None = None, reporter: Reporter = SILENT) -> Hadoop:
+    """The HDFS and YARN of the data folder `home`, ready for jobs. Starts any daemon that is not running."""
+    from docbarge.sandbox.hadoop import starting
+
+    with _site(home) as site:
+        make_private(site.home)
+        with _turn(site, reporter):
+            return starting.start(site, reporter)
+
+
+def start_all(home: Path | None = None, reporter: Reporter = SILENT) -> tuple[Node, Hadoop]:
+    """Do `start` and `start_hadoop` at the same time."""
+    from docbarge.sandbox.hadoop import starting
+
+    with _site(home) as site:
+
+        def node() -> Node:
+            return _answering(site, reporter) or _start(site, reporter, {}, {}, None)
+
+        make_private(site.home)
+        with _turn(site, reporter):
+            hadoop = starting.start(site, reporter, meanwhile=node)
+            return node(), hadoop
+
+
 def running(home: Path | None = None) -> Node | None:
     """The node, if it has finished starting and its process is alive. Makes no request."""
     with _site(home) as site:
         return _running(site)
 
 
+def running_hadoop(home: Path | None = None) -> Hadoop | None:
+    """HDFS and YARN, if they have finished starting and all their daemons are alive. Makes no request."""
+    with _site(home) as site:
+        return record.running(site)
+
+
 def stop(home: Path | None = None, reporter: Reporter = SILENT, *, purge: bool = False) -> bool:
-    """Stop the node, and say whether it was running. `purge` also deletes its indices and password."""
+    """Stop everything, and say whether anything ran. `purge` also deletes indices, HDFS and password."""
     # A node can outlive its data folder, and stopping it should not bring the folder back.
     with _site(home) as site, _turn(site, reporter) if site.home.is_dir() else nullcontext():
         daemon = site.daemon(_DAEMON)
-        if was_running := bool(daemon.processes()):
-            with reporter.step("Stopping Elasticsearch"):
-                daemon.stop()
+        with reporter.step("Stopping the sandbox"):
+            was_running = any([stopping.stop(site), daemon.stop()])
         if purge:
             site.purge()
         return was_running
@@ -64,6 +108,18 @@ def stop(home: Path | None = None, reporter: Reporter = SILENT, *, purge: bool =
 def environment(node: Node) -> dict[str, str]:
     """The variables that point docbarge at the node."""
     return {"DOCBARGE_ES_URL": node.url, "DOCBARGE_ES_USER": node.user, "DOCBARGE_ES_PASSWORD": node.password}
+
+
+def hadoop_environment(hadoop: Hadoop) -> dict[str, str]:
+    """The variables that point Hadoop's clients at the sandbox. PATH is the caller's, after the commands."""
+    commands = str(hadoop.home / "bin")
+    others = [folder for folder in os.get_exec_path() if folder != commands]
+    return {
+        "HADOOP_CONF_DIR": str(hadoop.conf_dir),
+        "HADOOP_HOME": str(hadoop.home),
+        "JAVA_HOME": str(hadoop.java_home),
+        "PATH": os.pathsep.join([commands, *others]),
+    }
 
 
 @contextmanager

@@ -7,10 +7,11 @@ records are lost, and a process that has taken over a pid is never mistaken for 
 
 import hashlib
 import os
+import re
 import signal
 import subprocess
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -37,6 +38,10 @@ class Identity:
         # On Linux both times move when the clock is set, and their difference does not.
         boot = psutil.boot_time() if psutil.LINUX else 0.0
         return cls(process.pid, round(process.create_time() - boot, 2))
+
+    @classmethod
+    def parse(cls, saved: Mapping[str, float]) -> "Identity":
+        return cls(int(saved["pid"]), float(saved["started"]))
 
     def find(self) -> psutil.Process | None:
         with suppress(psutil.Error):
@@ -104,14 +109,7 @@ class Daemon:
     def stop(self, grace: float = 30.0) -> bool:
         """Send TERM, and KILL after `grace` seconds. Says whether anything was running."""
         processes = self.processes()
-        remaining = _end(processes, signal.SIGTERM, grace)
-        # Look again each time, since a JVM may start another just before it ends.
-        while remaining := remaining or self.processes():
-            if remaining := _end(remaining, signal.SIGKILL, _KILL_WAIT):
-                raise DocbargeError(
-                    f"cannot stop process {remaining[0].pid} of the sandbox: it outlives KILL. "
-                    f"Check that the disk that holds {self.folder} responds."
-                )
+        kill(_end(processes, signal.SIGTERM, grace), self.processes, self.folder)
         return bool(processes)
 
     def _owns(self, process: psutil.Process) -> bool:
@@ -119,6 +117,24 @@ class Daemon:
             return False
         command = process.cmdline()
         return self.marker in command[1:] and os.path.basename(command[0]) == "java"
+
+
+def kill(known: list[psutil.Process], find: Callable[[], list[psutil.Process]], folder: Path) -> None:
+    """Kill the known processes, and any that `find` gives, since one may start another as it ends."""
+    while known := known or find():
+        if known := _end(known, signal.SIGKILL, _KILL_WAIT):
+            raise DocbargeError(
+                f"cannot stop process {known[0].pid} of the sandbox: it outlives KILL. "
+                f"Check that the disk that holds {folder} responds."
+            )
+
+
+def telling_lines(output: str) -> str:
+    """A failed JVM's first exception and its root cause, or else its last lines."""
+    exceptions = re.findall(r"^(?:Caused by: )?(?:\w+\.)+(\w+(?:Exception|Error): .+)", output, re.MULTILINE)
+    lines = [line.strip() for line in output.splitlines() if line.strip() and not line.startswith("\t")]
+    telling = dict.fromkeys([exceptions[0], exceptions[-1]] if exceptions else lines[-3:])
+    return "; ".join(line[:400].rstrip(".") for line in telling)
 
 
 def _end(processes: list[psutil.Process], how: signal.Signals, wait: float) -> list[psutil.Process]:

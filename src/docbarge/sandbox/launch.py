@@ -8,7 +8,7 @@ from docbarge.errors import DocbargeError
 from docbarge.jvm.java import Java, environment
 from docbarge.sandbox import configure
 from docbarge.sandbox.configure import Configuration
-from docbarge.sandbox.daemon import Daemon, Identity
+from docbarge.sandbox.daemon import Daemon, Identity, telling_lines
 from docbarge.sandbox.ports import free_port
 
 _TIMEOUT = 300
@@ -42,11 +42,7 @@ def cause(output: str, status: int) -> str:
         return f"it was killed, perhaps for lack of memory ({configure.HEAP_VARIABLE} sets its heap)"
     if re.search(r"lang\.OutOfMemoryError|insufficient memory|Could not reserve enough space", output):
         return f"it ran out of memory ({configure.HEAP_VARIABLE} sets its heap)"
-    fatal = output.rpartition("fatal exception")[2]
-    exceptions = re.findall(r"^(?:Caused by: )?(?:\w+\.)+(\w+(?:Exception|Error): .+)", fatal, re.MULTILINE)
-    lines = [line.strip() for line in output.splitlines() if line.strip() and not line.startswith("\t")]
-    telling = dict.fromkeys([exceptions[0], exceptions[-1]] if exceptions else lines[-3:])
-    return "; ".join(line[:400].rstrip(".") for line in telling) or f"its exit status was {status}"
+    return telling_lines(output.rpartition("fatal exception")[2]) or f"its exit status was {status}"
 
 
 def _run_launcher(daemon: Daemon, java: Java) -> int:

@@ -32,8 +32,7 @@ class LastStart:
     def read(cls, file: Path) -> "LastStart | None":
         try:
             saved = json.loads(file.read_bytes())
-            process = Identity(int(saved["process"]["pid"]), float(saved["process"]["started"]))
-            return cls(process, saved["url"], int(saved["port"]), saved["version"])
+            return cls(Identity.parse(saved["process"]), saved["url"], int(saved["port"]), saved["version"])
         except (FileNotFoundError, ValueError, KeyError, TypeError):
             return None
 

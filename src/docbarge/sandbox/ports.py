@@ -2,6 +2,7 @@
 
 import random
 import socket
+from collections.abc import Iterable
 
 LOOPBACK = "127.0.0.1"
 
@@ -22,3 +23,14 @@ def free_port(preferred: int | None = None) -> int:
                 continue
             return port
     raise OSError(f"no port is free on {LOOPBACK}")
+
+
+def free_ports(preferred: Iterable[int | None]) -> list[int]:
+    """A different free port for each preference."""
+    ports: list[int] = []
+    for wish in preferred:
+        port = free_port(wish)
+        while port in ports:
+            port = free_port()
+        ports.append(port)
+    return ports

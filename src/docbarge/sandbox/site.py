@@ -101,11 +101,21 @@ def make_passable(folder: Path) -> Path:
 
 def write_private(file: Path, content: bytes) -> None:
     """Replace a file in one step, with one that only its owner can read."""
+    _replace(file, content, 0o600)
+
+
+def write_public(file: Path, content: bytes, mode: int = 0o644) -> None:
+    """Replace a file in one step, with one that a daemon's user can read, whatever the umask."""
+    _replace(file, content, mode)
+
+
+def _replace(file: Path, content: bytes, mode: int) -> None:
     draft = file.with_name(f".{file.name}.new")
     with open(draft, "wb", opener=lambda path, flags: os.open(path, flags, 0o600)) as stream:
         stream.write(content)
         stream.flush()
         os.fsync(stream.fileno())
+    draft.chmod(mode)
     draft.replace(file)
 
 

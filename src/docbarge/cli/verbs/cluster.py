@@ -1,4 +1,5 @@
 import shlex
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 import click
@@ -9,58 +10,67 @@ from docbarge.cli.progress import reporter
 from docbarge.errors import DocbargeError
 
 if TYPE_CHECKING:
-    from docbarge.sandbox.cluster import Node
+    from docbarge.sandbox.cluster import Hadoop, Node
 
 
 @click.group("cluster")
 def command() -> None:
-    """Run the sandbox: a private Elasticsearch on this machine."""
+    """Run the sandbox: a private Elasticsearch, HDFS and YARN on this machine."""
 
 
 @command.command()
+@click.option("--hadoop", is_flag=True, help="Also start HDFS and YARN, for trying and testing.")
 @options.json_output
-def start(as_json: bool) -> None:
-    """Start the sandbox, unless it is running. The first start downloads Elasticsearch."""
+def start(hadoop: bool, as_json: bool) -> None:
+    """Start the sandbox, unless it is running. The first start downloads what it runs."""
     from docbarge.sandbox import cluster
 
-    _show(cluster.start(reporter=reporter()), as_json)
+    if hadoop:
+        _show(*cluster.start_all(reporter=reporter()), as_json)
+    else:
+        _show(cluster.start(reporter=reporter()), cluster.running_hadoop(), as_json)
 
 
 @command.command()
 @options.json_output
 def status(as_json: bool) -> int:
-    """Say whether the sandbox is running. Exit 1 if it is not."""
+    """Say what of the sandbox is running. Exit 1 if its Elasticsearch is not."""
     from docbarge.sandbox import cluster
 
-    _show(node := cluster.running(), as_json)
+    _show(node := cluster.running(), cluster.running_hadoop(), as_json)
     return 0 if node else 1
 
 
 @command.command()
 @options.json_output
 def env(as_json: bool) -> None:
-    """Print the sandbox's address and password as shell exports.
+    """Print the sandbox's address and password, and Hadoop's variables, as shell exports.
 
     \b
       eval "$(docbarge cluster env)"
     """
     from docbarge.sandbox import cluster
 
-    if (node := cluster.running()) is None:
+    node, hadoop = cluster.running(), cluster.running_hadoop()
+    if not (node or hadoop):
         raise DocbargeError("the sandbox is not running. Start it with `docbarge cluster start`.")
-    variables = cluster.environment(node)
+    variables = cluster.environment(node) if node else {}
+    variables |= cluster.hadoop_environment(hadoop) if hadoop else {}
     if as_json:
         return show_json(variables)
-    # A key that is left over from another cluster would win over the password.
-    click.echo("unset DOCBARGE_ES_API_KEY DOCBARGE_ES_CA_CERT")
+    if node:
+        # A key that is left over from another cluster would win over the password.
+        click.echo("unset DOCBARGE_ES_API_KEY DOCBARGE_ES_CA_CERT")
     return click.echo("\n".join(f"export {name}={shlex.quote(value)}" for name, value in variables.items()))
 
 
 @command.command()
-@click.option("--purge", is_flag=True, help="Also delete its indices. Record folders stay.")
+@click.option(
+    "--purge", is_flag=True, help="Also delete its indices and its HDFS. Local record folders stay."
+)
 @options.json_output
 def stop(purge: bool, as_json: bool) -> None:
-    """Stop the sandbox. Its indices are kept."""
+    """Stop the sandbox. Its indices and its HDFS are kept."""
     from docbarge.sandbox import cluster
 
     was_running = cluster.stop(reporter=reporter(), purge=purge)
@@ -70,15 +80,30 @@ def stop(purge: bool, as_json: bool) -> None:
     return show([said + " Its data is deleted." * purge])
 
 
-def _show(node: "Node | None", as_json: bool) -> None:
+def _show(node: "Node | None", hadoop: "Hadoop | None", as_json: bool) -> None:
     if as_json:
-        public = ("url", "version", "pid", "folder", "log") if node else ()
-        facts = {name: getattr(node, name) for name in public}
-        show_json(
-            {"running": bool(node)} | {k: v if isinstance(v, int) else str(v) for k, v in facts.items()}
-        )
-    elif node:
-        show([f"Elasticsearch {node.version} is running at {node.url} (process {node.pid})."])
-        show([f"  log: {node.log}", "  `docbarge cluster stop` stops it."])
-    else:
-        show(["The sandbox is not running. `docbarge cluster start` starts it."])
+        facts = _facts(node, ("url", "version", "pid", "folder", "log")) if node else {}
+        about_hadoop = _facts(hadoop, vars(hadoop)) if hadoop else None
+        return show_json({"running": bool(node), **facts, "hadoop": about_hadoop})
+    if not (node or hadoop):
+        return show(["The sandbox is not running. `docbarge cluster start` starts it."])
+    lines = ["Elasticsearch is not running. `docbarge cluster start` starts it."]
+    if node:
+        lines = [
+            f"Elasticsearch {node.version} is running at {node.url} (process {node.pid}).",
+            f"  log: {node.log}",
+        ]
+    if hadoop:
+        lines += [
+            f"Hadoop {hadoop.version} is running at {hadoop.hdfs_uri}. Any user of this machine can use it.",
+            f"  HDFS: {hadoop.webhdfs_url}",
+            f"  YARN: {hadoop.yarn_url}",
+            f"  containers' logs: {hadoop.logs}",
+            '  `eval "$(docbarge cluster env)"` points this shell at it.',
+        ]
+    return show([*lines, "  `docbarge cluster stop` stops it."])
+
+
+def _facts(subject: object, names: Iterable[str]) -> dict[str, int | str]:
+    values = {name: getattr(subject, name) for name in names}
+    return {name: value if isinstance(value, int) else str(value) for name, value in values.items()}

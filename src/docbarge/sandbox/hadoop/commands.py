@@ -1,0 +1,65 @@
+"""The commands `hadoop`, `hdfs`, `yarn` and `mapred`, which no Maven artifact holds."""
+
+import shlex
+
+from docbarge.jvm.java import QUICK_START, Java, environment
+from docbarge.sandbox.hadoop.layout import Layout
+from docbarge.sandbox.site import write_public
+
+JVM_OPTIONS = (
+    *QUICK_START,
+    "-Xms32m",
+    "-Djava.net.preferIPv4Stack=true",
+    *(f"--add-opens=java.base/java.{package}=ALL-UNNAMED" for package in ("lang", "io")),
+)
+
+# Classes are under org.apache.hadoop.
+_COMMANDS = {
+    "hadoop": {"version": "util.VersionInfo", "fs": "fs.FsShell", "jar": "util.RunJar"},
+    "hdfs": {
+        "dfs": "fs.FsShell",
+        "dfsadmin": "hdfs.tools.DFSAdmin",
+        "fsck": "hdfs.tools.DFSck",
+        "getconf": "hdfs.tools.GetConf",
+        "haadmin": "hdfs.tools.DFSHAAdmin",
+    },
+    "yarn": {
+        "application": "yarn.client.cli.ApplicationCLI application",
+        "node": "yarn.client.cli.NodeCLI",
+        "logs": "yarn.client.cli.LogsCLI",
+    },
+    "mapred": {"job": "mapred.JobClient"},
+}
+
+_SCRIPT = """\
+#!/bin/sh
+# Written by docbarge at each start of its sandbox.
+set -f
+conf={conf}
+CLASSPATH={jars}/*:${{HADOOP_CONF_DIR:-$conf}}${{HADOOP_CLASSPATH:+:$HADOOP_CLASSPATH}}
+case $1 in
+{cases}
+  classpath) echo "$CLASSPATH"; exit ;;
+  [!-]*.* | [[:upper:]]*) main=$1 ;;
+  *) echo "Usage: {name} {verbs}|classpath|CLASSNAME [ARGUMENT]..." >&2; exit 2 ;;
+esac
+shift
+# Java decodes its arguments by the locale.
+export CLASSPATH LC_ALL={locale}
+exec {java} $HADOOP_OPTS $HADOOP_CLIENT_OPTS $main "$@"
+"""
+
+
+def write(layout: Layout, java: Java) -> None:
+    options = [*JVM_OPTIONS, f"-Dhadoop.home.dir={layout.home}"]
+    for name, verbs in _COMMANDS.items():
+        script = _SCRIPT.format(
+            name=name,
+            verbs="|".join(verbs),
+            cases="\n".join(f"  {verb}) main='org.apache.hadoop.{main}' ;;" for verb, main in verbs.items()),
+            conf=shlex.quote(str(layout.conf)),
+            jars=shlex.quote(str(layout.jars)),
+            locale=environment()["LC_ALL"],
+            java=shlex.join([str(java.program), *options]),
+        )
+        write_public(layout.home / "bin" / name, script.encode(), 0o755)

@@ -1,0 +1,161 @@
+"""Hadoop's settings, for its daemons and its clients alike. They are written anew for every start."""
+
+from pathlib import Path
+from xml.sax.saxutils import escape
+
+from docbarge.sandbox.hadoop.commands import JVM_OPTIONS
+from docbarge.sandbox.hadoop.layout import SUPERUSER, Layout, Role
+from docbarge.sandbox.hadoop.record import Ports
+from docbarge.sandbox.ports import LOOPBACK
+from docbarge.sandbox.site import write_public
+
+_STAGING, _HISTORY, _LOGS = "/tmp/staging", "/tmp/history", "/tmp/logs"
+# In HDFS. Anyone may add to these, and only its owner may remove what was added.
+SHARED_FOLDERS = ("/", "/tmp", "/user", _STAGING, _HISTORY, _LOGS)
+
+_ANY_PORT = f"{LOOPBACK}:0"
+# Room for a MapReduce master and four maps, or a Spark driver and two executors.
+_NODE_MB = 5120
+
+_Settings = dict[str, object]
+
+
+def write(layout: Layout, ports: Ports) -> None:
+    files = {
+        "core-site.xml": _core(ports),
+        "hdfs-site.xml": _hdfs(layout, ports),
+        "yarn-site.xml": _resourcemanager(layout, ports) | _nodemanager(layout, ports),
+        "mapred-site.xml": _mapreduce(layout),
+        "capacity-scheduler.xml": _scheduler(),
+    }
+    layout.conf.mkdir(exist_ok=True)
+    layout.conf.chmod(0o755)
+    for name, settings in files.items():
+        write_public(layout.conf / name, _xml(settings))
+    write_public(layout.conf / "log4j.properties", Path(__file__).with_name("log4j.properties").read_bytes())
+
+
+def _xml(settings: _Settings) -> bytes:
+    lines = [
+        f"  <property><name>{name}</name><value>{escape(str(value))}</value></property>\n"
+        for name, value in settings.items()
+    ]
+    return f"<configuration>\n{''.join(lines)}</configuration>\n".encode()
+
+
+def _core(ports: Ports) -> _Settings:
+    return {
+        "fs.defaultFS": f"hdfs://{LOOPBACK}:{ports.hdfs}",
+        # Hadoop's users need not be this machine's.
+        "hadoop.security.group.mapping": "org.apache.hadoop.security.NullGroupsMapping",
+        "hadoop.user.group.static.mapping.overrides": f"{SUPERUSER}=supergroup",
+        "ipc.client.connect.retry.interval": 250,
+    }
+
+
+def _hdfs(layout: Layout, ports: Ports) -> _Settings:
+    return {
+        "dfs.namenode.http-address": f"{LOOPBACK}:{ports.webhdfs}",
+        "dfs.namenode.name.dir": layout.data(Role.NAMENODE).as_uri(),
+        "dfs.datanode.data.dir": layout.data(Role.DATANODE).as_uri(),
+        "dfs.datanode.hostname": LOOPBACK,
+        "dfs.datanode.address": _ANY_PORT,
+        "dfs.datanode.http.address": _ANY_PORT,
+        "dfs.datanode.ipc.address": _ANY_PORT,
+        "dfs.replication": 1,
+        "dfs.permissions.enabled": "true",
+        "dfs.heartbeat.interval": "1s",
+        # With no second replica, a lost block would keep HDFS in safe mode for ever.
+        "dfs.namenode.safemode.threshold-pct": 0,
+        "dfs.namenode.safemode.extension": 0,
+        # Closing a file waits this long whenever the datanode's report is a moment late.
+        "dfs.client.block.write.locateFollowingBlock.initial.delay.ms": 20,
+        "dfs.client.block.write.locateFollowingBlock.retries": 10,
+    }
+
+
+def _class_path(layout: Layout) -> str:
+    return f"{layout.conf},{layout.jars}/*"
+
+
+def _resourcemanager(layout: Layout, ports: Ports) -> _Settings:
+    return {
+        "yarn.resourcemanager.hostname": LOOPBACK,
+        "yarn.resourcemanager.address": f"{LOOPBACK}:{ports.yarn}",
+        "yarn.resourcemanager.webapp.address": f"{LOOPBACK}:{ports.yarn_web}",
+        "yarn.resourcemanager.scheduler.address": f"{LOOPBACK}:{ports.scheduler}",
+        "yarn.resourcemanager.resource-tracker.address": f"{LOOPBACK}:{ports.tracker}",
+        "yarn.resourcemanager.admin.address": _ANY_PORT,
+        "yarn.webapp.enable-rest-app-submissions": "false",
+        "yarn.node-attribute.fs-store.root-dir": (layout.scratch(Role.RESOURCEMANAGER) / "nodes").as_uri(),
+        "yarn.application.classpath": _class_path(layout),
+        "yarn.scheduler.minimum-allocation-mb": 128,
+        "yarn.scheduler.maximum-allocation-mb": _NODE_MB,
+        "yarn.scheduler.maximum-allocation-vcores": 8,
+        "yarn.resourcemanager.nodemanagers.heartbeat-interval-ms": 200,
+        # A client of a stopped sandbox would otherwise try for a quarter of an hour.
+        "yarn.resourcemanager.connect.max-wait.ms": 2000,
+        "yarn.resourcemanager.connect.retry-interval.ms": 250,
+        "yarn.nodemanager.resourcemanager.connect.max-wait.ms": -1,
+    }
+
+
+def _nodemanager(layout: Layout, ports: Ports) -> _Settings:
+    return {
+        "yarn.nodemanager.hostname": LOOPBACK,
+        "yarn.nodemanager.address": f"{LOOPBACK}:{ports.nodemanager}",
+        "yarn.nodemanager.localizer.address": _ANY_PORT,
+        "yarn.nodemanager.webapp.address": _ANY_PORT,
+        "yarn.nodemanager.aux-services": "mapreduce_shuffle",
+        "yarn.nodemanager.aux-services.mapreduce_shuffle.class": "docbarge.NoShuffle",
+        "yarn.nodemanager.local-dirs": layout.scratch(Role.NODEMANAGER) / "local",
+        "yarn.nodemanager.log-dirs": layout.container_logs,
+        # `yarn logs` reads the copy in HDFS.
+        "yarn.log-aggregation-enable": "true",
+        "yarn.log-aggregation.enable-local-cleanup": "false",
+        "yarn.nodemanager.remote-app-log-dir": _LOGS,
+        "yarn.nodemanager.resource.memory-mb": _NODE_MB,
+        "yarn.nodemanager.resource.cpu-vcores": 8,
+        "yarn.nodemanager.pmem-check-enabled": "false",
+        "yarn.nodemanager.vmem-check-enabled": "false",
+        "yarn.nodemanager.container-monitor.enabled": "false",
+        # The default is 90, and a laptop's disk is often fuller.
+        "yarn.nodemanager.disk-health-checker.max-disk-utilization-per-disk-percentage": 100,
+        "yarn.nodemanager.disk-health-checker.min-free-space-per-disk-mb": 200,
+        "yarn.nodemanager.env-whitelist": "JAVA_HOME,HADOOP_HOME,HADOOP_CONF_DIR,PATH,LC_ALL,TZ",
+        "yarn.nodemanager.admin-env": f"SPARK_LOCAL_IP={LOOPBACK}",
+    }
+
+
+def _scheduler() -> _Settings:
+    return {
+        "yarn.scheduler.capacity.root.queues": "default",
+        "yarn.scheduler.capacity.root.default.capacity": 100,
+        "yarn.scheduler.capacity.maximum-am-resource-percent": 0.6,
+        "yarn.scheduler.capacity.node-locality-delay": 0,
+        "yarn.scheduler.capacity.per-node-heartbeat.maximum-offswitch-assignments": 8,
+    }
+
+
+def _mapreduce(layout: Layout) -> _Settings:
+    options = " ".join(JVM_OPTIONS)
+    return {
+        "mapreduce.framework.name": "yarn",
+        "mapreduce.application.classpath": _class_path(layout),
+        "mapreduce.job.reduces": 0,
+        "mapreduce.map.memory.mb": 1024,
+        "mapreduce.admin.map.child.java.opts": options,
+        "yarn.app.mapreduce.am.resource.mb": 1024,
+        "yarn.app.mapreduce.am.admin-command-opts": options,
+        "yarn.app.mapreduce.am.command-opts": "-Xmx512m",
+        "yarn.app.mapreduce.am.staging-dir": _STAGING,
+        "mapreduce.jobhistory.intermediate-done-dir": _HISTORY,
+        # There is no history server. Clients skip it when its address is empty, but a master needs a host
+        # for its final tracking URL. Only containers have this variable.
+        "mapreduce.jobhistory.address": "${env.NM_HOST:-}",
+        "mapreduce.client.submit.file.replication": 1,
+        "mapreduce.client.progressmonitor.pollinterval": 200,
+        "mapreduce.client.completion.pollinterval": 200,
+        "mapreduce.task.progress-report.interval": 500,
+        "yarn.app.mapreduce.am.scheduler.heartbeat.interval-ms": 200,
+    }

@@ -1,0 +1,66 @@
+"""What Hadoop needs of this machine."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from contextlib import suppress
+
+from docbarge.errors import UsageError
+from docbarge.jvm.java import Java, environment
+from docbarge.report import Reporter
+from docbarge.sandbox.hadoop.layout import SUPERUSER, Layout
+from docbarge.sandbox.site import make_passable
+
+_SYSTEM_PATH = os.pathsep.join(["/usr/local/bin", "/usr/bin", "/bin"])
+_PACKAGES = {"kill": "procps", "setsid": "util-linux"}
+
+
+def check(layout: Layout, java: Java, reporter: Reporter) -> None:
+    # YARN puts both paths, unquoted, into shell commands and comma-separated lists.
+    for variable, path in {"DOCBARGE_HOME": layout.folder, "JAVA_HOME": java.home}.items():
+        if odd := re.search(r"[^\w/.@+-]", str(path)):
+            raise UsageError(
+                f"cannot run Hadoop with {path}: YARN takes no {odd[0]!r} in a path. "
+                f"Set {variable} to a folder whose path has only letters, digits and . _ - + @"
+            )
+    if not shutil.which("bash", path=_SYSTEM_PATH):
+        raise UsageError(f"cannot run Hadoop: it needs bash, which is not in {_SYSTEM_PATH}. Install it.")
+    for program, package in _PACKAGES.items():
+        if not shutil.which(program, path=_SYSTEM_PATH):
+            reporter.problem(
+                f"{program} is not in {_SYSTEM_PATH}, so YARN may fail to end a killed job's tasks. "
+                f"On Linux, install {package}."
+            )
+
+
+def link_python(layout: Layout) -> None:
+    """Offer containers the interpreter behind docbarge's virtual environment, if their user can run it."""
+    link = make_passable(layout.python) / "python3"
+    link.unlink(missing_ok=True)
+    base = os.path.realpath(getattr(sys, "_base_executable", sys.executable))
+    with suppress(OSError, subprocess.SubprocessError):
+        subprocess.run(
+            [base, "-c", ""],
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            check=True,
+            timeout=30,
+            cwd="/",
+            env={},
+            **layout.site.account.popen_options(),
+        )
+        link.symlink_to(base)
+
+
+def daemon_environment(layout: Layout, java: Java) -> dict[str, str]:
+    """The NodeManager passes some of these on to containers."""
+    return environment() | {
+        "PATH": os.pathsep.join([str(layout.python), str(layout.home / "bin"), _SYSTEM_PATH]),
+        "JAVA_HOME": str(java.home),
+        "HADOOP_HOME": str(layout.home),
+        "HADOOP_CONF_DIR": str(layout.conf),
+        "HADOOP_USER_NAME": SUPERUSER,
+        "CLASSPATH": f"{layout.jars}/*{os.pathsep}{layout.conf}",
+    }

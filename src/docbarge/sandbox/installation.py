@@ -1,0 +1,44 @@
+"""Folders of programs, which are whole or absent."""
+
+import hashlib
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from docbarge.sandbox.site import remove
+
+_STAMP = "docbarge.stamp"
+
+
+@dataclass(frozen=True)
+class Installation:
+    folder: Path
+    sources: Sequence[Path]
+    """The files of docbarge's that decide what the folder holds."""
+
+    def is_current(self) -> bool:
+        stamp = self.folder / _STAMP
+        return stamp.exists() and stamp.read_bytes() == self._digest()
+
+    @contextmanager
+    def draft(self) -> Iterator[Path]:
+        """A path to make the folder at, in a private scratch folder. It then replaces the installation."""
+        scratch = self.folder.with_name(f"{self.folder.name}.new")
+        draft = scratch / self.folder.name
+        try:
+            remove(scratch)
+            scratch.mkdir(mode=0o700)
+            yield draft
+            (draft / _STAMP).write_bytes(self._digest())
+            # A daemon may run as another user, whatever the caller's umask. Nothing here is secret.
+            for path in [draft, *draft.rglob("*")]:
+                path.chmod(0o755 if path.is_dir() or path.parent == draft / "bin" else 0o644)
+            (self.folder / _STAMP).unlink(missing_ok=True)
+            remove(self.folder)
+            draft.rename(self.folder)
+        finally:
+            remove(scratch)
+
+    def _digest(self) -> bytes:
+        return hashlib.sha256(b"".join(source.read_bytes() for source in self.sources)).hexdigest().encode()
