@@ -3,7 +3,7 @@
 import click
 
 from docbarge import __version__
-from docbarge.cli.verbs import cluster, extract, index, ingest, inspect, search, status
+from docbarge.cli.verbs import cluster, compare, extract, index, ingest, inspect, search, status
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
@@ -20,5 +20,5 @@ def docbarge() -> None:
     """
 
 
-for verb in (ingest, extract, index, search, status, inspect, cluster):
+for verb in (ingest, extract, index, search, compare, status, inspect, cluster):
     docbarge.add_command(verb.command)

@@ -13,6 +13,7 @@ PAGE = 10_000
 _KEEP = "5m"
 _WHOLE = "allow_partial_search_results=false"
 _RESTARTS = 5
+_HIT_PARTS = ",".join(f"hits.hits.{part}" for part in ("_index", "_id", "_source", "fields", "sort"))
 
 Hit = dict[str, Any]
 
@@ -36,10 +37,9 @@ def scan(server: Server, index: str, body: dict[str, Any]) -> Iterator[list[Hit]
 def _scan_once(server: Server, index: str, body: dict[str, Any]) -> Iterator[list[Hit]]:
     point = server.request("POST", f"/{in_url(index)}/_pit?keep_alive={_KEEP}")["id"]
     body = {"size": PAGE, "sort": ["_shard_doc"], "track_total_hits": False, **body}
-    wanted = "filter_path=pit_id,hits.hits._id,hits.hits._source,hits.hits.fields,hits.hits.sort"
     while True:
         page = body | {"pit": {"id": point, "keep_alive": _KEEP}}
-        reply = server.request("POST", f"/_search?{_WHOLE}&{wanted}", page)
+        reply = server.request("POST", f"/_search?{_WHOLE}&filter_path=pit_id,{_HIT_PARTS}", page)
         point, hits = reply["pit_id"], reply.get("hits", {}).get("hits", [])
         yield hits
         if len(hits) < body["size"]:

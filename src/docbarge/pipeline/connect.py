@@ -1,13 +1,16 @@
 """Choosing the server: the one that is named, or else the sandbox."""
 
 import os
+from typing import Any
 
 from docbarge.elastic.server import PATIENCE, Server
-from docbarge.elastic.target import Target
+from docbarge.elastic.target import OTHER_VARIABLES, VARIABLES, Target
 from docbarge.errors import UsageError
 from docbarge.parts.folder import RecordFolder
 from docbarge.report import SILENT, Reporter
 from docbarge.sandbox import cluster
+
+_READERS_PATIENCE = 15
 
 
 def connect(
@@ -34,10 +37,26 @@ def connect(
 
 def connect_for_reading(url: str | None = None, reporter: Reporter = SILENT) -> Server:
     """As `connect`, for a person who waits for the answer: it gives up on a failing server sooner."""
-    return connect(url, reporter, patience=15)
+    return connect(url, reporter, patience=_READERS_PATIENCE)
+
+
+def connect_to_other(url: str, reporter: Reporter = SILENT) -> Server:
+    """A second cluster, to read. It gets the credentials in DOCBARGE_OTHER_ES_*, and never the first's."""
+    return _OtherServer(Target.from_environment(url, prefix=OTHER_VARIABLES), reporter, _READERS_PATIENCE)
 
 
 def remember_server(records: RecordFolder, server: Server) -> None:
     """So that a scheduled run which has lost its environment fails, and does not fill the sandbox."""
     node = cluster.running()
     records.remember_sent_to("" if node and node.url in server.target.urls else server.target.address)
+
+
+class _OtherServer(Server):
+    """Its errors advise on the variables that it was set up from."""
+
+    def attempt(self, *arguments: Any, **options: Any) -> Any:
+        try:
+            return super().attempt(*arguments, **options)
+        except UsageError as error:
+            error.args = (str(error).replace(VARIABLES, OTHER_VARIABLES),)
+            raise

@@ -1,0 +1,110 @@
+from pathlib import Path
+from typing import TextIO
+
+import click
+
+from docbarge.cli import options
+from docbarge.cli.output import show, show_json
+from docbarge.cli.progress import reporter
+from docbarge.errors import UsageError
+
+
+@click.command("compare")
+@click.argument("index_a", metavar="A")
+@click.argument("index_b", metavar="B")
+@click.option(
+    "-q",
+    "--query",
+    metavar="QUERY",
+    multiple=True,
+    help="A query, as for search. May be repeated. Default: some are drawn from the documents.",
+)
+@click.option("--queries", "queries_file", metavar="FILE", help="A file with one query a line.")
+@click.option(
+    "--key",
+    type=click.Choice(["id", "file"]),
+    default="id",
+    show_default=True,
+    help="Match documents by id, or by folder and file name.",
+)
+@click.option("--queries-only", is_flag=True, help="Judge by the hits alone.")
+@click.option(
+    "--list",
+    "listing",
+    metavar="FILE",
+    type=click.File("w", encoding="utf-8", lazy=False),
+    help="Write every document difference to FILE, as JSON lines. With -, they replace the report.",
+)
+@click.option("--full", is_flag=True, help="Show every query's hits, and every mapping difference.")
+@options.es_url
+@click.option(
+    "--other-url", metavar="URL", help="The server of B, with credentials from DOCBARGE_OTHER_ES_*."
+)
+@options.common
+def command(
+    index_a: str,
+    index_b: str,
+    query: tuple[str, ...],
+    queries_file: str | None,
+    key: str,
+    queries_only: bool,
+    listing: TextIO | None,
+    full: bool,
+    url: str | None,
+    other_url: str | None,
+    as_json: bool,
+) -> int:
+    """Tell whether two indices hold the same documents and give the same answers.
+
+    \b
+      docbarge compare by-hadoop by-spark -q text:python
+      docbarge compare old docs --key file
+      docbarge compare docs docs --other-url https://standby:9200
+
+    The exit code is 0 if their documents, mappings and analyzers are the same, and 1 if not.
+    """
+    from functools import partial
+
+    from docbarge.cli.comparison import comparison_lines, write_difference
+    from docbarge.pipeline.connect import connect_for_reading, connect_to_other
+    from docbarge.search.compare import Key, compare
+
+    lists_to_stdout = listing is not None and listing.name == "<stdout>"
+    if listing and queries_only:
+        raise UsageError("--list names documents, and --queries-only compares none. Leave one out.")
+    if lists_to_stdout and as_json:
+        raise UsageError("--json and --list - both want the output. Give --list a file.")
+    queries = [*query, *(_read_queries(queries_file) if queries_file is not None else ())]
+    progress = reporter()
+    other = None if other_url is None else connect_to_other(other_url, progress)
+    server = connect_for_reading(url, progress)
+    result = compare(
+        server,
+        index_a,
+        other or server,
+        index_b,
+        queries=queries,
+        key=Key(key),
+        queries_only=queries_only,
+        each_difference=partial(write_difference, listing) if listing else None,
+        reporter=progress,
+    )
+    if listing:
+        listing.flush()  # Click closes the file without a word if the disk is full
+    if as_json:
+        show_json(result)
+    elif not lists_to_stdout:
+        show(comparison_lines(result, full=full))
+    return 0 if result.same else 1
+
+
+def _read_queries(file: str) -> list[str]:
+    try:
+        text = Path(file).expanduser().read_text("utf-8-sig")
+    except OSError as error:
+        raise UsageError(f"cannot read {file}: {error.strerror}.") from None
+    except UnicodeDecodeError:
+        raise UsageError(f"{file} is not UTF-8. Save it as UTF-8.") from None
+    if not text.strip():
+        raise UsageError(f"{file} holds no query. Write one a line.")
+    return text.split("\n")

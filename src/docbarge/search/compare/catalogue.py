@@ -1,0 +1,80 @@
+"""The ids and files of both sides, in scratch space: there may be ten million."""
+
+import hashlib
+import sqlite3
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from docbarge.elastic.scan import scan
+from docbarge.parts.scratch import scratch_database
+from docbarge.report import Reporter
+from docbarge.search.compare.files import NAMING_FIELDS, file_of
+from docbarge.search.compare.result import Key
+from docbarge.search.compare.side import Side
+
+_PAGE = 5000
+# `lot` is a hash of the key, so its order is a shuffle that depends on nothing but the keys.
+_SCHEMA = """
+    CREATE TABLE entries (
+        lot INTEGER, key TEXT, side INTEGER, part TEXT, id TEXT, file TEXT,
+        PRIMARY KEY (lot, key, side, part, id)
+    ) WITHOUT ROWID;
+"""
+_COLUMNS = "key, side, part, id, file"
+
+
+class Entry(NamedTuple):
+    key: str
+    side: int  # 0 for A, 1 for B
+    part: str  # the concrete index
+    id: str
+    file: str
+
+
+class Catalogue:
+    """Filled when it is first asked: queries alone may never need it."""
+
+    def __init__(self, sides: tuple[Side, Side], key: Key, reporter: Reporter) -> None:
+        self.sides, self._key, self._reporter = sides, key, reporter
+        self._database = scratch_database(_SCHEMA)
+        self._filled = False
+
+    def close(self) -> None:
+        self._database.close()
+
+    def shuffled(self) -> Iterator[Entry]:
+        """All entries, with those of one key together."""
+        return map(Entry._make, self._ask(f"SELECT {_COLUMNS} FROM entries ORDER BY lot, key"))
+
+    def sample(self, side: int, count: int) -> Iterator[Entry]:
+        query = f"SELECT {_COLUMNS} FROM entries WHERE side = ? ORDER BY lot, key LIMIT ?"
+        return map(Entry._make, self._ask(query, side, count))
+
+    def ids_of(self, side: int, files: Iterable[str]) -> list[str]:
+        self._ask("CREATE INDEX IF NOT EXISTS by_file ON entries (file)")
+        query = "SELECT id FROM entries WHERE file = ? AND side = ?"
+        return [row[0] for file in files for row in self._ask(query, file, side)]
+
+    def _ask(self, query: str, *values: object) -> sqlite3.Cursor:
+        if not self._filled:
+            self._fill()
+            self._filled = True
+        return self._database.execute(query, values)
+
+    def _fill(self) -> None:
+        total = sum(side.summary.documents for side in self.sides)
+        with self._reporter.step("Listing", "documents", total) as progress:
+            for number, side in enumerate(self.sides):
+                for hits in scan(side.server, side.name, {"_source": NAMING_FIELDS, "size": _PAGE}):
+                    rows = []
+                    for hit in hits:
+                        file = file_of(hit)
+                        key = file if self._key is Key.FILE else hit["_id"]
+                        rows.append((lot(key), key, number, hit["_index"], hit["_id"], file))
+                    # A scan that starts over gives hits twice.
+                    self._database.executemany("INSERT OR IGNORE INTO entries VALUES (?,?,?,?,?,?)", rows)
+                    progress.advance(len(hits))
+
+
+def lot(text: str) -> int:
+    return int.from_bytes(hashlib.blake2b(text.encode(), digest_size=6).digest())

@@ -1,0 +1,123 @@
+"""The comparison from start to end."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing
+from dataclasses import dataclass, replace
+
+from docbarge.elastic.server import Server
+from docbarge.errors import UsageError
+from docbarge.report import SILENT, Reporter
+from docbarge.search.compare.catalogue import Catalogue
+from docbarge.search.compare.definitions import compare_analyzers, compare_mappings
+from docbarge.search.compare.documents import compare_documents
+from docbarge.search.compare.draw import draw_queries
+from docbarge.search.compare.findings import Findings
+from docbarge.search.compare.freshness import Watch
+from docbarge.search.compare.queries import compare_query
+from docbarge.search.compare.result import Comparison, DocumentDifference, Key, Origin, QueryComparison
+from docbarge.search.compare.side import Side, open_side
+from docbarge.search.query import Translation
+
+SHOWN = 10
+
+
+@dataclass(frozen=True)
+class _Question:
+    queries: list[str]
+    key: Key
+    queries_only: bool
+    shown: int
+
+
+def compare(
+    server_a: Server,
+    index_a: str,
+    server_b: Server,
+    index_b: str,
+    *,
+    queries: Iterable[str] = (),
+    key: Key = Key.ID,
+    queries_only: bool = False,
+    shown: int = SHOWN,
+    each_difference: Callable[[DocumentDifference], None] | None = None,
+    reporter: Reporter = SILENT,
+) -> Comparison:
+    """Compare two indices. With no `queries`, some are drawn from the documents.
+
+    The result holds the first `shown` document differences of each kind. `each_difference` gets them all.
+    """
+    question = _Question(
+        [*dict.fromkeys(filter(None, map(str.strip, queries)))], Key(key), queries_only, shown
+    )
+    may_repeat = True
+    while True:
+        sides = open_side(server_a, index_a), open_side(server_b, index_b)
+        _check(sides, question)
+        watches = [Watch(side) for side in sides if not side.summary.refreshed]
+        with closing(Findings()) as findings:
+            result = _compare(sides, question, findings, reporter)
+            if may_repeat and _may_be_stale(result) and any(watch.has_moved(reporter) for watch in watches):
+                reporter.note("More writes have become visible, so the comparison starts again.")
+                may_repeat = False
+                continue
+            if each_difference:
+                for difference in findings.listed():
+                    each_difference(difference)
+        return replace(result, notes=tuple(_notes(result, sides, watches)))
+
+
+def _check(sides: tuple[Side, Side], question: _Question) -> None:
+    for side in sides:
+        if question.key is Key.FILE and (lacking := side.lacks("path", "title")):
+            raise UsageError(f"the index {side.name} has no field {' or '.join(lacking)}. Use --key id.")
+        for query in question.queries:  # a query that is refused should not wait for all the documents
+            Translation(query, side.properties)
+
+
+def _compare(
+    sides: tuple[Side, Side], question: _Question, findings: Findings, reporter: Reporter
+) -> Comparison:
+    (a, b), key = sides, question.key
+    with closing(Catalogue(sides, key, reporter)) as catalogue:
+        if question.queries_only:
+            answers = _compare_queries(catalogue, question.queries, reporter)
+            if not answers and (a.summary.documents or b.summary.documents):
+                raise UsageError("the documents have no `text` to draw queries from. Give some with -q.")
+            same = not any(answer.agreement.is_difference for answer in answers)
+            return Comparison(same, key, a.summary, b.summary, None, None, None, answers, ())
+        documents = compare_documents(catalogue, key, findings, question.shown, reporter)
+        answers = _compare_queries(catalogue, question.queries, reporter)
+    mappings, analyzers = compare_mappings(a, b, key), compare_analyzers(a, b)
+    same = documents.same and not mappings and not analyzers
+    return Comparison(same, key, a.summary, b.summary, mappings, analyzers, documents, answers, ())
+
+
+def _compare_queries(
+    catalogue: Catalogue, given: list[str], reporter: Reporter
+) -> tuple[QueryComparison, ...]:
+    queries = [(query, Origin.GIVEN) for query in given] or draw_queries(catalogue)
+    with reporter.step("Searching"):
+        return tuple(compare_query(catalogue, query, origin) for query, origin in queries)
+
+
+def _may_be_stale(result: Comparison) -> bool:
+    return not (result.documents.same if result.documents else result.same)
+
+
+def _notes(result: Comparison, sides: tuple[Side, Side], watches: list[Watch]) -> Iterator[str]:
+    documents = result.documents
+    if not (result.a.documents or result.b.documents):
+        yield "Both indices are empty."
+    elif result.queries and not any(query.a.total or query.b.total for query in result.queries):
+        yield "No query has a hit in either index, so the queries show nothing."
+    for side in sides:
+        if lacking := side.lacks("path", "title", "text"):
+            yield f"The index {side.name} has no field {' or '.join(lacking)}, so queries may show little."
+    if documents and documents.only_a and documents.only_b and not (documents.equal or documents.changed):
+        yield (
+            "No id is in both indices. If one has random ids, --key file matches by folder and file name."
+            if result.key is Key.ID
+            else "No file is in both indices. Was the archive under another path for one of them?"
+        )
+    if not all(watch.refreshes_soon for watch in watches):
+        yield "An index seldom refreshes, and this user may not refresh it. Its last writes may be unseen."
