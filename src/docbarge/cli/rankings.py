@@ -27,7 +27,7 @@ def query_lines(queries: Sequence[QueryComparison], *, full: bool) -> Iterator[s
     yield "Queries:" if given else "Queries, drawn from the documents (--full shows the hits of each):"
     yield from _figures(queries)
     for reason in dict.fromkeys(one.reason for one in queries if one.agreement is Agreement.SCORES):
-        yield f"  Where scores alone differ, {reason}."
+        yield f"  Why scores differ: {reason}."
     differing = (one for one in queries if one.agreement.is_difference)
     worst = sorted(differing, key=lambda one: one.rank_biased_overlap)[:1]
     for query in queries if given or full else worst:

@@ -69,10 +69,10 @@ def _judge(
         return Agreement.SAME, ""
     strictly = Agreement.SCORES if in_order else Agreement.ORDER
     if a.evidence != b.evidence:
-        return strictly, "the hits' own words count differently: their text, mapping or analyzer differs"
+        return strictly, "the hits differ in their own text, mapping or analyzer"
     if cause := _harmless_cause(index_a, index_b):
         return Agreement.SCORES, cause
-    return strictly, "term statistics differ, because other documents do"
+    return strictly, "the other documents give other term statistics"
 
 
 def _harmless_cause(a: IndexSummary, b: IndexSummary) -> str | None:
