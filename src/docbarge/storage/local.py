@@ -23,6 +23,9 @@ class LocalStore(Store):
         self.path = path.absolute() if path.is_fifo() else Path(os.path.realpath(path))
         self.place = str(self.path)
 
+    def below(self, name: str) -> "LocalStore":
+        return LocalStore(self.path / name)
+
     def entry(self, name: str = "") -> Entry | None:
         try:
             found = (self.path / name).stat()
@@ -59,6 +62,12 @@ class LocalStore(Store):
 
     def delete(self, name: str) -> None:
         (self.path / name).unlink(missing_ok=True)
+
+    def remove(self) -> None:
+        if self.path.is_dir():
+            shutil.rmtree(self.path)
+        else:
+            self.delete("")
 
     def make_private(self) -> None:
         make_private(self.path).chmod(0o700)

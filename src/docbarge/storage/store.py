@@ -26,6 +26,14 @@ class Store(ABC):
     def locate(self, name: str) -> str:
         return f"{self.place.rstrip('/')}/{name}" if name else self.place
 
+    def hadoop_uri(self, name: str = "") -> str | None:
+        """How a Hadoop or Spark job names the file, unquoted. None if a cluster cannot see it."""
+        return None
+
+    @abstractmethod
+    def below(self, name: str) -> "Store":
+        """A place under this one. It need not exist."""
+
     @abstractmethod
     def entry(self, name: str = "") -> Entry | None:
         """None if there is nothing of that name."""
@@ -51,6 +59,10 @@ class Store(ABC):
     @abstractmethod
     def delete(self, name: str) -> None:
         """Remove a file, if it is there."""
+
+    @abstractmethod
+    def remove(self) -> None:
+        """Remove the place and all below it, if it is there. Nothing goes to a trash folder."""
 
     @abstractmethod
     def make_private(self) -> None:

@@ -1,0 +1,74 @@
+"""The hdfs library's client for one namenode, with literal paths and with errors that tell their cause."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import hdfs.client
+import requests
+
+from docbarge.storage.hdfs.faults import from_reply, from_silence, origin
+
+# While a body is sent, the limit for connecting is the one that holds, so an upload needs a longer one.
+_UPLOAD_FACTOR = 6
+
+
+@dataclass(frozen=True)
+class Status:
+    inode: int  # stays through a rename; a later file has a higher one
+    size: int
+    modified: int  # milliseconds, by the namenode's clock
+    mode: int
+    is_folder: bool
+
+    @classmethod
+    def of(cls, reply: dict[str, Any]) -> "Status":
+        mode, is_folder = int(reply["permission"], 8) & 0o777, reply["type"] == "DIRECTORY"
+        return cls(reply.get("fileId", 0), reply["length"], reply["modificationTime"], mode, is_folder)
+
+
+class Client(hdfs.client.Client):  # type: ignore[misc]
+    _list_batch = hdfs.client._Request("GET").to_method("LISTSTATUS_BATCH")
+
+    def resolve(self, hdfs_path: str) -> str:
+        """The library would replace #LATEST with the name of another file."""
+        return hdfs_path
+
+    def home(self) -> str:
+        return str(self._get_home_directory("/").json()["Path"])
+
+    def look(self, path: str) -> Status:
+        return Status.of(self.status(path))
+
+    def page(self, path: str, after: str) -> tuple[dict[str, Status], bool]:
+        """Some of a folder's entries, in order, and whether more follow."""
+        reply = self._list_batch(path, startafter=after or None).json()["DirectoryListing"]
+        entries = reply["partialListing"]["FileStatuses"]["FileStatus"]
+        return {entry["pathSuffix"]: Status.of(entry) for entry in entries}, reply["remainingEntries"] > 0
+
+    def download(self, path: str, offset: int, length: int) -> requests.Response:
+        reply: requests.Response = self._open(path, offset=offset, length=length)
+        return reply
+
+    def replace(self, path: str, new_path: str) -> bool:
+        """False if a gateway ignored the wish to overwrite, and so did nothing."""
+        reply = self._rename(path, destination=new_path, renameoptions="OVERWRITE")
+        return not reply.content or bool(reply.json()["boolean"])
+
+    def _request(self, method: str, url: str, **options: Any) -> requests.Response:
+        """Every request of the library comes through here."""
+        connect, read = self._timeout
+        if options.get("data") is not None:
+            connect *= _UPLOAD_FACTOR
+            options["allow_redirects"] = False  # the body has been used up
+        headers = {"Content-Type": "application/octet-stream"}  # HttpFS insists
+        try:
+            reply: requests.Response = self._session.request(
+                method, url, headers=headers, timeout=(connect, read), **options
+            )
+            if reply.status_code < 300 or (reply.status_code == 307 and options.get("data") is None):
+                return reply
+            address = origin(reply.url)
+            raise from_reply(reply, address if address != origin(self.url) else "")
+        except requests.RequestException as error:
+            address = origin(getattr(error.request, "url", None) or url)
+            raise from_silence(error, address, is_datanode=address != origin(self.url)) from None

@@ -1,0 +1,93 @@
+"""One writer at a time.
+
+Each run adds a claim of its own under `_lock`, and the oldest live claim wins. No name is used twice, so two
+runs that clear away a dead claim cannot remove each other's. A claim is a folder because the namenode dates a
+folder whenever its content changes: so a heartbeat needs no datanode, and only the namenode's clock counts.
+"""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from docbarge.errors import DocbargeError
+from docbarge.storage.hdfs.client import Client
+from docbarge.storage.hdfs.faults import Fault, Kind
+from docbarge.storage.hdfs.holder import Holder
+from docbarge.storage.hdfs.namenodes import Namenodes
+
+
+class Claim:
+    def __init__(self, namenodes: Namenodes, folder: str, place: str, mode: int) -> None:
+        self._namenodes, self._folder, self._place = namenodes, folder, place
+        self._permission = f"{mode:o}"
+        self._name = Holder.this_process().new_claim()
+        self._path = f"{folder}/{self._name}"
+        self._doing = f"lock {place}"
+        self._inode = 0
+        self._released = threading.Event()
+
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        heart = threading.Thread(target=self._keep_beating, name="hdfs-lock", daemon=True)
+        try:
+            self._namenodes.do(self._doing, self._take)
+            heart.start()
+            yield
+        finally:
+            self._released.set()
+            if heart.is_alive():
+                heart.join(self._namenodes.timing.tidy)
+            self._namenodes.tidy(self._withdraw)
+
+    def check(self, client: Client) -> None:
+        """Raises if another run has cleared the claim away."""
+        try:
+            if client.look(self._path).inode == self._inode:
+                return
+        except Fault as fault:
+            if fault.kind is not Kind.MISSING:
+                raise
+        raise DocbargeError(
+            f"this run has lost its lock on {self._place}: it was silent too long, or that was removed. "
+            "When no other run is writing there, run the same command again."
+        )
+
+    def _take(self, client: Client) -> None:
+        try:
+            client.makedirs(self._path, self._permission)
+        except Fault as fault:
+            if fault.kind is not Kind.MISSING:
+                raise
+            client.delete(self._folder)  # a local folder's lock file, copied here with its records
+            client.makedirs(self._path, self._permission)
+        claims, _ = client.page(self._folder, "")
+        mine = claims.pop(self._name, None)
+        if mine is None:
+            raise Fault(Kind.BUSY, "its lock keeps being removed")
+        self._inode = mine.inode
+        stale = self._namenodes.timing.stale
+        for name, claim in claims.items():
+            holder = Holder.of(name)
+            if mine.modified - claim.modified > stale * 1000 or (holder and holder.is_known_dead()):
+                client.delete(f"{self._folder}/{name}", recursive=True)
+            elif claim.inode <= mine.inode:
+                raise DocbargeError(
+                    f"another run is writing to {self._place} ({holder or name}). Wait for it, or stop it. "
+                    f"If it has died, its lock lapses within {stale:g} seconds."
+                )
+
+    def _keep_beating(self) -> None:
+        while not self._released.wait(self._namenodes.timing.heartbeat):
+            # The writer learns of any trouble from its own next request.
+            with suppress(DocbargeError):
+                self._namenodes.do(self._doing, self._beat)
+
+    def _beat(self, client: Client) -> None:
+        self.check(client)
+        if not self._released.is_set():
+            client.makedirs(f"{self._path}/beat", self._permission)
+            client.delete(f"{self._path}/beat")
+
+    def _withdraw(self, client: Client) -> None:
+        client.delete(self._path, recursive=True)
+        client.delete(self._folder)  # refused while another claim is in it

@@ -1,0 +1,95 @@
+"""Getting an action done on whichever namenode is active, with back-off while a fault may pass."""
+
+import random
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import TypeVar
+
+from docbarge.errors import DocbargeError
+from docbarge.storage.hdfs.address import FileSystem
+from docbarge.storage.hdfs.client import Client
+from docbarge.storage.hdfs.faults import Fault, Kind, origin, stranger
+from docbarge.storage.hdfs.transport import Transport
+
+T = TypeVar("T")
+_LONGEST_WAIT = 5.0
+
+
+@dataclass(frozen=True)
+class Timing:
+    """In seconds."""
+
+    connect: float = 5
+    read: float = 60
+    first_read: float = 15  # from a namenode that has not answered yet
+    patience: float = 120  # for one action that keeps failing
+    first_patience: float = 10  # the same, while the fault is more likely one of configuration
+    tidy: float = 1.5  # for cleaning up, which Ctrl-C waits for
+    heartbeat: float = 5
+    stale: float = 60
+
+
+class Namenodes:
+    """Safe to share between threads."""
+
+    def __init__(self, system: FileSystem, timing: Timing) -> None:
+        self.uri, self.timing = system.uri, timing
+        self._urls = list(system.urls)  # the one that last worked comes first
+        self._transport = Transport(system.kerberos)
+        self._worked = False
+
+    def do(self, doing: str, action: Callable[[Client], T]) -> T:
+        """`action` must be safe to repeat. `doing` completes "cannot …" in an error."""
+        began, waited = time.monotonic(), 0.0
+        while True:
+            faults = []
+            for url in self._urls:
+                try:
+                    return self._attempt(url, action)
+                except Fault as fault:
+                    if not fault.may_pass:
+                        raise fault.error(doing) from None
+                    faults.append(fault)
+            # A datanode is reached only through the active namenode, so the others do not matter then.
+            faults = [fault for fault in faults if fault.datanode or fault.kind is Kind.BUSY][:1] or faults
+            patience = max(map(self._patience, faults))
+            # One slow failure, such as a long upload's, must not use up all patience.
+            if not patience or (waited and time.monotonic() - began >= patience):
+                raise Fault(Kind.FAILED, "; ".join(map(str, faults)), faults[0].advice).error(doing)
+            delay = min(_LONGEST_WAIT, 0.1 + waited) * random.uniform(0.5, 1)
+            time.sleep(delay)
+            waited += delay
+
+    def tidy(self, action: Callable[[Client], object]) -> None:
+        """One short try, for what may be left undone."""
+        with suppress(Fault, DocbargeError):
+            action(Client(self._urls[0], timeout=(self.timing.tidy,) * 2, session=self._transport.session()))
+
+    def _attempt(self, url: str, action: Callable[[Client], T]) -> T:
+        read = self.timing.read if origin(url) in self._transport.answered else self.timing.first_read
+        try:
+            result = action(
+                Client(url, timeout=(self.timing.connect, read), session=self._transport.session())
+            )
+        except (KeyError, TypeError, ValueError):
+            raise stranger(url, "gave an answer of another form") from None
+        except Fault as fault:
+            if fault.kind is Kind.MISSING or fault.datanode:
+                self._prefer(url)
+            raise
+        self._prefer(url)
+        return result
+
+    def _prefer(self, url: str) -> None:
+        self._urls, self._worked = [url, *(other for other in self._urls if other != url)], True
+
+    def _patience(self, fault: Fault) -> float:
+        timing = self.timing
+        if fault.datanode and fault.datanode not in self._transport.answered:
+            # Worth a few tries, since the namenode may choose another.
+            return timing.first_patience / (5 if fault.kind is Kind.UNRESOLVED else 1)
+        if self._worked or fault.kind is Kind.BUSY:
+            return timing.patience
+        return timing.first_patience if fault.kind is Kind.STANDBY else 0

@@ -1,0 +1,84 @@
+"""Reading a file as a stream that picks up where it broke."""
+
+import io
+from typing import Any
+
+import requests
+import urllib3
+
+from docbarge.storage.hdfs.client import Client, Status
+from docbarge.storage.hdfs.faults import Fault, Kind, from_silence, origin
+from docbarge.storage.hdfs.namenodes import Namenodes
+
+_CHUNK = 1 << 20
+
+
+class Reader(io.RawIOBase):
+    """Gives all of one version of a file, or raises."""
+
+    def __init__(self, namenodes: Namenodes, path: str) -> None:
+        self._reply: requests.Response | None = None
+        self._namenodes, self._path = namenodes, path
+        self._doing = f"read {namenodes.uri}{path}"
+        self._offset = 0
+        self._file = namenodes.do(self._doing, self._start)
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        wanted = min(len(buffer), _CHUNK, self._file.size - self._offset)
+        if not wanted:
+            return 0
+        chunk = self._namenodes.do(self._doing, lambda client: self._read(client, wanted))
+        buffer[: len(chunk)] = chunk
+        self._offset += len(chunk)
+        return len(chunk)
+
+    def readall(self) -> bytes:
+        return b"".join(iter(lambda: self.read(_CHUNK), b""))
+
+    def close(self) -> None:
+        self._hang_up()
+        super().close()
+
+    def _start(self, client: Client) -> Status:
+        file = client.look(self._path)
+        if file.is_folder:
+            raise Fault(Kind.USAGE, "it is a folder", "Name a file.")
+        if file.size:
+            self._connect(client, file)
+        return file
+
+    def _connect(self, client: Client, file: Status) -> requests.Response:
+        reply = client.download(self._path, self._offset, file.size - self._offset)
+        try:
+            # The datanode opened the file by its name, which may since have passed to another.
+            if client.look(self._path) != file:
+                raise Fault(Kind.BUSY, "it keeps changing")
+        except BaseException:
+            reply.close()
+            raise
+        self._reply = reply
+        return reply
+
+    def _resume(self, client: Client) -> requests.Response:
+        if client.look(self._path) != self._file:
+            raise Fault(Kind.FAILED, "it changed while it was being read", "Run the same command again.")
+        return self._connect(client, self._file)
+
+    def _read(self, client: Client, wanted: int) -> bytes:
+        reply = self._reply or self._resume(client)
+        try:
+            chunk: bytes = reply.raw.read(wanted)
+            if not chunk:
+                raise EOFError
+        except (urllib3.exceptions.HTTPError, OSError, EOFError) as error:
+            self._hang_up()
+            raise from_silence(error, origin(reply.url), is_datanode=True) from None
+        return chunk
+
+    def _hang_up(self) -> None:
+        if self._reply is not None:
+            self._reply.close()
+        self._reply = None

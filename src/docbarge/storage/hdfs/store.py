@@ -1,0 +1,170 @@
+"""A place in HDFS."""
+
+import io
+import os
+import posixpath
+import secrets
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import IO, TypeVar
+
+from docbarge.errors import UsageError
+from docbarge.storage.hdfs.address import clean_path, locate
+from docbarge.storage.hdfs.client import Client, Status
+from docbarge.storage.hdfs.config import read_config
+from docbarge.storage.hdfs.faults import Fault, Kind, Missing
+from docbarge.storage.hdfs.lock import Claim
+from docbarge.storage.hdfs.namenodes import Namenodes, Timing
+from docbarge.storage.hdfs.reader import Reader
+from docbarge.storage.store import LOCK, TEMPORARY, Entry, Store
+
+T = TypeVar("T")
+_PRIVATE = 0o700
+_USUAL = Timing()
+
+
+def open_hdfs(place: str, webhdfs: str | None = None, timing: Timing = _USUAL) -> "HdfsStore":
+    system, path = locate(place, webhdfs, read_config())
+    return HdfsStore(Namenodes(system, timing), path)
+
+
+class HdfsStore(Store):
+    def __init__(self, namenodes: Namenodes, path: str) -> None:
+        self._namenodes, self.path = namenodes, path
+        self.place = namenodes.uri + path
+        self._claim: Claim | None = None
+
+    def home(self) -> "HdfsStore":
+        """The user's home folder on the same file system."""
+        path = self._namenodes.do(f"find the home folder on {self._namenodes.uri}/", Client.home)
+        return HdfsStore(self._namenodes, clean_path(path))
+
+    def hadoop_uri(self, name: str = "") -> str:
+        return self.locate(name)
+
+    def below(self, name: str) -> "HdfsStore":
+        return HdfsStore(self._namenodes, self._path(name))
+
+    def entry(self, name: str = "") -> Entry | None:
+        found = self._status(name)
+        return Entry(found.size, found.is_folder) if found else None
+
+    def listing(self, folder: str = "") -> dict[str, Entry]:
+        entries: dict[str, Entry] = {}
+        more = True
+        while more:
+            next_page = partial(Client.page, path=self._path(folder), after=next(reversed(entries), ""))
+            try:
+                page, more = self._namenodes.do(f"list {self.locate(folder)}", next_page)
+            except Missing:
+                return {}
+            if "" in page:
+                raise UsageError(f"cannot list {self.locate(folder)}: it is a file. Name a folder.")
+            entries |= {name: Entry(found.size, found.is_folder) for name, found in page.items()}
+        return entries
+
+    def open(self, name: str) -> IO[bytes]:
+        try:
+            return io.BufferedReader(Reader(self._namenodes, self._path(name)), 1 << 16)
+        except Missing:
+            raise FileNotFoundError(2, "No such file or directory", self.locate(name)) from None
+
+    def write(self, name: str, content: IO[bytes]) -> None:
+        target, doing = self._path(name), f"write {self.locate(name)}"
+        folder, mode = posixpath.dirname(target), self._mode() if name else _PRIVATE
+        size = content.seek(0, os.SEEK_END)
+        drafts: list[str] = []
+
+        def upload(client: Client) -> Status:
+            # A folder that an upload makes by itself would be as open as its parent.
+            client.makedirs(folder, f"{mode:o}")
+            while drafts:
+                client.delete(drafts[0])  # it counts against the quota
+                drafts.pop()
+            # A new name each time, since a datanode may still be busy with the last try.
+            drafts.append(posixpath.join(folder, TEMPORARY + secrets.token_hex(8)))
+            content.seek(0)
+            client.write(drafts[0], content if size else b"", permission=f"{mode & 0o666:o}")
+            written = client.look(drafts[0])
+            if written.size != size:
+                raise Fault(Kind.BUSY, f"only {written.size} of {size} bytes arrived")
+            return written
+
+        try:
+            written = self._change(doing, upload)
+            self._change(doing, lambda client: self._move(client, drafts[0], written, target))
+        except BaseException:
+            if drafts:
+                self._namenodes.tidy(lambda client: client.delete(drafts[0]))
+            raise
+
+    def rename(self, name: str, new_name: str) -> None:
+        source, doing = self._path(name), f"rename {self.locate(name)}"
+        file = self._namenodes.do(doing, lambda client: client.look(source))
+        self._change(doing, lambda client: self._move(client, source, file, self._path(new_name)))
+
+    def delete(self, name: str) -> None:
+        self._change(f"delete {self.locate(name)}", lambda client: client.delete(self._path(name)))
+
+    def remove(self) -> None:
+        self._change(f"remove {self.place}", lambda client: client.delete(self.path, recursive=True))
+
+    def make_private(self) -> None:
+        def make(client: Client) -> None:
+            client.makedirs(self.path, f"{_PRIVATE:o}")
+            client.set_permission(self.path, f"{_PRIVATE:o}")
+
+        self._change(f"make the folder {self.place}", make)
+
+    @contextmanager
+    def lock(self) -> Iterator[None]:
+        claim = Claim(self._namenodes, self._path(LOCK), self.place, self._mode())
+        with claim.held():
+            self._claim = claim
+            try:
+                yield
+            finally:
+                self._claim = None
+
+    def _path(self, name: str) -> str:
+        return clean_path(f"{self.path}/{name}")
+
+    def _status(self, name: str) -> Status | None:
+        try:
+            return self._namenodes.do(
+                f"use {self.locate(name)}", lambda client: client.look(self._path(name))
+            )
+        except Missing:
+            return None
+
+    def _mode(self) -> int:
+        place = self._status("")
+        return place.mode if place else _PRIVATE
+
+    def _change(self, doing: str, action: Callable[[Client], T]) -> T:
+        """Under a lock, each try first makes sure that the lock is still this run's."""
+
+        def checked(client: Client) -> T:
+            if self._claim:
+                self._claim.check(client)
+            return action(client)
+
+        return self._namenodes.do(doing, checked)
+
+    def _move(self, client: Client, source: str, file: Status, target: str) -> None:
+        try:
+            if not client.replace(source, target):
+                client.look(source)  # the target must stay if nothing can take its place
+                client.delete(target)
+                if not client.replace(source, target):
+                    raise Fault(Kind.FAILED, f"HDFS refused to rename {source}")
+        except Fault as fault:
+            # The source is also gone if an earlier try worked, and only its answer was lost.
+            if fault.kind is not Kind.MISSING or not _is_at(client, target, file):
+                raise
+
+
+def _is_at(client: Client, path: str, file: Status) -> bool:
+    found = client.look(path)
+    return (found.inode, found.size) == (file.inode, file.size)

@@ -1,0 +1,89 @@
+"""How a request travels: as which user, trusting which certificates, and through which proxy."""
+
+import getpass
+import ipaddress
+import os
+import ssl
+from typing import Any
+from urllib.parse import urlencode, urlsplit
+
+import requests
+from requests.adapters import HTTPAdapter
+
+from docbarge.errors import UsageError
+from docbarge.storage.hdfs import kerberos
+from docbarge.storage.hdfs.faults import CA_VARIABLE, Fault, Kind, origin
+
+
+class Transport(HTTPAdapter):
+    """Sees each hop of a redirect by itself. Safe to share between threads, which a session is not."""
+
+    def __init__(self, secured: bool) -> None:
+        super().__init__(pool_connections=32)
+        self._secured = secured
+        self.answered: set[str] = set()
+
+    def session(self) -> requests.Session:
+        session = _Session()
+        session.trust_env = False  # it would take a proxy for loopback, and a password from .netrc
+        session.headers["Accept-Encoding"] = "identity"  # offsets count the file's own bytes
+        for prefix in ("http://", "https://"):
+            session.mount(prefix, self)
+        return session
+
+    def send(self, request: requests.PreparedRequest, *_: Any, **options: Any) -> requests.Response:
+        url = request.url or ""
+        parts = urlsplit(url)
+        host = parts.hostname or ""
+        options["proxies"] = {} if _is_loopback(host) else requests.utils.get_environ_proxies(url)
+        options["verify"] = _trusted() if parts.scheme == "https" else True
+        signed, secured = request.copy(), self._secured
+        # A namenode's redirect already says who asks.
+        if not any(pair.startswith(("delegation=", "user.name=")) for pair in parts.query.split("&")):
+            if secured:
+                signed.headers["Authorization"] = kerberos.authorization(host)
+            else:
+                signed.url = f"{url}&{urlencode({'user.name': _user()})}"
+        reply = super().send(signed, **options)
+        self.answered.add(origin(url))
+        if (
+            reply.status_code == 401
+            and not secured
+            and "Negotiate" in reply.headers.get("WWW-Authenticate", "")
+        ):
+            reply.close()
+            self._secured = True
+            raise Fault(Kind.BUSY, f"{origin(url)} asks for Kerberos")
+        return reply
+
+
+class _Session(requests.Session):
+    def get_redirect_target(self, reply: requests.Response) -> str | None:
+        """WebHDFS uses only 307. Any other leads to a login page or the like, and turns a PUT into a GET."""
+        return super().get_redirect_target(reply) if reply.status_code == 307 else None
+
+
+def _user() -> str:
+    try:
+        return os.environ.get("HADOOP_USER_NAME") or getpass.getuser()
+    except (KeyError, OSError):
+        raise UsageError("this account has no name to give to HDFS. Set HADOOP_USER_NAME.") from None
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host.rstrip(".").rpartition(".")[2] == "localhost"
+
+
+def _trusted() -> str | bool:
+    named = os.environ.get(CA_VARIABLE)
+    if not named:
+        return ssl.get_default_verify_paths().cafile or True
+    file = os.path.expanduser(named)
+    try:
+        ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).load_verify_locations(file)
+    except OSError:
+        raise UsageError(f"{CA_VARIABLE} is {named}, which is not a readable PEM file. Name one.") from None
+    return file
