@@ -9,7 +9,7 @@ export DEMO_ARCHIVE := $(or $(value ARCHIVE),examples/archive)
 export DEMO_QUERY := $(value QUERY)
 DEMO_INDEX := $(if $(value ARCHIVE),docs,docbarge-example)
 
-.PHONY: demo test lint docs constraints clean
+.PHONY: demo demo-cluster test test-matrix lint docs constraints clean
 
 # Exit code 1 means that some files were unread. The rest can still be searched.
 demo: $(READY)
@@ -17,8 +17,16 @@ demo: $(READY)
 	@printf '\n$$ $(BIN)/docbarge search --index $(DEMO_INDEX) %s\n' "$$DEMO_QUERY"
 	@$(BIN)/docbarge search --index $(DEMO_INDEX) "$$DEMO_QUERY"
 
+demo-cluster: $(READY)
+	@PATH="$(abspath $(BIN)):$$PATH" bash examples/demo-cluster.sh "$$DEMO_ARCHIVE" "$$DEMO_QUERY"
+
 test: $(READY)
-	$(BIN)/pytest $(TESTS)
+	$(BIN)/pytest -m 'not matrix' $(TESTS)
+
+# Spark 3.5, other Pythons on the nodes, Kerberos and Pig. .ci/run lists the programs that these need.
+test-matrix: $(READY) .venv-spark35/.ready
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev,kerberos]'
+	$(BIN)/pytest -m matrix $(TESTS)
 
 lint: $(READY)
 	$(BIN)/ruff check .
@@ -33,14 +41,19 @@ docs: $(READY)
 # Pins the newest versions that pyproject.toml allows.
 constraints:
 	$(PYTHON) -m venv --clear build/pins
-	build/pins/bin/pip install --quiet --upgrade '.[dev]'
+	build/pins/bin/pip install --quiet --upgrade '.[dev,kerberos]'
 	build/pins/bin/pip list --format freeze --exclude docbarge --exclude pip > constraints.txt
 
 clean:
-	rm -rf $(VENV) build dist src/*.egg-info
+	rm -rf $(VENV) .venv-spark35 build dist src/*.egg-info
 
 $(READY): pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("docbarge needs Python 3.11 or later. Name one: make PYTHON=python3.12")'
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	@touch $@
+
+.venv-spark35/.ready:
+	$(PYTHON) -m venv .venv-spark35
+	.venv-spark35/bin/pip install --quiet pyspark==3.5.10
 	@touch $@

@@ -7,9 +7,12 @@ import pytest
 
 
 def require(program):
-    """The program's path. Without it a test skips on a user's machine, and fails in CI."""
-    if found := shutil.which(program):
-        return found
+    """The program's path."""
+    return shutil.which(program) or missing(program)
+
+
+def missing(what):
+    """Skip on a user's machine, and fail in CI."""
     if os.environ.get("CI"):
-        pytest.fail(f"{program} is not installed, and CI must not skip tests: add it to .ci/run")
-    pytest.skip(f"{program} is not installed")
+        pytest.fail(f"{what} is not installed, and CI must not skip tests: add it to .ci/run")
+    pytest.skip(f"{what} is not installed")

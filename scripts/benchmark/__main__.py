@@ -1,7 +1,7 @@
 import argparse
 from pathlib import Path
 
-from scripts.benchmark import pdfs
+from scripts.benchmark import engines, pdfs
 
 parser = argparse.ArgumentParser("python -m scripts.benchmark")
 parser.add_argument("--rounds", type=int, default=5, help="interleaved runs of each contender")
@@ -10,6 +10,10 @@ benchmarks = parser.add_subparsers(required=True)
 one = benchmarks.add_parser("pdfs", help=pdfs.__doc__)
 one.add_argument("archive", type=Path)
 one.set_defaults(run=pdfs.run)
+
+one = benchmarks.add_parser("engines", help=engines.__doc__)
+one.add_argument("--records", type=int, default=200_000)
+one.set_defaults(run=engines.run)
 
 arguments = vars(parser.parse_args())
 arguments.pop("run")(**arguments)

@@ -26,7 +26,9 @@ def action(path: Path) -> bytes:
 
 
 def post(path: str, body: bytes | None = None) -> None:
-    login = base64.b64encode(f"{os.environ['DOCBARGE_ES_USER']}:{os.environ['DOCBARGE_ES_PASSWORD']}".encode())
+    login = base64.b64encode(
+        f"{os.environ['DOCBARGE_ES_USER']}:{os.environ['DOCBARGE_ES_PASSWORD']}".encode()
+    )
     headers = {"Authorization": f"Basic {login.decode()}", "Content-Type": "application/json"}
     request = urllib.request.Request(os.environ["DOCBARGE_ES_URL"] + path, body, headers, method="POST")
     with urllib.request.urlopen(request, timeout=120) as reply:

@@ -37,7 +37,9 @@ def measure(command: Sequence[str | Path], allowed: Sequence[int] = (0,)) -> Mea
             with suppress(psutil.Error):
                 if time.monotonic() - listed > 0.5:
                     listed = time.monotonic()
-                    family = [p for p in [process, *process.children(recursive=True)] if "java" not in p.name()]
+                    family = [
+                        p for p in [process, *process.children(recursive=True)] if "java" not in p.name()
+                    ]
                 peak = max([peak, *(member.memory_info().rss for member in family)])
             time.sleep(0.02)
         seconds = time.monotonic() - began

@@ -30,6 +30,7 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 @dataclass(frozen=True)
 class Document:
     id: str
+    path: str
     source: bytes  # one line of JSON
 
 
@@ -41,19 +42,24 @@ def fingerprint(line: bytes) -> str:
 
 def to_document(line: bytes) -> Document:
     """Convert a tidy line, or raise BadRecord."""
-    fields = to_fields(line)
+    record = decode(line)
+    fields = _fields(record, line)
     try:
         source = json.dumps(fields, ensure_ascii=False, separators=(",", ":"), allow_nan=False)
     except ValueError:
         raise BadRecord("the fourth column holds a number that JSON does not allow") from None
     try:
-        return Document(fields["id"], source.encode())
+        encoded = source.encode()
     except UnicodeEncodeError:  # a JSON escape can spell half a surrogate pair
-        return Document(fields["id"], _SURROGATE.sub("\ufffd", source).encode())
+        encoded = _SURROGATE.sub("\ufffd", source).encode()
+    return Document(fields["id"], file_path(record), encoded)
 
 
 def to_fields(line: bytes) -> dict[str, Any]:
-    record = decode(line)
+    return _fields(decode(line), line)
+
+
+def _fields(record: Record, line: bytes) -> dict[str, Any]:
     # One space for one character, so that page starts stay true.
     text = UNSPELLABLE.sub(" ", record.text)
     fields = _described(record, text) if record.meta else _plain(record, text)

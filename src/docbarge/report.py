@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from typing import Literal
 
 Unit = Literal["files", "documents", "bytes"]
@@ -32,3 +33,13 @@ class Reporter:
 
 
 SILENT = Reporter()
+
+
+@dataclass
+class JobReport:
+    """Where to learn more about a job on a cluster."""
+
+    log: str
+    application: str = ""
+    tracking_url: str = ""
+    counters: dict[str, int] = field(default_factory=dict)

@@ -2,6 +2,7 @@
 
 import io
 import json
+import os
 import re
 import threading
 from contextlib import contextmanager
@@ -143,3 +144,32 @@ def test_a_restart_in_mid_run_loses_nothing(own, index, documents, monkeypatch):
     summary = index_records(io.BytesIO(LINES), Destination(index), reporter=Restarting())
     restart.join()
     assert (summary.sent, summary.refused, len(documents(index))) == (200, 0, 200)
+
+
+def test_a_job_is_not_submitted_without_its_privileges(legal, index):
+    def error(name, **variables):
+        arguments = ["index", "-", "-r", "spark", "--index", name]
+        return run(*arguments, stdin=b"/a\tb\tc\n", env=legal | variables, code=2).stderr
+
+    assert "needs the cluster privilege `monitor`" in error(f"legal-{index}")
+    assert "a privilege is missing" in error(index)
+    assert "did not accept" in error(index, DOCBARGE_ES_API_KEY="no:key")
+    assert not Path(os.environ["DOCBARGE_HOME"], "logs").exists()
+
+
+@pytest.mark.parametrize("runner", ["spark", pytest.param("hadoop", marks=pytest.mark.matrix)])
+def test_a_job_works_with_an_api_key_a_ca_file_and_the_servers_limits(server, request, index, runner):
+    if runner == "hadoop":
+        request.getfixturevalue("hadoop")
+    role = {
+        "cluster": ["monitor"],
+        "indices": [{"names": [f"{index}*"], "privileges": ["manage", "read", "write"]}],
+    }
+    key = server.request("POST", "/_security/api_key", {"name": "k", "role_descriptors": {"job": role}})
+    lines = LINES + b"/over-length\tx\t%b\n" % (b"word " * 600_000)
+    variables = {"DOCBARGE_ES_API_KEY": key["encoded"], "DOCBARGE_ES_PASSWORD": ""}
+    summary = run_json("index", "-", "-r", runner, "--index", index, stdin=lines, env=variables, code=1)
+    assert (summary["sent"], summary["stragglers"], summary["refused"]) == (200, 0, 1)
+    log = Path(summary["job"]["log"]).read_text()
+    assert key["encoded"] not in log
+    assert "word word" not in log

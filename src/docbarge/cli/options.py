@@ -66,6 +66,9 @@ es_url = click.option(
     envvar="DOCBARGE_ES_URL",
     help="The server; several nodes with commas. Default: DOCBARGE_ES_URL, else the sandbox.",
 )
+webhdfs = click.option(
+    "--webhdfs", metavar="URL", help="The namenodes for hdfs://, with commas. Default: from HADOOP_CONF_DIR."
+)
 server = together(valued("--index", "NAME", DEFAULT_INDEX, str, "The index."), es_url)
 writing = together(
     valued("--max-writers", "N", Destination.max_writers, COUNT, "Bulk requests at once."),

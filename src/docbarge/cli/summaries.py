@@ -48,6 +48,8 @@ def index_lines(summary: IndexSummary) -> Iterator[str]:
         "missing": summary.missing,
     }
     yield f"{counted(summary.records, 'record')} for the index {summary.index}: {tally(counts) or 'none'}"
+    if summary.job and summary.job.counters:
+        yield f"  the job's counters: {tally(summary.job.counters)}"
     if summary.deleted:
         yield f"  deleted: {counted(summary.deleted, 'document')} with no record"
     if summary.refused or summary.missing:

@@ -24,10 +24,15 @@ _RESETS = 3
 class Action:
     id: str
     body: bytes
+    path: str = ""
 
     @classmethod
     def put(cls, document: Document) -> "Action":
-        return cls(document.id, b'{"index":{"_id":"%b"}}\n%b\n' % (document.id.encode(), document.source))
+        return cls(
+            document.id,
+            b'{"index":{"_id":"%b"}}\n%b\n' % (document.id.encode(), document.source),
+            document.path,
+        )
 
     @classmethod
     def delete(cls, document_id: str) -> "Action":
@@ -38,6 +43,7 @@ class Action:
 class Refusal:
     id: str
     reason: str
+    path: str = ""
 
 
 # Told of each finished bulk: how many were accepted, and which refused. Never called twice at once.
@@ -150,14 +156,16 @@ class BulkWriter:
             elif fault.is_block or fault.status in (401, 403, 404) or fault.kind == "index_closed_exception":
                 raise explain(fault, self._server.target.address)
             else:
-                refusals.append(Refusal(action.id, str(fault)))
+                refusals.append(Refusal(action.id, str(fault), action.path))
         self.tell(len(batch) - len(again) - len(refusals), refusals)
         return again, busy
 
     def _split(self, batch: list[Action], why: str) -> None:
         if len(batch) == 1:
             size = f"{len(batch[0].body):,} bytes"
-            self.tell(0, [Refusal(batch[0].id, f"too large for the server at {size} ({why[:200]})")])
+            self.tell(
+                0, [Refusal(batch[0].id, f"too large for the server at {size} ({why[:200]})", batch[0].path)]
+            )
         else:
             self._deliver(batch[: len(batch) // 2])
             self._deliver(batch[len(batch) // 2 :])

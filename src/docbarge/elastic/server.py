@@ -18,7 +18,7 @@ from docbarge.errors import DocbargeError, UsageError
 from docbarge.report import SILENT, Reporter
 
 PATIENCE = 300.0
-_FIRST_PATIENCE = 10.0  # before the server has ever answered, a fault is more likely a wrong address
+_GATEWAY_PATIENCE = 10.0  # for a 502 or the like from a proxy, before the server behind it has answered
 _LONGEST_WAIT = 10.0
 _REST_SECONDS = 15.0
 _TIMEOUT = urllib3.Timeout(connect=5, read=120)
@@ -33,10 +33,21 @@ class Busy(Exception):
 
 
 class Server:
-    """Safe to share between threads. `patience` is how many seconds one request may keep failing."""
+    """Safe to share between threads.
 
-    def __init__(self, target: Target, reporter: Reporter = SILENT, patience: float = PATIENCE) -> None:
-        self.target, self.reporter, self.patience = target, reporter, patience
+    `patience` is how many seconds one request may keep failing. Until the server has answered once, a fault
+    is more likely a wrong address, so `first_patience` holds instead.
+    """
+
+    def __init__(
+        self,
+        target: Target,
+        reporter: Reporter = SILENT,
+        patience: float = PATIENCE,
+        first_patience: float = 0,
+    ) -> None:
+        self.target, self.reporter = target, reporter
+        self.patience, self.first_patience = patience, first_patience
         self.answered = False
         self._turns = itertools.count(random.randrange(len(target.urls)))
         self._failed_at = dict.fromkeys(target.urls, -_REST_SECONDS)
@@ -73,8 +84,8 @@ class Server:
         except ValueError:
             reply = None
         is_elastic = response.headers.get("X-Elastic-Product") == "Elasticsearch"
+        self.answered = self.answered or (is_elastic and response.status != 401)
         if is_elastic and response.status < 300 and reply is not None:
-            self.answered = True
             return reply
         fault = Fault.of(response.status, reply)
         if "opensearch" in f"{response.headers}".lower():
@@ -85,7 +96,6 @@ class Server:
                 self._failed_at[url] = time.monotonic()
             raise Busy(str(fault), fault)
         if is_elastic or fault.status in (401, 403, 413) or self.answered:
-            self.answered = self.answered or (is_elastic and fault.status != 401)
             raise explain(fault, url)
         raise self._stranger(url, response)
 
@@ -142,10 +152,11 @@ class Backoff:
         self._tries += 1
         if self._tries < nodes and (busy.fault is None or busy.fault.status != 429):
             return  # another node may answer
-        if not server.answered and busy.fault is None and (not busy.reset or self._tries > nodes):
-            raise DocbargeError(f"cannot reach {address}: {busy}. Check the URL, and that the server is up.")
         failing = time.monotonic() - self._since
-        if failing >= (server.patience if server.answered else min(server.patience, _FIRST_PATIENCE)):
+        unreachable = busy.fault is None and (not busy.reset or self._tries > nodes)
+        if unreachable and not server.answered and failing >= server.first_patience:
+            raise DocbargeError(f"cannot reach {address}: {busy}. Check the URL, and that the server is up.")
+        if failing >= (server.patience if server.answered else max(server.first_patience, _GATEWAY_PATIENCE)):
             raise DocbargeError(
                 f"{address} kept failing for {failing:.0f} s: {busy}. "
                 "When it is well, run the same command again; nothing is lost."

@@ -1,7 +1,6 @@
 """The driver: it compares records with the index, has the difference sent, and compares again."""
 
 import time
-from collections.abc import Callable
 from contextlib import closing
 
 from docbarge.elastic.bulk import Action, Refusal, bulk_writer
@@ -10,6 +9,7 @@ from docbarge.elastic.indices import Listed, ensure_index, list_archives, refres
 from docbarge.elastic.server import Server
 from docbarge.errors import DocbargeError
 from docbarge.index.archives import covered
+from docbarge.index.engine import Engine, LocalEngine, Work
 from docbarge.index.inputs import Input
 from docbarge.index.ledger import Ledger
 from docbarge.index.local import send_lines
@@ -18,14 +18,6 @@ from docbarge.parts.deletions import DeletionLimit
 from docbarge.records import spell_exactly
 from docbarge.report import Reporter
 from docbarge.text import escaped
-
-# Sends the ledger's needed lines, and counts them as they go. The driver does not rely on it.
-Engine = Callable[[Server, Destination, Ledger, Callable[[int, int], None]], None]
-
-
-def local_engine(server: Server, to: Destination, ledger: Ledger, count: Callable[[int, int], None]) -> None:
-    lines = ledger.needed_lines()
-    send_lines(server, to.index, lines, to.max_writers, lambda taken, refused: count(taken, len(refused)))
 
 
 def prepare(server: Server, to: Destination, root: str, place: str, text_bytes: int) -> None:
@@ -41,7 +33,7 @@ def drive(
     to: Destination,
     deletions: DeletionLimit,
     reporter: Reporter,
-    engine: Engine = local_engine,
+    engine: Engine = LocalEngine(),
 ) -> IndexSummary:
     began = time.monotonic()
     with closing(Ledger(given)) as ledger:
@@ -82,11 +74,8 @@ class _Run:
         if not needed:
             return
         with self._reporter.step("Indexing", "documents", needed) as progress:
-            engine(
-                self._server,
-                self._to,
-                self._ledger,
-                lambda taken, refused: progress.advance(taken + refused, failures=refused),
+            summary.job = engine.send(
+                Work(self._server, self._to, self._ledger, needed, progress, self._reporter)
             )
         left = self._compare()
         summary.sent = max(0, needed - left)

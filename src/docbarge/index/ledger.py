@@ -5,8 +5,9 @@ from itertools import islice
 
 from docbarge.documents import file_path, fingerprint
 from docbarge.elastic.indices import refresh
-from docbarge.elastic.scan import PAGE, Hit, query_index, scan
+from docbarge.elastic.scan import PAGE
 from docbarge.elastic.server import Server
+from docbarge.index import lookup
 from docbarge.index.inputs import Input, RecordFile
 from docbarge.parts.scratch import scratch_database
 from docbarge.records import BadRecord, decode, record_id, tidy
@@ -16,7 +17,6 @@ CREATE TABLE lines (file, line, id, fingerprint, path, PRIMARY KEY (file, line))
 CREATE TABLE indexed (id PRIMARY KEY, fingerprint) WITHOUT ROWID;
 CREATE TABLE needed (file, line, PRIMARY KEY (file, line)) WITHOUT ROWID;
 """
-_FINGERPRINTS = {"_source": False, "docvalue_fields": ["fingerprint"]}
 
 Line = tuple[int, str, str, str]  # number, id, fingerprint, path
 
@@ -25,6 +25,7 @@ class Ledger:
     def __init__(self, given: Input) -> None:
         self.input = given
         self._db = scratch_database(_SCHEMA)
+        self._lengths: dict[int, int] = {}  # lines that are not blank, in each file that is not gzipped
 
     def close(self) -> None:
         self._db.close()
@@ -39,6 +40,7 @@ class Ledger:
                 lines = self._scan(number, file, refuse)
             else:
                 lines = ((n, row.id, row.fingerprint, row.source) for n, row in enumerate(rows, 1))
+                self._lengths[number] = len(rows)
             self._db.executemany(f"INSERT INTO lines VALUES ({number:d}, ?, ?, ?, ?)", lines)
             advance(file.size)
         self._db.execute("CREATE INDEX by_id ON lines (id, file, line, fingerprint)")
@@ -67,14 +69,12 @@ class Ledger:
         refresh(server, index)
         self._db.execute("DELETE FROM indexed")
         if roots:
-            for hits in scan(server, index, {"query": {"terms": {"root": roots}}, **_FINGERPRINTS}):
-                self._note_indexed(hits)
+            for held in lookup.under_roots(server, index, roots):
+                self._note_indexed(held)
         if not roots or self.input.damage():  # lines from elsewhere may have any root, or none
             ids = (row[0] for row in self._db.execute("SELECT id FROM lines ORDER BY id"))
             while page := list(islice(ids, PAGE)):
-                body = {"query": {"ids": {"values": page}}, "size": PAGE, **_FINGERPRINTS}
-                reply = query_index(server, index, body, "&filter_path=took,hits.hits._id,hits.hits.fields")
-                self._note_indexed(reply.get("hits", {}).get("hits", []))
+                self._note_indexed(lookup.of_ids(server, index, page))
         self._db.executescript(
             """DELETE FROM needed;
                INSERT INTO needed SELECT file, line FROM lines INDEXED BY by_id LEFT JOIN indexed USING (id)
@@ -82,11 +82,18 @@ class Ledger:
         )
         return self._count("needed")
 
-    def needed_lines(self) -> Iterator[tuple[str, bytes]]:
-        """The id and line of each record to send."""
+    def needed_lines(self, but: Iterable[RecordFile] = ()) -> Iterator[tuple[str, bytes]]:
+        """The id and line of each record to send, except those of some files."""
         query = "SELECT line, id FROM needed JOIN lines USING (file, line) WHERE file = ? ORDER BY line"
+        skipped = {file.name for file in but}
         for number, file in enumerate(self.input.files):
-            yield from file.pick(self._db.execute(query, [number]))
+            if file.name not in skipped:
+                yield from file.pick(self._db.execute(query, [number]))
+
+    def wholly_needed(self) -> list[RecordFile]:
+        """The plain files in which every line is a record to send."""
+        counts = self._db.execute("SELECT file, count(*) FROM needed GROUP BY file")
+        return [self.input.files[number] for number, count in counts if self._lengths.get(number) == count]
 
     def needed(self) -> Iterator[str]:
         """The ids of the records to send."""
@@ -106,11 +113,13 @@ class Ledger:
         return (self._place(*found[:2]), found[2]) if found else (f"document {document_id}", "")
 
     def _scan(self, index: int, file: RecordFile, refuse: Callable[[str, str], None]) -> Iterator[Line]:
-        root = ""
+        root, length, size = "", 0, 0
         for number, raw in enumerate(file.raw_lines(), 1):
             line = tidy(raw)
+            size += len(raw)
             if not line.strip():
                 continue
+            length += 1
             try:
                 record = decode(line)
                 # A full record that is cut in its text looks like one of three columns.
@@ -121,10 +130,11 @@ class Ledger:
                 continue
             root = str(record.meta.get("root", ""))
             yield number, record_id(record), fingerprint(line), file_path(record)
+        if size == file.size:
+            self._lengths[index] = length
 
-    def _note_indexed(self, hits: list[Hit]) -> None:
-        rows = ((hit["_id"], hit.get("fields", {}).get("fingerprint", [""])[0]) for hit in hits)
-        self._db.executemany("INSERT OR REPLACE INTO indexed VALUES (?, ?)", rows)
+    def _note_indexed(self, fingerprints: dict[str, str]) -> None:
+        self._db.executemany("INSERT OR REPLACE INTO indexed VALUES (?, ?)", fingerprints.items())
 
     def _place(self, file: int, line: int) -> str:
         return f"{self.input.files[file].label}, line {line}"

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field
 
+from docbarge.report import JobReport
+
 MAX_NAMED = 1000
 
 
@@ -33,6 +35,7 @@ class IndexSummary:
     held_back: int = 0  # documents with no record that were not deleted
     damage: list[str] = field(default_factory=list)
     refusals: list[Refused] = field(default_factory=list)  # the first MAX_NAMED; the reporter gets all
+    job: JobReport | None = None
     seconds: float = 0
 
     def clean(self) -> bool:

@@ -9,6 +9,7 @@ from docbarge.elastic.server import Server
 from docbarge.errors import DocbargeError
 from docbarge.index.archives import covered
 from docbarge.index.driver import drive
+from docbarge.index.engine import Engine, LocalEngine
 from docbarge.index.inputs import open_input
 from docbarge.index.summary import IndexSummary
 from docbarge.parts.deletions import DeletionLimit
@@ -22,6 +23,7 @@ def index_records(
     place: Place | IO[bytes],
     to: Destination = Destination(),
     *,
+    engine: Engine = LocalEngine(),
     url: str | None = None,
     deletions: DeletionLimit = DeletionLimit(),
     reporter: Reporter = SILENT,
@@ -29,10 +31,11 @@ def index_records(
     """Make the index agree with the records in a folder, a file or a stream."""
     with open_input(place) as given:
         server = connect_for_writing(url, to, given.place, given.root, given.folder, reporter)
+        engine.check(server, to.index)
         if given.folder:
             with suppress(DocbargeError):  # the right to read records is enough to index them
                 remember_server(given.folder, server)
-        return drive(server, given, to, deletions, reporter)
+        return drive(server, given, to, deletions, reporter, engine)
 
 
 def connect_for_writing(

@@ -16,14 +16,16 @@ from docbarge.parts.deletions import DeletionLimit
 @click.argument("archive")
 @click.argument("place")
 @click.option("--plain", is_flag=True, help="Write folder, file name and text only, to one file or to -.")
+@options.webhdfs
 @options.extracting
 @options.deleting
 @options.common
 def command(archive: str, place: str, plain: bool, max_unread: float, as_json: bool, **given: Any) -> int:
     """Turn the files under ARCHIVE into records.
 
-    PLACE is a record folder, or - for standard output. A record folder remembers the patterns, --hidden,
-    --follow-links and --pdf-engine, and later runs read only what has changed.
+    PLACE is a record folder, on disk or at hdfs://, webhdfs:// or swebhdfs://, or - for standard output. A
+    record folder remembers the patterns, --hidden, --follow-links and --pdf-engine, and later runs read
+    only what has changed.
 
     \b
       docbarge extract ~/Documents records
@@ -31,6 +33,7 @@ def command(archive: str, place: str, plain: bool, max_unread: float, as_json: b
     """
     from docbarge.extract.mirror import extract
     from docbarge.extract.stream import extract_plain, extract_to_stream
+    from docbarge.storage.places import open_store
 
     streaming = place == "-"
     if streaming and as_json:
@@ -43,9 +46,10 @@ def command(archive: str, place: str, plain: bool, max_unread: float, as_json: b
     if streaming:
         summary = extract_to_stream(archive, sys.stdout.buffer, plain=plain, **how)
     elif plain:
-        summary = extract_plain(archive, place, **how)
+        summary = extract_plain(archive, open_store(place, given["webhdfs"]), **how)
     else:
-        summary = extract(archive, place, deletions=options.gather(DeletionLimit, given), **how)
+        store = open_store(place, given["webhdfs"])
+        summary = extract(archive, store, deletions=options.gather(DeletionLimit, given), **how)
     if as_json:
         show_json(summary)
     else:

@@ -13,6 +13,7 @@ from docbarge.parts.deletions import DeletionLimit
 @click.command("ingest")
 @click.argument("archive")
 @click.option("--records", metavar="PLACE", help="The record folder. Default: one in the data folder.")
+@options.webhdfs
 @options.server
 @options.extracting
 @options.writing
@@ -28,11 +29,12 @@ def command(archive: str, records: str | None, max_unread: float, as_json: bool,
       docbarge ingest ~/Documents --include '*.pdf' --exclude private/
     """
     from docbarge.pipeline.ingest import ingest
+    from docbarge.storage.places import open_store
 
     summary = ingest(
         archive,
         options.destination(given),
-        records=records,
+        records=open_store(records, given["webhdfs"]) if records else None,
         url=given["url"],
         settings=options.gather(Settings, given),
         limits=options.gather(Limits, given),

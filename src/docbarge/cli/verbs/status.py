@@ -18,8 +18,11 @@ if TYPE_CHECKING:
 @options.es_url
 @click.option("--unread", is_flag=True, help="List each file that was not fully read, with the reason.")
 @click.option("--records", metavar="PLACE", help="With --unread, ask this record folder and no server.")
+@options.webhdfs
 @options.common
-def command(index: str | None, url: str | None, unread: bool, records: str | None, as_json: bool) -> None:
+def command(
+    index: str | None, url: str | None, unread: bool, records: str | None, webhdfs: str | None, as_json: bool
+) -> None:
     """Show the indices, their counts by status, and their shards.
 
     \b
@@ -29,12 +32,13 @@ def command(index: str | None, url: str | None, unread: bool, records: str | Non
     from docbarge.parts.unread import unread_records
     from docbarge.pipeline.connect import connect_for_reading
     from docbarge.search.status import status, unread_documents
+    from docbarge.storage.places import open_store
 
     if not unread:
         found = status(connect_for_reading(url, reporter()), index)
         return show_json(found) if as_json else show(_lines(found))
     if records:
-        files = unread_records(records)
+        files = unread_records(open_store(records, webhdfs))
     else:
         files = unread_documents(connect_for_reading(url, reporter()), index or DEFAULT_INDEX)
     return show_json({"unread": files}) if as_json else show(map(unread_line, files))

@@ -1,0 +1,62 @@
+"""The three engines against one request for each document, on records of 2 kB; then `compare`."""
+
+import os
+import random
+import sys
+from functools import partial
+from itertools import accumulate, islice
+from pathlib import Path
+from string import ascii_lowercase
+
+from docbarge.elastic.indices import ensure_index
+from docbarge.elastic.schema import Layout
+from docbarge.sandbox import cluster
+from docbarge.storage.places import open_store
+from scripts.benchmark.measure import DOCBARGE, Measure, fresh_index, measure, own_sandbox, race
+
+# One request at a time is so slow that its rate is taken from a sample.
+_SAMPLE = 10_000
+_PLACE = "hdfs:///benchmark.tsv"
+
+
+def write_records(file: Path, count: int) -> None:
+    """Made-up words, as unevenly frequent as real ones."""
+    chance = random.Random(1)
+    words = ["".join(chance.choices(ascii_lowercase, k=chance.randint(2, 10))) for _ in range(50_000)]
+    weights = list(accumulate(1 / rank for rank in range(1, len(words) + 1)))
+    with file.open("w") as records:
+        for number in range(count):
+            text = " ".join(chance.choices(words, cum_weights=weights, k=340))[:2000]
+            records.write(f"/archive/{number // 1000}\t{number}.pdf\t{text}\n")
+
+
+def run(records: int, rounds: int) -> None:
+    with own_sandbox() as (server, scratch):
+        os.environ.update(cluster.hadoop_environment(cluster.start_hadoop()))
+        file, sample, sampled = scratch / "records.tsv", scratch / "sample.tsv", min(records, _SAMPLE)
+        write_records(file, records)
+        with file.open("rb") as lines:
+            sample.write_bytes(b"".join(islice(lines, sampled)))
+            open_store(_PLACE).write("", lines)
+
+        def one_by_one() -> Measure:
+            with fresh_index(server, sampled) as index:
+                ensure_index(server, index, Layout(), 0)
+                took = measure([sys.executable, "-P", Path(__file__).with_name("one_by_one.py"), sample, index])
+                return Measure(took.seconds * records / sampled, took.megabytes)
+
+        def load(*arguments: str | Path) -> Measure:
+            with fresh_index(server, records) as index:
+                return measure([*DOCBARGE, "index", *arguments, "--index", index])
+
+        one_by_one()  # warms the node
+        for runner in ("hadoop", "spark"):
+            measure([*DOCBARGE, "index", _PLACE, "-r", runner, "--index", f"by-{runner}"])
+        contenders = {
+            "one request each": one_by_one,
+            "-r local": partial(load, file),
+            "-r hadoop": partial(load, _PLACE, "-r", "hadoop"),
+            "-r spark": partial(load, _PLACE, "-r", "spark"),
+            "compare": lambda: measure([*DOCBARGE, "compare", "by-hadoop", "by-spark"]),
+        }
+        race(contenders, rounds)

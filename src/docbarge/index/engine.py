@@ -1,0 +1,43 @@
+"""What the driver asks of an engine."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+from docbarge.elastic.destination import Destination
+from docbarge.elastic.server import Server
+from docbarge.index.ledger import Ledger
+from docbarge.index.local import send_lines
+from docbarge.report import JobReport, Progress, Reporter
+
+
+@dataclass(frozen=True)
+class Work:
+    server: Server
+    to: Destination
+    ledger: Ledger
+    needed: int
+    progress: Progress
+    reporter: Reporter
+
+
+class Engine(Protocol):
+    def check(self, server: Server, index: str) -> None:
+        """Raise if the engine could not run. Nothing has been written yet."""
+
+    def send(self, work: Work) -> JobReport | None:
+        """Send the ledger's needed lines. The driver finds out for itself what arrived."""
+
+
+@dataclass(frozen=True)
+class LocalEngine:
+    def check(self, server: Server, index: str) -> None:
+        """The first bulk tells just as soon."""
+
+    def send(self, work: Work) -> None:
+        send_lines(
+            work.server,
+            work.to.index,
+            work.ledger.needed_lines(),
+            work.to.max_writers,
+            lambda taken, refused: work.progress.advance(taken + len(refused), failures=len(refused)),
+        )

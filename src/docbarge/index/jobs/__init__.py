@@ -1,0 +1,1 @@
+"""The engines that run as jobs: Hadoop streaming through mrjob, and Spark."""

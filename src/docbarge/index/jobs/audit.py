@@ -1,0 +1,65 @@
+"""The check of a Spark job that was submitted by hand. The connector tells no one what was refused."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import islice
+from typing import Any
+
+from docbarge.documents import fingerprint, to_document
+from docbarge.elastic.indices import refresh
+from docbarge.elastic.scan import PAGE
+from docbarge.elastic.server import Server
+from docbarge.elastic.target import Target
+from docbarge.index.lookup import of_ids
+from docbarge.records import BadRecord, tidy
+
+_NAMED = 1000
+_ABSENT = "the server refused it, or another line has its id"
+
+
+@dataclass
+class Audit:
+    read: int = 0
+    refused: int = 0
+    named: list[str] = field(default_factory=list)
+
+    def refuse(self, file: str, why: str) -> None:
+        self.refused += 1
+        if len(self.named) < _NAMED:
+            self.named.append(f"refused in {file}: {why}")
+
+    def __add__(self, other: "Audit") -> "Audit":
+        return Audit(
+            self.read + other.read, self.refused + other.refused, (self.named + other.named)[:_NAMED]
+        )
+
+
+def audit(server: Server, index: str, map_partitions: Callable[[Any], Any]) -> Audit:
+    """Look each line up in the index, on the executors."""
+    refresh(server, index)
+    total: Audit = sum(map_partitions(partial(_audit_lines, server.target, index)).collect(), Audit())
+    return total
+
+
+def _audit_lines(target: Target, index: str, lines: Iterable[tuple[bytes, str]]) -> list[Audit]:
+    server, found = Server(target), Audit()
+
+    def expected() -> Iterator[tuple[str, str, str, str]]:
+        for raw, file in lines:
+            if (line := tidy(bytes(raw))).strip():
+                found.read += 1
+                try:
+                    document = to_document(line)
+                except BadRecord as error:
+                    found.refuse(file, str(error))
+                else:
+                    yield document.id, fingerprint(line), document.path, file
+
+    rows = expected()
+    while page := list(islice(rows, PAGE)):
+        held = of_ids(server, index, [row[0] for row in page])
+        for document_id, wanted, path, file in page:
+            if held.get(document_id) != wanted:
+                found.refuse(file, f"{path}: {_ABSENT}")
+    return [found]

@@ -1,0 +1,18 @@
+"""A server's address and credentials on their way to a job. They never enter its configuration."""
+
+import json
+from dataclasses import asdict
+
+from docbarge.elastic.target import Target
+
+FILE = "target.json"
+VARIABLE = "DOCBARGE_JOB_TARGET"
+
+
+def pack(target: Target) -> str:
+    return json.dumps(asdict(target))
+
+
+def unpack(packed: str) -> Target:
+    fields = json.loads(packed)
+    return Target(**fields | {"urls": tuple(fields["urls"])})

@@ -1,0 +1,97 @@
+"""The Hadoop engine: a streaming job, launched through mrjob."""
+
+import shlex
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from docbarge import PYTHON_TOO_OLD
+from docbarge.elastic.server import Server
+from docbarge.elastic.target import Target
+from docbarge.errors import UsageError
+from docbarge.index.engine import Work
+from docbarge.index.jobs import credentials
+from docbarge.index.jobs.handover import Arrivals, hand_over
+from docbarge.index.jobs.mapper import Failure
+from docbarge.index.jobs.preflight import check_privileges
+from docbarge.report import JobReport
+from docbarge.storage.store import Store
+from docbarge.submit.bundle import BUNDLE, make_bundle
+from docbarge.submit.process import without_credentials
+from docbarge.submit.staging import staging, uri
+from docbarge.submit.watch import Launch, run_job
+from docbarge.submit.yarn import Yarn, hadoop_program
+
+_NAME_ONE = "Name one of 3.11 or later with --python-bin."
+_BY_EXIT_CODE = {
+    PYTHON_TOO_OLD: f"the nodes' Python is too old. {_NAME_ONE}",
+    Failure.DENIED: "Elasticsearch refused the tasks' credentials or privileges.",
+    Failure.UNTRUSTED: "the nodes do not trust Elasticsearch's certificate. Set DOCBARGE_ES_CA_CERT.",
+    Failure.BLOCKED: "Elasticsearch has blocked writes. Its disk may be full.",
+    Failure.REFUSED: "Elasticsearch refused the tasks' requests. The index may have been deleted or closed.",
+    Failure.UNREACHABLE: "Elasticsearch stays overloaded, or the nodes cannot reach it. Check its URL.",
+}
+_CAUSES = (
+    *((rf"subprocess failed with code {code:d}\b", cause) for code, cause in _BY_EXIT_CODE.items()),
+    (r'Cannot run program "(.*?)"', rf"the nodes cannot run the Python \1. {_NAME_ONE}"),
+    (r"no Hadoop streaming jar", "there is no streaming jar. Add: -- --hadoop-streaming-jar FILE"),
+    (r"(?:Error [Ll]aunching job :|Job failed with state \w+ due to:|: error:) (.+)", r"\1"),
+    (r"\bError: (.+)", r"\1"),
+)
+
+
+@dataclass(frozen=True)
+class HadoopEngine:
+    python_bin: str | None = None  # on the nodes; by default python3
+    arguments: Sequence[str] = ()  # for mrjob
+    webhdfs: str | None = None
+
+    def check(self, server: Server, index: str) -> None:
+        if not hadoop_program("hadoop") and "--hadoop-bin" not in " ".join(self.arguments):
+            raise UsageError(
+                "there is no `hadoop` command. Put it on the PATH or set HADOOP_HOME; for the sandbox, run "
+                '`docbarge cluster start --hadoop` and `eval "$(docbarge cluster env)"`.'
+            )
+        check_privileges(server, index)
+
+    def send(self, work: Work) -> JobReport:
+        environment = without_credentials()
+        with staging(work.reporter, in_hdfs=True, webhdfs=self.webhdfs) as staged:
+            command = [sys.executable, "-P", "-m", "docbarge.index.jobs.mrjob_script", "-r", "hadoop"]
+            command += stage_job(staged, work.server.target, work.to.max_writers)
+            # Each of mrjob's own checks and clean-ups would start a JVM.
+            command += [
+                "--no-check-input-paths",
+                "--no-cat-output",
+                "--no-read-logs",
+                "--cleanup",
+                "LOCAL_TMP",
+            ]
+            command += ["--python-bin", shlex.quote(self.python_bin)] if self.python_bin else []
+            command += ["--index", work.to.index, *self.arguments, *hand_over(work, staged)]
+            yarn = Yarn([hadoop_program("yarn") or "yarn"], environment)
+            return run_job(
+                Launch("Hadoop", command, environment, yarn, _CAUSES), Arrivals(work), work.reporter
+            )
+
+
+def stage_job(staged: Store, target: Target, max_writers: int) -> list[str]:
+    """Stage the code and the credentials, and give mrjob's arguments for them."""
+    staged.write_bytes(credentials.FILE, credentials.pack(target).encode())
+    if not staged.hadoop_uri():  # mrjob's local runners, which use this installation
+        return ["--target", staged.locate(credentials.FILE), "--no-bootstrap-mrjob"]
+    staged.write_bytes(BUNDLE, make_bundle("mrjob"))
+    settings = {
+        "mapreduce.job.name": "docbarge",
+        "mapreduce.job.maps": max_writers,  # at least so many splits, even of one file
+        "mapreduce.job.running.map.limit": max_writers,
+        "mapreduce.input.fileinputformat.split.minsize": 1 << 20,
+        "mapreduce.input.linerecordreader.line.maxlength": 2**31 - 1,  # a longer line would be skipped
+        "mapreduce.map.speculative": "false",
+        "textinputformat.record.delimiter": "\n",  # by default a lone CR ends a line too
+    }
+    return [
+        *("--target", uri(staged, credentials.FILE), "--hadoop-tmp-dir", uri(staged)),
+        *("--files", uri(staged, BUNDLE), "--cmdenv", f"PYTHONPATH={BUNDLE}", "--no-bootstrap-mrjob"),
+        *(f"-D{name}={value}" for name, value in settings.items()),
+    ]

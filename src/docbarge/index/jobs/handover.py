@@ -1,0 +1,81 @@
+"""Handing the driver's work to a job, and seeing how far the job has come."""
+
+import re
+import tempfile
+from contextlib import suppress
+
+from docbarge.elastic.indices import in_url
+from docbarge.elastic.server import Busy
+from docbarge.errors import DocbargeError
+from docbarge.index.engine import Work
+from docbarge.index.inputs import RecordFile
+from docbarge.storage.store import Store
+from docbarge.submit.staging import uri
+
+_FILE_BYTES = 256 << 20
+_NAMES_PER_GLOB = 1000
+# To an engine a path is a glob and a list, a suffix picks a codec, and some names are hidden.
+_PLAIN_URI = re.compile(r"\w+://[\w.:-]*(/[A-Za-z0-9._=-]+)*/[A-Za-z0-9][A-Za-z0-9._-]*", re.ASCII)
+_SPECIAL_SUFFIXES = (".gz", ".gzip", ".bz2", ".deflate", ".lz4", ".lzo", ".snappy", ".zst", "._COPYING_")
+
+
+def hand_over(work: Work, staged: Store) -> list[str]:
+    """The job's input paths: files that it can read as they are, and a staged copy of the other lines."""
+    whole = [file for file in work.ledger.wholly_needed() if _readable_in_place(file, staged)]
+    paths = [uri(file.store, file.name) for file in whole]
+    lines = (line for _, line in work.ledger.needed_lines(but=whole))
+    while True:
+        with tempfile.TemporaryFile() as spool:
+            while spool.tell() < _FILE_BYTES and (line := next(lines, None)) is not None:
+                spool.write(line + b"\n")
+            if not spool.tell():
+                return _globs(paths)
+            staged.write(name := f"lines-{len(paths)}.tsv", spool)
+        paths.append(uri(staged, name))
+
+
+def _readable_in_place(file: RecordFile, staged: Store) -> bool:
+    if staged.hadoop_uri() and not file.store.hadoop_uri():
+        return False  # the nodes cannot see this machine's disk
+    path = uri(file.store, file.name)
+    return bool(_PLAIN_URI.fullmatch(path)) and not path.endswith(_SPECIAL_SUFFIXES)
+
+
+def _globs(paths: list[str]) -> list[str]:
+    """A command line has no room for many thousand full paths."""
+    folders: dict[str, list[str]] = {}
+    for path in paths:
+        folder, _, name = path.rpartition("/")
+        folders.setdefault(folder, []).append(name)
+    return [
+        f"{folder}/{names[0]}"
+        if len(names) == 1
+        else f"{folder}/{{{','.join(names[n : n + _NAMES_PER_GLOB])}}}"
+        for folder, names in folders.items()
+        for n in range(0, len(names), _NAMES_PER_GLOB)
+    ]
+
+
+class Arrivals:
+    """Counts the job's progress at the server, which works the same for every engine and deploy mode."""
+
+    def __init__(self, work: Work) -> None:
+        self._work, self._shown = work, 0
+        self._seen = self._operations()
+
+    def __call__(self) -> bool:
+        """Move the progress on, and say whether anything has arrived."""
+        if (now := self._operations()) is not None:
+            # The server's count starts again when a node restarts, and a retried task counts twice.
+            new = min(
+                max(0, now - (now if self._seen is None else self._seen)), self._work.needed - self._shown
+            )
+            self._seen, self._shown = now, self._shown + new
+            self._work.progress.advance(new)
+        return self._shown > 0
+
+    def _operations(self) -> int | None:
+        with suppress(Busy, DocbargeError, KeyError):
+            stats = self._work.server.attempt("GET", f"/{in_url(self._work.to.index)}/_stats/indexing")
+            return int(stats["_all"]["primaries"]["indexing"]["index_total"])
+        return None

@@ -1,0 +1,52 @@
+"""What a streaming task does with its lines. Everything it imports is in the bundle."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable
+from enum import IntEnum
+
+from docbarge.documents import to_document
+from docbarge.elastic.bulk import Action, Refusal, bulk_writer
+from docbarge.elastic.faults import Denied, ServerError
+from docbarge.elastic.server import Server
+from docbarge.errors import DocbargeError, UsageError
+from docbarge.records import BadRecord, tidy
+
+
+class Failure(IntEnum):
+    """A task's exit code, which is all that Hadoop tells the submitter of why it failed."""
+
+    DENIED = 81
+    UNTRUSTED = 82
+    BLOCKED = 83
+    REFUSED = 84
+    UNREACHABLE = 85
+
+    @classmethod
+    def of(cls, error: DocbargeError) -> "Failure":
+        if isinstance(error, Denied):
+            return cls.DENIED
+        if isinstance(error, ServerError):
+            return cls.BLOCKED if error.fault.is_block else cls.REFUSED
+        return cls.UNTRUSTED if isinstance(error, UsageError) else cls.UNREACHABLE
+
+
+def map_lines(
+    server: Server, index: str, lines: Iterable[bytes], refuse: Callable[[str], None]
+) -> Counter[str]:
+    """Gives the counts `read`, `indexed` and `refused`. `refuse` is told of each refusal, with no text."""
+    counts = Counter(read=0, indexed=0, refused=0)
+
+    def count(taken: int, refusals: list[Refusal]) -> None:
+        counts["indexed"] += taken
+        counts["refused"] += len(refusals)
+        for refusal in refusals:
+            refuse(f"{refusal.path}: {refusal.reason}" if refusal.path else refusal.reason)
+
+    with bulk_writer(server, index, 1, count) as writer:
+        for line in filter(bytes.strip, map(tidy, lines)):
+            counts["read"] += 1
+            try:
+                writer.add(Action.put(to_document(line)))
+            except BadRecord as error:
+                writer.tell(0, [Refusal("", str(error))])
+    return counts

@@ -1,0 +1,111 @@
+"""The map-only mrjob job. This module is both its launcher and its task."""
+
+import docbarge.index.jobs.standins  # noqa: F401 - must come before mrjob
+
+# isort: split
+import os
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NoReturn
+
+from mrjob.job import MRJob
+from mrjob.protocol import BytesValueProtocol
+from mrjob.step import StepFailedException
+
+from docbarge.elastic.destination import DEFAULT_INDEX, Destination
+from docbarge.elastic.indices import refresh
+from docbarge.elastic.server import Server
+from docbarge.errors import DocbargeError
+from docbarge.index.jobs import credentials
+from docbarge.index.jobs.mapper import Failure, map_lines
+from docbarge.index.jobs.preflight import prepare_by_hand
+from docbarge.report import Reporter
+from docbarge.text import escaped
+
+# The launcher has reached the server, so a task that cannot may just have met a restart.
+_FIRST_PATIENCE = 30
+
+
+class _Status(Reporter):
+    """Hadoop kills a task that is silent for ten minutes, and one in back-off reads no input."""
+
+    def __init__(self, job: "IndexJob") -> None:
+        self._job = job
+
+    def problem(self, message: str) -> None:
+        self._job.set_status(escaped(message))
+
+
+class IndexJob(MRJob):  # type: ignore[misc]
+    """Send docbarge records to Elasticsearch. Credentials come from the DOCBARGE_ES_* variables."""
+
+    INPUT_PROTOCOL = OUTPUT_PROTOCOL = BytesValueProtocol
+
+    def configure_args(self) -> None:
+        super().configure_args()
+        self.add_passthru_arg("--index", default=DEFAULT_INDEX, help="the index (default: %(default)s)")
+        self.arg_parser.add_argument("--es-url", help="the server (default: DOCBARGE_ES_URL)")
+        self.arg_parser.add_argument("--webhdfs", help="the namenode's URL (default: from HADOOP_CONF_DIR)")
+        self.arg_parser.add_argument(
+            "--max-writers", type=int, default=Destination.max_writers, help="map tasks at once"
+        )
+        self.add_file_arg("--target", help="set by the launcher")
+
+    @classmethod
+    def mr_job_script(cls) -> str:
+        return str(Path(__file__).with_name("mrjob_script.py"))
+
+    def mapper(self, key: None, line: bytes) -> None:
+        """Makes the job map-only. `map_pairs` does the work, since a bulk spans many lines."""
+
+    def map_pairs(
+        self, pairs: Iterator[tuple[None, bytes]], step_num: int = 0
+    ) -> Iterator[tuple[None, bytes]]:
+        target = credentials.unpack(Path(self.options.target).read_text("utf-8"))
+        server = Server(target, _Status(self), first_patience=_FIRST_PATIENCE)
+        file = os.environ.get("mapreduce_map_input_file", "the input")  # noqa: SIM112 - Hadoop's name
+        refusals: list[str] = []
+        try:
+            counts = map_lines(server, self.options.index, (line for _, line in pairs), refusals.append)
+        except DocbargeError as error:
+            self._fail(error, Failure.of(error))
+        # Hadoop keeps the counters and the output of one attempt only, so a retry doubles neither.
+        for name, count in counts.items():
+            self.increment_counter("docbarge", name, count)
+        return ((None, escaped(f"refused in {file}: {refusal}").encode()) for refusal in refusals)
+
+    def run_job(self) -> None:
+        if self.options.target:  # docbarge's driver has staged everything, and judges the result
+            return super().run_job()  # type: ignore[no-any-return]
+        try:
+            sys.exit(self._run_by_hand())
+        except DocbargeError as error:
+            self._fail(error, error.exit_code)
+        except (StepFailedException, OSError) as error:
+            self._fail(error, DocbargeError.exit_code)
+
+    def _run_by_hand(self) -> int:
+        from docbarge.index.jobs.hadoop import stage_job
+        from docbarge.submit.staging import staging
+
+        options = self.options
+        self.set_up_logging(options.quiet, options.verbose, sys.stderr)
+        server = prepare_by_hand(options.es_url, options.index)
+        for name in [name for name in os.environ if name.startswith("DOCBARGE_ES_")]:
+            del os.environ[name]  # --verbose logs the environment
+        with staging(_Status(self), in_hdfs=options.runner == "hadoop", webhdfs=options.webhdfs) as staged:
+            arguments = [*stage_job(staged, server.target, options.max_writers), *self._cl_args]
+            with type(self)(arguments).make_runner() as runner:
+                runner.run()
+                refused = False
+                for refusals in runner.cat_output():
+                    refused = refused or bool(refusals)
+                    self.stdout.write(refusals)
+        refresh(server, options.index)
+        return 1 if refused else 0
+
+    def _fail(self, error: Exception, code: int) -> NoReturn:
+        self.stderr.write(f"Error: {escaped(str(error))}\n".encode())
+        self.stderr.flush()
+        sys.exit(int(code))

@@ -1,0 +1,39 @@
+"""What is checked before a job is submitted, since a job is slow to fail and poor at saying why."""
+
+import os
+
+from docbarge.elastic.destination import Destination
+from docbarge.elastic.faults import Denied, ServerError
+from docbarge.elastic.indices import ensure_index
+from docbarge.elastic.server import Server
+from docbarge.elastic.target import Target
+from docbarge.errors import UsageError
+
+
+def check_privileges(server: Server, index: str, *, connector: bool = False) -> None:
+    """`connector` adds what elasticsearch-hadoop needs."""
+    wanted = {"index": [{"names": [index], "privileges": ["index"]}], "cluster": ["monitor"] * connector}
+    try:
+        reply = server.request("POST", "/_security/user/_has_privileges", wanted)
+    except ServerError as error:
+        if isinstance(error, Denied) and error.fault.status == 401:
+            raise
+        return  # the cluster has no security, or a proxy hides it
+    lacks = f"a privilege is missing on {server.target.address}"
+    if not reply["index"][index]["index"]:
+        raise UsageError(f"{lacks}: the user cannot write to {index}. Add `write` to the role.")
+    if not reply["has_all_requested"]:
+        raise UsageError(
+            f"{lacks}: elasticsearch-hadoop needs the cluster privilege `monitor`. "
+            "Add it to the role, or use -r hadoop or -r local."
+        )
+
+
+def prepare_by_hand(url: str | None, index: str, *, connector: bool = False) -> Server:
+    """For a job that is submitted without docbarge's driver. It never uses the sandbox unasked."""
+    if not (url := url or os.environ.get("DOCBARGE_ES_URL")):
+        raise UsageError("no server is named. Set DOCBARGE_ES_URL or --es-url.")
+    server = Server(Target.from_environment(url))
+    check_privileges(server, index, connector=connector)
+    ensure_index(server, index, Destination().layout, 0)
+    return server

@@ -1,0 +1,139 @@
+"""The PySpark job. Its driver may run on a node that has only the bundle."""
+
+import argparse
+import os
+import sys
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NoReturn
+from urllib.parse import urlsplit
+
+from pyspark.sql import SparkSession, functions
+
+from docbarge.documents import to_document
+from docbarge.elastic.destination import DEFAULT_INDEX, Destination
+from docbarge.elastic.target import Target
+from docbarge.errors import DocbargeError
+from docbarge.index.jobs import credentials
+from docbarge.index.jobs.audit import audit
+from docbarge.index.jobs.preflight import prepare_by_hand
+from docbarge.index.jobs.spark_jvm import TRUSTSTORE, TRUSTSTORE_PASSWORD, Jvm
+from docbarge.records import BadRecord, tidy
+from docbarge.submit.bundle import BUNDLE, make_bundle
+from docbarge.text import escaped
+
+_CONNECTOR = "org.elasticsearch.hadoop.mr.EsOutputFormat"
+_OUTPUT = "docbarge.PatientOutputFormat"
+
+
+def main() -> NoReturn:
+    parser = argparse.ArgumentParser(
+        description="Send docbarge records to Elasticsearch. Credentials come from DOCBARGE_ES_*."
+    )
+    parser.add_argument("paths", nargs="+", help="record files or folders")
+    parser.add_argument("--index", default=DEFAULT_INDEX, help="the index (default: %(default)s)")
+    parser.add_argument("--es-url", help="the server (default: DOCBARGE_ES_URL)")
+    parser.add_argument("--max-writers", type=int, default=Destination.max_writers, help="tasks at once")
+    parser.add_argument("--target", help=argparse.SUPPRESS)  # from docbarge's driver: a URI, or "env"
+    try:
+        sys.exit(_run(parser.parse_args()))
+    except DocbargeError as error:
+        _say(f"Error: {error}")
+        sys.exit(error.exit_code)
+
+
+def _run(options: argparse.Namespace) -> int:
+    server = None if options.target else prepare_by_hand(options.es_url, options.index, connector=True)
+    builder = SparkSession.builder.appName("docbarge").config("spark.speculation", "false")
+    with tempfile.TemporaryDirectory() as scratch, builder.getOrCreate() as spark:
+        _say(f"tracking URL: {spark.sparkContext.uiWebUrl}")
+        jvm = Jvm(spark.sparkContext)
+        if server:
+            target = server.target
+            _equip(spark, jvm, Path(scratch))
+        elif options.target == "env":
+            target = credentials.unpack(os.environ[credentials.VARIABLE])
+        else:
+            target = credentials.unpack(jvm.read_text(options.target))
+        if target.ca_pem:
+            jvm.add_truststore(target.ca_pem, Path(scratch))
+        lines = _read(spark, options.paths, options.max_writers)
+        # Settings that are passed to one call reach neither the UI nor the event log.
+        lines.mapPartitions(_convert).saveAsNewAPIHadoopFile(
+            "-",
+            _OUTPUT,
+            "org.apache.hadoop.io.NullWritable",
+            "org.apache.hadoop.io.Text",
+            conf=_connector_settings(target, options.index),
+        )
+        if server is None:
+            return 0  # docbarge's driver judges the result
+        found = audit(server, options.index, lines.mapPartitions)
+    sys.stdout.writelines(f"{escaped(refusal)}\n" for refusal in found.named)
+    _say(f"read={found.read} indexed={found.read - found.refused} refused={found.refused}")
+    return 1 if found.refused else 0
+
+
+def _equip(spark: SparkSession, jvm: Jvm, scratch: Path) -> None:
+    """Ship what a submission by hand has not."""
+    from docbarge.index.jobs.connector import OWN_JAR, connector_jar
+
+    (scratch / BUNDLE).write_bytes(make_bundle())
+    spark.sparkContext.addPyFile(str(scratch / BUNDLE))
+    if not jvm.has_class(_CONNECTOR):
+        jvm.add_jar(connector_jar(jvm.scala_version))
+    jvm.add_jar(OWN_JAR)
+
+
+def _read(spark: SparkSession, paths: list[str], writers: int) -> Any:
+    """Each line's bytes, and its file. As text, bytes that are not UTF-8 would be replaced in silence."""
+    spark.conf.set("spark.sql.files.minPartitionNum", str(writers))
+    spark.conf.set("spark.sql.files.openCostInBytes", str(1 << 20))  # also the smallest split
+    text = spark.read.text(paths, lineSep="\n")
+    return text.select(functions.col("value").cast("binary"), functions.input_file_name()).rdd.coalesce(
+        writers
+    )
+
+
+def _convert(lines: Iterable[tuple[bytes, str]]) -> Iterator[tuple[None, str]]:
+    for line, _ in lines:
+        with suppress(BadRecord):  # docbarge's driver names it, or the audit does
+            yield None, to_document(tidy(bytes(line))).source.decode()
+
+
+def _connector_settings(target: Target, index: str) -> dict[str, str]:
+    nodes = [urlsplit(url) for url in target.urls]
+    settings = {
+        "es.nodes": ",".join(
+            f"{node.scheme}://{node.netloc}"
+            + ("" if node.port else ":443" if node.scheme == "https" else ":80")
+            for node in nodes
+        ),
+        "es.nodes.path.prefix": nodes[0].path,
+        "es.nodes.wan.only": "true",  # the nodes that the user named, as for the other engines
+        "es.net.ssl": str(nodes[0].scheme == "https").lower(),
+        "es.net.http.header.Authorization": target.authorization,
+        "es.resource": index,
+        "es.index.auto.create": "false",
+        "es.input.json": "true",
+        "es.mapping.id": "id",
+        "es.http.timeout": "2m",
+        "es.http.retries": "0",
+        # The output format makes the batches, and backs off.
+        "es.batch.size.bytes": "6mb",
+        "es.batch.size.entries": "0",
+        "es.batch.write.refresh": "false",
+        "es.batch.write.retry.wait": "1s",
+        "es.write.rest.error.handlers": "refusals",
+        "es.write.rest.error.handler.refusals": f"{_OUTPUT}$Refusals",
+    }
+    if target.ca_pem:
+        settings["es.net.ssl.truststore.location"] = TRUSTSTORE
+        settings["es.net.ssl.truststore.pass"] = TRUSTSTORE_PASSWORD
+    return {name: value for name, value in settings.items() if value}
+
+
+def _say(message: str) -> None:
+    sys.stderr.write(f"{escaped(message)}\n")

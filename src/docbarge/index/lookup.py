@@ -1,0 +1,24 @@
+"""The fingerprints that an index holds."""
+
+from collections.abc import Iterator
+
+from docbarge.elastic.scan import PAGE, Hit, query_index, scan
+from docbarge.elastic.server import Server
+
+_FINGERPRINTS = {"_source": False, "docvalue_fields": ["fingerprint"]}
+
+
+def under_roots(server: Server, index: str, roots: list[str]) -> Iterator[dict[str, str]]:
+    """By id, a page at a time."""
+    return map(_by_id, scan(server, index, {"query": {"terms": {"root": roots}}, **_FINGERPRINTS}))
+
+
+def of_ids(server: Server, index: str, ids: list[str]) -> dict[str, str]:
+    """By id, for up to a page of ids."""
+    body = {"query": {"ids": {"values": ids}}, "size": PAGE, **_FINGERPRINTS}
+    reply = query_index(server, index, body, "&filter_path=took,hits.hits._id,hits.hits.fields")
+    return _by_id(reply.get("hits", {}).get("hits", []))
+
+
+def _by_id(hits: list[Hit]) -> dict[str, str]:
+    return {hit["_id"]: hit.get("fields", {}).get("fingerprint", [""])[0] for hit in hits}

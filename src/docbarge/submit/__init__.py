@@ -1,0 +1,1 @@
+"""Launching jobs on a cluster, and shipping code and secrets to them."""

@@ -1,0 +1,51 @@
+"""A private folder for one job's input, code and credentials, removed when the job ends."""
+
+import hashlib
+import os
+import secrets
+import socket
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import psutil
+
+from docbarge.errors import DocbargeError
+from docbarge.home import cache_folder
+from docbarge.report import Reporter
+from docbarge.storage.local import LocalStore
+from docbarge.storage.places import hdfs_home
+from docbarge.storage.store import Store
+
+
+def uri(store: Store, name: str = "") -> str:
+    """How an engine names a file. A bare path would mean HDFS wherever Hadoop is configured."""
+    return store.hadoop_uri(name) or f"file://{store.locate(name)}"
+
+
+@contextmanager
+def staging(reporter: Reporter, *, in_hdfs: bool, webhdfs: str | None = None) -> Iterator[Store]:
+    parent = hdfs_home(webhdfs).below(".docbarge") if in_hdfs else LocalStore(cache_folder() / "jobs")
+    parent.make_private()
+    here = _machine_mark()
+    for name in parent.listing():
+        # What a killed run on this machine left may hold credentials.
+        machine, _, pid = name.rpartition("-")[0].partition("-")
+        if machine == here and pid.isdigit() and not psutil.pid_exists(int(pid)):
+            parent.below(name).remove()
+    folder = parent.below(f"{here}-{os.getpid()}-{secrets.token_hex(4)}")
+    try:
+        folder.make_private()
+        yield folder
+    finally:
+        try:
+            folder.remove()
+        except DocbargeError as error:
+            reporter.problem(f"{folder.place} may hold credentials, and was not removed: {error}")
+
+
+def _machine_mark() -> str:
+    """The same wherever a pid means the same process. Containers may share a host name."""
+    namespace = Path("/proc/self/ns/pid")
+    identity = f"{socket.gethostname()} {namespace.readlink() if namespace.exists() else ''}"
+    return hashlib.sha256(identity.encode()).hexdigest()[:12]

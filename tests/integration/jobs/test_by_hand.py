@@ -1,0 +1,119 @@
+"""The files in jobs/, loaders/ and cluster/, used without docbarge's driver."""
+
+import os
+import re
+import shlex
+import sys
+from pathlib import Path
+
+import pytest
+
+from docbarge.jvm.maven import fetch, read_lock
+from tests.gateway import gateway
+from tests.integration.jobs.support import LARGE_LINES, TEXT, Rough, hdfs, leaks, traces
+from tests.making import record_line, write_pdf
+from tests.running import CHECKOUT, run
+
+pytestmark = [pytest.mark.usefixtures("server", "hadoop"), pytest.mark.timeout(600)]
+MRJOB = [sys.executable, CHECKOUT / "jobs/mrjob_index.py"]
+SPARK = [Path(sys.executable).with_name("spark-submit")]
+
+
+@pytest.fixture(autouse=True)
+def _activated(hadoop, monkeypatch):
+    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}:{os.environ['PATH']}")
+    monkeypatch.setenv("SPARK_LOCAL_IP", "127.0.0.1")
+
+
+@pytest.fixture
+def loaded(archive, index, documents, server, hadoop):
+    """A file from the loader, with more and worse lines after it; and the documents that it should give."""
+    write_pdf(archive / "a.pdf", "python")
+    loader = shlex.join(map(str, [sys.executable, CHECKOUT / "loaders/load_pdf_files.py", archive]))
+    run("-c", f"set -o pipefail; {loader} | hdfs dfs -put - /{index}.tsv", program=["bash"])
+    more = [b"/many/%d\ta.pdf\t%b\r\n" % (n, f"{TEXT} 😀\r ".encode() * 100) for n in range(LARGE_LINES)]
+    more += [f"/latin\tone\t{TEXT} caf\xe9\n".encode("latin-1"), record_line("/wrong-type", TEXT, size=TEXT)]
+    hdfs("-appendToFile", "-", f"/{index}.tsv", stdin=b"".join(more))
+    run("index", f"hdfs:///{index}.tsv", "--index", f"{index}-local", code=1)
+    expected = documents(f"{index}-local")
+    assert (len(expected), expected[str(archive)]["text"]) == (LARGE_LINES + 1, "python")
+    return f"hdfs:///{index}.tsv", expected
+
+
+def assert_names_both_refusals(done):
+    refusals = sorted(done.stdout.splitlines())
+    assert len(refusals) == 2
+    assert "/wrong-type: " in refusals[0]
+    assert "not UTF-8" in refusals[1]
+
+
+def test_the_mrjob_job_splits_one_file_and_names_refusals(loaded, index, documents, node, hadoop):
+    file, expected = loaded
+    done = run(
+        "-r",
+        "hadoop",
+        "-v",
+        "-c",
+        CHECKOUT / "cluster/mrjob.conf",
+        file,
+        "--index",
+        index,
+        program=MRJOB,
+        code=1,
+    )
+    assert documents(index) == expected
+    assert_names_both_refusals(done)
+    assert f"indexed={LARGE_LINES + 1}\n\t\tread={LARGE_LINES + 3}\n\t\trefused=2" in done.stderr
+    assert "number of splits:3" in done.stderr
+    assert leaks(node, [*traces(hadoop), ("output", (done.stdout + done.stderr).encode())]) == []
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        ["--master", "local[2]"],
+        pytest.param(
+            ["--properties-file", CHECKOUT / "cluster/spark-defaults.conf"], marks=pytest.mark.matrix
+        ),
+    ],
+    ids=["local", "yarn"],
+)
+def test_the_spark_job_splits_one_file_and_names_refusals(loaded, index, documents, node, options):
+    file, expected = loaded
+    with gateway(node.url, Rough()) as url:
+        job = [CHECKOUT / "jobs/spark_index.py", file, "--index", index, "--es-url", url]
+        done = run(*options, *job, program=SPARK, code=1, timeout=500)
+    assert documents(index) == expected
+    said = done.stdout + done.stderr
+    assert f"read={LARGE_LINES + 3} indexed={LARGE_LINES + 1} refused=2" in said
+    assert len(re.findall(r"^refused in hdfs:.*(/wrong-type: |not UTF-8)", said, re.MULTILINE)) == 2
+    assert "with 3 output partitions" in said
+    assert leaks(node, [("output", said.encode())]) == []
+
+
+@pytest.mark.matrix
+def test_pig_streams_records_through_docbarge(archive, node, index, documents, tmp_path):
+    write_pdf(archive / "a.pdf", "python")
+    write_pdf(archive / "blank.pdf", "")
+    lines = (
+        run("extract", archive, "-").stdout + "/folder\tplain.pdf\tback\\slash (a,b) 😀\n/empty\tb.pdf\t\n"
+    )
+    (tmp_path / "records.tsv").write_text(lines)
+    run("index", tmp_path / "records.tsv", "--index", f"{index}-local")
+    jars = ":".join(map(str, fetch(read_lock(Path(__file__).with_name("pig.lock")), "Pig")))
+    parameters = {
+        "records": tmp_path / "records.tsv",
+        "report": tmp_path / "report",
+        "url": node.url,
+        "index": index,
+    }
+    opens = [f"--add-opens=java.base/java.{package}=ALL-UNNAMED" for package in ("io", "lang")]
+    classes = run("classpath", program=["hadoop"]).stdout.strip() + ":" + jars
+    run(
+        *(*opens, "-cp", classes, "org.apache.pig.Main", "-x", "local", "-l", tmp_path),
+        *(word for name, value in parameters.items() for word in ("-p", f"{name}={value}")),
+        CHECKOUT / "cluster/indexing.pig",
+        program=[Path(os.environ["JAVA_HOME"], "bin", "java")],
+    )
+    assert len(documents(index)) == 4
+    assert documents(index) == documents(f"{index}-local")
