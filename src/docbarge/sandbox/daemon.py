@@ -50,6 +50,10 @@ class Identity:
                 return process
         return None
 
+    def is_alive(self) -> bool:
+        process = self.find()
+        return process is not None and _is_alive(process)
+
     def await_exit(self) -> None:
         """A killed JVM loses its command line some time before it lets go of its ports and locks."""
         if process := self.find():

@@ -1,6 +1,9 @@
 """The commands `hadoop`, `hdfs`, `yarn` and `mapred`, which no Maven artifact holds."""
 
 import shlex
+import subprocess
+from contextlib import suppress
+from pathlib import Path
 
 from docbarge.jvm.java import QUICK_START, Java, environment
 from docbarge.sandbox.hadoop.layout import Layout
@@ -10,7 +13,7 @@ JVM_OPTIONS = (
     *QUICK_START,
     "-Xms32m",
     "-Djava.net.preferIPv4Stack=true",
-    *(f"--add-opens=java.base/java.{package}=ALL-UNNAMED" for package in ("lang", "io")),
+    *(f"--add-opens=java.base/java.{package}=ALL-UNNAMED" for package in ("lang", "io", "net")),
 )
 
 # Classes are under org.apache.hadoop.
@@ -44,14 +47,17 @@ case $1 in
   *) echo "Usage: {name} {verbs}|classpath|CLASSNAME [ARGUMENT]..." >&2; exit 2 ;;
 esac
 shift
+classes={classes}
+[ -r "$classes" ] && sharing=-XX:SharedArchiveFile=$classes || sharing=
 # Java decodes its arguments by the locale.
 export CLASSPATH LC_ALL={locale}
-exec {java} $HADOOP_OPTS $HADOOP_CLIENT_OPTS $main "$@"
+exec {java} $sharing $HADOOP_OPTS $HADOOP_CLIENT_OPTS $main "$@"
 """
 
 
 def write(layout: Layout, java: Java) -> None:
-    options = [*JVM_OPTIONS, f"-Dhadoop.home.dir={layout.home}"]
+    # Java reports a stale class archive on stdout, where it would be taken for a file's content.
+    options = [*JVM_OPTIONS, "-Xlog:cds*=off", f"-Dhadoop.home.dir={layout.home}"]
     for name, verbs in _COMMANDS.items():
         script = _SCRIPT.format(
             name=name,
@@ -59,7 +65,34 @@ def write(layout: Layout, java: Java) -> None:
             cases="\n".join(f"  {verb}) main='org.apache.hadoop.{main}' ;;" for verb, main in verbs.items()),
             conf=shlex.quote(str(layout.conf)),
             jars=shlex.quote(str(layout.jars)),
+            classes=shlex.quote(str(_class_archive(layout, java))),
             locale=environment()["LC_ALL"],
             java=shlex.join([str(java.program), *options]),
         )
         write_public(layout.home / "bin" / name, script.encode(), 0o755)
+
+
+def archive_classes(layout: Layout, java: Java) -> None:
+    """Save the classes that a command loads, which takes a third off its start. HDFS must be running."""
+    archive = _class_archive(layout, java)
+    if archive.exists():
+        return
+    draft = archive.with_suffix(".new")
+    # The commands work without the archive, and not every Java can make one.
+    with suppress(OSError, subprocess.SubprocessError):
+        subprocess.run(
+            [layout.home / "bin" / "hadoop", "fs", "-ls", "/"],
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            check=True,
+            timeout=60,
+            cwd=layout.home,
+            env=environment() | {"HADOOP_OPTS": f"-XX:ArchiveClassesAtExit={draft}"},
+        )
+        draft.chmod(0o644)
+        draft.replace(archive)
+
+
+def _class_archive(layout: Layout, java: Java) -> Path:
+    """An archive suits one build of Java."""
+    return layout.home / f"classes-{java.version}-{int(java.program.stat().st_mtime)}.jsa"

@@ -107,7 +107,7 @@ def _nodemanager(layout: Layout, ports: Ports) -> _Settings:
         "yarn.nodemanager.localizer.address": _ANY_PORT,
         "yarn.nodemanager.webapp.address": _ANY_PORT,
         "yarn.nodemanager.aux-services": "mapreduce_shuffle",
-        "yarn.nodemanager.aux-services.mapreduce_shuffle.class": "docbarge.NoShuffle",
+        "yarn.nodemanager.aux-services.mapreduce_shuffle.class": "docbarge.LoopbackShuffle",
         "yarn.nodemanager.local-dirs": layout.scratch(Role.NODEMANAGER) / "local",
         "yarn.nodemanager.log-dirs": layout.container_logs,
         # `yarn logs` reads the copy in HDFS.
@@ -142,7 +142,10 @@ def _mapreduce(layout: Layout) -> _Settings:
     return {
         "mapreduce.framework.name": "yarn",
         "mapreduce.application.classpath": _class_path(layout),
-        "mapreduce.job.reduces": 0,
+        "mapreduce.shuffle.port": 0,
+        "mapreduce.shuffle.max.threads": 2,
+        "mapreduce.reduce.memory.mb": 1024,
+        "mapreduce.admin.reduce.child.java.opts": options,
         "mapreduce.map.memory.mb": 1024,
         "mapreduce.admin.map.child.java.opts": options,
         "yarn.app.mapreduce.am.resource.mb": 1024,

@@ -1,6 +1,7 @@
 """Starting one daemon's process, and saying why when it does not start."""
 
 import subprocess
+import warnings
 from pathlib import Path
 
 import psutil
@@ -31,7 +32,8 @@ def launch(layout: Layout, java: Java, role: Role) -> Identity:
         _hand_over(layout, layout.data(role))
     elif role is Role.NODEMANAGER:
         _hand_over(layout, layout.container_logs)
-    return Identity.of(psutil.Process(_spawn(layout, java, role).pid))
+    with warnings.catch_warnings(action="ignore", category=ResourceWarning):  # it is meant to outlive us
+        return Identity.of(psutil.Process(_spawn(layout, java, role).pid))
 
 
 def failure(layout: Layout, role: Role) -> DocbargeError:

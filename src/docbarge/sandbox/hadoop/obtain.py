@@ -12,7 +12,7 @@ from docbarge.sandbox.hadoop.layout import Layout
 from docbarge.sandbox.installation import Installation
 
 _LOCK = Path(__file__).with_name("hadoop.lock")
-_SHUFFLE_SOURCE = Path(__file__).with_name("NoShuffle.java")
+_SHUFFLE_SOURCE = Path(__file__).with_name("LoopbackShuffle.java")
 
 _JARS = maven.read_lock(_LOCK)
 [_STREAMING] = [jar for jar in _JARS if jar.name == "hadoop-streaming"]
@@ -36,7 +36,7 @@ def install(layout: Layout, java: Java, reporter: Reporter) -> None:
                 _copy_web_pages(file, jars / "webapps.jar")
             else:
                 shutil.copyfile(file, (tools if artifact == _STREAMING else jars) / file.name)
-        build_jar(_SHUFFLE_SOURCE, jars.glob("hadoop-*.jar"), jars / "docbarge.jar", java, compiler)
+        build_jar(_SHUFFLE_SOURCE, jars.glob("*.jar"), jars / "docbarge.jar", java, compiler)
 
 
 def _copy_web_pages(tests: Path, jar: Path) -> None:

@@ -76,6 +76,8 @@ def _attempt(
         # No grace, so that Ctrl-C returns at once. HDFS recovers from its journal.
         stopping.stop(layout.site, roles, grace=0)
         raise
+    with reporter.step("Preparing Hadoop's commands"):
+        commands.archive_classes(layout, java)
     return started.hadoop(layout)
 
 
@@ -85,7 +87,8 @@ def _choose_ports(previous: LastStart | None) -> Ports:
 
 def _await(layout: Layout, started: LastStart, check: Callable[[Hadoop], None]) -> None:
     deadline = time.monotonic() + _TIMEOUT
-    while not (dead := started.dead(layout)):
+    # Not `started.dead`, which reads command lines: a process has none for a moment as it starts.
+    while not (dead := [role for role in Role if not started.processes[str(role)].is_alive()]):
         try:
             return check(started.hadoop(layout))
         except health.NotReady as reason:
