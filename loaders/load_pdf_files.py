@@ -9,4 +9,6 @@ import sys
 from docbarge.cli.main import main
 
 if __name__ == "__main__":
+    if sys.argv[1:] in ([], ["-h"], ["--help"]):
+        sys.exit(__doc__)
     main(["extract", "--plain", *sys.argv[1:], "-"])

@@ -8,9 +8,9 @@ from pathlib import Path
 import pyspark
 
 from docbarge.index.jobs.connector import OWN_JAR, connector_jar
+from docbarge.jvm.compiler import COMPILER
 from docbarge.jvm.java import find_java
 from docbarge.jvm.maven import fetch
-from docbarge.jvm.compiler import COMPILER
 
 SOURCE = OWN_JAR.with_name("PatientOutputFormat.java")
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import subprocess
 import sys
 import time
@@ -11,6 +12,9 @@ from docbarge.report import Reporter
 
 CHECKOUT = Path(__file__).resolve().parents[1]
 DOCBARGE = [sys.executable, "-m", "docbarge"]
+
+# A suite that is started in the background ignores SIGINT, and its children would too.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def run(*arguments, code=0, stdin=b"", env=None, program=DOCBARGE, timeout=240):

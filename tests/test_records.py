@@ -54,10 +54,10 @@ def test_ids_and_fingerprints_never_change():
     assert fingerprint(b"/data\ta.pdf\twords") == "e0b347864a6921b7c701e2907e292295"
 
 
-def test_three_columns_stay_as_given_and_share_the_full_records_id():
+def test_three_columns_stay_as_given_and_have_an_id_of_their_own():
     fields = to_fields(b"/data/x\ta b.pdf \tpage one\x0cpage two")
     assert (fields["path"], fields["title"], fields["text"]) == ("/data/x", "a b.pdf ", "page one page two")
-    assert fields["id"] == make_id(b"/data/x/a b.pdf ")
+    assert fields["id"] == make_id(b"/data/x\ta b.pdf ") == to_fields(b"/data/x/\ta b.pdf \t")["id"]
     assert fields["folders"] == ["/data", "/data/x"]
     assert "root" not in fields
     assert to_fields(b"/a/b\tc\t")["id"] != to_fields(b"/a\tb/c\t")["id"]
@@ -79,6 +79,7 @@ def test_three_columns_stay_as_given_and_share_the_full_records_id():
         (record_line("/a", id='"}}\n'), "hex digits"),
         (record_line("/a", status="fine"), '"status"'),
         (record_line("/a", size=float("nan")), "number"),
+        (record_line("/a", page_starts=["1"]), "whole numbers"),
         (record_line("/a", meta="text"), '"meta"'),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

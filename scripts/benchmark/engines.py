@@ -3,6 +3,7 @@
 import os
 import random
 import sys
+from collections.abc import Callable
 from functools import partial
 from itertools import accumulate, islice
 from pathlib import Path
@@ -42,7 +43,9 @@ def run(records: int, rounds: int) -> None:
         def one_by_one() -> Measure:
             with fresh_index(server, sampled) as index:
                 ensure_index(server, index, Layout(), 0)
-                took = measure([sys.executable, "-P", Path(__file__).with_name("one_by_one.py"), sample, index])
+                took = measure(
+                    [sys.executable, "-P", Path(__file__).with_name("one_by_one.py"), sample, index]
+                )
                 return Measure(took.seconds * records / sampled, took.megabytes)
 
         def load(*arguments: str | Path) -> Measure:
@@ -52,7 +55,7 @@ def run(records: int, rounds: int) -> None:
         one_by_one()  # warms the node
         for runner in ("hadoop", "spark"):
             measure([*DOCBARGE, "index", _PLACE, "-r", runner, "--index", f"by-{runner}"])
-        contenders = {
+        contenders: dict[str, Callable[[], Measure]] = {
             "one request each": one_by_one,
             "-r local": partial(load, file),
             "-r hadoop": partial(load, _PLACE, "-r", "hadoop"),

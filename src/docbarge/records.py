@@ -96,6 +96,9 @@ def _decode_meta(column: str) -> dict[str, Any]:
         raise BadRecord('"id" is not 32 lower-case hex digits')
     if meta.get("status") not in list(Status):
         raise BadRecord(f'"status" is not one of {", ".join(Status)}')
+    starts = meta.get("page_starts", [])
+    if not isinstance(starts, list) or any(type(start) is not int for start in starts):
+        raise BadRecord('"page_starts" is not a list of whole numbers')
     return meta
 
 
@@ -106,9 +109,8 @@ def make_id(exact_path: bytes) -> str:
 def record_id(record: Record) -> str:
     if record.meta:
         return str(record.meta["id"])
-    # A folder and a file name give the id that the file's full record has, so the two never stand together.
-    joint = "\t" if "/" in record.title else "/"
-    return make_id(f"{record.path}{joint}{record.title}".encode())
+    # Never the id of the file's full record, which a poorer record would then overwrite.
+    return make_id(f"{record.path.rstrip('/')}\t{record.title}".encode())
 
 
 def spell_exactly(path: str) -> str:

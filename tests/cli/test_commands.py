@@ -56,12 +56,13 @@ def test_standard_output_holds_records_only(archive, records):
 
 
 def test_plain_writes_one_private_file_and_replaces_only_records(archive, tmp_path):
-    pdf = write_pdf(archive / "a.pdf", "words")
+    write_pdf(archive / "a.pdf", "words")
+    (table := tmp_path / "people.tsv").write_text("name\tage\tcity\n")
     for _ in range(2):
         run("extract", archive, tmp_path / "out.tsv.gz", "--plain")
     assert gzip.decompress((tmp_path / "out.tsv.gz").read_bytes()).decode() == f"{archive}\ta.pdf\twords\n"
     assert (tmp_path / "out.tsv.gz").stat().st_mode & 0o077 == 0
-    assert "does not hold records" in run("extract", archive, pdf, "--plain", code=2).stderr
+    assert "does not hold this archive" in run("extract", archive, table, "--plain", code=2).stderr
 
 
 def test_inspect_shows_the_document(archive):
@@ -140,7 +141,7 @@ def test_options_come_from_a_config_file_as_windows_saves_it(archive, records, t
     run("extract", archive, records, "--config", config)
     assert sorted(read_records(records)) == ["b.pdf", "c.pdf"]
     run("extract", archive, records, "--config", config, "--exclude", "b.pdf")
-    assert sorted(read_records(records)) == ["a.pdf", "c.pdf"]
+    assert sorted(read_records(records)) == ["c.pdf"]
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,7 @@ from tests.making import write_pdf
 
 def read(path):
     archive = Archive(str(path.parent), Settings())
-    outcome = read_file(archive.task(archive.source(path.name), 1, 0, "", 0, plain=False), lambda: None)
+    outcome = read_file(archive.task(archive.source(path.name), 1, 0), lambda: None)
     return decode(outcome.records[0][0]) if outcome.records else None
 
 

@@ -1,10 +1,12 @@
 """A record folder mirrors its archive, run after run."""
 
 import errno
+import itertools
 import json
 import os
 import shutil
 import stat
+import time
 
 import pytest
 
@@ -13,7 +15,7 @@ from docbarge.extract import survey
 from docbarge.extract.describe import describe_failure
 from docbarge.extract.mirror import extract
 from docbarge.extract.reading import Cause
-from docbarge.extract.settings import Settings
+from docbarge.extract.settings import Limits, Settings
 from docbarge.parts import writer
 from docbarge.parts.deletions import DeletionLimit
 from docbarge.storage.local import LocalStore
@@ -174,6 +176,45 @@ def test_only_a_failure_that_may_pass_is_tried_again(archive, records, monkeypat
     fill(archive, 1)
     fail_reading(monkeypatch, cause)
     assert [extract(archive, records).read for _ in reads] == reads
+    assert extract(archive, records, limits=Limits(timeout=999)).read == reads[1]
+    assert extract(archive, records, limits=Limits(timeout=999, retry_failed=True)).read == 1
+
+
+def test_a_timeout_does_not_blank_a_file_whose_content_is_as_it_was(archive, records, monkeypatch):
+    fill(archive, 2)
+    extract(archive, records)
+    (archive / "0.pdf").chmod(0o600)
+    write_pdf(archive / "1.pdf", "other text")
+    fail_reading(monkeypatch, Cause.TIMEOUT)
+    assert extract(archive, records).kept == 1
+    assert texts(records) == {"0.pdf": "text 0", "1.pdf": ""}
+
+
+def test_a_date_in_the_far_future_is_a_date_like_any_other(archive, records):
+    os.utime(write_pdf(archive / "a.pdf"), (13_569_465_600, 13_569_465_600))
+    year = time.gmtime((archive / "a.pdf").stat().st_mtime).tm_year  # some file systems stop sooner
+    extract(archive, records)
+    assert read_records(records)["a.pdf"].meta["modified"].startswith(f"{year}-")
+
+
+def test_ctrl_c_keeps_what_was_read(archive, records, monkeypatch):
+    fill(archive, 5)
+    read_files = survey.read_files
+
+    def interrupted(tasks, limits):
+        yield from read_files(itertools.islice(tasks, 3), limits)
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(survey, "read_files", interrupted)
+        extract(archive, records)
+    assert (extract(archive, records).read, len(texts(records))) == (2, 5)
+
+
+def test_an_exclude_that_matches_nothing_is_reported(archive, records):
+    fill(archive, 1, "private")
+    extract(archive, records, settings=Settings(exclude=["privat/"]), reporter=(reporter := Listening()))
+    assert "--exclude matched nothing" in reporter.problems[0]
 
 
 @pytest.mark.parametrize(

@@ -20,7 +20,7 @@ def workers():
 
 def tasks(archive, *names):
     source = Archive(str(archive), Settings())
-    return [source.task(source.source(name), 1, 0, "", 0, plain=False) for name in names]
+    return [source.task(source.source(name), 1, 0) for name in names]
 
 
 @pytest.mark.parametrize(

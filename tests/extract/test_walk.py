@@ -74,6 +74,21 @@ def test_patterns_match_as_people_type_them(archive, settings, left_out):
     assert walk(archive, *NAMES, **settings)[0] == [name for name in NAMES if name not in left_out]
 
 
+@pytest.mark.parametrize(
+    "typed", ["archive/HR [old]", "./archive/HR [old]/", "{archive}/HR [old]", "HR [old]", "via/HR [old]"]
+)
+def test_a_path_as_the_shell_completes_it_is_excluded(archive, monkeypatch, typed):
+    monkeypatch.chdir(archive.parent)
+    (archive.parent / "via").symlink_to(archive)
+    assert walk(archive, "HR [old]/a.pdf", "b.pdf", exclude=[typed.format(archive=archive)])[0] == ["b.pdf"]
+
+
+def test_a_link_is_excluded_by_its_own_path(archive, tmp_path):
+    walk(tmp_path / "outside", "a.pdf")
+    (archive / "link").symlink_to(tmp_path / "outside")
+    assert walk(archive, "b.pdf", follow_links=True, exclude=[f"{archive}/link"])[0] == ["b.pdf"]
+
+
 def test_a_broken_pattern_is_refused(archive):
     with pytest.raises(UsageError, match="pattern"):
         walk(archive, exclude=["private\\"])

@@ -73,8 +73,13 @@ def test_a_record_that_is_cut_in_its_text_is_refused(index, documents):
 
 @pytest.mark.parametrize(
     ("content", "message"),
-    [(CLEAN.decode().encode("utf-16"), "UTF-16"), (gzip.compress(CLEAN)[:-12], "damaged gzip")],
-    ids=["UTF-16", "cut gzip"],
+    [
+        (CLEAN.decode().encode("utf-16"), "UTF-16"),
+        (gzip.compress(CLEAN)[:-12], "damaged gzip"),
+        (b"\n", "holds no records"),
+        (b"%PDF-1.4\n", "docbarge ingest"),
+    ],
+    ids=["UTF-16", "cut gzip", "empty", "PDF"],
 )
 def test_a_file_that_cannot_be_read_is_refused_whole(index, content, message):
     with pytest.raises(UsageError, match=message):

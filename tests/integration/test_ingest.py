@@ -1,5 +1,6 @@
 """From files to hits, on a real node."""
 
+import os
 import shutil
 
 import pytest
@@ -7,6 +8,7 @@ import pytest
 from docbarge.elastic.destination import Destination
 from docbarge.elastic.indices import require_index
 from docbarge.errors import UsageError
+from docbarge.extract.settings import Settings
 from docbarge.parts.deletions import DeletionLimit
 from docbarge.pipeline.ingest import ingest
 from tests.making import write_pdf
@@ -85,6 +87,38 @@ def test_a_new_record_folder_does_not_empty_the_index_without_force(archive, rec
     assert len(documents(index)) == 22
     forced = ingest(archive, Destination(index), records=records, deletions=DeletionLimit(force=True))
     assert forced.index.deleted == 21
+
+
+def test_another_record_folder_cannot_forget_an_exclude(archive, records, index, documents):
+    for name in ("a/open.pdf", "a/private/secret.pdf"):
+        write_pdf(archive / name)
+    ingest(archive / "a", Destination(index), records=records, settings=Settings(exclude=["private/"]))
+    for root in (archive / "a", archive):
+        with pytest.raises(UsageError, match="loaded with --exclude private/"):
+            ingest(root, Destination(index))
+    assert len(documents(index)) == 1
+    assert ingest(archive, Destination(index), settings=Settings(exclude=[""])).index.sent == 2
+
+
+def test_a_takeover_deletes_nothing_while_a_folder_cannot_be_listed(archive, index, documents, monkeypatch):
+    for name in ("a/open.pdf", "a/locked/b.pdf"):
+        write_pdf(archive / name)
+    ingest(archive / "a", Destination(index))
+    scandir = os.scandir
+    # File modes do not stop root, but listing a file fails for anyone.
+    monkeypatch.setattr(
+        os, "scandir", lambda path: scandir(__file__ if str(path).endswith("locked") else path)
+    )
+    assert ingest(archive, Destination(index)).index.held_back == 1
+    assert len(documents(index)) == 2
+
+
+def test_a_closed_index_does_not_break_status(server, index):
+    run("index", "-", "--index", index, stdin=b"/a\tb\tc\n")
+    server.request("POST", f"/{index}/_close")
+    assert f"{index} ({index}-000001): closed" in run("status", "--index", index).stdout
+    run("status")
+    server.request("DELETE", f"/{index}-000001")
 
 
 def test_status_shows_counts_archives_shards_and_the_unread(archive, index):

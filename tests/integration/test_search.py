@@ -17,7 +17,7 @@ from tests.running import run
 LIBRARY = [
     record_line("/x/report_2019.pdf", "the annual report on grain", modified="2019-12-31T23:00:00Z", pages=3),
     record_line("/x/b.pdf", "a report, annual or not, on coal in C++ and/or a café", author="Harbour Board"),
-    record_line("/x/c.pdf", "barge barge barge barge coal", meta={"Producer": "TeX"}),
+    record_line("/x/c.pdf", "barge barge barge barge coal", meta={"Producer": "TeX"}, type="application/pdf"),
     record_line("/x/d.pdf", "nothing here", title="The barge"),
     record_line("/x/barge.pdf", "", status="failed"),
     record_line("/y/Universita\u0308t.pdf", "日本語 の 本 e-mail"),
@@ -46,6 +46,11 @@ def test_queries_find_what_they_say(find):
         "path:/x/c.pdf": {"c"},
         "folders:/y": {"Universita\u0308t"},
         "meta.producer:TeX": {"c"},
+        "title:(barge OR nothing)": {"d"},
+        "status:FAILED folders:/x/": {"barge"},
+        "pages:>=3 modified:<2020": {"report_2019"},
+        "pages:>3 OR modified:>2019": set(),
+        "type:pdf": {"c"},
         "pages:3": {"report_2019"},
         "modified:2019": {"report_2019"},
         "modified:2019-12": {"report_2019"},
@@ -69,7 +74,20 @@ def test_title_and_name_rank_above_body_text(find):
     assert find("barge")[2] == "c"
 
 
-PIECES = ["OR", "AND", "NOT", *'()"-:*/\\~^[{', " ", " ", "coal", "2019", "2019-02-31", "😀", "\udce9", "\0"]
+PIECES = [
+    "OR",
+    "AND",
+    "NOT",
+    *'<>=()"-:*/\\~^[{',
+    " ",
+    " ",
+    "coal",
+    "2019",
+    "2019-02-31",
+    "😀",
+    "\udce9",
+    "\0",
+]
 PIECES += [
     f" {field}:" for field in ("size", "modified", "meta", "meta.", "page_starts", "exact_path", "fields")
 ]

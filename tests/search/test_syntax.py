@@ -22,6 +22,7 @@ A, B, C = Term("a"), Term("b"), Term("c")
         ('a "b c', [A, Term("b c")]),
         ("OR a & - ) b OR", [A, B]),
         ("cafe\u0301", [Term("caf\u00e9")]),
+        ("-title:(a OR b) c", [Not(Every((Either((Term("a", "title"), Term("b", "title"))),))), C]),
         ("AND", []),
     ],
 )

@@ -47,6 +47,14 @@ def valued(name: str, metavar: str, default: Any, kind: Any, text: str, *more: s
     )
 
 
+def _with_configured(
+    context: click.Context, option: click.Parameter, typed: tuple[str, ...]
+) -> tuple[str, ...]:
+    """One more exclusion on the command line must not let in what the configuration file keeps out."""
+    configured = () if "" in typed else (context.default_map or {}).get(str(option.name), ())
+    return tuple(dict.fromkeys([*configured, *typed]))
+
+
 json_output = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 common = together(
     json_output,
@@ -120,11 +128,16 @@ extracting = together(
         "--exclude",
         metavar="PATTERN",
         multiple=True,
+        callback=_with_configured,
         help="Leave out files and folders that match, as in .gitignore. May be repeated.",
     ),
     click.option("--hidden/--no-hidden", default=None, help="Take dot files and system files too."),
     click.option("--follow-links/--no-follow-links", default=None, help="Follow symbolic links."),
     click.option("--workers", metavar="N", type=COUNT, help="Reading processes. Default: one for each core."),
     reading,
+    valued(
+        "--max-attempts", "N", Limits.max_attempts, COUNT, "Runs that try a file which times out or crashes."
+    ),
+    click.option("--retry-failed", is_flag=True, help="Read every failed file again."),
     valued("--max-unread", "PERCENT", MAX_UNREAD, PERCENT, "Exit 1 if more of the files are unread."),
 )

@@ -61,7 +61,7 @@ def index_lines(summary: IndexSummary) -> Iterator[str]:
     elif summary.held_back:
         yield (
             f"{counted(summary.held_back, 'document')} of this archive came from another record folder, and "
-            "have no record in this one. Check the archive and the patterns; to delete them, add --force."
+            "have no record in this one. Check that all of it can be read; to delete them, add --force."
         )
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any
 from urllib.parse import quote
 
@@ -21,6 +21,8 @@ class Listed:
 
     root: str
     records: str
+    # What its last load left out, so that a load from another record folder cannot forget it.
+    patterns: dict[str, list[str]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,11 @@ class Index:
 
     @property
     def archives(self) -> list[Listed]:
-        return [Listed(entry["root"], entry["records"]) for entry in self.mark.get("archives", [])]
+        return [Listed(**entry) for entry in self.mark.get("archives", [])]
+
+    @property
+    def is_closed(self) -> bool:
+        return "verified_before_close" in self.settings
 
     @property
     def properties(self) -> dict[str, Any]:
@@ -131,7 +137,7 @@ def ensure_index(server: Server, name: str, layout: Layout, text_bytes: int) -> 
 
 
 def list_archives(server: Server, index: Index, archives: Sequence[Listed]) -> None:
-    if set(archives) != set(index.archives):
+    if list(archives) != index.archives:
         meta = index.mappings["_meta"] | _meta(archives)
         server.request("PUT", f"/{in_url(index.name)}/_mapping", {"_meta": meta})
 

@@ -21,7 +21,7 @@ PATIENCE = 300.0
 _GATEWAY_PATIENCE = 10.0  # for a 502 or the like from a proxy, before the server behind it has answered
 _LONGEST_WAIT = 10.0
 _REST_SECONDS = 15.0
-_TIMEOUT = urllib3.Timeout(connect=5, read=120)
+_REPLY_SECONDS = 120.0
 
 
 class Busy(Exception):
@@ -54,8 +54,9 @@ class Server:
         self._headers = {"Accept": "application/json", "User-Agent": f"docbarge/{__version__}"}
         if target.authorization:
             self._headers["Authorization"] = target.authorization
+        timeout = urllib3.Timeout(connect=5, read=min(_REPLY_SECONDS, max(30, patience)))
         self._pool = urllib3.PoolManager(
-            len(target.urls), maxsize=64, retries=False, timeout=_TIMEOUT, ssl_context=_tls(target)
+            len(target.urls), maxsize=64, retries=False, timeout=timeout, ssl_context=_tls(target)
         )
 
     def request(self, method: str, path: str, body: Any = None) -> Any:

@@ -1,36 +1,56 @@
 """An archive on disk, seen through a run's settings."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from docbarge.errors import UsageError
 from docbarge.extract.describe import Task
-from docbarge.extract.rules import Rules
+from docbarge.extract.rules import Rules, as_patterns
 from docbarge.extract.settings import READER_VERSION, Settings
 from docbarge.extract.walk import Walk
 from docbarge.home import cache_folder, data_folder
 from docbarge.records import read_exactly, spell_exactly
 
 
+def real_path(typed: str | Path, if_missing: str) -> str:
+    try:
+        os.stat(path := os.path.expanduser(typed))
+        return os.path.realpath(path)
+    except FileNotFoundError:
+        raise UsageError(if_missing) from None
+    except OSError as error:
+        raise UsageError(f"cannot reach {typed}: {error.strerror}.") from None
+
+
 def locate_archive(archive: str | Path) -> str:
     """The archive's real path, so that every way of typing it gives the same ids."""
-    path = os.path.realpath(os.path.expanduser(archive))
-    if not str(archive) or not os.path.exists(path):
-        raise UsageError(f"the archive {archive} does not exist. Check the path, and that it is mounted.")
+    path = real_path(
+        archive, f"the archive {archive} does not exist. Check the path, and that it is mounted."
+    )
     if not os.path.isdir(path):
         raise UsageError(f"the archive {archive} is not a folder. Name its folder, and add --include NAME.")
     return path
 
 
 class Archive:
-    def __init__(self, folder: str, settings: Settings, output: Iterable[str] = ()) -> None:
-        self.folder, self.settings = folder, settings
+    def __init__(
+        self,
+        folder: str,
+        given: Settings,
+        output: Iterable[str] = (),
+        remembered: Mapping[str, Any] | None = None,
+    ) -> None:
+        patterns = as_patterns(given.include, folder), as_patterns(given.exclude, folder)
+        self.settings = replace(given, include=patterns[0], exclude=patterns[1]).over(remembered or {})
+        self.given, self.folder = given, folder
         self.root = folder
-        self.rules = Rules(folder, settings)
+        self.rules = Rules(self.settings)
         self._own = {*output, str(data_folder()), str(cache_folder().resolve())}
         self._prefix = os.path.join(self.root, "")
-        self._engine = settings.engine
+        self._engine = self.settings.engine
 
     def walk(self) -> Walk:
         return Walk(self.folder, self.rules, self._own, bool(self.settings.follow_links))
@@ -59,7 +79,17 @@ class Archive:
     def stamp(self, changed: int) -> str:
         return f"{changed}/{READER_VERSION}/{self._engine}"
 
-    def task(self, source: str, size: int, modified: int, stamp: str, attempts: int, plain: bool) -> Task:
+    def task(
+        self,
+        source: str,
+        size: int,
+        modified: int,
+        stamp: str = "",
+        attempts: int = 0,
+        limits: str = "",
+        *,
+        plain: bool = False,
+    ) -> Task:
         return Task(
             file=self.file(source),
             path=read_exactly(source),
@@ -68,6 +98,7 @@ class Archive:
             modified=modified,
             stamp=stamp,
             attempts=attempts,
+            limits=limits,
             engine=self._engine,
             follow_links=bool(self.settings.follow_links),
             plain=plain,

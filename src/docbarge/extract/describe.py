@@ -28,6 +28,7 @@ class Task:
     modified: int
     stamp: str
     attempts: int = 0
+    limits: str = ""
     engine: PdfEngine = PdfEngine.PDFIUM
     follow_links: bool = False
     plain: bool = False
@@ -86,6 +87,7 @@ def describe(task: Task, reading: Reading, mime: str, checksum: str = "") -> Out
         modified=task.modified,
         stamp=task.stamp,
         attempts=task.attempts + 1 if may_pass else 0,
+        limits=task.limits if may_pass else "",
         status=reading.status.value,
         type=mime,
         error=error,
@@ -107,8 +109,8 @@ def join_pages(pages: Sequence[str]) -> tuple[str, list[int]]:
     return text, starts
 
 
-def _iso_date(nanoseconds: int) -> str:
+def _iso_date(microseconds: int) -> str:
     try:
-        return datetime.fromtimestamp(nanoseconds // 10**9, UTC).isoformat().replace("+00:00", "Z")
+        return datetime.fromtimestamp(microseconds // 10**6, UTC).isoformat().replace("+00:00", "Z")
     except (ValueError, OverflowError, OSError):
         return ""

@@ -1,10 +1,11 @@
 """Bringing a record folder in line with its archive."""
 
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from itertools import groupby
 from pathlib import Path
 
+from docbarge.errors import DocbargeError
 from docbarge.extract.archive import Archive, locate_archive
 from docbarge.extract.describe import Outcome
 from docbarge.extract.reading import Cause
@@ -13,6 +14,7 @@ from docbarge.extract.summary import ExtractSummary
 from docbarge.extract.survey import Survey
 from docbarge.parts.deletions import DeletionLimit
 from docbarge.parts.folder import Marker, Part, RecordFolder
+from docbarge.parts.rows import Row
 from docbarge.parts.writer import FolderWriter, check_output, open_writer
 from docbarge.records import Status, spell_exactly, tidy
 from docbarge.report import SILENT, Reporter
@@ -40,7 +42,7 @@ def open_archive(archive: str | Path, folder: RecordFolder, settings: Settings) 
     """The archive, under the settings that the folder remembers. Changes nothing."""
     path = locate_archive(archive)
     marker = check_output(folder, spell_exactly(path))
-    found = Archive(path, settings.over(marker.settings if marker else {}), [folder.store.place])
+    found = Archive(path, settings, [folder.store.place], marker.settings if marker else None)
     found.require_files()
     return found
 
@@ -58,6 +60,12 @@ def open_mirror(archive: Archive, folder: RecordFolder, reporter: Reporter) -> I
         yield Mirror(archive, folder, writer, survey)
 
 
+def _should_stand(old: Row, new: Row) -> bool:
+    """Whether yesterday's text is a better record than today's failure."""
+    untouched = (old.size, old.modified) == (new.size, new.modified)
+    return new.error.startswith(Cause.UNREADABLE) or (new.attempts > 0 and untouched)
+
+
 class Mirror:
     def __init__(self, archive: Archive, folder: RecordFolder, writer: FolderWriter, survey: Survey) -> None:
         self._archive, self._folder, self._writer, self._survey = archive, folder, writer, survey
@@ -72,7 +80,12 @@ class Mirror:
     ) -> ExtractSummary:
         """Read, delete and publish. `on_line` sees each record that is new or differs from the old one."""
         recorded = sum(self._plan.statuses().values())
-        self._survey.read(limits, lambda outcome: self._take(outcome, on_line), self._writer.checkpoint)
+        try:
+            self._survey.read(limits, lambda outcome: self._take(outcome, on_line), self._writer.checkpoint)
+        except (KeyboardInterrupt, DocbargeError):
+            with suppress(DocbargeError, OSError):
+                self._writer.close_part()  # so that the next run need not read these again
+            raise
         self._writer.close_part()
         self._remove_absent(deletions, recorded)
         self._publish()
@@ -80,8 +93,8 @@ class Mirror:
 
     def _take(self, outcome: Outcome, on_line: Callable[[bytes], None]) -> None:
         new, old = outcome.row, self._plan.row(outcome.row.source)
-        if old and old.status != Status.FAILED and new.error.startswith(Cause.UNREADABLE):
-            self._survey.unreachable(outcome.task.file, new.error.partition(": ")[2])
+        if old and old.status != Status.FAILED and _should_stand(old, new):
+            self._survey.unreachable(outcome.task.file, new.error)
             return
         self._plan.hold(self._writer.number, [row for _, row in outcome.records])
         self._writer.add(outcome.records)
@@ -114,7 +127,7 @@ class Mirror:
         dropped = [part for part in self._writer.parts if part.number in outdated]
         for part in dropped:
             self._carry_over(part)
-        self._writer.publish(dropped)
+        self._writer.publish(dropped, complete=not self._summary.unreachable)
 
     def _carry_over(self, part: Part) -> None:
         """Copy what is still true of a part into a new one."""

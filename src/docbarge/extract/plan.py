@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from docbarge.extract.archive import Archive
 from docbarge.extract.describe import Task
+from docbarge.extract.settings import Limits
 from docbarge.extract.walk import Found
 from docbarge.parts.rows import Row
 from docbarge.parts.scratch import scratch_database
@@ -41,25 +42,24 @@ class Plan:
         marks = ", ".join("?" * len(Row._fields))
         self._db.executemany(f"INSERT OR REPLACE INTO held VALUES ({part:d}, {marks})", outer.values())
 
-    def choose(self, max_attempts: int) -> tuple[int, int]:
+    def choose(self, limits: Limits) -> tuple[int, int]:
         """Decide what to read. Gives the number of files and their bytes."""
         self._db.execute(
             f"""CREATE TABLE todo AS
                 SELECT source, files.size, files.modified, files.stamp,
-                       CASE WHEN {_SAME} THEN attempts ELSE 0 END AS attempts
+                       CASE WHEN {_SAME} THEN attempts ELSE 0 END AS attempts, :limits AS limits
                 FROM files LEFT JOIN held USING (source)
-                WHERE NOT {_SAME} OR attempts BETWEEN 1 AND ? - 1""",
-            [max_attempts],
+                WHERE NOT {_SAME} OR (:retry AND status = 'failed')
+                   OR (attempts AND (attempts < :most OR held.limits != :limits))""",
+            {"most": limits.max_attempts, "limits": limits.per_file, "retry": limits.retry_failed},
         )
         count, size = self._db.execute("SELECT count(*), total(size) FROM todo").fetchone()
         return count, int(size)
 
     def tasks(self, *, plain: bool = False) -> Iterator[Task]:
         """The largest come first, so that no long file is left for one core at the end."""
-        for source, size, modified, stamp, attempts in self._db.execute(
-            "SELECT * FROM todo ORDER BY size DESC, source"
-        ):
-            yield self._archive.task(source, size, modified, stamp, attempts, plain)
+        for known in self._db.execute("SELECT * FROM todo ORDER BY size DESC, source"):
+            yield self._archive.task(*known, plain=plain)
 
     def row(self, source: str) -> Row | None:
         found = self._db.execute("SELECT * FROM held WHERE source = ?", [source]).fetchone()

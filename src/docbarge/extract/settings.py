@@ -26,10 +26,7 @@ class Settings:
         return Settings(**known | self.chosen())
 
     def chosen(self) -> dict[str, Any]:
-        given = {name: value for name, value in asdict(self).items() if value is not None}
-        for name in given.keys() & {"include", "exclude"}:
-            given[name] = [pattern for pattern in given[name] if pattern]
-        return given
+        return {name: value for name, value in asdict(self).items() if value is not None}
 
     @property
     def engine(self) -> PdfEngine:
@@ -47,4 +44,10 @@ class Limits:
     workers: int = field(default_factory=cores)
     timeout: float = 120  # seconds without progress on one file
     max_memory: int = 2048  # MB for one worker
-    max_attempts: int = 3
+    max_attempts: int = 3  # at a file that fails for a cause that may pass
+    retry_failed: bool = False
+
+    @property
+    def per_file(self) -> str:
+        """A file that failed under other limits is worth another try."""
+        return f"{self.timeout:g}/{self.max_memory}"

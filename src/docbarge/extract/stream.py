@@ -12,11 +12,12 @@ from docbarge.extract.describe import Outcome
 from docbarge.extract.settings import Limits, Settings
 from docbarge.extract.summary import ExtractSummary
 from docbarge.extract.survey import Survey
-from docbarge.records import UNREAD, BadRecord, decode, tidy
+from docbarge.records import UNREAD, tidy
 from docbarge.report import SILENT, Reporter
 from docbarge.storage.lines import read_lines
 from docbarge.storage.places import STANDARD_STREAM, Place, open_store
 from docbarge.storage.store import Store
+from docbarge.text import escaped
 
 
 def extract_to_stream(
@@ -30,7 +31,7 @@ def extract_to_stream(
     place: str = STANDARD_STREAM,
 ) -> ExtractSummary:
     """Write the archive's records to `output`. Nothing keeps a list of unread files, so each is reported."""
-    source = Archive(locate_archive(archive), settings.over({}), [place])
+    source = Archive(locate_archive(archive), settings, [place])
     source.require_files()
     with closing(Survey(source, place, reporter)) as survey:
 
@@ -57,7 +58,7 @@ def extract_plain(
 ) -> ExtractSummary:
     """Write three-column records to one file, gzipped if it ends in `.gz`. It appears only when whole."""
     store = open_store(place)
-    _check_replaceable(store)
+    _check_replaceable(store, locate_archive(archive))
     reporter.note(f"Records: {store.place}")
     with tempfile.TemporaryFile() as spool:
         packed = store.place.endswith(".gz")
@@ -75,7 +76,7 @@ def extract_plain(
     return summary
 
 
-def _check_replaceable(store: Store) -> None:
+def _check_replaceable(store: Store, root: str) -> None:
     if (entry := store.entry()) is None:
         return
     if entry.is_folder:
@@ -84,8 +85,7 @@ def _check_replaceable(store: Store) -> None:
         raise UsageError(f"{store.place} is a pipe or device. Give - for standard output, and redirect it.")
     with store.open("") as file:
         first = next(read_lines(file, store.place), None)
-    try:
-        if first is not None:
-            decode(tidy(first))
-    except BadRecord:
-        raise UsageError(f"{store.place} exists and does not hold records. Name a new file.") from None
+    if first is not None and not tidy(first).startswith(
+        tuple(f"{escaped(root)}{end}".encode() for end in "/\t")
+    ):
+        raise UsageError(f"{store.place} exists, and does not hold this archive's records. Name a new file.")

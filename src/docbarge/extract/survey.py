@@ -37,6 +37,8 @@ class Survey:
     def walk(self) -> None:
         with self._reporter.step("Finding files", "files") as progress:
             self.plan.add_files(self._counted(progress))
+        if any(self._archive.given.exclude or ()) and not self._archive.rules.excluded_any:
+            self._reporter.problem("--exclude matched nothing. Patterns start from the archive's own folder.")
         for relative, reason in sorted(self._walk.unreadable.items()):
             self.unreachable(os.path.join(self._archive.folder, relative), reason)
 
@@ -59,7 +61,7 @@ class Survey:
         *,
         plain: bool = False,
     ) -> None:
-        count, size = self.plan.choose(limits.max_attempts)
+        count, size = self.plan.choose(limits)
         self.summary.unchanged = self.plan.totals()[0] - count
         if not count:
             return

@@ -18,7 +18,7 @@ _STATS_PER_TASK = 32
 class Found(NamedTuple):
     relative: str
     size: int
-    modified: int  # nanoseconds
+    modified: int  # microseconds, since nanoseconds overflow SQLite's integers for the years 1601 and 2263
     changed: int  # ctime, which also moves when a file is replaced by one of the same size and date
 
 
@@ -31,12 +31,6 @@ class _Yield:
     unreadable: dict[str, str] = field(default_factory=dict)
     links: list[str] = field(default_factory=list)
     more: list[Callable[[], "_Yield"]] = field(default_factory=list)
-
-    def fail(self, relative: str, error: OSError) -> None:
-        if isinstance(error, FileNotFoundError) and relative:
-            self.left_out.append(LeftOut.VANISHED)
-        else:
-            self.unreadable[relative] = error.strerror or str(error)
 
 
 class Walk:
@@ -83,8 +77,9 @@ class Walk:
             with os.scandir(real) as listing:
                 entries = [(e.name, e.path, e.is_symlink(), e.is_dir(follow_symlinks=False)) for e in listing]
         except OSError as error:
-            found.fail(folder, error)
-            return found
+            if isinstance(error, FileNotFoundError) and folder:
+                return _Yield(left_out=[LeftOut.VANISHED])
+            return _Yield(unreadable={folder: error.strerror or str(error)})
         files = []
         for name, path, is_link, is_folder in entries:
             relative = f"{folder}/{name}" if folder else name
@@ -109,11 +104,14 @@ class Walk:
         for relative, path in files:
             try:
                 info = os.lstat(path)
-            except OSError as error:
-                found.fail(relative, error)
+            except FileNotFoundError:
+                found.left_out.append(LeftOut.VANISHED)
+                continue
+            except OSError:  # its worker will meet the same error, and record it
+                found.files.append(Found(relative, 0, 0, 0))
                 continue
             if stat.S_ISREG(info.st_mode):
-                found.files.append(Found(relative, info.st_size, info.st_mtime_ns, info.st_ctime_ns))
+                found.files.append(Found(relative, info.st_size, info.st_mtime_ns // 1000, info.st_ctime_ns))
             else:
                 found.left_out.append(LeftOut.SPECIAL)
         return found

@@ -1,20 +1,50 @@
 """An archive's claim on an index: which documents are its own to delete."""
 
+import shlex
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
 from docbarge.elastic.indices import Index, Listed
 from docbarge.errors import UsageError
-from docbarge.records import read_exactly
+from docbarge.records import read_exactly, spell_exactly
+
+_NARROWING = ("include", "exclude")
 
 
-def covered(index: Index | None, root: str) -> list[Listed]:
-    """The listed archives that `root` answers for: itself, and those inside it."""
-    listed = index.archives if index else []
-    for archive in listed:
-        if archive.root != root and _inside(root, archive.root):
-            raise UsageError(
-                f"{root} lies inside {archive.root}, which the index already holds. "
-                f"Load {archive.root}, or use another --index."
-            )
-    return [archive for archive in listed if _inside(archive.root, root)]
+@dataclass(frozen=True)
+class Claim:
+    root: str
+    place: str
+    settings: Mapping[str, Any]  # those that the record folder remembers
+
+    @property
+    def listed(self) -> Listed:
+        patterns = {option: list(self.settings[option]) for option in _NARROWING if self.settings.get(option)}
+        return Listed(self.root, spell_exactly(self.place), patterns)
+
+    def is_listed_as(self, archive: Listed) -> bool:
+        return (archive.root, archive.records) == (self.root, spell_exactly(self.place))
+
+    def covered(self, index: Index | None) -> list[Listed]:
+        """The listed archives that this one answers for: itself and those inside it. Raises if it may not."""
+        listed = index.archives if index else []
+        for archive in listed:
+            if archive.root != self.root and _inside(self.root, archive.root):
+                raise UsageError(
+                    f"{self.root} lies inside {archive.root}, which the index already holds. "
+                    f"Load {archive.root}, or use another --index."
+                )
+        covered = [archive for archive in listed if _inside(archive.root, self.root)]
+        for archive in covered:
+            for option in sorted(archive.patterns.keys() - self.settings.keys()):
+                given = shlex.join(word for one in archive.patterns[option] for word in (f"--{option}", one))
+                raise UsageError(
+                    f"the index holds {archive.root} as loaded with {given}, from the records in "
+                    f"{archive.records}. These records know of no --{option}: give it again, or give "
+                    f"--{option} '' to take everything."
+                )
+        return covered
 
 
 def _inside(inner: str, outer: str) -> bool:

@@ -5,26 +5,25 @@ from contextlib import closing
 
 from docbarge.elastic.bulk import Action, Refusal, bulk_writer
 from docbarge.elastic.destination import Destination
-from docbarge.elastic.indices import Listed, ensure_index, list_archives, refresh, require_index
+from docbarge.elastic.indices import ensure_index, list_archives, refresh, require_index
 from docbarge.elastic.server import Server
-from docbarge.errors import DocbargeError
-from docbarge.index.archives import covered
+from docbarge.errors import DocbargeError, UsageError
+from docbarge.index.archives import Claim
 from docbarge.index.engine import Engine, LocalEngine, Work
 from docbarge.index.inputs import Input
 from docbarge.index.ledger import Ledger
 from docbarge.index.local import send_lines
 from docbarge.index.summary import MAX_NAMED, IndexSummary, Refused
 from docbarge.parts.deletions import DeletionLimit
-from docbarge.records import spell_exactly
 from docbarge.report import Reporter
 from docbarge.text import escaped
 
 
-def prepare(server: Server, to: Destination, root: str, place: str, text_bytes: int) -> None:
+def prepare(server: Server, to: Destination, claim: Claim | None, text_bytes: int) -> None:
     """Make the index if need be, and list the archive before any of its documents arrive."""
     index = ensure_index(server, to.index, to.layout, text_bytes)
-    if root and root not in {archive.root for archive in covered(index, root)}:
-        list_archives(server, index, [*index.archives, Listed(root, spell_exactly(place))])
+    if claim and claim.root not in {archive.root for archive in claim.covered(index)}:
+        list_archives(server, index, [*index.archives, claim.listed])
 
 
 def drive(
@@ -39,10 +38,10 @@ def drive(
     with closing(Ledger(given)) as ledger:
         run = _Run(server, ledger, to, reporter)
         run.read_input()
-        prepare(server, to, given.root, given.place, given.size)
+        prepare(server, to, given.claim, given.size)
         run.send(engine)
-        if given.root:
-            run.delete_orphans(deletions)
+        if given.claim:
+            run.delete_orphans(given.claim, deletions)
     run.summary.seconds = round(time.monotonic() - began, 2)
     return run.summary
 
@@ -66,6 +65,8 @@ class _Run:
             )
         )
         summary.records = self._ledger.count() + summary.refused + summary.repeated
+        if not summary.records and not self._input.claim:
+            raise UsageError(f"{self._input.place} holds no records. Whatever wrote it may have failed.")
 
     def send(self, engine: Engine) -> None:
         summary = self.summary
@@ -102,22 +103,24 @@ class _Run:
                 )
         self.summary.stragglers = max(0, left - len(refusals) - self.summary.missing)
 
-    def delete_orphans(self, deletions: DeletionLimit) -> None:
+    def delete_orphans(self, claim: Claim, deletions: DeletionLimit) -> None:
         given, summary = self._input, self.summary
         orphans = sum(1 for _ in self._ledger.orphans())
-        this = Listed(given.root, spell_exactly(given.place))
         index = require_index(self._server, self._to.index)
-        claimed = covered(index, given.root)
+        claimed = claim.covered(index)
         # Extraction guards its own deletions. It knows nothing of documents from another record folder.
-        inherited = claimed != [this] and deletions.holds_back(orphans, self._ledger.indexed_count())
-        if summary.damage or inherited:
+        inherited = not all(map(claim.is_listed_as, claimed))
+        unseen = bool(orphans and given.published and not given.published.complete and not deletions.force)
+        too_many = deletions.holds_back(orphans, self._ledger.indexed_count())
+        if summary.damage or (inherited and (unseen or too_many)):
             summary.held_back = orphans
             return
         if orphans:
             if given.folder and given.folder.published() != given.published:
                 raise DocbargeError(f"{given.place} changed while it was being indexed. Run again.")
             self._delete(orphans)
-        list_archives(self._server, index, [*(a for a in index.archives if a not in claimed), this])
+        others = [archive for archive in index.archives if archive not in claimed]
+        list_archives(self._server, index, sorted([*others, claim.listed], key=lambda archive: archive.root))
 
     def _delete(self, orphans: int) -> None:
         with self._reporter.step("Deleting", "documents", orphans) as progress:
@@ -137,9 +140,9 @@ class _Run:
     def _compare(self) -> int:
         with self._reporter.step("Comparing the index with the records"):
             roots = []
-            if root := self._input.root:
+            if claim := self._input.claim:
                 index = require_index(self._server, self._to.index)
-                roots = sorted({root, *(archive.root for archive in covered(index, root))})
+                roots = sorted({claim.root, *(archive.root for archive in claim.covered(index))})
             return self._ledger.compare(self._server, self._to.index, roots)
 
     def _refuse(self, refused: Refused) -> None:

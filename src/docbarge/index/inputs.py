@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import IO
 
 from docbarge.errors import DocbargeError, UsageError
-from docbarge.parts.folder import SUCCESS, Part, RecordFolder
+from docbarge.index.archives import Claim
+from docbarge.parts.folder import SUCCESS, Part, Published, RecordFolder
 from docbarge.records import tidy
 from docbarge.storage.lines import read_lines
 from docbarge.storage.local import LocalStore
@@ -49,8 +50,8 @@ class Input:
     place: str
     files: list[RecordFile]
     folder: RecordFolder | None = None
-    root: str = ""  # only a record folder has one, and only then is anything deleted
-    published: dict[str, int] | None = None
+    claim: Claim | None = None  # only a record folder has one, and only then is anything deleted
+    published: Published | None = None
 
     @property
     def size(self) -> int:
@@ -61,9 +62,9 @@ class Input:
         if self.published is None:
             return []
         present = {file.name for file in self.files}
-        return [f"{name} is missing" for name in self.published if name not in present] + [
+        return [f"{name} is missing" for name in self.published.parts if name not in present] + [
             f"{file.name} "
-            + ("has changed" if file.name in self.published else f"is not listed in {SUCCESS}")
+            + ("has changed" if file.name in self.published.parts else f"is not listed in {SUCCESS}")
             for file in self.files
             if file.part is None
         ]
@@ -101,13 +102,17 @@ def _folder_input(folder: RecordFolder) -> Input:
                 f"{store.place} is not a folder of record files: it holds {name}. "
                 "To load an archive, use `docbarge ingest`."
             )
-        whole = published is not None and published.get(name) == entry.size
+        whole = published is not None and published.parts.get(name) == entry.size
         files.append(
             RecordFile(store, name, entry.size, store.locate(name), parts.get(name) if whole else None)
         )
     if not files and not marker:
         raise UsageError(f"{store.place} holds no record files. Make them with `docbarge extract`.")
-    return Input(store.place, files, folder, marker.root, published) if marker else Input(store.place, files)
+    return (
+        Input(store.place, files, folder, Claim(marker.root, store.place, marker.settings), published)
+        if marker
+        else Input(store.place, files)
+    )
 
 
 @contextmanager

@@ -7,6 +7,7 @@ from docbarge.documents import file_path, fingerprint
 from docbarge.elastic.indices import refresh
 from docbarge.elastic.scan import PAGE
 from docbarge.elastic.server import Server
+from docbarge.errors import UsageError
 from docbarge.index import lookup
 from docbarge.index.inputs import Input, RecordFile
 from docbarge.parts.scratch import scratch_database
@@ -126,7 +127,12 @@ class Ledger:
                 if not record.meta and not raw.endswith(b"\n") and root and record.path.startswith(root):
                     raise BadRecord("the file ends in the middle of this record")
             except BadRecord as error:
-                refuse(self._place(index, number), str(error))
+                if number == 1 and line.startswith(b"%PDF-"):
+                    raise UsageError(
+                        f"{file.label} is a PDF. Load its folder with `docbarge ingest`."
+                    ) from None
+                old_mac = "; it holds CR, and only LF ends a line" * (b"\r" in raw.rstrip(b"\r\n"))
+                refuse(self._place(index, number), f"{error}{old_mac}")
                 continue
             root = str(record.meta.get("root", ""))
             yield number, record_id(record), fingerprint(line), file_path(record)

@@ -32,6 +32,14 @@ class Marker:
         return json.dumps({"format": FORMAT_VERSION, **asdict(self)}, indent=2).encode()
 
 
+@dataclass(frozen=True)
+class Published:
+    """What `_SUCCESS` says."""
+
+    parts: dict[str, int]  # their sizes
+    complete: bool  # false if some of the archive could not be reached
+
+
 @dataclass(frozen=True, order=True)
 class Part:
     """Where two parts hold the same file, the one with the higher number is right."""
@@ -82,10 +90,10 @@ class RecordFolder:
             if (match := _PART.fullmatch(name))
         )
 
-    def published(self) -> dict[str, int] | None:
-        """The parts and sizes that `_SUCCESS` lists; None while the folder is unfinished."""
+    def published(self) -> Published | None:
+        """None while the folder is unfinished."""
         try:
-            return dict(json.loads(self.store.read_bytes(SUCCESS) or b"")["parts"])
+            return Published(**json.loads(self.store.read_bytes(SUCCESS) or b""))
         except (ValueError, KeyError, TypeError):
             return None
 

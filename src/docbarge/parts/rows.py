@@ -15,16 +15,17 @@ class Row(NamedTuple):
     fingerprint: str
     source: str  # the outer file, spelled exactly
     size: int
-    modified: int  # nanoseconds
+    modified: int  # microseconds
     stamp: str  # changes when the file must be read again; empty if not known
     attempts: int  # failures in a row that another try may mend
+    limits: str  # under which those failures happened
     status: str
     type: str
     error: str
 
 
 # Stands for a line that is not a record, so that rows and lines keep in step.
-DAMAGED = Row("", "", "", 0, 0, "", 0, "", "", "")
+DAMAGED = Row("", "", "", 0, 0, "", 0, "", "", "", "")
 
 
 def encode_rows(part_size: int, rows: list[Row]) -> bytes:

@@ -5,7 +5,8 @@ import secrets
 import tempfile
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from dataclasses import asdict
 from typing import IO, Any
 
 from docbarge.errors import UsageError
@@ -17,6 +18,7 @@ from docbarge.parts.folder import (
     SUCCESS,
     Marker,
     Part,
+    Published,
     RecordFolder,
     side_file,
 )
@@ -55,9 +57,10 @@ class FolderWriter:
     def __init__(self, folder: RecordFolder, spool: IO[bytes]) -> None:
         self._folder, self._store, self._spool = folder, folder.store, spool
         self._rows: list[Row] = []
-        self._started = 0.0
-        if commit := self._store.read_bytes(COMMIT):
-            self._finish(json.loads(commit))
+        self._size, self._started = 0, 0.0
+        # Without a commit, the newest part with each file wins, which also comes out right.
+        with suppress(ValueError, KeyError):
+            self._finish(json.loads(self._store.read_bytes(COMMIT) or b""))
         self.parts = sorted(folder.parts() + folder.parts(staged=True))
         self._sweep()
         # The number of the part that the next record goes into.
@@ -67,11 +70,14 @@ class FolderWriter:
         """Write all records of one outer file. They stay in one part, so they are replaced as one."""
         if not self._rows:
             self._started = time.monotonic()
+        rows = []
         for line, row in records:
             self._spool.write(line)
             self._spool.write(b"\n")
-            self._rows.append(row)
-        if self._spool.tell() >= PART_BYTES:
+            rows.append(row)
+        # Only now do they count, so a part that is closed after Ctrl-C holds no half of a file.
+        self._size, self._rows[len(self._rows) :] = self._spool.tell(), rows
+        if self._size >= PART_BYTES:
             self.close_part()
 
     def checkpoint(self) -> None:
@@ -82,26 +88,28 @@ class FolderWriter:
     def close_part(self) -> None:
         if not self._rows:
             return
+        rows, self._rows = self._rows, []
         # Numbers can come again after the last part is dropped. The random half keeps names unique.
-        name = f"part-{self.number:06d}-{secrets.token_hex(4)}.tsv"
-        part = Part(self.number, name, self._spool.tell(), staged=True)
-        self._store.write_bytes(part.side_file, encode_rows(part.size, self._rows))
+        part = Part(
+            self.number, f"part-{self.number:06d}-{secrets.token_hex(4)}.tsv", self._size, staged=True
+        )
+        self._spool.truncate(part.size)
+        self._store.write_bytes(part.side_file, encode_rows(part.size, rows))
         self._store.write(part.file, self._spool)
         self.parts.append(part)
         self.number += 1
-        self._rows = []
         self._spool.seek(0)
         self._spool.truncate()
 
-    def publish(self, dropped: Sequence[Part]) -> None:
+    def publish(self, dropped: Sequence[Part], *, complete: bool) -> None:
         """Make the staged parts public and remove `dropped`, as one change."""
         self.close_part()
         kept = sorted(set(self.parts) - set(dropped))
-        sizes = {part.name: part.size for part in kept}
+        result = Published({part.name: part.size for part in kept}, complete)
         added = [part.name for part in kept if part.staged]
-        if not added and not dropped and self._folder.published() == sizes:
+        if not added and not dropped and self._folder.published() == result:
             return
-        commit = {"drop": [part.name for part in dropped], "add": added, "parts": sizes}
+        commit = {"drop": [part.name for part in dropped], "add": added, "result": asdict(result)}
         self._store.delete(SUCCESS)
         self._store.write_bytes(COMMIT, json.dumps(commit).encode())
         self._finish(commit)
@@ -115,7 +123,7 @@ class FolderWriter:
         for name in commit["add"]:
             if name in waiting:
                 self._store.rename(f"{STAGED}/{name}", name)
-        self._store.write_bytes(SUCCESS, json.dumps({"parts": commit["parts"]}, indent=2).encode())
+        self._store.write_bytes(SUCCESS, json.dumps(commit["result"], indent=2).encode())
         self._store.delete(COMMIT)
 
     def _sweep(self) -> None:

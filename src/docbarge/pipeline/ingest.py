@@ -14,6 +14,7 @@ from docbarge.extract.mirror import open_archive, open_mirror
 from docbarge.extract.settings import Limits, Settings
 from docbarge.extract.summary import ExtractSummary
 from docbarge.home import data_folder
+from docbarge.index.archives import Claim
 from docbarge.index.driver import drive, prepare
 from docbarge.index.inputs import open_input
 from docbarge.index.summary import IndexSummary
@@ -57,12 +58,12 @@ def ingest(
     began = time.monotonic()
     folder = RecordFolder(open_store(records or default_records(archive)))
     source = open_archive(archive, folder, settings)
-    root, place = spell_exactly(source.root), folder.store.place
-    server = connect_for_writing(url, to, place, root, folder, reporter)
+    claim = Claim(spell_exactly(source.root), folder.store.place, source.settings.chosen())
+    server = connect_for_writing(url, to, claim.place, claim, folder, reporter)
     early: list[int] = []
     with open_mirror(source, folder, reporter) as mirror:
         remember_server(folder, server)
-        prepare(server, to, root, place, int(mirror.archive_bytes * _TEXT_SHARE))
+        prepare(server, to, claim, int(mirror.archive_bytes * _TEXT_SHARE))
         # Records are sent as they are made. The driver then finds whatever this missed, and names refusals.
         with bulk_writer(server, to.index, to.max_writers, lambda taken, _: early.append(taken)) as writer:
             extracted = mirror.update(

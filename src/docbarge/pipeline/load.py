@@ -7,7 +7,7 @@ from docbarge.elastic.destination import Destination
 from docbarge.elastic.indices import in_url, own_index
 from docbarge.elastic.server import Server
 from docbarge.errors import DocbargeError
-from docbarge.index.archives import covered
+from docbarge.index.archives import Claim
 from docbarge.index.driver import drive
 from docbarge.index.engine import Engine, LocalEngine
 from docbarge.index.inputs import open_input
@@ -30,7 +30,7 @@ def index_records(
 ) -> IndexSummary:
     """Make the index agree with the records in a folder, a file or a stream."""
     with open_input(place) as given:
-        server = connect_for_writing(url, to, given.place, given.root, given.folder, reporter)
+        server = connect_for_writing(url, to, given.place, given.claim, given.folder, reporter)
         engine.check(server, to.index)
         if given.folder:
             with suppress(DocbargeError):  # the right to read records is enough to index them
@@ -39,7 +39,12 @@ def index_records(
 
 
 def connect_for_writing(
-    url: str | None, to: Destination, place: str, root: str, folder: RecordFolder | None, reporter: Reporter
+    url: str | None,
+    to: Destination,
+    place: str,
+    claim: Claim | None,
+    folder: RecordFolder | None,
+    reporter: Reporter,
 ) -> Server:
     """Connect, say where the run goes, and stop early if it may not go there."""
     in_url(to.index)
@@ -48,6 +53,6 @@ def connect_for_writing(
     reporter.note(f"Index:   {to.index}")
     reporter.note(f"Records: {place}")
     index = own_index(server, to.index, to.layout)
-    if root:
-        covered(index, root)
+    if claim:
+        claim.covered(index)
     return server

@@ -23,6 +23,8 @@ _NAMING = ("title", "name")
 # More than BM25 gives for a word in the body, however rare it is and however often it stands there.
 _NAMING_BONUS = 100
 _ROUNDING = {len("2019"): "y", len("2019-03"): "M", len("2019-03-01"): "d"}
+_BOUNDS = {"": ("gte", "lte"), "<": ("lt",), "<=": ("lte",), ">": ("gt",), ">=": ("gte",)}
+_DIGITS = {"integer": 9, "long": 18}
 
 Clause = dict[str, Any]
 
@@ -69,11 +71,13 @@ class Translation:
                 return _phrase(query.text, fields)
 
     def _in_field(self, text: str, field: str) -> Clause:
-        if self._types.get(field) == "date":
-            if not _is_period(text):
-                return {"match_none": {}}
-            rounded = f"{text}||/{_ROUNDING[len(text)]}"
-            return {"range": {field: {"gte": rounded, "lte": rounded, "format": "yyyy-MM-dd||yyyy-MM||yyyy"}}}
+        kind = self._types.get(field)
+        if kind in ("date", "long", "integer"):
+            return _range(text, field, kind)
+        if kind == "keyword" and field == "type" and text.isalnum():  # type:pdf
+            return {"wildcard": {field: f"*{text.lower()}*"}}
+        if kind == "keyword" and field in ("status", "folders", "root"):
+            text = text.lower() if field == "status" else text.rstrip("/") or text
         return _phrase(text, [field, f"{field}.words"] if f"{field}.words" in self._types else [field])
 
 
@@ -81,6 +85,18 @@ def _phrase(text: str, fields: list[str]) -> Clause:
     """A word is a phrase too: `e-mail`, `a/b` and Chinese words are several tokens, side by side."""
     match = {"query": text, "fields": fields, "type": "phrase", "tie_breaker": 0.3, "lenient": True}
     return {"multi_match": match}
+
+
+def _range(text: str, field: str, kind: str) -> Clause:
+    """A value, or one after `<`, `<=`, `>` or `>=`. A date stands for its whole year, month or day."""
+    value = text.lstrip("<>=")
+    bounds = _BOUNDS.get(text.removesuffix(value), ())
+    if bounds and kind == "date" and _is_period(value):
+        limits = dict.fromkeys(bounds, f"{value}||/{_ROUNDING[len(value)]}")
+        return {"range": {field: limits | {"format": "yyyy-MM-dd||yyyy-MM||yyyy"}}}
+    if bounds and value.isascii() and value.isdigit() and len(value) <= _DIGITS.get(kind, 0):
+        return {"range": {field: dict.fromkeys(bounds, value)}}
+    return {"match_none": {}}
 
 
 def _is_period(text: str) -> bool:
@@ -100,6 +116,6 @@ def _size(query: Query) -> int:
 
 def _field_types(properties: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
     for name, mapping in properties.items():
-        if mapping.get("type", "object") != "object":
+        if mapping.get("type", "object") != "object" and mapping.get("index", True):
             yield prefix + name, mapping["type"]
         yield from _field_types(mapping.get("properties", {}) | mapping.get("fields", {}), f"{prefix}{name}.")

@@ -24,7 +24,7 @@ class Shard:
 class IndexStatus:
     name: str
     index: str  # behind the alias
-    documents: int | None  # None while a shard has no copy that can be searched
+    documents: int | None  # None if the index is closed, or a shard has no copy that can be searched
     bytes: int | None  # None without the privilege `monitor`
     statuses: dict[str, int]
     archives: list[Listed]
@@ -55,6 +55,9 @@ def unread_documents(server: Server, index: str) -> Iterator[UnreadFile]:
 
 
 def _status(server: Server, index: Index) -> IndexStatus:
+    name = index.aliases[0] if index.mark and index.aliases else index.name
+    if index.is_closed:
+        return IndexStatus(name, index.name, None, None, {}, index.archives, [])
     shards = _shards(server, index)
     documents, counts = None, {}
     if all(shard.node and shard.state != "INITIALIZING" for shard in shards if shard.primary):
@@ -63,8 +66,7 @@ def _status(server: Server, index: Index) -> IndexStatus:
         documents = reply["hits"]["total"]["value"]
         buckets = reply["aggregations"]["by"]["buckets"] if by_status else []
         counts = {bucket["key"]: bucket["doc_count"] for bucket in buckets}
-    statuses = {name.value: counts[name] for name in Status if name in counts}
-    name = index.aliases[0] if index.mark and index.aliases else index.name
+    statuses = {one.value: counts[one] for one in Status if one in counts}
     return IndexStatus(name, index.name, documents, _bytes(server, index), statuses, index.archives, shards)
 
 

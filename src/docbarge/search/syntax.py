@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 _QUOTES = str.maketrans(dict.fromkeys("“”„«»", '"'))
 _TOKEN = re.compile(
-    r"""(?P<open>-?\()|(?P<close>\))
+    r"""(?P<close>\))
       | (?P<minus>-)?(?:(?P<field>[\w.-]+):(?=[^\s)]))?
-        (?:"(?P<phrase>[^"]*)"?|(?P<word>(?:[^\s"()]|(?<=\w)\([^\s()"]*\))+))""",
+        (?:(?P<open>\()|"(?P<phrase>[^"]*)"?|(?P<word>(?:[^\s"()]|(?<=\w)\([^\s()"]*\))+))""",
     re.VERBOSE,
 )
 _MAX_DEPTH = 5
@@ -44,15 +44,18 @@ def parse(text: str, fields: Collection[str]) -> Every:
     text = unicodedata.normalize("NFC", text.encode(errors="replace").decode()).translate(_QUOTES)
     groups = [_Group()]
     for token in _TOKEN.finditer(text):
+        field = _known(token["field"], fields)
         if token["open"]:
+            if token["field"] and not field:
+                groups[-1].add(Term(token["field"]))
             if len(groups) <= _MAX_DEPTH:
-                groups.append(_Group(negated=token["open"] != "("))
+                groups.append(_Group(bool(token["minus"]), field or groups[-1].field))
         elif token["close"]:
             if len(groups) > 1:
                 _close(groups)
         elif token[0] in ("OR", "AND", "NOT"):
             groups[-1].operator(token[0])
-        elif term := _term(token, fields):
+        elif term := _term(token, field, groups[-1].field):
             groups[-1].add(Not(term) if token["minus"] else term)
     while len(groups) > 1:
         _close(groups)
@@ -67,8 +70,8 @@ def positive_terms(query: Query) -> list[Term]:
 
 
 class _Group:
-    def __init__(self, negated: bool = False) -> None:
-        self.negated = negated
+    def __init__(self, negated: bool = False, field: str | None = None) -> None:
+        self.negated, self.field = negated, field
         self._choices: list[list[Query]] = []
         self._or = self._not = False
 
@@ -92,12 +95,15 @@ def _close(groups: list[_Group]) -> None:
         groups[-1].add(Not(query) if group.negated else query)
 
 
-def _term(token: re.Match[str], fields: Collection[str]) -> Term | None:
-    text, field = token["phrase"] or token["word"] or "", (token["field"] or "").lower()
-    if field and (field in fields or (field.startswith("meta.") and "meta" in fields)):
-        return Term(text, field) if text else None
-    if field:  # as in http://… or 12:30
+def _known(field: str | None, fields: Collection[str]) -> str | None:
+    field = (field or "").lower()
+    return field if field in fields or (field.startswith("meta.") and "meta" in fields) else None
+
+
+def _term(token: re.Match[str], field: str | None, of_group: str | None) -> Term | None:
+    text = token["phrase"] or token["word"] or ""
+    if token["field"] and not field:  # as in http://… or 12:30
         text = f"{token['field']}:{text}"
     # Punctuation alone is not indexed, so demanding it would find nothing.
     has_word = any(char.isalnum() or unicodedata.category(char) == "So" for char in text)
-    return Term(text) if has_word else None
+    return Term(text, field or of_group) if has_word or (field and text) else None

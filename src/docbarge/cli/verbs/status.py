@@ -2,6 +2,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 import click
+from click.core import ParameterSource
 
 from docbarge.cli import options
 from docbarge.cli.output import counted, show, show_json, size, tally
@@ -35,6 +36,8 @@ def command(
     from docbarge.storage.places import open_store
 
     if not unread:
+        if click.get_current_context().get_parameter_source("records") == ParameterSource.COMMANDLINE:
+            raise click.UsageError("--records goes with --unread.")
         found = status(connect_for_reading(url, reporter()), index)
         return show_json(found) if as_json else show(_lines(found))
     if records:
@@ -50,7 +53,11 @@ def _lines(found: "ClusterStatus") -> Iterator[str]:
         yield "No index has path, title and text. `docbarge ingest DIR` makes one."
     for index in found.indices:
         name = index.name if index.name == index.index else f"{index.name} ({index.index})"
-        held = "a shard is not available" if index.documents is None else counted(index.documents, "document")
+        held = (
+            ("a shard is not available" if index.shards else "closed")
+            if index.documents is None
+            else counted(index.documents, "document")
+        )
         yield ""
         yield f"{name}: {held}" + (f", {size(index.bytes)}" if index.bytes is not None else "")
         if index.statuses:
