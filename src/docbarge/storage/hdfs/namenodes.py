@@ -15,6 +15,8 @@ from docbarge.storage.hdfs.transport import Transport
 
 T = TypeVar("T")
 _LONGEST_WAIT = 5.0
+# What reading an answer raises when it is not the JSON of WebHDFS.
+_MALFORMED = (KeyError, TypeError, ValueError)
 
 
 @dataclass(frozen=True)
@@ -64,7 +66,7 @@ class Namenodes:
 
     def tidy(self, action: Callable[[Client], object]) -> None:
         """One short try, for what may be left undone."""
-        with suppress(Fault, DocbargeError):
+        with suppress(Fault, DocbargeError, *_MALFORMED):
             action(Client(self._urls[0], timeout=(self.timing.tidy,) * 2, session=self._transport.session()))
 
     def _attempt(self, url: str, action: Callable[[Client], T]) -> T:
@@ -73,7 +75,7 @@ class Namenodes:
             result = action(
                 Client(url, timeout=(self.timing.connect, read), session=self._transport.session())
             )
-        except (KeyError, TypeError, ValueError):
+        except _MALFORMED:
             raise stranger(url, "gave an answer of another form") from None
         except Fault as fault:
             if fault.kind is Kind.MISSING or fault.datanode:

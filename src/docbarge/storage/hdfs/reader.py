@@ -75,7 +75,10 @@ class Reader(io.RawIOBase):
                 raise EOFError
         except (urllib3.exceptions.HTTPError, OSError, EOFError) as error:
             self._hang_up()
-            raise from_silence(error, origin(reply.url), is_datanode=True) from None
+            fault = from_silence(error, origin(reply.url), is_datanode=True)
+            # A datanode that meets a lost or corrupt block can only hang up.
+            fault.advice = "Check the file with `hdfs fsck`, and run the same command again."
+            raise fault from None
         return chunk
 
     def _hang_up(self) -> None:
