@@ -41,6 +41,8 @@ def compare_content(a: Source, b: Source, key: Key) -> Change:
 def _differences(a: Source, b: Source, names: set[str], prefix: str = "") -> Iterator[FieldDifference]:
     for name in sorted(names):
         one, other = a.get(name, _ABSENT), b.get(name, _ABSENT)
+        if isinstance(one, str) and one == other:  # most fields of most documents
+            continue
         if isinstance(one, dict) and isinstance(other, dict):
             yield from _differences(one, other, one.keys() | other.keys(), f"{prefix}{name}.")
         elif not _equal(one, other):

@@ -6,6 +6,7 @@ the pages so far tell how many documents fit in the next.
 """
 
 from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import islice
 
 from docbarge.search.compare.catalogue import Entry
@@ -13,23 +14,36 @@ from docbarge.search.compare.files import Source
 from docbarge.search.compare.side import Side
 
 PAGE_CHARACTERS = 4_000_000
-PAGE_DOCUMENTS = 1000
+PAGE_DOCUMENTS = 2000
 _MOST_HITS = 10_000
-_WANTED = "&filter_path=hits.hits._index,hits.hits._id,hits.hits._source"
 
 Found = dict[tuple[str, str], Source]
 
 
 def fetch(sides: tuple[Side, Side], entries: Iterator[Entry]) -> Iterator[tuple[Entry, Source]]:
     """Each entry with its document, in order. One that has been deleted since the listing is left out."""
-    size, documents, characters = 2, 0, 1
-    while page := list(islice(entries, size)):
-        found = [_read(side, [one.id for one in page if one.side == n]) for n, side in enumerate(sides)]
-        for entry in page:
-            if (source := found[entry.side].pop((entry.part, entry.id), None)) is not None:
-                documents, characters = documents + 1, characters + _characters(source)
-                yield entry, source
-        size = max(1, min(size * 2, PAGE_DOCUMENTS, PAGE_CHARACTERS * documents // characters))
+    readers = ThreadPoolExecutor(len(sides))
+
+    def order(size: int) -> tuple[list[Entry], list[Future[Found]]]:
+        page = list(islice(entries, size))
+        ids = ([entry.id for entry in page if entry.side == number] for number in range(len(sides)))
+        return page, [readers.submit(_read, *wanted) for wanted in zip(sides, ids, strict=True)]
+
+    try:
+        documents, characters = 0, 1
+        page, replies = order(2)
+        while page:
+            found = [reply.result() for reply in replies]
+            documents += sum(map(len, found))
+            characters += sum(_characters(source) for sources in found for source in sources.values())
+            size = max(1, min(len(page) * 2, PAGE_DOCUMENTS, PAGE_CHARACTERS * documents // characters))
+            # The servers read the next page while this one is compared.
+            arrived, (page, replies) = page, order(size)
+            for entry in arrived:
+                if (source := found[entry.side].pop((entry.part, entry.id), None)) is not None:
+                    yield entry, source
+    finally:
+        readers.shutdown(wait=False, cancel_futures=True)
 
 
 def _read(side: Side, ids: list[str]) -> Found:
@@ -38,7 +52,8 @@ def _read(side: Side, ids: list[str]) -> Found:
     # A search, not a multi-get, so that aliases, their filters and custom routing all work.
     size = min(len(ids) * len(side.indices), _MOST_HITS)
     body = {"query": {"ids": {"values": ids}}, "size": size, "sort": ["_doc"], "track_total_hits": False}
-    hits = side.search(body, _WANTED).get("hits", {}).get("hits", [])
+    # No filter_path: the server would parse every source to apply it, which costs half as much again.
+    hits = side.search(body)["hits"]["hits"]
     return {(hit["_index"], hit["_id"]): hit.get("_source", {}) for hit in hits}
 
 
