@@ -152,6 +152,7 @@ def test_only_the_daemons_that_died_are_started_again(hadoop, sandbox_home):
     before = daemons(sandbox_home)
     before[Role.DATANODE].kill()
     wait_until(lambda: cluster.running_hadoop(sandbox_home) is None)
+    assert cluster.dead_hadoop_daemons(sandbox_home) == ["datanode"]
     assert cluster.start_hadoop(sandbox_home) == hadoop
     assert [role for role, now in daemons(sandbox_home).items() if now != before[role]] == [Role.DATANODE]
     assert webhdfs(hadoop, "GET", path, "OPEN").text == "still here"

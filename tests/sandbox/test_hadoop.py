@@ -11,8 +11,9 @@ from docbarge.jvm.account import CALLER
 from docbarge.jvm.java import Java
 from docbarge.report import SILENT, Reporter
 from docbarge.sandbox import cluster, ports
-from docbarge.sandbox.hadoop import host, launch
+from docbarge.sandbox.hadoop import configure, host, launch
 from docbarge.sandbox.hadoop.layout import Layout, Role
+from docbarge.sandbox.hadoop.record import Ports
 from docbarge.sandbox.site import Site
 
 JAVA = Java(Path("/opt/java"), 17)
@@ -37,6 +38,13 @@ def test_a_path_that_yarn_would_misread_is_refused(odd):
     with pytest.raises(UsageError, match="Set DOCBARGE_HOME") as refusal:
         host.check(Layout(Site(Path(f"/home/a{odd}b"), CALLER)), JAVA, SILENT)
     assert f"takes no '{odd}'" in str(refusal.value)
+
+
+def test_the_datanodes_folder_is_not_percent_encoded(tmp_path):
+    layout = Layout(Site(tmp_path / "dätä@home", CALLER))
+    layout.folder.mkdir(parents=True)
+    configure.write(layout, Ports(*range(1, 8)))
+    assert f"file://{layout.data(Role.DATANODE)}<" in (layout.conf / "hdfs-site.xml").read_text("utf-8")
 
 
 def test_missing_programs_are_named(layout, tmp_path, monkeypatch):

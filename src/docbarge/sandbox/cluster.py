@@ -19,6 +19,7 @@ from docbarge.sandbox.site import Site, make_passable
 __all__ = [
     "Hadoop",
     "Node",
+    "dead_hadoop_daemons",
     "environment",
     "hadoop_environment",
     "running",
@@ -91,6 +92,12 @@ def running_hadoop(home: Path | None = None) -> Hadoop | None:
     """HDFS and YARN, if they have finished starting and all their daemons are alive. Makes no request."""
     with _site(home) as site:
         return record.running(site)
+
+
+def dead_hadoop_daemons(home: Path | None = None) -> list[str]:
+    """Names those of Hadoop's daemons that have died while others run on."""
+    with _site(home) as site:
+        return record.casualties(site)
 
 
 def stop(home: Path | None = None, reporter: Reporter = SILENT, *, purge: bool = False) -> bool:

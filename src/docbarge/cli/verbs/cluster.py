@@ -37,6 +37,7 @@ def status(as_json: bool) -> int:
     """Say what of the sandbox is running. Exit 1 if its Elasticsearch is not."""
     from docbarge.sandbox import cluster
 
+    _name_dead_daemons()
     _show(node := cluster.running(), cluster.running_hadoop(), as_json)
     return 0 if node else 1
 
@@ -51,6 +52,7 @@ def env(as_json: bool) -> None:
     """
     from docbarge.sandbox import cluster
 
+    _name_dead_daemons()
     node, hadoop = cluster.running(), cluster.running_hadoop()
     if not (node or hadoop):
         raise DocbargeError("the sandbox is not running. Start it with `docbarge cluster start`.")
@@ -78,6 +80,13 @@ def stop(purge: bool, as_json: bool) -> None:
         return show_json({"was_running": was_running, "purged": purge})
     said = "The sandbox has stopped." if was_running else "The sandbox was not running."
     return show([said + " Its data is deleted." * purge])
+
+
+def _name_dead_daemons() -> None:
+    from docbarge.sandbox import cluster
+
+    if dead := ", ".join(cluster.dead_hadoop_daemons()):
+        show([f"Part of Hadoop has died: {dead}. `docbarge cluster start --hadoop` mends it."], err=True)
 
 
 def _show(node: "Node | None", hadoop: "Hadoop | None", as_json: bool) -> None:

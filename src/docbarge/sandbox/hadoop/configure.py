@@ -35,6 +35,11 @@ def write(layout: Layout, ports: Ports) -> None:
     write_public(layout.conf / "log4j.properties", Path(__file__).with_name("log4j.properties").read_bytes())
 
 
+def uri(folder: Path) -> str:
+    """Not percent-encoded: the datanode uses its folder's URI as a format string."""
+    return f"file://{folder}"
+
+
 def _xml(settings: _Settings) -> bytes:
     lines = [
         f"  <property><name>{name}</name><value>{escape(str(value))}</value></property>\n"
@@ -56,8 +61,8 @@ def _core(ports: Ports) -> _Settings:
 def _hdfs(layout: Layout, ports: Ports) -> _Settings:
     return {
         "dfs.namenode.http-address": f"{LOOPBACK}:{ports.webhdfs}",
-        "dfs.namenode.name.dir": layout.data(Role.NAMENODE).as_uri(),
-        "dfs.datanode.data.dir": layout.data(Role.DATANODE).as_uri(),
+        "dfs.namenode.name.dir": uri(layout.data(Role.NAMENODE)),
+        "dfs.datanode.data.dir": uri(layout.data(Role.DATANODE)),
         "dfs.datanode.hostname": LOOPBACK,
         "dfs.datanode.address": _ANY_PORT,
         "dfs.datanode.http.address": _ANY_PORT,
@@ -87,7 +92,7 @@ def _resourcemanager(layout: Layout, ports: Ports) -> _Settings:
         "yarn.resourcemanager.resource-tracker.address": f"{LOOPBACK}:{ports.tracker}",
         "yarn.resourcemanager.admin.address": _ANY_PORT,
         "yarn.webapp.enable-rest-app-submissions": "false",
-        "yarn.node-attribute.fs-store.root-dir": (layout.scratch(Role.RESOURCEMANAGER) / "nodes").as_uri(),
+        "yarn.node-attribute.fs-store.root-dir": uri(layout.scratch(Role.RESOURCEMANAGER) / "nodes"),
         "yarn.application.classpath": _class_path(layout),
         "yarn.scheduler.minimum-allocation-mb": 128,
         "yarn.scheduler.maximum-allocation-mb": _NODE_MB,

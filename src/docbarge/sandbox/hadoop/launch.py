@@ -10,6 +10,7 @@ from docbarge.errors import DocbargeError
 from docbarge.jvm.java import Java
 from docbarge.sandbox.daemon import Identity, telling_lines
 from docbarge.sandbox.hadoop.commands import JVM_OPTIONS
+from docbarge.sandbox.hadoop.configure import uri
 from docbarge.sandbox.hadoop.host import daemon_environment
 from docbarge.sandbox.hadoop.layout import Layout, Role
 from docbarge.sandbox.site import make_passable, remove
@@ -69,7 +70,7 @@ def _format(layout: Layout, java: Java) -> None:
     draft = data.with_name(f"{data.name}.new")
     remove(draft)
     _hand_over(layout, draft)
-    options = [f"-Ddfs.namenode.name.dir={draft.as_uri()}", "-format", "-force", "-clusterid", "docbarge"]
+    options = [f"-Ddfs.namenode.name.dir={uri(draft)}", "-format", "-force", "-clusterid", "docbarge"]
     formatter = _spawn(layout, java, Role.NAMENODE, *options)
     try:
         formatter.wait(_FORMAT_TIMEOUT)

@@ -79,3 +79,10 @@ class LastStart:
 def running(site: Site) -> Hadoop | None:
     started = LastStart.read(site)
     return started.hadoop(Layout(site)) if started and not started.dead(Layout(site)) else None
+
+
+def casualties(site: Site) -> list[str]:
+    """The daemons that have died while others run on."""
+    started = LastStart.read(site)
+    dead = started.dead(Layout(site)) if started else []
+    return [str(role) for role in dead] if len(dead) < len(Role) else []
