@@ -16,7 +16,11 @@ settings.load_profile("seeded")
 @pytest.fixture(autouse=True)
 def _own_environment(monkeypatch, tmp_path_factory):
     """No test may reach the user's cluster or data folder."""
-    for name in [name for name in os.environ if name.startswith("DOCBARGE_ES_")]:
+    for name in [
+        name
+        for name in os.environ
+        if name.startswith(("DOCBARGE_ES_", "DOCBARGE_OTHER_", "HADOOP_", "SPARK_"))
+    ]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("DOCBARGE_HOME", str(tmp_path_factory.mktemp("home")))
 
@@ -58,7 +62,6 @@ def server(node, monkeypatch):
 def hadoop(sandbox_home, monkeypatch):
     """A real HDFS and YARN that the tests share, with their commands on the PATH."""
     hadoop = cluster.start_hadoop(sandbox_home)
-    monkeypatch.delenv("HADOOP_USER_NAME", raising=False)
     for name, value in cluster.hadoop_environment(hadoop).items():
         monkeypatch.setenv(name, value)
     return hadoop

@@ -20,7 +20,7 @@ LIBRARY = [
     record_line("/x/c.pdf", "barge barge barge barge coal", meta={"Producer": "TeX"}, type="application/pdf"),
     record_line("/x/d.pdf", "nothing here", title="The barge"),
     record_line("/x/barge.pdf", "", status="failed"),
-    record_line("/y/Universita\u0308t.pdf", "日本語 の 本 e-mail"),
+    record_line("/y/Universita\u0308t.pdf", "日本語 の 本 e-mail Python’s tide_table ΟΔΟΣ Ελλάδα ёлка"),
 ]
 
 
@@ -59,6 +59,7 @@ def test_queries_find_what_they_say(find):
         "cafe\u0301": {"b"},
         "universität": {"Universita\u0308t"},
         "日本語 e-mail": {"Universita\u0308t"},
+        "python table οδος ελλαδα елка": {"Universita\u0308t"},
         "語本日": set(),
         "and/or": {"b"},
         "C++ annual": {"b"},

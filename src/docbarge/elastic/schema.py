@@ -10,20 +10,32 @@ LANGUAGES = (
 )
 SHARD_BYTES = 30 << 30
 
+_PLAIN_SPELLING = {
+    # The tokenizer would keep report_2019, notes.docx and Python's whole.
+    **dict.fromkeys("_.:'’", " "),
+    # Accents that stand alone, as in file names from macOS; Hebrew and Arabic vowel marks; soft hyphens.
+    **dict.fromkeys(
+        map(chr, (*range(0x300, 0x330), *range(0x5B0, 0x5BE), *range(0x64B, 0x653), 0x640, 0xAD)), ""
+    ),
+    # asciifolding knows Latin letters only.
+    **dict(zip("άέήίόύώϊϋΐΰςΆΈΉΊΌΎΏΪΫёЁ", "αεηιουωιυιυσΑΕΗΙΟΥΩΙΥеЕ", strict=True)),
+    "и\u0306": "й",
+    "И\u0306": "Й",
+}
+
 # Lucene refuses a document with a term over 32,766 bytes, and a character takes up to four.
 _KEYWORD = {"type": "keyword", "ignore_above": 8191}
 _WORDS = {"type": "text", "analyzer": "words"}
-_NAMES = {"type": "text", "analyzer": "names"}
 _DATE = {"type": "date", "format": "strict_date_optional_time", "ignore_malformed": True}
 _STORED = {"index": False, "doc_values": False}
 
 PROPERTIES: dict[str, Any] = {
     "id": _KEYWORD,
-    "path": _KEYWORD | {"fields": {"words": _NAMES}},
+    "path": _KEYWORD | {"fields": {"words": _WORDS}},
     "exact_path": {"type": "keyword"} | _STORED,
-    "title": _NAMES,
+    "title": _WORDS,
     "text": _WORDS | {"index_options": "offsets"},
-    "name": _NAMES | {"fields": {"keyword": _KEYWORD}},
+    "name": _WORDS | {"fields": {"keyword": _KEYWORD}},
     "root": _KEYWORD,
     "folders": _KEYWORD,
     "type": _KEYWORD,
@@ -71,19 +83,17 @@ def index_settings(layout: Layout, text_bytes: int) -> dict[str, Any]:
 
 def _analysis(language: str) -> dict[str, Any]:
     stemmer = {} if language == "none" else {"stem": {"type": "snowball", "language": language.title()}}
+    rules = [f"{_escaped(written)} => {_escaped(plain)}" for written, plain in _PLAIN_SPELLING.items()]
     # Folding comes before stemming, so that a word typed without its accents has the same stem.
-    words = {"type": "custom", "tokenizer": "standard", "filter": ["lowercase", "asciifolding", *stemmer]}
+    filters = ["lowercase", "asciifolding", *stemmer]
     return {
+        "char_filter": {"plain": {"type": "mapping", "mappings": rules}},
         "filter": stemmer,
-        "char_filter": {
-            # The tokenizer would keep report_2019 and notes.docx whole.
-            "separators": {"type": "pattern_replace", "pattern": "[_.,:;]", "replacement": " "},
-            # macOS writes an accent in a file name as a character of its own.
-            "accents": {
-                "type": "pattern_replace",
-                "pattern": r"(?<=[A-Za-z])[\u0300-\u036f]+",
-                "replacement": "",
-            },
+        "analyzer": {
+            "words": {"type": "custom", "char_filter": ["plain"], "tokenizer": "standard", "filter": filters}
         },
-        "analyzer": {"words": words, "names": words | {"char_filter": ["separators", "accents"]}},
     }
+
+
+def _escaped(text: str) -> str:
+    return "".join(f"\\u{ord(character):04x}" for character in text)

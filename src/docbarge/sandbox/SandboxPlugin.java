@@ -8,11 +8,14 @@ import java.util.Map;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 import org.apache.lucene.analysis.CharArraySet;
 import org.apache.lucene.analysis.FilteringTokenFilter;
 import org.apache.lucene.analysis.TokenStream;
+import org.apache.lucene.analysis.charfilter.MappingCharFilter;
+import org.apache.lucene.analysis.charfilter.NormalizeCharMap;
 import org.apache.lucene.analysis.email.UAX29URLEmailTokenizer;
 import org.apache.lucene.analysis.miscellaneous.ASCIIFoldingFilter;
 import org.apache.lucene.analysis.miscellaneous.RemoveDuplicatesTokenFilter;
@@ -87,7 +90,9 @@ public class SandboxPlugin extends Plugin implements ActionPlugin, AnalysisPlugi
     public Map<String, AnalysisProvider<CharFilterFactory>> getCharFilters() {
         return Map.of(
             "pattern_replace",
-            AnalysisPlugin.requiresAnalysisSettings((index, environment, name, settings) -> replace(name, settings))
+            AnalysisPlugin.requiresAnalysisSettings((index, environment, name, settings) -> replace(name, settings)),
+            "mapping",
+            AnalysisPlugin.requiresAnalysisSettings((index, environment, name, settings) -> mapping(name, settings))
         );
     }
 
@@ -129,6 +134,32 @@ public class SandboxPlugin extends Plugin implements ActionPlugin, AnalysisPlugi
         }
         Pattern pattern = Regex.compile(settings.get("pattern"), settings.get("flags"));
         return new Replace(name, pattern, settings.get("replacement", ""));
+    }
+
+    private static CharFilterFactory mapping(String name, Settings settings) {
+        NormalizeCharMap.Builder rules = new NormalizeCharMap.Builder();
+        for (String rule : settings.getAsList("mappings")) {
+            String[] sides = rule.split("=>", 2);
+            if (sides.length < 2) {
+                throw new IllegalArgumentException("Invalid mapping rule: [" + rule + "]");
+            }
+            rules.add(unescape(sides[0]), unescape(sides[1]));
+        }
+        return new Mapping(name, rules.build());
+    }
+
+    /** Knows only the escapes of four hex digits. */
+    private static String unescape(String side) {
+        return Pattern.compile("\\\\u(\\p{XDigit}{4})")
+            .matcher(side.trim())
+            .replaceAll(escape -> Matcher.quoteReplacement(Character.toString(Integer.parseInt(escape.group(1), 16))));
+    }
+
+    private record Mapping(String name, NormalizeCharMap rules) implements NormalizingCharFilterFactory {
+        @Override
+        public Reader create(Reader input) {
+            return new MappingCharFilter(rules, input);
+        }
     }
 
     private record Filter(String name, UnaryOperator<TokenStream> wrap) implements TokenFilterFactory {

@@ -10,7 +10,7 @@ from docbarge.report import JobReport, Reporter
 from docbarge.submit.process import new_log, run_logged
 from docbarge.submit.yarn import APPLICATION, Yarn
 
-QUIET_SECONDS = 40.0
+QUIET_SECONDS = 60.0
 _LOOK_SECONDS = 2.0
 _TRACKING = re.compile(r"(?:url to track the job|tracking URL): (http\S+)")
 

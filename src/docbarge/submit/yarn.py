@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 # Hadoop names a job's files, and Spark its staging folder, before either submits.
-APPLICATION = re.compile(r"\b(?:application|job)_(\d{10,}_\d{4,})\b")
+APPLICATION = re.compile(r"\b(?:application|job)_(\d{13}_\d{4,})\b")
 _TIMEOUT = 30
 
 

@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+import subprocess
 import sys
 from pathlib import Path
 
@@ -82,9 +83,10 @@ def test_the_spark_job_splits_one_file_and_names_refusals(loaded, index, documen
     file, expected = loaded
     with gateway(node.url, Rough()) as url:
         job = [CHECKOUT / "jobs/spark_index.py", file, "--index", index, "--es-url", url]
-        done = run(*options, *job, program=SPARK, code=1, timeout=500)
-    assert documents(index) == expected
+        done = subprocess.run([*SPARK, *options, *job], capture_output=True, text=True, timeout=500)
     said = done.stdout + done.stderr
+    assert done.returncode == 1, said
+    assert documents(index) == expected
     assert f"read={LARGE_LINES + 3} indexed={LARGE_LINES + 1} refused=2" in said
     assert len(re.findall(r"^refused in hdfs:.*(/wrong-type: |not UTF-8)", said, re.MULTILINE)) == 2
     assert "with 3 output partitions" in said

@@ -159,13 +159,10 @@ def test_a_record_folder_on_disk_is_indexed_and_a_second_run_submits_no_job(
         assert run_json("index", records, "-r", runner, "--index", index)["job"] is None
 
 
-ONE_TRY = ["--", "-D", "mapreduce.map.maxattempts=1"]
-
-
 @pytest.mark.parametrize(
     "arguments",
     [
-        ["-r", "hadoop", *ONE_TRY],
+        ["-r", "hadoop", "--", "-D", "mapreduce.map.maxattempts=2"],
         pytest.param(["-r", "spark"], marks=matrix),
         pytest.param(["-r", "spark", "--master", "yarn", "--deploy-mode", "cluster"], marks=matrix),
     ],

@@ -39,6 +39,7 @@ _CAUSES = (
     (r"Error from python worker", f"the nodes' Python cannot run PySpark. {_NAME_ONE}"),
     (r"Elasticsearch failed: .*", r"\g<0>"),
     (r"Job aborted due to stage failure: (.*)", r"\1"),
+    (r"^Caused by: (.+)", r"\1"),
     (r"(?:^Error: |^Exception in thread \"main\" |Application diagnostics message: )(.+)", r"\1"),
     (r"^(?:: )?([\w.]+(?:Exception|Error): .+)", r"\1"),
 )
@@ -122,7 +123,5 @@ class SparkEngine:
             settings |= {"spark.yarn.stagingDir": uri(staged), "spark.yarn.maxAppAttempts": "1"}
         if local or urlsplit(uri(staged)).hostname in ("127.0.0.1", "localhost"):
             # Everything runs on this machine, so nothing needs to listen on the network.
-            names = ["spark.driver.bindAddress", "spark.driver.host"]
-            names += ["spark.yarn.appMasterEnv.SPARK_LOCAL_IP", "spark.executorEnv.SPARK_LOCAL_IP"]
-            settings |= dict.fromkeys(names, "127.0.0.1")
+            settings |= dict.fromkeys(("spark.driver.bindAddress", "spark.driver.host"), "127.0.0.1")
         return settings

@@ -11,6 +11,7 @@ from docbarge.errors import UsageError
 from docbarge.jvm.java import Java, environment
 from docbarge.report import Reporter
 from docbarge.sandbox.hadoop.layout import SUPERUSER, Layout
+from docbarge.sandbox.ports import LOOPBACK
 from docbarge.sandbox.site import make_passable
 
 _SYSTEM_PATH = os.pathsep.join(["/usr/local/bin", "/usr/bin", "/bin"])
@@ -62,5 +63,6 @@ def daemon_environment(layout: Layout, java: Java) -> dict[str, str]:
         "HADOOP_HOME": str(layout.home),
         "HADOOP_CONF_DIR": str(layout.conf),
         "HADOOP_USER_NAME": SUPERUSER,
+        "SPARK_LOCAL_IP": LOOPBACK,
         "CLASSPATH": f"{layout.jars}/*{os.pathsep}{layout.conf}",
     }
