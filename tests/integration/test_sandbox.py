@@ -229,11 +229,11 @@ def test_a_port_taken_at_the_last_moment_is_given_up(home, node, monkeypatch):
 
         def find_and_take(preferred):
             monkeypatch.undo()
-            squatter.bind(("127.0.0.1", ports.free_port(preferred)))
+            squatter.bind(("127.0.0.1", ports.free_port(*preferred)))
             squatter.listen()
-            return squatter.getsockname()[1]
+            return [squatter.getsockname()[1]]
 
-        monkeypatch.setattr(launch, "free_port", find_and_take)
+        monkeypatch.setattr(launch, "free_ports", find_and_take)
         again = cluster.start(home, heap="512m")
         taken = squatter.getsockname()[1]
         assert urlsplit(again.url).port != taken

@@ -31,3 +31,15 @@ def test_a_given_heap_comes_before_the_environments(monkeypatch):
 def test_a_bad_heap_is_refused(size):
     with pytest.raises(UsageError, match="DOCBARGE_SANDBOX_HEAP"):
         configure.heap_mb(size)
+
+
+@pytest.mark.parametrize(("gigabytes", "heap"), [(4, 512), (12, 1024), (64, 2048)])
+def test_three_nodes_share_the_memory(monkeypatch, gigabytes, heap):
+    monkeypatch.setattr(configure, "_memory", lambda: gigabytes << 30)
+    assert configure.heap_mb(nodes=3) == heap
+
+
+def test_nodes_that_cannot_fit_are_refused(monkeypatch):
+    monkeypatch.setattr(configure, "_memory", lambda: 2 << 30)
+    with pytest.raises(UsageError, match="fewer nodes"):
+        configure.heap_mb(nodes=3)

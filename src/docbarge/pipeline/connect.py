@@ -31,8 +31,8 @@ def connect(
         )
     if cluster.running() is None:
         reporter.note("No server is named, so docbarge starts its sandbox. `docbarge cluster stop` stops it.")
-    node = cluster.start(reporter=reporter)
-    return Server(Target((node.url,), node.user, node.password), reporter, patience)
+    node = cluster.ensure(reporter=reporter)
+    return Server(Target(node.urls, node.user, node.password), reporter, patience)
 
 
 def connect_for_reading(url: str | None = None, reporter: Reporter = SILENT) -> Server:
@@ -48,7 +48,8 @@ def connect_to_other(url: str, reporter: Reporter = SILENT) -> Server:
 def remember_server(records: RecordFolder, server: Server) -> None:
     """So that a scheduled run which has lost its environment fails, and does not fill the sandbox."""
     node = cluster.running()
-    records.remember_sent_to("" if node and node.url in server.target.urls else server.target.address)
+    is_sandbox = node and not set(node.urls).isdisjoint(server.target.urls)
+    records.remember_sent_to("" if is_sandbox else server.target.address)
 
 
 class _OtherServer(Server):

@@ -11,15 +11,20 @@ from pathlib import Path
 from docbarge.errors import DocbargeError
 from docbarge.home import data_folder, make_private
 from docbarge.report import SILENT, Reporter
+from docbarge.sandbox import seats
+from docbarge.sandbox.daemon import stop_all
 from docbarge.sandbox.hadoop import record, stopping
 from docbarge.sandbox.hadoop.record import Hadoop
-from docbarge.sandbox.node import LastStart, Node
-from docbarge.sandbox.site import Site, make_passable
+from docbarge.sandbox.node import Member, Node
+from docbarge.sandbox.site import Site
 
 __all__ = [
     "Hadoop",
+    "Member",
     "Node",
     "dead_hadoop_daemons",
+    "dead_nodes",
+    "ensure",
     "environment",
     "hadoop_environment",
     "running",
@@ -30,11 +35,6 @@ __all__ = [
     "stop",
 ]
 
-_USER = "docbarge"
-_DAEMON = "elasticsearch"
-_RECORD = "elasticsearch.json"
-_PASSWORD = "password"
-
 
 def start(
     home: Path | None = None,
@@ -43,18 +43,27 @@ def start(
     settings: Mapping[str, str] | None = None,
     files: Mapping[str, bytes] | None = None,
     heap: str | None = None,
+    nodes: int | None = None,
 ) -> Node:
-    """The node of the data folder `home`, started if need be, and ready for requests.
+    """The sandbox of the data folder `home`, ready for requests. Starts any node that is not running.
 
     `settings` are added to elasticsearch.yml and `files` to the folder that holds it; `heap` is a size such
-    as `1g`. The three last for one start, and do not change a node that is running.
+    as `1g`. The three last for one start, and do not change a node that is running. `nodes` is remembered,
+    and can only grow.
     """
     with _site(home) as site:
-        if node := _answering(site, reporter):
+        if node := _whole(site, nodes, reporter):
             return node
         make_private(site.home)
         with _turn(site, reporter):
-            return _answering(site, reporter) or _start(site, reporter, settings or {}, files or {}, heap)
+            return _whole(site, nodes, reporter) or _start(site, nodes, reporter, settings, files, heap)
+
+
+def ensure(home: Path | None = None, reporter: Reporter = SILENT) -> Node:
+    """As `start`, but while most of the nodes run, it leaves the dead ones dead."""
+    with _site(home) as site:
+        node = _answering(site, reporter)
+    return node or start(home, reporter)
 
 
 def start_hadoop(home: Path | None = None, reporter: Reporter = SILENT) -> Hadoop:
@@ -67,15 +76,18 @@ def start_hadoop(home: Path | None = None, reporter: Reporter = SILENT) -> Hadoo
             return starting.start(site, reporter)
 
 
-def start_all(home: Path | None = None, reporter: Reporter = SILENT) -> tuple[Node, Hadoop]:
+def start_all(
+    home: Path | None = None, reporter: Reporter = SILENT, *, nodes: int | None = None
+) -> tuple[Node, Hadoop]:
     """Do `start` and `start_hadoop` at the same time."""
     from docbarge.sandbox.hadoop import starting
 
     with _site(home) as site:
 
         def node() -> Node:
-            return _answering(site, reporter) or _start(site, reporter, {}, {}, None)
+            return _whole(site, nodes, reporter) or _start(site, nodes, reporter)
 
+        seats.wanted(site, nodes)  # a count that is refused should start nothing
         make_private(site.home)
         with _turn(site, reporter):
             hadoop = starting.start(site, reporter, meanwhile=node)
@@ -83,9 +95,15 @@ def start_all(home: Path | None = None, reporter: Reporter = SILENT) -> tuple[No
 
 
 def running(home: Path | None = None) -> Node | None:
-    """The node, if it has finished starting and its process is alive. Makes no request."""
+    """The sandbox, if most of its nodes have finished starting and are alive. Makes no request."""
     with _site(home) as site:
-        return _running(site)
+        return seats.running(site)
+
+
+def dead_nodes(home: Path | None = None) -> list[str]:
+    """Names those of the nodes that have died while others run on."""
+    with _site(home) as site:
+        return seats.casualties(site)
 
 
 def running_hadoop(home: Path | None = None) -> Hadoop | None:
@@ -104,17 +122,20 @@ def stop(home: Path | None = None, reporter: Reporter = SILENT, *, purge: bool =
     """Stop everything, and say whether anything ran. `purge` also deletes indices, HDFS and password."""
     # A node can outlive its data folder, and stopping it should not bring the folder back.
     with _site(home) as site, _turn(site, reporter) if site.home.is_dir() else nullcontext():
-        daemon = site.daemon(_DAEMON)
         with reporter.step("Stopping the sandbox"):
-            was_running = any([stopping.stop(site), daemon.stop()])
+            was_running = any([stopping.stop(site), stop_all([seat.daemon for seat in seats.first(site)])])
         if purge:
             site.purge()
         return was_running
 
 
 def environment(node: Node) -> dict[str, str]:
-    """The variables that point docbarge at the node."""
-    return {"DOCBARGE_ES_URL": node.url, "DOCBARGE_ES_USER": node.user, "DOCBARGE_ES_PASSWORD": node.password}
+    """The variables that point docbarge at the nodes."""
+    return {
+        "DOCBARGE_ES_URL": ",".join(node.urls),
+        "DOCBARGE_ES_USER": node.user,
+        "DOCBARGE_ES_PASSWORD": node.password,
+    }
 
 
 def hadoop_environment(hadoop: Hadoop) -> dict[str, str]:
@@ -149,55 +170,29 @@ def _turn(site: Site, reporter: Reporter) -> AbstractContextManager[None]:
     return exclusive(site.lock, reporter, "Waiting for another docbarge to start or stop the sandbox")
 
 
-def _node(site: Site, started: LastStart) -> Node:
-    folder = site.daemon(_DAEMON).folder
-    log = folder / "logs" / "elasticsearch.log"
-    return Node(started.url, _USER, site.token(_PASSWORD), started.process.pid, folder, log, started.version)
-
-
-def _running(site: Site) -> Node | None:
-    started = LastStart.read(site.state / _RECORD)
-    return _node(site, started) if started and site.daemon(_DAEMON).is_running(started.process) else None
-
-
 def _answering(site: Site, reporter: Reporter) -> Node | None:
     from docbarge.sandbox.health import await_answer
 
-    node = _running(site)
-    return node if node and await_answer(node, lambda: _running(site) == node, reporter) else None
+    while node := seats.running(site):
+        if await_answer(node, lambda: seats.running(site) == node, reporter):
+            return node
+    return None
+
+
+def _whole(site: Site, count: int | None, reporter: Reporter) -> Node | None:
+    wanted = seats.wanted(site, count)
+    node = _answering(site, reporter) if len(seats.alive(wanted)) == len(wanted) else None
+    return node if node and len(node.members) == len(wanted) else None
 
 
 def _start(
-    site: Site, reporter: Reporter, settings: Mapping[str, str], files: Mapping[str, bytes], heap: str | None
+    site: Site,
+    count: int | None,
+    reporter: Reporter,
+    settings: Mapping[str, str] | None = None,
+    files: Mapping[str, bytes] | None = None,
+    heap: str | None = None,
 ) -> Node:
-    from docbarge.jvm.java import find_java
-    from docbarge.sandbox import configure, health, launch, obtain
+    from docbarge.sandbox import starting
 
-    heap_mb = configure.heap_mb(heap)
-    java = find_java(site.account)
-    daemon = site.daemon(_DAEMON)
-    # Any process here has no record: its start was killed, or its data folder deleted.
-    daemon.stop(grace=5)
-    site.prepare(reporter)
-    obtain.install(make_passable(daemon.folder) / "server", java, reporter)
-    configuration = configure.Configuration(_USER, site.token(_PASSWORD), heap_mb, settings, files)
-    if previous := LastStart.read(site.state / _RECORD):
-        previous.process.await_exit()
-    try:
-        with reporter.step("Starting Elasticsearch"):
-            process, port = launch.launch(daemon, java, configuration, previous.port if previous else None)
-            started = LastStart(process, configuration.url(port), port, obtain.SERVER.version)
-            node = _node(site, started)
-            if health.await_answer(node, lambda: daemon.is_running(process), SILENT):
-                health.await_indices(node, lambda: daemon.is_running(process), reporter)
-            if not daemon.is_running(process):
-                raise DocbargeError(
-                    f"the sandbox's node stopped just after starting. See {node.log}, "
-                    "mend the cause and run `docbarge cluster start` again."
-                )
-            started.write(site.state / _RECORD)
-    except BaseException:
-        # No grace, so that Ctrl-C returns at once. No one has written to this node yet.
-        daemon.stop(grace=0)
-        raise
-    return node
+    return starting.start(seats.wanted(site, count), reporter, settings or {}, files or {}, heap)

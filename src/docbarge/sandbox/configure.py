@@ -1,4 +1,4 @@
-"""Writing the node's configuration. It is written anew for every start."""
+"""Writing a node's configuration. It is written anew for every start."""
 
 import json
 import os
@@ -12,21 +12,19 @@ import bcrypt
 import psutil
 
 from docbarge.errors import UsageError
-from docbarge.sandbox.daemon import Daemon
 from docbarge.sandbox.ports import LOOPBACK
+from docbarge.sandbox.seats import Seat
 from docbarge.sandbox.site import remove
 
 CLUSTER_NAME = "docbarge-sandbox"
 HEAP_VARIABLE = "DOCBARGE_SANDBOX_HEAP"
 
+_OFF_HEAP_MB = 350
 _MEMORY_LIMITS = (Path("/sys/fs/cgroup/memory.max"), Path("/sys/fs/cgroup/memory/memory.limit_in_bytes"))
 
 _SETTINGS = {
     "cluster.name": CLUSTER_NAME,
-    "node.name": "sandbox",
-    "discovery.type": "single-node",
     "network.host": LOOPBACK,
-    "transport.port": "0",
     "xpack.security.enabled": "true",
     "xpack.security.autoconfiguration.enabled": "false",
     # The defaults are percentages, and a laptop's disk is often over 90% full.
@@ -46,23 +44,49 @@ _JVM_OPTIONS = (
 
 
 @dataclass(frozen=True)
+class Ports:
+    http: int
+    transport: int
+
+
+@dataclass(frozen=True)
+class Discovery:
+    """How several nodes become one cluster."""
+
+    peers: tuple[int, ...]
+    """The transport ports of the nodes that already run."""
+    founder: str
+    """The node that makes a new cluster if it belongs to none. The others only ever join."""
+
+
+@dataclass(frozen=True)
 class Configuration:
     user: str
     password: str = field(repr=False)
     heap_mb: int
     settings: Mapping[str, str]
     files: Mapping[str, bytes] = field(repr=False)
+    discovery: Discovery | None = None
 
     def url(self, port: int) -> str:
         secure = self.settings.get("xpack.security.http.ssl.enabled") == "true"
         return f"{'https' if secure else 'http'}://{LOOPBACK}:{port}"
 
 
-def heap_mb(given: str | None = None) -> int:
-    """The size given, or else the environment's, or else a quarter of the memory, from 512 MB to 2 GB."""
+def heap_mb(given: str | None = None, nodes: int = 1) -> int:
+    """Each node's: as given, or the environment's, or its share of a quarter of the memory, within limits."""
     given = given or os.environ.get(HEAP_VARIABLE)
-    if not given:
-        return max(512, min(2048, _memory() // 4 >> 20))
+    size = _parse_heap(given) if given else max(512, min(2048, _memory() // 4 // nodes >> 20))
+    # Nodes cannot be taken out again, so a cluster that cannot run must not be made.
+    if nodes > 1 and nodes * (size + _OFF_HEAP_MB) > _memory() >> 20:
+        raise UsageError(
+            f"cannot fit {nodes} nodes with heaps of {size} MB in {_memory() >> 20} MB of memory. "
+            f"Ask for fewer nodes, or set {HEAP_VARIABLE} to a smaller size."
+        )
+    return size
+
+
+def _parse_heap(given: str) -> int:
     match = re.fullmatch(r"(\d+) ?([mg])b?", given.strip().lower())
     size = int(match[1]) * (1024 if match[2] == "g" else 1) if match else 0
     if size < 256:
@@ -73,13 +97,14 @@ def heap_mb(given: str | None = None) -> int:
     return size
 
 
-def write(daemon: Daemon, configuration: Configuration, port: int) -> None:
-    """Make the folders that the node writes to, and fill `config`."""
+def write(seat: Seat, configuration: Configuration, ports: Mapping[Seat, Ports]) -> None:
+    """Make the folders that the node writes to, and fill `config`. `ports` has all the nodes that start."""
+    daemon = seat.daemon
     for name in ("config", "tmp"):
         remove(daemon.folder / name)
     config = daemon.folder / "config"
     config.mkdir(mode=0o700)
-    for name, content in _files(daemon, configuration, port).items():
+    for name, content in _files(seat, configuration, ports).items():
         if Path(name).name != name:
             raise UsageError(f"cannot put {name!r} in the sandbox's config folder: give a plain file name.")
         (config / name).write_bytes(content)
@@ -90,11 +115,25 @@ def write(daemon: Daemon, configuration: Configuration, port: int) -> None:
         daemon.account.give(daemon.folder / name)
 
 
-def _files(daemon: Daemon, configuration: Configuration, port: int) -> dict[str, bytes]:
+def _discovery(seat: Seat, discovery: Discovery | None, ports: Mapping[Seat, Ports]) -> dict[str, str]:
+    if discovery is None:
+        return {"discovery.type": "single-node"}
+    seeds = [*discovery.peers, *(each.transport for each in ports.values())]
+    settings = {"discovery.seed_hosts": ",".join(f"{LOOPBACK}:{port}" for port in seeds)}
+    if seat.name == discovery.founder:
+        settings["cluster.initial_master_nodes"] = seat.name
+    return settings
+
+
+def _files(seat: Seat, configuration: Configuration, ports: Mapping[Seat, Ports]) -> dict[str, bytes]:
+    daemon = seat.daemon
     settings = {
         **_SETTINGS,
+        "node.name": seat.name,
+        "transport.port": str(ports[seat].transport),
+        **_discovery(seat, configuration.discovery, ports),
         **configuration.settings,
-        "http.port": str(port),
+        "http.port": str(ports[seat].http),
         "path.data": str(daemon.folder / "data"),
         "path.logs": str(daemon.folder / "logs"),
     }

@@ -112,15 +112,24 @@ class Daemon:
 
     def stop(self, grace: float = 30.0) -> bool:
         """Send TERM, and KILL after `grace` seconds. Says whether anything was running."""
-        processes = self.processes()
-        kill(_end(processes, signal.SIGTERM, grace), self.processes, self.folder)
-        return bool(processes)
+        return stop_all([self], grace)
 
     def _owns(self, process: psutil.Process) -> bool:
         if process.uids().real != self.account.uid:
             return False
         command = process.cmdline()
         return self.marker in command[1:] and os.path.basename(command[0]) == "java"
+
+
+def stop_all(daemons: Sequence[Daemon], grace: float = 30.0) -> bool:
+    """Stop them at the same time, so that none starts to take over another's work."""
+
+    def find() -> list[psutil.Process]:
+        return [process for daemon in daemons for process in daemon.processes()]
+
+    processes = find()
+    kill(_end(processes, signal.SIGTERM, grace), find, daemons[0].folder)
+    return bool(processes)
 
 
 def kill(known: list[psutil.Process], find: Callable[[], list[psutil.Process]], folder: Path) -> None:

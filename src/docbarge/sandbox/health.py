@@ -15,6 +15,7 @@ _SILENCE_LIMIT = 60.0
 _RECOVERY_LIMIT = 300.0
 # A red cluster that does nothing for this long will stay red.
 _IDLE_LIMIT = 5.0
+_MEMBERSHIP = "/_cluster/state/nodes,metadata?filter_path=nodes.*.name,metadata.cluster_coordination"
 _ACTIVITY = ("initializing_shards", "number_of_in_flight_fetch", "number_of_pending_tasks")
 
 
@@ -36,6 +37,24 @@ def await_answer(node: Node, is_running: Callable[[], bool], reporter: Reporter)
     return False
 
 
+def await_members(node: Node, is_running: Callable[[], bool]) -> None:
+    """Wait until all have joined and have their votes. Until then the cluster cannot lose its master."""
+    count = len(node.members)
+    voters = count if count % 2 else count - 1  # Elasticsearch keeps their number odd
+    deadline = time.monotonic() + _SILENCE_LIMIT
+    while is_running():
+        state = _get(node, _MEMBERSHIP, timeout=5) or {}
+        votes = state.get("metadata", {}).get("cluster_coordination", {}).get("last_committed_config", [])
+        if len(state.get("nodes", [])) == count and len(votes) >= voters:
+            return
+        if time.monotonic() > deadline:
+            raise DocbargeError(
+                f"the sandbox's {count} nodes did not form one cluster. "
+                f"See {node.log} and the other nodes' logs, then run `docbarge cluster stop` and try again."
+            )
+        time.sleep(0.2)
+
+
 def await_indices(node: Node, is_running: Callable[[], bool], reporter: Reporter) -> None:
     """Wait until every index can be searched. One that cannot is reported, since the others are of use."""
     began = last_active = time.monotonic()
@@ -55,15 +74,19 @@ def await_indices(node: Node, is_running: Callable[[], bool], reporter: Reporter
 
 
 def _health(node: Node, timeout: float) -> dict[str, Any] | None:
+    return _get(node, "/_cluster/health", timeout)
+
+
+def _get(node: Node, path: str, timeout: float) -> dict[str, Any] | None:
     with requests.Session() as session, warnings.catch_warnings():
         session.trust_env = False  # no proxy, no .netrc
         # With TLS the authority is the caller's, and unknown here. The port is held by our own process.
         warnings.filterwarnings("ignore", "Unverified HTTPS request")
         try:
             response = session.get(
-                f"{node.url}/_cluster/health", auth=(node.user, node.password), timeout=timeout, verify=False
+                node.url + path, auth=(node.user, node.password), timeout=timeout, verify=False
             )
-            health: dict[str, Any] | None = response.json() if response.ok else None
+            reply: dict[str, Any] | None = response.json() if response.ok else None
         except requests.RequestException:
             return None
     if response.status_code == 401:
@@ -71,4 +94,4 @@ def _health(node: Node, timeout: float) -> dict[str, Any] | None:
             f"the sandbox's node at {node.url} refuses its own password. "
             "Run `docbarge cluster stop` and try again."
         )
-    return health
+    return reply

@@ -1,38 +1,49 @@
-"""Starting the node's process, and saying why when it does not start."""
+"""Starting the nodes' processes, and saying why when one does not start."""
 
 import os
 import re
 import subprocess
+from contextlib import ExitStack
 
 from docbarge.errors import DocbargeError
 from docbarge.jvm.java import Java, environment
-from docbarge.sandbox import configure
-from docbarge.sandbox.configure import Configuration
+from docbarge.sandbox import configure, obtain
+from docbarge.sandbox.configure import Configuration, Ports
 from docbarge.sandbox.daemon import Daemon, Identity, telling_lines
-from docbarge.sandbox.ports import free_port
+from docbarge.sandbox.node import LastStart
+from docbarge.sandbox.ports import free_ports
+from docbarge.sandbox.seats import Seat
 
 _TIMEOUT = 300
 _PORT_ATTEMPTS = 3
 
 
-def launch(
-    daemon: Daemon, java: Java, configuration: Configuration, port: int | None
-) -> tuple[Identity, int]:
-    """Start a node, on `port` if that is free. Returns its process and its port once it listens."""
+def launch(seats: list[Seat], java: Java, configuration: Configuration) -> dict[Seat, LastStart]:
+    """Start the nodes at once, on their last ports where those are free. Returns when all listen."""
+    previous = {seat: LastStart.read(seat.record) for seat in seats}
     for _ in range(_PORT_ATTEMPTS):
-        port = free_port(port)
-        configure.write(daemon, configuration, port)
-        status = _run_launcher(daemon, java)
-        if status == 0 and (processes := daemon.processes()):
-            return Identity.of(processes[0]), port
-        output = daemon.output.read_text(encoding="utf-8", errors="replace")
-        if "BindHttpException" not in output:
+        ports = _choose_ports(previous, alone=configuration.discovery is None)
+        for seat in seats:
+            configure.write(seat, configuration, ports)
+        failed, status = _run_launchers(seats, java)
+        started = {
+            seat: _describe(Identity.of(processes[0]), configuration, ports[seat])
+            for seat in seats
+            if (processes := seat.daemon.processes())
+        }
+        failed = failed or next((seat for seat in seats if seat not in started), None)
+        if failed is None:
+            return started
+        output = failed.daemon.output.read_text(encoding="utf-8", errors="replace")
+        if not re.search("Bind(Http|Transport)Exception", output):
             break
-        daemon.stop(grace=0)
-        port = None
+        for seat in seats:
+            seat.daemon.stop(grace=0)
+        previous[failed] = None
+    assert failed
     raise DocbargeError(
         f"the sandbox's node stopped while starting: {cause(output, status)}. "
-        f"See {daemon.output}, mend the cause and run `docbarge cluster start` again."
+        f"See {failed.daemon.output}, mend the cause and run `docbarge cluster start` again."
     )
 
 
@@ -45,7 +56,39 @@ def cause(output: str, status: int) -> str:
     return telling_lines(output.rpartition("fatal exception")[2]) or f"its exit status was {status}"
 
 
-def _run_launcher(daemon: Daemon, java: Java) -> int:
+def _choose_ports(previous: dict[Seat, LastStart | None], *, alone: bool) -> dict[Seat, Ports]:
+    wishes = [last.port if last else None for last in previous.values()]
+    if alone:
+        return {seat: Ports(port, 0) for seat, port in zip(previous, free_ports(wishes), strict=True)}
+    ports = free_ports(wishes + [last.transport if last else None for last in previous.values()])
+    return {seat: Ports(ports[n], ports[len(previous) + n]) for n, seat in enumerate(previous)}
+
+
+def _describe(process: Identity, configuration: Configuration, ports: Ports) -> LastStart:
+    url = configuration.url(ports.http)
+    return LastStart(process, url, ports.http, obtain.SERVER.version, ports.transport)
+
+
+def _run_launchers(seats: list[Seat], java: Java) -> tuple[Seat | None, int]:
+    """The first seat whose launcher fails, and its exit status."""
+    with ExitStack() as stack:
+        launchers = {}
+        for seat in seats:
+            launchers[seat] = stack.enter_context(_spawn_launcher(seat.daemon, java))
+            stack.callback(launchers[seat].kill)
+        for seat, launcher in launchers.items():
+            try:
+                if status := launcher.wait(_TIMEOUT):
+                    return seat, status
+            except subprocess.TimeoutExpired:
+                raise DocbargeError(
+                    f"the sandbox's node did not start in {_TIMEOUT} seconds. "
+                    f"See {seat.daemon.output}, and try again when the machine is less busy."
+                ) from None
+    return None, 0
+
+
+def _spawn_launcher(daemon: Daemon, java: Java) -> subprocess.Popen[bytes]:
     """Do what `bin/elasticsearch -d` does, without its shell. The launcher exits when the node listens."""
     server = daemon.folder / "server"
     arguments = [
@@ -63,14 +106,4 @@ def _run_launcher(daemon: Daemon, java: Java) -> int:
         "--daemonize",
     ]
     variables = {**environment(), "ES_TMPDIR": str(daemon.folder / "tmp")}
-    launcher = daemon.spawn(java.program, arguments, variables, cwd=server)
-    try:
-        return launcher.wait(_TIMEOUT)
-    except subprocess.TimeoutExpired:
-        raise DocbargeError(
-            f"the sandbox's node did not start in {_TIMEOUT} seconds. "
-            f"See {daemon.output}, and try again when the machine is less busy."
-        ) from None
-    finally:
-        launcher.kill()
-        launcher.wait()
+    return daemon.spawn(java.program, arguments, variables, cwd=server)

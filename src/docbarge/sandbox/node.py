@@ -1,4 +1,4 @@
-"""A running node, and the record by which later commands find it."""
+"""The running nodes, and the records by which later commands find them."""
 
 import json
 from dataclasses import asdict, dataclass, field
@@ -9,7 +9,19 @@ from docbarge.sandbox.site import write_private
 
 
 @dataclass(frozen=True)
+class Member:
+    """One running node of the sandbox."""
+
+    name: str
+    url: str
+    pid: int
+    log: Path
+
+
+@dataclass(frozen=True)
 class Node:
+    """The first of the sandbox's running nodes. `members` has all of them, this one included."""
+
     url: str
     user: str
     password: str = field(repr=False)
@@ -17,22 +29,30 @@ class Node:
     folder: Path
     log: Path
     version: str
+    members: tuple[Member, ...]
+
+    @property
+    def urls(self) -> tuple[str, ...]:
+        return tuple(member.url for member in self.members)
 
 
 @dataclass(frozen=True)
 class LastStart:
-    """Written when a node is ready, and kept after it stops, for its port."""
+    """Written when a node is ready, and kept after it stops, for its ports."""
 
     process: Identity
     url: str
     port: int
     version: str
+    transport: int = 0
+    """The port for other nodes; 0 for a node that was started to run alone."""
 
     @classmethod
     def read(cls, file: Path) -> "LastStart | None":
         try:
             saved = json.loads(file.read_bytes())
-            return cls(Identity.parse(saved["process"]), saved["url"], int(saved["port"]), saved["version"])
+            process, transport = Identity.parse(saved["process"]), int(saved.get("transport", 0))
+            return cls(process, saved["url"], int(saved["port"]), saved["version"], transport)
         except (FileNotFoundError, ValueError, KeyError, TypeError):
             return None
 

@@ -20,15 +20,21 @@ def command() -> None:
 
 @command.command()
 @click.option("--hadoop", is_flag=True, help="Also start HDFS and YARN, for trying and testing.")
+@click.option(
+    "--nodes",
+    type=int,
+    metavar="N",
+    help="Run N Elasticsearch nodes, up to 5, as one cluster. It is remembered, and can only grow.",
+)
 @options.json_output
-def start(hadoop: bool, as_json: bool) -> None:
+def start(hadoop: bool, nodes: int | None, as_json: bool) -> None:
     """Start the sandbox, unless it is running. The first start downloads what it runs."""
     from docbarge.sandbox import cluster
 
     if hadoop:
-        _show(*cluster.start_all(reporter=reporter()), as_json)
+        _show(*cluster.start_all(reporter=reporter(), nodes=nodes), as_json)
     else:
-        _show(cluster.start(reporter=reporter()), cluster.running_hadoop(), as_json)
+        _show(cluster.start(reporter=reporter(), nodes=nodes), cluster.running_hadoop(), as_json)
 
 
 @command.command()
@@ -85,6 +91,8 @@ def stop(purge: bool, as_json: bool) -> None:
 def _name_dead_daemons() -> None:
     from docbarge.sandbox import cluster
 
+    if dead := ", ".join(cluster.dead_nodes()):
+        show([f"Part of Elasticsearch has died: {dead}. `docbarge cluster start` mends it."], err=True)
     if dead := ", ".join(cluster.dead_hadoop_daemons()):
         show([f"Part of Hadoop has died: {dead}. `docbarge cluster start --hadoop` mends it."], err=True)
 
@@ -93,15 +101,18 @@ def _show(node: "Node | None", hadoop: "Hadoop | None", as_json: bool) -> None:
     if as_json:
         facts = _facts(node, ("url", "version", "pid", "folder", "log")) if node else {}
         about_hadoop = _facts(hadoop, vars(hadoop)) if hadoop else None
-        return show_json({"running": bool(node), **facts, "hadoop": about_hadoop})
+        nodes = [_facts(member, vars(member)) for member in node.members] if node else []
+        return show_json({"running": bool(node), **facts, "nodes": nodes, "hadoop": about_hadoop})
     if not (node or hadoop):
         return show(["The sandbox is not running. `docbarge cluster start` starts it."])
     lines = ["Elasticsearch is not running. `docbarge cluster start` starts it."]
     if node:
-        lines = [
-            f"Elasticsearch {node.version} is running at {node.url} (process {node.pid}).",
-            f"  log: {node.log}",
-        ]
+        lines = []
+        for member in node.members:
+            lines += [
+                f"Elasticsearch {node.version} is running at {member.url} (process {member.pid}).",
+                f"  log: {member.log}",
+            ]
     if hadoop:
         lines += [
             f"Hadoop {hadoop.version} is running at {hadoop.hdfs_uri}. Any user of this machine can use it.",

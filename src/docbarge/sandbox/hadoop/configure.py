@@ -127,7 +127,9 @@ def _nodemanager(layout: Layout, ports: Ports) -> _Settings:
         # The default is 90, and a laptop's disk is often fuller.
         "yarn.nodemanager.disk-health-checker.max-disk-utilization-per-disk-percentage": 100,
         "yarn.nodemanager.disk-health-checker.min-free-space-per-disk-mb": 200,
-        "yarn.nodemanager.env-whitelist": "JAVA_HOME,HADOOP_HOME,HADOOP_CONF_DIR,PATH,LC_ALL,TZ,SPARK_LOCAL_IP",
+        "yarn.nodemanager.env-whitelist": (
+            "JAVA_HOME,HADOOP_HOME,HADOOP_CONF_DIR,PATH,LC_ALL,TZ,SPARK_LOCAL_IP"
+        ),
     }
 
 
