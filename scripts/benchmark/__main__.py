@@ -1,7 +1,7 @@
 import argparse
 from pathlib import Path
 
-from scripts.benchmark import engines, pdfs
+from scripts.benchmark import engines, pdfs, reruns, walking
 
 parser = argparse.ArgumentParser("python -m scripts.benchmark")
 parser.add_argument("--rounds", type=int, default=5, help="interleaved runs of each contender")
@@ -14,6 +14,12 @@ one.set_defaults(run=pdfs.run)
 one = benchmarks.add_parser("engines", help=engines.__doc__)
 one.add_argument("--records", type=int, default=200_000)
 one.set_defaults(run=engines.run)
+
+one = benchmarks.add_parser("reruns", help=reruns.__doc__)
+one.add_argument("--files", type=int, nargs="+", default=[100_000, 1_000_000])
+one.set_defaults(run=reruns.run)
+
+benchmarks.add_parser("walking", help=walking.__doc__).set_defaults(run=walking.run)
 
 arguments = vars(parser.parse_args())
 arguments.pop("run")(**arguments)

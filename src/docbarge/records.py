@@ -118,6 +118,11 @@ def spell_exactly(path: str) -> str:
     return _URI + quote_from_bytes(os.fsencode(path)) if UNSPELLABLE.search(path) else path
 
 
+def shown(spelling: str) -> str:
+    """An exactly spelled path as people see it."""
+    return escaped(read_exactly(spelling))
+
+
 def read_exactly(spelling: str) -> str:
     """The inverse of `spell_exactly`."""
     if spelling.startswith(_URI):

@@ -19,6 +19,7 @@ from docbarge.extract.settings import Limits, Settings
 from docbarge.parts import writer
 from docbarge.parts.deletions import DeletionLimit
 from docbarge.storage.local import LocalStore
+from tests.crashing import Crash, CrashingStore
 from tests.making import read_records, write_pdf
 from tests.running import Listening
 
@@ -237,25 +238,6 @@ def test_the_next_run_mends_a_damaged_folder(archive, records, small_parts, dama
     assert extract(archive, records).read == 0
 
 
-class Crash(BaseException):
-    pass
-
-
-class CrashingStore(LocalStore):
-    """Dies before its nth change."""
-
-    def __init__(self, path, changes):
-        super().__init__(path)
-        self.changes = changes
-
-    def __getattribute__(self, name):
-        if name in ("write", "rename", "delete"):
-            self.changes -= 1
-            if self.changes < 0:
-                raise Crash
-        return super().__getattribute__(name)
-
-
 def test_a_crash_at_any_step_tears_and_doubles_nothing(archive, tmp_path, small_parts):
     fill(archive, 4)
     extract(archive, tmp_path / "before")
@@ -273,7 +255,7 @@ def test_a_crash_at_any_step_tears_and_doubles_nothing(archive, tmp_path, small_
             assert extract(archive, records).read == (1 if changes < 2 else 0)
             assert texts(records) == new
             assert not list((records / "_staged").iterdir())
-    assert 10 < changes < 99
+    assert 10 <= changes < 99
 
 
 def test_a_folder_that_is_not_this_archives_is_refused(archive, records, tmp_path):
@@ -300,3 +282,76 @@ def test_a_second_writer_is_refused(archive, records):
     extract(archive, records)
     with LocalStore(records).lock(), pytest.raises(DocbargeError, match="another run"):
         extract(archive, records)
+
+
+def test_many_small_runs_do_not_pile_up_small_parts(archive, records):
+    counts = []
+    for number in range(12):
+        write_pdf(archive / f"{number}.pdf")
+        extract(archive, records)
+        counts.append(len(list(records.glob("part-*"))))
+    assert counts == [1, 2, 3, 4, 5, 6, 7, 8, 1, 2, 3, 4]
+    assert len(texts(records)) == 12
+
+
+def test_only_the_part_of_a_changed_file_is_rewritten(archive, records, small_parts):
+    fill(archive, 8)
+    extract(archive, records)
+    before = set(records.glob("part-*"))
+    write_pdf(archive / "3.pdf", "edited")
+    extract(archive, records)
+    assert len(before - set(records.glob("part-*"))) == 1 < len(before)
+
+
+def test_an_altered_part_is_not_copied_on_but_read_again(archive, records):
+    fill(archive, 3)
+    extract(archive, records)
+    (part,) = records.glob("part-*")
+    part.write_bytes(part.read_bytes().replace(b"text 1", b"te\nt 1"))
+    (archive / "2.pdf").unlink()
+    with pytest.raises(DocbargeError, match="was altered"):
+        extract(archive, records)
+    extract(archive, records)
+    assert texts(records) == {"0.pdf": "text 0", "1.pdf": "text 1"}
+
+
+def test_a_move_is_still_a_move_after_a_crash(archive, records):
+    fill(archive, 22, "a")
+    extract(archive, records)
+    (archive / "a").rename(archive / "b")
+    with pytest.raises(Crash):
+        extract(archive, CrashingStore(records, 2))
+    summary = extract(archive, records)
+    assert (summary.read, summary.removed, summary.held_back) == (0, 22, 0)
+
+
+def test_a_time_limit_leaves_usable_records_and_the_same_command_goes_on(archive, records):
+    fill(archive, 3)
+    for read in (1, 2, 3):
+        summary = extract(archive, records, limits=Limits(time_limit=0))
+        assert (summary.read, summary.pending, len(texts(records))) == (1, 3 - read, read)
+        assert (records / "_SUCCESS").exists()
+
+
+def test_a_time_limit_keeps_a_moved_file_until_its_new_path_is_read(archive, records):
+    fill(archive, 2, "a")
+    extract(archive, records)
+    (archive / "a").rename(archive / "b")
+    extract(archive, records, limits=Limits(time_limit=0))
+    assert set(texts(records).values()) == {"text 0", "text 1"}
+    extract(archive, records)
+    assert sorted(texts(records)) == ["b/0.pdf", "b/1.pdf"]
+
+
+def test_a_path_prefix_gives_the_same_records_from_another_mount_point(archive, records, tmp_path):
+    fill(archive, 2)
+    share = Settings(path_prefix="/share/legal/")
+    extract(archive, records, settings=share)
+    assert extract(archive, records).unchanged == 2
+    before = read_records(records)
+    assert before["0.pdf"].path == "/share/legal/0.pdf"
+    mount = archive.rename(tmp_path / "mount")
+    with pytest.raises(UsageError, match="add --path-prefix"):
+        extract(mount, records)
+    assert extract(mount, records, settings=share).unchanged == 2
+    assert read_records(records) == before

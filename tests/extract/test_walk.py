@@ -1,5 +1,6 @@
 import os
 import socket
+import threading
 
 import pytest
 
@@ -87,6 +88,22 @@ def test_a_link_is_excluded_by_its_own_path(archive, tmp_path):
     walk(tmp_path / "outside", "a.pdf")
     (archive / "link").symlink_to(tmp_path / "outside")
     assert walk(archive, "b.pdf", follow_links=True, exclude=[f"{archive}/link"])[0] == ["b.pdf"]
+
+
+@pytest.mark.parametrize("call", ["scandir", "lstat"])
+def test_many_listings_and_stats_wait_at_once(archive, monkeypatch, call):
+    names = sorted(f"folder{number}/a.pdf" for number in range(16))
+    walk(archive, *names)
+    real, all_waiting = getattr(os, call), threading.Barrier(16, timeout=60)
+
+    def slow(path):
+        if "folder" in str(path):
+            all_waiting.wait()
+        return real(path)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(os, call, slow)
+        assert walk(archive)[0] == names
 
 
 def test_a_broken_pattern_is_refused(archive):

@@ -9,6 +9,7 @@ from dataclasses import replace
 
 import pytest
 
+from docbarge.elastic import sources
 from docbarge.elastic.destination import Destination
 from docbarge.elastic.schema import Layout
 from docbarge.elastic.server import Server
@@ -16,7 +17,7 @@ from docbarge.errors import UsageError
 from docbarge.pipeline.ingest import ingest
 from docbarge.pipeline.load import index_records
 from docbarge.records import make_id
-from docbarge.search.compare import Key, compare, fetch
+from docbarge.search.compare import Key, compare
 from docbarge.search.compare.result import Agreement, Kind, Origin
 from tests.gateway import gateway
 from tests.making import record_line, write_pdf
@@ -286,7 +287,7 @@ def test_a_read_only_user_compares_again_when_a_late_write_shows(server, names):
 
 
 def test_large_documents_that_arrived_together_do_not_fill_a_page(server, names, monkeypatch):
-    monkeypatch.setattr(fetch, "PAGE_CHARACTERS", 100_000)
+    monkeypatch.setattr(sources, "PAGE_CHARACTERS", 100_000)
     large = plain(**{f"large{n}": "word " * 10_000 for n in range(100)})
     for name in names:
         put(server, name, plain(**{f"small{n}": "word" for n in range(900)}) | large)

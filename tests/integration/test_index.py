@@ -128,7 +128,7 @@ def test_the_index_is_an_alias_and_plain_queries_work_on_it(server, index):
 def test_a_language_adds_stemming_and_cannot_be_changed_in_place(server, index):
     load(b"/a\tx\tthe barges were loading\n", index, language="english")
     assert search(server, "barge loaded", index=index).total == 1
-    with pytest.raises(UsageError, match="--language english, not german"):
+    with pytest.raises(UsageError, match=r"--language english, not german.*add --rebuild"):
         load(CLEAN, index, language="german")
     assert load(CLEAN, index).sent == 3
 

@@ -82,9 +82,12 @@ def test_privileges_on_some_indices_are_enough_for_every_command(legal, archive,
     run("ingest", archive, "--index", name, env=legal)
     (archive / "b.pdf").unlink()
     assert run_json("ingest", archive, "--index", name, env=legal)["index"]["deleted"] == 1
+    run("ingest", archive, "--index", name, "--rebuild", "--language", "english", env=legal)
+    run("verify", archive, "--index", name, "--deep", env=legal)
     assert run_json("search", "python", "--index", name, env=legal)["total"] == 1
     (found,) = [one for one in run_json("status", env=legal)["indices"] if one["name"] == name]
     assert (found["documents"], found["shards"][0]["state"], found["bytes"] > 0) == (1, "STARTED", True)
+    assert run_json("forget", archive, "--index", name, env=legal)["deleted"] == 1
     assert "a privilege is missing" in run("ingest", archive, "--index", index, env=legal, code=2).stderr
 
 

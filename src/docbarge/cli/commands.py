@@ -3,7 +3,18 @@
 import click
 
 from docbarge import __version__
-from docbarge.cli.verbs import cluster, compare, extract, index, ingest, inspect, search, status
+from docbarge.cli.verbs import (
+    cluster,
+    compare,
+    extract,
+    forget,
+    index,
+    ingest,
+    inspect,
+    search,
+    status,
+    verify,
+)
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
@@ -20,5 +31,5 @@ def docbarge() -> None:
     """
 
 
-for verb in (ingest, extract, index, search, compare, status, inspect, cluster):
+for verb in (ingest, extract, index, search, compare, verify, status, forget, inspect, cluster):
     docbarge.add_command(verb.command)

@@ -8,7 +8,7 @@ import click
 
 from docbarge.errors import UsageError
 
-_ONLY_TYPED = ("config", "help", "force", "retry-failed")
+_ONLY_TYPED = ("config", "help", "force", "retry-failed", "rebuild", "dry-run")
 
 
 def load_config(context: click.Context, _option: click.Parameter, file: str | None) -> None:

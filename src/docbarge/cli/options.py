@@ -1,5 +1,6 @@
 """Options that several verbs share, each declared once."""
 
+import re
 from collections.abc import Callable
 from dataclasses import fields
 from typing import Any, TypeVar
@@ -55,6 +56,12 @@ def _with_configured(
     return tuple(dict.fromkeys([*configured, *typed]))
 
 
+def _seconds(text: str) -> float:
+    if not (found := re.fullmatch(r"(\d+(?:\.\d+)?) ?(s|m|min|h|)", text.strip().lower())):
+        raise ValueError(f"{text!r} is not a time such as 90, 30m or 6h.")
+    return float(found[1]) * {"m": 60, "min": 60, "h": 3600}.get(found[2], 1)
+
+
 json_output = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 common = together(
     json_output,
@@ -79,6 +86,7 @@ webhdfs = click.option(
 )
 server = together(valued("--index", "NAME", DEFAULT_INDEX, str, "The index."), es_url)
 writing = together(
+    click.option("--rebuild", is_flag=True, help="Fill a new index, check it, and swap it in."),
     valued("--max-writers", "N", Destination.max_writers, COUNT, "Bulk requests at once."),
     click.option(
         "--language",
@@ -103,7 +111,9 @@ deleting = together(
         "Hold deletions back if more than this share of the files is gone.",
         "percent",
     ),
-    click.option("--force", is_flag=True, help="Delete however many files are gone."),
+    click.option(
+        "--force", is_flag=True, help="Delete however many files are gone; rebuild despite refusals."
+    ),
 )
 reading = together(
     click.option(
@@ -120,7 +130,15 @@ reading = together(
     ),
     valued("--max-memory", "MB", Limits.max_memory, COUNT, "Give up on a file whose worker grows larger."),
 )
+max_unread = valued("--max-unread", "PERCENT", MAX_UNREAD, PERCENT, "Exit 1 if more of the files are unread.")
+checking = together(
+    click.option("--dry-run", is_flag=True, help="List what would be done, and change nothing."),
+    click.option(
+        "--deep", is_flag=True, help="Trust no date or fingerprint: check contents, and mend what differs."
+    ),
+)
 extracting = together(
+    click.option("--path-prefix", metavar="PATH", help="Record this in place of ARCHIVE's own path."),
     click.option(
         "--include", metavar="PATTERN", multiple=True, help="Take only files that match. May be repeated."
     ),
@@ -139,5 +157,11 @@ extracting = together(
         "--max-attempts", "N", Limits.max_attempts, COUNT, "Runs that try a file which times out or crashes."
     ),
     click.option("--retry-failed", is_flag=True, help="Read every failed file again."),
-    valued("--max-unread", "PERCENT", MAX_UNREAD, PERCENT, "Exit 1 if more of the files are unread."),
+    click.option(
+        "--time-limit",
+        metavar="TIME",
+        type=_seconds,
+        help="Begin no more files after so long, such as 90, 30m or 6h. Exit 3 if any are left.",
+    ),
+    max_unread,
 )

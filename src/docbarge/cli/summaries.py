@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from docbarge.cli.output import command_line, counted, duration, tally
-from docbarge.extract.summary import ExtractSummary
+from docbarge.errors import DocbargeError
+from docbarge.extract.summary import ExtractSummary, too_many_unread
 from docbarge.index.summary import IndexSummary
 from docbarge.records import UnreadFile
 
@@ -30,8 +31,12 @@ def extract_lines(summary: ExtractSummary, max_unread: float, *, listed: bool = 
             f"{counted(summary.held_back, 'file')} seem to be gone, which is more than --max-delete, so "
             "their records were kept. Check the disk; if they are meant to be gone, add --force."
         )
+    if summary.pending:
+        yield f"The time limit left {counted(summary.pending, 'file')} to read. The same command goes on."
     if summary.unread:
-        over = f", which is more than --max-unread {max_unread:g}%" * summary.too_many_unread(max_unread)
+        over = f", which is more than --max-unread {max_unread:g}%" * too_many_unread(
+            summary.statuses, max_unread
+        )
         yield f"{counted(summary.unread, 'file')} not fully read{over}{':' if listed else '; named above.'}"
     if summary.unread and listed:
         yield from (f"  {unread_line(file)}" for file in summary.first_unread)
@@ -56,13 +61,22 @@ def index_lines(summary: IndexSummary) -> Iterator[str]:
         yield "Each refused or missing record is named above. The rest are in the index."
     elif not (summary.held_back or summary.damage):
         yield "Checked: the index holds every record."
+    if rebuilt := summary.rebuilt:
+        more = tally({"records of other archives": rebuilt.other_records, "copied documents": rebuilt.copied})
+        yield f"Rebuilt: {summary.index} is now {rebuilt.index}" + (
+            f", which also holds {more}." if more else "."
+        )
     if summary.damage:
-        yield "The record folder is damaged, so nothing was deleted. Extract into it again to mend it."
+        yield "The record folder is damaged, so nothing was deleted. To mend it, extract with --deep."
     elif summary.held_back:
         yield (
             f"{counted(summary.held_back, 'document')} of this archive came from another record folder, and "
             "have no record in this one. Check that all of it can be read; to delete them, add --force."
         )
+
+
+def extract_code(summary: ExtractSummary, max_unread: float) -> int:
+    return DocbargeError.exit_code if summary.pending else 0 if summary.clean(max_unread) else 1
 
 
 def unread_line(file: UnreadFile) -> str:

@@ -30,7 +30,7 @@ class Action:
     def put(cls, document: Document) -> "Action":
         return cls(
             document.id,
-            b'{"index":{"_id":"%b"}}\n%b\n' % (document.id.encode(), document.source),
+            b'{"index":{"_id":%b}}\n%b\n' % (json.dumps(document.id).encode(), document.source),
             document.path,
         )
 

@@ -12,3 +12,4 @@ class Destination:
     index: str = DEFAULT_INDEX
     layout: Layout = field(default_factory=Layout)
     max_writers: int = 3  # bulk requests at once
+    rebuild: bool = False  # fill a new index, and swap it in

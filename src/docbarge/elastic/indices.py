@@ -28,9 +28,16 @@ class Listed:
 @dataclass(frozen=True)
 class Index:
     name: str  # the concrete index
-    aliases: Sequence[str]
+    alias_definitions: dict[str, Any]
     mappings: dict[str, Any]
     settings: dict[str, Any]
+
+    @property
+    def aliases(self) -> list[str]:
+        """The one that the index is named after comes first."""
+        return sorted(
+            self.alias_definitions, key=lambda alias: (alias != self.name.rpartition("-")[0], alias)
+        )
 
     @property
     def mark(self) -> dict[str, Any]:
@@ -76,7 +83,7 @@ def read_indices(server: Server, expression: str) -> list[Index]:
             raise
         return []
     return [
-        Index(name, sorted(index["aliases"]), index["mappings"], index["settings"]["index"])
+        Index(name, index["aliases"], index["mappings"], index["settings"]["index"])
         for name, index in sorted(found.items())
     ]
 
@@ -110,30 +117,29 @@ def own_index(server: Server, name: str, layout: Layout = Layout()) -> Index | N
     for option, wanted in asdict(layout).items():
         if wanted is not None and wanted != (actual := getattr(index.layout, option)):
             raise UsageError(
-                f"the index {name} has --{option} {actual}, not {wanted}. "
-                "Leave the option out, or load into a new --index."
+                f"the index {name} has --{option} {actual}, not {wanted}. To change it, add --rebuild."
             )
     return index
 
 
 def ensure_index(server: Server, name: str, layout: Layout, text_bytes: int) -> Index:
-    if index := own_index(server, name, layout):
-        return index
+    return own_index(server, name, layout) or create_index(server, f"{name}-000001", name, layout, text_bytes)
+
+
+def create_index(server: Server, name: str, alias: str, layout: Layout, text_bytes: int) -> Index:
     body = {
-        "aliases": {name: {}},
+        "aliases": {alias: {}},
         "settings": index_settings(layout, text_bytes),
         "mappings": {"dynamic": False, "_meta": _meta([]), "properties": PROPERTIES},
     }
     try:
-        server.request("PUT", f"/{in_url(name)}-000001", body)
+        server.request("PUT", f"/{in_url(name)}", body)
     except ServerError as error:
         if error.fault.kind != "resource_already_exists_exception":  # another run may have been quicker
             raise
-    if index := own_index(server, name, layout):
+    if index := own_index(server, alias, layout):
         return index
-    raise UsageError(
-        f"the index {name}-000001 exists without the alias {name}. Add it, or use another --index."
-    )
+    raise UsageError(f"the index {name} exists without the alias {alias}. Delete it, or use another --index.")
 
 
 def list_archives(server: Server, index: Index, archives: Sequence[Listed]) -> None:

@@ -23,6 +23,13 @@ def query_index(server: Server, index: str, body: dict[str, Any], options: str =
     return reply
 
 
+def write_count(server: Server, index: str) -> tuple[int, float]:
+    """Changes with every write that a search can see, since each gives its document a higher number."""
+    body = {"size": 0, "track_total_hits": True, "aggs": {"writes": {"sum": {"field": "_seq_no"}}}}
+    reply = query_index(server, index, body)
+    return reply["hits"]["total"]["value"], reply["aggregations"]["writes"]["value"]
+
+
 def scan(server: Server, index: str, body: dict[str, Any]) -> Iterator[list[Hit]]:
     """All hits, page by page. If a node restarts, the scan starts over, so hits may come twice."""
     for restarts_left in reversed(range(_RESTARTS)):

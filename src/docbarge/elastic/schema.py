@@ -67,6 +67,10 @@ class Layout:
     replicas: int | None = None
 
 
+def shards_for(text_bytes: int) -> int:
+    return 1 + text_bytes // SHARD_BYTES
+
+
 def index_settings(layout: Layout, text_bytes: int) -> dict[str, Any]:
     replicas = (
         {"auto_expand_replicas": "0-1"}
@@ -74,7 +78,7 @@ def index_settings(layout: Layout, text_bytes: int) -> dict[str, Any]:
         else {"number_of_replicas": layout.replicas}
     )
     return {
-        "number_of_shards": layout.shards or 1 + text_bytes // SHARD_BYTES,
+        "number_of_shards": layout.shards or shards_for(text_bytes),
         **replicas,
         "refresh_interval": "10s",
         "analysis": _analysis(layout.language or "none"),

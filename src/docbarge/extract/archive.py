@@ -35,6 +35,12 @@ def locate_archive(archive: str | Path) -> str:
     return path
 
 
+def as_root(path_prefix: str) -> str:
+    if not path_prefix.startswith("/"):
+        raise UsageError(f"--path-prefix {path_prefix} is not an absolute path. Write it like /share/legal.")
+    return os.path.normpath(path_prefix)
+
+
 class Archive:
     def __init__(
         self,
@@ -46,14 +52,15 @@ class Archive:
         patterns = as_patterns(given.include, folder), as_patterns(given.exclude, folder)
         self.settings = replace(given, include=patterns[0], exclude=patterns[1]).over(remembered or {})
         self.given, self.folder = given, folder
-        self.root = folder
+        self.root = as_root(self.settings.path_prefix) if self.settings.path_prefix else folder
+        self.follows_links = bool(self.settings.follow_links)
         self.rules = Rules(self.settings)
         self._own = {*output, str(data_folder()), str(cache_folder().resolve())}
         self._prefix = os.path.join(self.root, "")
         self._engine = self.settings.engine
 
     def walk(self) -> Walk:
-        return Walk(self.folder, self.rules, self._own, bool(self.settings.follow_links))
+        return Walk(self.folder, self.rules, self._own, self.follows_links)
 
     def require_files(self) -> None:
         """An empty mount point looks like an archive whose files were all deleted."""
@@ -65,7 +72,7 @@ class Archive:
         passed = [f"{count} {reason}" for reason, count in walk.left_out.items()]
         passed += [f"{len(walk.unreadable)} unreadable"] if walk.unreadable else []
         why = f"Left out: {', '.join(passed)}." if passed else "Check the path, and that it is mounted."
-        raise UsageError(f"the archive {self.folder} holds no files, so nothing was written. {why}")
+        raise UsageError(f"the archive {self.folder} holds no files. {why}")
 
     def source(self, relative: str) -> str:
         return spell_exactly(self._prefix + relative)
@@ -100,6 +107,6 @@ class Archive:
             attempts=attempts,
             limits=limits,
             engine=self._engine,
-            follow_links=bool(self.settings.follow_links),
+            follow_links=self.follows_links,
             plain=plain,
         )

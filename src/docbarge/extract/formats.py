@@ -1,12 +1,10 @@
 """Reading one file: which reader takes which type."""
 
-import hashlib
-import os
-import stat
 from collections.abc import Callable
 from typing import BinaryIO
 
 from docbarge.extract import kinds
+from docbarge.extract.contents import checksum, open_regular
 from docbarge.extract.describe import Outcome, Task, describe, describe_failure
 from docbarge.extract.pdf.read import read_pdf
 from docbarge.extract.reading import Cause, Heartbeat, Reading
@@ -18,12 +16,8 @@ READERS: dict[str, Callable[[BinaryIO, Task, Heartbeat], Reading]] = {
 
 
 def read_file(task: Task, beat: Heartbeat) -> Outcome:
-    # Since the walk, a pipe or a link may have taken the file's place.
-    flags = os.O_RDONLY | os.O_NONBLOCK | (0 if task.follow_links else os.O_NOFOLLOW)
     try:
-        with open(os.open(task.file, flags), "rb") as file:
-            if not stat.S_ISREG(os.fstat(file.fileno()).st_mode):
-                return Outcome(task)
+        with open_regular(task.file, task.follow_links) as file:
             return _read(file, task, beat)
     except FileNotFoundError:
         return Outcome(task)
@@ -43,13 +37,3 @@ def _read(file: BinaryIO, task: Task, beat: Heartbeat) -> Outcome:
     if kinds.is_document(mime):
         return describe(task, Reading.failure(Cause.NO_READER, f"docbarge cannot read {mime}"), mime)
     return describe(task, Reading(Status.EMPTY if mime == kinds.EMPTY else Status.UNSUPPORTED), mime)
-
-
-def checksum(file: BinaryIO, beat: Heartbeat) -> str:
-    digest = hashlib.sha256()
-    file.seek(0)
-    while block := file.read(1 << 20):
-        digest.update(block)
-        beat()
-    file.seek(0)
-    return digest.hexdigest()

@@ -1,12 +1,14 @@
 """Bringing a record folder in line with its archive."""
 
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager, suppress
-from itertools import groupby
+from contextlib import contextmanager, suppress
+from itertools import groupby, zip_longest
 from pathlib import Path
 
+from docbarge.documents import fingerprint
 from docbarge.errors import DocbargeError
 from docbarge.extract.archive import Archive, locate_archive
+from docbarge.extract.check import content_differences, look_over
 from docbarge.extract.describe import Outcome
 from docbarge.extract.reading import Cause
 from docbarge.extract.settings import Limits, Settings
@@ -28,36 +30,43 @@ def extract(
     settings: Settings = Settings(),
     limits: Limits = Limits(),
     deletions: DeletionLimit = DeletionLimit(),
+    deep: bool = False,
     reporter: Reporter = SILENT,
 ) -> ExtractSummary:
     """Make the record folder at `place` mirror the archive. Only new and changed files are read."""
     folder = RecordFolder(open_store(place))
     source = open_archive(archive, folder, settings)
     reporter.note(f"Records: {folder.store.place}")
-    with open_mirror(source, folder, reporter) as mirror:
+    with open_mirror(source, folder, reporter, deep=deep) as mirror:
         return mirror.update(limits, deletions)
 
 
 def open_archive(archive: str | Path, folder: RecordFolder, settings: Settings) -> Archive:
     """The archive, under the settings that the folder remembers. Changes nothing."""
-    path = locate_archive(archive)
-    marker = check_output(folder, spell_exactly(path))
-    found = Archive(path, settings, [folder.store.place], marker.settings if marker else None)
+    path, marker = locate_archive(archive), folder.marker()
+    remembered = dict(marker.settings) if marker else {}
+    if marker and marker.archive != spell_exactly(path):
+        remembered.pop("path_prefix", None)  # or any other archive could replace these records
+    found = Archive(path, settings, [folder.store.place], remembered)
+    check_output(folder, spell_exactly(found.root))
     found.require_files()
     return found
 
 
 @contextmanager
-def open_mirror(archive: Archive, folder: RecordFolder, reporter: Reporter) -> Iterator["Mirror"]:
-    """Lock the folder and walk the archive."""
-    with (
-        open_writer(folder, Marker(spell_exactly(archive.root), archive.settings.chosen())) as writer,
-        closing(Survey(archive, folder.store.place, reporter)) as survey,
-    ):
-        for part in writer.parts:
-            survey.plan.hold(part.number, folder.rows(part))
-        survey.walk()
-        yield Mirror(archive, folder, writer, survey)
+def open_mirror(
+    archive: Archive, folder: RecordFolder, reporter: Reporter, *, deep: bool = False
+) -> Iterator["Mirror"]:
+    """Lock the folder and walk the archive. With `deep`, contents are checked, not only dates."""
+    marker = Marker(spell_exactly(archive.root), spell_exactly(archive.folder), archive.settings.chosen())
+    with open_writer(folder, marker) as writer:
+        for part in filter(folder.is_altered, writer.parts) if deep else ():
+            writer.distrust(part)
+        with look_over(archive, folder, writer.parts, reporter) as survey:
+            if deep:
+                differences = content_differences(archive, folder, writer.parts, survey, reporter)
+                survey.plan.distrust([difference.path for difference in differences])
+            yield Mirror(folder, writer, survey)
 
 
 def _should_stand(old: Row, new: Row) -> bool:
@@ -67,8 +76,8 @@ def _should_stand(old: Row, new: Row) -> bool:
 
 
 class Mirror:
-    def __init__(self, archive: Archive, folder: RecordFolder, writer: FolderWriter, survey: Survey) -> None:
-        self._archive, self._folder, self._writer, self._survey = archive, folder, writer, survey
+    def __init__(self, folder: RecordFolder, writer: FolderWriter, survey: Survey) -> None:
+        self._folder, self._writer, self._survey = folder, writer, survey
         self._plan, self._summary = survey.plan, survey.summary
 
     @property
@@ -79,7 +88,7 @@ class Mirror:
         self, limits: Limits, deletions: DeletionLimit, on_line: Callable[[bytes], None] = lambda line: None
     ) -> ExtractSummary:
         """Read, delete and publish. `on_line` sees each record that is new or differs from the old one."""
-        recorded = sum(self._plan.statuses().values())
+        removals = self._survey.removals(deletions)
         try:
             self._survey.read(limits, lambda outcome: self._take(outcome, on_line), self._writer.checkpoint)
         except (KeyboardInterrupt, DocbargeError):
@@ -87,7 +96,8 @@ class Mirror:
                 self._writer.close_part()  # so that the next run need not read these again
             raise
         self._writer.close_part()
-        self._remove_absent(deletions, recorded)
+        self._summary.held_back = removals.held_back
+        self._summary.removed = self._plan.release(removals.sources(moves=not self._summary.pending))
         self._publish()
         return self._survey.sum_up()
 
@@ -103,35 +113,26 @@ class Mirror:
             for line, _ in outcome.records:
                 on_line(line)
 
-    def _remove_absent(self, deletions: DeletionLimit, recorded: int) -> None:
-        def on_purpose(source: str) -> bool:
-            return self._archive.rules.leave_out_path(self._archive.relative(source))
-
-        def gone() -> Iterator[tuple[str, bool]]:
-            """Each file to remove, and whether a rule or a move explains it."""
-            for source, moved in self._plan.absent():
-                if on_purpose(source):
-                    yield source, True
-                elif not self._survey.out_of_sight(source):
-                    yield source, moved
-
-        unexplained = sum(not explained for _, explained in gone())
-        hold_back = deletions.holds_back(unexplained, recorded)
-        self._summary.held_back = unexplained if hold_back else 0
-        self._summary.removed = self._plan.release(
-            source for source, explained in gone() if explained or not hold_back
-        )
-
     def _publish(self) -> None:
         outdated = self._plan.outdated_parts()
         dropped = [part for part in self._writer.parts if part.number in outdated]
+        dropped += self._writer.crumbs(but=dropped)
         for part in dropped:
             self._carry_over(part)
-        self._writer.publish(dropped, complete=not self._summary.unreachable)
+        self._writer.publish(dropped, complete=not (self._summary.unreachable or self._summary.pending))
 
     def _carry_over(self, part: Part) -> None:
         """Copy what is still true of a part into a new one."""
-        records = zip(map(tidy, self._folder.lines(part)), self._folder.rows(part), strict=False)
-        for source, group in groupby(records, lambda record: record[1].source):
-            if self._plan.holds(part.number, source):
-                self._writer.add(group)
+        if live := self._plan.held_in(part.number):
+            for source, group in groupby(self._checked_records(part), lambda record: record[1].source):
+                if source in live:
+                    self._writer.add(group)
+
+    def _checked_records(self, part: Part) -> Iterator[tuple[bytes, Row]]:
+        for line, row in zip_longest(map(tidy, self._folder.lines(part)), self._folder.rows(part)):
+            if line is None or row is None or (row.source and fingerprint(line) != row.fingerprint):
+                self._writer.distrust(part)
+                raise DocbargeError(
+                    f"{self._folder.store.locate(part.file)} was altered. Run again to mend it."
+                )
+            yield line, row

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 from docbarge.extract.archive import Archive
 from docbarge.extract.describe import Task
@@ -13,9 +14,14 @@ from docbarge.records import UNREAD, Status
 
 _SCHEMA = f"""
 CREATE TABLE files (source PRIMARY KEY, size, modified, stamp) WITHOUT ROWID;
-CREATE TABLE held (part, {", ".join(Row._fields)}, PRIMARY KEY (source)) WITHOUT ROWID;
+CREATE TABLE held (part, staged, {", ".join(Row._fields)}, PRIMARY KEY (source)) WITHOUT ROWID;
 """
 _SAME = "(held.size, held.modified, held.stamp) IS (files.size, files.modified, files.stamp)"
+
+
+class Absence(NamedTuple):
+    source: str
+    moved: bool  # a file of the same size and date has arrived
 
 
 class Plan:
@@ -34,13 +40,15 @@ class Plan:
         rows = ((source(file.relative), file.size, file.modified, stamp(file.changed)) for file in files)
         self._db.executemany("INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?)", rows)
 
-    def hold(self, part: int, rows: list[Row]) -> None:
+    def hold(self, part: int, rows: list[Row], *, staged: bool = True) -> None:
         """Note that a part holds these rows. Give the parts in order."""
         outer = {row.source: row for row in reversed(rows)}
         self._files_in[part] += len(outer)
         outer.pop("", None)  # damaged lines count as dead, so their part is rewritten
         marks = ", ".join("?" * len(Row._fields))
-        self._db.executemany(f"INSERT OR REPLACE INTO held VALUES ({part:d}, {marks})", outer.values())
+        self._db.executemany(
+            f"INSERT OR REPLACE INTO held VALUES ({part:d}, {staged:d}, {marks})", outer.values()
+        )
 
     def choose(self, limits: Limits) -> tuple[int, int]:
         """Decide what to read. Gives the number of files and their bytes."""
@@ -61,32 +69,65 @@ class Plan:
         for known in self._db.execute("SELECT * FROM todo ORDER BY size DESC, source"):
             yield self._archive.task(*known, plain=plain)
 
-    def row(self, source: str) -> Row | None:
-        found = self._db.execute("SELECT * FROM held WHERE source = ?", [source]).fetchone()
-        return Row._make(found[1:]) if found else None
+    def chosen(self) -> Iterator[str]:
+        return (row[0] for row in self._db.execute("SELECT source FROM todo"))
 
-    def absent(self) -> Iterator[tuple[str, bool]]:
-        """Recorded files that the walk did not find, and whether a new file has the same size and date."""
-        yield from self._db.execute(
-            """SELECT source, (size, modified) IN (SELECT size, modified FROM todo)
-               FROM held WHERE source NOT IN (SELECT source FROM files)"""
+    def differing(self) -> Iterator[tuple[str, bool, bool]]:
+        """New and changed files: whether each has a record, and if so of the same size and date."""
+        return self._db.execute(
+            f"""SELECT source, part IS NOT NULL, (held.size, held.modified) IS (files.size, files.modified)
+                FROM files LEFT JOIN held USING (source) WHERE NOT {_SAME}"""
         )
 
+    def is_current(self, part: int, source: str) -> bool:
+        """Whether this part holds the file, and the file looks unchanged."""
+        query = f"SELECT 1 FROM held JOIN files USING (source) WHERE source = ? AND part = ? AND {_SAME}"
+        return self._db.execute(query, [source, part]).fetchone() is not None
+
+    def distrust(self, sources: list[str]) -> None:
+        """Have these files read again, however they look."""
+        self._db.executemany("UPDATE held SET stamp = '' WHERE source = ?", zip(sources))
+
+    def recorded(self) -> int:
+        return int(self._db.execute("SELECT count(*) FROM held").fetchone()[0])
+
+    def row(self, source: str) -> Row | None:
+        found = self._db.execute("SELECT * FROM held WHERE source = ?", [source]).fetchone()
+        return Row._make(found[2:]) if found else None
+
+    def find_absent(self) -> None:
+        """Note the recorded files that the walk did not find. Each arrival explains one of them as a move."""
+        self._db.execute(
+            """CREATE TABLE absent AS
+               SELECT source, size, modified FROM held WHERE source NOT IN (SELECT source FROM files)"""
+        )
+        self._db.execute("CREATE TABLE arrivals (size, modified, number, PRIMARY KEY (size, modified))")
+        if self._db.execute("SELECT 1 FROM absent").fetchone():
+            # What an unfinished run has staged is an arrival still.
+            self._db.execute(
+                f"""INSERT INTO arrivals SELECT files.size, files.modified, count(*)
+                    FROM files LEFT JOIN held USING (source) WHERE NOT {_SAME} OR staged GROUP BY 1, 2"""
+            )
+
+    def absent(self) -> Iterator[Absence]:
+        found = self._db.execute(
+            """SELECT source, row_number() OVER (PARTITION BY size, modified) <= coalesce(number, 0)
+               FROM absent LEFT JOIN arrivals USING (size, modified)"""
+        )
+        return map(Absence._make, found)
+
     def release(self, sources: Iterable[str]) -> int:
-        """Let go of these files' records. `sources` may come from `absent`."""
-        self._db.execute("CREATE TABLE released (source)")
-        count = self._db.executemany("INSERT INTO released VALUES (?)", zip(sources)).rowcount
-        self._db.executescript("DELETE FROM held WHERE source IN released; DROP TABLE released")
-        return max(count, 0)
+        """Let go of these files' records."""
+        return max(0, self._db.executemany("DELETE FROM held WHERE source = ?", zip(sources)).rowcount)
 
     def outdated_parts(self) -> set[int]:
         """Parts that hold a file which is gone, or which a newer part holds too."""
         live = Counter(dict(self._db.execute("SELECT part, count(*) FROM held GROUP BY part")))
         return set(self._files_in - live)
 
-    def holds(self, part: int, source: str) -> bool:
-        found = self._db.execute("SELECT 1 FROM held WHERE source = ? AND part = ?", [source, part])
-        return found.fetchone() is not None
+    def held_in(self, part: int) -> set[str]:
+        self._db.execute("CREATE INDEX IF NOT EXISTS by_part ON held (part)")
+        return {row[0] for row in self._db.execute("SELECT source FROM held WHERE part = ?", [part])}
 
     def totals(self) -> tuple[int, int]:
         """The number of files that the walk found, and their bytes."""
@@ -107,4 +148,4 @@ class Plan:
         query = (
             f"SELECT * FROM held WHERE status IN ({marks}) ORDER BY error LIKE 'no reader%', source LIMIT ?"
         )
-        return [Row._make(found[1:]) for found in self._db.execute(query, [*map(str, UNREAD), limit])]
+        return [Row._make(found[2:]) for found in self._db.execute(query, [*map(str, UNREAD), limit])]

@@ -20,6 +20,7 @@ class Settings:
     hidden: bool | None = None
     follow_links: bool | None = None
     pdf_engine: str | None = None
+    path_prefix: str | None = None  # recorded in place of the archive's own path
 
     def over(self, remembered: Mapping[str, Any]) -> "Settings":
         known = {option.name: remembered.get(option.name) for option in fields(self)}
@@ -46,6 +47,7 @@ class Limits:
     max_memory: int = 2048  # MB for one worker
     max_attempts: int = 3  # at a file that fails for a cause that may pass
     retry_failed: bool = False
+    time_limit: float | None = None  # seconds after which no more files are begun
 
     @property
     def per_file(self) -> str:

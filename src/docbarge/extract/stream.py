@@ -3,6 +3,7 @@
 import gzip
 import tempfile
 from contextlib import closing, nullcontext
+from dataclasses import replace
 from pathlib import Path
 from typing import IO
 
@@ -33,6 +34,7 @@ def extract_to_stream(
     """Write the archive's records to `output`. Nothing keeps a list of unread files, so each is reported."""
     source = Archive(locate_archive(archive), settings, [place])
     source.require_files()
+    limits = replace(limits, time_limit=None)  # nothing here could be resumed
     with closing(Survey(source, place, reporter)) as survey:
 
         def take(outcome: Outcome) -> None:
@@ -58,7 +60,7 @@ def extract_plain(
 ) -> ExtractSummary:
     """Write three-column records to one file, gzipped if it ends in `.gz`. It appears only when whole."""
     store = open_store(place)
-    _check_replaceable(store, locate_archive(archive))
+    _check_replaceable(store, Archive(locate_archive(archive), settings).root)
     reporter.note(f"Records: {store.place}")
     with tempfile.TemporaryFile() as spool:
         packed = store.place.endswith(".gz")

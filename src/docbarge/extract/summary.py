@@ -18,6 +18,7 @@ class ExtractSummary:
     read: int = 0
     unchanged: int = 0
     kept: int = 0  # not seen or not readable today, so the old record stands
+    pending: int = 0  # left for the next run by the time limit
     removed: int = 0
     held_back: int = 0  # of `kept`: gone, but too many to delete without force
     statuses: dict[str, int] = field(default_factory=dict)
@@ -29,10 +30,16 @@ class ExtractSummary:
 
     @property
     def unread(self) -> int:
-        return sum(self.statuses.get(status, 0) for status in UNREAD)
-
-    def too_many_unread(self, max_unread: float = MAX_UNREAD) -> bool:
-        return self.unread * 100 > self.files * max_unread
+        return count_unread(self.statuses)
 
     def clean(self, max_unread: float = MAX_UNREAD) -> bool:
-        return not (self.too_many_unread(max_unread) or self.held_back or self.unreachable)
+        faults = self.held_back or self.unreachable or self.pending
+        return not (faults or too_many_unread(self.statuses, max_unread))
+
+
+def count_unread(statuses: dict[str, int]) -> int:
+    return sum(statuses.get(status, 0) for status in UNREAD)
+
+
+def too_many_unread(statuses: dict[str, int], max_unread: float) -> bool:
+    return count_unread(statuses) * 100 > sum(statuses.values()) * max_unread

@@ -1,19 +1,23 @@
 """The steps that every extraction takes, wherever its records go."""
 
+import math
 import os
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing
+from itertools import takewhile
 
 from docbarge.extract.archive import Archive
 from docbarge.extract.describe import Outcome
 from docbarge.extract.plan import Plan
 from docbarge.extract.pool import read_files
+from docbarge.extract.removals import Removals
 from docbarge.extract.rules import LeftOut
 from docbarge.extract.settings import Limits
 from docbarge.extract.summary import FIRST_UNREAD, ExtractSummary
 from docbarge.extract.walk import Found
-from docbarge.records import UNREAD, UnreadFile, read_exactly
+from docbarge.parts.deletions import DeletionLimit
+from docbarge.records import UNREAD, UnreadFile, shown
 from docbarge.report import Progress, Reporter
 from docbarge.text import escaped
 
@@ -46,7 +50,15 @@ class Survey:
         self.summary.unreachable += 1
         self._reporter.problem(f"cannot read {path}: {reason}. Any records of it stay as they are.")
 
-    def out_of_sight(self, source: str) -> bool:
+    @property
+    def unlisted(self) -> dict[str, str]:
+        """The folders that could not be listed, each with the reason."""
+        return self._walk.unreadable
+
+    def removals(self, limit: DeletionLimit) -> Removals:
+        return Removals(self._archive, self.plan, self._out_of_sight, limit)
+
+    def _out_of_sight(self, source: str) -> bool:
         """Whether the file may still be there, in a folder that could not be listed."""
         relative = self._archive.relative(source)
         while relative and relative not in self._walk.unreadable:
@@ -65,12 +77,20 @@ class Survey:
         self.summary.unchanged = self.plan.totals()[0] - count
         if not count:
             return
+        self.summary.pending = count
+        deadline = math.inf if limits.time_limit is None else self._began + limits.time_limit
+        # Every run begins at least one file, so that a short limit still ends the job one day.
+        tasks = takewhile(
+            lambda numbered: numbered[0] == 0 or time.monotonic() < deadline,
+            enumerate(self.plan.tasks(plain=plain)),
+        )
         with (
             self._reporter.step("Reading", "files", count, size + count * _FILE_COST) as progress,
-            closing(read_files(self.plan.tasks(plain=plain), limits)) as batches,
+            closing(read_files((task for _, task in tasks), limits)) as batches,
         ):
             for outcomes in batches:
                 for outcome in outcomes:
+                    self.summary.pending -= 1
                     if outcome.records:
                         take(outcome)
                     else:
@@ -87,8 +107,7 @@ class Survey:
         summary.unsupported = self.plan.unsupported_types()
         summary.left_out = {reason.value: count for reason, count in sorted(self._walk.left_out.items())}
         summary.first_unread = [
-            UnreadFile(escaped(read_exactly(row.source)), row.status, row.error)
-            for row in self.plan.unread(FIRST_UNREAD)
+            UnreadFile(shown(row.source), row.status, row.error) for row in self.plan.unread(FIRST_UNREAD)
         ]
         summary.seconds = round(time.monotonic() - self._began, 2)
         return summary

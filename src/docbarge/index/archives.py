@@ -26,16 +26,19 @@ class Claim:
     def is_listed_as(self, archive: Listed) -> bool:
         return (archive.root, archive.records) == (self.root, spell_exactly(self.place))
 
+    def roots(self, index: Index) -> list[str]:
+        return sorted({self.root, *(archive.root for archive in self.covered(index))})
+
     def covered(self, index: Index | None) -> list[Listed]:
         """The listed archives that this one answers for: itself and those inside it. Raises if it may not."""
         listed = index.archives if index else []
         for archive in listed:
-            if archive.root != self.root and _inside(self.root, archive.root):
+            if archive.root != self.root and inside(self.root, archive.root):
                 raise UsageError(
                     f"{self.root} lies inside {archive.root}, which the index already holds. "
                     f"Load {archive.root}, or use another --index."
                 )
-        covered = [archive for archive in listed if _inside(archive.root, self.root)]
+        covered = [archive for archive in listed if inside(archive.root, self.root)]
         for archive in covered:
             for option in sorted(archive.patterns.keys() - self.settings.keys()):
                 given = shlex.join(word for one in archive.patterns[option] for word in (f"--{option}", one))
@@ -47,5 +50,5 @@ class Claim:
         return covered
 
 
-def _inside(inner: str, outer: str) -> bool:
+def inside(inner: str, outer: str) -> bool:
     return f"{read_exactly(inner)}/".startswith(f"{read_exactly(outer).rstrip('/')}/")

@@ -107,19 +107,14 @@ class _Run:
         given, summary = self._input, self.summary
         orphans = sum(1 for _ in self._ledger.orphans())
         index = require_index(self._server, self._to.index)
-        claimed = claim.covered(index)
-        # Extraction guards its own deletions. It knows nothing of documents from another record folder.
-        inherited = not all(map(claim.is_listed_as, claimed))
-        unseen = bool(orphans and given.published and not given.published.complete and not deletions.force)
-        too_many = deletions.holds_back(orphans, self._ledger.indexed_count())
-        if summary.damage or (inherited and (unseen or too_many)):
+        if self._ledger.holds_back_orphans(index, deletions):
             summary.held_back = orphans
             return
         if orphans:
             if given.folder and given.folder.published() != given.published:
                 raise DocbargeError(f"{given.place} changed while it was being indexed. Run again.")
             self._delete(orphans)
-        others = [archive for archive in index.archives if archive not in claimed]
+        others = [archive for archive in index.archives if archive not in claim.covered(index)]
         list_archives(self._server, index, sorted([*others, claim.listed], key=lambda archive: archive.root))
 
     def _delete(self, orphans: int) -> None:
@@ -139,11 +134,8 @@ class _Run:
 
     def _compare(self) -> int:
         with self._reporter.step("Comparing the index with the records"):
-            roots = []
-            if claim := self._input.claim:
-                index = require_index(self._server, self._to.index)
-                roots = sorted({claim.root, *(archive.root for archive in claim.covered(index))})
-            return self._ledger.compare(self._server, self._to.index, roots)
+            refresh(self._server, self._to.index)
+            return self._ledger.compare(self._server, require_index(self._server, self._to.index))
 
     def _refuse(self, refused: Refused) -> None:
         self.summary.refused += 1

@@ -4,7 +4,7 @@ import shutil
 import tempfile
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 from typing import IO
@@ -52,29 +52,39 @@ class Input:
     folder: RecordFolder | None = None
     claim: Claim | None = None  # only a record folder has one, and only then is anything deleted
     published: Published | None = None
+    deep: bool = False  # judge documents by their content, not by their fingerprints
 
     @property
     def size(self) -> int:
         return sum(file.size for file in self.files)
 
-    def damage(self) -> list[str]:
-        """How a record folder differs from what its `_SUCCESS` lists."""
-        if self.published is None:
+    def damaged_files(self) -> list[tuple[str, str, bool]]:
+        """Where a record folder differs from its `_SUCCESS`, how, and whether only its content tells."""
+        if self.folder is None:
             return []
-        present = {file.name for file in self.files}
-        return [f"{name} is missing" for name in self.published.parts if name not in present] + [
-            f"{file.name} "
-            + ("has changed" if file.name in self.published.parts else f"is not listed in {SUCCESS}")
+        locate, present = self.folder.store.locate, {file.name for file in self.files}
+        if self.published is None:
+            return [(locate(SUCCESS), "is missing: a run has not finished", False)]
+        sizes = self.published.parts
+        return [(locate(name), "is missing", False) for name in sizes if name not in present] + [
+            (
+                file.label,
+                "has changed" if file.name in sizes else f"is not listed in {SUCCESS}",
+                sizes.get(file.name) == file.size,
+            )
             for file in self.files
             if file.part is None
         ]
 
+    def damage(self) -> list[str]:
+        return [f"{place} {how}" for place, how, _ in self.damaged_files()]
+
 
 @contextmanager
-def open_input(place: Place | IO[bytes]) -> Iterator[Input]:
+def open_input(place: Place | IO[bytes], *, deep: bool = False) -> Iterator[Input]:
     if not isinstance(place, str | Path | Store):
         with _spooled(place, "standard input") as spooled:
-            yield spooled
+            yield replace(spooled, deep=deep)
         return
     store = open_store(place)
     entry = store.entry()
@@ -82,17 +92,20 @@ def open_input(place: Place | IO[bytes]) -> Iterator[Input]:
         raise UsageError(f"{store.place} does not exist. Make records with `docbarge extract`.")
     if entry.is_special:
         with store.open("") as pipe, _spooled(pipe, store.place) as spooled:
-            yield spooled
+            yield replace(spooled, deep=deep)
     elif entry.is_folder:
-        yield _folder_input(RecordFolder(store))
+        yield folder_input(RecordFolder(store), deep=deep)
     else:
-        yield Input(store.place, [RecordFile(store, "", entry.size, store.place)])
+        yield Input(store.place, [RecordFile(store, "", entry.size, store.place)], deep=deep)
 
 
-def _folder_input(folder: RecordFolder) -> Input:
+def folder_input(folder: RecordFolder, *, finished: bool = True, deep: bool = False) -> Input:
+    """With `finished` off, a folder that has no `_SUCCESS` counts as damaged, and is not refused."""
     store, marker = folder.store, folder.marker()
-    parts = {part.name: part for part in folder.finished_parts()} if marker else {}
+    parts = (folder.finished_parts() if finished else folder.parts()) if marker else []
     published = folder.published() if marker else None
+    sizes = published.parts if published else {part.name: part.size for part in parts}
+    whole = {p.name: p for p in parts if sizes.get(p.name) == p.size and not (deep and folder.is_altered(p))}
     files = []
     for name, entry in sorted(store.listing().items()):
         if name.startswith(("_", ".")) or name.endswith("._COPYING_"):  # as Hadoop's readers do
@@ -102,17 +115,14 @@ def _folder_input(folder: RecordFolder) -> Input:
                 f"{store.place} is not a folder of record files: it holds {name}. "
                 "To load an archive, use `docbarge ingest`."
             )
-        whole = published is not None and published.parts.get(name) == entry.size
-        files.append(
-            RecordFile(store, name, entry.size, store.locate(name), parts.get(name) if whole else None)
+        files.append(RecordFile(store, name, entry.size, store.locate(name), whole.get(name)))
+    if marker:
+        return Input(
+            store.place, files, folder, Claim(marker.root, store.place, marker.settings), published, deep
         )
-    if not files and not marker:
+    if not files:
         raise UsageError(f"{store.place} holds no record files. Make them with `docbarge extract`.")
-    return (
-        Input(store.place, files, folder, Claim(marker.root, store.place, marker.settings), published)
-        if marker
-        else Input(store.place, files)
-    )
+    return Input(store.place, files, deep=deep)
 
 
 @contextmanager

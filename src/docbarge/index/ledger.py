@@ -1,25 +1,29 @@
 """The records against the index: what to send, and what to delete."""
 
+import hashlib
+import json
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 
-from docbarge.documents import file_path, fingerprint
-from docbarge.elastic.indices import refresh
+from docbarge.documents import file_path, fingerprint, to_document
+from docbarge.elastic.indices import Index
 from docbarge.elastic.scan import PAGE
 from docbarge.elastic.server import Server
+from docbarge.elastic.sources import Source, fetch_sources
 from docbarge.errors import UsageError
 from docbarge.index import lookup
 from docbarge.index.inputs import Input, RecordFile
+from docbarge.parts.deletions import DeletionLimit
 from docbarge.parts.scratch import scratch_database
-from docbarge.records import BadRecord, decode, record_id, tidy
+from docbarge.records import BadRecord, decode, record_id, shown, tidy
 
 _SCHEMA = """
-CREATE TABLE lines (file, line, id, fingerprint, path, PRIMARY KEY (file, line)) WITHOUT ROWID;
-CREATE TABLE indexed (id PRIMARY KEY, fingerprint) WITHOUT ROWID;
+CREATE TABLE lines (file, line, id, fingerprint, path, content, PRIMARY KEY (file, line)) WITHOUT ROWID;
+CREATE TABLE indexed (id PRIMARY KEY, fingerprint, content) WITHOUT ROWID;
 CREATE TABLE needed (file, line, PRIMARY KEY (file, line)) WITHOUT ROWID;
 """
 
-Line = tuple[int, str, str, str]  # number, id, fingerprint, path
+Line = tuple[int, str, str, str, str | None]  # number, id, fingerprint, path, and the content's hash if deep
 
 
 class Ledger:
@@ -35,16 +39,16 @@ class Ledger:
         """Take in the input's lines. `refuse` gets the place of each one that is not a record, and why."""
         for number, file in enumerate(self.input.files):
             folder = self.input.folder
-            rows = folder.side_rows(file.part) if folder and file.part else None
+            rows = folder.side_rows(file.part) if folder and file.part and not self.input.deep else None
             lines: Iterable[Line]
             if rows is None:
                 lines = self._scan(number, file, refuse)
             else:
-                lines = ((n, row.id, row.fingerprint, row.source) for n, row in enumerate(rows, 1))
+                lines = ((n, row.id, row.fingerprint, row.source, None) for n, row in enumerate(rows, 1))
                 self._lengths[number] = len(rows)
-            self._db.executemany(f"INSERT INTO lines VALUES ({number:d}, ?, ?, ?, ?)", lines)
+            self._db.executemany(f"INSERT INTO lines VALUES ({number:d}, ?, ?, ?, ?, ?)", lines)
             advance(file.size)
-        self._db.execute("CREATE INDEX by_id ON lines (id, file, line, fingerprint)")
+        self._db.execute("CREATE INDEX by_id ON lines (id, file, line, fingerprint, content)")
 
     def drop_repeats(self, report: Callable[[str, str, str], None]) -> int:
         """The last line with an id wins it. `report` gets each loser's path and place, and the winner's."""
@@ -57,7 +61,7 @@ class Ledger:
         )
         losers = "FROM losers WHERE (file, line) != (file2, line2)"
         for path, file, line, file2, line2 in self._db.execute(f"SELECT * {losers} ORDER BY file, line"):
-            report(path, self._place(file, line), self._place(file2, line2))
+            report(shown(path), self._place(file, line), self._place(file2, line2))
         return self._db.execute(
             f"DELETE FROM lines WHERE (file, line) IN (SELECT file, line {losers})"
         ).rowcount
@@ -65,23 +69,42 @@ class Ledger:
     def count(self) -> int:
         return self._count("lines")
 
-    def compare(self, server: Server, index: str, roots: list[str]) -> int:
-        """Look at the index as it is now. Gives the number of records that it lacks or holds otherwise."""
-        refresh(server, index)
+    def compare(self, server: Server, index: Index | None) -> int:
+        """Look at the index as of its last refresh. Gives the number of records to send."""
         self._db.execute("DELETE FROM indexed")
-        if roots:
-            for held in lookup.under_roots(server, index, roots):
-                self._note_indexed(held)
-        if not roots or self.input.damage():  # lines from elsewhere may have any root, or none
-            ids = (row[0] for row in self._db.execute("SELECT id FROM lines ORDER BY id"))
-            while page := list(islice(ids, PAGE)):
-                self._note_indexed(lookup.of_ids(server, index, page))
+        if index:
+            self._look_up(server, index)
         self._db.executescript(
             """DELETE FROM needed;
                INSERT INTO needed SELECT file, line FROM lines INDEXED BY by_id LEFT JOIN indexed USING (id)
-               WHERE lines.fingerprint IS NOT indexed.fingerprint"""
+               WHERE (lines.fingerprint, lines.content) IS NOT (indexed.fingerprint, indexed.content)"""
         )
         return self._count("needed")
+
+    def _look_up(self, server: Server, index: Index) -> None:
+        claim = self.input.claim
+        if claim:
+            for held in lookup.under_roots(server, index.name, claim.roots(index)):
+                self._note_indexed(held)
+        if not claim or self.input.damage():  # lines from elsewhere may have any root, or none
+            ids = self._ids()
+            while page := list(islice(ids, PAGE)):
+                self._note_indexed(lookup.of_ids(server, index.name, page))
+        if self.input.deep:
+            digests = (
+                (_digest(source), key) for key, source in fetch_sources(server, index.name, self._ids())
+            )
+            self._db.executemany("UPDATE indexed SET content = ? WHERE id = ?", digests)
+
+    def differing(self) -> Iterator[tuple[str, bool, bool]]:
+        """For each record to send: its path, whether it has a document, and if the fingerprints agree."""
+        return self._db.execute(
+            """SELECT path, indexed.id IS NOT NULL, lines.fingerprint IS indexed.fingerprint
+               FROM needed JOIN lines USING (file, line) LEFT JOIN indexed USING (id)"""
+        )
+
+    def paths(self) -> Iterator[str]:
+        return (row[0] for row in self._db.execute("SELECT path FROM lines"))
 
     def needed_lines(self, but: Iterable[RecordFile] = ()) -> Iterator[tuple[str, bytes]]:
         """The id and line of each record to send, except those of some files."""
@@ -104,14 +127,22 @@ class Ledger:
         """The ids of documents that have no record."""
         return (row[0] for row in self._db.execute("SELECT id FROM indexed EXCEPT SELECT id FROM lines"))
 
-    def indexed_count(self) -> int:
-        return self._count("indexed")
+    def holds_back_orphans(self, index: Index, limit: DeletionLimit) -> bool:
+        given = self.input
+        if given.claim is None or given.damage():
+            return True
+        # Extraction guards its own deletions. It knows nothing of documents from another record folder.
+        if all(map(given.claim.is_listed_as, given.claim.covered(index))):
+            return False
+        orphans = sum(1 for _ in self.orphans())
+        unseen = bool(orphans and given.published and not given.published.complete and not limit.force)
+        return unseen or limit.holds_back(orphans, self._count("indexed"))
 
     def describe(self, document_id: str) -> tuple[str, str]:
         """A record's place and path."""
         query = "SELECT file, line, path FROM lines WHERE id = ?"
         found = self._db.execute(query, [document_id]).fetchone()
-        return (self._place(*found[:2]), found[2]) if found else (f"document {document_id}", "")
+        return (self._place(*found[:2]), shown(found[2])) if found else (f"document {document_id}", "")
 
     def _scan(self, index: int, file: RecordFile, refuse: Callable[[str, str], None]) -> Iterator[Line]:
         root, length, size = "", 0, 0
@@ -123,6 +154,7 @@ class Ledger:
             length += 1
             try:
                 record = decode(line)
+                content = _digest(json.loads(to_document(line).source)) if self.input.deep else None
                 # A full record that is cut in its text looks like one of three columns.
                 if not record.meta and not raw.endswith(b"\n") and root and record.path.startswith(root):
                     raise BadRecord("the file ends in the middle of this record")
@@ -135,15 +167,23 @@ class Ledger:
                 refuse(self._place(index, number), f"{error}{old_mac}")
                 continue
             root = str(record.meta.get("root", ""))
-            yield number, record_id(record), fingerprint(line), file_path(record)
+            path = str(record.meta.get("exact_path") or file_path(record))
+            yield number, record_id(record), fingerprint(line), path, content
         if size == file.size:
             self._lengths[index] = length
 
+    def _ids(self) -> Iterator[str]:
+        return (row[0] for row in self._db.execute("SELECT id FROM lines ORDER BY id"))
+
     def _note_indexed(self, fingerprints: dict[str, str]) -> None:
-        self._db.executemany("INSERT OR REPLACE INTO indexed VALUES (?, ?)", fingerprints.items())
+        self._db.executemany("INSERT OR REPLACE INTO indexed VALUES (?, ?, NULL)", fingerprints.items())
 
     def _place(self, file: int, line: int) -> str:
         return f"{self.input.files[file].label}, line {line}"
 
     def _count(self, table: str) -> int:
         return int(self._db.execute(f"SELECT count(*) FROM {table}").fetchone()[0])
+
+
+def _digest(source: Source) -> str:
+    return hashlib.sha256(json.dumps(source, sort_keys=True).encode()).hexdigest()[:32]

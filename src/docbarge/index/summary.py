@@ -17,6 +17,13 @@ class Refused:
         return f"{self.place} ({self.path}): {self.reason}" if self.path else f"{self.place}: {self.reason}"
 
 
+@dataclass(frozen=True)
+class Rebuilt:
+    index: str  # now behind the alias
+    other_records: int  # from the index's other archives
+    copied: int  # from the old index, since they have no usable records
+
+
 @dataclass
 class IndexSummary:
     """`sent`, `stragglers`, `unchanged`, `refused`, `repeated` and `missing` add up to `records`."""
@@ -36,6 +43,7 @@ class IndexSummary:
     damage: list[str] = field(default_factory=list)
     refusals: list[Refused] = field(default_factory=list)  # the first MAX_NAMED; the reporter gets all
     job: JobReport | None = None
+    rebuilt: Rebuilt | None = None
     seconds: float = 0
 
     def clean(self) -> bool:

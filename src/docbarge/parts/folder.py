@@ -4,11 +4,13 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
+from itertools import zip_longest
 from typing import Any
 
+from docbarge.documents import fingerprint
 from docbarge.errors import DocbargeError, UsageError
 from docbarge.parts.rows import Row, decode_rows, rebuild_rows
-from docbarge.records import FORMAT_VERSION
+from docbarge.records import FORMAT_VERSION, tidy
 from docbarge.storage.lines import read_lines
 from docbarge.storage.store import Store
 
@@ -25,7 +27,8 @@ _PART = re.compile(r"part-(\d+)-[0-9a-f]+\.tsv")
 class Marker:
     """Says that docbarge made the folder, for which archive, and with which settings."""
 
-    root: str  # spelled exactly
+    root: str  # as it is recorded, and spelled exactly
+    archive: str  # where its files were last read
     settings: dict[str, Any] = field(default_factory=dict)
 
     def encode(self) -> bytes:
@@ -77,7 +80,7 @@ class RecordFolder:
                 raise UsageError(
                     f"{self.store.place} has format version {stored['format']}. Upgrade docbarge to use it."
                 )
-            return Marker(stored["root"], stored["settings"])
+            return Marker(stored["root"], stored["archive"], stored["settings"])
         except (ValueError, KeyError, TypeError):
             raise UsageError(
                 f"{self.store.locate(MARKER)} is damaged. Restore it, or extract to a new folder."
@@ -89,6 +92,10 @@ class RecordFolder:
             for name, entry in self.store.listing(STAGED if staged else "").items()
             if (match := _PART.fullmatch(name))
         )
+
+    def all_parts(self) -> list[Part]:
+        """With those that an unfinished run has staged."""
+        return sorted(self.parts() + self.parts(staged=True))
 
     def published(self) -> Published | None:
         """None while the folder is unfinished."""
@@ -115,6 +122,14 @@ class RecordFolder:
     def rows(self, part: Part) -> list[Row]:
         rows = self.side_rows(part)
         return list(rebuild_rows(self.lines(part))) if rows is None else rows
+
+    def is_altered(self, part: Part) -> bool:
+        """Whether the part's lines differ from what its side file says of them. Reads the whole part."""
+        rows = self.side_rows(part)
+        found = (fingerprint(tidy(line)) for line in self.lines(part))
+        return rows is not None and any(
+            a != b for a, b in zip_longest(found, (row.fingerprint for row in rows))
+        )
 
     def sent_to(self) -> str:
         """The address of the cluster that last got these records; empty for the sandbox, or for none."""

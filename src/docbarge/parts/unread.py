@@ -4,9 +4,8 @@ from collections.abc import Iterator
 
 from docbarge.errors import UsageError
 from docbarge.parts.folder import RecordFolder
-from docbarge.records import UNREAD, UnreadFile, read_exactly
+from docbarge.records import UNREAD, UnreadFile, shown
 from docbarge.storage.places import Place, open_store
-from docbarge.text import escaped
 
 
 def unread_records(place: Place) -> Iterator[UnreadFile]:
@@ -16,4 +15,4 @@ def unread_records(place: Place) -> Iterator[UnreadFile]:
     for part in folder.finished_parts():
         for row in folder.rows(part):
             if row.status in UNREAD:
-                yield UnreadFile(escaped(read_exactly(row.source)), row.status, row.error)
+                yield UnreadFile(shown(row.source), row.status, row.error)

@@ -4,7 +4,7 @@ import json
 import secrets
 import tempfile
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import asdict
 from typing import IO, Any
@@ -27,6 +27,7 @@ from docbarge.storage.store import LOCK, TEMPORARY
 
 PART_BYTES = 32 << 20
 CHECKPOINT_SECONDS = 20
+_MOST_SMALL_PARTS = 8
 
 
 def check_output(folder: RecordFolder, root: str) -> Marker | None:
@@ -38,7 +39,10 @@ def check_output(folder: RecordFolder, root: str) -> Marker | None:
     if marker is None and any(name != LOCK and not name.startswith(TEMPORARY) for name in store.listing()):
         raise UsageError(f"{store.place} is not empty, and docbarge did not make it. Name a new folder.")
     if marker is not None and marker.root != root:
-        raise UsageError(f"{store.place} holds the records of {marker.root}. Name another folder for {root}.")
+        raise UsageError(
+            f"{store.place} holds the records of {marker.root}. Name another folder for {root}; "
+            "or, if that is the same archive at another mount point, add --path-prefix."
+        )
     return marker
 
 
@@ -61,7 +65,7 @@ class FolderWriter:
         # Without a commit, the newest part with each file wins, which also comes out right.
         with suppress(ValueError, KeyError):
             self._finish(json.loads(self._store.read_bytes(COMMIT) or b""))
-        self.parts = sorted(folder.parts() + folder.parts(staged=True))
+        self.parts = folder.all_parts()
         self._sweep()
         # The number of the part that the next record goes into.
         self.number = self.parts[-1].number + 1 if self.parts else 1
@@ -100,6 +104,15 @@ class FolderWriter:
         self.number += 1
         self._spool.seek(0)
         self._spool.truncate()
+
+    def crumbs(self, but: Collection[Part]) -> list[Part]:
+        """The small parts, once there are enough of them to be worth merging."""
+        small = [part for part in self.parts if part.size < PART_BYTES // 4 and part not in but]
+        return small if len(small) > _MOST_SMALL_PARTS else []
+
+    def distrust(self, part: Part) -> None:
+        """Have the part's files read again. Without a side file, nothing says that they are unchanged."""
+        self._store.delete(part.side_file)
 
     def publish(self, dropped: Sequence[Part], *, complete: bool) -> None:
         """Make the staged parts public and remove `dropped`, as one change."""

@@ -5,12 +5,14 @@ from typing import IO
 
 from docbarge.elastic.destination import Destination
 from docbarge.elastic.indices import in_url, own_index
+from docbarge.elastic.schema import Layout
 from docbarge.elastic.server import Server
 from docbarge.errors import DocbargeError
 from docbarge.index.archives import Claim
 from docbarge.index.driver import drive
 from docbarge.index.engine import Engine, LocalEngine
-from docbarge.index.inputs import open_input
+from docbarge.index.inputs import Input, open_input
+from docbarge.index.rebuild import rebuild
 from docbarge.index.summary import IndexSummary
 from docbarge.parts.deletions import DeletionLimit
 from docbarge.parts.folder import RecordFolder
@@ -26,16 +28,33 @@ def index_records(
     engine: Engine = LocalEngine(),
     url: str | None = None,
     deletions: DeletionLimit = DeletionLimit(),
+    deep: bool = False,
     reporter: Reporter = SILENT,
 ) -> IndexSummary:
     """Make the index agree with the records in a folder, a file or a stream."""
-    with open_input(place) as given:
+    with open_input(place, deep=deep) as given:
         server = connect_for_writing(url, to, given.place, given.claim, given.folder, reporter)
         engine.check(server, to.index)
         if given.folder:
             with suppress(DocbargeError):  # the right to read records is enough to index them
                 remember_server(given.folder, server)
-        return drive(server, given, to, deletions, reporter, engine)
+        return load(server, given, to, deletions, reporter, engine)
+
+
+def load(
+    server: Server,
+    given: Input,
+    to: Destination,
+    deletions: DeletionLimit,
+    reporter: Reporter,
+    engine: Engine = LocalEngine(),
+) -> IndexSummary:
+    def fill(records: Input, into: Destination) -> IndexSummary:
+        return drive(server, records, into, deletions, reporter, engine)
+
+    if to.rebuild and (old := own_index(server, to.index)):
+        return rebuild(server, old, given, to, fill, reporter, force=deletions.force)
+    return fill(given, to)
 
 
 def connect_for_writing(
@@ -52,7 +71,7 @@ def connect_for_writing(
     reporter.note(f"Server:  {server.target.address}")
     reporter.note(f"Index:   {to.index}")
     reporter.note(f"Records: {place}")
-    index = own_index(server, to.index, to.layout)
+    index = own_index(server, to.index, Layout() if to.rebuild else to.layout)
     if claim:
         claim.covered(index)
     return server

@@ -1,10 +1,11 @@
 """`status`: what a cluster's indices hold. It needs privileges on indices only."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from docbarge.elastic.faults import Denied
-from docbarge.elastic.indices import Index, Listed, in_url, read_indices
+from docbarge.elastic.indices import Index, in_url, read_indices
 from docbarge.elastic.scan import query_index, scan
 from docbarge.elastic.server import Server
 from docbarge.errors import UsageError
@@ -21,13 +22,20 @@ class Shard:
 
 
 @dataclass(frozen=True)
+class HeldArchive:
+    root: str
+    records: str
+    documents: int | None
+
+
+@dataclass(frozen=True)
 class IndexStatus:
     name: str
     index: str  # behind the alias
     documents: int | None  # None if the index is closed, or a shard has no copy that can be searched
     bytes: int | None  # None without the privilege `monitor`
     statuses: dict[str, int]
-    archives: list[Listed]
+    archives: list[HeldArchive]
     shards: list[Shard]
 
 
@@ -56,18 +64,23 @@ def unread_documents(server: Server, index: str) -> Iterator[UnreadFile]:
 
 def _status(server: Server, index: Index) -> IndexStatus:
     name = index.aliases[0] if index.mark and index.aliases else index.name
-    if index.is_closed:
-        return IndexStatus(name, index.name, None, None, {}, index.archives, [])
-    shards = _shards(server, index)
-    documents, counts = None, {}
-    if all(shard.node and shard.state != "INITIALIZING" for shard in shards if shard.primary):
-        by_status = {"aggs": {"by": {"terms": {"field": "status"}}}} if index.mark else {}
-        reply = query_index(server, index.name, {"size": 0, "track_total_hits": True, **by_status})
+    shards = [] if index.is_closed else _shards(server, index)
+    documents, counts = None, {"status": Counter[str](), "root": Counter[str]()}
+    if shards and all(shard.node and shard.state != "INITIALIZING" for shard in shards if shard.primary):
+        tallies = {field: {"terms": {"field": field, "size": 10_000}} for field in counts if index.mark}
+        reply = query_index(server, index.name, {"size": 0, "track_total_hits": True, "aggs": tallies})
         documents = reply["hits"]["total"]["value"]
-        buckets = reply["aggregations"]["by"]["buckets"] if by_status else []
-        counts = {bucket["key"]: bucket["doc_count"] for bucket in buckets}
-    statuses = {one.value: counts[one] for one in Status if one in counts}
-    return IndexStatus(name, index.name, documents, _bytes(server, index), statuses, index.archives, shards)
+        for field in tallies:
+            counts[field].update(
+                {one["key"]: one["doc_count"] for one in reply["aggregations"][field]["buckets"]}
+            )
+    statuses = {one.value: counts["status"][one] for one in Status if counts["status"][one]}
+    archives = [
+        HeldArchive(one.root, one.records, None if documents is None else counts["root"][one.root])
+        for one in index.archives
+    ]
+    size = None if index.is_closed else _bytes(server, index)
+    return IndexStatus(name, index.name, documents, size, statuses, archives, shards)
 
 
 def _shards(server: Server, index: Index) -> list[Shard]:

@@ -4,9 +4,10 @@ from typing import Any
 import click
 
 from docbarge.cli import options
+from docbarge.cli.dry_run import show_dry_run
 from docbarge.cli.output import show, show_json
 from docbarge.cli.progress import reporter
-from docbarge.cli.summaries import extract_lines
+from docbarge.cli.summaries import extract_code, extract_lines
 from docbarge.errors import UsageError
 from docbarge.extract.settings import Limits, Settings
 from docbarge.parts.deletions import DeletionLimit
@@ -19,13 +20,14 @@ from docbarge.parts.deletions import DeletionLimit
 @options.webhdfs
 @options.extracting
 @options.deleting
+@options.checking
 @options.common
 def command(archive: str, place: str, plain: bool, max_unread: float, as_json: bool, **given: Any) -> int:
     """Turn the files under ARCHIVE into records.
 
     PLACE is a record folder, on disk or at hdfs://, webhdfs:// or swebhdfs://, or - for standard output. A
-    record folder remembers the patterns, --hidden, --follow-links and --pdf-engine, and later runs read
-    only what has changed.
+    record folder remembers the patterns, --hidden, --follow-links, --path-prefix and --pdf-engine, and later
+    runs read only what has changed.
 
     \b
       docbarge extract ~/Documents records
@@ -38,6 +40,8 @@ def command(archive: str, place: str, plain: bool, max_unread: float, as_json: b
     streaming = place == "-"
     if streaming and as_json:
         raise UsageError("the records and --json cannot both have standard output. Name a PLACE.")
+    if (streaming or plain) and (given["dry_run"] or given["time_limit"] is not None):
+        raise UsageError("--dry-run and --time-limit need a record folder. Name one, and leave out --plain.")
     how: dict[str, Any] = {
         "settings": options.gather(Settings, given),
         "limits": options.gather(Limits, given),
@@ -49,9 +53,14 @@ def command(archive: str, place: str, plain: bool, max_unread: float, as_json: b
         summary = extract_plain(archive, open_store(place, given["webhdfs"]), **how)
     else:
         store = open_store(place, given["webhdfs"])
-        summary = extract(archive, store, deletions=options.gather(DeletionLimit, given), **how)
+        how |= {"deletions": options.gather(DeletionLimit, given), "deep": given["deep"]}
+        if given["dry_run"]:
+            from docbarge.pipeline.preview import preview_extract
+
+            return show_dry_run(lambda each: preview_extract(archive, store, each, **how), as_json)
+        summary = extract(archive, store, **how)
     if as_json:
         show_json(summary)
     else:
         show(extract_lines(summary, max_unread, listed=not (streaming or plain)), err=streaming)
-    return 0 if summary.clean(max_unread) else 1
+    return extract_code(summary, max_unread)

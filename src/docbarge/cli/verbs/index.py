@@ -5,6 +5,7 @@ import click
 from click.core import ParameterSource
 
 from docbarge.cli import options
+from docbarge.cli.dry_run import show_dry_run
 from docbarge.cli.output import show, show_json
 from docbarge.cli.progress import reporter
 from docbarge.cli.summaries import index_lines
@@ -36,6 +37,7 @@ _NOT_FOR = {"local": (*_SPARK_ONLY, "python_bin"), "hadoop": _SPARK_ONLY, "spark
 @click.option("--master", metavar="URL", help="Spark: local[N] or yarn. Default: Spark's own, else local[*].")
 @click.option("--deploy-mode", type=click.Choice(["client", "cluster"]), help="Spark. Default: client.")
 @click.option("--connector-jar", metavar="FILE", help="Spark: elasticsearch-hadoop. Default: fetched.")
+@options.checking
 @options.common
 def command(place: str, runner: str, as_json: bool, **given: Any) -> int:
     """Send records to the index, and check that all arrived.
@@ -53,14 +55,19 @@ def command(place: str, runner: str, as_json: bool, **given: Any) -> int:
     from docbarge.storage.places import open_store
 
     engine = _engine(runner, given)
-    summary = index_records(
-        sys.stdin.buffer if place == "-" else open_store(place, given["webhdfs"]),
-        options.destination(given),
-        engine=engine,
-        url=given["url"],
-        deletions=options.gather(DeletionLimit, given),
-        reporter=reporter(),
-    )
+    records = sys.stdin.buffer if place == "-" else open_store(place, given["webhdfs"])
+    to = options.destination(given)
+    how: dict[str, Any] = {
+        "url": given["url"],
+        "deletions": options.gather(DeletionLimit, given),
+        "deep": given["deep"],
+        "reporter": reporter(),
+    }
+    if given["dry_run"]:
+        from docbarge.pipeline.preview import preview_index
+
+        return show_dry_run(lambda each: preview_index(records, to, each, **how), as_json)
+    summary = index_records(records, to, engine=engine, **how)
     if as_json:
         show_json(summary)
     else:

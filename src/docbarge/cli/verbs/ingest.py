@@ -3,9 +3,10 @@ from typing import Any
 import click
 
 from docbarge.cli import options
+from docbarge.cli.dry_run import show_dry_run
 from docbarge.cli.output import show, show_json
 from docbarge.cli.progress import reporter
-from docbarge.cli.summaries import extract_lines, index_lines
+from docbarge.cli.summaries import extract_code, extract_lines, index_lines
 from docbarge.extract.settings import Limits, Settings
 from docbarge.parts.deletions import DeletionLimit
 
@@ -18,12 +19,13 @@ from docbarge.parts.deletions import DeletionLimit
 @options.extracting
 @options.writing
 @options.deleting
+@options.checking
 @options.common
 def command(archive: str, records: str | None, max_unread: float, as_json: bool, **given: Any) -> int:
     """Read the files under ARCHIVE and index them.
 
-    Run it again to take in what has changed. The patterns, --hidden, --follow-links and --pdf-engine are
-    remembered.
+    Run it again to take in what has changed. The patterns, --hidden, --follow-links, --path-prefix and
+    --pdf-engine are remembered.
 
     \b
       docbarge ingest ~/Documents --include '*.pdf' --exclude private/
@@ -31,18 +33,23 @@ def command(archive: str, records: str | None, max_unread: float, as_json: bool,
     from docbarge.pipeline.ingest import ingest
     from docbarge.storage.places import open_store
 
-    summary = ingest(
-        archive,
-        options.destination(given),
-        records=open_store(records, given["webhdfs"]) if records else None,
-        url=given["url"],
-        settings=options.gather(Settings, given),
-        limits=options.gather(Limits, given),
-        deletions=options.gather(DeletionLimit, given),
-        reporter=reporter(),
-    )
+    to = options.destination(given)
+    how: dict[str, Any] = {
+        "records": open_store(records, given["webhdfs"]) if records else None,
+        "url": given["url"],
+        "settings": options.gather(Settings, given),
+        "limits": options.gather(Limits, given),
+        "deletions": options.gather(DeletionLimit, given),
+        "deep": given["deep"],
+        "reporter": reporter(),
+    }
+    if given["dry_run"]:
+        from docbarge.pipeline.preview import preview_ingest
+
+        return show_dry_run(lambda each: preview_ingest(archive, to, each, **how), as_json)
+    summary = ingest(archive, to, **how)
     if as_json:
         show_json(summary)
     else:
         show([*extract_lines(summary.extract, max_unread), *index_lines(summary.index)])
-    return 0 if summary.extract.clean(max_unread) and summary.index.clean() else 1
+    return extract_code(summary.extract, max_unread) or (0 if summary.index.clean() else 1)

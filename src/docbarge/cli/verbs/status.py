@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 def command(
     index: str | None, url: str | None, unread: bool, records: str | None, webhdfs: str | None, as_json: bool
 ) -> None:
-    """Show the indices, their counts by status, and their shards.
+    """Show the indices, with their counts by status, archives and shards.
 
     \b
       docbarge status
@@ -63,7 +63,8 @@ def _lines(found: "ClusterStatus") -> Iterator[str]:
         if index.statuses:
             yield f"  by status: {tally(index.statuses)}"
         for archive in index.archives:
-            yield f"  archive {archive.root}, with records in {archive.records}"
+            count = "" if archive.documents is None else f"{counted(archive.documents, 'document')}, "
+            yield f"  archive {archive.root}: {count}records in {archive.records}"
         for shard in index.shards:
             role = "primary" if shard.primary else "replica"
             yield f"  shard {shard.number} {role}: {shard.state.lower()}" + f" on {shard.node}" * bool(

@@ -1,20 +1,14 @@
-"""Fetching documents in pages of bounded size.
-
-The server cannot limit a reply's bytes, and large documents often arrive together, so a page in index order
-may be a thousand times the one before. In the catalogue's shuffled order every page is a fair sample, and
-the pages so far tell how many documents fit in the next.
-"""
+"""Fetching both sides' documents, in the catalogue's shuffled order and in pages of bounded size."""
 
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import islice
 
+from docbarge.elastic.sources import PageSize
 from docbarge.search.compare.catalogue import Entry
 from docbarge.search.compare.files import Source
 from docbarge.search.compare.side import Side
 
-PAGE_CHARACTERS = 4_000_000
-PAGE_DOCUMENTS = 2000
 _MOST_HITS = 10_000
 
 Found = dict[tuple[str, str], Source]
@@ -30,15 +24,13 @@ def fetch(sides: tuple[Side, Side], entries: Iterator[Entry]) -> Iterator[tuple[
         return page, [readers.submit(_read, *wanted) for wanted in zip(sides, ids, strict=True)]
 
     try:
-        documents, characters = 0, 1
-        page, replies = order(2)
+        size = PageSize()
+        page, replies = order(size.next)
         while page:
             found = [reply.result() for reply in replies]
-            documents += sum(map(len, found))
-            characters += sum(_characters(source) for sources in found for source in sources.values())
-            size = max(1, min(len(page) * 2, PAGE_DOCUMENTS, PAGE_CHARACTERS * documents // characters))
+            size.learn(source for sources in found for source in sources.values())
             # The servers read the next page while this one is compared.
-            arrived, (page, replies) = page, order(size)
+            arrived, (page, replies) = page, order(size.next)
             for entry in arrived:
                 if (source := found[entry.side].pop((entry.part, entry.id), None)) is not None:
                     yield entry, source
@@ -55,7 +47,3 @@ def _read(side: Side, ids: list[str]) -> Found:
     # No filter_path: the server would parse every source to apply it, which costs half as much again.
     hits = side.search(body)["hits"]["hits"]
     return {(hit["_index"], hit["_id"]): hit.get("_source", {}) for hit in hits}
-
-
-def _characters(source: Source) -> int:
-    return sum(len(value if isinstance(value, str) else repr(value)) for value in source.values())

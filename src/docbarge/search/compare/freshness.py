@@ -3,6 +3,7 @@
 import re
 import time
 
+from docbarge.elastic.scan import write_count
 from docbarge.report import Reporter
 from docbarge.search.compare.side import Side
 
@@ -32,10 +33,7 @@ class Watch:
         return self._read_state() != self._state
 
     def _read_state(self) -> tuple[int, float]:
-        # Every write gives its document a higher sequence number.
-        body = {"size": 0, "track_total_hits": True, "aggs": {"writes": {"sum": {"field": "_seq_no"}}}}
-        reply = self._side.search(body)
-        return reply["hits"]["total"]["value"], reply["aggregations"]["writes"]["value"]
+        return write_count(self._side.server, self._side.name)
 
 
 def _seconds(interval: str) -> float:

@@ -1,0 +1,84 @@
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+import click
+from click.core import ParameterSource
+
+from docbarge.cli import options
+from docbarge.cli.output import command_line, counted, show, show_json, tally
+from docbarge.cli.progress import reporter
+from docbarge.differences import Difference, Kind
+from docbarge.extract.summary import too_many_unread
+from docbarge.records import read_exactly
+
+if TYPE_CHECKING:
+    from docbarge.pipeline.verify import Verification
+
+
+@click.command("verify")
+@click.argument("place")
+@click.option("--deep", is_flag=True, help="Also check every file's checksum, every part and every document.")
+@click.option("--report", metavar="FILE.csv", help="Write every file with its status and reason.")
+@click.option("--archive", metavar="DIR", help="Where the files are now. Default: where they were last read.")
+@options.server
+@options.max_unread
+@options.webhdfs
+@options.common
+def command(place: str, max_unread: float, as_json: bool, webhdfs: str | None, **given: Any) -> int:
+    """Check files against records against the index, and name each difference.
+
+    PLACE is a record folder, or an archive that was ingested. Nothing is changed. Exit 1 if anything differs.
+
+    \b
+      docbarge verify ~/Documents --deep --report audit.csv
+    """
+    from docbarge.pipeline.verify import verify
+    from docbarge.storage.places import open_store
+
+    def name(difference: Difference) -> None:
+        if not as_json:
+            show([f"{difference.kind}: {difference.path}: {difference.detail}"])
+
+    found = verify(open_store(place, webhdfs), each=name, reporter=reporter(), **given)
+    if as_json:
+        show_json(found)
+    else:
+        show(_lines(found, max_unread, _mend(found, webhdfs)))
+    return 0 if found.clean(max_unread) else 1
+
+
+def _lines(found: "Verification", max_unread: float, mend: str) -> Iterator[str]:
+    yield f"{counted(sum(found.statuses.values()), 'file')} recorded: {tally(found.statuses) or 'none'}"
+    if found.unread:
+        over = f", which is more than --max-unread {max_unread:g}%" * too_many_unread(
+            found.statuses, max_unread
+        )
+        listing = command_line("status", "--unread", "--records", found.records)
+        yield f"{counted(found.unread, 'file')} not fully read{over}. List them: {listing}"
+    if not found.counts:
+        yield f"Files, records and the index {found.index} agree" + (
+            ", in content too." if found.deep else "."
+        )
+        return
+    yield f"{counted(sum(found.counts.values()), 'difference')}: {tally(found.counts)}"
+    first = (
+        "Make the unreadable paths readable, then run" if Kind.UNREADABLE in found.counts else "To mend, run"
+    )
+    yield f"{first}: {mend}"
+
+
+def _mend(found: "Verification", webhdfs: str | None) -> str:
+    if found.mend == "ingest":
+        words = ["ingest", read_exactly(found.archive), "--records", found.records]
+        words += ["--path-prefix", read_exactly(found.root)] * (found.root != found.archive)
+    else:
+        words = ["index", found.records]
+    words += [
+        "--index",
+        found.index,
+        *["--deep"] * found.mend_deep,
+        *(["--webhdfs", webhdfs] if webhdfs else []),
+    ]
+    source = click.get_current_context().get_parameter_source("url")
+    named = source in (ParameterSource.COMMANDLINE, ParameterSource.DEFAULT_MAP)
+    return command_line(*words, *["--es-url", found.server] * named)

@@ -1,0 +1,67 @@
+"""The indices that take turns behind an alias: NAME-000001, NAME-000002, and so on."""
+
+import time
+from contextlib import suppress
+from dataclasses import replace
+
+from docbarge.elastic.faults import Denied
+from docbarge.elastic.indices import Index, create_index, in_url, own_index, require_index
+from docbarge.elastic.schema import Layout, shards_for
+from docbarge.elastic.server import Server
+
+# Aliases that mark an index as docbarge's to delete.
+FILLING = "{}-filling"
+_RETIRED = "{}-retired"
+_DRAIN_SECONDS = 30
+
+
+def next_layout(old: Index, given: Layout, text_bytes: int) -> Layout:
+    """What is not given stays, except that shards follow an archive that has grown."""
+    layout = old.layout
+    replicas = None if old.settings.get("auto_expand_replicas", "false") != "false" else layout.replicas
+    layout = Layout(layout.language, max(layout.shards or 1, shards_for(text_bytes)), replicas)
+    return replace(layout, **{name: value for name, value in vars(given).items() if value is not None})
+
+
+def begin_next(server: Server, name: str, old: Index, layout: Layout, *, anew: bool = False) -> bool:
+    """Make the next index, behind the alias FILLING. Says whether an unfinished one was taken up instead."""
+    if retired := own_index(server, _RETIRED.format(name)):
+        _delete(server, retired)
+    number = old.name.rpartition("-")[2]
+    wanted = f"{name}-{int(number) + 1 if number.isdigit() else 1:06d}"
+    if unfinished := own_index(server, FILLING.format(name)):
+        if not anew and unfinished.name == wanted and next_layout(unfinished, Layout(), 0) == layout:
+            return True
+        _delete(server, unfinished)
+    create_index(server, wanted, FILLING.format(name), layout, 0)
+    return False
+
+
+def swap(server: Server, name: str, old: Index) -> None:
+    """Move every alias of the old index to the new one in one step, then delete the old."""
+    new = require_index(server, FILLING.format(name))
+    actions = [{"remove": {"index": new.name, "alias": FILLING.format(name)}}]
+    for alias, definition in old.alias_definitions.items():
+        actions.append({"remove": {"index": old.name, "alias": alias}})
+        actions.append({"add": {"index": new.name, "alias": alias, **definition}})
+    actions.append({"add": {"index": old.name, "alias": _RETIRED.format(name)}})
+    server.request("POST", "/_aliases", {"actions": actions})
+    _drain(server, old)
+    _delete(server, old)
+
+
+def _drain(server: Server, old: Index) -> None:
+    """A search that began before the swap would fail if its index went."""
+    for _ in range(_DRAIN_SECONDS):
+        time.sleep(1)
+        with suppress(Denied):
+            stats = server.request("GET", f"/{in_url(old.name)}/_stats/search")["_all"]["total"].get(
+                "search", {}
+            )
+            if any(stats.get(name) for name in ("query_current", "fetch_current", "open_contexts")):
+                continue
+        return
+
+
+def _delete(server: Server, index: Index) -> None:
+    server.request("DELETE", f"/{in_url(index.name)}?ignore_unavailable=true")

@@ -1,0 +1,91 @@
+"""The archive against its records. Nothing here changes anything."""
+
+import os
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager
+from itertools import islice
+
+from docbarge.differences import Difference, Kind
+from docbarge.extract.archive import Archive
+from docbarge.extract.contents import checksum, open_regular
+from docbarge.extract.settings import cores
+from docbarge.extract.survey import Survey
+from docbarge.parts.deletions import DeletionLimit
+from docbarge.parts.folder import Part, RecordFolder
+from docbarge.records import BadRecord, decode, tidy
+from docbarge.report import Reporter
+
+_AT_A_TIME = 256
+
+
+@contextmanager
+def look_over(
+    archive: Archive, folder: RecordFolder, parts: list[Part], reporter: Reporter
+) -> Iterator[Survey]:
+    """Take in the parts' rows, and walk the archive."""
+    with closing(Survey(archive, folder.store.place, reporter)) as survey:
+        for part in parts:
+            survey.plan.hold(part.number, folder.rows(part), staged=part.staged)
+        survey.walk()
+        yield survey
+
+
+def file_differences(archive: Archive, survey: Survey) -> Iterator[Difference]:
+    for relative, reason in survey.unlisted.items():
+        yield Difference(Kind.UNREADABLE, archive.source(relative), f"the folder cannot be listed: {reason}")
+    for source, recorded, same_look in survey.plan.differing():
+        if reason := _why_unreadable(archive, source):
+            kept = "; its record is from an earlier run" if recorded else ""
+            yield Difference(Kind.UNREADABLE, source, f"{reason}{kept}")
+        elif not recorded:
+            yield Difference(Kind.NOT_EXTRACTED, source, "the file has no record")
+        elif same_look:
+            yield Difference(Kind.CHANGED, source, "its inode, its side file or a setting has changed")
+        else:
+            yield Difference(Kind.CHANGED, source, "its size or date differs from the record's")
+    for absence, _ in survey.removals(DeletionLimit()).gone():
+        yield Difference(Kind.ORPHANED, absence.source, "the record's file is gone, or is now left out")
+
+
+def content_differences(
+    archive: Archive, folder: RecordFolder, parts: list[Part], survey: Survey, reporter: Reporter
+) -> Iterator[Difference]:
+    """Files that look unchanged, and whose checksums are not those in their records."""
+
+    def recorded() -> Iterator[tuple[str, str]]:
+        for part in parts:
+            for line, row in zip(folder.lines(part), folder.rows(part), strict=False):
+                progress.advance(len(line))
+                if survey.plan.is_current(part.number, row.source):
+                    try:
+                        if digest := decode(tidy(line)).meta.get("checksum"):
+                            yield row.source, digest
+                    except BadRecord:
+                        continue  # the part's own check names it
+
+    def compare(expected: tuple[str, str]) -> Difference | None:
+        source, digest = expected
+        try:
+            with open_regular(archive.file(source), archive.follows_links) as file:
+                same = checksum(file) == digest
+        except OSError as error:
+            return Difference(Kind.UNREADABLE, source, str(error.strerror), deep=True)
+        return (
+            None if same else Difference(Kind.CHANGED, source, "its checksum differs from the record's", True)
+        )
+
+    total = sum(part.size for part in parts)
+    with reporter.step("Checking files", "bytes", total) as progress, ThreadPoolExecutor(cores() * 2) as pool:
+        waiting = recorded()
+        while batch := list(islice(waiting, _AT_A_TIME)):
+            yield from filter(None, pool.map(compare, batch))
+
+
+def _why_unreadable(archive: Archive, source: str) -> str:
+    try:
+        with open_regular(archive.file(source), archive.follows_links) as file:
+            os.read(file.fileno(), 1)
+    except OSError as error:
+        return str(error.strerror)
+    return ""

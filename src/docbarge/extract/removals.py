@@ -1,0 +1,33 @@
+"""Which records go, because their files are no longer in the archive."""
+
+from collections.abc import Callable, Iterator
+
+from docbarge.extract.archive import Archive
+from docbarge.extract.plan import Absence, Plan
+from docbarge.parts.deletions import DeletionLimit
+
+
+class Removals:
+    """Make this after the walk and before any reading, while the plan still shows which files are new."""
+
+    def __init__(
+        self, archive: Archive, plan: Plan, out_of_sight: Callable[[str], bool], limit: DeletionLimit
+    ) -> None:
+        self._archive, self._plan, self._out_of_sight = archive, plan, out_of_sight
+        plan.find_absent()
+        unexplained = sum(not explained for _, explained in self.gone())
+        self.held_back = unexplained if unexplained and limit.holds_back(unexplained, plan.recorded()) else 0
+
+    def gone(self) -> Iterator[tuple[Absence, bool]]:
+        """Each file that is certainly not there, and whether a rule or a move explains it."""
+        for absence in self._plan.absent():
+            if self._archive.rules.leave_out_path(self._archive.relative(absence.source)):
+                yield Absence(absence.source, moved=False), True
+            elif not self._out_of_sight(absence.source):
+                yield absence, absence.moved
+
+    def sources(self, *, moves: bool = True) -> Iterator[str]:
+        """The files to remove. A run that stops early leaves moves, whose new paths it may not have read."""
+        for absence, explained in self.gone():
+            if (explained or not self.held_back) and (moves or not absence.moved):
+                yield absence.source

@@ -1,0 +1,87 @@
+"""What `verify` knows of each file, in scratch space, and the report that is made from it."""
+
+import csv
+import io
+import tempfile
+from collections.abc import Iterable, Iterator
+
+from docbarge.differences import Difference, Kind
+from docbarge.errors import UsageError
+from docbarge.parts.rows import Row
+from docbarge.parts.scratch import scratch_database
+from docbarge.records import Status, shown
+from docbarge.storage.store import Store
+from docbarge.text import escaped
+
+_SCHEMA = """
+CREATE TABLE files (path PRIMARY KEY, status, error) WITHOUT ROWID;
+CREATE TABLE differences (path, kind, detail, deep, PRIMARY KEY (path, kind, detail)) WITHOUT ROWID;
+"""
+_COLUMNS = ("path", "status", "reason", "difference", "detail")
+
+
+class Findings:
+    def __init__(self) -> None:
+        self._db = scratch_database(_SCHEMA)
+
+    def close(self) -> None:
+        self._db.close()
+
+    def add_records(self, rows: Iterable[Row]) -> None:
+        known = ((row.source, row.status, row.error) for row in rows if row.source)
+        self._db.executemany("INSERT OR REPLACE INTO files VALUES (?, ?, ?)", known)
+
+    def add(self, differences: Iterable[Difference]) -> set[tuple[Kind, bool]]:
+        """Gives the kinds that were among them, each with whether it was deep."""
+        seen = set()
+        for found in differences:
+            seen.add((found.kind, found.deep))
+            row = (found.path, found.kind.value, found.detail, found.deep)
+            self._db.execute("INSERT OR IGNORE INTO differences VALUES (?, ?, ?, ?)", row)
+        return seen
+
+    def statuses(self) -> dict[str, int]:
+        counts = dict(self._db.execute("SELECT status, count(*) FROM files GROUP BY status"))
+        return {status.value: counts[status] for status in Status if status in counts}
+
+    def counts(self) -> dict[str, int]:
+        counts = dict(self._db.execute("SELECT kind, count(*) FROM differences GROUP BY kind"))
+        return {kind.value: counts[kind] for kind in Kind if kind in counts}
+
+    def differences(self) -> Iterator[Difference]:
+        """By kind and path, with paths as they are shown."""
+        for kind in Kind:
+            query = "SELECT path, detail, deep FROM differences WHERE kind = ? ORDER BY path"
+            for path, detail, deep in self._db.execute(query, [kind.value]):
+                yield Difference(kind, shown(path), detail, bool(deep))
+
+    def write_report(self, store: Store) -> None:
+        rows = self._db.execute(
+            """SELECT path, status, error, group_concat(kind, ' + '), group_concat(detail, ' + ')
+               FROM (SELECT path FROM files UNION SELECT path FROM differences)
+               LEFT JOIN files USING (path) LEFT JOIN differences USING (path) GROUP BY path ORDER BY path"""
+        )
+        # The byte order mark makes Excel read UTF-8.
+        with tempfile.TemporaryFile() as spool, io.TextIOWrapper(spool, "utf-8-sig", newline="") as text:
+            report = csv.writer(text, quoting=csv.QUOTE_ALL)
+            report.writerow(_COLUMNS)
+            report.writerows([_cell(shown(path)), *map(_cell, rest)] for path, *rest in rows)
+            text.flush()
+            store.write("", spool)
+
+
+def check_report_place(store: Store) -> None:
+    """A report replaces only an earlier report."""
+    if (entry := store.entry()) is None:
+        return
+    if not (entry.is_folder or entry.is_special):
+        with store.open("") as file:
+            if not entry.size or b'"path","status","reason"' in file.read(40):
+                return
+    raise UsageError(f"{store.place} exists, and is not a report of verify. Name a new file.")
+
+
+def _cell(value: str | None) -> str:
+    """A spreadsheet runs a cell that starts with one of these as a formula, even in quotes."""
+    text = escaped(value or "")
+    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text

@@ -1,0 +1,160 @@
+"""--dry-run: what a run would read, remove, send and delete. Nothing is changed, and no lock is taken."""
+
+from collections.abc import Callable, Iterable
+from contextlib import closing
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path
+from typing import IO
+
+from docbarge.differences import Kind
+from docbarge.elastic.destination import Destination
+from docbarge.elastic.indices import own_index
+from docbarge.elastic.server import Server
+from docbarge.extract.archive import Archive
+from docbarge.extract.check import content_differences, look_over
+from docbarge.extract.mirror import open_archive
+from docbarge.extract.settings import Limits, Settings
+from docbarge.index.check import compared, index_differences
+from docbarge.index.inputs import Input, folder_input, open_input
+from docbarge.parts.deletions import DeletionLimit
+from docbarge.parts.folder import RecordFolder
+from docbarge.parts.scratch import scratch_database
+from docbarge.pipeline.ingest import open_ingest
+from docbarge.pipeline.load import connect_for_writing
+from docbarge.records import shown
+from docbarge.report import SILENT, Reporter
+from docbarge.storage.places import Place, open_store
+
+
+class Step(StrEnum):
+    READ = "read"  # a file
+    REMOVE = "remove"  # a record
+    SEND = "send"  # a record
+    DELETE = "delete"  # a document
+
+
+@dataclass(frozen=True)
+class Preview:
+    counts: dict[str, int]  # by step
+    held_back: int  # deletions that need force
+
+
+# Told of each step and its path, in order.
+Listener = Callable[[Step, str], None]
+
+
+def preview_extract(
+    archive: str | Path,
+    place: Place,
+    each: Listener,
+    *,
+    settings: Settings = Settings(),
+    limits: Limits = Limits(),
+    deletions: DeletionLimit = DeletionLimit(),
+    deep: bool = False,
+    reporter: Reporter = SILENT,
+) -> Preview:
+    folder = RecordFolder(open_store(place))
+    with closing(_Steps(deletions, reporter)) as steps:
+        steps.extraction(open_archive(archive, folder, settings), folder, limits, deep)
+        return steps.tell(each, Step.READ, Step.REMOVE)
+
+
+def preview_index(
+    place: Place | IO[bytes],
+    to: Destination,
+    each: Listener,
+    *,
+    url: str | None = None,
+    deletions: DeletionLimit = DeletionLimit(),
+    deep: bool = False,
+    reporter: Reporter = SILENT,
+) -> Preview:
+    with open_input(place, deep=deep) as given, closing(_Steps(deletions, reporter)) as steps:
+        server = connect_for_writing(url, to, given.place, given.claim, given.folder, reporter)
+        steps.indexing(server, to, given)
+        return steps.tell(each, Step.SEND, Step.DELETE)
+
+
+def preview_ingest(
+    archive: str | Path,
+    to: Destination,
+    each: Listener,
+    *,
+    records: Place | None = None,
+    url: str | None = None,
+    settings: Settings = Settings(),
+    limits: Limits = Limits(),
+    deletions: DeletionLimit = DeletionLimit(),
+    deep: bool = False,
+    reporter: Reporter = SILENT,
+) -> Preview:
+    """A file that would be read counts as sent too, though it is not if its record comes out the same."""
+    source, folder, claim, server = open_ingest(archive, to, records, url, settings, reporter)
+    with closing(_Steps(deletions, reporter)) as steps:
+        steps.extraction(source, folder, limits, deep)
+        given = (
+            folder_input(folder, finished=False, deep=deep)
+            if folder.marker()
+            else Input(claim.place, [], None, claim)
+        )
+        steps.indexing(server, to, given)
+        steps.follow_extraction()
+        return steps.tell(each, *Step)
+
+
+class _Steps:
+    def __init__(self, deletions: DeletionLimit, reporter: Reporter) -> None:
+        self._deletions, self._reporter = deletions, reporter
+        self._db = scratch_database("CREATE TABLE steps (step, path, PRIMARY KEY (step, path)) WITHOUT ROWID")
+        self._held_back = 0
+
+    def close(self) -> None:
+        self._db.close()
+
+    def extraction(self, archive: Archive, folder: RecordFolder, limits: Limits, deep: bool) -> None:
+        parts = folder.all_parts()
+        with look_over(archive, folder, parts, self._reporter) as survey:
+            if deep:
+                for part in filter(folder.is_altered, parts):
+                    survey.plan.distrust([row.source for row in folder.rows(part)])
+                differences = content_differences(archive, folder, parts, survey, self._reporter)
+                survey.plan.distrust([difference.path for difference in differences])
+            removals = survey.removals(self._deletions)
+            survey.plan.choose(limits)
+            self._add(Step.READ, survey.plan.chosen())
+            self._add(Step.REMOVE, removals.sources())
+            self._held_back += removals.held_back
+
+    def indexing(self, server: Server, to: Destination, given: Input) -> None:
+        index = own_index(server, to.index)
+        with compared(server, index, given, self._reporter) as ledger:
+            for difference in index_differences(server, index, ledger):
+                self._add(Step.DELETE if difference.kind is Kind.ORPHANED else Step.SEND, [difference.path])
+            if to.rebuild:
+                self._add(Step.SEND, ledger.paths())
+            if index and ledger.holds_back_orphans(index, self._deletions):
+                self._held_back += self._db.execute("DELETE FROM steps WHERE step = 'delete'").rowcount
+
+    def follow_extraction(self) -> None:
+        for before, undone, following in (
+            (Step.READ, Step.DELETE, Step.SEND),
+            (Step.REMOVE, Step.SEND, Step.DELETE),
+        ):
+            paths = f"FROM steps WHERE step = '{before}'"
+            self._db.execute(f"DELETE FROM steps WHERE step = '{undone}' AND path IN (SELECT path {paths})")
+            self._db.execute(f"INSERT OR IGNORE INTO steps SELECT '{following}', path {paths}")
+
+    def tell(self, each: Listener, *steps: Step) -> Preview:
+        counts = dict.fromkeys(map(str, steps), 0)
+        for step in steps:
+            for (path,) in self._db.execute(
+                "SELECT path FROM steps WHERE step = ? ORDER BY path", [step.value]
+            ):
+                counts[step] += 1
+                each(step, shown(path))
+        return Preview(counts, self._held_back)
+
+    def _add(self, step: Step, paths: Iterable[str]) -> None:
+        self._db.executemany(f"INSERT OR IGNORE INTO steps VALUES ('{step}', ?)", zip(paths))

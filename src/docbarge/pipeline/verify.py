@@ -1,0 +1,139 @@
+"""`verify`: files against records against the index."""
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from enum import StrEnum
+from itertools import islice
+from pathlib import Path
+
+from docbarge.differences import Difference, Kind
+from docbarge.elastic.destination import DEFAULT_INDEX
+from docbarge.elastic.indices import own_index
+from docbarge.errors import UsageError
+from docbarge.extract.archive import Archive, locate_archive
+from docbarge.extract.check import content_differences, file_differences, look_over
+from docbarge.extract.settings import Settings
+from docbarge.extract.summary import MAX_UNREAD, count_unread, too_many_unread
+from docbarge.index.check import compared, index_differences
+from docbarge.index.inputs import folder_input
+from docbarge.parts.folder import Marker, RecordFolder
+from docbarge.pipeline.connect import connect
+from docbarge.pipeline.findings import Findings, check_report_place
+from docbarge.pipeline.record_places import default_records
+from docbarge.records import read_exactly, spell_exactly
+from docbarge.report import SILENT, Reporter
+from docbarge.storage.local import LocalStore
+from docbarge.storage.places import Place, open_store
+
+MAX_NAMED = 1000
+
+
+class Mend(StrEnum):
+    INGEST = "ingest"
+    INDEX = "index"
+
+
+@dataclass(frozen=True)
+class Verification:
+    archive: str  # where the files were looked for
+    root: str
+    records: str
+    server: str
+    index: str
+    deep: bool
+    statuses: dict[str, int]  # of the recorded files
+    unread: int
+    counts: dict[str, int]  # differences by kind
+    differences: list[Difference]  # the first MAX_NAMED
+    mend: Mend | None  # the command that mends them
+    mend_deep: bool  # it needs --deep
+
+    def clean(self, max_unread: float = MAX_UNREAD) -> bool:
+        return not (self.counts or too_many_unread(self.statuses, max_unread))
+
+
+def verify(
+    place: Place,
+    index: str = DEFAULT_INDEX,
+    *,
+    url: str | None = None,
+    archive: str | Path | None = None,
+    deep: bool = False,
+    report: Place | None = None,
+    each: Callable[[Difference], None] = lambda difference: None,
+    reporter: Reporter = SILENT,
+) -> Verification:
+    """`place` is a record folder, or an archive that was ingested. `each` is told of every difference."""
+    if report:
+        check_report_place(open_store(report))
+    folder = _find_records(place, index, url, reporter)
+    marker = folder.marker()
+    assert marker
+    files = os.path.realpath(os.path.expanduser(archive or read_exactly(marker.archive)))
+    server = connect(url, reporter, records=folder)
+    for name, value in (("Server", server.target.address), ("Index", index), ("Records", folder.store.place)):
+        reporter.note(f"{name + ':':9}{value}")
+    found = own_index(server, index)
+    given = folder_input(folder, finished=False, deep=deep)
+    with closing(Findings()) as findings:
+        for part in folder.parts():
+            findings.add_records(folder.rows(part))
+        damage = (Difference(Kind.DAMAGED, *known) for known in given.damaged_files())
+        before_index = findings.add(damage) | findings.add(_in_files(files, marker, folder, deep, reporter))
+        with compared(server, found, given, reporter) as ledger:
+            in_index = findings.add(index_differences(server, found, ledger))
+        if folder.published() != given.published:
+            raise UsageError(f"a run changed {given.place} while it was being verified. Verify it again.")
+        for difference in findings.differences():
+            each(difference)
+        if report:
+            findings.write_report(open_store(report))
+        statuses = findings.statuses()
+        return Verification(
+            *(spell_exactly(files), marker.root, given.place, server.target.address, index, deep),
+            statuses=statuses,
+            unread=count_unread(statuses),
+            counts=findings.counts(),
+            differences=list(islice(findings.differences(), MAX_NAMED)),
+            mend=Mend.INGEST if before_index else Mend.INDEX if in_index else None,
+            mend_deep=any(was_deep for _, was_deep in before_index | in_index),
+        )
+
+
+def _in_files(
+    files: str, marker: Marker, folder: RecordFolder, deep: bool, reporter: Reporter
+) -> Iterator[Difference]:
+    try:
+        settings = Settings(path_prefix=read_exactly(marker.root))
+        archive = Archive(locate_archive(files), settings, [folder.store.place], marker.settings)
+        archive.require_files()
+    except UsageError as error:
+        yield Difference(Kind.UNREADABLE, spell_exactly(files), str(error))
+        return
+    parts = folder.parts()
+    with look_over(archive, folder, parts, reporter) as survey:
+        yield from file_differences(archive, survey)
+        if deep:
+            yield from content_differences(archive, folder, parts, survey, reporter)
+
+
+def _find_records(place: Place, index: str, url: str | None, reporter: Reporter) -> RecordFolder:
+    store = open_store(place)
+    if (folder := RecordFolder(store)).marker():
+        return folder
+    if isinstance(store, LocalStore):
+        if (folder := RecordFolder(open_store(default_records(store.place)))).marker():
+            return folder
+        found = own_index(connect(url, reporter), index) if store.entry() else None
+        for listed in found.archives if found else ():
+            if listed.root == spell_exactly(store.place):
+                if (folder := RecordFolder(open_store(read_exactly(listed.records)))).marker():
+                    return folder
+                raise UsageError(
+                    f"the records of {store.place} are no longer in {listed.records}. Ingest it again."
+                )
+    raise UsageError(
+        f"{store.place} is neither a record folder nor an archive that was ingested into {index}."
+    )
