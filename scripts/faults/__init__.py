@@ -1,0 +1,1 @@
+"""Faults in the middle of real runs, and what they leave behind."""

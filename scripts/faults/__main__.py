@@ -1,0 +1,47 @@
+import argparse
+import random
+import signal
+import sys
+from collections.abc import Iterator
+
+from scripts.benchmark.measure import own_sandbox
+from scripts.faults import kills, servers, storage
+from scripts.faults.archive import Archive
+from scripts.faults.findings import Finding, report
+from scripts.faults.load import Bench
+
+# A bulk holds 2,000 documents, so a fault after the first one finds more to come.
+_SEVERAL_BULKS = 6100
+
+
+def inflict(bench: Bench, rng: random.Random, short: bool) -> Iterator[Finding]:
+    def archive(name: str, files: int = 120) -> Archive:
+        return Archive(bench.scratch / name, files, rng)
+
+    yield from kills.series(bench.load(archive("local")), rng, (2, 2, 2) if short else (16, 12, 12))
+    yield from kills.series(bench.load_in_hdfs(archive("hdfs")), rng, (1, 1, 1) if short else (4, 3, 3))
+    yield storage.restart_datanode(bench.load_in_hdfs(archive("datanode", 600)))
+    yield storage.fill_disk(bench, archive("full"))
+    large = archive("large", _SEVERAL_BULKS)
+    # Starts are slow, so the restart also sets the node up for the storm.
+    yield servers.restart(bench.load(large), servers.TINY_WRITE_QUEUE)
+    yield servers.storm(bench.load(archive("storm", 600)))
+    yield servers.kill_one_of_three(bench.load(large))
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser("python -m scripts.faults")
+    parser.add_argument("--short", action="store_true", help="every kind of fault once, and 9 kills for 50")
+    parser.add_argument("--seed", type=int, default=1, help="for the archives, their changes and the delays")
+    arguments = parser.parse_args()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the sandbox is purged
+    findings = []
+    with own_sandbox() as (server, scratch):
+        for finding in inflict(Bench(server, scratch), random.Random(arguments.seed), arguments.short):
+            print(f"{finding.fault}: {'passed' if finding.passed else 'FAILED'}", file=sys.stderr)
+            findings.append(finding)
+    print(report(findings))
+    return 0 if all(finding.passed for finding in findings) else 1
+
+
+sys.exit(main())
