@@ -25,7 +25,7 @@ def restart(load: Load, settings: Mapping[str, str]) -> Finding:
     with started(load.command) as run:
         run.wait_until(lambda: _indexed(load), pause=0.05)
         with run.paused():
-            finding.times = _note_progress(finding, load)
+            finding.times = int(_note_progress(finding, load))
             cluster.stop()
         cluster.start(settings=settings)
         load.check_remains(finding, run.end(), 0)
@@ -61,7 +61,7 @@ def kill_one_of_three(load: Load) -> Finding:
         with run.paused():
             # With no replica yet, a shard is lost with its node, whatever the client does.
             server.request("GET", f"/_cluster/health/{load.index}?wait_for_status=green&timeout=60s")
-            finding.times = _note_progress(finding, load)
+            finding.times = int(_note_progress(finding, load))
             master = server.request("GET", "/_cat/master?format=json")[0]["node"]
             os.kill(next(member.pid for member in node.members if member.name == master), signal.SIGKILL)
         load.check_remains(finding, run.end(), 0)
