@@ -6,10 +6,9 @@
 
 %default index docs
 
--- Pig would ship the command by itself, without its environment.
-SET stream.skippath '/';
 SET mapreduce.map.speculative false;
-DEFINE send `docbarge index - --es-url $url --index $index`;
+-- Pig would ship a command that it finds by name, and without its environment. It never ships env.
+DEFINE send `env docbarge index - --es-url $url --index $index`;
 
 -- With no schema, rows of three and of four columns both pass whole. Add any FILTER here.
 records = LOAD '$records' USING PigStorage('\t');

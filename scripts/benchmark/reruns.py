@@ -1,4 +1,4 @@
-"""`ingest` of many small PDFs when nothing has changed, and when one file has."""
+"""`ingest` of many small files when nothing has changed, and when one file has."""
 
 import itertools
 import sys
@@ -23,7 +23,9 @@ def write_file(archive: Path, number: int, edition: int = 0) -> None:
     folder = archive / str(number // _PER_FOLDER)
     if number % _PER_FOLDER == 0:
         folder.mkdir(parents=True, exist_ok=True)
-    (folder / f"{number}.pdf").write_bytes(_PDF % (len(page), page))
+    # A later run opens no file of any kind. That most are not documents only shortens the first load.
+    content = _PDF % (len(page), page) if number % 10 == 0 else b"\0" + page
+    (folder / f"note-{number}").write_bytes(content + b"\n" * (number * 7919 % 500))
 
 
 def run(files: list[int], rounds: int) -> None:
@@ -33,7 +35,7 @@ def run(files: list[int], rounds: int) -> None:
         def ingest(count: int, *, change: bool = False) -> Measure:
             archive, index = scratch / f"archive-{count}", f"reruns-{count}"
             if change:
-                write_file(archive, (edition := next(editions)) * count // 17 % count, edition)
+                write_file(archive, (edition := next(editions)) * 7910 % count, edition)
             took = measure([*DOCBARGE, "ingest", archive, "--index", index, "--max-unread", "0"])
             if (found := server.request("GET", f"/{index}/_count")["count"]) != count:
                 sys.exit(f"{index} holds {found} documents")

@@ -25,8 +25,7 @@ def look_over(
 ) -> Iterator[Survey]:
     """Take in the parts' rows, and walk the archive."""
     with closing(Survey(archive, folder.store.place, reporter)) as survey:
-        for part in parts:
-            survey.plan.hold(part.number, folder.rows(part), staged=part.staged)
+        survey.plan.load((part, folder.rows(part)) for part in parts)
         survey.walk()
         yield survey
 

@@ -8,6 +8,7 @@ from docbarge.extract.archive import Archive
 from docbarge.extract.describe import Task
 from docbarge.extract.settings import Limits
 from docbarge.extract.walk import Found
+from docbarge.parts.folder import Part
 from docbarge.parts.rows import Row
 from docbarge.parts.scratch import scratch_database
 from docbarge.records import UNREAD, Status
@@ -40,14 +41,26 @@ class Plan:
         rows = ((source(file.relative), file.size, file.modified, stamp(file.changed)) for file in files)
         self._db.executemany("INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?)", rows)
 
-    def hold(self, part: int, rows: list[Row], *, staged: bool = True) -> None:
-        """Note that a part holds these rows. Give the parts in order."""
+    def load(self, parts: Iterable[tuple[Part, list[Row]]]) -> None:
+        """Take in a folder's parts. Sorting first keeps this linear once the table outgrows the cache."""
+        self._db.execute("CREATE TABLE loaded AS SELECT * FROM held")
+        for part, rows in parts:
+            self._insert("loaded", part.number, rows, staged=part.staged)
+        self._db.executescript(
+            "INSERT OR REPLACE INTO held SELECT * FROM loaded ORDER BY source, part; DROP TABLE loaded"
+        )
+
+    def hold(self, part: int, rows: list[Row]) -> None:
+        """Note that the newest part holds these rows."""
+        self._insert("held", part, rows, staged=True)
+
+    def _insert(self, table: str, part: int, rows: list[Row], *, staged: bool) -> None:
         outer = {row.source: row for row in reversed(rows)}
         self._files_in[part] += len(outer)
         outer.pop("", None)  # damaged lines count as dead, so their part is rewritten
         marks = ", ".join("?" * len(Row._fields))
         self._db.executemany(
-            f"INSERT OR REPLACE INTO held VALUES ({part:d}, {staged:d}, {marks})", outer.values()
+            f"INSERT OR REPLACE INTO {table} VALUES ({part:d}, {staged:d}, {marks})", outer.values()
         )
 
     def choose(self, limits: Limits) -> tuple[int, int]:

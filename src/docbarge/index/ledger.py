@@ -20,6 +20,7 @@ from docbarge.records import BadRecord, decode, record_id, shown, tidy
 _SCHEMA = """
 CREATE TABLE lines (file, line, id, fingerprint, path, content, PRIMARY KEY (file, line)) WITHOUT ROWID;
 CREATE TABLE indexed (id PRIMARY KEY, fingerprint, content) WITHOUT ROWID;
+CREATE TABLE seen (id, fingerprint);
 CREATE TABLE needed (file, line, PRIMARY KEY (file, line)) WITHOUT ROWID;
 """
 
@@ -90,6 +91,11 @@ class Ledger:
             ids = self._ids()
             while page := list(islice(ids, PAGE)):
                 self._note_indexed(lookup.of_ids(server, index.name, page))
+        # In order, since a table that outgrows the cache is slow to fill at random.
+        self._db.executescript(
+            """INSERT OR REPLACE INTO indexed SELECT id, fingerprint, NULL FROM seen ORDER BY id, rowid;
+               DELETE FROM seen"""
+        )
         if self.input.deep:
             digests = (
                 (_digest(source), key) for key, source in fetch_sources(server, index.name, self._ids())
@@ -176,7 +182,7 @@ class Ledger:
         return (row[0] for row in self._db.execute("SELECT id FROM lines ORDER BY id"))
 
     def _note_indexed(self, fingerprints: dict[str, str]) -> None:
-        self._db.executemany("INSERT OR REPLACE INTO indexed VALUES (?, ?, NULL)", fingerprints.items())
+        self._db.executemany("INSERT INTO seen VALUES (?, ?)", fingerprints.items())
 
     def _place(self, file: int, line: int) -> str:
         return f"{self.input.files[file].label}, line {line}"
