@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 QUERY ?= python
 BIN := $(VENV)/bin
-READY := $(VENV)/.ready
+INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt --editable
 
 # These reach the shell as variables, so that any name is safe.
 export DEMO_ARCHIVE := $(or $(value ARCHIVE),examples/archive)
@@ -12,30 +12,29 @@ DEMO_INDEX := $(if $(value ARCHIVE),docs,docbarge-example)
 .PHONY: demo demo-cluster test test-matrix lint docs constraints clean
 
 # Exit code 1 means that some files were unread. The rest can still be searched.
-demo: $(READY)
+demo: $(VENV)/.ready
 	@$(BIN)/docbarge ingest --index $(DEMO_INDEX) -- "$$DEMO_ARCHIVE" || [ $$? -eq 1 ]
 	@printf '\n$$ $(BIN)/docbarge search --index $(DEMO_INDEX) %s\n' "$$DEMO_QUERY"
 	@$(BIN)/docbarge search --index $(DEMO_INDEX) "$$DEMO_QUERY"
 
-demo-cluster: $(READY)
+demo-cluster: $(VENV)/.with-spark
 	@PATH="$(abspath $(BIN)):$$PATH" bash examples/demo-cluster.sh "$$DEMO_ARCHIVE" "$$DEMO_QUERY"
 
-test: $(READY)
+test: $(VENV)/.with-dev
 	$(BIN)/pytest -m 'not matrix' $(TESTS)
 
-# Spark 3.5, other Pythons on the nodes, Kerberos and Pig. .ci/run lists the programs that these need.
-test-matrix: $(READY) .venv-spark35/.ready
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev,kerberos]'
+# .ci/run lists the programs that these need.
+test-matrix: $(VENV)/.with-dev $(VENV)/.with-kerberos .venv-spark35/.ready
 	$(BIN)/pytest -m matrix $(TESTS)
 
-lint: $(READY)
+lint: $(VENV)/.with-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/python scripts/cli_reference.py --check
 
-docs: $(READY)
+docs: $(VENV)/.ready
 	$(BIN)/python scripts/cli_reference.py
 
 # Pins the newest versions that pyproject.toml allows.
@@ -47,10 +46,15 @@ constraints:
 clean:
 	rm -rf $(VENV) .venv-spark35 build dist src/*.egg-info
 
-$(READY): pyproject.toml constraints.txt
+$(VENV)/.ready: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("docbarge needs Python 3.11 or later. Name one: make PYTHON=python3.12")'
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	$(INSTALL) .
+	@touch $@
+
+# Extras come only when a target needs them: Spark alone is over 400 MB.
+$(VENV)/.with-%: $(VENV)/.ready
+	$(INSTALL) '.[$*]'
 	@touch $@
 
 .venv-spark35/.ready:

@@ -13,7 +13,7 @@ from docbarge.elastic.indices import ensure_index
 from docbarge.elastic.schema import Layout
 from docbarge.sandbox import cluster
 from docbarge.storage.places import open_store
-from scripts.benchmark.measure import DOCBARGE, Measure, fresh_index, measure, own_sandbox, race
+from scripts.benchmark.measure import DOCBARGE, Measure, drop_index, fresh_index, measure, own_sandbox, race
 
 # One request at a time is so slow that its rate is taken from a sample.
 _SAMPLE = 10_000
@@ -48,18 +48,22 @@ def run(records: int, rounds: int) -> None:
                 )
                 return Measure(took.seconds * records / sampled, took.megabytes)
 
-        def load(*arguments: str | Path) -> Measure:
-            with fresh_index(server, records) as index:
-                return measure([*DOCBARGE, "index", *arguments, "--index", index])
+        latest: dict[str, str] = {}
+
+        def load(runner: str, place: str | Path) -> Measure:
+            with fresh_index(server, records, keep=True) as index:
+                took = measure([*DOCBARGE, "index", place, "-r", runner, "--index", index])
+            if runner in latest:
+                drop_index(server, latest[runner])
+            latest[runner] = index
+            return took
 
         one_by_one()  # warms the node
-        for runner in ("hadoop", "spark"):
-            measure([*DOCBARGE, "index", _PLACE, "-r", runner, "--index", f"by-{runner}"])
         contenders: dict[str, Callable[[], Measure]] = {
             "one request each": one_by_one,
-            "-r local": partial(load, file),
-            "-r hadoop": partial(load, _PLACE, "-r", "hadoop"),
-            "-r spark": partial(load, _PLACE, "-r", "spark"),
-            "compare": lambda: measure([*DOCBARGE, "compare", "by-hadoop", "by-spark"]),
+            "-r local": partial(load, "local", file),
+            "-r hadoop": partial(load, "hadoop", _PLACE),
+            "-r spark": partial(load, "spark", _PLACE),
+            "compare": lambda: measure([*DOCBARGE, "compare", latest["hadoop"], latest["spark"]]),
         }
         race(contenders, rounds)

@@ -35,13 +35,14 @@ def measure(command: Sequence[str | Path], allowed: Sequence[int] = (0,)) -> Mea
         family, listed = [], 0.0
         while process.poll() is None:
             with suppress(psutil.Error):
-                if time.monotonic() - listed > 0.5:
+                if time.monotonic() - listed > max(0.5, (listed - began) / 10):
                     listed = time.monotonic()
                     family = [
                         p for p in [process, *process.children(recursive=True)] if "java" not in p.name()
                     ]
                 peak = max([peak, *(member.memory_info().rss for member in family)])
-            time.sleep(0.02)
+            # Looking costs time too, so a long run is looked at less often.
+            time.sleep(min(0.1, 0.005 + (time.monotonic() - began) / 50))
         seconds = time.monotonic() - began
         if process.returncode not in allowed:
             output.seek(0)
@@ -82,11 +83,16 @@ def own_sandbox() -> Iterator[tuple[Server, Path]]:
 
 
 @contextmanager
-def fresh_index(server: Server, documents: int) -> Iterator[str]:
+def fresh_index(server: Server, documents: int, *, keep: bool = False) -> Iterator[str]:
     """A name to load into. Afterwards, checks that everything arrived, and deletes the index."""
     name = f"benchmark-{uuid.uuid4().hex[:8]}"
     yield name
     if (found := server.request("GET", f"/{name}/_count")["count"]) != documents:
         sys.exit(f"{name} holds {found} documents, not {documents}")
+    if not keep:
+        drop_index(server, name)
+
+
+def drop_index(server: Server, name: str) -> None:
     for index in read_indices(server, name):
         server.request("DELETE", f"/{index.name}")

@@ -14,9 +14,16 @@ class Kind(StrEnum):
     ORPHANED = "orphaned"
 
 
+class Needs(StrEnum):
+    """An option without which a run does not mend a difference."""
+
+    DEEP = "deep"
+    FORCE = "force"
+
+
 @dataclass(frozen=True)
 class Difference:
     kind: Kind
     path: str  # spelled exactly
     detail: str
-    deep: bool = False  # only a look at the content finds it
+    needs: Needs | None = None

@@ -20,10 +20,11 @@ MAX_META_KEY = 200
 MAX_META_VALUE = 7900
 
 _COPIED = (
-    *("id", "status", "error", "name", "root", "exact_path", "container", "type", "size", "checksum"),
+    *("status", "error", "name", "root", "exact_path", "container", "type", "size", "checksum"),
     *("modified", "created", "author", "description", "keywords", "headings", "pages", "page_starts"),
     "fields",
 )
+_JSON = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), allow_nan=False)
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -45,7 +46,7 @@ def to_document(line: bytes) -> Document:
     record = decode(line)
     fields = _fields(record, line)
     try:
-        source = json.dumps(fields, ensure_ascii=False, separators=(",", ":"), allow_nan=False)
+        source = _JSON.encode(fields)
     except ValueError:
         raise BadRecord("the fourth column holds a number that JSON does not allow") from None
     try:
@@ -60,10 +61,16 @@ def to_fields(line: bytes) -> dict[str, Any]:
 
 
 def _fields(record: Record, line: bytes) -> dict[str, Any]:
-    # One space for one character, so that page starts stay true.
-    text = UNSPELLABLE.sub(" ", record.text)
+    # One space for one character, so that page starts stay true. The test first is only quicker.
+    text = record.text if record.text.isprintable() else UNSPELLABLE.sub(" ", record.text)
     fields = _described(record, text) if record.meta else _plain(record, text)
-    return {"path": record.path, "title": record.title, **fields, "fingerprint": fingerprint(line)}
+    return {
+        "id": record_id(record),
+        "path": record.path,
+        "title": record.title,
+        **fields,
+        "fingerprint": fingerprint(line),
+    }
 
 
 def file_path(record: Record) -> str:
@@ -99,7 +106,6 @@ def _described(record: Record, text: str) -> dict[str, Any]:
 
 def _plain(record: Record, text: str) -> dict[str, Any]:
     return {
-        "id": record_id(record),
         "name": unicodedata.normalize("NFC", record.title),
         "folders": _ancestors(record.path),
         "status": Status.OK if text.strip() else Status.EMPTY,

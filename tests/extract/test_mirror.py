@@ -7,7 +7,9 @@ import os
 import shutil
 import stat
 import time
+from types import SimpleNamespace
 
+import psutil
 import pytest
 
 from docbarge.errors import DocbargeError, UsageError
@@ -355,3 +357,26 @@ def test_a_path_prefix_gives_the_same_records_from_another_mount_point(archive, 
         extract(mount, records)
     assert extract(mount, records, settings=share).unchanged == 2
     assert read_records(records) == before
+
+
+def test_a_share_that_was_mounted_inside_the_archive_keeps_its_records(archive, records, monkeypatch):
+    for folder in (".", "share", "share2"):
+        fill(archive, 1, folder)
+    with monkeypatch.context() as patch:  # mounting takes rights that a test may lack
+        patch.setattr(psutil, "disk_partitions", lambda all: [SimpleNamespace(mountpoint=f"{archive}/share")])
+        extract(archive, records)
+    for folder in ("share", "share2"):
+        (archive / folder / "0.pdf").unlink()
+    summary = extract(archive, records)
+    assert (summary.held_back, sorted(texts(records))) == (1, ["0.pdf", "share/0.pdf"])
+    assert extract(archive, records, deletions=DeletionLimit(force=True)).removed == 1
+
+
+def test_a_file_that_keeps_failing_does_not_starve_the_others(archive, records, monkeypatch):
+    write_pdf(archive / "large.pdf", *["many words"] * 20)
+    extract(archive, records)
+    (archive / "large.pdf").chmod(0o600)
+    fill(archive, 1)
+    fail_reading(monkeypatch, Cause.TIMEOUT)
+    extract(archive, records, limits=Limits(time_limit=0))
+    assert "0.pdf" in texts(records)

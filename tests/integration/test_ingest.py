@@ -96,8 +96,20 @@ def test_another_record_folder_cannot_forget_an_exclude(archive, records, index,
     for root in (archive / "a", archive):
         with pytest.raises(UsageError, match="loaded with --exclude private/"):
             ingest(root, Destination(index))
+    with pytest.raises(UsageError, match="loaded with --exclude private/"):
+        ingest(archive, Destination(index), settings=Settings(exclude=["*.tmp"]))
     assert len(documents(index)) == 1
     assert ingest(archive, Destination(index), settings=Settings(exclude=[""])).index.sent == 2
+
+
+def test_a_parent_is_told_the_pattern_that_keeps_its_childs_files_out(archive, index, documents):
+    for name in ("a/open.pdf", "a/hr/private/secret.pdf"):
+        write_pdf(archive / name)
+    ingest(archive / "a", Destination(index), settings=Settings(exclude=["hr/private"]))
+    with pytest.raises(UsageError, match="loaded with --exclude /a/hr/private,"):
+        ingest(archive, Destination(index), settings=Settings(exclude=["hr/private"]))
+    ingest(archive, Destination(index), settings=Settings(exclude=["/a/hr/private"]))
+    assert [document["root"] for document in documents(index).values()] == [str(archive)]
 
 
 def test_a_takeover_deletes_nothing_while_a_folder_cannot_be_listed(archive, index, documents, monkeypatch):

@@ -137,3 +137,25 @@ def test_a_path_prefix_doubles_nothing_when_it_is_omitted_or_the_mount_moves(
     moved = archive.rename(archive.with_name("mount"))
     assert run_json("ingest", moved, "--index", index, "--path-prefix", "/share")["extract"]["unchanged"] == 1
     assert list(documents(index)) == ["/share/a.pdf"]
+    run("ingest", moved.rename(archive), "--index", index)
+    assert list(documents(index)) == ["/share/a.pdf"]
+
+
+def test_a_path_prefix_that_is_added_later_doubles_and_leaks_nothing(server, archive, index, documents):
+    for name in ("a.pdf", "secret.pdf"):
+        write_pdf(archive / name)
+    run("ingest", archive, "--index", index, "--exclude", "secret.pdf")
+    prefixed = ["ingest", archive, "--index", index, "--path-prefix", "/share"]
+    assert "would hold it twice" in run(*prefixed, code=2).stderr
+    run("forget", archive, "--index", index)
+    run(*prefixed)
+    assert list(documents(index)) == ["/share/a.pdf"]
+
+
+@pytest.mark.parametrize("suffix", ["retired", "filling"])
+def test_a_rebuild_deletes_no_index_that_merely_has_a_name_that_it_uses(index, documents, suffix):
+    for name in (index, f"{index}-{suffix}"):
+        index_records(io.BytesIO(b"/a\tb\tc\n"), Destination(name))
+    with pytest.raises(DocbargeError, match="another index has it"):
+        index_records(io.BytesIO(b"/a\tb\tc\n"), Destination(index, rebuild=True))
+    assert list(documents(f"{index}-{suffix}")) == ["/a"]

@@ -96,14 +96,14 @@ def test_deep_finds_a_file_that_rotted_without_a_trace_in_its_dates(
     archive, records, index, server, monkeypatch
 ):
     # No call sets an inode's change time back, so here it does not count.
-    monkeypatch.setattr(archive_module.Archive, "stamp", lambda self, changed: "stamp")
+    monkeypatch.setattr(archive_module.Archive, "stamp", lambda self, changed: "/stamp")
     date = write_pdf(archive / "a.pdf", "text a", pageCompression=0).stat().st_mtime_ns
     ingest(archive, Destination(index), records=records)
     alter(archive / "a.pdf")
     os.utime(archive / "a.pdf", ns=(date, date))
     assert verify(records, index).clean()
     found = verify(records, index, deep=True)
-    assert (found.counts, found.mend, found.mend_deep) == ({"changed since": 1}, "ingest", True)
+    assert (found.counts, found.mend, found.mend_needs) == ({"changed since": 1}, "ingest", ["deep"])
     assert ingest(archive, Destination(index), records=records, deep=True).index.sent == 1
     assert verify(records, index, deep=True).clean()
 
@@ -131,6 +131,28 @@ def test_an_absent_mount_and_a_deleted_index_are_differences(site, server, archi
     assert verify(records, index, archive=tmp_path / "mount", deep=True).clean()
     server.request("DELETE", f"/{index}-000001")
     assert verify(records, index, archive=tmp_path / "mount").counts == {"not indexed": 3}
+
+
+def test_a_copy_of_the_archive_is_judged_by_its_checksums(site, archive, records, index, tmp_path):
+    copy = shutil.copytree(archive, tmp_path / "copy")
+    assert verify(records, index, archive=copy).counts == {"changed since": 3}
+    assert verify(records, index, archive=copy, deep=True).clean()
+    (copy / "a.pdf").write_bytes((archive / "a.pdf").read_bytes().replace(b"ReportLab", b"ReportLax"))
+    shutil.copystat(archive / "a.pdf", copy / "a.pdf")
+    assert verify(records, index, archive=copy, deep=True).counts == {"changed since": 1}
+
+
+def test_the_advice_covers_a_stray_file_and_deletions_that_need_force(server, archive, records, index):
+    for name in ["a.pdf", *(f"gone/{number}.pdf" for number in range(21))]:
+        write_pdf(archive / name)
+    ingest(archive, Destination(index), records=records)
+    (records / "notes.txt").touch()
+    assert "move it out of the folder" in verify(records, index).differences[0].detail
+    (records / "notes.txt").unlink()
+    shutil.rmtree(archive / "gone")
+    said = run("verify", records, "--index", index, code=1).stdout
+    run(*shlex.split(said.rpartition("meant to be gone, then run: docbarge")[2]))
+    assert verify(records, index).clean()
 
 
 def test_an_archive_finds_its_records_wherever_they_are(site, archive, index, tmp_path):

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from docbarge.cli.output import command_line, counted, duration, tally
 from docbarge.errors import DocbargeError
-from docbarge.extract.summary import ExtractSummary, too_many_unread
+from docbarge.extract.summary import ExtractSummary, count_unread, too_many_unread
 from docbarge.index.summary import IndexSummary
 from docbarge.records import UnreadFile
 
@@ -28,16 +28,13 @@ def extract_lines(summary: ExtractSummary, max_unread: float, *, listed: bool = 
         yield f"  could not be reached: {counted(summary.unreachable, 'path')}, named above"
     if summary.held_back:
         yield (
-            f"{counted(summary.held_back, 'file')} seem to be gone, which is more than --max-delete, so "
-            "their records were kept. Check the disk; if they are meant to be gone, add --force."
+            f"{counted(summary.held_back, 'file')} seem to be gone: more than --max-delete, or a whole "
+            "mount. Their records were kept. Check the disk; if they are meant to be gone, add --force."
         )
     if summary.pending:
         yield f"The time limit left {counted(summary.pending, 'file')} to read. The same command goes on."
     if summary.unread:
-        over = f", which is more than --max-unread {max_unread:g}%" * too_many_unread(
-            summary.statuses, max_unread
-        )
-        yield f"{counted(summary.unread, 'file')} not fully read{over}{':' if listed else '; named above.'}"
+        yield not_fully_read(summary.statuses, max_unread) + (":" if listed else "; named above.")
     if summary.unread and listed:
         yield from (f"  {unread_line(file)}" for file in summary.first_unread)
         yield f"List them all: {command_line('status', '--unread', '--records', summary.records)}"
@@ -67,12 +64,22 @@ def index_lines(summary: IndexSummary) -> Iterator[str]:
             f", which also holds {more}." if more else "."
         )
     if summary.damage:
-        yield "The record folder is damaged, so nothing was deleted. To mend it, extract with --deep."
+        verify = command_line("verify", summary.place, "--index", summary.index)
+        yield f"The record folder is damaged, so nothing was deleted. This says how to mend it: {verify}"
     elif summary.held_back:
         yield (
             f"{counted(summary.held_back, 'document')} of this archive came from another record folder, and "
             "have no record in this one. Check that all of it can be read; to delete them, add --force."
         )
+
+
+def not_fully_read(statuses: dict[str, int], max_unread: float) -> str:
+    said = f"{counted(count_unread(statuses), 'file')} not fully read"
+    return (
+        f"{said}, which is more than --max-unread {max_unread:g}%"
+        if too_many_unread(statuses, max_unread)
+        else said
+    )
 
 
 def extract_code(summary: ExtractSummary, max_unread: float) -> int:

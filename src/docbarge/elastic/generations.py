@@ -1,13 +1,15 @@
 """The indices that take turns behind an alias: NAME-000001, NAME-000002, and so on."""
 
+import re
 import time
 from contextlib import suppress
 from dataclasses import replace
 
 from docbarge.elastic.faults import Denied
-from docbarge.elastic.indices import Index, create_index, in_url, own_index, require_index
+from docbarge.elastic.indices import Index, create_index, in_url, read_indices, require_index
 from docbarge.elastic.schema import Layout, shards_for
 from docbarge.elastic.server import Server
+from docbarge.errors import UsageError
 
 # Aliases that mark an index as docbarge's to delete.
 FILLING = "{}-filling"
@@ -25,11 +27,11 @@ def next_layout(old: Index, given: Layout, text_bytes: int) -> Layout:
 
 def begin_next(server: Server, name: str, old: Index, layout: Layout, *, anew: bool = False) -> bool:
     """Make the next index, behind the alias FILLING. Says whether an unfinished one was taken up instead."""
-    if retired := own_index(server, _RETIRED.format(name)):
+    if retired := _leftover(server, name, _RETIRED):
         _delete(server, retired)
     number = old.name.rpartition("-")[2]
     wanted = f"{name}-{int(number) + 1 if number.isdigit() else 1:06d}"
-    if unfinished := own_index(server, FILLING.format(name)):
+    if unfinished := _leftover(server, name, FILLING):
         if not anew and unfinished.name == wanted and next_layout(unfinished, Layout(), 0) == layout:
             return True
         _delete(server, unfinished)
@@ -48,6 +50,16 @@ def swap(server: Server, name: str, old: Index) -> None:
     server.request("POST", "/_aliases", {"actions": actions})
     _drain(server, old)
     _delete(server, old)
+
+
+def _leftover(server: Server, name: str, role: str) -> Index | None:
+    """What an earlier rebuild left. Someone may also have given an index of their own such a name."""
+    found = read_indices(server, in_url(alias := role.format(name)))
+    if any(not (index.mark and re.fullmatch(rf"{re.escape(name)}-\d{{6}}", index.name)) for index in found):
+        raise UsageError(
+            f"a rebuild of {name} needs the name {alias}, and another index has it. Rename that one."
+        )
+    return found[0] if found else None
 
 
 def _drain(server: Server, old: Index) -> None:

@@ -23,6 +23,11 @@ def query_index(server: Server, index: str, body: dict[str, Any], options: str =
     return reply
 
 
+def count(server: Server, index: str, query: dict[str, Any] | None = None) -> int:
+    body = {"query": query or {"match_all": {}}, "size": 0, "track_total_hits": True}
+    return int(query_index(server, index, body)["hits"]["total"]["value"])
+
+
 def write_count(server: Server, index: str) -> tuple[int, float]:
     """Changes with every write that a search can see, since each gives its document a higher number."""
     body = {"size": 0, "track_total_hits": True, "aggs": {"writes": {"sum": {"field": "_seq_no"}}}}

@@ -1,10 +1,12 @@
 """An archive on disk, seen through a run's settings."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+
+import psutil
 
 from docbarge.errors import UsageError
 from docbarge.extract.describe import Task
@@ -12,6 +14,7 @@ from docbarge.extract.rules import Rules, as_patterns
 from docbarge.extract.settings import READER_VERSION, Settings
 from docbarge.extract.walk import Walk
 from docbarge.home import cache_folder, data_folder
+from docbarge.parts.folder import Marker
 from docbarge.records import read_exactly, spell_exactly
 
 
@@ -47,10 +50,14 @@ class Archive:
         folder: str,
         given: Settings,
         output: Iterable[str] = (),
-        remembered: Mapping[str, Any] | None = None,
+        earlier: Marker | None = None,
     ) -> None:
         patterns = as_patterns(given.include, folder), as_patterns(given.exclude, folder)
-        self.settings = replace(given, include=patterns[0], exclude=patterns[1]).over(remembered or {})
+        self._earlier = earlier or Marker("", [], {}, [])
+        remembered = dict(self._earlier.settings)
+        if spell_exactly(folder) not in self._earlier.archives:
+            remembered.pop("path_prefix", None)  # or any other archive could replace these records
+        self.settings = replace(given, include=patterns[0], exclude=patterns[1]).over(remembered)
         self.given, self.folder = given, folder
         self.root = as_root(self.settings.path_prefix) if self.settings.path_prefix else folder
         self.follows_links = bool(self.settings.follow_links)
@@ -58,6 +65,24 @@ class Archive:
         self._own = {*output, str(data_folder()), str(cache_folder().resolve())}
         self._prefix = os.path.join(self.root, "")
         self._engine = self.settings.engine
+
+    @cached_property
+    def marker(self) -> Marker:
+        """What the record folder should remember from now on."""
+        here, inner = spell_exactly(self.folder), os.path.join(self.folder, "")
+        mounted = (disk.mountpoint for disk in psutil.disk_partitions(all=True))
+        mounts = {
+            self.source(path.removeprefix(inner))
+            for path in mounted
+            if path.startswith(inner) and path != inner
+        }
+        archives = [*(archive for archive in self._earlier.archives if archive != here), here]
+        return Marker(
+            spell_exactly(self.root),
+            archives,
+            self.settings.chosen(),
+            sorted({*mounts, *self._earlier.mounts}),
+        )
 
     def walk(self) -> Walk:
         return Walk(self.folder, self.rules, self._own, self.follows_links)

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from itertools import islice
 
-from docbarge.differences import Difference, Kind
+from docbarge.differences import Difference, Kind, Needs
 from docbarge.extract.archive import Archive
 from docbarge.extract.contents import checksum, open_regular
 from docbarge.extract.settings import cores
@@ -30,10 +30,11 @@ def look_over(
         yield survey
 
 
-def file_differences(archive: Archive, survey: Survey) -> Iterator[Difference]:
+def file_differences(archive: Archive, survey: Survey, *, deep: bool) -> Iterator[Difference]:
+    """With `deep`, a file that differs only in its inode, as a copy does, is left to its checksum."""
     for relative, reason in survey.unlisted.items():
         yield Difference(Kind.UNREADABLE, archive.source(relative), f"the folder cannot be listed: {reason}")
-    for source, recorded, same_look in survey.plan.differing():
+    for source, recorded, same_look in survey.plan.differing(by_inode=not deep):
         if reason := _why_unreadable(archive, source):
             kept = "; its record is from an earlier run" if recorded else ""
             yield Difference(Kind.UNREADABLE, source, f"{reason}{kept}")
@@ -43,8 +44,12 @@ def file_differences(archive: Archive, survey: Survey) -> Iterator[Difference]:
             yield Difference(Kind.CHANGED, source, "its inode, its side file or a setting has changed")
         else:
             yield Difference(Kind.CHANGED, source, "its size or date differs from the record's")
-    for absence, _ in survey.removals(DeletionLimit()).gone():
-        yield Difference(Kind.ORPHANED, absence.source, "the record's file is gone, or is now left out")
+    removals = survey.removals(DeletionLimit())
+    needs = Needs.FORCE if removals.held_back else None
+    for absence, _ in removals.gone():
+        yield Difference(
+            Kind.ORPHANED, absence.source, "the record's file is gone, or is now left out", needs
+        )
 
 
 def content_differences(
@@ -69,9 +74,11 @@ def content_differences(
             with open_regular(archive.file(source), archive.follows_links) as file:
                 same = checksum(file) == digest
         except OSError as error:
-            return Difference(Kind.UNREADABLE, source, str(error.strerror), deep=True)
+            return Difference(Kind.UNREADABLE, source, str(error.strerror), Needs.DEEP)
         return (
-            None if same else Difference(Kind.CHANGED, source, "its checksum differs from the record's", True)
+            None
+            if same
+            else Difference(Kind.CHANGED, source, "its checksum differs from the record's", Needs.DEEP)
         )
 
     total = sum(part.size for part in parts)

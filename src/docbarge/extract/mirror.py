@@ -41,13 +41,11 @@ def extract(
         return mirror.update(limits, deletions)
 
 
-def open_archive(archive: str | Path, folder: RecordFolder, settings: Settings) -> Archive:
-    """The archive, under the settings that the folder remembers. Changes nothing."""
-    path, marker = locate_archive(archive), folder.marker()
-    remembered = dict(marker.settings) if marker else {}
-    if marker and marker.archive != spell_exactly(path):
-        remembered.pop("path_prefix", None)  # or any other archive could replace these records
-    found = Archive(path, settings, [folder.store.place], remembered)
+def open_archive(
+    archive: str | Path, folder: RecordFolder, settings: Settings, like: Marker | None = None
+) -> Archive:
+    """The archive, under the settings that the folder remembers, or else those of `like`. Changes nothing."""
+    found = Archive(locate_archive(archive), settings, [folder.store.place], folder.marker() or like)
     check_output(folder, spell_exactly(found.root))
     found.require_files()
     return found
@@ -58,8 +56,7 @@ def open_mirror(
     archive: Archive, folder: RecordFolder, reporter: Reporter, *, deep: bool = False
 ) -> Iterator["Mirror"]:
     """Lock the folder and walk the archive. With `deep`, contents are checked, not only dates."""
-    marker = Marker(spell_exactly(archive.root), spell_exactly(archive.folder), archive.settings.chosen())
-    with open_writer(folder, marker) as writer:
+    with open_writer(folder, archive.marker) as writer:
         for part in filter(folder.is_altered, writer.parts) if deep else ():
             writer.distrust(part)
         with look_over(archive, folder, writer.parts, reporter) as survey:

@@ -18,6 +18,9 @@ CREATE TABLE files (source PRIMARY KEY, size, modified, stamp) WITHOUT ROWID;
 CREATE TABLE held (part, staged, {", ".join(Row._fields)}, PRIMARY KEY (source)) WITHOUT ROWID;
 """
 _SAME = "(held.size, held.modified, held.stamp) IS (files.size, files.modified, files.stamp)"
+_SAME_LOOK = "(held.size, held.modified) IS (files.size, files.modified)"
+# A stamp is the inode's change time, a slash, and the settings.
+_SAME_BUT_INODE = f"({_SAME_LOOK} AND ltrim(held.stamp, '-0123456789') = ltrim(files.stamp, '-0123456789'))"
 
 
 class Absence(NamedTuple):
@@ -68,7 +71,8 @@ class Plan:
         self._db.execute(
             f"""CREATE TABLE todo AS
                 SELECT source, files.size, files.modified, files.stamp,
-                       CASE WHEN {_SAME} THEN attempts ELSE 0 END AS attempts, :limits AS limits
+                       CASE WHEN {_SAME} THEN attempts ELSE 0 END AS attempts, :limits AS limits,
+                       {_SAME_LOOK} AS again
                 FROM files LEFT JOIN held USING (source)
                 WHERE NOT {_SAME} OR (:retry AND status = 'failed')
                    OR (attempts AND (attempts < :most OR held.limits != :limits))""",
@@ -78,24 +82,31 @@ class Plan:
         return count, int(size)
 
     def tasks(self, *, plain: bool = False) -> Iterator[Task]:
-        """The largest come first, so that no long file is left for one core at the end."""
-        for known in self._db.execute("SELECT * FROM todo ORDER BY size DESC, source"):
+        """The largest come first, so that no long file is left for one core at the end.
+
+        Files that were tried before come last, or one that always stalls could use up every time limit.
+        """
+        for *known, _ in self._db.execute("SELECT * FROM todo ORDER BY again, size DESC, source"):
             yield self._archive.task(*known, plain=plain)
 
     def chosen(self) -> Iterator[str]:
         return (row[0] for row in self._db.execute("SELECT source FROM todo"))
 
-    def differing(self) -> Iterator[tuple[str, bool, bool]]:
+    def differing(self, *, by_inode: bool) -> Iterator[tuple[str, bool, bool]]:
         """New and changed files: whether each has a record, and if so of the same size and date."""
         return self._db.execute(
-            f"""SELECT source, part IS NOT NULL, (held.size, held.modified) IS (files.size, files.modified)
-                FROM files LEFT JOIN held USING (source) WHERE NOT {_SAME}"""
+            f"""SELECT source, part IS NOT NULL, {_SAME_LOOK}
+                FROM files LEFT JOIN held USING (source) WHERE NOT {_SAME if by_inode else _SAME_BUT_INODE}"""
         )
 
     def is_current(self, part: int, source: str) -> bool:
-        """Whether this part holds the file, and the file looks unchanged."""
-        query = f"SELECT 1 FROM held JOIN files USING (source) WHERE source = ? AND part = ? AND {_SAME}"
-        return self._db.execute(query, [source, part]).fetchone() is not None
+        """Whether this part holds the file, and the file has the recorded size and date."""
+        query = "SELECT 1 FROM held JOIN files USING (source) WHERE source = ? AND part = ?"
+        return self._db.execute(f"{query} AND {_SAME_BUT_INODE}", [source, part]).fetchone() is not None
+
+    def has_files_under(self, folder: str) -> bool:
+        query = "SELECT 1 FROM files WHERE source > :folder || '/' AND source < :folder || '0'"  # 0 follows /
+        return self._db.execute(query, {"folder": folder}).fetchone() is not None
 
     def distrust(self, sources: list[str]) -> None:
         """Have these files read again, however they look."""

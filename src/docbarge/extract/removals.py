@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from docbarge.extract.archive import Archive
 from docbarge.extract.plan import Absence, Plan
 from docbarge.parts.deletions import DeletionLimit
+from docbarge.records import read_exactly
 
 
 class Removals:
@@ -15,8 +16,14 @@ class Removals:
     ) -> None:
         self._archive, self._plan, self._out_of_sight = archive, plan, out_of_sight
         plan.find_absent()
+        # A share that was mounted inside the archive, and now shows no file, has probably come off.
+        mounts = (
+            f"{read_exactly(mount)}/" for mount in archive.marker.mounts if not plan.has_files_under(mount)
+        )
+        self._empty_mounts = () if limit.force else tuple(mounts)
         unexplained = sum(not explained for _, explained in self.gone())
-        self.held_back = unexplained if unexplained and limit.holds_back(unexplained, plan.recorded()) else 0
+        self._too_many = bool(unexplained) and limit.holds_back(unexplained, plan.recorded())
+        self.held_back = sum(self._holds_back(*gone) for gone in self.gone()) if unexplained else 0
 
     def gone(self) -> Iterator[tuple[Absence, bool]]:
         """Each file that is certainly not there, and whether a rule or a move explains it."""
@@ -29,5 +36,10 @@ class Removals:
     def sources(self, *, moves: bool = True) -> Iterator[str]:
         """The files to remove. A run that stops early leaves moves, whose new paths it may not have read."""
         for absence, explained in self.gone():
-            if (explained or not self.held_back) and (moves or not absence.moved):
+            if not self._holds_back(absence, explained) and (moves or not absence.moved):
                 yield absence.source
+
+    def _holds_back(self, absence: Absence, explained: bool) -> bool:
+        return not explained and (
+            self._too_many or read_exactly(absence.source).startswith(self._empty_mounts)
+        )

@@ -7,6 +7,7 @@ from typing import Any
 
 from docbarge.elastic.indices import Index, Listed
 from docbarge.errors import UsageError
+from docbarge.parts.folder import Marker
 from docbarge.records import read_exactly, spell_exactly
 
 _NARROWING = ("include", "exclude")
@@ -17,6 +18,11 @@ class Claim:
     root: str
     place: str
     settings: Mapping[str, Any]  # those that the record folder remembers
+    folder: str  # where the files are, which is not the root under a path prefix
+
+    @classmethod
+    def of(cls, marker: Marker, place: str) -> "Claim":
+        return cls(marker.root, place, marker.settings, marker.archives[-1])
 
     @property
     def listed(self) -> Listed:
@@ -38,16 +44,35 @@ class Claim:
                     f"{self.root} lies inside {archive.root}, which the index already holds. "
                     f"Load {archive.root}, or use another --index."
                 )
+            if archive.root == self.folder != self.root:
+                raise UsageError(
+                    f"the index holds {self.folder} without a path prefix, and would hold it twice. "
+                    "Take that out first, with `docbarge forget`."
+                )
         covered = [archive for archive in listed if inside(archive.root, self.root)]
         for archive in covered:
-            for option in sorted(archive.patterns.keys() - self.settings.keys()):
-                given = shlex.join(word for one in archive.patterns[option] for word in (f"--{option}", one))
+            if forgotten := self._forgotten(archive):
                 raise UsageError(
-                    f"the index holds {archive.root} as loaded with {given}, from the records in "
-                    f"{archive.records}. These records know of no --{option}: give it again, or give "
-                    f"--{option} '' to take everything."
+                    f"the index holds {archive.root} as loaded with {shlex.join(forgotten)}, from the "
+                    f"records in {archive.records}. This load would take in what that left out. Give the "
+                    f"same, or first `docbarge forget` that archive."
                 )
         return covered
+
+    def _forgotten(self, archive: Listed) -> list[str]:
+        """Options of the listed archive that this load lacks. An empty pattern drops them on purpose."""
+        below = read_exactly(archive.root).removeprefix(read_exactly(self.root).rstrip("/")).rstrip("/")
+        forgotten = []
+        for option, theirs in archive.patterns.items():
+            # A pattern with a slash before its end starts from its archive's own folder.
+            moved = [f"{below}/{p.lstrip('/')}" if below and "/" in p.rstrip("/") else p for p in theirs]
+            ours = self.settings.get(option)
+            if ours is None:
+                forgotten += [word for pattern in moved for word in (f"--{option}", pattern)]
+            elif ours and not self.is_listed_as(archive):
+                kept = set(moved) <= set(ours) if option == "exclude" else set(ours) <= set(moved)
+                forgotten += [word for pattern in moved for word in (f"--{option}", pattern) if not kept]
+        return forgotten
 
 
 def inside(inner: str, outer: str) -> bool:

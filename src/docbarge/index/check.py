@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 
-from docbarge.differences import Difference, Kind
+from docbarge.differences import Difference, Kind, Needs
 from docbarge.elastic.faults import Denied
 from docbarge.elastic.indices import Index, refresh
 from docbarge.elastic.server import Server
 from docbarge.elastic.sources import fetch_sources
 from docbarge.index.inputs import Input
 from docbarge.index.ledger import Ledger
+from docbarge.parts.deletions import DeletionLimit
 from docbarge.report import Reporter
 
 
@@ -33,12 +34,14 @@ def index_differences(server: Server, index: Index | None, ledger: Ledger) -> It
         if not indexed:
             yield Difference(Kind.NOT_INDEXED, path, "the record has no document")
         elif same_fingerprint:
-            yield Difference(Kind.STALE, path, "the document's content is not the record's", deep=True)
+            yield Difference(Kind.STALE, path, "the document's content is not the record's", Needs.DEEP)
         else:
             yield Difference(Kind.STALE, path, "the document was made from another record")
     if index and ledger.input.claim:
+        held = not ledger.input.damage() and ledger.holds_back_orphans(index, DeletionLimit())
+        needs = Needs.FORCE if held else None
         for document_id, source in fetch_sources(
             server, index.name, ledger.orphans(), ["path", "exact_path"]
         ):
             path = source.get("exact_path") or source.get("path") or f"document {document_id}"
-            yield Difference(Kind.ORPHANED, str(path), "the document has no record")
+            yield Difference(Kind.ORPHANED, str(path), "the document has no record", needs)

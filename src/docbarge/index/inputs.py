@@ -9,6 +9,7 @@ from itertools import islice
 from pathlib import Path
 from typing import IO
 
+from docbarge.differences import Difference, Kind, Needs
 from docbarge.errors import DocbargeError, UsageError
 from docbarge.index.archives import Claim
 from docbarge.parts.folder import SUCCESS, Part, Published, RecordFolder
@@ -58,26 +59,29 @@ class Input:
     def size(self) -> int:
         return sum(file.size for file in self.files)
 
-    def damaged_files(self) -> list[tuple[str, str, bool]]:
-        """Where a record folder differs from its `_SUCCESS`, how, and whether only its content tells."""
+    def damaged_files(self) -> list[Difference]:
+        """How a record folder differs from its `_SUCCESS`."""
         if self.folder is None:
             return []
         locate, present = self.folder.store.locate, {file.name for file in self.files}
         if self.published is None:
-            return [(locate(SUCCESS), "is missing: a run has not finished", False)]
+            return [Difference(Kind.DAMAGED, locate(SUCCESS), "is missing: a run has not finished")]
         sizes = self.published.parts
-        return [(locate(name), "is missing", False) for name in sizes if name not in present] + [
-            (
-                file.label,
-                "has changed" if file.name in sizes else f"is not listed in {SUCCESS}",
-                sizes.get(file.name) == file.size,
-            )
-            for file in self.files
-            if file.part is None
+        found = [
+            Difference(Kind.DAMAGED, locate(name), "is missing") for name in sizes if name not in present
         ]
+        for file in self.files:
+            if file.name not in sizes:
+                found.append(
+                    Difference(Kind.DAMAGED, file.label, "is not docbarge's: move it out of the folder")
+                )
+            elif file.part is None:
+                needs = Needs.DEEP if sizes[file.name] == file.size else None
+                found.append(Difference(Kind.DAMAGED, file.label, "has changed", needs))
+        return found
 
     def damage(self) -> list[str]:
-        return [f"{place} {how}" for place, how, _ in self.damaged_files()]
+        return [f"{found.path} {found.detail}" for found in self.damaged_files()]
 
 
 @contextmanager
@@ -117,9 +121,7 @@ def folder_input(folder: RecordFolder, *, finished: bool = True, deep: bool = Fa
             )
         files.append(RecordFile(store, name, entry.size, store.locate(name), whole.get(name)))
     if marker:
-        return Input(
-            store.place, files, folder, Claim(marker.root, store.place, marker.settings), published, deep
-        )
+        return Input(store.place, files, folder, Claim.of(marker, store.place), published, deep)
     if not files:
         raise UsageError(f"{store.place} holds no record files. Make them with `docbarge extract`.")
     return Input(store.place, files, deep=deep)

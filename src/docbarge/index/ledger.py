@@ -7,7 +7,7 @@ from itertools import islice
 
 from docbarge.documents import file_path, fingerprint, to_document
 from docbarge.elastic.indices import Index
-from docbarge.elastic.scan import PAGE
+from docbarge.elastic.scan import PAGE, count
 from docbarge.elastic.server import Server
 from docbarge.elastic.sources import Source, fetch_sources
 from docbarge.errors import UsageError
@@ -43,12 +43,12 @@ class Ledger:
             rows = folder.side_rows(file.part) if folder and file.part and not self.input.deep else None
             lines: Iterable[Line]
             if rows is None:
-                lines = self._scan(number, file, refuse)
+                lines = self._scan(number, file, refuse, advance)
             else:
                 lines = ((n, row.id, row.fingerprint, row.source, None) for n, row in enumerate(rows, 1))
                 self._lengths[number] = len(rows)
+                advance(file.size)
             self._db.executemany(f"INSERT INTO lines VALUES ({number:d}, ?, ?, ?, ?, ?)", lines)
-            advance(file.size)
         self._db.execute("CREATE INDEX by_id ON lines (id, file, line, fingerprint, content)")
 
     def drop_repeats(self, report: Callable[[str, str, str], None]) -> int:
@@ -84,10 +84,12 @@ class Ledger:
 
     def _look_up(self, server: Server, index: Index) -> None:
         claim = self.input.claim
-        if claim:
-            for held in lookup.under_roots(server, index.name, claim.roots(index)):
-                self._note_indexed(held)
-        if not claim or self.input.damage():  # lines from elsewhere may have any root, or none
+        # A scan is several times quicker for each document than asking by id.
+        scanning = claim is not None or count(server, index.name) <= 3 * self.count()
+        roots = claim.roots(index) if claim else None
+        for held in lookup.under_roots(server, index.name, roots) if scanning else ():
+            self._note_indexed(held)
+        if not scanning or self.input.damage():  # lines from elsewhere may have any root, or none
             ids = self._ids()
             while page := list(islice(ids, PAGE)):
                 self._note_indexed(lookup.of_ids(server, index.name, page))
@@ -130,7 +132,7 @@ class Ledger:
         return (row[0] for row in self._db.execute("SELECT id FROM needed JOIN lines USING (file, line)"))
 
     def orphans(self) -> Iterator[str]:
-        """The ids of documents that have no record."""
+        """The ids of the claimed documents that have no record. Ask only if the input has a claim."""
         return (row[0] for row in self._db.execute("SELECT id FROM indexed EXCEPT SELECT id FROM lines"))
 
     def holds_back_orphans(self, index: Index, limit: DeletionLimit) -> bool:
@@ -150,10 +152,13 @@ class Ledger:
         found = self._db.execute(query, [document_id]).fetchone()
         return (self._place(*found[:2]), shown(found[2])) if found else (f"document {document_id}", "")
 
-    def _scan(self, index: int, file: RecordFile, refuse: Callable[[str, str], None]) -> Iterator[Line]:
+    def _scan(
+        self, index: int, file: RecordFile, refuse: Callable[[str, str], None], advance: Callable[[int], None]
+    ) -> Iterator[Line]:
         root, length, size = "", 0, 0
         for number, raw in enumerate(file.raw_lines(), 1):
             line = tidy(raw)
+            advance(max(0, min(len(raw), file.size - size)))  # gzip gives more than the file's size
             size += len(raw)
             if not line.strip():
                 continue

@@ -8,9 +8,10 @@ from docbarge.elastic.server import Server
 _FINGERPRINTS = {"_source": False, "docvalue_fields": ["fingerprint"]}
 
 
-def under_roots(server: Server, index: str, roots: list[str]) -> Iterator[dict[str, str]]:
-    """By id, a page at a time."""
-    return map(_by_id, scan(server, index, {"query": {"terms": {"root": roots}}, **_FINGERPRINTS}))
+def under_roots(server: Server, index: str, roots: list[str] | None) -> Iterator[dict[str, str]]:
+    """By id, a page at a time. With None for the roots, those of the whole index."""
+    query = {"match_all": {}} if roots is None else {"terms": {"root": roots}}
+    return map(_by_id, scan(server, index, {"query": query, **_FINGERPRINTS}))
 
 
 def of_ids(server: Server, index: str, ids: list[str]) -> dict[str, str]:

@@ -10,7 +10,7 @@ from docbarge.elastic import generations
 from docbarge.elastic.bulk import Action, Refusal, bulk_writer
 from docbarge.elastic.destination import Destination
 from docbarge.elastic.indices import Index, Listed, list_archives, refresh, require_index
-from docbarge.elastic.scan import query_index, scan, write_count
+from docbarge.elastic.scan import count, scan, write_count
 from docbarge.elastic.schema import Layout
 from docbarge.elastic.server import Server
 from docbarge.elastic.sources import fetch_sources
@@ -103,13 +103,12 @@ def _copy(server: Server, old: Index, to: Destination, but: list[str], reporter:
     """Copy the documents under no such root. Gives their number, or None if the two indices then disagree."""
     query = {"bool": {"must_not": {"terms": {"root": but}}}}
 
-    def count(index: str) -> int:
+    def present(index: str) -> int:
         refresh(server, index)
-        found = query_index(server, index, {"query": query, "size": 0, "track_total_hits": True})
-        return int(found["hits"]["total"]["value"])
+        return count(server, index, query)
 
     refused: list[Refusal] = []
-    if total := count(old.name):
+    if total := present(old.name):
         with (
             closing(scratch_database("CREATE TABLE ids (id PRIMARY KEY) WITHOUT ROWID")) as ids,
             reporter.step("Copying", "documents", total) as progress,
@@ -121,4 +120,4 @@ def _copy(server: Server, old: Index, to: Destination, but: list[str], reporter:
             for document_id, source in fetch_sources(server, old.name, shuffled):
                 writer.add(Action.put(Document(document_id, "", json.dumps(source).encode())))
                 progress.advance()
-    return total if not refused and count(to.index) == total else None
+    return total if not refused and present(to.index) == total else None

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass
 from itertools import zip_longest
 from typing import Any
 
@@ -28,8 +28,9 @@ class Marker:
     """Says that docbarge made the folder, for which archive, and with which settings."""
 
     root: str  # as it is recorded, and spelled exactly
-    archive: str  # where its files were last read
-    settings: dict[str, Any] = field(default_factory=dict)
+    archives: list[str]  # every folder that its files were read from, the latest last
+    settings: dict[str, Any]
+    mounts: list[str]  # folders in the archive on which a file system has been seen mounted
 
     def encode(self) -> bytes:
         return json.dumps({"format": FORMAT_VERSION, **asdict(self)}, indent=2).encode()
@@ -80,7 +81,7 @@ class RecordFolder:
                 raise UsageError(
                     f"{self.store.place} has format version {stored['format']}. Upgrade docbarge to use it."
                 )
-            return Marker(stored["root"], stored["archive"], stored["settings"])
+            return Marker(stored["root"], stored["archives"], stored["settings"], stored["mounts"])
         except (ValueError, KeyError, TypeError):
             raise UsageError(
                 f"{self.store.locate(MARKER)} is damaged. Restore it, or extract to a new folder."

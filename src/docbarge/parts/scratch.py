@@ -2,11 +2,13 @@
 
 import sqlite3
 
+_SETTINGS = """
+PRAGMA journal_mode = OFF; PRAGMA secure_delete = OFF; PRAGMA page_size = 16384; PRAGMA cache_size = -65536;
+"""
+
 
 def scratch_database(schema: str) -> sqlite3.Connection:
     """It lives in an unnamed temporary file, so even a killed run leaves nothing behind."""
     database = sqlite3.connect("")
-    database.executescript(
-        f"PRAGMA journal_mode = OFF; PRAGMA secure_delete = OFF; PRAGMA page_size = 16384; PRAGMA cache_size = -65536; {schema}"
-    )
+    database.executescript(f"{_SETTINGS} {schema}")
     return database

@@ -5,7 +5,7 @@ import io
 import tempfile
 from collections.abc import Iterable, Iterator
 
-from docbarge.differences import Difference, Kind
+from docbarge.differences import Difference, Kind, Needs
 from docbarge.errors import UsageError
 from docbarge.parts.rows import Row
 from docbarge.parts.scratch import scratch_database
@@ -15,7 +15,7 @@ from docbarge.text import escaped
 
 _SCHEMA = """
 CREATE TABLE files (path PRIMARY KEY, status, error) WITHOUT ROWID;
-CREATE TABLE differences (path, kind, detail, deep, PRIMARY KEY (path, kind, detail)) WITHOUT ROWID;
+CREATE TABLE differences (path, kind, detail, needs, PRIMARY KEY (path, kind, detail)) WITHOUT ROWID;
 """
 _COLUMNS = ("path", "status", "reason", "difference", "detail")
 
@@ -31,12 +31,12 @@ class Findings:
         known = ((row.source, row.status, row.error) for row in rows if row.source)
         self._db.executemany("INSERT OR REPLACE INTO files VALUES (?, ?, ?)", known)
 
-    def add(self, differences: Iterable[Difference]) -> set[tuple[Kind, bool]]:
-        """Gives the kinds that were among them, each with whether it was deep."""
+    def add(self, differences: Iterable[Difference]) -> set[Needs | None]:
+        """Gives what mending them needs: an empty set if there were none."""
         seen = set()
         for found in differences:
-            seen.add((found.kind, found.deep))
-            row = (found.path, found.kind.value, found.detail, found.deep)
+            seen.add(found.needs)
+            row = (found.path, found.kind.value, found.detail, found.needs and found.needs.value)
             self._db.execute("INSERT OR IGNORE INTO differences VALUES (?, ?, ?, ?)", row)
         return seen
 
@@ -51,9 +51,9 @@ class Findings:
     def differences(self) -> Iterator[Difference]:
         """By kind and path, with paths as they are shown."""
         for kind in Kind:
-            query = "SELECT path, detail, deep FROM differences WHERE kind = ? ORDER BY path"
-            for path, detail, deep in self._db.execute(query, [kind.value]):
-                yield Difference(kind, shown(path), detail, bool(deep))
+            query = "SELECT path, detail, needs FROM differences WHERE kind = ? ORDER BY path"
+            for path, detail, needs in self._db.execute(query, [kind.value]):
+                yield Difference(kind, shown(path), detail, needs and Needs(needs))
 
     def write_report(self, store: Store) -> None:
         rows = self._db.execute(

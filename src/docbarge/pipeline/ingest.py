@@ -23,7 +23,6 @@ from docbarge.parts.folder import RecordFolder
 from docbarge.pipeline.connect import remember_server
 from docbarge.pipeline.load import connect_for_writing, load
 from docbarge.pipeline.record_places import default_records
-from docbarge.records import spell_exactly
 from docbarge.report import SILENT, Reporter
 from docbarge.storage.places import Place, open_store
 
@@ -69,6 +68,9 @@ def ingest(
                 )
         # A rebuild from half an archive would hide documents that the old index has.
         if extracted.pending and to.rebuild and own_index(server, to.index):
+            reporter.problem(
+                "The rebuild waits until every file is read. What was read goes to the old index."
+            )
             to = replace(to, rebuild=False, layout=Layout())
         with open_input(folder.store, deep=deep) as given:
             indexed = load(server, given, to, deletions, reporter)
@@ -87,9 +89,10 @@ def open_ingest(
     reporter: Reporter,
 ) -> tuple[Archive, RecordFolder, Claim, Server]:
     """Check that the run can go ahead. Nothing is written."""
-    folder = RecordFolder(
-        open_store(records or default_records(locate_archive(archive), settings.path_prefix))
-    )
-    source = open_archive(archive, folder, settings)
-    claim = Claim(spell_exactly(source.root), folder.store.place, source.settings.chosen())
+    path = locate_archive(archive)
+    folder = RecordFolder(open_store(records or default_records(path, settings.path_prefix)))
+    # A new prefix means a new record folder, which must not forget what the archive's last one left out.
+    earlier = RecordFolder(open_store(default_records(path))).marker() if settings.path_prefix else None
+    source = open_archive(archive, folder, settings, earlier and replace(earlier, mounts=[]))
+    claim = Claim.of(source.marker, folder.store.place)
     return source, folder, claim, connect_for_writing(url, to, claim.place, claim, folder, reporter)

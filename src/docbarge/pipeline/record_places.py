@@ -20,7 +20,7 @@ def default_records(archive: str, path_prefix: str | None = None) -> Path:
     for folder in sorted(parent.glob("*")) if path_prefix is None else ():
         with suppress(UsageError):
             marker = RecordFolder(LocalStore(folder)).marker()
-            if marker and marker.archive == spell_exactly(archive) != marker.root:
+            if marker and spell_exactly(archive) in set(marker.archives) - {marker.root}:
                 return folder
     root = as_root(path_prefix) if path_prefix else archive
     name = re.sub(r"[^A-Za-z0-9]+", "-", os.path.basename(root)).strip("-")[:40] or "archive"

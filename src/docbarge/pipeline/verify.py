@@ -8,7 +8,7 @@ from enum import StrEnum
 from itertools import islice
 from pathlib import Path
 
-from docbarge.differences import Difference, Kind
+from docbarge.differences import Difference, Kind, Needs
 from docbarge.elastic.destination import DEFAULT_INDEX
 from docbarge.elastic.indices import own_index
 from docbarge.errors import UsageError
@@ -48,7 +48,7 @@ class Verification:
     counts: dict[str, int]  # differences by kind
     differences: list[Difference]  # the first MAX_NAMED
     mend: Mend | None  # the command that mends them
-    mend_deep: bool  # it needs --deep
+    mend_needs: list[Needs]
 
     def clean(self, max_unread: float = MAX_UNREAD) -> bool:
         return not (self.counts or too_many_unread(self.statuses, max_unread))
@@ -71,7 +71,7 @@ def verify(
     folder = _find_records(place, index, url, reporter)
     marker = folder.marker()
     assert marker
-    files = os.path.realpath(os.path.expanduser(archive or read_exactly(marker.archive)))
+    files = os.path.realpath(os.path.expanduser(archive or read_exactly(marker.archives[-1])))
     server = connect(url, reporter, records=folder)
     for name, value in (("Server", server.target.address), ("Index", index), ("Records", folder.store.place)):
         reporter.note(f"{name + ':':9}{value}")
@@ -80,7 +80,7 @@ def verify(
     with closing(Findings()) as findings:
         for part in folder.parts():
             findings.add_records(folder.rows(part))
-        damage = (Difference(Kind.DAMAGED, *known) for known in given.damaged_files())
+        damage = given.damaged_files()
         before_index = findings.add(damage) | findings.add(_in_files(files, marker, folder, deep, reporter))
         with compared(server, found, given, reporter) as ledger:
             in_index = findings.add(index_differences(server, found, ledger))
@@ -98,7 +98,7 @@ def verify(
             counts=findings.counts(),
             differences=list(islice(findings.differences(), MAX_NAMED)),
             mend=Mend.INGEST if before_index else Mend.INDEX if in_index else None,
-            mend_deep=any(was_deep for _, was_deep in before_index | in_index),
+            mend_needs=sorted(filter(None, before_index | in_index)),
         )
 
 
@@ -107,14 +107,14 @@ def _in_files(
 ) -> Iterator[Difference]:
     try:
         settings = Settings(path_prefix=read_exactly(marker.root))
-        archive = Archive(locate_archive(files), settings, [folder.store.place], marker.settings)
+        archive = Archive(locate_archive(files), settings, [folder.store.place], marker)
         archive.require_files()
     except UsageError as error:
         yield Difference(Kind.UNREADABLE, spell_exactly(files), str(error))
         return
     parts = folder.parts()
     with look_over(archive, folder, parts, reporter) as survey:
-        yield from file_differences(archive, survey)
+        yield from file_differences(archive, survey, deep=deep)
         if deep:
             yield from content_differences(archive, folder, parts, survey, reporter)
 

@@ -62,13 +62,13 @@ class Spark:
             return found[1]
         raise DocbargeError(f"`{self.submit} --version` names no Scala version. Give --connector-jar.")
 
-    def default_master(self) -> str:
+    def default_master(self) -> str | None:
         folder = os.environ.get("SPARK_CONF_DIR") or (self.home / "conf" if self.home else "/etc/spark/conf")
         with suppress(OSError):
             defaults = Path(folder, "spark-defaults.conf").read_text("latin-1")
             if found := re.findall(r"^\s*spark\.master[\s=:]+(\S+)", defaults, re.MULTILINE):
                 return str(found[-1])
-        return "local[*]"
+        return None
 
     def yarn(self) -> Yarn:
         if program := hadoop_program("yarn"):

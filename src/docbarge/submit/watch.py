@@ -37,6 +37,7 @@ def run_job(launch: Launch, advanced: Callable[[], bool], reporter: Reporter) ->
         raise
     if code:
         raise DocbargeError(watch.failure(code))
+    advanced()  # once more, for what arrived since the last look
     return watch.report
 
 

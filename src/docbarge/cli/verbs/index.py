@@ -34,7 +34,7 @@ _NOT_FOR = {"local": (*_SPARK_ONLY, "python_bin"), "hadoop": _SPARK_ONLY, "spark
 @options.deleting
 @options.webhdfs
 @click.option("--python-bin", metavar="PATH", help="Python on the nodes. Default: python3.")
-@click.option("--master", metavar="URL", help="Spark: local[N] or yarn. Default: Spark's own, else local[*].")
+@click.option("--master", metavar="URL", help="Spark: local[N] or yarn. Default: Spark's own, else local.")
 @click.option("--deploy-mode", type=click.Choice(["client", "cluster"]), help="Spark. Default: client.")
 @click.option("--connector-jar", metavar="FILE", help="Spark: elasticsearch-hadoop. Default: fetched.")
 @options.checking

@@ -7,8 +7,8 @@ from click.core import ParameterSource
 from docbarge.cli import options
 from docbarge.cli.output import command_line, counted, show, show_json, tally
 from docbarge.cli.progress import reporter
-from docbarge.differences import Difference, Kind
-from docbarge.extract.summary import too_many_unread
+from docbarge.cli.summaries import not_fully_read
+from docbarge.differences import Difference, Kind, Needs
 from docbarge.records import read_exactly
 
 if TYPE_CHECKING:
@@ -50,35 +50,30 @@ def command(place: str, max_unread: float, as_json: bool, webhdfs: str | None, *
 def _lines(found: "Verification", max_unread: float, mend: str) -> Iterator[str]:
     yield f"{counted(sum(found.statuses.values()), 'file')} recorded: {tally(found.statuses) or 'none'}"
     if found.unread:
-        over = f", which is more than --max-unread {max_unread:g}%" * too_many_unread(
-            found.statuses, max_unread
-        )
         listing = command_line("status", "--unread", "--records", found.records)
-        yield f"{counted(found.unread, 'file')} not fully read{over}. List them: {listing}"
+        yield f"{not_fully_read(found.statuses, max_unread)}. List them: {listing}"
     if not found.counts:
-        yield f"Files, records and the index {found.index} agree" + (
-            ", in content too." if found.deep else "."
-        )
+        depth = ", in content too" if found.deep else ""
+        yield f"Files, records and the index {found.index} agree{depth}."
         return
     yield f"{counted(sum(found.counts.values()), 'difference')}: {tally(found.counts)}"
-    first = (
-        "Make the unreadable paths readable, then run" if Kind.UNREADABLE in found.counts else "To mend, run"
-    )
-    yield f"{first}: {mend}"
+    if Kind.UNREADABLE in found.counts:
+        yield f"Make the unreadable paths readable, then run: {mend}"
+    elif Needs.FORCE in found.mend_needs:
+        yield f"Check that the orphans' files are meant to be gone, then run: {mend}"
+    else:
+        yield f"To mend, run: {mend}"
 
 
 def _mend(found: "Verification", webhdfs: str | None) -> str:
     if found.mend == "ingest":
         words = ["ingest", read_exactly(found.archive), "--records", found.records]
-        words += ["--path-prefix", read_exactly(found.root)] * (found.root != found.archive)
+        words += ["--path-prefix", read_exactly(found.root)] if found.root != found.archive else []
     else:
         words = ["index", found.records]
-    words += [
-        "--index",
-        found.index,
-        *["--deep"] * found.mend_deep,
-        *(["--webhdfs", webhdfs] if webhdfs else []),
-    ]
+    words += ["--index", found.index, *(f"--{option}" for option in found.mend_needs)]
+    words += ["--webhdfs", webhdfs] if webhdfs else []
     source = click.get_current_context().get_parameter_source("url")
-    named = source in (ParameterSource.COMMANDLINE, ParameterSource.DEFAULT_MAP)
-    return command_line(*words, *["--es-url", found.server] * named)
+    if source in (ParameterSource.COMMANDLINE, ParameterSource.DEFAULT_MAP):
+        words += ["--es-url", found.server]
+    return command_line(*words)

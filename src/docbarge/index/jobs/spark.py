@@ -63,13 +63,13 @@ class SparkEngine:
             )
         if self.connector_jar and "://" not in self.connector_jar and not Path(self.connector_jar).is_file():
             raise UsageError(f"--connector-jar {self.connector_jar} is not a file.")
-        if self._master(Spark.find()).startswith("local") and self.deploy_mode == "cluster":
+        if self._master(Spark.find(), 1).startswith("local") and self.deploy_mode == "cluster":
             raise UsageError("--deploy-mode cluster needs --master yarn.")
         check_privileges(server, index, connector=True)
 
     def send(self, work: Work) -> JobReport:
         spark = Spark.find()
-        master, environment = self._master(spark), dict(spark.environment)
+        master, environment = self._master(spark, work.to.max_writers), dict(spark.environment)
         connector = self.connector_jar or connector_jar(spark.scala_version(), work.reporter).as_uri()
         with (
             staging(work.reporter, in_hdfs=not master.startswith("local"), webhdfs=self.webhdfs) as staged,
@@ -107,8 +107,9 @@ class SparkEngine:
             launch = Launch("Spark", command, environment, spark.yarn(), _CAUSES)
             return run_job(launch, Arrivals(work), work.reporter)
 
-    def _master(self, spark: Spark) -> str:
-        master = self.master or spark.default_master()
+    def _master(self, spark: Spark, writers: int) -> str:
+        # Tasks mostly wait for the server, so a local Spark runs them all at once, whatever its cores.
+        master = self.master or spark.default_master() or f"local[{writers}]"
         # A local Spark tries a task only once, unless the master says otherwise.
         local = re.fullmatch(r"local(?:\[(\*|\d+)\])?", master)
         return f"local[{local[1] or 1},4]" if local else master
