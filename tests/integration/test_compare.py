@@ -172,7 +172,7 @@ def test_mappings_and_analyzers_decide_but_their_meta_and_replicas_do_not(server
     load(f"{names[1]}-stemmed", VARIED[:2], language="english")
     result = compare(server, names[0], server, f"{names[1]}-stemmed")
     assert (result.same, result.mappings) == (False, ())
-    assert [one.name for one in result.analyzers] == ["analyzer.names", "analyzer.words", "filter.stem"]
+    assert [one.name for one in result.analyzers] == ["analyzer.words", "filter.stem"]
 
 
 def test_an_index_made_the_old_way_is_compared_by_file_or_by_hits(server, names, archive, compared):
