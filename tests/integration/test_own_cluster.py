@@ -160,7 +160,8 @@ def test_a_job_is_not_submitted_without_its_privileges(legal, index):
     assert not Path(os.environ["DOCBARGE_HOME"], "logs").exists()
 
 
-@pytest.mark.parametrize("runner", ["spark", pytest.param("hadoop", marks=pytest.mark.matrix)])
+@pytest.mark.matrix
+@pytest.mark.parametrize("runner", ["spark", "hadoop"])
 def test_a_job_works_with_an_api_key_a_ca_file_and_the_servers_limits(server, request, index, runner):
     if runner == "hadoop":
         request.getfixturevalue("hadoop")

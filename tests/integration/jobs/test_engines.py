@@ -163,11 +163,12 @@ def test_a_record_folder_on_disk_is_indexed_and_a_second_run_submits_no_job(
     "arguments",
     [
         ["-r", "hadoop", "--", "-D", "mapreduce.map.maxattempts=2"],
-        pytest.param(["-r", "spark"], marks=matrix),
-        pytest.param(["-r", "spark", "--master", "yarn", "--deploy-mode", "cluster"], marks=matrix),
+        ["-r", "spark"],
+        ["-r", "spark", "--master", "yarn", "--deploy-mode", "cluster"],
     ],
     ids=["hadoop", "spark", "spark on yarn"],
 )
+@matrix
 def test_a_python_that_is_too_old_gets_a_message(bare_python, index, arguments):
     python = bare_python("3.10")
     said = run("index", "-", "--index", index, "--python-bin", python, *arguments, stdin=SMALL, code=3).stderr
