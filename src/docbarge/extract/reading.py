@@ -22,21 +22,42 @@ class Cause(StrEnum):
     TIMEOUT = "timeout"
     CRASHED = "crashed"
     MEMORY = "memory"
+    TOO_LARGE = "too large"
     UNREADABLE = "unreadable"
     NO_READER = "no reader"
 
 
+class Locked(Exception):
+    """No password fits. A reader may raise this, and so may a member's stream."""
+
+
+class Failure(Exception):
+    """Nothing can be read. A reader may raise this, and so may a member's stream."""
+
+    def __init__(self, cause: Cause, detail: str) -> None:
+        super().__init__(cause, detail)
+        self.cause, self.detail = cause, detail
+
+
 @dataclass(frozen=True)
 class Reading:
+    """Text is flattened, and every other value is one line."""
+
     status: Status
     error: str = ""
-    pages: Sequence[str] = ()  # each already flattened; empty for a page with no text
+    pages: Sequence[str] = ()  # empty for a page with no text
+    text: str = ""  # of a format that has no pages
     title: str = ""  # only a usable one
     author: str = ""
     description: str = ""
     keywords: Sequence[str] = ()
+    headings: Sequence[str] = ()
     created: str = ""  # ISO 8601
-    meta: Mapping[str, str] = field(default_factory=dict)
+    meta: Mapping[str, str | list[str]] = field(default_factory=dict)  # raw, under lower-case keys
+    captured: Mapping[str, list[str]] = field(default_factory=dict)  # by the names that --capture gave
+    type: str = ""  # where the reader knows better than the first look did
+    scans: int = 0  # pages that wait for OCR
+    cut: bool = False  # the reader stopped at the text limit, and there was more
 
     @classmethod
     def failure(cls, cause: Cause, detail: str) -> "Reading":

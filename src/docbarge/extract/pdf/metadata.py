@@ -5,42 +5,23 @@ from collections.abc import Mapping
 from dataclasses import replace
 from datetime import datetime, timedelta, timezone
 
+from docbarge.extract.metadata import all_of, first_of, iso_date, raw_meta, split_keywords, usable_title
 from docbarge.extract.reading import Reading
-from docbarge.text import one_line
 
-_MAX_TITLE = 500
-# What programs write when the author gave no title: their own name, a file name, a path or a placeholder.
-_JUNK_TITLE = re.compile(
-    r"""
-      microsoft\ (office\ )?\w+\ -\ .*
-    | .*\.(pdf|dvi|tex|e?ps|docx?|dot|rtf|txt|od[tspg]|sxw|xlsx?|pptx?|wpd|indd|qx[dp]|p65|pmd|fm|cdr|ai|psd
-          |vsdx?|pub|dwg|fig|svg|png|jpe?g|tiff?|html?|xml|tmp|prn)
-    | ([a-z]:[\\/]|\\\\|~?/\S+/|\w+://).*
-    | \W*(untitled|unknown|unnamed|no\ title|title|none|null|unbenannt|sans\ titre|sin\ título|senza\ titolo
-         |(untitled|new|scanned)[\ _-]document|do[ck]ument|slide|(powerpoint\ )?presentation|book|sheet|layout
-         |print|scan|image)[\W\d_]*
-    | [\W\d_]*
-    | .*\ufffd.*
-    """,
-    re.IGNORECASE | re.VERBOSE,
-)
 _DATE = re.compile(
     r"(?:D:)?(\d{4})(\d\d)?(\d\d)?(\d\d)?(\d\d)?(\d\d)?(?:([Z+-])(?:(\d\d?)[':]?(?:(\d\d)'?)?)?'?)?", re.ASCII
 )
 
 
 def with_metadata(reading: Reading, info: Mapping[str, str]) -> Reading:
-    entries = ((one_line(key).lower(), one_line(value)) for key, value in sorted(info.items()))
-    meta = {key: value for key, value in entries if key and value}
-    title = meta.get("title", "")
-    keywords = map(str.strip, re.split("[,;]", meta.get("keywords", "")))
+    meta = raw_meta(sorted(info.items()))
     return replace(
         reading,
-        title="" if len(title) > _MAX_TITLE or _JUNK_TITLE.fullmatch(title) else title,
-        author=meta.get("author", ""),
-        description=meta.get("subject", ""),
-        keywords=tuple(dict.fromkeys(filter(None, keywords))),
-        created=_iso_date(meta.get("creationdate", "")),
+        title=usable_title(first_of(meta, "title")),
+        author=first_of(meta, "author"),
+        description=first_of(meta, "subject"),
+        keywords=split_keywords(all_of(meta, "keywords")),
+        created=_iso_date(first_of(meta, "creationdate")),
         meta=meta,
     )
 
@@ -48,14 +29,9 @@ def with_metadata(reading: Reading, info: Mapping[str, str]) -> Reading:
 def _iso_date(value: str) -> str:
     """A date such as `D:20190304120000+01'00'` in ISO 8601, or nothing if it is no date."""
     try:
-        moment = _parse_date(value)
+        return iso_date(_parse_date(value))
     except ValueError:
         return ""
-    offset = moment.utcoffset() or timedelta()
-    # Elasticsearch refuses a whole document for an offset over 18 hours.
-    if moment.year < 1000 or abs(offset) > timedelta(hours=18) or offset % timedelta(minutes=1):
-        return ""
-    return moment.isoformat(timespec="seconds")
 
 
 def _parse_date(value: str) -> datetime:

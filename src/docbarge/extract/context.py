@@ -1,0 +1,98 @@
+"""What a format's reader is given beside the file."""
+
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import IO
+
+from docbarge.extract.reading import Heartbeat, PdfEngine
+
+MAX_TEXT = 32 << 20
+
+
+@dataclass(frozen=True)
+class HtmlOptions:
+    metatags: Sequence[str] = ()  # lower-case names; none means all
+    select: str = ""  # CSS
+    capture: Mapping[str, Sequence[str]] = field(default_factory=dict)  # by field: CSS, or CSS@attribute
+
+
+@dataclass(frozen=True)
+class Options:
+    """The settings that readers obey."""
+
+    pdf_engine: PdfEngine = PdfEngine.PDFIUM
+    html: HtmlOptions = field(default_factory=HtmlOptions)
+    ocr_always: bool = False
+    ocr_language: str = "eng"  # as Tesseract takes it: eng+deu
+    max_text: int = MAX_TEXT  # bytes of UTF-8
+
+
+class Use(StrEnum):
+    """A setting that only some files depend on. When it changes, just those are read again."""
+
+    PDF_ENGINE = "pdf"
+    HTML = "html"
+    OCR_ALWAYS = "always"
+    OCR_LANGUAGE = "language"
+    PASSWORDS = "passwords"
+    PATTERNS = "patterns"
+    MAX_FILE_SIZE = "size"
+    MAX_TEXT = "text"
+
+
+@dataclass(frozen=True)
+class Member:
+    """A file inside a container."""
+
+    name: str  # as the container spells it, folders and all. It never names anything on disk
+    open: Callable[[], AbstractContextManager[IO[bytes]]]  # the stream need not seek
+    size: int | None = None  # unpacked, if the container tells
+    modified: str = ""  # ISO 8601
+    type: str = ""  # the MIME type that the container claims
+    charset: str = ""  # likewise
+    integral: bool = False  # the container's own content, as a mailbox's message is: --include passes it
+
+
+@dataclass
+class Context:
+    """Ask for a setting only where it decides the result: `uses` notes each one that was asked for."""
+
+    type: str
+    name: str = ""  # only for naming the member of a compressed file
+    charset: str = ""  # claimed by the mail or other container that held the file
+    options: Options = field(default_factory=Options)
+    may_ocr: bool = False  # true in the second pass. In the first, a reader only counts its scans
+    known_passwords: Callable[[], Sequence[str]] = tuple
+    beat: Heartbeat = lambda: None
+    cores: Callable[[], int] = lambda: 1  # that this file may use now. It grows as other workers fall idle
+    # Reads a member and records it, whatever goes wrong with it. False says that a limit is reached: stop.
+    take: Callable[[Member], bool] = lambda member: True
+    uses: set[Use] = field(default_factory=set)
+
+    @property
+    def max_text(self) -> int:
+        """A reader may stop once it has this many bytes of text, and then says `cut`. It need not."""
+        return self.options.max_text
+
+    def pdf_engine(self) -> PdfEngine:
+        self.uses.add(Use.PDF_ENGINE)
+        return self.options.pdf_engine
+
+    def html(self) -> HtmlOptions:
+        self.uses.add(Use.HTML)
+        return self.options.html
+
+    def ocr_always(self) -> bool:
+        self.uses.add(Use.OCR_ALWAYS)
+        return self.options.ocr_always
+
+    def ocr_language(self) -> str:
+        self.uses.add(Use.OCR_LANGUAGE)
+        return self.options.ocr_language
+
+    def passwords(self) -> Sequence[str]:
+        """Those to try on this file, once it has turned out to be locked."""
+        self.uses.add(Use.PASSWORDS)
+        return self.known_passwords()
