@@ -25,7 +25,7 @@ _JUNK_TITLE = re.compile(
 
 
 def raw_meta(entries: Iterable[tuple[str, str]]) -> dict[str, str | list[str]]:
-    """Under lower-case keys. A key with several distinct values gets a list, and an empty value is dropped."""
+    """Under lower-case keys. Several distinct values of a key make a list, and empty ones are dropped."""
     values: dict[str, dict[str, None]] = {}
     for key, value in entries:
         if (key := one_line(key).lower()) and (value := one_line(value)):
