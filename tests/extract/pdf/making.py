@@ -2,6 +2,7 @@
 
 import io
 
+from docbarge.extract.context import Context, Options
 from docbarge.extract.pdf.read import read_pdf
 from docbarge.extract.reading import PdfEngine
 
@@ -12,8 +13,12 @@ FONT = 3
 FIRST_PAGE = 10  # then its content, the second page, and so on
 
 
-def read(data, engine=PdfEngine.PDFIUM, beat=lambda: None):
-    return read_pdf(io.BytesIO(data), engine, beat)
+def context_for(engine=PdfEngine.PDFIUM, options=None, **given):
+    return Context("application/pdf", options=Options(pdf_engine=engine, **options or {}), **given)
+
+
+def read(data, engine=PdfEngine.PDFIUM, **given):
+    return read_pdf(io.BytesIO(data), context_for(engine, **given))
 
 
 def stream(data, entries=b""):

@@ -6,7 +6,7 @@ from pypdf import PdfWriter
 
 from docbarge.extract.pdf.read import read_pdf
 from docbarge.records import Status
-from tests.extract.pdf.making import pdf, read, show, stream
+from tests.extract.pdf.making import context_for, pdf, read, show, stream
 
 WORDS = ["one", "two", "three"]
 PAGES = [show(word) for word in WORDS]
@@ -101,4 +101,4 @@ def test_a_failing_disk_is_not_taken_for_a_corrupt_document(engine, padding):
             raise OSError("input/output error")
 
     with pytest.raises(OSError, match="input/output"):
-        read_pdf(FailingFile(pdf(*PAGES, objects={5: stream(bytes(padding))})), engine, lambda: None)
+        read_pdf(FailingFile(pdf(*PAGES, objects={5: stream(bytes(padding))})), context_for(engine))

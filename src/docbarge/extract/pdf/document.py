@@ -10,10 +10,6 @@ class Unopenable(Exception):
     """The engine finds no document in the file."""
 
 
-class Locked(Exception):
-    """The document needs a password."""
-
-
 class Condition(Enum):
     READ = auto()
     BLANK = auto()  # no text and no image, which is also how PDFium shows a page whose content is lost

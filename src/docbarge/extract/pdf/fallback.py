@@ -5,10 +5,11 @@ from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, BinaryIO
 
-from docbarge.extract.pdf.document import Condition, Locked, Page, Unopenable
+from docbarge.extract.pdf.document import Condition, Page, Unopenable
 from docbarge.extract.pdf.judge import letters_in_words
 from docbarge.extract.pdf.pdfium.document import PdfiumDocument
 from docbarge.extract.pdf.source import Source
+from docbarge.extract.reading import Locked
 
 if TYPE_CHECKING:
     from docbarge.extract.pdf.miner.document import MinerDocument

@@ -5,12 +5,13 @@ from contextlib import closing, suppress
 from itertools import groupby
 from typing import BinaryIO
 
-from docbarge.extract.pdf.document import Condition, Document, Locked, Page, Unopenable
+from docbarge.extract.context import Context
+from docbarge.extract.pdf.document import Condition, Document, Page, Unopenable
 from docbarge.extract.pdf.fallback import CheckedDocument, open_with_pdfminer
 from docbarge.extract.pdf.metadata import with_metadata
 from docbarge.extract.pdf.pdfium.document import PdfiumDocument
 from docbarge.extract.pdf.source import Source
-from docbarge.extract.reading import Cause, Heartbeat, PdfEngine, Reading
+from docbarge.extract.reading import Cause, Heartbeat, Locked, PdfEngine, Reading
 from docbarge.records import Status
 from docbarge.text import LINE_BREAK, flatten
 
@@ -20,11 +21,11 @@ _MAX_DAMAGED_IN_A_ROW = 1000
 _MAX_RANGES_NAMED = 20
 
 
-def read_pdf(file: BinaryIO, engine: PdfEngine, beat: Heartbeat) -> Reading:
+def read_pdf(file: BinaryIO, context: Context) -> Reading:
     """A bad document gives a status. Only a failure to read the file, or to get memory, raises."""
     source = Source(file)
     try:
-        reading = _read_source(source, engine, beat)
+        reading = _read_source(source, context.pdf_engine(), context.beat)
     except Locked:
         reading = Reading(Status.ENCRYPTED, "needs a password")
     except Unopenable as error:
@@ -61,7 +62,8 @@ def _read_document(document: Document, source: Source, beat: Heartbeat) -> Readi
         status = Status.NEEDS_OCR
     else:
         status = Status.OK if any(texts) else Status.EMPTY
-    return with_metadata(Reading(status, "; ".join(errors), texts), document.info())
+    reading = Reading(status, "; ".join(errors), texts, scans=len(scanned) + len(garbled))
+    return with_metadata(reading, document.info())
 
 
 def _read_pages(document: Document, indices: range, beat: Heartbeat) -> list[Page]:

@@ -13,10 +13,11 @@ from pdfminer.pdfpage import PDFPage
 from pdfminer.pdfparser import PDFParser
 from pdfminer.pdftypes import PDFObjRef, PDFStream, dict_value, list_value, resolve1
 
-from docbarge.extract.pdf.document import Condition, Locked, Page, Unopenable
+from docbarge.extract.pdf.document import Condition, Page, Unopenable
 from docbarge.extract.pdf.judge import judge
 from docbarge.extract.pdf.miner.drawing import Drawing
 from docbarge.extract.pdf.miner.notes import notes_of, text_of
+from docbarge.extract.reading import Locked
 
 
 @contextmanager

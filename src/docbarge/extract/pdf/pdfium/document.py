@@ -7,7 +7,7 @@ from typing import Any
 
 import pypdfium2.raw as api
 
-from docbarge.extract.pdf.document import Condition, Locked, Page, Unopenable
+from docbarge.extract.pdf.document import Condition, Page, Unopenable
 from docbarge.extract.pdf.judge import judge
 from docbarge.extract.pdf.pdfium.fonts import replace_host_fonts
 from docbarge.extract.pdf.pdfium.glyphs import glyphs_of, is_unmapped
@@ -15,6 +15,7 @@ from docbarge.extract.pdf.pdfium.info import info_of
 from docbarge.extract.pdf.pdfium.layout import layout_of
 from docbarge.extract.pdf.pdfium.notes import notes_of
 from docbarge.extract.pdf.source import Source
+from docbarge.extract.reading import Locked
 
 # Reading a file whole saves a twentieth of the time, since each block read costs a call into Python.
 _MAX_IN_MEMORY = 16 * 1024 * 1024
