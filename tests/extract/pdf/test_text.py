@@ -18,7 +18,7 @@ def spelled_as(mapping):
 
 def test_a_long_document_is_read_to_its_last_page_with_a_beat_for_each(engine):
     beats = []
-    reading = read(pdf(*(show(f"word{n}") for n in range(1, 1401))), engine, lambda: beats.append(1))
+    reading = read(pdf(*(show(f"word{n}") for n in range(1, 1401))), engine, beat=lambda: beats.append(1))
     assert (reading.status, len(reading.pages), reading.pages[-1]) == (Status.OK, 1400, "word1400")
     assert len(beats) == 1400
 
