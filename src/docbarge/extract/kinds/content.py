@@ -3,6 +3,7 @@
 import os
 from typing import BinaryIO
 
+from docbarge.extract.charsets import text_sample
 from docbarge.extract.kinds.signatures import binary_type, signed_type
 from docbarge.extract.kinds.table import (
     CAMERA_RAW,
@@ -17,7 +18,7 @@ from docbarge.extract.kinds.table import (
     family_of,
     type_by_name,
 )
-from docbarge.extract.kinds.texts import text_sample, text_type
+from docbarge.extract.kinds.texts import text_type
 
 _HEAD = 64 << 10
 _TAIL = 2 << 10

@@ -1,6 +1,5 @@
-"""Whether a file is text, and what kind of text."""
+"""Telling what kind of text a file is."""
 
-import codecs
 import re
 
 from docbarge.extract.kinds.table import (
@@ -21,17 +20,7 @@ from docbarge.extract.kinds.table import (
     suffix_of,
 )
 
-_SAMPLE = 16 << 10
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
-# Bell, backspace, shift, end of file, escape and the separators all occur in logs, manuals and exports.
-_CONTROLS = bytes([*range(7), *range(0x10, 0x1A)])
-_NO_CHARACTER = re.compile("[\0-\6\x10-\x19\ue000-\uf8ff\ufffd-\uffff]")
-
+_LONG = 4 << 10
 _PROLOG = r"(?>\s+|<\?.*?>|<!--.*?-->)*+"
 _ROOT = re.compile(
     _PROLOG
@@ -61,32 +50,6 @@ _HEADER_NAME = re.compile(r"^([!-9;-~]+):", re.MULTILINE)
 _WRITTEN = {"from", "to", "cc", "subject", "date"}
 _TRANSPORT = {"received", "return-path", "message-id", "mime-version", "delivered-to", "dkim-signature"}
 _SAVED_PAGE = re.compile(r"^content-type:\s*multipart/related", re.IGNORECASE | re.MULTILINE)
-
-
-def text_sample(head: bytes) -> str | None:
-    """The start of a text, good enough to look for markup in. None if the bytes are not text."""
-    head = head[:_SAMPLE]
-    for mark, encoding in _MARKS.items():
-        if head.startswith(mark):
-            return _wide(head, encoding)
-    # A crash or a fixed record length leaves runs of NUL in a text.
-    bare = re.sub(rb"\0{16,}", b"", head).rstrip(b"\0") if b"\0" in head else head
-    controls = len(bare) - len(bare.translate(None, _CONTROLS))
-    if bare and controls * 100 <= len(bare):
-        return bare.removeprefix(codecs.BOM_UTF8).decode("latin-1")
-    samples = [sample for order in ("le", "be") if (sample := _wide(head, f"utf-16-{order}"))]
-    best = max(samples, key=_ascii_count, default="")
-    # Almost any two bytes are a character, but every language uses some ASCII, if only to end a line.
-    return best if _ascii_count(best) else None
-
-
-def _wide(head: bytes, encoding: str) -> str | None:
-    text = codecs.getincrementaldecoder(encoding)("replace").decode(head).rstrip("\0")
-    return text if len(_NO_CHARACTER.findall(text)) * 100 <= len(text) else None
-
-
-def _ascii_count(text: str) -> int:
-    return len(text.encode("ascii", "ignore"))
 
 
 def text_type(sample: str, name: str, hint: str) -> str:
@@ -145,5 +108,5 @@ def _markup_type(sample: str, name: str, hint: str) -> str:
 
 
 def _is_mostly_markup(sample: str) -> bool:
-    is_closed = len(sample) > _SAMPLE // 4 or sample.rstrip().endswith(">")
+    is_closed = len(sample) > _LONG or sample.rstrip().endswith(">")
     return is_closed and "</" in sample and not _MARKDOWN_LINE.search(sample)
