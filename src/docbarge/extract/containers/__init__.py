@@ -1,0 +1,1 @@
+"""Files that hold other files: archives, compressed files, mail and mailboxes."""

@@ -1,0 +1,117 @@
+"""Sorting a message's parts into its text and its attachments."""
+
+import re
+from dataclasses import dataclass, field
+
+from docbarge.extract.charsets import decode
+from docbarge.extract.containers.mime.parts import Multipart, Part, part_at, split
+from docbarge.extract.containers.mime.smime import signed_content
+from docbarge.extract.containers.mime.transfer import unflowed
+from docbarge.extract.html.visible import visible_text
+from docbarge.extract.reading import Heartbeat
+
+BAD_ENCODING = "a part's encoding is damaged"
+
+_MAX_DEPTH = 50
+_HTML = ("text/html", "text/x-amp-html", "text/watch-html")
+_INLINE = {
+    *_HTML,
+    *("text/plain", "text/enriched", "text/richtext", "text/markdown", "text/rfc822-headers"),
+    *("message/delivery-status", "message/disposition-notification", "message/feedback-report"),
+}
+_SIGNATURES = {"application/pgp-signature", "application/pkcs7-signature", "application/x-pkcs7-signature"}
+_SMIME = {"application/pkcs7-mime", "application/x-pkcs7-mime"}
+_PGP_MESSAGE = re.compile(
+    r"^-----BEGIN PGP MESSAGE-----[^-]*+(?:-(?!----)[^-]*+)*+(?:-----END PGP MESSAGE-----)?", re.M
+)
+_MIME_NOTICE = re.compile(rb"mime|multi-?part", re.IGNORECASE)
+_MAX_NOTICE = 400
+_LINK = re.compile(r"(?:https?://|mailto:|cid:)\S+")
+_WORD = re.compile(r"\w+")
+
+
+@dataclass
+class Body:
+    """Collects all but the text, which `read` returns."""
+
+    beat: Heartbeat
+    attachments: list[Part] = field(default_factory=list)
+    faults: dict[str, None] = field(default_factory=dict)
+    is_encrypted: bool = False
+    charset: str = ""  # the first that a text claims
+
+    def read(self, part: Part, depth: int = 0) -> str:
+        self.beat()
+        if depth > _MAX_DEPTH:
+            self.faults["the parts are nested too deeply"] = None
+        elif part.type == "multipart/encrypted":
+            self.is_encrypted = True
+        elif part.type.startswith("multipart/"):
+            multipart = split(part)
+            return self._multipart(part, multipart, depth + 1) if multipart else self._text(part)
+        elif part.type in _SMIME and (not depth or file_name(part)[0].lower() in (b"", b"smime.p7m")):
+            return self._smime(part, depth + 1)
+        elif part.type in _INLINE and not _is_attached(part):
+            return self._text(part)
+        elif part.type not in _SIGNATURES:
+            self.attachments.append(part)
+        return ""
+
+    def _multipart(self, part: Part, multipart: Multipart, depth: int) -> str:
+        if not multipart.is_closed:
+            self.faults["the message is cut short"] = None
+        texts = [self.read(child, depth) for child in multipart.parts]
+        if part.type == "multipart/alternative":
+            texts = _fullest(texts)
+        # What stands around the parts is mostly a notice for old programs, but may be a list's footer.
+        is_notice = len(multipart.preamble) < _MAX_NOTICE and _MIME_NOTICE.search(multipart.preamble)
+        before, after = b"" if is_notice else multipart.preamble.strip(), multipart.epilogue.strip()
+        return "\n".join([decode(before) if before else "", *texts, decode(after) if after else ""])
+
+    def _smime(self, part: Part, depth: int) -> str:
+        content = signed_content(part.content()[0])
+        if content is None:
+            self.is_encrypted = True
+            return ""
+        return self.read(part_at(content, 0, len(content)), depth)
+
+    def _text(self, part: Part) -> str:
+        content, is_sound = part.content(is_text=True)
+        if not is_sound:
+            self.faults[BAD_ENCODING] = None
+        charset = part.headers.charset()
+        self.charset = self.charset or charset
+        text = decode(content, charset)
+        if part.type in _HTML:
+            text = visible_text(text)
+        elif _has(part, b"format", b"flowed"):
+            text = unflowed(text, _has(part, b"delsp", b"yes"))
+        if "-----BEGIN PGP MESSAGE" in text:
+            text, count = _PGP_MESSAGE.subn("", text)
+            self.is_encrypted |= bool(count)
+        return text
+
+
+def file_name(part: Part) -> tuple[bytes, str]:
+    """Undecoded, with its charset."""
+    name = part.headers.parameter("content-disposition", b"filename")
+    return name if name[0] else part.headers.parameter("content-type", b"name")
+
+
+def _is_attached(part: Part) -> bool:
+    return part.headers.token("content-disposition") == "attachment" or bool(file_name(part)[0])
+
+
+def _has(part: Part, key: bytes, value: bytes) -> bool:
+    return part.headers.parameter("content-type", key)[0].lower() == value
+
+
+def _fullest(alternatives: list[str]) -> list[str]:
+    """The one with the most words, since either kind may be a mere notice."""
+    words = [set(_WORD.findall(_LINK.sub("", text).lower())) for text in alternatives]
+    last = len(words) - 1
+    best = max(range(last, -1, -1), key=lambda index: len(words[index]))
+    # The last is the one that people see. A notice can be longer than a short message.
+    if len(words[last] - words[best]) * 2 > len(words[last]):
+        return [alternatives[best], alternatives[last]]
+    return [alternatives[best]]

@@ -1,0 +1,136 @@
+"""Members travel as chunks of bounded size."""
+
+import errno
+import io
+import os
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import IO, Any
+
+from docbarge.extract.reading import Cause, Failure, Heartbeat, Locked
+
+CHUNK = 64 << 10
+CUT_SHORT = "the file is cut short"
+DAMAGED = "the data is damaged"
+
+
+def corrupt(detail: str = DAMAGED) -> Failure:
+    return Failure(Cause.CORRUPT, detail)
+
+
+@contextmanager
+def as_damage(detail: str = DAMAGED) -> Iterator[None]:
+    """Whatever a library raises on bad data becomes a Failure. A fault of the disk stays what it is."""
+    try:
+        yield
+    except (Failure, Locked, MemoryError):
+        raise
+    except Exception as error:
+        # bz2 raises OSError with no number, and a damaged offset makes a seek invalid.
+        if isinstance(error, OSError) and error.errno not in (None, errno.EINVAL):
+            raise
+        raise corrupt(detail) from error
+
+
+class Source:
+    """Reads from chunks. After an error every read raises it again, so that it never passes for the end."""
+
+    def __init__(self, chunks: Iterable[bytes]) -> None:
+        self._chunks = iter(chunks)
+        self._held = memoryview(b"")
+        self.position = 0
+        self.error: Exception | None = None
+
+    def some(self, most: int) -> bytes:
+        """Nothing only at the end."""
+        while not self._held:
+            if (chunk := self._next()) is None:
+                return b""
+            self._held = memoryview(chunk)
+        piece, self._held = self._held[:most], self._held[most:]
+        self.position += len(piece)
+        return bytes(piece)
+
+    def pieces(self, size: int) -> Iterator[bytes]:
+        """The next so many bytes, or fewer at the end."""
+        while size > 0 and (piece := self.some(min(size, CHUNK))):
+            size -= len(piece)
+            yield piece
+
+    def skip_to(self, position: int) -> None:
+        for _ in self.pieces(position - self.position):
+            pass
+
+    def _next(self) -> bytes | None:
+        if self.error:
+            raise self.error.with_traceback(None)
+        try:
+            return next(self._chunks, None)
+        except Exception as error:
+            self.error = error
+            raise
+
+
+class _Raw(io.RawIOBase):
+    def __init__(self, source: Source) -> None:
+        self._source = source
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        piece = self._source.some(len(buffer))
+        buffer[: len(piece)] = piece
+        return len(piece)
+
+
+def stream(chunks: Iterable[bytes]) -> IO[bytes]:
+    return io.BufferedReader(_Raw(Source(chunks)))
+
+
+def size_of(file: IO[bytes]) -> int:
+    return file.seek(0, os.SEEK_END)
+
+
+def read_at(file: IO[bytes], start: int, size: int) -> bytes:
+    file.seek(start)
+    return file.read(size)
+
+
+def span(file: IO[bytes], start: int, end: int) -> Iterator[bytes]:
+    """Several spans of one file may be read in turns."""
+    while start < end:
+        if not (chunk := read_at(file, start, min(CHUNK, end - start))):
+            raise corrupt(CUT_SHORT)
+        start += len(chunk)
+        yield chunk
+
+
+def places_of(mark: bytes, file: IO[bytes], start: int, beat: Heartbeat) -> Iterator[int]:
+    """Each offset at which the mark stands."""
+    while len(chunk := read_at(file, start, CHUNK + len(mark) - 1)) >= len(mark):
+        beat()
+        found = -1
+        while (found := chunk.find(mark, found + 1)) >= 0:
+            yield start + found
+        start += CHUNK
+
+
+def beating(chunks: Iterable[bytes], beat: Heartbeat) -> Iterator[bytes]:
+    for chunk in chunks:
+        beat()
+        yield chunk
+
+
+def checked(chunks: Iterable[bytes], size: int | None, crc: int | None) -> Iterator[bytes]:
+    """Raises unless the chunks add up to what the container says of them."""
+    count = found = 0
+    for chunk in chunks:
+        count += len(chunk)
+        if size is not None and count > size:
+            raise corrupt()
+        found = zlib.crc32(chunk, found)
+        yield chunk
+    if size not in (None, count) or crc not in (None, found):
+        raise corrupt()

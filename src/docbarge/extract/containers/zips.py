@@ -1,0 +1,41 @@
+"""Zip files."""
+
+import stat
+from typing import BinaryIO
+
+from docbarge.extract.charsets import decode
+from docbarge.extract.containers.streams import stream
+from docbarge.extract.containers.tally import DEVICES, LINKS, Tally
+from docbarge.extract.containers.zip_content import content
+from docbarge.extract.containers.zip_entries import Entry, listed, salvaged
+from docbarge.extract.context import Context, Member
+from docbarge.extract.reading import Failure, Reading
+
+_DEVICES = (stat.S_IFCHR, stat.S_IFBLK, stat.S_IFIFO, stat.S_IFSOCK)
+
+
+def read_zip(file: BinaryIO, context: Context) -> Reading:
+    tally = Tally(context)
+    try:
+        entries, comment = listed(file)
+    except Failure as failure:
+        tally.fault(failure.detail)
+        entries, comment = salvaged(file, context.beat), b""
+    for entry in entries:
+        if not _take(file, entry, tally, context):
+            break
+    return tally.reading(decode(comment) if comment else "")
+
+
+def _take(file: BinaryIO, entry: Entry, tally: Tally, context: Context) -> bool:
+    name, kind = entry.name, stat.S_IFMT(entry.mode)
+    is_folder = not entry.size and (not name or name.endswith("/") or kind == stat.S_IFDIR)
+    if kind == stat.S_IFLNK:
+        tally.leave_out(LINKS)
+    elif kind in _DEVICES and not entry.size:  # what was zipped from a pipe has its mode, and content
+        tally.leave_out(DEVICES)
+    elif not is_folder:
+        return tally.take(
+            Member(name, lambda: stream(content(file, entry, context)), entry.size, entry.modified)
+        )
+    return True
