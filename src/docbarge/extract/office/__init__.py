@@ -1,0 +1,1 @@
+"""Word, Excel, PowerPoint, OpenDocument, RTF, EPUB, Outlook messages and their like."""

@@ -1,0 +1,28 @@
+"""OLE compound files, the container of the old Office formats."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any, BinaryIO
+
+import olefile
+
+from docbarge.extract.reading import Cause, Failure
+
+
+@contextmanager
+def open_compound(file: BinaryIO) -> Iterator[Any]:
+    """Damage, also where it shows only later, is a `Failure`."""
+    file.seek(0)
+    try:
+        yield olefile.OleFileIO(file)
+    except (OSError, ValueError, IndexError, OverflowError, RecursionError) as error:
+        if isinstance(error, OSError) and error.errno:  # olefile's own errors have none
+            raise
+        raise Failure(Cause.CORRUPT, "the file is damaged or cut short") from error
+
+
+def holds_encrypted_package(file: BinaryIO) -> bool:
+    """Whether this is a new Office file under a password, or under rights management."""
+    with suppress(Failure), open_compound(file) as compound:
+        return bool(compound.exists("EncryptedPackage"))
+    return False

@@ -1,0 +1,133 @@
+"""Read an Office document, and say how much of it was read."""
+
+import re
+import shutil
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from tempfile import NamedTemporaryFile
+from typing import IO, BinaryIO
+from zipfile import ZipFile
+
+from docbarge.extract.context import Context, Member
+from docbarge.extract.office import package as packages
+from docbarge.extract.office import rtf, tika
+from docbarge.extract.office.compound import holds_encrypted_package
+from docbarge.extract.office.mend import mended_parts
+from docbarge.extract.office.metadata import with_metadata
+from docbarge.extract.office.salvage import salvage
+from docbarge.extract.office.xhtml import joined
+from docbarge.extract.reading import Cause, Locked, Reading
+from docbarge.records import Status
+
+_ZIP, _OLE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+_CUT_SHORT = "the file is cut short"
+_UNNAMED = re.compile(r"|application/(x-tika-.*|octet-stream|zip|xml)|text/plain")
+_NO_DOCUMENT = re.compile(r"application/x-(ole-storage|ms-installer|msi)")
+# Tika names these, and reads their properties at most.
+_NO_PARSER = re.compile(r".*(ms-project|ms-works|sldworks|vnd\.apple\.\w+\.1[38]).*")
+# Where no text means that there is none. Of other formats it may mean that Tika does not know the version.
+_WELL_READ = re.compile(r".*(msword|ms-word|ms-excel|ms-powerpoint|officedocument|opendocument|rtf|epub).*")
+
+
+def read_office(file: BinaryIO, context: Context) -> Reading:
+    is_compound = _head(file).startswith(_OLE)
+    try:
+        if is_compound and holds_encrypted_package(file):
+            raise Locked
+        return _read_plain(file, context)
+    except Locked:
+        if not is_compound:
+            raise
+    # Few files are locked, and the ciphers take long to import.
+    from docbarge.extract.office.passwords import decrypt
+
+    return _read_plain(decrypt(file, context), context)
+
+
+def _read_plain(file: BinaryIO, context: Context) -> Reading:
+    package = _open_package(file)
+    if package and packages.is_locked(package):
+        raise Locked
+    with NamedTemporaryFile(prefix="office-") as copy:
+        faults = _write_copy(file, package, copy)
+        context.beat()
+        try:
+            reading = _judge(tika.parse(copy.name, context), package, faults, context)
+        except tika.Refused:
+            damaged = Reading.failure(
+                Cause.CORRUPT, faults[0] if faults else "the file is damaged or cut short"
+            )
+            reading = salvage(file, package, context) or damaged
+    if package:
+        _hand_over(packages.embedded_files(package), context)
+    return reading
+
+
+def _head(file: BinaryIO) -> bytes:
+    file.seek(0)
+    head = file.read(8)
+    file.seek(0)
+    return head
+
+
+def _open_package(file: BinaryIO) -> ZipFile | None:
+    with suppress(ValueError, *packages.DAMAGE):
+        return ZipFile(file) if _head(file).startswith(_ZIP) else None
+    return None
+
+
+def _write_copy(file: BinaryIO, package: ZipFile | None, copy: IO[bytes]) -> list[str]:
+    """Write the file as Tika reads it best, and return the faults that Tika would not report."""
+    head = _head(file)
+    if rtf.is_rtf(head):
+        content = file.read()
+        copy.write(rtf.with_asides_last(content))
+        copy.flush()
+        return [_CUT_SHORT] if rtf.is_cut_short(content) else []
+    shutil.copyfileobj(file, copy)
+    copy.flush()
+    if package:
+        packages.replace_parts(copy.name, mended_parts(package))
+    return [_CUT_SHORT] if head.startswith(_ZIP) and not package else []
+
+
+def _judge(parsed: tika.Parsed, package: ZipFile | None, faults: Sequence[str], context: Context) -> Reading:
+    type = context.type if _UNNAMED.fullmatch(parsed.type) else parsed.type
+    reading = _with_text(Reading(Status.OK, type=type, cut=parsed.cut), parsed, package)
+    error = "; ".join(dict.fromkeys([*faults, *parsed.faults]))
+    if parsed.body.has_words and not _NO_PARSER.fullmatch(type):
+        reading = replace(reading, status=Status.PARTIAL if error else Status.OK, error=error)
+    elif error:
+        reading = replace(Reading.failure(Cause.CORRUPT, error), type=type)
+    elif _NO_DOCUMENT.fullmatch(type):
+        return Reading(Status.UNSUPPORTED, type=type)
+    elif not _WELL_READ.fullmatch(parsed.type):
+        reading = replace(Reading.failure(Cause.NO_READER, f"docbarge cannot read {type}"), type=type)
+    elif package:
+        _hand_over(packages.pictures(package), context)
+        reading = Reading(Status.EMPTY, type=type)
+    elif parsed.body.has_pictures:
+        reading = Reading(Status.PARTIAL, "holds only pictures, which are not read in this format", type=type)
+    else:
+        reading = Reading(Status.EMPTY, type=type)
+    return with_metadata(reading, parsed.metadata)
+
+
+def _with_text(reading: Reading, parsed: tika.Parsed, package: ZipFile | None) -> Reading:
+    """Slides are pages only if all the text is on known slides, so that no hit names the wrong one."""
+    slides, rest = parsed.body.sections()
+    order = packages.slide_order(package) if package else range(len(slides))
+    is_ordered = sorted(order) == list(range(len(slides)))
+    if is_ordered:
+        slides = [slides[place] for place in order]
+    reading = replace(reading, headings=tuple(dict.fromkeys(parsed.body.headings)))
+    if is_ordered and not rest:
+        return replace(reading, pages=slides)
+    return replace(reading, text=joined([*slides, rest]))
+
+
+def _hand_over(members: Sequence[Member], context: Context) -> None:
+    for member in members:
+        if not context.take(member):
+            break

@@ -1,0 +1,39 @@
+"""What an RTF file needs before Tika reads it."""
+
+import re
+
+_ASIDE = re.compile(rb"(?<!\\)\{\s*(?:\\\*\s*)?\\(?:footnote|shptxt)(?![a-z])")
+_BRACE = re.compile(rb"\\bin(\d{1,12}) ?|\\[\\{}]|[{}]")
+
+
+def is_rtf(head: bytes) -> bool:
+    return head.startswith(b"{\\rt")
+
+
+def is_cut_short(rtf: bytes) -> bool:
+    # Counting is much quicker than following the groups, and settles nearly every file.
+    is_balanced = rtf.count(b"{") == rtf.count(b"}") and rtf.rstrip(b"\0 \r\n").endswith(b"}")
+    return not is_balanced and _group_end(rtf, 0) is None
+
+
+def with_asides_last(rtf: bytes) -> bytes:
+    """With footnotes and text boxes as closing paragraphs. In place, Tika skips them or joins their words."""
+    kept, asides, position = [], [], 0
+    while (aside := _ASIDE.search(rtf, position)) and (end := _group_end(rtf, aside.start())):
+        kept += [rtf[position : aside.start()], b"{ }"]
+        asides += [b"{\\par ", rtf[aside.end() : end]]
+        position = end
+    if not asides:
+        return rtf
+    rest, brace, tail = rtf[position:].rpartition(b"}")
+    return b"".join([*kept, rest, *asides, brace, tail])
+
+
+def _group_end(rtf: bytes, position: int) -> int | None:
+    depth = 0
+    while token := _BRACE.search(rtf, position):
+        position = token.end() + int(token[1] or 0)
+        depth += (token[0] == b"{") - (token[0] == b"}")
+        if not depth:
+            return position
+    return None

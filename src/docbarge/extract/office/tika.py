@@ -1,0 +1,149 @@
+"""Calling Apache Tika's native build."""
+
+import codecs
+import html
+import os
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+from docbarge.extract.context import Context
+from docbarge.extract.office.xhtml import Body
+from docbarge.extract.reading import Cause, Failure, Locked
+
+# The call that returns a string gives no sign of life, but only it reports late metadata and swallowed
+# errors. So it gets the first characters of every document, and a longer one is read again as a stream.
+_AT_ONCE = 1 << 20
+_CHUNK = 256 << 10
+# What that call makes of each character beyond U+FFFF, such as an emoji.
+_LOST_CHARACTER = "\ufffd" * 6
+_HEAD_ENTRY = re.compile(r'<meta name="([^"]*)" content="([^"]*)"')
+# Neither a picture that cannot be decoded nor a file of no bytes costs any text.
+_HARMLESS = re.compile(r"ZeroByteFileException|tika\.parser\.(image\.|microsoft\.[EW]MFParser)")
+_PRESENTATION = re.compile("powerpoint|presentationml")
+_DAMAGED_PART = "a part of the document is damaged"
+
+Metadata = Mapping[str, Sequence[str]]
+
+
+class Refused(Exception):
+    """Tika gave up, and returned nothing."""
+
+
+@dataclass(frozen=True)
+class Parsed:
+    body: Body
+    metadata: Metadata
+    faults: Sequence[str] = ()
+    cut: bool = False
+
+    @property
+    def type(self) -> str:
+        return _type(self.metadata)
+
+
+def parse(path: str, context: Context) -> Parsed:
+    with _refusals():
+        xhtml, metadata = _extractor().extract_file_to_string(path)
+    context.beat()
+    body, faults = Body(bool(_PRESENTATION.search(_type(metadata)))), list(_faults(metadata))
+    if any(map(_is_about_encryption, metadata.get("X-TIKA:warning", ()))) and not _is_whole(xhtml):
+        raise Locked
+    if _is_whole(xhtml) and _LOST_CHARACTER not in xhtml:
+        body.feed(xhtml)
+        return Parsed(body, metadata, faults)
+    try:
+        for chunk in _stream(path):
+            context.beat()
+            body.feed(chunk)
+            if body.size > context.max_text:
+                return Parsed(body, _restored(metadata, body.head), faults, cut=True)
+    except (OSError, TypeError):
+        pass  # the missing end tells, as it does for the errors that the stream drops
+    if body.head and not body.is_whole:
+        faults.append(_DAMAGED_PART)
+    return Parsed(body, _restored(metadata, body.head), faults)
+
+
+@cache
+def _extractor() -> Any:
+    try:
+        import iscc_tika
+    except ImportError as error:
+        raise Failure(Cause.NO_READER, "this format needs iscc-tika, which is not available here") from error
+    return (
+        iscc_tika.Extractor()
+        .set_xml_output(True)
+        .set_extract_string_max_length(_AT_ONCE)
+        .set_ocr_config(iscc_tika.TesseractOcrConfig().set_skip_ocr(True))
+        .set_pdf_config(iscc_tika.PdfParserConfig().set_ocr_strategy(iscc_tika.PdfOcrStrategy.NO_OCR))
+        .set_office_config(iscc_tika.OfficeParserConfig().set_include_headers_and_footers(True))
+    )
+
+
+def _stream(path: str) -> Iterator[str]:
+    decoder = codecs.getincrementaldecoder("utf-8")("replace")
+    with _no_stack_traces():
+        reader, _ = _extractor().extract_file(path)
+        while chunk := reader.read(_CHUNK):
+            yield decoder.decode(chunk)
+
+
+@contextmanager
+def _refusals() -> Iterator[None]:
+    try:
+        with _no_stack_traces():
+            yield
+    except TypeError as error:  # how the binding reports every Java exception
+        raise Refused from error
+
+
+@contextmanager
+def _no_stack_traces() -> Iterator[None]:
+    """The binding prints Java's stack traces, which may quote the document, straight to stderr."""
+    stderr = os.dup(2)
+    try:
+        with open(os.devnull, "wb") as nowhere:
+            os.dup2(nowhere.fileno(), 2)
+        yield
+    finally:
+        os.dup2(stderr, 2)
+        os.close(stderr)
+
+
+def _type(metadata: Metadata) -> str:
+    return next(iter(metadata.get("Content-Type", ())), "").partition(";")[0]
+
+
+def _is_whole(xhtml: str) -> bool:
+    return "</html>" in xhtml[-16:]
+
+
+def _is_about_encryption(message: str) -> bool:
+    return "EncryptedDocumentException" in message
+
+
+def _faults(metadata: Metadata) -> Iterator[str]:
+    """The errors that Tika noted and went past."""
+    for key in sorted(key for key in metadata if key.startswith("X-TIKA:EXCEPTION:")):
+        for trace in metadata[key]:
+            if "WriteLimitReached" in trace or "write_limit" in key or _HARMLESS.search(trace):
+                continue
+            if _is_about_encryption(trace):
+                yield "an embedded file needs a password"
+            else:
+                yield "an embedded file cannot be read" if "embedded" in key else _DAMAGED_PART
+
+
+def _restored(metadata: Metadata, head: str) -> Metadata:
+    """With the values that lost characters as the stream spells them."""
+    spelled: dict[str, list[str]] = {}
+    for key, value in _HEAD_ENTRY.findall(head):
+        spelled.setdefault(html.unescape(key), []).append(html.unescape(value))
+    return {
+        key: spelled.get(key, values) if _LOST_CHARACTER in "".join(values) else values
+        for key, values in metadata.items()
+    }
