@@ -1,11 +1,150 @@
-"""Read an image."""
+"""Read an image: its metadata, and by OCR the text of a scan."""
 
+import errno
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from itertools import count
 from typing import BinaryIO
 
+from PIL import Image
+
 from docbarge.extract.context import Context
-from docbarge.extract.reading import Reading
+from docbarge.extract.image_metadata import is_photograph, metadata_of, with_metadata
+from docbarge.extract.ocr.pages import read_pictures
+from docbarge.extract.ocr.pictures import prepared
+from docbarge.extract.page_ranges import name_faults
+from docbarge.extract.reading import Cause, Reading
 from docbarge.records import Status
+from docbarge.text import flatten
+
+MAX_PIXELS = 150_000_000  # of one frame. A0 at 300 dpi has fewer
+Image.MAX_IMAGE_PIXELS = None  # Pillow's own limit is lower, and would withhold the metadata too
+
+# Left to itself Pillow tries every format, and for some it runs other programs.
+_FORMATS = (
+    "PNG",
+    "JPEG",
+    "TIFF",
+    "BMP",
+    "GIF",
+    "WEBP",
+    "JPEG2000",
+    "PPM",
+    "PCX",
+    "DCX",
+    "PSD",
+    "ICO",
+    "AVIF",
+)
+_PAGED = ("TIFF", "DCX")  # in other formats, further frames are an animation, layers or previews
+_MIN_LINE_HEIGHT = 12
+_MAX_ICON = 64
+_NEW_SUBFILE_TYPE, _THUMBNAIL = 254, 1
+
+
+@dataclass
+class _Frames:
+    """An image's pages."""
+
+    places: list[int] = field(default_factory=list)  # Pillow's number for each page
+    scans: list[int] = field(default_factory=list)  # indices of pages
+    oversized: list[int] = field(default_factory=list)
+    damaged: list[int] = field(default_factory=list)
+    is_whole: bool = False
 
 
 def read_image(file: BinaryIO, context: Context) -> Reading:
-    return Reading(Status.NEEDS_OCR, "scanned", scans=1)
+    with warnings.catch_warnings(action="ignore"):  # what matters is in the status
+        image = _open(file)
+        if image is None:
+            return Reading.failure(Cause.CORRUPT, "the image's header cannot be read")
+        meta = metadata_of(image, file)
+        if image.format == "ICO" or (is_photograph(meta) and not context.ocr_always()):
+            return with_metadata(Reading(Status.EMPTY), meta)
+        return with_metadata(_read_scan(image, context), meta)
+
+
+def _read_scan(image: Image.Image, context: Context) -> Reading:
+    frames = _frames_of(image, context)
+    texts: dict[int, str] = {}
+    if frames.scans and context.may_ocr:
+        texts = read_pictures(frames.scans, lambda index: _picture(image, frames, index), context)
+    if len(frames.oversized) == len(frames.places):
+        return Reading.failure(Cause.TOO_LARGE, f"the image has over {MAX_PIXELS // 10**6} million pixels")
+    if len(frames.damaged) + len(frames.oversized) == len(frames.places):
+        return Reading.failure(Cause.CORRUPT, "the image's pixels cannot be read")
+
+    pages = [flatten(texts.get(index, "")) for index in range(len(frames.places))]
+    unread = set(frames.scans) - set(texts) - set(frames.damaged)
+    reading = _verdict(frames, unread, any(pages), context.may_ocr)
+    return replace(reading, pages=pages) if image.format in _PAGED else replace(reading, text=pages[0])
+
+
+def _verdict(frames: _Frames, unread: set[int], has_text: bool, after_ocr: bool) -> Reading:
+    failed, waiting = (unread, set()) if after_ocr else (set(), unread)
+    losses = [] if frames.is_whole else ["the list of pages is damaged, so some may be missing"]
+    losses += name_faults(
+        {"cannot read": frames.damaged, "too many pixels on": frames.oversized, "OCR failed on": failed}
+    )
+    error = "; ".join(losses + name_faults({"scanned:": waiting}))
+    if error:
+        return Reading(Status.PARTIAL if losses else Status.NEEDS_OCR, error, scans=len(waiting))
+    return Reading(Status.OK if has_text else Status.EMPTY)
+
+
+def _open(file: BinaryIO) -> Image.Image | None:
+    with _tolerating_damage():
+        return Image.open(file, formats=_FORMATS)
+    return None
+
+
+def _frames_of(image: Image.Image, context: Context) -> _Frames:
+    frames = _Frames()
+    with _tolerating_damage():
+        for place in _places(image):
+            context.beat()
+            if image.width * image.height > MAX_PIXELS:
+                frames.oversized.append(len(frames.places))
+            elif min(image.size) >= _MIN_LINE_HEIGHT and max(image.size) > _MAX_ICON:
+                frames.scans.append(len(frames.places))
+            frames.places.append(place)
+        frames.is_whole = True
+    return frames
+
+
+def _places(image: Image.Image) -> Iterator[int]:
+    """Moves the image to each page in turn."""
+    yield 0
+    if image.format in _PAGED:
+        for place in count(1):
+            try:
+                image.seek(place)
+            except EOFError:
+                return
+            if not getattr(image, "tag_v2", {}).get(_NEW_SUBFILE_TYPE, 0) & _THUMBNAIL:
+                yield place
+
+
+def _picture(image: Image.Image, frames: _Frames, index: int) -> Image.Image | None:
+    with _tolerating_damage():
+        if image.format in _PAGED:
+            image.seek(frames.places[index])
+        image.load()
+        return prepared(image)
+    frames.damaged.append(index)
+    return None
+
+
+@contextmanager
+def _tolerating_damage() -> Iterator[None]:
+    """On a damaged file Pillow raises exceptions of any class. Its own OSErrors have no number."""
+    try:
+        yield
+    except MemoryError:
+        raise
+    except Exception as error:
+        # EINVAL is a seek to where a damaged header points.
+        if isinstance(error, OSError) and error.errno not in (None, errno.EINVAL):
+            raise

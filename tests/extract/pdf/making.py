@@ -2,6 +2,8 @@
 
 import io
 
+from pypdf import PdfWriter
+
 from docbarge.extract.context import Context, Options
 from docbarge.extract.pdf.read import read_pdf
 from docbarge.extract.reading import PdfEngine
@@ -56,6 +58,14 @@ def pdf(*contents, objects=None, page=b"", catalog=b"", info=b""):
         len(data),
     )
     return bytes(data + b"xref\n0 %d\n" % len(rows) + b"".join(rows) + trailer)
+
+
+def locked(data, password, algorithm="AES-128"):
+    """Encrypted, and with the flag that forbids copying."""
+    writer = PdfWriter(clone_from=io.BytesIO(data))
+    writer.encrypt(password, "owner", permissions_flag=0xFFFFF0C0, algorithm=algorithm)
+    writer.write(output := io.BytesIO())
+    return output.getvalue()
 
 
 def cid_font(encoding, ordering, entries=b""):

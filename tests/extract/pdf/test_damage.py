@@ -2,28 +2,20 @@ import io
 import zlib
 
 import pytest
-from pypdf import PdfWriter
 
 from docbarge.extract.pdf.read import read_pdf
 from docbarge.records import Status
-from tests.extract.pdf.making import context_for, pdf, read, show, stream
+from tests.extract.pdf.making import context_for, locked, pdf, read, show, stream
 
 WORDS = ["one", "two", "three"]
 PAGES = [show(word) for word in WORDS]
 
 
-def encrypted(password, algorithm):
-    writer = PdfWriter(clone_from=io.BytesIO(pdf(*PAGES, b"")))
-    writer.encrypt(password, "owner", permissions_flag=0xFFFFF0C0, algorithm=algorithm)
-    writer.write(output := io.BytesIO())
-    return output.getvalue()
-
-
 @pytest.mark.parametrize("algorithm", ["RC4-128", "AES-256"])
 def test_a_no_copy_flag_is_read_and_a_real_password_is_not(engine, algorithm):
-    reading = read(encrypted("", algorithm), engine)
+    reading = read(locked(pdf(*PAGES, b""), "", algorithm), engine)
     assert (reading.status, reading.pages) == (Status.OK, [*WORDS, ""])
-    assert read(encrypted("sesame", algorithm), engine).status is Status.ENCRYPTED
+    assert read(locked(pdf(*PAGES, b""), "sesame", algorithm), engine).status is Status.ENCRYPTED
 
 
 @pytest.mark.parametrize(

@@ -101,3 +101,9 @@ assert read(pdf(b"/Odd g " + show("plain")), "pdfminer").pages == ["plain"]
 """
     result = subprocess.run([sys.executable, "-c", script], capture_output=True, cwd=ROOT)
     assert (result.returncode, result.stderr) == (0, b"")
+
+
+@pytest.mark.parametrize(("limit", "last", "cut"), [(5, "", True), (8, "three", False)])
+def test_reading_stops_past_the_text_limit(engine, limit, last, cut):
+    reading = read(pdf(show("one"), show("two"), show("three")), engine, options={"max_text": limit})
+    assert (reading.pages, reading.cut, reading.error) == (["one", "two", last], cut, "")

@@ -1,15 +1,50 @@
 """The Tesseract program."""
 
+import os
 import shutil
 import subprocess
+from dataclasses import dataclass
 
 _PROGRAM = "tesseract"
+MAX_SECONDS = 300  # for one look at one page
 # Each package manager's command, its package for the program, and its package for a language.
 _INSTALLERS = {
     "apt": ("sudo apt install", "tesseract-ocr", lambda name: f"tesseract-ocr-{name.replace('_', '-')}"),
     "dnf": ("sudo dnf install", "tesseract", lambda name: f"tesseract-langpack-{name}"),
     "brew": ("brew install", "tesseract", lambda name: "tesseract" if name == "eng" else "tesseract-lang"),
 }
+
+
+class OcrFailed(Exception):
+    """Tesseract crashed, stalled or did not start."""
+
+
+@dataclass(frozen=True)
+class Word:
+    text: str
+    confidence: float  # 0 to 100
+    paragraph: tuple[int, int]
+    line: int  # within the paragraph
+
+
+def recognise(picture: bytes, language: str) -> list[Word]:
+    """The words in a PGM image, in reading order."""
+    # No resolution is given: files often state a wrong one, and Tesseract tells it from the letters' size.
+    command = [_PROGRAM, "stdin", "stdout", "-l", language, "-c", "tessedit_create_tsv=1"]
+    # Its own threads gain little, and spin against each other when every core has a page.
+    environment = os.environ | {"OMP_THREAD_LIMIT": "1"}
+    try:
+        done = subprocess.run(
+            command, input=picture, env=environment, capture_output=True, timeout=MAX_SECONDS, check=True
+        )
+    except (OSError, subprocess.SubprocessError) as error:
+        raise OcrFailed from error
+    rows = (line.split("\t") for line in done.stdout.decode(errors="replace").split("\n")[1:])
+    return [
+        Word(row[11].strip(), float(row[10]), (int(row[2]), int(row[3])), int(row[4]))
+        for row in rows
+        if len(row) == 12 and row[11].strip()
+    ]
 
 
 def missing(language: str) -> str:

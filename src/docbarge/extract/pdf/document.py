@@ -1,9 +1,13 @@
 """What an engine makes of a PDF."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Protocol
+
+from docbarge.extract.context import Member
+
+LOST_ATTACHMENT = "the PDF names this file, but its content is missing or damaged"
 
 
 class Unopenable(Exception):
@@ -17,6 +21,7 @@ class Condition(Enum):
     GARBLED = auto()  # glyph codes that stand for no known characters
     SCANNED = auto()
     DAMAGED = auto()
+    OCR_FAILED = auto()
 
 
 @dataclass(frozen=True)
@@ -35,3 +40,9 @@ class Document(Protocol):
     def page(self, index: int) -> Page: ...
 
     def info(self) -> Mapping[str, str]: ...
+
+    def xmp(self) -> bytes:
+        """The document's own packet, never that of a picture in it."""
+
+    def attachments(self) -> Iterator[Member]:
+        """The document's files, then those pinned to the pages that were read."""

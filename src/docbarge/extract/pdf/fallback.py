@@ -1,10 +1,12 @@
 """Ask pdfminer.six about the few pages that PDFium may have got wrong."""
 
 import io
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, BinaryIO
 
+from docbarge.extract.context import Member
 from docbarge.extract.pdf.document import Condition, Page, Unopenable
 from docbarge.extract.pdf.judge import letters_in_words
 from docbarge.extract.pdf.pdfium.document import PdfiumDocument
@@ -17,11 +19,11 @@ if TYPE_CHECKING:
 _DOUBTFUL = (Condition.SPACED, Condition.GARBLED)
 
 
-def open_with_pdfminer(file: BinaryIO | Source) -> "MinerDocument":
+def open_with_pdfminer(file: BinaryIO | Source, password: bytes = b"") -> "MinerDocument":
     # Most documents never need it, and it takes longer to import than they take to read.
     from docbarge.extract.pdf.miner.document import MinerDocument
 
-    return MinerDocument(file)
+    return MinerDocument(file, password)
 
 
 class CheckedDocument:
@@ -38,9 +40,21 @@ class CheckedDocument:
         self._source = source
         self._incurable: set[Condition] = set()
         self.page_count = document.page_count
+        self.password = document.password
 
     def info(self) -> dict[str, str]:
         return self._document.info()
+
+    def xmp(self) -> bytes:
+        packet = self._document.plain_xmp()
+        if packet is None:
+            from docbarge.extract.pdf.miner.document import xmp_in
+
+            return xmp_in(self._source, self.password)
+        return packet
+
+    def attachments(self) -> Iterator[Member]:
+        return self._document.attachments()
 
     def page(self, index: int) -> Page:
         page = self._document.page(index)
@@ -71,7 +85,7 @@ class CheckedDocument:
     @cached_property
     def _whole(self) -> "MinerDocument | None":
         try:
-            whole = open_with_pdfminer(self._source)
+            whole = open_with_pdfminer(self._source, self.password)
         except (Unopenable, Locked):
             return None
         return whole if whole.page_count == self.page_count else None

@@ -1,4 +1,4 @@
-"""A document's title, author and the like, from its Info dictionary."""
+"""A document's title, author and the like, from its Info dictionary or else its XMP."""
 
 import re
 from collections.abc import Mapping
@@ -7,26 +7,28 @@ from datetime import datetime, timedelta, timezone
 
 from docbarge.extract.metadata import all_of, first_of, iso_date, raw_meta, split_keywords, usable_title
 from docbarge.extract.reading import Reading
+from docbarge.extract.xmp import xmp_entries
 
 _DATE = re.compile(
     r"(?:D:)?(\d{4})(\d\d)?(\d\d)?(\d\d)?(\d\d)?(\d\d)?(?:([Z+-])(?:(\d\d?)[':]?(?:(\d\d)'?)?)?'?)?", re.ASCII
 )
 
 
-def with_metadata(reading: Reading, info: Mapping[str, str]) -> Reading:
-    meta = raw_meta(sorted(info.items()))
+def with_metadata(reading: Reading, info: Mapping[str, str], xmp: bytes = b"") -> Reading:
+    meta = raw_meta([*sorted(info.items()), *xmp_entries(xmp)])
     return replace(
         reading,
-        title=usable_title(first_of(meta, "title")),
-        author=first_of(meta, "author"),
-        description=first_of(meta, "subject"),
-        keywords=split_keywords(all_of(meta, "keywords")),
-        created=_iso_date(first_of(meta, "creationdate")),
+        title=usable_title(first_of(meta, "title")) or usable_title(first_of(meta, "dc:title")),
+        author="; ".join(all_of(meta, "author", "dc:creator")),
+        description=first_of(meta, "subject", "dc:description"),
+        keywords=split_keywords(all_of(meta, "keywords", "pdf:keywords", "dc:subject")),
+        created=iso_pdf_date(first_of(meta, "creationdate"))
+        or iso_pdf_date(first_of(meta, "xmp:createdate")),
         meta=meta,
     )
 
 
-def _iso_date(value: str) -> str:
+def iso_pdf_date(value: str) -> str:
     """A date such as `D:20190304120000+01'00'` in ISO 8601, or nothing if it is no date."""
     try:
         return iso_date(_parse_date(value))

@@ -2,30 +2,39 @@
 
 from collections.abc import Sequence
 from contextlib import closing, suppress
-from itertools import groupby
+from dataclasses import replace
+from functools import partial
 from typing import BinaryIO
 
 from docbarge.extract.context import Context
+from docbarge.extract.page_ranges import name_faults
 from docbarge.extract.pdf.document import Condition, Document, Page, Unopenable
 from docbarge.extract.pdf.fallback import CheckedDocument, open_with_pdfminer
 from docbarge.extract.pdf.metadata import with_metadata
+from docbarge.extract.pdf.passwords import unlock
 from docbarge.extract.pdf.pdfium.document import PdfiumDocument
 from docbarge.extract.pdf.source import Source
-from docbarge.extract.reading import Cause, Heartbeat, Locked, PdfEngine, Reading
+from docbarge.extract.reading import Cause, Locked, PdfEngine, Reading
 from docbarge.records import Status
 from docbarge.text import LINE_BREAK, flatten
 
 _CUT_SHORT = "the file is cut short"
 # A file of a few bytes can claim a million pages.
 _MAX_DAMAGED_IN_A_ROW = 1000
-_MAX_RANGES_NAMED = 20
+_UNUSABLE = (Condition.SCANNED, Condition.GARBLED)
+_FAULTS = {
+    Condition.DAMAGED: "cannot read",
+    Condition.OCR_FAILED: "OCR failed on",
+    Condition.SCANNED: "scanned:",
+    Condition.GARBLED: "no usable characters on",
+}
 
 
 def read_pdf(file: BinaryIO, context: Context) -> Reading:
     """A bad document gives a status. Only a failure to read the file, or to get memory, raises."""
     source = Source(file)
     try:
-        reading = _read_source(source, context.pdf_engine(), context.beat)
+        reading = _read_source(source, context)
     except Locked:
         reading = Reading(Status.ENCRYPTED, "needs a password")
     except Unopenable as error:
@@ -34,49 +43,71 @@ def read_pdf(file: BinaryIO, context: Context) -> Reading:
     return reading
 
 
-def _read_source(source: Source, engine: PdfEngine, beat: Heartbeat) -> Reading:
-    if engine is PdfEngine.PDFIUM:
-        with suppress(Unopenable), closing(PdfiumDocument(source)) as document:
-            return _read_document(CheckedDocument(document, source), source, beat)
-    return _read_document(open_with_pdfminer(source), source, beat)
+def _read_source(source: Source, context: Context) -> Reading:
+    if context.pdf_engine() is PdfEngine.PDFIUM:
+        with suppress(Unopenable), closing(unlock(partial(PdfiumDocument, source), context)) as document:
+            return _read_document(CheckedDocument(document, source), source, context)
+    return _read_document(unlock(partial(open_with_pdfminer, source), context), source, context)
 
 
-def _read_document(document: Document, source: Source, beat: Heartbeat) -> Reading:
-    pages = _read_pages(document, range(document.page_count), beat)
-    texts = [_text_of(page) for page in pages]
-    damaged = _numbers(pages, Condition.DAMAGED) + list(range(len(pages) + 1, document.page_count + 1))
-    scanned = _numbers(pages, Condition.SCANNED)
-    garbled = _numbers(pages, Condition.GARBLED)
-    errors = [_CUT_SHORT] if source.is_cut_short() else []
+def _read_document(document: Document, source: Source, context: Context) -> Reading:
+    pages, is_cut = _read_pages(document, context)
+    scans = _wanting_ocr(pages, context.ocr_always())
+    pages += [Page(Condition.BLANK if is_cut else Condition.DAMAGED)] * (document.page_count - len(pages))
+    losses = [_CUT_SHORT] if source.is_cut_short() else []
     if not document.has_all_pages:
-        errors.append("the list of pages is lost, so some may be missing")
-    is_partial = bool(damaged or errors)
-    if (is_partial or not pages) and not (any(texts) or scanned or garbled):
+        losses.append("the list of pages is lost, so some may be missing")
+    is_damaged = losses or not pages or _indices(pages, Condition.DAMAGED)
+    if is_damaged and not (any(map(_text_of, pages)) or _indices(pages, *_UNUSABLE)):
         raise Unopenable("no page can be read")
 
-    faults = {"cannot read": damaged, "scanned:": scanned, "no usable characters on": garbled}
-    errors += [f"{fault} {_name_pages(numbers)}" for fault, numbers in faults.items() if numbers]
-    if is_partial:
-        status = Status.PARTIAL
-    elif scanned or garbled:
-        status = Status.NEEDS_OCR
-    else:
-        status = Status.OK if any(texts) else Status.EMPTY
-    reading = Reading(status, "; ".join(errors), texts, scans=len(scanned) + len(garbled))
-    return with_metadata(reading, document.info())
+    if scans and context.may_ocr:
+        # Pillow alone takes longer to import than most documents take to read.
+        from docbarge.extract.pdf.scans import with_ocr
+
+        pages, scans = with_ocr(pages, scans, document, source, context), []
+    for member in document.attachments():
+        if not context.take(member):
+            break
+    reading = replace(_reading_of(pages, losses, len(scans)), cut=is_cut)
+    return with_metadata(reading, document.info(), document.xmp())
 
 
-def _read_pages(document: Document, indices: range, beat: Heartbeat) -> list[Page]:
-    pages = []
-    damaged_in_a_row = 0
-    for index in indices:
-        beat()
+def _read_pages(document: Document, context: Context) -> tuple[list[Page], bool]:
+    """The pages, and whether the text limit ended the reading."""
+    pages: list[Page] = []
+    damaged_in_a_row = characters = 0
+    for index in range(document.page_count):
+        if characters > context.max_text:
+            return pages, True
+        context.beat()
         page = document.page(index)
         pages.append(page)
+        characters += len(page.text)
         damaged_in_a_row = damaged_in_a_row + 1 if page.condition is Condition.DAMAGED else 0
         if damaged_in_a_row == _MAX_DAMAGED_IN_A_ROW:
             break
-    return pages
+    return pages, False
+
+
+def _wanting_ocr(pages: Sequence[Page], always: bool) -> list[int]:
+    if always:
+        return [index for index, page in enumerate(pages) if page.condition is not Condition.DAMAGED]
+    return _indices(pages, *_UNUSABLE)
+
+
+def _reading_of(pages: Sequence[Page], losses: list[str], scans: int) -> Reading:
+    texts = [_text_of(page) for page in pages]
+    errors = losses + name_faults({fault: _indices(pages, kind) for kind, fault in _FAULTS.items()})
+    if scans and not losses and not _indices(pages, Condition.DAMAGED):
+        return Reading(Status.NEEDS_OCR, "; ".join(errors) or "every page waits for OCR", texts, scans=scans)
+    if errors:
+        return Reading(Status.PARTIAL, "; ".join(errors), texts, scans=scans)
+    return Reading(Status.OK if any(texts) else Status.EMPTY, pages=texts)
+
+
+def _indices(pages: Sequence[Page], *conditions: Condition) -> list[int]:
+    return [index for index, page in enumerate(pages) if page.condition in conditions]
 
 
 def _text_of(page: Page) -> str:
@@ -85,21 +116,6 @@ def _text_of(page: Page) -> str:
     # One field can have several widgets, and each gives its value.
     notes = dict.fromkeys(map(flatten, page.notes))
     return LINE_BREAK.join(filter(None, [page.text, *notes]))
-
-
-def _numbers(pages: Sequence[Page], condition: Condition) -> list[int]:
-    return [number for number, page in enumerate(pages, 1) if page.condition is condition]
-
-
-def _name_pages(numbers: Sequence[int]) -> str:
-    """As in `page 2` or `pages 2, 5-9`."""
-    ranges = []
-    for _, pairs in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0]):
-        first, *rest = (number for _, number in pairs)
-        ranges.append(f"{first}-{rest[-1]}" if rest else str(first))
-    if len(ranges) > _MAX_RANGES_NAMED:
-        ranges[_MAX_RANGES_NAMED:] = [f"... ({len(numbers)} in all)"]
-    return f"{'pages' if len(numbers) > 1 else 'page'} {', '.join(ranges)}"
 
 
 def _why_unopenable(source: Source, error: Unopenable) -> str:

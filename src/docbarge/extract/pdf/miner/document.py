@@ -2,7 +2,9 @@
 
 import io
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from copy import copy
+from functools import partial
 from typing import Any, BinaryIO, cast
 
 from pdfminer import settings
@@ -13,11 +15,13 @@ from pdfminer.pdfpage import PDFPage
 from pdfminer.pdfparser import PDFParser
 from pdfminer.pdftypes import PDFObjRef, PDFStream, dict_value, list_value, resolve1
 
-from docbarge.extract.pdf.document import Condition, Page, Unopenable
+from docbarge.extract.context import Member
+from docbarge.extract.pdf.document import LOST_ATTACHMENT, Condition, Page, Unopenable
 from docbarge.extract.pdf.judge import judge
+from docbarge.extract.pdf.miner.attachments import described, listed_files, pinned_files, stream_of
 from docbarge.extract.pdf.miner.drawing import Drawing
 from docbarge.extract.pdf.miner.notes import notes_of, text_of
-from docbarge.extract.reading import Locked
+from docbarge.extract.reading import Cause, Failure, Locked
 
 
 @contextmanager
@@ -45,16 +49,40 @@ class _RingFreeDocument(PDFDocument):
         return found
 
 
+def _open(file: BinaryIO | io.RawIOBase, password: bytes) -> PDFDocument:
+    # pdfminer takes text, which it turns back into Latin-1 for the older ciphers and UTF-8 for AES-256.
+    for text in dict.fromkeys([password.decode("latin-1"), password.decode(errors="replace")]):
+        try:
+            return _RingFreeDocument(PDFParser(cast(BinaryIO, file)), text)
+        except PDFEncryptionError:
+            continue
+        except ValueError:  # the cipher has no spelling for this password
+            if not password:
+                raise
+    raise Locked
+
+
+def xmp_in(file: BinaryIO | io.RawIOBase, password: bytes) -> bytes:
+    """The XMP packet alone, without the cost of listing the pages."""
+    with suppress(Locked), _tolerating_damage():
+        return _xmp_of(_open(file, password))
+    return b""
+
+
+def _xmp_of(document: PDFDocument) -> bytes:
+    with _tolerating_damage():
+        return bytes(resolve1(document.catalog["Metadata"]).get_data())
+    return b""
+
+
 class MinerDocument:
-    def __init__(self, file: BinaryIO | io.RawIOBase) -> None:
+    def __init__(self, file: BinaryIO | io.RawIOBase, password: bytes = b"") -> None:
+        self._visited: list[dict[str, Any]] = []
         self._resources = PDFResourceManager()
         self.has_all_pages = True
         self._pages: list[dict[str, Any] | None] = []
         with _tolerating_damage():
-            try:
-                self._document = _RingFreeDocument(PDFParser(cast(BinaryIO, file)))
-            except PDFEncryptionError:
-                raise Locked from None
+            self._document = _open(file, password)
             self._pages = list(_page_tree(self._document.catalog.get("Pages")))
             if not any(self._pages):
                 self.has_all_pages = False
@@ -71,10 +99,27 @@ class MinerDocument:
                     info[key if isinstance(key, str) else str(key, errors="replace")] = text_of(value)
         return info
 
+    def xmp(self) -> bytes:
+        return _xmp_of(self._document)
+
+    def attachments(self) -> Iterator[Member]:
+        specifications: list[Any] = []
+        with _tolerating_damage():
+            specifications.extend(listed_files(self._document.catalog))
+        for page in self._visited:
+            with _tolerating_damage():
+                specifications.extend(pinned_files(page))
+        for specification in specifications:
+            member = Member("", partial(_open_attachment, specification))
+            with _tolerating_damage():
+                member = described(member, specification)
+            yield member
+
     def page(self, index: int) -> Page:
         attributes = self._pages[index]
         if attributes is None:
             return Page(Condition.DAMAGED)
+        self._visited.append(attributes)
         notes: list[str] = []
         with _tolerating_damage():
             notes.extend(notes_of(attributes))
@@ -98,6 +143,15 @@ class MinerDocument:
                 _decode_strictly(resolve1(stream))
             return False
         return True
+
+
+def _open_attachment(specification: Any) -> io.BytesIO:
+    with _tolerating_damage():
+        if stream := stream_of(specification):
+            stream = copy(stream)  # the document would keep what is decoded in its own
+            _decode_strictly(stream)
+            return io.BytesIO(stream.get_data())
+    raise Failure(Cause.CORRUPT, LOST_ATTACHMENT)
 
 
 def _decode_strictly(stream: PDFStream) -> None:

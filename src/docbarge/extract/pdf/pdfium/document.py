@@ -1,19 +1,24 @@
 """A document open in PDFium."""
 
 import ctypes
-from contextlib import ExitStack
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from functools import cached_property
 from typing import Any
 
 import pypdfium2.raw as api
 
+from docbarge.extract.context import Member
 from docbarge.extract.pdf.document import Condition, Page, Unopenable
 from docbarge.extract.pdf.judge import judge
+from docbarge.extract.pdf.pdfium.attachments import listed_files, pinned_files
 from docbarge.extract.pdf.pdfium.fonts import replace_host_fonts
 from docbarge.extract.pdf.pdfium.glyphs import glyphs_of, is_unmapped
 from docbarge.extract.pdf.pdfium.info import info_of
 from docbarge.extract.pdf.pdfium.layout import layout_of
 from docbarge.extract.pdf.pdfium.notes import notes_of
+from docbarge.extract.pdf.pdfium.objects import plain_xmp
 from docbarge.extract.pdf.source import Source
 from docbarge.extract.reading import Locked
 
@@ -22,17 +27,19 @@ _MAX_IN_MEMORY = 16 * 1024 * 1024
 
 
 class PdfiumDocument:
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: Source, password: bytes = b"") -> None:
         replace_host_fonts()
         self._source = source
+        self.password = password
+        self._pinned: dict[int, list[int]] = defaultdict(list)  # by page, the annotations that hold a file
         # PDFium reads from `_input` for as long as the document is open.
         if source.size <= _MAX_IN_MEMORY:
             self._input = ctypes.create_string_buffer(source.size)
             size = source.fill(self._input, 0)
-            self._handle = api.FPDF_LoadMemDocument64(self._input, size, None)
+            self._handle = api.FPDF_LoadMemDocument64(self._input, size, password)
         else:
             self._input = _access_to(source)
-            self._handle = api.FPDF_LoadCustomDocument(self._input, None)
+            self._handle = api.FPDF_LoadCustomDocument(self._input, password)
         if not self._handle:
             locked = api.FPDF_GetLastError() in (api.FPDF_ERR_PASSWORD, api.FPDF_ERR_SECURITY)
             raise Locked if locked else Unopenable
@@ -46,6 +53,28 @@ class PdfiumDocument:
     def info(self) -> dict[str, str]:
         return info_of(self._handle, self._source)
 
+    def plain_xmp(self) -> bytes | None:
+        """The XMP packet, or None if it takes a parser to find it."""
+        # The objects of an attached PDF may lie open among the document's own.
+        is_nested = bool(self._pinned or api.FPDFDoc_GetAttachmentCount(self._handle))
+        is_encrypted = api.FPDF_GetSecurityHandlerRevision(self._handle) >= 0
+        return None if is_nested or is_encrypted else plain_xmp(self._source)
+
+    def attachments(self) -> Iterator[Member]:
+        yield from listed_files(self._handle)
+        for index, places in self._pinned.items():
+            with self.loaded(index) as page:
+                yield from pinned_files(page, places)
+
+    @contextmanager
+    def loaded(self, index: int) -> Iterator[Any]:
+        """PDFium's handle of a page, which is null if the page is damaged."""
+        page = api.FPDF_LoadPage(self._handle, index)
+        try:
+            yield page
+        finally:
+            api.FPDF_ClosePage(page)
+
     def page(self, index: int) -> Page:
         page = api.FPDF_LoadPage(self._handle, index)
         if not page:
@@ -58,7 +87,8 @@ class PdfiumDocument:
             condition, text = judge(
                 glyphs, lambda: layout_of(page, text_page), unmapped=is_unmapped(text_page)
             )
-            return Page(condition, text, notes_of(page, lambda: self._form))
+            notes = notes_of(page, lambda: self._form, lambda place: self._pinned[index].append(place))
+            return Page(condition, text, notes)
         finally:
             api.FPDFText_ClosePage(text_page)
             api.FPDF_ClosePage(page)

@@ -11,9 +11,8 @@ from docbarge.extract.pdf.pdfium.strings import decode
 
 
 def layout_of(page: Any, text_page: Any) -> Layout:
-    objects = [api.FPDFPage_GetObject(page, index) for index in range(api.FPDFPage_CountObjects(page))]
     image_area, has_hidden_text = 0.0, False
-    for kind, item, scale in _leaves(objects, 1.0):
+    for kind, item, scale in _drawn_on(page):
         if kind == api.FPDF_PAGEOBJ_IMAGE:
             image_area += scale * _area_scale(item)  # an image is drawn on the unit square
         elif kind == api.FPDF_PAGEOBJ_TEXT:
@@ -22,6 +21,22 @@ def layout_of(page: Any, text_page: Any) -> Layout:
     api.FPDF_GetPageBoundingBox(page, box)
     page_area = abs((box.right - box.left) * (box.top - box.bottom)) or 1.0
     return Layout(image_area / page_area, has_hidden_text, _body_text(text_page, box))
+
+
+def image_density(page: Any) -> float:
+    """Pixels to the square point in the page's sharpest image."""
+    densities = [0.0]
+    width, height = ctypes.c_uint(), ctypes.c_uint()
+    for kind, item, scale in _drawn_on(page):
+        is_image = kind == api.FPDF_PAGEOBJ_IMAGE and api.FPDFImageObj_GetImagePixelSize(item, width, height)
+        if is_image and (area := scale * _area_scale(item)):
+            densities.append(width.value * height.value / area)
+    return max(densities)
+
+
+def _drawn_on(page: Any) -> Iterator[tuple[int, Any, float]]:
+    objects = [api.FPDFPage_GetObject(page, index) for index in range(api.FPDFPage_CountObjects(page))]
+    return _leaves(objects, 1.0)
 
 
 def _leaves(objects: list[Any], scale: float) -> Iterator[tuple[int, Any, float]]:

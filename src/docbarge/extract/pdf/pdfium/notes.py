@@ -12,8 +12,11 @@ _SILENT = (api.FPDF_ANNOT_LINK, api.FPDF_ANNOT_POPUP)
 _WORDED_FIELDS = (api.FPDF_FORMFIELD_TEXTFIELD, api.FPDF_FORMFIELD_COMBOBOX, api.FPDF_FORMFIELD_LISTBOX)
 
 
-def notes_of(page: Any, form: Callable[[], Any]) -> list[str]:
-    """`form` gives the document's form, which is loaded only if a page has a field."""
+def notes_of(page: Any, form: Callable[[], Any], on_file: Callable[[int], None]) -> list[str]:
+    """`form` gives the document's form, which is loaded only if a page has a field.
+
+    `on_file` is told the index of each annotation that holds a file.
+    """
     notes = []
     for index in range(api.FPDFPage_GetAnnotCount(page)):
         annotation = api.FPDFPage_GetAnnot(page, index)
@@ -22,6 +25,8 @@ def notes_of(page: Any, form: Callable[[], Any]) -> list[str]:
             notes.append(_field_value(form(), annotation))
         elif kind not in _SILENT:
             notes.append(fetch_string(api.FPDFAnnot_GetStringValue, annotation, b"Contents"))
+            if kind == api.FPDF_ANNOT_FILEATTACHMENT:
+                on_file(index)
         api.FPDFPage_CloseAnnot(annotation)
     return notes
 
