@@ -231,3 +231,16 @@ def test_no_damage_makes_it_raise(edits):
     for position, size, piece in edits:
         data = data[:position] + piece + data[position + size :]
     assert opened(read_mail, data).reading.status in (Status.OK, Status.PARTIAL)
+
+
+@pytest.mark.parametrize(
+    ("word", "charset"),
+    [("€", "iso-8859-15"), ("ÄÖÜ", "iso-8859-1"), ("請求書", "iso-2022-jp"), ("안녕", "iso-2022-kr")],
+)
+def test_the_label_of_a_short_word_is_believed(word, charset):
+    subject = b"Subject: =?%s?B?%s?=\n" % (charset.encode(), b64encode(word.encode(charset)))
+    assert opened(read_mail, subject).reading.title == word
+
+
+def test_a_body_in_utf_7_is_not_taken_for_ascii():
+    assert body_of(part("text/plain; charset=unicode-1-1-utf-7", "Größe".encode("utf-7"))) == "Größe"

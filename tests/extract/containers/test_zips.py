@@ -156,3 +156,10 @@ def test_a_bomb_is_never_held_whole(peak_memory, method):
     peak, total = peak_memory(read_zip, io.BytesIO(zipped({"zeros": bytes(30 << 20)}, method)))
     assert total == 30 << 20
     assert peak < 8 << 20
+
+
+def test_a_damaged_length_in_the_directory_hides_no_member():
+    data = bytearray(zipped(FILES))
+    data[data.index(b"PK\x01\x02") + 33] = 1  # the first entry's comment grows by 256 bytes
+    result = opened(read_zip, bytes(data))
+    assert (result.files, result.reading.status) == (FILES, Status.PARTIAL)

@@ -17,7 +17,7 @@ from docbarge.extract.reading import Heartbeat
 NO_DIRECTORY = "the list of members is missing or damaged, so some may be lost"
 SIZES_FOLLOW = 0x8
 
-_LOCAL_MARK, _SIZES_MARK = b"PK\x03\x04", b"PK\x07\x08"
+_LISTED_MARK, _LOCAL_MARK, _SIZES_MARK = b"PK\x01\x02", b"PK\x03\x04", b"PK\x07\x08"
 _LOCAL = struct.Struct("<4sHHHHHIIIHH")
 _UTF8_NAME = 0x800
 _ZIP64, _NTFS_TIMES, _UNIX_TIMES, _UNICODE_PATH = 0x0001, 0x000A, 0x5455, 0x7075
@@ -72,6 +72,9 @@ def listed(file: BinaryIO) -> tuple[Iterator[Entry], bytes]:
         infos = archive.infolist()
     # When a zip is cut short just behind another that it holds, the inner one's directory is found.
     if read_at(file, 0, 4) == _LOCAL_MARK and all(info.header_offset for info in infos):
+        raise corrupt(NO_DIRECTORY)
+    # zipfile lets an entry with a damaged length swallow those behind it.
+    if any(_LISTED_MARK in info.comment + info.extra + info.orig_filename.encode() for info in infos):
         raise corrupt(NO_DIRECTORY)
     return map(_from_info, infos), archive.comment
 
