@@ -1,6 +1,8 @@
 """Small documents and records for tests."""
 
 import json
+import warnings
+import zipfile
 import zlib
 
 from reportlab.pdfgen.canvas import Canvas
@@ -34,6 +36,14 @@ def write_heavy_pdf(path):
         b"4 0 obj<</Filter/FlateDecode/Length %d>>stream\n%b\nendstream endobj\n"
         b"trailer<</Root 1 0 R>>\n%%%%EOF\n" % (len(content), content)
     )
+    return path
+
+
+def write_zip(path, members):
+    """From names and contents, as a dictionary or as pairs."""
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as zipped, warnings.catch_warnings(action="ignore"):
+        for name, content in members.items() if isinstance(members, dict) else members:
+            zipped.writestr(zipfile.ZipInfo(name, (2019, 3, 4, 12, 0, 0)), content, zipfile.ZIP_DEFLATED, 1)
     return path
 
 

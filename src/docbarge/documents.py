@@ -20,9 +20,9 @@ MAX_META_KEY = 200
 MAX_META_VALUE = 7900
 
 _COPIED = (
-    *("status", "error", "name", "root", "exact_path", "container", "type", "size", "checksum"),
+    *("status", "error", "name", "root", "exact_path", "container", "outer", "type", "size"),
     *("modified", "created", "author", "description", "keywords", "headings", "pages", "page_starts"),
-    "fields",
+    *("checksum", "fields"),
 )
 _JSON = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), allow_nan=False)
 _SURROGATE = re.compile("[\ud800-\udfff]")

@@ -1,24 +1,20 @@
 """What becomes of one file."""
 
-import io
 import os
 import zipfile
 
 import pytest
 
-from docbarge.extract.archive import Archive
 from docbarge.extract.describe import join_pages
-from docbarge.extract.formats import read_file
+from docbarge.extract.formats import READERS, reader_of
 from docbarge.extract.mirror import extract
-from docbarge.extract.settings import Settings
 from docbarge.records import decode, read_exactly
 from tests.making import write_pdf
+from tests.reading import read, read_all
 
 
-def read(path):
-    archive = Archive(str(path.parent), Settings())
-    outcome = read_file(archive.task(archive.source(path.name), 1, 0), lambda: None)
-    return decode(outcome.records[0][0]) if outcome.records else None
+def test_every_reader_in_the_table_exists():
+    assert all(callable(reader_of(family)) for family in READERS)
 
 
 @pytest.mark.parametrize("name", ["REPORT.PDF", "report", "report.jpg", "report.txt"])
@@ -35,20 +31,21 @@ def test_a_pdf_is_told_by_its_content(archive, name, junk):
 
 
 def test_a_zip_that_stores_a_pdf_is_not_a_pdf(archive):
-    with zipfile.ZipFile(packed := io.BytesIO(), "w") as zipped:
+    with zipfile.ZipFile(archive / "a.zip", "w") as zipped:
         zipped.write(write_pdf(archive / "a.pdf"), "a.pdf")
-    (archive / "a.zip").write_bytes(packed.getvalue())
-    assert read(archive / "a.zip").meta["error"] == "no reader: docbarge cannot read application/zip"
+    types = [record.meta["type"] for record in read_all(archive / "a.zip")]
+    assert types == ["application/pdf", "application/zip"]
 
 
 @pytest.mark.parametrize(
     ("name", "content", "status", "error"),
     [
         ("a.pdf", b"", "failed", "corrupt"),
-        ("a.pdf", b"<html>Not found</html>", "failed", "corrupt"),
-        ("a.txt", b"a PDF starts with %PDF-1.4", "failed", "no reader"),
+        ("a.pdf", b"<html>Not found</html>", "ok", ""),
+        ("a.txt", b"a PDF starts with %PDF-1.4", "ok", ""),
+        ("a.rar", b"Rar!\x1a\x07\x01\x00" + bytes(40), "failed", "no reader"),
         ("a.txt", b"", "empty", ""),
-        ("a.png", b"\x89PNG\r\n\x1a\n" + bytes(40), "unsupported", ""),
+        ("a.png", b"\x89PNG\r\n\x1a\n" + bytes(40), "failed", "corrupt"),
         ("a.bin", bytes(range(256)), "unsupported", ""),
     ],
 )

@@ -2,16 +2,17 @@
 
 import signal
 import sys
+import time
 
 import psutil
 import pytest
 
 from docbarge.errors import DocbargeError
 from docbarge.extract import pool
-from docbarge.extract.archive import Archive
 from docbarge.extract.mirror import extract
-from docbarge.extract.settings import Limits, Settings
-from tests.making import read_records, write_heavy_pdf, write_pdf
+from docbarge.extract.settings import Limits
+from tests.making import read_records, write_heavy_pdf, write_pdf, write_zip
+from tests.reading import task_for
 
 
 def workers():
@@ -19,8 +20,7 @@ def workers():
 
 
 def tasks(archive, *names):
-    source = Archive(str(archive), Settings())
-    return [source.task(source.source(name), 1, 0) for name in names]
+    return [task_for(archive / name) for name in names]
 
 
 @pytest.mark.parametrize(
@@ -35,6 +35,30 @@ def test_a_file_past_a_limit_costs_only_itself(archive, records, limits, cause):
     assert found["heavy.pdf"].meta["error"].startswith(cause)
     assert found["light.pdf"].text == "light"
     assert not workers()
+
+
+def test_a_member_past_a_limit_costs_only_itself(archive, records, tmp_path):
+    heavy = write_heavy_pdf(tmp_path / "heavy.pdf").read_bytes()
+    inner = write_zip(tmp_path / "inner.zip", {"heavy.pdf": heavy, "b.txt": "second"}).read_bytes()
+    write_zip(archive / "a.zip", {"a.txt": "first", "inner.zip": inner, "too.pdf": heavy, "c.txt": "third"})
+    limits = Limits(1, max_memory=150, max_attempts=2)
+    assert extract(archive, records, limits=limits).statuses == {"ok": 5, "failed": 2}
+    found = read_records(records)
+    for name in ("a.zip!/inner.zip!/heavy.pdf", "a.zip!/too.pdf"):
+        assert found[name].meta["error"].startswith("memory")
+    assert sorted(filter(None, (record.text for record in found.values()))) == ["first", "second", "third"]
+    assert [extract(archive, records, limits=limits).read for _ in range(2)] == [1, 0]
+
+
+def test_a_file_that_fails_in_a_batch_costs_its_neighbours_nothing(archive, monkeypatch):
+    names = [f"{number}.txt" for number in range(6)]
+    for name in names:
+        (archive / name).write_text(name)
+    write_heavy_pdf(archive / "heavy.pdf")
+    monkeypatch.setattr(pool, "batches", lambda tasks, _: iter([tasks]))
+    outcomes = pool.read_files(tasks(archive, *names[:3], "heavy.pdf", *names[3:]), Limits(1, max_memory=150))
+    statuses = [(one.task.path.rpartition("/")[2], one.row.status) for some in outcomes for one in some]
+    assert sorted(statuses) == [*((name, "ok") for name in names), ("heavy.pdf", "failed")]
 
 
 def test_a_crash_costs_one_file(archive):
@@ -54,8 +78,8 @@ def test_a_jump_of_the_clock_times_nothing_out(archive, monkeypatch):
     batches = pool.read_files(tasks(archive, "light.pdf", "heavy.pdf"), Limits(1, 600, 20_000))
     assert next(filter(None, batches))[0].row.status == "ok"
     assert next(batches) == []
-    clock = pool.time.monotonic
-    monkeypatch.setattr(pool.time, "monotonic", lambda: clock() + 86_400)
+    clock = time.monotonic
+    monkeypatch.setattr(time, "monotonic", lambda: clock() + 86_400)
     assert [next(batches) for _ in range(3)] == [[], [], []]
     batches.close()
     assert not workers()

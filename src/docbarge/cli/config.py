@@ -49,6 +49,13 @@ def _options(command: click.Command) -> dict[str, click.Option]:
 
 def _checked(value: Any, option: click.Option, where: str) -> str | list[str]:
     """As text, so that it is checked just as on the command line."""
+    if isinstance(value, dict) and (option.metavar or "").startswith("NAME="):
+        listed = {name: given if isinstance(given, list) else [given] for name, given in value.items()}
+        value = [
+            one if isinstance(one, list | dict) else f"{name}={one}"
+            for name in listed
+            for one in listed[name]
+        ]
     values = value if isinstance(value, list) and option.multiple else [value]
     if any(isinstance(one, list | dict) for one in values):
         raise UsageError(f"{where} takes {'a list of values' if option.multiple else 'one value'}.")
@@ -58,6 +65,6 @@ def _checked(value: Any, option: click.Option, where: str) -> str | list[str]:
 
 def _advice(name: str, known: set[str]) -> str:
     if any(word in name for word in ("password", "key", "user", "cert")):
-        return "Credentials come from the DOCBARGE_ES_* variables only."
+        return "Credentials come from the DOCBARGE_ES_* variables only; those of documents from `passwords`."
     close = difflib.get_close_matches(name, known, 1)
-    return f"Did you mean {close[0]!r}?" if close else "Keys are long option names, with no [tables]."
+    return f"Did you mean {close[0]!r}?" if close else "Keys are long option names."

@@ -1,6 +1,5 @@
 """Options that several verbs share, each declared once."""
 
-import re
 from collections.abc import Callable
 from dataclasses import fields
 from typing import Any, TypeVar
@@ -10,8 +9,6 @@ import click
 from docbarge.cli.config import load_config
 from docbarge.elastic.destination import DEFAULT_INDEX, Destination
 from docbarge.elastic.schema import LANGUAGES, Layout
-from docbarge.extract.reading import PdfEngine
-from docbarge.extract.settings import Limits
 from docbarge.extract.summary import MAX_UNREAD
 from docbarge.parts.deletions import DeletionLimit
 
@@ -46,20 +43,6 @@ def valued(name: str, metavar: str, default: Any, kind: Any, text: str, *more: s
     return click.option(
         name, *more, metavar=metavar, default=default, type=kind, show_default=True, help=text
     )
-
-
-def _with_configured(
-    context: click.Context, option: click.Parameter, typed: tuple[str, ...]
-) -> tuple[str, ...]:
-    """One more exclusion on the command line must not let in what the configuration file keeps out."""
-    configured = () if "" in typed else (context.default_map or {}).get(str(option.name), ())
-    return tuple(dict.fromkeys([*configured, *typed]))
-
-
-def _seconds(text: str) -> float:
-    if not (found := re.fullmatch(r"(\d+(?:\.\d+)?) ?(s|m|min|h|)", text.strip().lower())):
-        raise ValueError(f"{text!r} is not a time such as 90, 30m or 6h.")
-    return float(found[1]) * {"m": 60, "min": 60, "h": 3600}.get(found[2], 1)
 
 
 json_output = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
@@ -115,53 +98,10 @@ deleting = together(
         "--force", is_flag=True, help="Delete however many files are gone; rebuild despite refusals."
     ),
 )
-reading = together(
-    click.option(
-        "--pdf-engine",
-        type=click.Choice([engine.value for engine in PdfEngine]),
-        help="Default: pdfium, which falls back on pdfminer.",
-    ),
-    valued(
-        "--timeout",
-        "SECONDS",
-        Limits.timeout,
-        click.FloatRange(min=0, min_open=True),
-        "Give up on a file that makes no progress for so long.",
-    ),
-    valued("--max-memory", "MB", Limits.max_memory, COUNT, "Give up on a file whose worker grows larger."),
-)
 max_unread = valued("--max-unread", "PERCENT", MAX_UNREAD, PERCENT, "Exit 1 if more of the files are unread.")
 checking = together(
     click.option("--dry-run", is_flag=True, help="List what would be done, and change nothing."),
     click.option(
         "--deep", is_flag=True, help="Trust no date or fingerprint: check contents, and mend what differs."
     ),
-)
-extracting = together(
-    click.option("--path-prefix", metavar="PATH", help="Record this in place of ARCHIVE's own path."),
-    click.option(
-        "--include", metavar="PATTERN", multiple=True, help="Take only files that match. May be repeated."
-    ),
-    click.option(
-        "--exclude",
-        metavar="PATTERN",
-        multiple=True,
-        callback=_with_configured,
-        help="Leave out files and folders that match, as in .gitignore. May be repeated.",
-    ),
-    click.option("--hidden/--no-hidden", default=None, help="Take dot files and system files too."),
-    click.option("--follow-links/--no-follow-links", default=None, help="Follow symbolic links."),
-    click.option("--workers", metavar="N", type=COUNT, help="Reading processes. Default: one for each core."),
-    reading,
-    valued(
-        "--max-attempts", "N", Limits.max_attempts, COUNT, "Runs that try a file which times out or crashes."
-    ),
-    click.option("--retry-failed", is_flag=True, help="Read every failed file again."),
-    click.option(
-        "--time-limit",
-        metavar="TIME",
-        type=_seconds,
-        help="Begin no more files after so long, such as 90, 30m or 6h. Exit 3 if any are left.",
-    ),
-    max_unread,
 )

@@ -1,12 +1,16 @@
 """The summaries that end a run."""
 
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from docbarge.cli.output import command_line, counted, duration, tally
 from docbarge.errors import DocbargeError
-from docbarge.extract.summary import ExtractSummary, count_unread, too_many_unread
+from docbarge.extract.summary import ExtractSummary, too_many_unread
 from docbarge.index.summary import IndexSummary
 from docbarge.records import UnreadFile
+
+if TYPE_CHECKING:
+    from docbarge.pipeline.ingest import IngestSummary
 
 _TYPES_SHOWN = 6
 
@@ -15,6 +19,10 @@ def extract_lines(summary: ExtractSummary, max_unread: float, *, listed: bool = 
     """`listed` says that a record folder can list the unread files. If not, they were named on the way."""
     work = tally({"read": summary.read, "unchanged": summary.unchanged, "kept as they were": summary.kept})
     yield f"{counted(summary.files, 'file')} in {duration(summary.seconds)}: {work or 'none read'}"
+    if summary.members:
+        yield f"  in containers: {counted(summary.members, 'more file')}"
+    if summary.ocr_read:
+        yield f"  by OCR: {counted(summary.ocr_read, 'file')}"
     yield f"  by status: {tally(summary.statuses) or 'none'}"
     if summary.unsupported:
         types = list(summary.unsupported.items())
@@ -33,11 +41,24 @@ def extract_lines(summary: ExtractSummary, max_unread: float, *, listed: bool = 
         )
     if summary.pending:
         yield f"The time limit left {counted(summary.pending, 'file')} to read. The same command goes on."
+    if summary.ocr_lacks:
+        yield f"Scans wait for OCR. {summary.ocr_lacks} The next run then reads them."
     if summary.unread:
-        yield not_fully_read(summary.statuses, max_unread) + (":" if listed else "; named above.")
+        yield not_fully_read(summary.unread, summary.statuses, max_unread) + (
+            ":" if listed else "; named above."
+        )
     if summary.unread and listed:
         yield from (f"  {unread_line(file)}" for file in summary.first_unread)
         yield f"List them all: {command_line('status', '--unread', '--records', summary.records)}"
+
+
+def ingest_lines(summary: "IngestSummary", max_unread: float) -> Iterator[str]:
+    yield from extract_lines(summary.extract, max_unread)
+    yield from index_lines(summary.index)
+    if (later := summary.after_ocr) and later.clean():
+        yield f"  with the text from OCR: {counted(later.sent + later.stragglers, 'record')} indexed again"
+    elif later:
+        yield from ("After OCR:", *index_lines(later))
 
 
 def index_lines(summary: IndexSummary) -> Iterator[str]:
@@ -73,12 +94,11 @@ def index_lines(summary: IndexSummary) -> Iterator[str]:
         )
 
 
-def not_fully_read(statuses: dict[str, int], max_unread: float) -> str:
-    said = f"{counted(count_unread(statuses), 'file')} not fully read"
+def not_fully_read(unread: int, statuses: dict[str, int], max_unread: float) -> str:
+    over = too_many_unread(unread, statuses, max_unread)
     return (
-        f"{said}, which is more than --max-unread {max_unread:g}%"
-        if too_many_unread(statuses, max_unread)
-        else said
+        f"{counted(unread, 'file')} not fully read"
+        + f", which is more than --max-unread {max_unread:g}%" * over
     )
 
 

@@ -84,6 +84,10 @@ class BulkWriter:
             self._since = time.monotonic()
         self._batch.append(action)
         self._bytes += len(action.body)
+        self.flush_if_due()
+
+    def flush_if_due(self) -> None:
+        """Send what has waited long enough for a full bulk."""
         if time.monotonic() - self._since > _LINGER_SECONDS:
             self._flush()
 

@@ -7,7 +7,7 @@ from typing import Any
 from urllib.parse import quote
 
 from docbarge.elastic.faults import ServerError
-from docbarge.elastic.schema import PROPERTIES, Layout, index_settings
+from docbarge.elastic.schema import MAPPING, Layout, index_settings
 from docbarge.elastic.server import Server
 from docbarge.errors import UsageError
 from docbarge.records import FORMAT_VERSION
@@ -130,7 +130,7 @@ def create_index(server: Server, name: str, alias: str, layout: Layout, text_byt
     body = {
         "aliases": {alias: {}},
         "settings": index_settings(layout, text_bytes),
-        "mappings": {"dynamic": False, "_meta": _meta([]), "properties": PROPERTIES},
+        "mappings": MAPPING | {"_meta": _meta([])},
     }
     try:
         server.request("PUT", f"/{in_url(name)}", body)

@@ -50,11 +50,20 @@ PROPERTIES: dict[str, Any] = {
     "page_starts": {"type": "integer"} | _STORED,
     "checksum": _KEYWORD,
     "container": _KEYWORD,
+    "outer": {"type": "keyword"} | _STORED,
     "status": _KEYWORD,
     "error": _WORDS,
     "fingerprint": _KEYWORD,
     "meta": {"type": "flattened"},
-    "fields": {"type": "object"},
+    "fields": {"type": "object", "dynamic": True},
+}
+MAPPING: dict[str, Any] = {
+    "dynamic": False,
+    "date_detection": False,
+    "dynamic_templates": [
+        {"own": {"path_match": "fields.*", "mapping": _WORDS | {"fields": {"keyword": _KEYWORD}}}}
+    ],
+    "properties": PROPERTIES,
 }
 
 

@@ -5,13 +5,16 @@ from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import psutil
 
 from docbarge.errors import UsageError
-from docbarge.extract.describe import Task
-from docbarge.extract.rules import Rules, as_patterns
-from docbarge.extract.settings import READER_VERSION, Settings
+from docbarge.extract.passwords import Passwords, read_passwords
+from docbarge.extract.recipe import Recipe, recipe_for
+from docbarge.extract.rules import as_patterns
+from docbarge.extract.settings import Ocr, Settings
+from docbarge.extract.task import Task
 from docbarge.extract.walk import Walk
 from docbarge.home import cache_folder, data_folder
 from docbarge.parts.folder import Marker
@@ -57,14 +60,38 @@ class Archive:
         remembered = dict(self._earlier.settings)
         if spell_exactly(folder) not in self._earlier.archives:
             remembered.pop("path_prefix", None)  # or any other archive could replace these records
-        self.settings = replace(given, include=patterns[0], exclude=patterns[1]).over(remembered)
+        passwords = given.passwords and os.path.abspath(os.path.expanduser(given.passwords))
+        typed = replace(given, include=patterns[0], exclude=patterns[1], passwords=passwords)
+        self.settings = typed.over(remembered)
         self.given, self.folder = given, folder
         self.root = as_root(self.settings.path_prefix) if self.settings.path_prefix else folder
-        self.follows_links = bool(self.settings.follow_links)
-        self.rules = Rules(self.settings)
+        self.recipe = recipe_for(self.settings, self.root)
+        self.follows_links, self.rules = self.recipe.follow_links, self.recipe.rules
+        self.ocr_is_off = self.settings.ocr == Ocr.NEVER
         self._own = {*output, str(data_folder()), str(cache_folder().resolve())}
         self._prefix = os.path.join(self.root, "")
-        self._engine = self.settings.engine
+        if self.settings.passwords:  # or it would be read as a document
+            self._own.add(os.path.realpath(self.settings.passwords))
+
+    @cached_property
+    def passwords(self) -> Passwords:
+        """Only a run that reads files needs them."""
+        return (
+            read_passwords(self.settings.passwords, self.folder) if self.settings.passwords else Passwords()
+        )
+
+    def why_no_ocr(self) -> str:
+        """What to install, if OCR is wanted and cannot run."""
+        from docbarge.extract.ocr.tesseract import missing
+
+        return "" if self.ocr_is_off else missing(self.recipe.options.ocr_language)
+
+    def reading_recipe(self, *, may_ocr: bool = False, plain: bool = False) -> Recipe:
+        return replace(self.recipe, passwords=self.passwords, may_ocr=may_ocr, plain=plain)
+
+    def one_pass_recipe(self, *, plain: bool = False) -> Recipe:
+        """For a run that keeps no records, and so can have no second pass."""
+        return self.reading_recipe(may_ocr=not (self.ocr_is_off or self.why_no_ocr()), plain=plain)
 
     @cached_property
     def marker(self) -> Marker:
@@ -109,29 +136,8 @@ class Archive:
         return os.path.join(self.folder, self.relative(source))
 
     def stamp(self, changed: int) -> str:
-        return f"{changed}/{READER_VERSION}/{self._engine}"
+        return f"{changed}/{self.recipe.version}"
 
-    def task(
-        self,
-        source: str,
-        size: int,
-        modified: int,
-        stamp: str = "",
-        attempts: int = 0,
-        limits: str = "",
-        *,
-        plain: bool = False,
-    ) -> Task:
-        return Task(
-            file=self.file(source),
-            path=read_exactly(source),
-            root=self.root,
-            size=size,
-            modified=modified,
-            stamp=stamp,
-            attempts=attempts,
-            limits=limits,
-            engine=self._engine,
-            follow_links=self.follows_links,
-            plain=plain,
-        )
+    def task(self, recipe: Recipe, source: str, size: int, modified: int, *more: Any) -> Task:
+        """`more` are the task's further fields, in order."""
+        return Task(recipe, self.file(source), read_exactly(source), size, modified, *more)

@@ -61,7 +61,7 @@ def content_differences(
         for part in parts:
             for line, row in zip(folder.lines(part), folder.rows(part), strict=False):
                 progress.advance(len(line))
-                if survey.plan.is_current(part.number, row.source):
+                if not row.member and survey.plan.is_current(part.number, row.source):
                     try:
                         if digest := decode(tidy(line)).meta.get("checksum"):
                             yield row.source, digest
@@ -86,6 +86,14 @@ def content_differences(
         waiting = recorded()
         while batch := list(islice(waiting, _AT_A_TIME)):
             yield from filter(None, pool.map(compare, batch))
+
+
+def distrust_changed(
+    archive: Archive, folder: RecordFolder, parts: list[Part], survey: Survey, reporter: Reporter
+) -> None:
+    """Have the files read again whose content has changed unseen."""
+    differences = content_differences(archive, folder, parts, survey, reporter)
+    survey.plan.distrust([difference.path for difference in differences])
 
 
 def _why_unreadable(archive: Archive, source: str) -> str:

@@ -1,102 +1,112 @@
-"""From a file's reading to its record and its row."""
+"""From a document's reading to its record and its row."""
 
 import os
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any
 
 from docbarge.documents import bounded_meta, fingerprint
+from docbarge.extract.context import Use
+from docbarge.extract.items import Item
 from docbarge.extract.kinds import type_by_name
-from docbarge.extract.reading import Cause, PdfEngine, Reading
+from docbarge.extract.reading import Cause, Reading
+from docbarge.extract.task import Entry, Outcome, Task
 from docbarge.parts.rows import Row
-from docbarge.records import FORMAT_VERSION, Record, Status, make_id, spell_exactly
+from docbarge.records import FORMAT_VERSION, Record, Status, spell_exactly
 from docbarge.text import LINE_BREAK, escaped, one_line
 
 _MAY_PASS = (Cause.TIMEOUT, Cause.CRASHED, Cause.MEMORY, Cause.UNREADABLE)
 
 
-@dataclass(frozen=True)
-class Task:
-    """One file to read, as the walk saw it."""
+@dataclass
+class Account:
+    """What an outer file's row says of the file and all its members."""
 
-    file: str  # where to open it
-    path: str  # what to record
-    root: str
-    size: int
-    modified: int
-    stamp: str
-    attempts: int = 0
-    limits: str = ""
-    engine: PdfEngine = PdfEngine.PDFIUM
-    follow_links: bool = False
-    plain: bool = False
+    uses: set[Use] = field(default_factory=set)
+    may_pass: bool = False  # something failed that another try may mend
+    scans: int = 0
+    largest: int = 0
+    longest: int = 0
+    skipped: int = 0
 
 
-@dataclass(frozen=True)
-class Outcome:
-    """The records of one file, its own first; none if the file has vanished."""
-
-    task: Task
-    records: Sequence[tuple[bytes, Row]] = ()
-
-    @property
-    def row(self) -> Row:
-        return self.records[0][1]
+def item_of(task: Task) -> Item:
+    return Item.of_file(task.path, task.size, _iso_date(task.modified))
 
 
-def describe(task: Task, reading: Reading, mime: str, checksum: str = "") -> Outcome:
-    folder, name = os.path.split(task.path)
-    shown_name = escaped(unicodedata.normalize("NFC", name))
-    source = spell_exactly(task.path)
-    record_id = make_id(os.fsencode(task.path))
-    text, page_starts = join_pages(reading.pages)
+def describe(task: Task, item: Item, reading: Reading, checksum: str, account: Account) -> Entry:
+    """Describe the members first: each adds to the account, which the outer file's row then holds."""
+    line = _record(task, item, reading, checksum).encode()
     error = one_line(reading.error)
+    account.may_pass |= reading.status == Status.FAILED and error.startswith(_MAY_PASS)
+    account.scans += reading.scans
+    member = spell_exactly(item.path) if item.container else ""
+    own = (
+        item.id,
+        fingerprint(line),
+        spell_exactly(task.path),
+        member,
+        reading.status.value,
+        reading.type,
+        error,
+    )
+    if item.container:
+        return line, Row(*own)
+    return line, Row(
+        *own,
+        size=task.size,
+        modified=task.modified,
+        stamp=task.stamp,
+        uses=task.recipe.spell(account.uses),
+        attempts=task.attempts + 1 if account.may_pass else 0,
+        limits=task.limits if account.may_pass else "",
+        scans=account.scans,
+        largest=account.largest,
+        longest=account.longest,
+        skipped=account.skipped,
+    )
+
+
+def describe_failure(task: Task, cause: Cause, detail: str) -> Outcome:
+    reading = Reading.failure(cause, detail, type_by_name(task.path))
+    return Outcome(task, [describe(task, item_of(task), reading, "", Account())])
+
+
+def _record(task: Task, item: Item, reading: Reading, checksum: str) -> Record:
+    folder, name = os.path.split(item.path)
+    text, page_starts = join_pages(reading.pages) if reading.pages else (reading.text, [])
+    if task.recipe.plain:
+        return Record(folder, name, text)
+    shown_name = escaped(unicodedata.normalize("NFC", name))
+    exact = spell_exactly(item.path)
     meta: dict[str, Any] = {
         "v": FORMAT_VERSION,
-        "id": record_id,
+        "id": item.id,
         "status": reading.status,
-        "error": error,
+        "error": one_line(reading.error),
         "name": shown_name,
-        "root": spell_exactly(task.root),
-        "exact_path": source if source != task.path else "",
-        "type": mime,
-        "size": task.size,
-        "modified": _iso_date(task.modified),
+        "root": spell_exactly(task.recipe.root),
+        "exact_path": exact if exact != item.path else "",
+        "container": item.container and escaped(item.container.path),
+        "outer": item.container and spell_exactly(task.path),
+        "type": reading.type,
+        "size": item.size,
+        "modified": item.modified,
         "created": reading.created,
         "checksum": checksum,
         "author": reading.author,
         "description": reading.description,
         "keywords": list(reading.keywords),
+        "headings": list(reading.headings),
         "pages": len(reading.pages) or None,
         "page_starts": page_starts,
+        "fields": task.recipe.fields.of(reading),
         "meta": bounded_meta(dict(reading.meta)),
     }
     meta = {key: value for key, value in meta.items() if value or value == 0}
-    if task.plain:
-        line = Record(folder, name, text).encode()
-    else:
-        line = Record(task.path, reading.title or shown_name, text, meta).encode()
-    may_pass = reading.status == Status.FAILED and error.startswith(_MAY_PASS)
-    row = Row(
-        id=record_id,
-        fingerprint=fingerprint(line),
-        source=source,
-        size=task.size,
-        modified=task.modified,
-        stamp=task.stamp,
-        attempts=task.attempts + 1 if may_pass else 0,
-        limits=task.limits if may_pass else "",
-        status=reading.status.value,
-        type=mime,
-        error=error,
-    )
-    return Outcome(task, [(line, row)])
-
-
-def describe_failure(task: Task, cause: Cause, detail: str) -> Outcome:
-    return describe(task, Reading.failure(cause, detail), type_by_name(task.path))
+    return Record(item.path, reading.title or shown_name, text, meta)
 
 
 def join_pages(pages: Sequence[str]) -> tuple[str, list[int]]:

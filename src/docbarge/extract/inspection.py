@@ -10,19 +10,27 @@ from docbarge.extract.archive import Archive, real_path
 from docbarge.extract.pool import read_files
 from docbarge.extract.settings import Limits, Settings
 
+MEMBERS_SHOWN = 100
+
 
 def inspect(
     file: str | Path, *, settings: Settings = Settings(), limits: Limits = Limits()
 ) -> dict[str, Any]:
-    """The file's document, as if its folder were the archive. A worker reads it, under the usual limits."""
+    """The file's document, as if its folder were the archive. A worker reads it, under the usual limits.
+
+    A container's has the documents of its first members under `members`, and their number as `member_count`.
+    """
     path = real_path(file, f"{file} does not exist.")
     if os.path.isfile(path):
         folder, name = os.path.split(path)
         archive, info = Archive(folder, settings), os.stat(path)
-        task = archive.task(archive.source(name), info.st_size, info.st_mtime_ns // 1000)
-        records = [
-            record for batch in read_files([task], limits) for done in batch for record in done.records
-        ]
-        if records:
-            return to_fields(records[0][0])
+        recipe = archive.one_pass_recipe()
+        task = archive.task(recipe, archive.source(name), info.st_size, info.st_mtime_ns // 1000)
+        (outcome,) = (outcome for batch in read_files([task], limits) for outcome in batch)
+        members: list[dict[str, Any]] = []
+        for count, (line, row) in enumerate(outcome):
+            if not row.member:
+                return to_fields(line) | ({"member_count": count, "members": members} if count else {})
+            if count < MEMBERS_SHOWN:
+                members.append(to_fields(line))
     raise UsageError(f"{file} is not a file.")

@@ -1,19 +1,20 @@
 """Bringing a record folder in line with its archive."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from itertools import groupby, zip_longest
 from pathlib import Path
+from typing import Protocol
 
 from docbarge.documents import fingerprint
 from docbarge.errors import DocbargeError
 from docbarge.extract.archive import Archive, locate_archive
-from docbarge.extract.check import content_differences, look_over
-from docbarge.extract.describe import Outcome
+from docbarge.extract.check import distrust_changed, look_over
 from docbarge.extract.reading import Cause
 from docbarge.extract.settings import Limits, Settings
 from docbarge.extract.summary import ExtractSummary
-from docbarge.extract.survey import Survey
+from docbarge.extract.survey import Round, Survey
+from docbarge.extract.task import Outcome
 from docbarge.parts.deletions import DeletionLimit
 from docbarge.parts.folder import Marker, Part, RecordFolder
 from docbarge.parts.rows import Row
@@ -38,7 +39,9 @@ def extract(
     source = open_archive(archive, folder, settings)
     reporter.note(f"Records: {folder.store.place}")
     with open_mirror(source, folder, reporter, deep=deep) as mirror:
-        return mirror.update(limits, deletions)
+        mirror.update(limits, deletions)
+        mirror.read_scans(limits)
+        return mirror.sum_up()
 
 
 def open_archive(
@@ -48,6 +51,7 @@ def open_archive(
     found = Archive(locate_archive(archive), settings, [folder.store.place], folder.marker() or like)
     check_output(folder, spell_exactly(found.root))
     found.require_files()
+    found.reading_recipe()  # a bad file of passwords stops the run before it is remembered
     return found
 
 
@@ -61,54 +65,88 @@ def open_mirror(
             writer.distrust(part)
         with look_over(archive, folder, writer.parts, reporter) as survey:
             if deep:
-                differences = content_differences(archive, folder, writer.parts, survey, reporter)
-                survey.plan.distrust([difference.path for difference in differences])
-            yield Mirror(folder, writer, survey)
+                distrust_changed(archive, folder, writer.parts, survey, reporter)
+            yield Mirror(archive, folder, writer, survey)
 
 
 def _should_stand(old: Row, new: Row) -> bool:
     """Whether yesterday's text is a better record than today's failure."""
     untouched = (old.size, old.modified) == (new.size, new.modified)
-    return new.error.startswith(Cause.UNREADABLE) or (new.attempts > 0 and untouched)
+    passing = new.error.startswith(Cause.UNREADABLE) or (new.attempts > 0 and untouched)
+    return passing and new.status == Status.FAILED != old.status
+
+
+class Follower(Protocol):
+    """Is told of records as they are made."""
+
+    def changed(self, line: bytes) -> None:
+        """A record that is new, or differs from the old one."""
+
+    def tick(self) -> None:
+        """Called several times a second."""
 
 
 class Mirror:
-    def __init__(self, folder: RecordFolder, writer: FolderWriter, survey: Survey) -> None:
-        self._folder, self._writer, self._survey = folder, writer, survey
-        self._plan, self._summary = survey.plan, survey.summary
+    def __init__(self, archive: Archive, folder: RecordFolder, writer: FolderWriter, survey: Survey) -> None:
+        self._archive, self._folder, self._writer, self._survey = archive, folder, writer, survey
+        self._plan, self.summary = survey.plan, survey.summary
 
     @property
     def archive_bytes(self) -> int:
         return self._plan.totals()[1]
 
-    def update(
-        self, limits: Limits, deletions: DeletionLimit, on_line: Callable[[bytes], None] = lambda line: None
-    ) -> ExtractSummary:
-        """Read, delete and publish. `on_line` sees each record that is new or differs from the old one."""
+    def update(self, limits: Limits, deletions: DeletionLimit, follower: Follower | None = None) -> None:
+        """The first pass: read all but the scanned pages, delete, and publish."""
         removals = self._survey.removals(deletions)
+        self.summary.read = self._read(self._survey.choose(limits), False, limits, follower)
+        self.summary.held_back = removals.held_back
+        self.summary.removed = self._plan.release(removals.sources(moves=not self.summary.pending))
+        self._publish()
+
+    def read_scans(self, limits: Limits, follower: Follower | None = None) -> None:
+        """The second pass: OCR, if any records wait for it, and publish again."""
+        if (chosen := self._survey.choose_scans(limits)).files:
+            self.summary.ocr_read = self._read(chosen, True, limits, follower)
+            self._publish()
+
+    def sum_up(self) -> ExtractSummary:
+        return self._survey.sum_up()
+
+    def _read(self, chosen: Round, may_ocr: bool, limits: Limits, follower: Follower | None) -> int:
+        """Gives the number of files whose records were written."""
+        written = 0
+
+        def take(outcome: Outcome) -> None:
+            nonlocal written
+            written += self._take(outcome, follower)
+
+        def tick() -> None:
+            self._writer.checkpoint()
+            if follower:
+                follower.tick()
+
         try:
-            self._survey.read(limits, lambda outcome: self._take(outcome, on_line), self._writer.checkpoint)
+            self._survey.read(chosen, self._archive.reading_recipe(may_ocr=may_ocr), limits, take, tick)
         except (KeyboardInterrupt, DocbargeError):
             with suppress(DocbargeError, OSError):
                 self._writer.close_part()  # so that the next run need not read these again
             raise
         self._writer.close_part()
-        self._summary.held_back = removals.held_back
-        self._summary.removed = self._plan.release(removals.sources(moves=not self._summary.pending))
-        self._publish()
-        return self._survey.sum_up()
+        return written
 
-    def _take(self, outcome: Outcome, on_line: Callable[[bytes], None]) -> None:
+    def _take(self, outcome: Outcome, follower: Follower | None) -> bool:
         new, old = outcome.row, self._plan.row(outcome.row.source)
-        if old and old.status != Status.FAILED and _should_stand(old, new):
+        if old and _should_stand(old, new):
             self._survey.unreachable(outcome.task.file, new.error)
-            return
-        self._plan.hold(self._writer.number, [row for _, row in outcome.records])
-        self._writer.add(outcome.records)
-        self._summary.read += 1
-        if old is None or old.fingerprint != new.fingerprint:
-            for line, _ in outcome.records:
-                on_line(line)
+            return False
+        known = self._plan.fingerprints(new.source) if old and follower else set()
+        self._plan.hold(self._writer.number, (row for _, row in outcome))
+        self._writer.add(outcome)
+        if follower:
+            for line, row in outcome:
+                if row.fingerprint not in known:
+                    follower.changed(line)
+        return True
 
     def _publish(self) -> None:
         outdated = self._plan.outdated_parts()
@@ -116,13 +154,14 @@ class Mirror:
         dropped += self._writer.crumbs(but=dropped)
         for part in dropped:
             self._carry_over(part)
-        self._writer.publish(dropped, complete=not (self._summary.unreachable or self._summary.pending))
+        self._writer.publish(dropped, complete=not (self.summary.unreachable or self.summary.pending))
 
     def _carry_over(self, part: Part) -> None:
         """Copy what is still true of a part into a new one."""
         if live := self._plan.held_in(part.number):
             for source, group in groupby(self._checked_records(part), lambda record: record[1].source):
                 if source in live:
+                    self._plan.move(source, part.number, self._writer.number)
                     self._writer.add(group)
 
     def _checked_records(self, part: Part) -> Iterator[tuple[bytes, Row]]:

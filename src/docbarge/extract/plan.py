@@ -1,22 +1,32 @@
 """The archive's files against the records: what to read, what is gone, and which part holds what."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
+from functools import cache
+from itertools import islice
 from typing import NamedTuple
 
 from docbarge.extract.archive import Archive
-from docbarge.extract.describe import Task
+from docbarge.extract.recipe import Recipe
 from docbarge.extract.settings import Limits
+from docbarge.extract.task import Task
 from docbarge.extract.walk import Found
 from docbarge.parts.folder import Part
-from docbarge.parts.rows import Row
+from docbarge.parts.rows import DAMAGED, Row
 from docbarge.parts.scratch import scratch_database
-from docbarge.records import UNREAD, Status
+from docbarge.records import Status
 
+_COMMON = Row._fields[: Row._fields.index("size")]  # what a member's row has too
 _SCHEMA = f"""
 CREATE TABLE files (source PRIMARY KEY, size, modified, stamp) WITHOUT ROWID;
 CREATE TABLE held (part, staged, {", ".join(Row._fields)}, PRIMARY KEY (source)) WITHOUT ROWID;
+CREATE TABLE members (part, {", ".join(_COMMON)});
+CREATE INDEX by_source ON members (source);
+CREATE VIEW live_members AS SELECT members.* FROM members CROSS JOIN held USING (source, part);
+CREATE VIEW documents AS
+    SELECT {", ".join(_COMMON)} FROM held UNION ALL SELECT {", ".join(_COMMON)} FROM live_members;
 """
+_WORTH_A_TRY = "(attempts < :most OR held.limits != :limits OR :retry)"
 _SAME = "(held.size, held.modified, held.stamp) IS (files.size, files.modified, files.stamp)"
 _SAME_LOOK = "(held.size, held.modified) IS (files.size, files.modified)"
 # A stamp is the inode's change time, a slash, and the settings.
@@ -35,6 +45,7 @@ class Plan:
         self._archive = archive
         self._db = scratch_database(_SCHEMA)
         self._files_in: Counter[int] = Counter()
+        self._rounds = 0
 
     def close(self) -> None:
         self._db.close()
@@ -44,7 +55,7 @@ class Plan:
         rows = ((source(file.relative), file.size, file.modified, stamp(file.changed)) for file in files)
         self._db.executemany("INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?)", rows)
 
-    def load(self, parts: Iterable[tuple[Part, list[Row]]]) -> None:
+    def load(self, parts: Iterable[tuple[Part, Iterable[Row]]]) -> None:
         """Take in a folder's parts. Sorting first keeps this linear once the table outgrows the cache."""
         self._db.execute("CREATE TABLE loaded AS SELECT * FROM held")
         for part, rows in parts:
@@ -52,45 +63,94 @@ class Plan:
         self._db.executescript(
             "INSERT OR REPLACE INTO held SELECT * FROM loaded ORDER BY source, part; DROP TABLE loaded"
         )
+        # Only the files that a changed setting affects are read again.
+        recipe = self._archive.recipe
+        self._db.create_function("still_holds", 1, cache(recipe.still_holds))
+        self._db.execute(
+            "UPDATE held SET stamp = '' WHERE NOT still_holds(uses) OR largest > ? OR longest > ?",
+            [recipe.max_file_size, recipe.options.max_text],
+        )
 
-    def hold(self, part: int, rows: list[Row]) -> None:
+    def hold(self, part: int, rows: Iterable[Row]) -> None:
         """Note that the newest part holds these rows."""
         self._insert("held", part, rows, staged=True)
 
-    def _insert(self, table: str, part: int, rows: list[Row], *, staged: bool) -> None:
-        outer = {row.source: row for row in reversed(rows)}
-        self._files_in[part] += len(outer)
-        outer.pop("", None)  # damaged lines count as dead, so their part is rewritten
-        marks = ", ".join("?" * len(Row._fields))
-        self._db.executemany(
-            f"INSERT OR REPLACE INTO {table} VALUES ({part:d}, {staged:d}, {marks})", outer.values()
-        )
+    def move(self, source: str, old: int, new: int) -> None:
+        """Note that a file's records were copied from one part to another."""
+        for table in ("held", "members"):
+            self._db.execute(f"UPDATE {table} SET part = ? WHERE source = ? AND part = ?", [new, source, old])
+        self._files_in[new] += 1
 
-    def choose(self, limits: Limits) -> tuple[int, int]:
+    def _insert(self, table: str, part: int, rows: Iterable[Row], *, staged: bool) -> None:
+        waiting, last = iter(rows), DAMAGED
+        while some := list(islice(waiting, 5000)):
+            # Damaged lines count as dead, so their part is rewritten. So do members whose file's line is cut.
+            outer, last = [row for row in some if not row.member], some[-1]
+            self._files_in[part] += len(outer)
+            self._db.executemany(
+                f"INSERT OR REPLACE INTO {table} VALUES ({part:d}, {staged:d}, {_marks(Row._fields)})",
+                (row for row in outer if row.source),
+            )
+            if len(outer) < len(some):
+                members = (row[: len(_COMMON)] for row in some if row.member)
+                self._db.executemany(f"INSERT INTO members VALUES ({part:d}, {_marks(_COMMON)})", members)
+        self._files_in[part] += bool(last.member)
+
+    def choose(self, limits: Limits, *, ocr_follows: bool = False) -> tuple[int, int]:
         """Decide what to read. Gives the number of files and their bytes."""
-        self._db.execute(
-            f"""CREATE TABLE todo AS
-                SELECT source, files.size, files.modified, files.stamp,
-                       CASE WHEN {_SAME} THEN attempts ELSE 0 END AS attempts, :limits AS limits,
+        return self._choose(
+            f"""SELECT source, files.size, files.modified, files.stamp,
+                       CASE WHEN {_SAME} THEN attempts ELSE 0 END AS attempts, :limits AS limits, 0 AS scans,
                        {_SAME_LOOK} AS again
                 FROM files LEFT JOIN held USING (source)
-                WHERE NOT {_SAME} OR (:retry AND status = 'failed')
-                   OR (attempts AND (attempts < :most OR held.limits != :limits))""",
-            {"most": limits.max_attempts, "limits": limits.per_file, "retry": limits.retry_failed},
+                WHERE NOT {_SAME} OR (attempts AND {_WORTH_A_TRY} AND NOT (scans AND {ocr_follows:d}))
+                   OR (:retry AND source IN (SELECT source FROM documents WHERE status = 'failed'))""",
+            limits,
         )
-        count, size = self._db.execute("SELECT count(*), total(size) FROM todo").fetchone()
+
+    def choose_scans(self, limits: Limits) -> tuple[int, int]:
+        """Decide what goes to OCR. Gives the number of files and their bytes."""
+        return self._choose(
+            f"""SELECT source, held.size, held.modified, held.stamp, attempts, :limits AS limits, scans,
+                       attempts > 0 AS again
+                FROM held CROSS JOIN files USING (source) WHERE scans AND {_SAME} AND {_WORTH_A_TRY}""",
+            limits,
+        )
+
+    def _choose(self, query: str, limits: Limits) -> tuple[int, int]:
+        self._rounds += 1  # a run that was cut short may still have a cursor on the last round's table
+        values = {"most": limits.max_attempts, "limits": limits.per_file, "retry": limits.retry_failed}
+        self._db.execute(f"CREATE TABLE todo{self._rounds} AS {query}", values)
+        count, size = self._db.execute(f"SELECT count(*), total(size) FROM todo{self._rounds}").fetchone()
         return count, int(size)
 
-    def tasks(self, *, plain: bool = False) -> Iterator[Task]:
-        """The largest come first, so that no long file is left for one core at the end.
+    def tasks(self, recipe: Recipe) -> Iterator[Task]:
+        """The largest come first, so that no long file is left for the end; of scans, the shortest.
 
         Files that were tried before come last, or one that always stalls could use up every time limit.
         """
-        for *known, _ in self._db.execute("SELECT * FROM todo ORDER BY again, size DESC, source"):
-            yield self._archive.task(*known, plain=plain)
+        query = f"SELECT * FROM todo{self._rounds} ORDER BY again, scans, size DESC, source"
+        for *known, _ in self._db.execute(query):
+            yield self._archive.task(recipe, *known)
+
+    def waiting_scans(self) -> int:
+        """The number of pages that wait for OCR."""
+        return self._sum("scans")
+
+    def skipped_members(self) -> int:
+        return self._sum("skipped")
+
+    def _sum(self, column: str) -> int:
+        return int(self._db.execute(f"SELECT total({column}) FROM held").fetchone()[0])
+
+    def fingerprints(self, source: str) -> set[str]:
+        """Of a file's records, with its members'."""
+        return {
+            row[0] for row in self._db.execute("SELECT fingerprint FROM documents WHERE source = ?", [source])
+        }
 
     def chosen(self) -> Iterator[str]:
-        return (row[0] for row in self._db.execute("SELECT source FROM todo"))
+        return (row[0] for row in self._db.execute(f"SELECT source FROM todo{self._rounds}"))
 
     def differing(self, *, by_inode: bool) -> Iterator[tuple[str, bool, bool]]:
         """New and changed files: whether each has a record, and if so of the same size and date."""
@@ -159,17 +219,19 @@ class Plan:
         return count, int(size)
 
     def statuses(self) -> dict[str, int]:
-        counts = dict(self._db.execute("SELECT status, count(*) FROM held GROUP BY status"))
+        counts = dict(self._db.execute("SELECT status, count(*) FROM documents GROUP BY status"))
         return {status.value: counts[status] for status in Status if status in counts}
 
     def unsupported_types(self) -> dict[str, int]:
-        query = "SELECT type, count(*) FROM held WHERE status = ? GROUP BY type ORDER BY 2 DESC, 1"
+        query = "SELECT type, count(*) FROM documents WHERE status = ? GROUP BY type ORDER BY 2 DESC, 1"
         return dict(self._db.execute(query, [Status.UNSUPPORTED.value]))
 
-    def unread(self, limit: int) -> list[Row]:
+    def unread(self, statuses: Collection[Status], limit: int) -> list[Row]:
         """Faults come before files that merely have no reader."""
-        marks = ", ".join("?" * len(UNREAD))
-        query = (
-            f"SELECT * FROM held WHERE status IN ({marks}) ORDER BY error LIKE 'no reader%', source LIMIT ?"
-        )
-        return [Row._make(found[2:]) for found in self._db.execute(query, [*map(str, UNREAD), limit])]
+        query = f"""SELECT * FROM documents WHERE status IN ({_marks(statuses)})
+                    ORDER BY error LIKE 'no reader%', source, member LIMIT ?"""
+        return [Row(*found) for found in self._db.execute(query, [*map(str, statuses), limit])]
+
+
+def _marks(values: Collection[str]) -> str:
+    return ", ".join("?" * len(values))

@@ -60,5 +60,5 @@ class Reading:
     cut: bool = False  # the reader stopped at the text limit, and there was more
 
     @classmethod
-    def failure(cls, cause: Cause, detail: str) -> "Reading":
-        return cls(Status.FAILED, f"{cause}: {detail}")
+    def failure(cls, cause: Cause, detail: str, mime: str = "") -> "Reading":
+        return cls(Status.FAILED, f"{cause}: {detail}", type=mime)

@@ -5,12 +5,17 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from enum import StrEnum
-
-import pathspec
+from functools import cache
+from typing import TYPE_CHECKING
 
 from docbarge.errors import UsageError
+from docbarge.extract.items import INSIDE
 from docbarge.extract.settings import Settings
 
+if TYPE_CHECKING:
+    import pathspec
+
+_CONTAINER = re.compile(r"\.(zip|7z|tar|tgz|gz|bz2|xz|eml|msg|mbox)$", re.IGNORECASE)
 _SYSTEM_NAMES = {
     *("thumbs.db", "ehthumbs.db", "desktop.ini", "$recycle.bin", "system volume information"),
     *("__macosx", "lost+found"),
@@ -27,27 +32,56 @@ class LeftOut(StrEnum):
     SPECIAL = "pipe, socket or device"
     OWN = "docbarge's own"
     VANISHED = "vanished"
+    MEMBER = "hidden, excluded or not included, in containers"
+
+
+class Patterns:
+    """Those of .gitignore, relative to the archive, and blind to case."""
+
+    def __init__(self, patterns: Sequence[str]) -> None:
+        self._patterns = tuple(patterns)
+        if self._patterns:
+            _compile(self._patterns)
+
+    def __bool__(self) -> bool:
+        return bool(self._patterns)
+
+    def match(self, relative: str) -> bool:
+        return bool(self._patterns) and _compile(self._patterns).match_file(_folded(relative))
+
+    def covers(self, relative: str) -> bool:
+        """As `match`, but a container also counts as a folder."""
+        return self.match(relative) or self.match(relative.replace(INSIDE, "/"))
 
 
 class Rules:
-    """Patterns are those of .gitignore, relative to the archive, and blind to case."""
-
     def __init__(self, settings: Settings) -> None:
         self._hidden = bool(settings.hidden)
-        self._include = _compile(settings.include or ())
-        self._exclude = _compile(settings.exclude or ())
+        self._include = Patterns(settings.include or ())
+        self._exclude = Patterns(settings.exclude or ())
+        # Whoever asks for `*.zip` and nothing else means what is in them.
+        self._chooses_members = not all(map(_CONTAINER.search, settings.include or ()))
         self.excluded_any = False
 
     def leave_out(self, relative: str, *, is_folder: bool) -> LeftOut | None:
-        if self._exclude and self._exclude.match_file(_folded(relative) + ("/" if is_folder else "")):
+        if self._exclude.match(relative + "/" if is_folder else relative):
             self.excluded_any = True
             return LeftOut.EXCLUDED_FOLDER if is_folder else LeftOut.EXCLUDED
-        name = relative.rpartition("/")[2]
-        if not self._hidden and (name.startswith((".", "~$")) or name.lower() in _SYSTEM_NAMES):
+        if self._hides(relative.rpartition("/")[2]):
             return LeftOut.HIDDEN_FOLDER if is_folder else LeftOut.HIDDEN
-        if self._include and not is_folder and not self._include.match_file(_folded(relative)):
+        if self._include and not is_folder and not self._include.match(relative):
             return LeftOut.NOT_INCLUDED
         return None
+
+    def leave_out_member(self, container: str, name: str, *, integral: bool) -> bool:
+        relative = f"{container}{INSIDE}{name}"
+        if self._exclude.covers(relative):
+            return True
+        hidden = any(self._hides(part) for part in name.split("/") if part not in (".", ".."))
+        return not integral and (hidden or (self._chooses_members and not self._include.match(relative)))
+
+    def _hides(self, name: str) -> bool:
+        return not self._hidden and (name.startswith((".", "~$")) or name.lower() in _SYSTEM_NAMES)
 
     def leave_out_path(self, relative: str) -> bool:
         """Whether a file, or any folder above it, is left out."""
@@ -71,7 +105,7 @@ def as_patterns(typed: Sequence[str] | None, archive: str) -> list[str] | None:
                 continue
             if not os.path.lexists(path):
                 patterns += [f"/{relative}"] if text.startswith(("/", "~/")) else []
-            elif not _compile(patterns).match_file(_folded(relative) + "/" * os.path.isdir(path)):
+            elif not Patterns(patterns).match(relative + "/" * os.path.isdir(path)):
                 patterns.append("/" + re.sub(r"[\\*?\[\] ]", r"\\\g<0>", relative))
     return list(dict.fromkeys(patterns))
 
@@ -85,7 +119,10 @@ def _within(archive: str, path: str) -> str:
     return ""
 
 
-def _compile(patterns: Sequence[str]) -> pathspec.GitIgnoreSpec:
+@cache
+def _compile(patterns: tuple[str, ...]) -> "pathspec.GitIgnoreSpec":
+    import pathspec  # which most workers never need
+
     try:
         return pathspec.GitIgnoreSpec.from_lines(map(_folded, patterns))
     except ValueError as error:

@@ -2,13 +2,15 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import asdict, dataclass, field
+from enum import StrEnum
 from typing import Any
 
-from docbarge.extract.reading import PdfEngine
 
-# Raise this when the same file would give another record, so that every file is read again.
-READER_VERSION = 1
+class Ocr(StrEnum):
+    AUTO = "auto"
+    ALWAYS = "always"
+    NEVER = "never"
 
 
 @dataclass(frozen=True)
@@ -19,19 +21,27 @@ class Settings:
     exclude: Sequence[str] | None = None
     hidden: bool | None = None
     follow_links: bool | None = None
-    pdf_engine: str | None = None
     path_prefix: str | None = None  # recorded in place of the archive's own path
+    pdf_engine: str | None = None
+    ocr: str | None = None
+    ocr_language: str | None = None
+    passwords: str | None = None  # the file that holds them
+    metatags: Sequence[str] | None = None
+    select: str | None = None
+    constants: Sequence[str] | None = None  # NAME=VALUE
+    fields: Sequence[str] | None = None  # NAME=KEY
+    capture: Sequence[str] | None = None  # NAME=CSS
+    max_file_size: int | None = None  # bytes; 0 for no limit
+    max_text: int | None = None  # bytes
 
     def over(self, remembered: Mapping[str, Any]) -> "Settings":
-        known = {option.name: remembered.get(option.name) for option in fields(self)}
+        known = {name: remembered.get(name) for name in asdict(self)}
         return Settings(**known | self.chosen())
 
     def chosen(self) -> dict[str, Any]:
-        return {name: value for name, value in asdict(self).items() if value is not None}
-
-    @property
-    def engine(self) -> PdfEngine:
-        return PdfEngine(self.pdf_engine or PdfEngine.PDFIUM)
+        """As JSON gives them back."""
+        given = ((name, value) for name, value in asdict(self).items() if value is not None)
+        return {name: list(value) if isinstance(value, tuple) else value for name, value in given}
 
 
 def cores() -> int:

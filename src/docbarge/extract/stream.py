@@ -9,11 +9,11 @@ from typing import IO
 
 from docbarge.errors import UsageError
 from docbarge.extract.archive import Archive, locate_archive
-from docbarge.extract.describe import Outcome
 from docbarge.extract.settings import Limits, Settings
-from docbarge.extract.summary import ExtractSummary
+from docbarge.extract.summary import ExtractSummary, unread_statuses
 from docbarge.extract.survey import Survey
-from docbarge.records import UNREAD, tidy
+from docbarge.extract.task import Outcome
+from docbarge.records import shown, tidy
 from docbarge.report import SILENT, Reporter
 from docbarge.storage.lines import read_lines
 from docbarge.storage.places import STANDARD_STREAM, Place, open_store
@@ -34,19 +34,20 @@ def extract_to_stream(
     """Write the archive's records to `output`. Nothing keeps a list of unread files, so each is reported."""
     source = Archive(locate_archive(archive), settings, [place])
     source.require_files()
+    recipe, unread = source.one_pass_recipe(plain=plain), unread_statuses(ocr_is_off=source.ocr_is_off)
     limits = replace(limits, time_limit=None)  # nothing here could be resumed
     with closing(Survey(source, place, reporter)) as survey:
 
         def take(outcome: Outcome) -> None:
-            for line, row in outcome.records:
+            for line, row in outcome:
                 output.write(line + b"\n")
-                if row.status in UNREAD:
-                    reporter.problem(f"{outcome.task.path}: {row.status}: {row.error}")
-            survey.plan.hold(0, [outcome.row])
+                if row.status in unread:
+                    reporter.problem(f"{shown(row.path)}: {row.status}: {row.error}")
+            survey.plan.hold(0, (row for _, row in outcome))
             survey.summary.read += 1
 
         survey.walk()
-        survey.read(limits, take, output.flush, plain=plain)
+        survey.read(survey.choose(limits), recipe, limits, take, output.flush)
         return survey.sum_up()
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from docbarge.records import UNREAD, UnreadFile
+from docbarge.records import UNREAD, Status, UnreadFile
 
 MAX_UNREAD = 20.0
 FIRST_UNREAD = 5
@@ -10,15 +10,19 @@ FIRST_UNREAD = 5
 
 @dataclass
 class ExtractSummary:
-    """`read`, `unchanged` and `kept` add up to `files`, and so do the `statuses`."""
+    """`read`, `unchanged` and `kept` add up to `files`. The `statuses` count the `members` too."""
 
     archive: str
     records: str
     files: int = 0
+    members: int = 0
     read: int = 0
     unchanged: int = 0
     kept: int = 0  # not seen or not readable today, so the old record stands
     pending: int = 0  # left for the next run by the time limit
+    ocr_read: int = 0  # files that went through the second pass
+    ocr_is_off: bool = False
+    ocr_lacks: str = ""  # what to install, if scans wait for it
     removed: int = 0
     held_back: int = 0  # of `kept`: gone, but too many to delete without force
     statuses: dict[str, int] = field(default_factory=dict)
@@ -30,16 +34,20 @@ class ExtractSummary:
 
     @property
     def unread(self) -> int:
-        return count_unread(self.statuses)
+        return count_unread(self.statuses, ocr_is_off=self.ocr_is_off)
 
     def clean(self, max_unread: float = MAX_UNREAD) -> bool:
         faults = self.held_back or self.unreachable or self.pending
-        return not (faults or too_many_unread(self.statuses, max_unread))
+        return not (faults or too_many_unread(self.unread, self.statuses, max_unread))
 
 
-def count_unread(statuses: dict[str, int]) -> int:
-    return sum(statuses.get(status, 0) for status in UNREAD)
+def unread_statuses(*, ocr_is_off: bool) -> list[Status]:
+    return [status for status in UNREAD if not (ocr_is_off and status == Status.NEEDS_OCR)]
 
 
-def too_many_unread(statuses: dict[str, int], max_unread: float) -> bool:
-    return count_unread(statuses) * 100 > sum(statuses.values()) * max_unread
+def count_unread(statuses: dict[str, int], *, ocr_is_off: bool) -> int:
+    return sum(statuses.get(status, 0) for status in unread_statuses(ocr_is_off=ocr_is_off))
+
+
+def too_many_unread(unread: int, statuses: dict[str, int], max_unread: float) -> bool:
+    return unread * 100 > sum(statuses.values()) * max_unread

@@ -3,26 +3,36 @@
 import math
 import os
 import time
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
-from itertools import takewhile
+from functools import cached_property
+from typing import NamedTuple
 
 from docbarge.extract.archive import Archive
-from docbarge.extract.describe import Outcome
 from docbarge.extract.plan import Plan
 from docbarge.extract.pool import read_files
+from docbarge.extract.recipe import Recipe
 from docbarge.extract.removals import Removals
 from docbarge.extract.rules import LeftOut
 from docbarge.extract.settings import Limits
-from docbarge.extract.summary import FIRST_UNREAD, ExtractSummary
+from docbarge.extract.summary import FIRST_UNREAD, ExtractSummary, unread_statuses
+from docbarge.extract.task import Outcome, Task
 from docbarge.extract.walk import Found
 from docbarge.parts.deletions import DeletionLimit
-from docbarge.records import UNREAD, UnreadFile, shown
+from docbarge.records import UnreadFile, shown
 from docbarge.report import Progress, Reporter
 from docbarge.text import escaped
 
 # For the time left: opening a file costs about as much as reading this many bytes.
 _FILE_COST = 20_000
+_FAILURES = unread_statuses(ocr_is_off=True)  # a scan has not failed while it waits
+
+
+class Round(NamedTuple):
+    name: str
+    files: int
+    work: int
 
 
 class Survey:
@@ -33,7 +43,7 @@ class Survey:
         self.summary = ExtractSummary(escaped(archive.root), escaped(place))
         self._archive, self._reporter = archive, reporter
         self._walk = archive.walk()
-        self._began = time.monotonic()
+        self._began, self._has_begun = time.monotonic(), False
 
     def close(self) -> None:
         self.plan.close()
@@ -41,8 +51,6 @@ class Survey:
     def walk(self) -> None:
         with self._reporter.step("Finding files", "files") as progress:
             self.plan.add_files(self._counted(progress))
-        if any(self._archive.given.exclude or ()) and not self._archive.rules.excluded_any:
-            self._reporter.problem("--exclude matched nothing. Patterns start from the archive's own folder.")
         for relative, reason in sorted(self._walk.unreadable.items()):
             self.unreachable(os.path.join(self._archive.folder, relative), reason)
 
@@ -65,50 +73,76 @@ class Survey:
             relative = relative.rpartition("/")[0]
         return relative in self._walk.unreadable
 
+    def choose(self, limits: Limits) -> Round:
+        """The files that are new or changed."""
+        ocr_follows = bool(self.plan.waiting_scans()) and self._can_ocr
+        count, size = self.plan.choose(limits, ocr_follows=ocr_follows)
+        self.summary.unchanged = self.plan.totals()[0] - count
+        return Round("Reading", count, size + count * _FILE_COST)
+
+    def choose_scans(self, limits: Limits) -> Round:
+        """The files that wait for OCR, if it can run."""
+        if self.summary.pending or not (self.plan.waiting_scans() and self._can_ocr):
+            return Round("OCR", 0, 0)
+        return Round("OCR", self.plan.choose_scans(limits)[0], self.plan.waiting_scans())
+
+    @cached_property
+    def _can_ocr(self) -> bool:
+        return not (self._archive.ocr_is_off or self._archive.why_no_ocr())
+
     def read(
         self,
+        chosen: Round,
+        recipe: Recipe,
         limits: Limits,
         take: Callable[[Outcome], None],
         tick: Callable[[], None] = lambda: None,
-        *,
-        plain: bool = False,
     ) -> None:
-        count, size = self.plan.choose(limits)
-        self.summary.unchanged = self.plan.totals()[0] - count
-        if not count:
+        """Read the files that were chosen last."""
+        if not chosen.files:
             return
-        self.summary.pending = count
-        deadline = math.inf if limits.time_limit is None else self._began + limits.time_limit
-        # Every run begins at least one file, so that a short limit still ends the job one day.
-        tasks = takewhile(
-            lambda numbered: numbered[0] == 0 or time.monotonic() < deadline,
-            enumerate(self.plan.tasks(plain=plain)),
-        )
+        self.summary.pending = chosen.files
         with (
-            self._reporter.step("Reading", "files", count, size + count * _FILE_COST) as progress,
-            closing(read_files((task for _, task in tasks), limits)) as batches,
+            self._reporter.step(chosen.name, "files", chosen.files, chosen.work) as progress,
+            closing(read_files(self._in_time(self.plan.tasks(recipe), limits), limits)) as batches,
         ):
             for outcomes in batches:
                 for outcome in outcomes:
                     self.summary.pending -= 1
-                    if outcome.records:
+                    if outcome:
                         take(outcome)
                     else:
                         self._walk.left_out[LeftOut.VANISHED] += 1
-                    failed = bool(outcome.records) and outcome.row.status in UNREAD
-                    progress.advance(failures=failed, work=outcome.task.size + _FILE_COST)
+                    failed = bool(outcome) and outcome.row.status in _FAILURES
+                    progress.advance(
+                        failures=failed, work=outcome.task.scans or outcome.task.size + _FILE_COST
+                    )
                 tick()
 
+    def _in_time(self, tasks: Iterable[Task], limits: Limits) -> Iterator[Task]:
+        deadline = math.inf if limits.time_limit is None else self._began + limits.time_limit
+        for task in tasks:
+            # Every run begins at least one file, so that a short limit still ends the job one day.
+            if self._has_begun and time.monotonic() >= deadline:
+                return
+            self._has_begun = True
+            yield task
+
     def sum_up(self) -> ExtractSummary:
-        summary = self.summary
+        summary, archive = self.summary, self._archive
         summary.statuses = self.plan.statuses()
-        summary.files = sum(summary.statuses.values())
+        summary.files = self.plan.recorded()
+        summary.members = sum(summary.statuses.values()) - summary.files
         summary.kept = summary.files - summary.read - summary.unchanged
         summary.unsupported = self.plan.unsupported_types()
-        summary.left_out = {reason.value: count for reason, count in sorted(self._walk.left_out.items())}
-        summary.first_unread = [
-            UnreadFile(shown(row.source), row.status, row.error) for row in self.plan.unread(FIRST_UNREAD)
-        ]
+        left_out = self._walk.left_out + Counter({LeftOut.MEMBER: self.plan.skipped_members()})
+        summary.left_out = {reason.value: count for reason, count in sorted(left_out.items())}
+        if any(archive.given.exclude or ()) and not (archive.rules.excluded_any or left_out[LeftOut.MEMBER]):
+            self._reporter.problem("--exclude matched nothing. Patterns start from the archive's own folder.")
+        summary.ocr_is_off = archive.ocr_is_off
+        summary.ocr_lacks = archive.why_no_ocr() if self.plan.waiting_scans() else ""
+        unread = self.plan.unread(unread_statuses(ocr_is_off=archive.ocr_is_off), FIRST_UNREAD)
+        summary.first_unread = [UnreadFile(shown(row.path), row.status, row.error) for row in unread]
         summary.seconds = round(time.monotonic() - self._began, 2)
         return summary
 

@@ -1,38 +1,67 @@
-"""A worker process. It answers each task with an outcome, and sends None to show that it is alive."""
+"""A worker process. It answers a batch of tasks with their records, and None after each task's last."""
 
 import os
+import shutil
+import signal
 import sys
 import threading
 import time
 from contextlib import suppress
 from multiprocessing.connection import Connection
 
-from docbarge.extract.formats import read_file
+from docbarge.extract.board import BROKEN, Board
+from docbarge.extract.task import Entry
+from docbarge.extract.twins import Twins
+from docbarge.extract.unpack import read_file
 
-_BEAT_SECONDS = 0.1
+_MESSAGE_BYTES = 256 << 10
+_MESSAGE_SECONDS = 0.2
 
 
-def serve(connection: Connection) -> None:
-    last_beat = 0.0
+class _Outbox:
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+        self._entries: list[Entry | None] = []
+        self._bytes, self._sent = 0, time.monotonic()
 
-    def beat() -> None:
-        nonlocal last_beat
-        if (now := time.monotonic()) - last_beat >= _BEAT_SECONDS:
-            last_beat = now
-            connection.send(None)
+    def add(self, entry: Entry) -> None:
+        if self._bytes > _MESSAGE_BYTES:
+            self.send()
+        self._entries.append(entry)
+        self._bytes += len(entry[0])
 
-    beat()
+    def end_task(self, *, is_last: bool) -> None:
+        self._entries.append(None)
+        if is_last or time.monotonic() - self._sent > _MESSAGE_SECONDS:
+            self.send()
+
+    def send(self) -> None:
+        self._connection.send(self._entries)
+        self._entries, self._bytes, self._sent = [], 0, time.monotonic()
+
+
+def serve(connection: Connection, board: Board) -> None:
+    outbox, twins = _Outbox(connection), Twins()
     with suppress(EOFError, ConnectionError):
-        while True:
-            connection.send(read_file(connection.recv(), beat))
+        while batch := connection.recv():
+            for task in batch:
+                board.begin_task()
+                read_file(task, outbox.add, board, twins)
+                outbox.end_task(is_last=task is batch[-1])
 
 
-def _exit_with_parent() -> None:
+def _exit_with_parent(scratch: str) -> None:
     """The parent holds standard input open and never writes to it. It closes however the parent ends."""
     os.read(0, 1)
-    os._exit(0)
+    shutil.rmtree(scratch, ignore_errors=True)
+    os.killpg(0, signal.SIGKILL)  # the group is this worker's own, and holds what it has started
 
 
 if __name__ == "__main__":
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
-    serve(Connection(int(sys.argv[1])))
+    threading.Thread(target=_exit_with_parent, args=[sys.argv[3]], daemon=True).start()
+    try:
+        serve(Connection(int(sys.argv[1])), Board(int(sys.argv[2])))
+    except ImportError as error:
+        sys.stderr.write(f"{error}\n")
+        sys.exit(BROKEN)
+    time.sleep(60)  # the parent has gone, and the other thread is about to clean up

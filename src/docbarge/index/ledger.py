@@ -45,10 +45,11 @@ class Ledger:
             if rows is None:
                 lines = self._scan(number, file, refuse, advance)
             else:
-                lines = ((n, row.id, row.fingerprint, row.source, None) for n, row in enumerate(rows, 1))
-                self._lengths[number] = len(rows)
+                lines = ((n, row.id, row.fingerprint, row.path, None) for n, row in enumerate(rows, 1))
                 advance(file.size)
-            self._db.executemany(f"INSERT INTO lines VALUES ({number:d}, ?, ?, ?, ?, ?)", lines)
+            taken = self._db.executemany(f"INSERT INTO lines VALUES ({number:d}, ?, ?, ?, ?, ?)", lines)
+            if rows is not None:
+                self._lengths[number] = taken.rowcount
         self._db.execute("CREATE INDEX by_id ON lines (id, file, line, fingerprint, content)")
 
     def drop_repeats(self, report: Callable[[str, str, str], None]) -> int:

@@ -63,7 +63,7 @@ class Part:
 
 
 def side_file(part_name: str) -> str:
-    return f"{SIDE}/{part_name}.json"
+    return f"{SIDE}/{part_name}.jsonl"
 
 
 class RecordFolder:
@@ -117,12 +117,12 @@ class RecordFolder:
         with self.store.open(part.file) as file:
             yield from read_lines(file, self.store.locate(part.file))
 
-    def side_rows(self, part: Part) -> list[Row] | None:
+    def side_rows(self, part: Part) -> Iterator[Row] | None:
         return decode_rows(self.store.read_bytes(part.side_file), part.size)
 
-    def rows(self, part: Part) -> list[Row]:
+    def rows(self, part: Part) -> Iterator[Row]:
         rows = self.side_rows(part)
-        return list(rebuild_rows(self.lines(part))) if rows is None else rows
+        return rebuild_rows(self.lines(part)) if rows is None else rows
 
     def is_altered(self, part: Part) -> bool:
         """Whether the part's lines differ from what its side file says of them. Reads the whole part."""

@@ -15,4 +15,4 @@ def unread_records(place: Place) -> Iterator[UnreadFile]:
     for part in folder.finished_parts():
         for row in folder.rows(part):
             if row.status in UNREAD:
-                yield UnreadFile(shown(row.source), row.status, row.error)
+                yield UnreadFile(shown(row.path), row.status, row.error)

@@ -2,14 +2,14 @@
 
 import json
 import secrets
-import tempfile
 import time
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from dataclasses import asdict
-from typing import IO, Any
+from typing import Any
 
 from docbarge.errors import UsageError
+from docbarge.parts.draft import Draft
 from docbarge.parts.folder import (
     COMMIT,
     MARKER,
@@ -22,7 +22,7 @@ from docbarge.parts.folder import (
     RecordFolder,
     side_file,
 )
-from docbarge.parts.rows import Row, encode_rows
+from docbarge.parts.rows import Row
 from docbarge.storage.store import LOCK, TEMPORARY
 
 PART_BYTES = 32 << 20
@@ -51,17 +51,16 @@ def open_writer(folder: RecordFolder, marker: Marker) -> Iterator["FolderWriter"
     """Take the folder, and finish what a dead run left."""
     if check_output(folder, marker.root) is None:
         folder.store.make_private()
-    with folder.store.lock(), tempfile.TemporaryFile() as spool:
+    with folder.store.lock(), closing(Draft()) as draft:
         if check_output(folder, marker.root) != marker:
             folder.store.write_bytes(MARKER, marker.encode())
-        yield FolderWriter(folder, spool)
+        yield FolderWriter(folder, draft)
 
 
 class FolderWriter:
-    def __init__(self, folder: RecordFolder, spool: IO[bytes]) -> None:
-        self._folder, self._store, self._spool = folder, folder.store, spool
-        self._rows: list[Row] = []
-        self._size, self._started = 0, 0.0
+    def __init__(self, folder: RecordFolder, draft: Draft) -> None:
+        self._folder, self._store, self._draft = folder, folder.store, draft
+        self._started = 0.0
         # Without a commit, the newest part with each file wins, which also comes out right.
         with suppress(ValueError, KeyError):
             self._finish(json.loads(self._store.read_bytes(COMMIT) or b""))
@@ -71,17 +70,11 @@ class FolderWriter:
         self.number = self.parts[-1].number + 1 if self.parts else 1
 
     def add(self, records: Iterable[tuple[bytes, Row]]) -> None:
-        """Write all records of one outer file. They stay in one part, so they are replaced as one."""
-        if not self._rows:
+        """Write all records of one outer file."""
+        if not self._draft.size:
             self._started = time.monotonic()
-        rows = []
-        for line, row in records:
-            self._spool.write(line)
-            self._spool.write(b"\n")
-            rows.append(row)
-        # Only now do they count, so a part that is closed after Ctrl-C holds no half of a file.
-        self._size, self._rows[len(self._rows) :] = self._spool.tell(), rows
-        if self._size >= PART_BYTES:
+        self._draft.add(records)
+        if self._draft.size >= PART_BYTES:
             self.close_part()
 
     def checkpoint(self) -> None:
@@ -90,20 +83,15 @@ class FolderWriter:
             self.close_part()
 
     def close_part(self) -> None:
-        if not self._rows:
-            return
-        rows, self._rows = self._rows, []
+        if self._draft.size:
+            part = self._next_part(self._draft.size)
+            self._draft.save(self._store, part.file, part.side_file)
+            self.parts.append(part)
+            self.number += 1
+
+    def _next_part(self, size: int) -> Part:
         # Numbers can come again after the last part is dropped. The random half keeps names unique.
-        part = Part(
-            self.number, f"part-{self.number:06d}-{secrets.token_hex(4)}.tsv", self._size, staged=True
-        )
-        self._spool.truncate(part.size)
-        self._store.write_bytes(part.side_file, encode_rows(part.size, rows))
-        self._store.write(part.file, self._spool)
-        self.parts.append(part)
-        self.number += 1
-        self._spool.seek(0)
-        self._spool.truncate()
+        return Part(self.number, f"part-{self.number:06d}-{secrets.token_hex(4)}.tsv", size, staged=True)
 
     def crumbs(self, but: Collection[Part]) -> list[Part]:
         """The small parts, once there are enough of them to be worth merging."""

@@ -14,7 +14,7 @@ from docbarge.storage.store import Store
 from docbarge.text import escaped
 
 _SCHEMA = """
-CREATE TABLE files (path PRIMARY KEY, status, error) WITHOUT ROWID;
+CREATE TABLE files (path, id, status, error, PRIMARY KEY (path, id)) WITHOUT ROWID;
 CREATE TABLE differences (path, kind, detail, needs, PRIMARY KEY (path, kind, detail)) WITHOUT ROWID;
 """
 _COLUMNS = ("path", "status", "reason", "difference", "detail")
@@ -28,8 +28,8 @@ class Findings:
         self._db.close()
 
     def add_records(self, rows: Iterable[Row]) -> None:
-        known = ((row.source, row.status, row.error) for row in rows if row.source)
-        self._db.executemany("INSERT OR REPLACE INTO files VALUES (?, ?, ?)", known)
+        known = ((row.path, row.id, row.status, row.error) for row in rows if row.source)
+        self._db.executemany("INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?)", known)
 
     def add(self, differences: Iterable[Difference]) -> set[Needs | None]:
         """Gives what mending them needs: an empty set if there were none."""
@@ -59,7 +59,8 @@ class Findings:
         rows = self._db.execute(
             """SELECT path, status, error, group_concat(kind, ' + '), group_concat(detail, ' + ')
                FROM (SELECT path FROM files UNION SELECT path FROM differences)
-               LEFT JOIN files USING (path) LEFT JOIN differences USING (path) GROUP BY path ORDER BY path"""
+               LEFT JOIN files USING (path) LEFT JOIN differences USING (path)
+               GROUP BY path, id ORDER BY path"""
         )
         # The byte order mark makes Excel read UTF-8.
         with tempfile.TemporaryFile() as spool, io.TextIOWrapper(spool, "utf-8-sig", newline="") as text:

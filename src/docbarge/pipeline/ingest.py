@@ -1,17 +1,18 @@
 """`ingest`: extraction and indexing at once."""
 
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from docbarge.documents import to_document
-from docbarge.elastic.bulk import Action, bulk_writer
+from docbarge.elastic.bulk import Action, BulkWriter, bulk_writer
 from docbarge.elastic.destination import Destination
 from docbarge.elastic.indices import own_index
 from docbarge.elastic.schema import Layout
 from docbarge.elastic.server import Server
 from docbarge.extract.archive import Archive, locate_archive
-from docbarge.extract.mirror import open_archive, open_mirror
+from docbarge.extract.mirror import Follower, open_archive, open_mirror
 from docbarge.extract.settings import Limits, Settings
 from docbarge.extract.summary import ExtractSummary
 from docbarge.index.archives import Claim
@@ -34,6 +35,7 @@ _TEXT_SHARE = 0.2
 class IngestSummary:
     extract: ExtractSummary
     index: IndexSummary
+    after_ocr: IndexSummary | None  # if there was a second pass
     seconds: float
 
 
@@ -49,35 +51,55 @@ def ingest(
     deep: bool = False,
     reporter: Reporter = SILENT,
 ) -> IngestSummary:
-    """Make a record folder mirror the archive, and the index agree with it."""
+    """Make a record folder mirror the archive, and the index agree with it. Scans are read last."""
     began = time.monotonic()
     source, folder, claim, server = open_ingest(archive, to, records, url, settings, reporter)
-    early: list[int] = []
     with open_mirror(source, folder, reporter, deep=deep) as mirror:
         remember_server(folder, server)
+
+        def drive(into: Destination, sent_early: int) -> IndexSummary:
+            with open_input(folder.store, deep=deep) as given:
+                indexed = load(server, given, into, deletions, reporter)
+            sent_early = min(sent_early, indexed.unchanged)
+            indexed.sent += sent_early
+            indexed.unchanged -= sent_early
+            return indexed
+
         if to.rebuild:
-            extracted = mirror.update(limits, deletions)
+            mirror.update(limits, deletions)
+            sent = 0
         else:
             prepare(server, to, claim, int(mirror.archive_bytes * _TEXT_SHARE))
-            # Records are sent as they are made. The driver then finds what this missed, and names refusals.
-            with bulk_writer(
-                server, to.index, to.max_writers, lambda taken, _: early.append(taken)
-            ) as writer:
-                extracted = mirror.update(
-                    limits, deletions, lambda line: writer.add(Action.put(to_document(line)))
-                )
+            sent = _sending(server, to, lambda follower: mirror.update(limits, deletions, follower))
         # A rebuild from half an archive would hide documents that the old index has.
-        if extracted.pending and to.rebuild and own_index(server, to.index):
+        if mirror.summary.pending and to.rebuild and own_index(server, to.index):
             reporter.problem(
                 "The rebuild waits until every file is read. What was read goes to the old index."
             )
             to = replace(to, rebuild=False, layout=Layout())
-        with open_input(folder.store, deep=deep) as given:
-            indexed = load(server, given, to, deletions, reporter)
-    sent_early = min(sum(early), indexed.unchanged)
-    indexed.sent += sent_early
-    indexed.unchanged -= sent_early
-    return IngestSummary(extracted, indexed, round(time.monotonic() - began, 2))
+        indexed, to = drive(to, sent), replace(to, rebuild=False, layout=Layout())
+        sent = _sending(server, to, lambda follower: mirror.read_scans(limits, follower))
+        after_ocr = drive(to, sent) if mirror.summary.ocr_read else None
+        return IngestSummary(mirror.sum_up(), indexed, after_ocr, round(time.monotonic() - began, 2))
+
+
+@dataclass(frozen=True)
+class _Sender:
+    writer: BulkWriter
+
+    def changed(self, line: bytes) -> None:
+        self.writer.add(Action.put(to_document(line)))
+
+    def tick(self) -> None:
+        self.writer.flush_if_due()
+
+
+def _sending(server: Server, to: Destination, read: Callable[[Follower], None]) -> int:
+    """Send records as they are made, and count them. The driver then finds what this missed, and why."""
+    taken: list[int] = []
+    with bulk_writer(server, to.index, to.max_writers, lambda count, _: taken.append(count)) as writer:
+        read(_Sender(writer))
+    return sum(taken)
 
 
 def open_ingest(

@@ -12,7 +12,7 @@ from docbarge.elastic.destination import Destination
 from docbarge.elastic.indices import own_index
 from docbarge.elastic.server import Server
 from docbarge.extract.archive import Archive
-from docbarge.extract.check import content_differences, look_over
+from docbarge.extract.check import distrust_changed, look_over
 from docbarge.extract.mirror import open_archive
 from docbarge.extract.settings import Limits, Settings
 from docbarge.index.check import compared, index_differences
@@ -119,11 +119,11 @@ class _Steps:
             if deep:
                 for part in filter(folder.is_altered, parts):
                     survey.plan.distrust([row.source for row in folder.rows(part)])
-                differences = content_differences(archive, folder, parts, survey, self._reporter)
-                survey.plan.distrust([difference.path for difference in differences])
+                distrust_changed(archive, folder, parts, survey, self._reporter)
             removals = survey.removals(self._deletions)
-            survey.plan.choose(limits)
-            self._add(Step.READ, survey.plan.chosen())
+            for choose in (survey.choose, survey.choose_scans):
+                if choose(limits).files:
+                    self._add(Step.READ, survey.plan.chosen())
             self._add(Step.REMOVE, removals.sources())
             self._held_back += removals.held_back
 

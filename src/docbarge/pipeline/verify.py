@@ -14,7 +14,7 @@ from docbarge.elastic.indices import own_index
 from docbarge.errors import UsageError
 from docbarge.extract.archive import Archive, locate_archive
 from docbarge.extract.check import content_differences, file_differences, look_over
-from docbarge.extract.settings import Settings
+from docbarge.extract.settings import Ocr, Settings
 from docbarge.extract.summary import MAX_UNREAD, count_unread, too_many_unread
 from docbarge.index.check import compared, index_differences
 from docbarge.index.inputs import folder_input
@@ -51,7 +51,7 @@ class Verification:
     mend_needs: list[Needs]
 
     def clean(self, max_unread: float = MAX_UNREAD) -> bool:
-        return not (self.counts or too_many_unread(self.statuses, max_unread))
+        return not (self.counts or too_many_unread(self.unread, self.statuses, max_unread))
 
 
 def verify(
@@ -94,7 +94,7 @@ def verify(
         return Verification(
             *(spell_exactly(files), marker.root, given.place, server.target.address, index, deep),
             statuses=statuses,
-            unread=count_unread(statuses),
+            unread=count_unread(statuses, ocr_is_off=marker.settings.get("ocr") == Ocr.NEVER),
             counts=findings.counts(),
             differences=list(islice(findings.differences(), MAX_NAMED)),
             mend=Mend.INGEST if before_index else Mend.INDEX if in_index else None,

@@ -32,7 +32,9 @@ Clause = dict[str, Any]
 class Translation:
     def __init__(self, text: str, properties: dict[str, Any]) -> None:
         self._types = dict(_field_types(properties))
-        self._query = parse(text, self._types)
+        # The user's own fields go by their bare names too, unless a fixed field has the name.
+        self._own = {name: f"fields.{name}" for name in properties.get("fields", {}).get("properties", {})}
+        self._query = parse(text, {*self._types, *self._own})
         self._terms = positive_terms(self._query)
         if _size(self._query) > MAX_TERMS:
             raise UsageError(
@@ -42,7 +44,7 @@ class Translation:
     def clause(self) -> Clause:
         if not self._query.parts:
             return {"match_none": {}}
-        clause = self._clause(self._query, self._weighted(*_WEIGHTS))
+        clause = self._clause(self._query, self._weighted(*_WEIGHTS) + list(self._own.values()))
         if any(term.field is None for term in self._terms):
             named = self._clause(self._query, self._weighted(*_NAMING))
             bonus = {"constant_score": {"filter": named, "boost": _NAMING_BONUS * len(self._terms)}}
@@ -71,6 +73,7 @@ class Translation:
                 return _phrase(query.text, fields)
 
     def _in_field(self, text: str, field: str) -> Clause:
+        field = field if field in self._types else self._own.get(field, field)
         kind = self._types.get(field)
         if kind in ("date", "long", "integer"):
             return _range(text, field, kind)

@@ -3,7 +3,7 @@ from typing import Any
 
 import click
 
-from docbarge.cli import options
+from docbarge.cli import extract_options, options
 from docbarge.cli.dry_run import show_dry_run
 from docbarge.cli.output import show, show_json
 from docbarge.cli.progress import reporter
@@ -18,7 +18,7 @@ from docbarge.parts.deletions import DeletionLimit
 @click.argument("place")
 @click.option("--plain", is_flag=True, help="Write folder, file name and text only, to one file or to -.")
 @options.webhdfs
-@options.extracting
+@extract_options.extracting
 @options.deleting
 @options.checking
 @options.common
@@ -26,8 +26,8 @@ def command(archive: str, place: str, plain: bool, max_unread: float, as_json: b
     """Turn the files under ARCHIVE into records.
 
     PLACE is a record folder, on disk or at hdfs://, webhdfs:// or swebhdfs://, or - for standard output. A
-    record folder remembers the patterns, --hidden, --follow-links, --path-prefix and --pdf-engine, and later
-    runs read only what has changed.
+    record folder remembers the options that choose files or shape records, and later runs read only what
+    has changed.
 
     \b
       docbarge extract ~/Documents records

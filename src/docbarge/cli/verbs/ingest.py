@@ -2,11 +2,11 @@ from typing import Any
 
 import click
 
-from docbarge.cli import options
+from docbarge.cli import extract_options, options
 from docbarge.cli.dry_run import show_dry_run
 from docbarge.cli.output import show, show_json
 from docbarge.cli.progress import reporter
-from docbarge.cli.summaries import extract_code, extract_lines, index_lines
+from docbarge.cli.summaries import extract_code, ingest_lines
 from docbarge.extract.settings import Limits, Settings
 from docbarge.parts.deletions import DeletionLimit
 
@@ -16,7 +16,7 @@ from docbarge.parts.deletions import DeletionLimit
 @click.option("--records", metavar="PLACE", help="The record folder. Default: one in the data folder.")
 @options.webhdfs
 @options.server
-@options.extracting
+@extract_options.extracting
 @options.writing
 @options.deleting
 @options.checking
@@ -24,8 +24,8 @@ from docbarge.parts.deletions import DeletionLimit
 def command(archive: str, records: str | None, max_unread: float, as_json: bool, **given: Any) -> int:
     """Read the files under ARCHIVE and index them.
 
-    Run it again to take in what has changed. The patterns, --hidden, --follow-links, --path-prefix and
-    --pdf-engine are remembered.
+    Run it again to take in what has changed. Options that choose files or shape records are remembered.
+    Scans are read last, once everything else can be searched.
 
     \b
       docbarge ingest ~/Documents --include '*.pdf' --exclude private/
@@ -51,5 +51,7 @@ def command(archive: str, records: str | None, max_unread: float, as_json: bool,
     if as_json:
         show_json(summary)
     else:
-        show([*extract_lines(summary.extract, max_unread), *index_lines(summary.index)])
-    return extract_code(summary.extract, max_unread) or (0 if summary.index.clean() else 1)
+        show(ingest_lines(summary, max_unread))
+    return extract_code(summary.extract, max_unread) or (
+        0 if (summary.after_ocr or summary.index).clean() else 1
+    )

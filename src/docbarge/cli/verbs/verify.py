@@ -51,7 +51,7 @@ def _lines(found: "Verification", max_unread: float, mend: str) -> Iterator[str]
     yield f"{counted(sum(found.statuses.values()), 'file')} recorded: {tally(found.statuses) or 'none'}"
     if found.unread:
         listing = command_line("status", "--unread", "--records", found.records)
-        yield f"{not_fully_read(found.statuses, max_unread)}. List them: {listing}"
+        yield f"{not_fully_read(found.unread, found.statuses, max_unread)}. List them: {listing}"
     if not found.counts:
         depth = ", in content too" if found.deep else ""
         yield f"Files, records and the index {found.index} agree{depth}."

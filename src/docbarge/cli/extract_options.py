@@ -1,0 +1,105 @@
+"""The options that choose files and shape their records."""
+
+import re
+
+import click
+
+from docbarge.cli.options import COUNT, Decorator, max_unread, together, valued
+from docbarge.extract.reading import PdfEngine
+from docbarge.extract.settings import Limits, Ocr
+
+
+def _with_configured(
+    context: click.Context, option: click.Parameter, typed: tuple[str, ...]
+) -> tuple[str, ...]:
+    """One more exclusion on the command line must not let in what the configuration file keeps out."""
+    configured = () if "" in typed else (context.default_map or {}).get(str(option.name), ())
+    return tuple(dict.fromkeys([*configured, *typed]))
+
+
+def _seconds(text: str) -> float:
+    if not (found := re.fullmatch(r"(\d+(?:\.\d+)?) ?(s|m|min|h|)", text.strip().lower())):
+        raise ValueError(f"{text!r} is not a time such as 90, 30m or 6h.")
+    return float(found[1]) * {"m": 60, "min": 60, "h": 3600}.get(found[2], 1)
+
+
+def _bytes(text: str) -> int:
+    if not (found := re.fullmatch(r"(\d+(?:\.\d+)?) ?(?:([kmgt])(?:i?b)?|(b))?", text.strip().lower())):
+        raise ValueError(f"{text!r} is not a size such as 500kB, 64MB or 2GB.")
+    if not (found[2] or found[3]) and 0 < float(found[1]) < 1000:
+        raise ValueError(f"{text!r} needs a unit: {text}MB or {text}B?")
+    return int(float(found[1]) * 1024 ** " kmgt".index(found[2] or " "))
+
+
+def _named(option: str, name: str, metavar: str, text: str) -> Decorator:
+    return click.option(
+        option, name, metavar=f"NAME={metavar}", multiple=True, help=f"{text} May be repeated."
+    )
+
+
+patterns = together(
+    click.option(
+        "--include", metavar="PATTERN", multiple=True, help="Take only files that match. May be repeated."
+    ),
+    click.option(
+        "--exclude",
+        metavar="PATTERN",
+        multiple=True,
+        callback=_with_configured,
+        help="Leave out files and folders that match, as in .gitignore. May be repeated.",
+    ),
+    click.option("--hidden/--no-hidden", default=None, help="Take dot files and system files too."),
+)
+reading = together(
+    click.option(
+        "--pdf-engine",
+        type=click.Choice([engine.value for engine in PdfEngine]),
+        help="Default: pdfium, which falls back on pdfminer.",
+    ),
+    click.option(
+        "--ocr",
+        type=click.Choice([mode.value for mode in Ocr], case_sensitive=False),
+        help="auto, the default, reads scans; always reads photographs and every PDF page too.",
+    ),
+    click.option(
+        "--ocr-language", metavar="CODES", help="Tesseract's, such as deu or eng+fra. Default: eng."
+    ),
+    click.option("--passwords", metavar="FILE", help="One a line, or a path pattern, a tab and a password."),
+    click.option("--metatags", metavar="A,B", multiple=True, help="Keep only these meta tags of HTML pages."),
+    click.option("--select", metavar="CSS", help="Keep only these parts of HTML pages."),
+    _named("--set", "constants", "VALUE", "Give every document a field."),
+    _named("--field", "fields", "KEY", "Fill a field from raw metadata."),
+    _named(
+        "--capture", "capture", "CSS", "Fill a field from HTML elements, or with CSS@attr their attributes."
+    ),
+    click.option(
+        "--max-file-size", metavar="SIZE", type=_bytes, help="Do not read larger files. Default: 0, no limit."
+    ),
+    click.option("--max-text", metavar="SIZE", type=_bytes, help="Cut a longer text. Default: 32MB."),
+    valued(
+        "--timeout",
+        "SECONDS",
+        Limits.timeout,
+        click.FloatRange(min=0, min_open=True),
+        "Give up on a file that makes no progress for so long.",
+    ),
+    valued("--max-memory", "MB", Limits.max_memory, COUNT, "Give up on a file whose worker grows larger."),
+)
+extracting = together(
+    click.option("--path-prefix", metavar="PATH", help="Record this in place of ARCHIVE's own path."),
+    patterns,
+    click.option("--follow-links/--no-follow-links", default=None, help="Follow symbolic links."),
+    click.option("--workers", metavar="N", type=COUNT, help="Reading processes. Default: one for each core."),
+    reading,
+    valued(
+        "--max-attempts", "N", Limits.max_attempts, COUNT, "Runs that try a file which times out or crashes."
+    ),
+    click.option("--retry-failed", is_flag=True, help="Read every failed file again."),
+    click.option(
+        "--time-limit",
+        metavar="TIME",
+        type=_seconds,
+        help="Begin no more files after so long, such as 90, 30m or 6h. Exit 3 if any are left.",
+    ),
+    max_unread,
+)

@@ -1,0 +1,77 @@
+"""What a worker is given, and what comes back."""
+
+import pickle
+import tempfile
+import weakref
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import IO, NamedTuple
+
+from docbarge.extract.reading import Cause
+from docbarge.extract.recipe import Recipe
+from docbarge.parts.rows import Row
+
+_IN_MEMORY = 4 << 20
+
+Entry = tuple[bytes, Row]  # a record's line, and its row
+
+
+class Fault(NamedTuple):
+    """What ended a worker."""
+
+    cause: Cause
+    detail: str
+    in_ocr: bool = False  # so the document may still be read without
+
+
+@dataclass(frozen=True)
+class Task:
+    """One file to read, as the walk saw it."""
+
+    recipe: Recipe
+    file: str  # where to open it
+    path: str  # what to record
+    size: int
+    modified: int
+    stamp: str = ""
+    attempts: int = 0
+    limits: str = ""
+    scans: int = 0
+    # Of earlier tries in this run, by the document's number: 0 for the file, then its members as they come.
+    faults: Mapping[int, Fault] = field(default_factory=dict)
+
+
+class Outcome:
+    """The records of one file, its own last; none if the file has vanished. Many of them go to disk."""
+
+    def __init__(self, task: Task, entries: Iterable[Entry] = ()) -> None:
+        self.task = task
+        self._latest: list[Entry] = []
+        self._bytes = self._spilled = 0
+        self._spool: IO[bytes] | None = None
+        for entry in entries:
+            self.add(entry)
+
+    def add(self, entry: Entry) -> None:
+        if self._bytes > _IN_MEMORY:
+            if self._spool is None:
+                self._spool = tempfile.TemporaryFile()  # noqa: SIM115
+                weakref.finalize(self, self._spool.close)
+            pickle.dump(self._latest, self._spool)
+            self._latest, self._bytes, self._spilled = [], 0, self._spilled + 1
+        self._latest.append(entry)
+        self._bytes += len(entry[0])
+
+    def __bool__(self) -> bool:
+        return bool(self._latest)
+
+    def __iter__(self) -> Iterator[Entry]:
+        if self._spool:
+            self._spool.seek(0)
+            for _ in range(self._spilled):
+                yield from pickle.load(self._spool)
+        yield from self._latest
+
+    @property
+    def row(self) -> Row:
+        return self._latest[-1][1]
