@@ -1,6 +1,7 @@
 """From bytes to text."""
 
 import codecs
+import math
 import re
 from collections.abc import Iterator
 from contextlib import suppress
@@ -18,7 +19,7 @@ _MARKS = {
 # The other control codes occur in logs, manuals and exports.
 _CONTROLS = bytes([*range(7), *range(0x10, 0x1A)])
 _NO_CHARACTER = re.compile("[\0-\6\x10-\x19\ue000-\uf8ff\ufffd-\uffff]")
-_LONG_ASCII = re.compile(rb"(?<=[\0-\x7f]{16})[\0-\x7f]{16,}(?=[\0-\x7f]{16})")
+_LONG_ASCII = re.compile(rb"(?<=[\0-\x7f]{8})[\0-\x7f]{8,}(?=[\0-\x7f]{8})")
 _WHOLE_CHARACTERS = re.compile(rb".*[\0-/<>]", re.DOTALL)
 
 # Programs write the second of each pair and call it the first.
@@ -26,6 +27,7 @@ _MEANT = {
     **dict.fromkeys(("shift_jis", "x-sjis", "windows-31j"), "cp932"),
     **dict.fromkeys(("gb2312", "gbk", "x-gbk"), "gb18030"),
     **dict.fromkeys(("tis-620", "windows-874"), "cp874"),
+    "unicode-1-1-utf-7": "utf-7",
     "euc_kr": "cp949",
     "big5": "cp950",
     "iso8859-9": "cp1254",
@@ -33,13 +35,21 @@ _MEANT = {
     # These are what a program says when it does not know.
     **dict.fromkeys(("ascii", "iso8859-1", "cp1252", "utf-8", "utf-16", "utf-16-le", "utf-16-be"), ""),
 }
-# A few accents fit a dozen code pages equally well. So the most used ones are tried first, each alone.
-_ROUNDS = (
-    (["cp1252"], 0.2),
-    (["cp932", "euc_jp", "gb18030", "cp949", "cp950", "cp1250", "cp1251", "cp1253", "cp1255", "cp1256"], 0.2),
-    (["cp1252", "cp932", "koi8_r", "cp866", "cp850", "mac_roman", "cp874", "utf_16_le", "utf_16_be"], 10.0),
+_SEVEN_BIT = ("utf-7", "hz", "iso2022_kr")
+# Two Japanese characters in a row, other than those that are also Western quotes around a letter.
+_SHIFT_JIS = re.compile(
+    rb"[\x81-\x83\x88-\x90][@-\xfc][\x81-\x9f]"
+    rb"|[\x81-\x9f][@-\xfc][\x81-\x83\x88-\x90]|(?:[\x91-\x98][\x80-\xfc]){2}"
 )
-_CLAIM_THRESHOLD = 0.6
+_WIDE_KANA = re.compile(rb"(?:[A-\xfc]0){3}|(?:0[A-\xfc]){3}")
+_CODE_PAGES = [
+    *("cp932", "euc_jp", "gb18030", "cp949", "cp950", "cp874", "koi8_r"),
+    *("cp1250", "cp1251", "cp1252", "cp1253", "cp1255", "cp1256"),
+]
+# Fewer bytes beyond ASCII than this fit any code page.
+_ENOUGH_TO_RANK = 20
+# How much disorder charset-normalizer lets pass: its default, and where something speaks for the charset.
+_STRICT, _LENIENT = 0.2, 0.6
 
 
 def decode(content: bytes, claimed: str = "") -> str:
@@ -52,6 +62,7 @@ def decode_blocks(file: BinaryIO, claimed: str = "") -> Iterator[str]:
     decoder = None
     while block := file.read(_BLOCK):
         if decoder is None:
+            block += file.readline(_BLOCK)  # its only accent may be cut in two
             charset = _charset(block, claimed)
             if charset == "utf_8_sig" and block.isascii():
                 yield block.decode("ascii")  # the first accent will tell
@@ -67,26 +78,37 @@ def text_sample(head: bytes) -> str | None:
     head = head[:_HEAD]
     if charset := _wide_charset(head):
         return head.decode(charset, "ignore")
-    return head.removeprefix(codecs.BOM_UTF8).decode("latin-1") if _has_few_controls(head) else None
+    is_text = _has_few_controls(head) or _is_damaged_text(head)
+    return head.removeprefix(codecs.BOM_UTF8).decode("latin-1") if is_text else None
 
 
 def _has_few_controls(head: bytes) -> bool:
     if b"\0" in head:  # a crash or a fixed record length leaves runs of NUL in a text
-        head = re.sub(rb"\0{16,}", b"", head).removesuffix(b"\0")
+        head = re.sub(rb"\0{16,}", b"", head)
     controls = len(head) - len(head.translate(None, _CONTROLS))
     return bool(head) and controls * 100 <= len(head)
+
+
+def _is_damaged_text(head: bytes) -> bool:
+    """It starts as text, unlike a binary format that is full of names."""
+    text = head.decode("utf-8", "replace")
+    first = _NO_CHARACTER.search(text)
+    return first is not None and first.start() > 3 and len(_NO_CHARACTER.findall(text)) * 8 <= len(text)
 
 
 def _wide_charset(head: bytes) -> str:
     """UTF-16 or UTF-32, or nothing. This decides what is text at all, so it runs on every file."""
     marked = next((charset for mark, charset in _MARKS.items() if head.startswith(mark)), "")
-    if not marked and _has_few_controls(head):
+    is_japanese = _WIDE_KANA.search(head, 0, 64) and not (head.isascii() or _is_utf8(head))
+    if not (marked or is_japanese) and _has_few_controls(head):
         return ""
-    # The letters of a script share their high byte.
+    # The letters of a script share their high byte, and that of ASCII is 0.
     even, odd = len(set(head[::2])), len(set(head[1::2]))
-    charset = marked or ("utf_16_le" if odd <= even else "utf_16_be")
+    is_little = odd - head[1::2].count(0) <= even - head[::2].count(0)
+    charset = marked or ("utf_16_le" if is_little else "utf_16_be")
     text = codecs.getincrementaldecoder(charset)("replace").decode(head).rstrip("\0")
-    is_likely = marked or "\n" in text or " " in text or min(even, odd) * 2 <= len(text)
+    is_spaced = 2 * (text.count(" ") + text.count("\n")) > head.count(b" ") + head.count(b"\n")
+    is_likely = marked or is_spaced or is_japanese or 2 * min(even, odd) <= max(even, odd)
     return charset if is_likely and len(_NO_CHARACTER.findall(text)) * 100 <= len(text) else ""
 
 
@@ -94,23 +116,24 @@ def _charset(content: bytes, claimed: str) -> str:
     if wide := _wide_charset(content[:_HEAD]):
         return wide
     if content.isascii():
-        return "iso2022_jp_ext" if b"\x1b$B" in content or b"\x1b$@" in content else "utf_8_sig"
+        if b"\x1b$B" in content or b"\x1b$@" in content:
+            return "iso2022_jp_ext"
+        return meant if claimed and (meant := _meant(claimed)) in _SEVEN_BIT else "utf_8_sig"
     return "utf_8_sig" if _is_utf8(content) else _code_page(content, claimed)
 
 
 def _is_utf8(content: bytes) -> bool:
     """charset-normalizer rules out UTF-8 for one stray byte, which would garble all the rest."""
-    text = content.decode("utf-8", "ignore")
-    stray = len(content) - len(text.encode())
-    return not stray or 2 * stray <= len(text) - len(text.encode("ascii", "ignore"))
+    text, used = codecs.utf_8_decode(content, "ignore", False)  # the last character may be cut short
+    stray = used - len(text.encode())
+    return not text.isascii() and 2 * stray <= len(text) - len(text.encode("ascii", "ignore"))
 
 
 def _code_page(content: bytes, claimed: str) -> str:
     from charset_normalizer import from_bytes  # few files get here, and it takes 25 ms to load
 
     sample = _sample(content)
-    claim = _meant(claimed)
-    for charsets, threshold in (([claim], _CLAIM_THRESHOLD), *_ROUNDS) if claim else _ROUNDS:
+    for charsets, threshold in _candidates(sample, _meant(claimed)):
         matches = from_bytes(
             sample,
             steps=1,
@@ -123,6 +146,18 @@ def _code_page(content: bytes, claimed: str) -> str:
         if (best := matches.best()) is not None:
             return best.encoding
     return "cp1252"
+
+
+def _candidates(sample: bytes, claimed: str) -> Iterator[tuple[list[str], float]]:
+    """The likeliest first, each alone. Ranked against all, Windows-1252 loses on a third of short texts."""
+    is_enough = len(sample) - len(sample.decode("ascii", "ignore")) >= _ENOUGH_TO_RANK
+    if claimed:
+        yield [claimed], _LENIENT if is_enough else math.inf
+    if _SHIFT_JIS.search(sample):
+        yield ["cp932"], _LENIENT
+    if is_enough:
+        yield ["cp1252"], _STRICT
+        yield _CODE_PAGES, _STRICT
 
 
 def _sample(content: bytes) -> bytes:

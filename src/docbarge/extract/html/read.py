@@ -18,12 +18,14 @@ from docbarge.records import Status
 from docbarge.text import one_line
 
 # The parser holds the whole page, and a tag with its text costs it some 400 bytes.
-MAX_TAGS = 3_000_000
+MAX_TAGS = 2_000_000
 MAX_CHARACTERS = 128 << 20
 
 _DECLARED = re.compile(
     r"""<(?:meta\s[^<>]*?charset|\?xml\s[^<>]*?encoding)\s*=\s*["']?\s*([\w:.-]+)""", re.IGNORECASE
 )
+# An unclosed heading holds the following ones.
+_HEADINGS = ":is({0}):not(:is({0}) *)".format("h1,h2,h3,h4,h5,h6")
 _Matches = list[tuple[LexborNode, str]]  # each with the attribute to take, if any
 
 
@@ -68,7 +70,7 @@ def _selected(page: LexborHTMLParser, selector: str) -> list[LexborNode]:
 
 
 def _headings(parts: Sequence[LexborNode]) -> tuple[str, ...]:
-    nodes = outermost([node for part in parts for node in part.css("h1,h2,h3,h4,h5,h6")])
+    nodes = [node for part in parts for node in part.css(_HEADINGS)]
     # Site generators put a sign beside each heading, as a link to it.
     headings = (one_line(node.text()).strip("¶§ ") for node in nodes)
     return tuple(dict.fromkeys(filter(None, headings)))

@@ -8,6 +8,8 @@ from docbarge.extract.kinds.signatures import binary_type, signed_type
 from docbarge.extract.kinds.table import (
     CAMERA_RAW,
     EMPTY,
+    MAIL,
+    MAILBOX,
     OLE,
     PDF,
     PLAIN,
@@ -18,14 +20,16 @@ from docbarge.extract.kinds.table import (
     family_of,
     type_by_name,
 )
-from docbarge.extract.kinds.texts import text_type
+from docbarge.extract.kinds.texts import mail_type, text_type
 
 _HEAD = 64 << 10
 _TAIL = 2 << 10
+_MAIL_HEADERS = 8 << 10
+_MAX_MAIL = 64 << 20
 
 
 def type_of(file: BinaryIO, name: str, claimed: str = "") -> str:
-    """The MIME type. The name, and the type that a container claims, count only where the content does not tell.
+    """The MIME type. The name, and a container's claim, count only where the content does not tell.
 
     The file is left at offset 0.
     """
@@ -42,6 +46,8 @@ def type_of(file: BinaryIO, name: str, claimed: str = "") -> str:
         from docbarge.extract.kinds.compound import compound_type
 
         mime = compound_type(file, name)
+    elif (mime, hint) == (MAILBOX, MAIL) and _holds_one_message(file):
+        mime = MAIL
     elif _may_hide_pdf(head, mime) and (hint == PDF or _ends_as_pdf(file)):
         mime = PDF
     file.seek(0)
@@ -71,22 +77,26 @@ def _by_head(head: bytes, name: str, hint: str) -> str:
         mime = text_type(sample, name, hint)
         # A few words where a PDF should be are what a failed download leaves.
         return PDF if (mime, hint) == (PLAIN, PDF) else mime
+    # A mail may hold a binary part as it is.
+    found = mail_type(head[:_MAIL_HEADERS].decode("latin-1"), "") or binary_type(head)
     # Junk goes to the reader that its name asks for, which finds it corrupt.
-    found = binary_type(head)
     return hint if found in ("", UNKNOWN) else found
 
 
 def _may_hide_pdf(head: bytes, mime: str) -> bool:
     """A container may hold a PDF as it is. In other files, what comes before the mark may be junk."""
-    is_loose = family_of(mime) in (Family.TEXT, Family.HTML, Family.IMAGE, Family.NONE)
-    return b"%PDF-" in head and (
-        is_loose
-        or (
-            not signed_type(head)
-            and text_sample(head) is None
-            and family_of(mime) not in (Family.MAIL, Family.MAILBOX, Family.TAR)
-        )
-    )
+    if b"%PDF-" not in head:
+        return False
+    if family_of(mime) in (Family.TEXT, Family.HTML, Family.IMAGE, Family.NONE):
+        return True
+    return _by_head(head, "", UNKNOWN) == UNKNOWN  # only the name gave the type
+
+
+def _holds_one_message(file: BinaryIO) -> bool:
+    """Some programs save a mail with the line that starts it in a mailbox."""
+    file.seek(0)
+    content = file.read(_MAX_MAIL)
+    return len(content) < _MAX_MAIL and b"\nFrom " not in content.lstrip()
 
 
 def _ends_as_pdf(file: BinaryIO) -> bool:

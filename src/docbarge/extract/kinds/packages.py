@@ -1,6 +1,5 @@
 """Telling a zip of documents from a document that is a zip."""
 
-import io
 import re
 import zipfile
 import zlib
@@ -44,8 +43,7 @@ def package_type(file: BinaryIO, head: bytes, name: str) -> str:
     ):
         parts = {part.filename.lower().replace("\\", "/"): part for part in package.infolist()}
         # If a zip is cut short, the list that is found may be that of a document stored in it.
-        offsets = [part.header_offset for part in package.infolist()]
-        if 0 <= min(offsets, default=0) <= head.find(b"PK", 4 if head[2:4] in (b"00", b"\7\b") else 0):
+        if min((part.header_offset for part in package.infolist()), default=0) == 0:
             return _by_parts(parts, lambda part: _start_of(package, parts[part]), name) or ZIP
     return _of_damaged(head, name)
 
@@ -64,10 +62,10 @@ def _by_parts(parts: Collection[str], read: Callable[[str], bytes], name: str) -
             return stated
     if _PARTS_LIST in parts:
         for main in _MAIN_TYPE.findall(read(_PARTS_LIST).decode("ascii", "replace").lower()):
-            # The main part's type is the document's, but for these endings.
-            for mime in (main, f"{main}.12", f"{main}.macroenabled.12", _with_kind(main)):
-                if family_of(mime) is Family.OFFICE:
-                    return mime
+            # The main part's type is the document's, but for this ending.
+            mime = re.sub("macroenabled(template)?$", "macroenabled.12", main)
+            if family_of(mime) is Family.OFFICE:
+                return mime
     if found := next((mime for part, mime in _BY_PART.items() if part in parts), ""):
         return found
     if "content.xml" in parts and "meta-inf/manifest.xml" in parts:
@@ -81,10 +79,6 @@ def _by_parts(parts: Collection[str], read: Callable[[str], bytes], name: str) -
     return ""
 
 
-def _with_kind(main: str) -> str:
-    return main.replace("macroenabledtemplate", "macroenabled.12")
-
-
 def _of_damaged(head: bytes, name: str) -> str:
     """By the members at the start, since the list of all is at the end."""
     parts = _first_parts(head)
@@ -92,7 +86,7 @@ def _of_damaged(head: bytes, name: str) -> str:
         return found
     if family_of(named := type_by_name(name)) is Family.OFFICE:
         return named
-    folders = {part.partition("/")[0] for part in parts if part.endswith((".xml", ".rels"))}
+    folders = {part.partition("/")[0] for part in parts if part.endswith((".xml", ".rels"))} - {"meta-inf"}
     return next((mime for part, mime in _BY_PART.items() if part.partition("/")[0] in folders), ZIP)
 
 
@@ -100,15 +94,13 @@ def _first_parts(head: bytes) -> dict[str, bytes]:
     """Each with what can be unpacked of it. Any other member ends them, as it may hold a package itself."""
     parts = {}
     for header in _LOCAL_HEADER.finditer(head):
-        stream = io.BytesIO(head)
-        stream.seek(header.end())
-        part = stream.read(int.from_bytes(header[2], "little")).decode("ascii", "replace").lower()
+        name_end = header.end() + int.from_bytes(header[2], "little")
+        part = head[header.end() : name_end].decode("ascii", "replace").lower()
         if not _PART.fullmatch(part):
             break
-        stream.read(int.from_bytes(header[3], "little"))
         parts[part] = b""
         if part in ("mimetype", _PARTS_LIST):
             with suppress(zlib.error):
-                stored, packed = header[1] == b"\0", stream.read()
+                stored, packed = header[1] == b"\0", head[name_end + int.from_bytes(header[3], "little") :]
                 parts[part] = packed if stored else zlib.decompressobj(-15).decompress(packed, _MAX_PART)
     return parts

@@ -28,7 +28,7 @@ _SIGNATURES = {
     "image/vnd.adobe.photoshop": rb"8BPS\x00\x01",
     "application/rtf": rb"(?:\xef\xbb\xbf)?\s*\{\\rtf",
     "application/vnd.wordperfect": rb"\xffWPC....\x01\x0a",
-    "application/vnd.ms-excel": rb"\x09[\x00\x02\x04\x08][\x04\x06\x08\x10]\x00..[\x05\x10\x20\x40\x00][\x00\x01]",
+    "application/vnd.ms-excel": rb"\x09[\x00\x02\x04\x08][\x04\x06\x08\x10]\x00..[\x10\x20\x40\0][\0\1]",
     "application/msword": rb"[\x9b\xdb]\xa5[\x21\x2d]\x00",
     "application/vnd.ms-htmlhelp": rb"ITSF\x03\x00\x00\x00",
     "application/x-msaccess": rb"\x00\x01\x00\x00Standard (?:Jet|ACE) DB",
@@ -43,7 +43,7 @@ _SIGNATURES = {
     "application/x-dvi": rb"\xf7\x02\x01\x83\x92\xc0",
     "application/x-mobipocket-ebook": rb".{31}\x00.{28}(?:BOOKMOBI|TEXtREAd)",
     "application/x-mswrite": rb"[\x31\x32]\xbe\x00\x00\x00\xab",
-    "application/vnd.lotus-1-2-3": rb"\x00\x00\x02\x00[\x04-\x06]\x04|\x00\x00\x1a\x00[\x00-\x05]\x10\x04\x00",
+    "application/vnd.lotus-1-2-3": rb"\0\0\x02\0[\x04-\x06]\x04|\0\0\x1a\0[\0-\x05]\x10\x04\0",
     "application/vnd.lotus-wordpro": rb"WordPro[\x00\r]\x00",
     "application/x-adobe-indesign": rb"\x06\x06\xed\xf5\xd8\x1d\x46\xe5",
     "application/vnd.framemaker": rb"<MakerFile \d",
@@ -73,7 +73,7 @@ def signed_type(head: bytes) -> str:
 
 
 def binary_type(head: bytes) -> str:
-    """The type of what is known not to be text, or nothing. These signatures are too short to rule out text."""
+    """The type of what is not text, or nothing. These signatures are too short to rule out text."""
     if _is_old_tar(head):
         return TAR
     if _DBASE.match(head):

@@ -131,6 +131,8 @@ _TYPES: dict[Family, dict[str, str]] = {
         "image/x-portable-anymap": "pbm pgm ppm pnm",
         "image/x-pcx": "pcx",
         "image/x-dcx": "dcx",
+        "image/x-icon": "",
+        "image/x-tga": "tga",
         "image/vnd.adobe.photoshop": "psd",
     },
     Family.ZIP: {ZIP: "zip"},

@@ -44,6 +44,10 @@ _OFFICE_XML = {
     ("package", 'pkg:name="/word/'): "application/vnd.ms-word2006ml",
 }
 
+_EXPORTS = ("", "txt", "dat", "asc", "data", "tab", "bak")
+_QUOTED = re.compile(r'"[^"]*"')
+_JOINED_NUMBERS = re.compile(r"\d[,;]\d")
+
 _ENVELOPE = re.compile(r"\s*From [^\r\n]*\d\d?:\d\d[^\r\n]*\r?\n")
 _HEADERS = re.compile(r"\s*+((?:[!-9;-~]++:.*+\n?(?:[ \t].*+\n?)*+)++)")
 _HEADER_NAME = re.compile(r"^([!-9;-~]+):", re.MULTILINE)
@@ -54,18 +58,32 @@ _SAVED_PAGE = re.compile(r"^content-type:\s*multipart/related", re.IGNORECASE | 
 
 def text_type(sample: str, name: str, hint: str) -> str:
     """`hint` is the type that the name or the container gives."""
-    if hint == MARKDOWN:
+    if hint == MARKDOWN and _markup_type(sample, name, XML) != HTML:
         return hint  # it may start with any HTML, and its front matter looks like a mail's header
-    if found := _mail_type(sample, hint) or _markup_type(sample, name, hint):
+    if found := mail_type(sample, hint) or _markup_type(sample, name, hint):
         return found
-    if family_of(hint) in (Family.TEXT, Family.HTML):
+    if hint != PLAIN and family_of(hint) in (Family.TEXT, Family.HTML):
         return hint
-    if "excel" in hint or "spreadsheet" in hint:
+    if "excel" in hint or "spreadsheet" in hint or (suffix_of(name) in _EXPORTS and _is_table(sample)):
         return TSV if "\t" in sample.partition("\n")[0] else CSV
     return PLAIN
 
 
-def _mail_type(sample: str, hint: str) -> str:
+def _is_table(sample: str) -> bool:
+    """Whether the first lines are cut alike, with no space after the cuts as prose and logs have."""
+    rows = _QUOTED.sub("", sample[:_LONG]).splitlines()[:10]
+    if len(sample) > _LONG:
+        rows = rows[:-1]
+    if len(rows) < 2 or ", " in rows[0] or not _JOINED_NUMBERS.search(sample, 0, _LONG):
+        return False
+    # A heading row tells a table from a log whose times have a decimal comma.
+    is_headed = not _JOINED_NUMBERS.search(rows[0])
+    counts = ({row.count(delimiter) for row in rows if row} for delimiter in ",;")
+    return any(len(found) == 1 and min(found) >= (1 if is_headed else 2) for found in counts)
+
+
+def mail_type(sample: str, hint: str) -> str:
+    """The type of a mail, a saved page or a mailbox. Else nothing."""
     envelope = _ENVELOPE.match(sample)
     if not (block := _HEADERS.match(sample, envelope.end() if envelope else 0)):
         return MAILBOX if hint == MAILBOX and sample.startswith("From ") else ""
@@ -100,7 +118,7 @@ def _markup_type(sample: str, name: str, hint: str) -> str:
             return mime
     if is_declared:
         return hint if family_of(hint) is Family.HTML and tag in _PART_TAGS | _PAGE_TAGS else XML
-    # Notes and source code start with a tag too, so a part of a page needs a name that does not speak against it.
+    # Notes and source code start with a tag too, so the name must not speak against a part of a page.
     may_be_page = not suffix_of(name) or family_of(hint) in (Family.OFFICE, Family.PDF)
     if tag in _PART_TAGS and may_be_page and hint != PLAIN and _is_mostly_markup(sample):
         return HTML
