@@ -1,10 +1,12 @@
 """Small documents and records for tests."""
 
+import io
 import json
 import warnings
 import zipfile
 import zlib
 
+from PIL import Image, ImageDraw, ImageFont
 from reportlab.pdfgen.canvas import Canvas
 
 from docbarge.records import decode, make_id
@@ -45,6 +47,14 @@ def write_zip(path, members):
         for name, content in members.items() if isinstance(members, dict) else members:
             zipped.writestr(zipfile.ZipInfo(name, (2019, 3, 4, 12, 0, 0)), content, zipfile.ZIP_DEFLATED, 1)
     return path
+
+
+def scan_of(words):
+    """A PNG of one printed line."""
+    image = Image.new("L", (1200, 600), "white")
+    ImageDraw.Draw(image).text((100, 250), words, font=ImageFont.load_default(64))
+    image.save(png := io.BytesIO(), "PNG", dpi=(300, 300))
+    return png.getvalue()
 
 
 def record_line(path, text="some words", title="a title", **meta):

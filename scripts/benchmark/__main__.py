@@ -1,7 +1,7 @@
 import argparse
 from pathlib import Path
 
-from scripts.benchmark import engines, pdfs, reruns, walking
+from scripts.benchmark import engines, markup, pdfs, reruns, scans, walking
 
 parser = argparse.ArgumentParser("python -m scripts.benchmark")
 parser.add_argument("--rounds", type=int, default=5, help="interleaved runs of each contender")
@@ -9,7 +9,18 @@ benchmarks = parser.add_subparsers(required=True)
 
 one = benchmarks.add_parser("pdfs", help=pdfs.__doc__)
 one.add_argument("archive", type=Path)
+one.add_argument("--against", nargs="*", choices=pdfs.PEERS, default=list(pdfs.PEERS))
+one.add_argument("--twice", action="store_true", help="also load two copies of the files")
 one.set_defaults(run=pdfs.run)
+
+one = benchmarks.add_parser("html", help=markup.__doc__)
+one.add_argument("archive", type=Path)
+one.set_defaults(run=markup.run)
+
+one = benchmarks.add_parser("scans", help=scans.__doc__)
+one.add_argument("archive", type=Path)
+one.add_argument("--pages", type=int, default=24)
+one.set_defaults(run=scans.run)
 
 one = benchmarks.add_parser("engines", help=engines.__doc__)
 one.add_argument("--records", type=int, default=200_000)

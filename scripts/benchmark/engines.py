@@ -4,6 +4,7 @@ import os
 import random
 import sys
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from itertools import accumulate, islice
 from pathlib import Path
@@ -46,7 +47,7 @@ def run(records: int, rounds: int) -> None:
                 took = measure(
                     [sys.executable, "-P", Path(__file__).with_name("one_by_one.py"), sample, index]
                 )
-                return Measure(took.seconds * records / sampled, took.megabytes)
+                return replace(took, seconds=took.seconds * records / sampled)
 
         latest: dict[str, str] = {}
 

@@ -1,16 +1,18 @@
 """Running contenders side by side, so that a busy machine slows all of them alike."""
 
 import os
-import statistics
+import resource
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 import uuid
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from pathlib import Path
+from statistics import median
 
 import psutil
 
@@ -21,51 +23,71 @@ from docbarge.sandbox import cluster
 
 DOCBARGE = [sys.executable, "-m", "docbarge"]
 
+_nodes: list[psutil.Process] = []
+
 
 @dataclass(frozen=True)
 class Measure:
     seconds: float
-    megabytes: float  # the largest Python process
+    cpu: float = 0  # seconds, of the command and all that it started
+    node_cpu: float = 0
+    largest: float = 0  # megabytes of its largest process
+    together: float = 0  # of all its processes at once
 
 
 def measure(command: Sequence[str | Path], allowed: Sequence[int] = (0,)) -> Measure:
     with tempfile.TemporaryFile() as output:
-        began, peak = time.monotonic(), 0
-        process = psutil.Popen(command, stdout=output, stderr=subprocess.STDOUT)
-        family, listed = [], 0.0
-        while process.poll() is None:
-            with suppress(psutil.Error):
-                if time.monotonic() - listed > max(0.5, (listed - began) / 10):
-                    listed = time.monotonic()
-                    family = [
-                        p for p in [process, *process.children(recursive=True)] if "java" not in p.name()
-                    ]
-                peak = max([peak, *(member.memory_info().rss for member in family)])
-            # Looking costs time too, so a long run is looked at less often.
-            time.sleep(min(0.1, 0.005 + (time.monotonic() - began) / 50))
+        cpu, node_cpu, began = _children_cpu(), _node_cpu(), time.monotonic()
+        process = subprocess.Popen(command, stdout=output, stderr=subprocess.STDOUT)
+        ended, weights = threading.Event(), [(0, 0)]
+        threading.Thread(target=_weigh, args=[process.pid, ended, weights], daemon=True).start()
+        process.wait()
         seconds = time.monotonic() - began
+        ended.set()
         if process.returncode not in allowed:
             output.seek(0)
             sys.exit(f"{command} failed:\n{output.read().decode(errors='replace')[-3000:]}")
-    return Measure(seconds, peak / 1e6)
+    largest, together = (max(column) / 1e6 for column in zip(*weights, strict=True))
+    return Measure(seconds, _children_cpu() - cpu, _node_cpu() - node_cpu, largest, together)
 
 
-def race(contenders: Mapping[str, Callable[[], Measure]], rounds: int) -> None:
-    """Print each contender's times, and their ratio to the first contender's in the same round."""
+def _weigh(pid: int, ended: threading.Event, weights: list[tuple[int, int]]) -> None:
+    while not ended.wait(0.25):
+        with suppress(psutil.Error):
+            process = psutil.Process(pid)
+            sizes = [member.memory_info().rss for member in (process, *process.children(recursive=True))]
+            weights.append((max(sizes), sum(sizes)))
+
+
+def _children_cpu() -> float:
+    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+
+
+def _node_cpu() -> float:
+    return sum(sum(node.cpu_times()[:2]) for node in _nodes)
+
+
+def race(contenders: Mapping[str, Callable[[], Measure]], rounds: int) -> dict[str, list[Measure]]:
+    """Print each contender's figures, and the ratio of its time to the first one's in the same round."""
     results: dict[str, list[Measure]] = {name: [] for name in contenders}
     for number in range(rounds):
         for name in list(contenders)[:: -1 if number % 2 else 1]:
             results[name].append(contenders[name]())
-            print(f"round {number + 1}: {name}: {results[name][-1].seconds:.2f} s", file=sys.stderr)
+            print(f"round {number + 1}: {name}: {results[name][-1]}", file=sys.stderr)
     first = next(iter(results))
-    print(f"| | Median time | Against {first}: median (range) | Largest process |\n|---|---|---|---|")
+    print(f"| | Time | Against {first}: median (range) | CPU: own, the node's | Memory: largest, together |")
+    print("|---|---|---|---|---|")
     for name, runs in results.items():
         ratios = [run.seconds / base.seconds for run, base in zip(runs, results[first], strict=True)]
+        seconds, cpu, node_cpu, largest, together = zip(*map(astuple, runs), strict=True)
         print(
-            f"| {name} | {statistics.median(run.seconds for run in runs):.2f} s "
-            f"| {statistics.median(ratios):.3f} ({min(ratios):.3f} to {max(ratios):.3f}) "
-            f"| {max(run.megabytes for run in runs):.0f} MB |"
+            f"| {name} | {median(seconds):.2f} s "
+            f"| {median(ratios):.2f} ({min(ratios):.2f} to {max(ratios):.2f}) "
+            f"| {median(cpu):.1f} s, {median(node_cpu):.1f} s "
+            f"| {max(largest):.0f} MB, {max(together):.0f} MB |",
+            flush=True,
         )
+    return results
 
 
 @contextmanager
@@ -77,8 +99,12 @@ def own_sandbox() -> Iterator[tuple[Server, Path]]:
         os.environ["DOCBARGE_HOME"] = f"{scratch}/home"
         try:
             os.environ.update(cluster.environment(cluster.start()))
-            yield connect(), Path(scratch)
+            server = connect()
+            about = server.request("GET", "/_nodes/process")["nodes"].values()
+            _nodes[:] = [psutil.Process(node["process"]["id"]) for node in about]
+            yield server, Path(scratch)
         finally:
+            _nodes.clear()
             cluster.stop(purge=True)
 
 
@@ -87,7 +113,8 @@ def fresh_index(server: Server, documents: int, *, keep: bool = False) -> Iterat
     """A name to load into. Afterwards, checks that everything arrived, and deletes the index."""
     name = f"benchmark-{uuid.uuid4().hex[:8]}"
     yield name
-    if (found := server.request("GET", f"/{name}/_count")["count"]) != documents:
+    files = {"query": {"bool": {"must_not": {"exists": {"field": "container"}}}}}
+    if (found := server.request("POST", f"/{name}/_count", files)["count"]) != documents:
         sys.exit(f"{name} holds {found} documents, not {documents}")
     if not keep:
         drop_index(server, name)

@@ -47,7 +47,7 @@ def run(files: list[int], rounds: int) -> None:
                 write_file(scratch / f"archive-{count}", number)
             first = ingest(count)
             print(
-                f"The first load of {count:,} files: {first.seconds:.0f} s, {first.megabytes:.0f} MB",
+                f"The first load of {count:,} files: {first.seconds:.0f} s, {first.largest:.0f} MB",
                 flush=True,
             )
             contenders[f"{count:,} files, none changed"] = partial(ingest, count)

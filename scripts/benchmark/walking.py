@@ -9,8 +9,6 @@ from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
-import psutil
-
 from docbarge.extract.rules import Rules
 from docbarge.extract.settings import Settings
 from docbarge.extract.walk import THREADS, Walk
@@ -33,7 +31,7 @@ def walk(archive: str, threads: int) -> Measure:
         began = time.monotonic()
         found = sum(1 for _ in Walk(archive, Rules(Settings()), (), False, threads))
     assert found == _FILES
-    return Measure(time.monotonic() - began, psutil.Process().memory_info().rss / 1e6)
+    return Measure(time.monotonic() - began)
 
 
 def run(rounds: int) -> None:

@@ -1,0 +1,96 @@
+"""OCR comes after the first pass is published."""
+
+import json
+
+import pytest
+
+from docbarge.extract import survey
+from docbarge.extract.mirror import extract
+from docbarge.extract.settings import Limits, Settings
+from tests.making import read_records, scan_of, write_pdf, write_zip
+from tests.programs import require
+from tests.running import run
+
+
+@pytest.fixture
+def scans(archive):
+    require("tesseract")
+    write_pdf(archive / "typed.pdf", "typed words")
+    (archive / "scan.png").write_bytes(scan_of("harbour dues"))
+    write_zip(archive / "a.zip", {"b.txt": "plain", "c.png": scan_of("pilot station")})
+
+
+def texts(records):
+    return {name: record.text for name, record in read_records(records).items() if record.text}
+
+
+FIRST = {"typed.pdf": "typed words", "a.zip!/b.txt": "plain"}
+ALL = FIRST | {"scan.png": "harbour dues", "a.zip!/c.png": "pilot station"}
+
+
+def test_interrupting_between_the_passes_loses_nothing(scans, archive, records, monkeypatch):
+    read_files = survey.read_files
+
+    def interrupted(tasks, limits):
+        tasks = list(tasks)
+        if tasks[0].recipe.may_ocr:
+            raise KeyboardInterrupt
+        return read_files(tasks, limits)
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(survey, "read_files", interrupted)
+        extract(archive, records)
+    assert json.loads((records / "_SUCCESS").read_text())["complete"]
+    assert texts(records) == FIRST
+    summary = extract(archive, records)
+    assert (summary.read, summary.ocr_read, summary.statuses, texts(records)) == (0, 2, {"ok": 5}, ALL)
+    assert extract(archive, records).ocr_read == 0
+
+
+def test_a_scan_that_the_first_pass_moved_to_another_part_stands_once(scans, archive, records):
+    extract(archive, records, settings=Settings(ocr="never"))
+    write_pdf(archive / "typed.pdf", "typed words")
+    extract(archive, records, settings=Settings(ocr="auto"))
+    assert texts(records) == ALL
+
+
+def test_without_tesseract_scans_wait_and_the_summary_says_what_to_install(scans, archive, records, tmp_path):
+    said = run("extract", archive, records, env={"PATH": str(tmp_path)}, code=1).stdout
+    assert "2 needs_ocr" in said
+    assert "install" in said
+    assert "by OCR: 2 files" in run("extract", archive, records).stdout
+    assert texts(records) == ALL
+
+
+def test_with_ocr_off_scans_do_not_count_as_unread_and_text_from_ocr_stays(scans, archive, records):
+    summary = extract(archive, records, settings=Settings(ocr="never"))
+    assert (summary.statuses["needs_ocr"], summary.unread, summary.clean(0)) == (2, 0, True)
+    extract(archive, records, settings=Settings(ocr="auto"))
+    extract(archive, records, settings=Settings(ocr="never"))
+    assert texts(records) == ALL
+
+
+def test_a_stream_has_one_pass_with_ocr(scans, archive):
+    assert "pilot station" in run("extract", archive, "-", "--plain").stdout
+
+
+def test_the_time_limit_holds_for_ocr(scans, archive, records):
+    extract(archive, records, settings=Settings(ocr="never"))
+    summary = extract(archive, records, settings=Settings(ocr="auto"), limits=Limits(time_limit=0))
+    assert (summary.ocr_read, summary.pending) == (1, 1)
+
+
+def test_a_worker_that_dies_in_ocr_leaves_the_first_passes_text(
+    scans, archive, records, tmp_path, monkeypatch
+):
+    # The real Tesseract cannot be made to take its worker down on cue.
+    killer = tmp_path / "tesseract"
+    killer.write_text(
+        f'#!/bin/sh\n[ "$1" = --list-langs ] && exec {require("tesseract")} "$@"\nkill -9 $PPID\n'
+    )
+    killer.chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    runs = [extract(archive, records, limits=Limits(max_attempts=2)) for _ in range(3)]
+    assert [(summary.read, summary.ocr_read) for summary in runs] == [(3, 2), (0, 2), (0, 0)]
+    assert texts(records) == FIRST
+    assert "OCR failed: crashed" in read_records(records)["a.zip!/c.png"].meta["error"]
