@@ -17,6 +17,7 @@ from odf.opendocument import OpenDocumentSpreadsheet
 from PIL import Image
 
 from docbarge.extract.kinds import UNKNOWN, Family, family_of, is_no_document, type_of
+from tests.reading import read
 
 OOXML = "application/vnd.openxmlformats-officedocument."
 DOCX = f"{OOXML}wordprocessingml.document"
@@ -112,6 +113,7 @@ def test_a_compound_file_is_told_by_its_streams():
         entry = old.ljust(64, b"\0") + bytes([len(old)])
         assert told(content.replace(entry, new.ljust(64, b"\0") + bytes([len(new)])), "a.xls") == mime
     assert family_of(told(content[:100], "a.msg")) is Family.OUTLOOK
+    assert told(content[:30] + b"\x30\0" + content[32:], "a.doc") == "application/msword"
 
 
 @pytest.mark.parametrize("pack", [gzip.compress, bz2.compress, lzma.compress])
@@ -211,6 +213,12 @@ def test_text_that_starts_like_something_else_stays_text(content, name):
 def test_junk_goes_to_the_reader_that_its_name_or_its_container_asks_for(junk):
     assert told(junk) == told(junk, "a.bin", "application/x-other") == UNKNOWN
     assert told(junk, "a.DOCX") == told(junk, "a", f"{DOCX}; name=a") == DOCX
+
+
+@pytest.mark.parametrize("suffix", ["txt", "csv", "html", "eml", "mht", "mbox", "zip", "pdf"])
+def test_junk_under_a_documents_suffix_is_corrupt(archive, suffix):
+    (path := archive / f"a.{suffix}").write_bytes(JUNK)
+    assert read(path).meta["error"].startswith("corrupt")
 
 
 def test_content_counts_for_more_than_a_claim():

@@ -107,3 +107,7 @@ def test_malformed_xml_loses_no_word():
 def test_a_drawing_gives_its_labels_and_no_code():
     source = "<svg><style>a{b:c}</style><script>run()</script><text>North</text><text>pier</text></svg>"
     assert read(source, "image/svg+xml").text == "North pier"
+
+
+def test_colour_codes_join_no_word():
+    assert read("\x1b[1;31merror\x1b[0m: aground").text == "error: aground"

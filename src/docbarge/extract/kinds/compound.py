@@ -14,6 +14,7 @@ from docbarge.extract.kinds.table import (
     type_by_name,
 )
 
+_SECTOR_SHIFT = 30
 # Only the top level counts. Below it lie embedded documents.
 _BY_ENTRY = {
     "encryptedpackage": LOCKED_OOXML,
@@ -40,6 +41,9 @@ def compound_type(file: BinaryIO, name: str) -> str:
 
 
 def _top_entries(file: BinaryIO) -> set[str]:
+    file.seek(_SECTOR_SHIFT)
+    if int.from_bytes(file.read(2), "little") not in (9, 12):
+        return set()  # olefile would ask for memory to hold a sector of any size
     try:
         return {entry.name.lower() for entry in olefile.OleFileIO(file).root.kids}
     except MemoryError:

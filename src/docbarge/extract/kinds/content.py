@@ -80,7 +80,10 @@ def _by_head(head: bytes, name: str, hint: str) -> str:
     # A mail may hold a binary part as it is.
     found = mail_type(head[:_MAIL_HEADERS].decode("latin-1"), "") or binary_type(head)
     # Junk goes to the reader that its name asks for, which finds it corrupt.
-    return hint if found in ("", UNKNOWN) else found
+    if found in ("", UNKNOWN):
+        # Any bytes would pass for the body of a mail.
+        return PLAIN if family_of(hint) in (Family.MAIL, Family.MAILBOX) else hint
+    return found
 
 
 def _may_hide_pdf(head: bytes, mime: str) -> bool:

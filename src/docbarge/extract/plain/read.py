@@ -1,5 +1,6 @@
 """Read a text file of any size."""
 
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import BinaryIO
@@ -14,6 +15,9 @@ from docbarge.extract.plain.source import checked_start, whole_lines
 from docbarge.extract.reading import Reading
 from docbarge.records import Status
 from docbarge.text import LINE_BREAK, flatten
+
+# A terminal's codes end in a letter, which would join the next word of a log.
+_COLOUR = re.compile(r"\x1b\[[\d;]*[mK]")
 
 
 def read_text(file: BinaryIO, context: Context) -> Reading:
@@ -42,7 +46,7 @@ def _gather(pieces: Iterable[str], context: Context) -> Reading:
     texts: list[str] = []
     size, gap = 0, ""
     for piece in pieces:
-        if text := flatten(piece):
+        if text := flatten(_COLOUR.sub("", piece)):
             texts += (gap, text)
             size += len(gap) + len(text.encode())
         if size > context.max_text:
