@@ -21,8 +21,8 @@ def open_compound(file: BinaryIO) -> Iterator[Any]:
         raise Failure(Cause.CORRUPT, "the file is damaged or cut short") from error
 
 
-def holds_encrypted_package(file: BinaryIO) -> bool:
-    """Whether this is a new Office file under a password, or under rights management."""
+def has_stream(file: BinaryIO, name: str) -> bool:
+    """Whether this is a compound file with such a stream, and the stream holds anything."""
     with suppress(Failure), open_compound(file) as compound:
-        return bool(compound.exists("EncryptedPackage"))
+        return bool(compound.get_type(name) == olefile.STGTY_STREAM and compound.get_size(name))
     return False

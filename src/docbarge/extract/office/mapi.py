@@ -68,7 +68,7 @@ class Storage:
         # The table's header is 8, 24 or 32 bytes long, and its rows 16.
         start = 32 if not parent else 24 if entry.name.lower().startswith("__substg") else 8
         rows = table[start : len(table) - (len(table) - start) % 16]
-        self._numbers = {tag: value for _, tag, _, value in struct.iter_unpack("<HHIQ", rows)}
+        self._numbers: dict[int, int] = {tag: value for _, tag, _, value in struct.iter_unpack("<HHIQ", rows)}
         self.codec: str = self.code_page(Tag.CODE_PAGE) or (parent.codec if parent else "")
 
     def stream(self, name: str) -> bytes:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from html.entities import name2codepoint
 from zipfile import ZipFile
 
 from docbarge.extract.office.package import embedded_files, part
@@ -60,10 +61,21 @@ def _without_prompts(xml: bytes) -> bytes:
     return _ODF_PROMPT.sub(b"", xml)
 
 
+def _with_numbered_entities(xml: bytes) -> bytes:
+    """Names such as `&nbsp;` are defined in a DTD, which is never fetched."""
+
+    def numbered(entity: re.Match[bytes]) -> bytes:
+        code = name2codepoint.get(entity[1].decode())
+        return b"&#%d;" % code if code and code > 127 else entity[0]
+
+    return re.sub(rb"&(\w+);", numbered, xml)
+
+
 _MENDS: list[tuple[re.Pattern[str], Callable[[bytes], bytes]]] = [
     (re.compile(r"word/(document|header|footer)\d*\.xml"), _with_boxes_apart),
     (re.compile(r"word/numbering\d*\.xml"), _without_restarts),
     (re.compile(r"docProps/thumbnail\.[ew]mf"), lambda picture: b""),  # repeats the first page's words
     (re.compile(r"content\.xml"), _with_sheet_names),
+    (re.compile(r".*\.x?html?"), _with_numbered_entities),
     (re.compile(r"styles\.xml"), _without_prompts),
 ]

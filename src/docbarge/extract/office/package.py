@@ -5,9 +5,11 @@ import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import partial
+from xml.parsers import expat
 from zipfile import BadZipFile, ZipFile
 
 from docbarge.extract.context import Member
+from docbarge.extract.reading import Heartbeat
 
 # What `zipfile` raises for a damaged entry, or one that is packed or locked in a way that it does not know.
 DAMAGE = (BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError, UnicodeDecodeError)
@@ -33,6 +35,22 @@ def is_locked(package: ZipFile) -> bool:
     return b"encryption-data" in part(package, "META-INF/manifest.xml") or bool(
         _CIPHER.search(part(package, "META-INF/encryption.xml"))
     )
+
+
+def is_sound(package: ZipFile, beat: Heartbeat) -> bool:
+    """Whether every XML part unpacks and is well formed."""
+    try:
+        for entry in package.infolist():
+            if entry.filename.endswith(".xml") and entry.file_size:
+                parser = expat.ParserCreate()
+                with package.open(entry) as stream:
+                    while block := stream.read(1 << 20):
+                        beat()
+                        parser.Parse(block)
+                parser.Parse(b"", True)
+    except (expat.ExpatError, ValueError, *DAMAGE):
+        return False
+    return True
 
 
 def embedded_files(package: ZipFile) -> list[Member]:

@@ -12,17 +12,18 @@ from zipfile import ZipFile
 from docbarge.extract.context import Context, Member
 from docbarge.extract.office import package as packages
 from docbarge.extract.office import rtf, tika
-from docbarge.extract.office.compound import holds_encrypted_package
+from docbarge.extract.office.compound import has_stream
 from docbarge.extract.office.mend import mended_parts
 from docbarge.extract.office.metadata import with_metadata
 from docbarge.extract.office.salvage import salvage
-from docbarge.extract.office.xhtml import joined
+from docbarge.extract.office.xhtml import Body, joined
 from docbarge.extract.reading import Cause, Locked, Reading
 from docbarge.records import Status
 
 _ZIP, _OLE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _CUT_SHORT = "the file is cut short"
-_UNNAMED = re.compile(r"|application/(x-tika-.*|octet-stream|zip|xml)|text/plain")
+_DAMAGED = "the file is damaged or cut short"
+_UNNAMED = re.compile(r"|application/(x-tika-.*|octet-stream|xml)|text/plain")
 _NO_DOCUMENT = re.compile(r"application/x-(ole-storage|ms-installer|msi)")
 # Tika names these, and reads their properties at most.
 _NO_PARSER = re.compile(r".*(ms-project|ms-works|sldworks|vnd\.apple\.\w+\.1[38]).*")
@@ -33,7 +34,7 @@ _WELL_READ = re.compile(r".*(msword|ms-word|ms-excel|ms-powerpoint|officedocumen
 def read_office(file: BinaryIO, context: Context) -> Reading:
     is_compound = _head(file).startswith(_OLE)
     try:
-        if is_compound and holds_encrypted_package(file):
+        if is_compound and has_stream(file, "EncryptedPackage"):
             raise Locked
         return _read_plain(file, context)
     except Locked:
@@ -53,12 +54,13 @@ def _read_plain(file: BinaryIO, context: Context) -> Reading:
         faults = _write_copy(file, package, copy)
         context.beat()
         try:
-            reading = _judge(tika.parse(copy.name, context), package, faults, context)
+            parsed = tika.parse(copy.name, context)
+            if package and parsed.is_long and not packages.is_sound(package, context.beat):
+                faults.append(tika.DAMAGED_PART)
+            reading = _judge(parsed, file, package, faults, context)
         except tika.Refused:
-            damaged = Reading.failure(
-                Cause.CORRUPT, faults[0] if faults else "the file is damaged or cut short"
-            )
-            reading = salvage(file, package, context) or damaged
+            damaged = Reading.failure(Cause.CORRUPT, faults[0] if faults else _DAMAGED)
+            reading = with_metadata(salvage(file, package, context) or damaged, tika.metadata_of(copy.name))
     if package:
         _hand_over(packages.embedded_files(package), context)
     return reading
@@ -82,7 +84,7 @@ def _write_copy(file: BinaryIO, package: ZipFile | None, copy: IO[bytes]) -> lis
     head = _head(file)
     if rtf.is_rtf(head):
         content = file.read()
-        copy.write(rtf.with_asides_last(content))
+        copy.write(rtf.mended(content))
         copy.flush()
         return [_CUT_SHORT] if rtf.is_cut_short(content) else []
     shutil.copyfileobj(file, copy)
@@ -92,39 +94,54 @@ def _write_copy(file: BinaryIO, package: ZipFile | None, copy: IO[bytes]) -> lis
     return [_CUT_SHORT] if head.startswith(_ZIP) and not package else []
 
 
-def _judge(parsed: tika.Parsed, package: ZipFile | None, faults: Sequence[str], context: Context) -> Reading:
+def _judge(
+    parsed: tika.Parsed, file: BinaryIO, package: ZipFile | None, faults: Sequence[str], context: Context
+) -> Reading:
     type = context.type if _UNNAMED.fullmatch(parsed.type) else parsed.type
-    reading = _with_text(Reading(Status.OK, type=type, cut=parsed.cut), parsed, package)
+    reading = _with_text(Reading(Status.OK, type=type, cut=parsed.cut), parsed.body, package)
     error = "; ".join(dict.fromkeys([*faults, *parsed.faults]))
-    if parsed.body.has_words and not _NO_PARSER.fullmatch(type):
-        reading = replace(reading, status=Status.PARTIAL if error else Status.OK, error=error)
+    if _NO_PARSER.fullmatch(type):
+        reading = _no_reader(type)
+    elif error and (parsed.body.has_words or parsed.body.names):
+        reading = replace(reading, status=Status.PARTIAL, error=error)
     elif error:
-        reading = replace(Reading.failure(Cause.CORRUPT, error), type=type)
-    elif _NO_DOCUMENT.fullmatch(type):
-        return Reading(Status.UNSUPPORTED, type=type)
-    elif not _WELL_READ.fullmatch(parsed.type):
-        reading = replace(Reading.failure(Cause.NO_READER, f"docbarge cannot read {type}"), type=type)
-    elif package:
+        reading = Reading.failure(Cause.CORRUPT, error)
+    elif not parsed.body.has_words:
+        reading = _without_words(reading, parsed, file, package, context)
+    return with_metadata(replace(reading, type=type), parsed.metadata)
+
+
+def _without_words(
+    reading: Reading, parsed: tika.Parsed, file: BinaryIO, package: ZipFile | None, context: Context
+) -> Reading:
+    if _NO_DOCUMENT.fullmatch(reading.type):
+        return Reading(Status.UNSUPPORTED)
+    if not _WELL_READ.fullmatch(parsed.type):
+        if _WELL_READ.fullmatch(reading.type):
+            return Reading.failure(Cause.CORRUPT, "the content is not that of such a document")
+        return _no_reader(reading.type)
+    if package:
         _hand_over(packages.pictures(package), context)
-        reading = Reading(Status.EMPTY, type=type)
-    elif parsed.body.has_pictures:
-        reading = Reading(Status.PARTIAL, "holds only pictures, which are not read in this format", type=type)
-    else:
-        reading = Reading(Status.EMPTY, type=type)
-    return with_metadata(reading, parsed.metadata)
+    elif parsed.body.has_pictures or has_stream(file, "Pictures"):  # where a ppt keeps them
+        return replace(reading, status=Status.PARTIAL, error="holds only pictures, which are not read")
+    return reading if reading.text or any(reading.pages) else replace(reading, status=Status.EMPTY)
 
 
-def _with_text(reading: Reading, parsed: tika.Parsed, package: ZipFile | None) -> Reading:
+def _no_reader(type: str) -> Reading:
+    return Reading.failure(Cause.NO_READER, f"docbarge cannot read {type}")
+
+
+def _with_text(reading: Reading, body: Body, package: ZipFile | None) -> Reading:
     """Slides are pages only if all the text is on known slides, so that no hit names the wrong one."""
-    slides, rest = parsed.body.sections()
+    slides, rest = body.sections()
     order = packages.slide_order(package) if package else range(len(slides))
     is_ordered = sorted(order) == list(range(len(slides)))
     if is_ordered:
         slides = [slides[place] for place in order]
-    reading = replace(reading, headings=tuple(dict.fromkeys(parsed.body.headings)))
-    if is_ordered and not rest:
-        return replace(reading, pages=slides)
-    return replace(reading, text=joined([*slides, rest]))
+    reading = replace(reading, headings=tuple(dict.fromkeys(body.headings)))
+    if slides and is_ordered and not rest:
+        return replace(reading, pages=[*slides[:-1], joined([slides[-1], *body.names])])
+    return replace(reading, text=joined([*slides, rest, *body.names]))
 
 
 def _hand_over(members: Sequence[Member], context: Context) -> None:

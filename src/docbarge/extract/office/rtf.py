@@ -3,6 +3,12 @@
 import re
 
 _ASIDE = re.compile(rb"(?<!\\)\{\s*(?:\\\*\s*)?\\(?:footnote|shptxt)(?![a-z])")
+# A command other than a character, or a group other than a field or formatted text, whose names are short.
+_HEADER = re.compile(
+    rb"[\s\0]+|\\(?!u-?\d)(?P<word>[a-z]+)-?\d*|(?P<group>\{\s*\\(?!field|pard|plain)(?:\*|upr|[a-z]{4}))",
+    re.IGNORECASE,
+)
+_BODY_WORDS = (b"par", b"pard", b"plain", b"sectd", b"htmlrtf")
 _BRACE = re.compile(rb"\\bin(\d{1,12}) ?|\\[\\{}]|[{}]")
 
 
@@ -16,7 +22,21 @@ def is_cut_short(rtf: bytes) -> bool:
     return not is_balanced and _group_end(rtf, 0) is None
 
 
-def with_asides_last(rtf: bytes) -> bytes:
+def mended(rtf: bytes) -> bytes:
+    return _with_asides_last(_with_first_paragraph(rtf))
+
+
+def _with_first_paragraph(rtf: bytes) -> bytes:
+    """Tika drops all text before the first paragraph command, which small programs leave out."""
+    position = 1
+    while token := _HEADER.match(rtf, position):
+        if token["word"] in _BODY_WORDS:
+            return rtf
+        position = (token["group"] and _group_end(rtf, position)) or token.end()
+    return b"".join([rtf[:position], b"\\pard ", rtf[position:]])
+
+
+def _with_asides_last(rtf: bytes) -> bytes:
     """With footnotes and text boxes as closing paragraphs. In place, Tika skips them or joins their words."""
     kept, asides, position = [], [], 0
     while (aside := _ASIDE.search(rtf, position)) and (end := _group_end(rtf, aside.start())):

@@ -51,7 +51,7 @@ def _cells(file: BinaryIO) -> Iterator[str]:
     try:
         book = CalamineWorkbook.from_filelike(file)
         for name in book.sheet_names:
-            rows = book.get_sheet_by_name(name).to_python()
+            rows = book.get_sheet_by_name(name, load_merged_cells=False).to_python()
             yield name
             yield from (" ".join(map(_shown, row)) for row in rows)
     except CalamineError:

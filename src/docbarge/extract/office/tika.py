@@ -5,7 +5,7 @@ import html
 import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -16,15 +16,16 @@ from docbarge.extract.reading import Cause, Failure, Locked
 
 # The call that returns a string gives no sign of life, but only it reports late metadata and swallowed
 # errors. So it gets the first characters of every document, and a longer one is read again as a stream.
-_AT_ONCE = 1 << 20
+_AT_ONCE = 8 << 20
 _CHUNK = 256 << 10
 # What that call makes of each character beyond U+FFFF, such as an emoji.
 _LOST_CHARACTER = "\ufffd" * 6
 _HEAD_ENTRY = re.compile(r'<meta name="([^"]*)" content="([^"]*)"')
 # Neither a picture that cannot be decoded nor a file of no bytes costs any text.
 _HARMLESS = re.compile(r"ZeroByteFileException|tika\.parser\.(image\.|microsoft\.[EW]MFParser)")
+_ANY_ZIP = ("application/zip", "application/x-tika-ooxml")
 _PRESENTATION = re.compile("powerpoint|presentationml")
-_DAMAGED_PART = "a part of the document is damaged"
+DAMAGED_PART = "a part of the document is damaged"
 
 Metadata = Mapping[str, Sequence[str]]
 
@@ -39,6 +40,7 @@ class Parsed:
     metadata: Metadata
     faults: Sequence[str] = ()
     cut: bool = False
+    is_long: bool = False  # so `faults` may lack those that lie far into it
 
     @property
     def type(self) -> str:
@@ -47,7 +49,9 @@ class Parsed:
 
 def parse(path: str, context: Context) -> Parsed:
     with _refusals():
-        xhtml, metadata = _extractor().extract_file_to_string(path)
+        xhtml, metadata = _extractor().set_extract_string_max_length(_AT_ONCE).extract_file_to_string(path)
+    if _type(metadata) in _ANY_ZIP:  # it found no document there, and gave the markup of the parts as text
+        raise Refused
     context.beat()
     body, faults = Body(bool(_PRESENTATION.search(_type(metadata)))), list(_faults(metadata))
     if any(map(_is_about_encryption, metadata.get("X-TIKA:warning", ()))) and not _is_whole(xhtml):
@@ -55,17 +59,24 @@ def parse(path: str, context: Context) -> Parsed:
     if _is_whole(xhtml) and _LOST_CHARACTER not in xhtml:
         body.feed(xhtml)
         return Parsed(body, metadata, faults)
-    try:
+    # The stream drops some errors, so a missing end has to tell of them all.
+    with suppress(OSError, TypeError):
         for chunk in _stream(path):
             context.beat()
             body.feed(chunk)
             if body.size > context.max_text:
                 return Parsed(body, _restored(metadata, body.head), faults, cut=True)
-    except (OSError, TypeError):
-        pass  # the missing end tells, as it does for the errors that the stream drops
     if body.head and not body.is_whole:
-        faults.append(_DAMAGED_PART)
-    return Parsed(body, _restored(metadata, body.head), faults)
+        faults.append(DAMAGED_PART)
+    return Parsed(body, _restored(metadata, body.head), faults, is_long=not _is_whole(xhtml))
+
+
+def metadata_of(path: str) -> Metadata:
+    """What can still be had of a document whose text Tika refused."""
+    metadata: Metadata = {}
+    with suppress(Refused), _refusals():
+        metadata = _extractor().extract_file_metadata(path)
+    return metadata
 
 
 @cache
@@ -77,7 +88,6 @@ def _extractor() -> Any:
     return (
         iscc_tika.Extractor()
         .set_xml_output(True)
-        .set_extract_string_max_length(_AT_ONCE)
         .set_ocr_config(iscc_tika.TesseractOcrConfig().set_skip_ocr(True))
         .set_pdf_config(iscc_tika.PdfParserConfig().set_ocr_strategy(iscc_tika.PdfOcrStrategy.NO_OCR))
         .set_office_config(iscc_tika.OfficeParserConfig().set_include_headers_and_footers(True))
@@ -135,7 +145,7 @@ def _faults(metadata: Metadata) -> Iterator[str]:
             if _is_about_encryption(trace):
                 yield "an embedded file needs a password"
             else:
-                yield "an embedded file cannot be read" if "embedded" in key else _DAMAGED_PART
+                yield "an embedded file cannot be read" if "embedded" in key else DAMAGED_PART
 
 
 def _restored(metadata: Metadata, head: str) -> Metadata:

@@ -17,12 +17,11 @@ _MAX_HEADINGS = 1000
 
 _DIV = re.compile(r'<(/?)div\b(?: class="([^"]*)")?[^>]*?(/?)>')
 _EMBEDDED_NAME = re.compile(r'(?<=<div class="package-entry">)<h1>([^<]*)</h1>')
-# The names that Office gives to what is pasted in.
-_MADE_UP_NAME = re.compile(r"(.*/)?((image|oleObject|file_|_|Microsoft_\w*?)\d*|[0-9A-F]{16,})\.\w+")
-_SHEET_NAME = re.compile(r'<div class="(?:sheet|page)"><h1>[^<]*</h1>|<h6>[^<]*</h6>(?=\s*<tr)')
+_SHEET_NAME = re.compile(r'<div class="(?:sheet|page)"><h1>[^<]*</h1>|(?<=<table>)\s*<h6>[^<]*</h6>')
 _HEADING = re.compile(r"<h[1-6](?: [^>]*)?(?<!/)>(.*?)</h[1-6]>", re.DOTALL)
 _PRINT_HEADER = re.compile(r'(?<=<div class="outside">)&amp;[LCR][^<]*')
 _PRINT_CODE = re.compile(r'&amp;(?:"[^"]*"|K[0-9A-F]{6}|K\d\d[+-]\d{3}|\d+|[A-Z])')
+_PICTURE = re.compile(r'<img src="embedded:|\.(?:png|jpe?g|tiff?|bmp|gif|[ew]mf)</h1>')
 _CELL = re.compile(r"<t[dh]\b[^>]*>")
 _BLOCK = re.compile(r"</?(?:p|div|h[1-6]|tr|table|li|d[dt]|br|hr|blockquote|pre|section|body)\b[^>]*>")
 _TAG = re.compile(r"<[^>]*>")
@@ -38,6 +37,7 @@ class Body:
         self.has_words = False  # other than the names of sheets and of embedded files
         self.has_pictures = False
         self.headings: list[str] = []
+        self.names: list[str] = []  # of embedded files
         self._has_slides = has_slides
         self._divs: list[str] = []  # the classes of those that are open
         self._pending = ""
@@ -76,12 +76,13 @@ class Body:
         return _NO_SLIDE + div[0] if len(place) == 1 and name in _BESIDE_SLIDES else div[0]
 
     def _add(self, xhtml: str) -> None:
-        nameless = _SHEET_NAME.sub("", _EMBEDDED_NAME.sub("", xhtml))
+        self.has_pictures = self.has_pictures or bool(_PICTURE.search(xhtml))
+        self.names += (one_line(_plain(name)) for name in _EMBEDDED_NAME.findall(xhtml))
+        xhtml = _EMBEDDED_NAME.sub("", xhtml)
+        nameless = _SHEET_NAME.sub("", xhtml)
         self.has_words = self.has_words or any(map(str.isalnum, _plain(nameless)))
-        self.has_pictures = self.has_pictures or '<img src="embedded:' in xhtml
         if len(self.headings) < _MAX_HEADINGS:
             self.headings += filter(None, (one_line(_plain(found)) for found in _HEADING.findall(nameless)))
-        xhtml = _EMBEDDED_NAME.sub(lambda name: "" if _MADE_UP_NAME.fullmatch(name[1]) else name[0], xhtml)
         xhtml = _PRINT_HEADER.sub(lambda header: _PRINT_CODE.sub(" ", header[0]), xhtml)
         if self._has_slides:
             xhtml = _DIV.sub(self._marked, xhtml)
