@@ -1,7 +1,9 @@
 """Containers, from their members' records to the next run."""
 
 import gzip
+import io
 import shutil
+import tarfile
 import zipfile
 
 import pytest
@@ -78,6 +80,22 @@ def test_expansion_past_the_limit_is_partial_and_spares_the_other_members(archiv
     (archive / "bomb.txt.gz").write_bytes(gzip.compress(b"a" * (20 << 20)))
     assert [record.meta["status"] for record in read_all(archive / "a.zip")] == ["failed", "ok", "partial"]
     assert [record.meta["status"] for record in read_all(archive / "bomb.txt.gz")] == ["failed", "partial"]
+
+
+def test_a_bomb_that_is_left_out_is_not_unpacked_on_the_way(archive, monkeypatch):
+    monkeypatch.setattr(allowance, "_BYTES_FREE", 1 << 20)
+    with tarfile.open(archive / "a.tgz", "w:gz") as packed:
+        (bomb := tarfile.TarInfo(".bomb")).size = 20 << 20
+        packed.addfile(bomb, io.BytesIO(bytes(bomb.size)))
+    assert [record.meta["status"] for record in read_all(archive / "a.tgz")] == ["partial"]
+
+
+def test_a_member_that_is_cut_short_keeps_its_start(archive):
+    log = " ".join(f"entry{number}" for number in range(5000)).encode()
+    (archive / "log.txt.gz").write_bytes(gzip.compress(log)[:5000])
+    member, outer = read_all(archive / "log.txt.gz")
+    assert (member.meta["status"], outer.meta["status"]) == ("partial", "partial")
+    assert member.text.startswith("entry0 entry1")
 
 
 def test_too_many_members_is_partial(archive, monkeypatch):

@@ -1,10 +1,10 @@
 """Reading one file, and its members to any depth."""
 
-import hashlib
+import os
 import tempfile
 from collections.abc import Callable
 from dataclasses import replace
-from typing import IO, BinaryIO, cast
+from typing import BinaryIO, cast
 
 from docbarge.extract import kinds
 from docbarge.extract.allowance import EXPANDED, MAX_DEPTH, Allowance
@@ -25,6 +25,7 @@ _IN_MEMORY = 16 << 20
 # Each member that ends a worker makes its container start again.
 _MAX_FAULTS = 20
 _EXPANDED = Reading.failure(Cause.TOO_LARGE, EXPANDED).error
+_OVERGROWN = "it unpacks to far more than its size"
 _RAISE_LIMIT = "raise --max-file-size"
 _DAMAGED = Reading.failure(Cause.CORRUPT, "it cannot be unpacked")
 
@@ -102,9 +103,16 @@ class _Unpacking:
         context.uses.add(Use.PATTERNS)
         item = container.next_member(member)
         name = item.path.removeprefix(container.path + INSIDE)
+        # Only a zip can pass over a member without unpacking it.
+        passable = kinds.family_of(context.type) is kinds.Family.ZIP
         if self._recipe.rules.leave_out_member(self._relative(container), name, integral=member.integral):
             self._account.skipped += 1
             self._board.beat()
+            try:
+                self._allowance.spend(0 if passable else member.size or 0)
+            except Failure:
+                self._fall_short(container, _OVERGROWN)
+                return False
             return True
         if why := self._limit_reached(item):
             self._fall_short(container, why)
@@ -119,47 +127,49 @@ class _Unpacking:
         self._board.turn_to(number)
         if self._stop or reading.error != _EXPANDED:
             return not self._stop
-        self._fall_short(container, "it unpacks to far more than its size")
-        # Only a zip can pass over a member without unpacking it.
-        return kinds.family_of(context.type) is kinds.Family.ZIP
+        self._fall_short(container, _OVERGROWN)
+        return passable
 
     def _read_member(self, item: Item, member: Member) -> tuple[Item, Reading, str]:
         number, mime = self._members, member.type or kinds.type_by_name(member.name)
         if (fault := self._task.faults.get(number)) and not fault.in_ocr:
             return item, Reading.failure(fault.cause, fault.detail, mime), ""
         with tempfile.SpooledTemporaryFile(_IN_MEMORY) as spool:
+            file, damage = cast(BinaryIO, spool), None
             try:
-                no_document, digest = self._copy(member, spool)
+                if no_document := self._copy(member, file):
+                    return item, Reading(Status.UNSUPPORTED, type=no_document), ""
             except Exception as error:
-                return item, replace(as_reading(error, _DAMAGED), type=mime), ""
-            if no_document:
-                return item, Reading(Status.UNSUPPORTED, type=no_document), ""
-            item, file = replace(item, size=spool.tell()), cast(BinaryIO, spool)
-            file.seek(0)
+                damage = replace(as_reading(error, _DAMAGED), type=mime)
+                if not (file.tell() and damage.error.startswith(Cause.CORRUPT)):
+                    return item, damage, ""
+            item, digest = replace(item, size=file.tell()), checksum(file, self._board.beat)
             mime = kinds.type_of(file, member.name, member.type)
-            if reading := without_reader(mime):
-                return item, reading, ""
-            return item, self._read(item, number, file, digest, mime, member.charset), digest
+            reading = without_reader(mime) or self._read(item, number, file, digest, mime, member.charset)
+        if damage is None:
+            return item, reading, digest
+        # What came before the damage is worth having, if it holds any text.
+        return item, as_partial(reading, damage.error) if text_bytes(reading) else damage, ""
 
-    def _copy(self, member: Member, spool: IO[bytes]) -> tuple[str, str]:
-        """Gives the member's type if its start shows that it is no document, or else its checksum."""
-        paid, size, digest = member.size or 0, 0, hashlib.sha256()
+    def _copy(self, member: Member, spool: BinaryIO) -> str:
+        """Stops early, and gives the member's type, if its start shows that it is no document."""
+        paid, looked = member.size or 0, False
         self._allowance.spend(paid)
         with member.open() as stream:
-            block = stream.read(_HEAD)
-            if len(block) == _HEAD and (mime := kinds.is_no_document(block, member.name, member.type)):
-                return mime, ""
-            while block:
-                size += len(block)
-                self._allowance.spend(max(0, size - paid))
-                paid = max(paid, size)
-                if self._is_too_large(paid):
-                    raise Failure(Cause.TOO_LARGE, _RAISE_LIMIT)
+            read = getattr(stream, "read1", stream.read)  # `read` drops what it has when it meets damage
+            while block := read(1 << 18):
                 spool.write(block)
-                digest.update(block)
                 self._board.beat()
-                block = stream.read(1 << 20)
-        return "", digest.hexdigest()
+                self._allowance.spend(max(0, spool.tell() - paid))
+                paid = max(paid, spool.tell())
+                if not looked and (looked := spool.tell() >= _HEAD):
+                    spool.seek(0)
+                    if mime := kinds.is_no_document(spool.read(_HEAD), member.name, member.type):
+                        return mime
+                    spool.seek(0, os.SEEK_END)
+                if (looked or paid < _HEAD) and self._is_too_large(paid):
+                    raise Failure(Cause.TOO_LARGE, _RAISE_LIMIT)
+        return ""
 
     def _is_too_large(self, size: int) -> bool:
         if size > self._recipe.max_file_size:
