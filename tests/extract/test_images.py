@@ -1,12 +1,13 @@
 import io
 
 import pytest
-from PIL import ExifTags, Image, ImageFile, ImageOps, PngImagePlugin
+from PIL import ExifTags, Image, ImageDraw, ImageFile, ImageFont, ImageOps, PngImagePlugin
 
 from docbarge.extract import images
 from docbarge.extract.context import Context, Options
 from docbarge.records import Status
 from tests.extract.ocr.making import fake_tesseract, picture, saved
+from tests.programs import missing, require
 
 TEXT = "Invoice overdue"
 Tag = ExifTags.Base
@@ -155,3 +156,17 @@ def test_a_failing_disk_is_not_taken_for_a_corrupt_image():
 
     with pytest.raises(OSError, match="input/output"):
         images.read_image(FailingFile(), Context(""))
+
+
+def test_a_scan_in_a_script_that_ocr_lacks_is_partial():
+    require("tesseract")
+    try:
+        font = ImageFont.truetype("DejaVuSans.ttf", 36)
+    except OSError:
+        missing("the font DejaVu Sans")
+    image = Image.new("L", (1700, 900), "white")
+    line = "Сегодня будет высокая вода, поэтому большие суда ждут лоцмана\n"
+    ImageDraw.Draw(image).multiline_text((60, 60), line * 12, font=font, spacing=20)
+    image.save(file := io.BytesIO(), "PNG")
+    reading = read(file.getvalue())
+    assert (reading.status, reading.error) == ("partial", "OCR reads little; check --ocr-language for page 1")

@@ -14,7 +14,7 @@ from docbarge.extract.context import Context
 from docbarge.extract.image_metadata import is_photograph, metadata_of, with_metadata
 from docbarge.extract.ocr.pages import read_pictures
 from docbarge.extract.ocr.pictures import prepared
-from docbarge.extract.page_ranges import name_faults
+from docbarge.extract.page_ranges import ILLEGIBLE, name_faults
 from docbarge.extract.reading import Cause, Reading
 from docbarge.records import Status
 from docbarge.text import flatten
@@ -52,6 +52,7 @@ class _Frames:
     scans: list[int] = field(default_factory=list)  # indices of pages
     oversized: list[int] = field(default_factory=list)
     damaged: list[int] = field(default_factory=list)
+    illegible: list[int] = field(default_factory=list)
     is_whole: bool = False
 
 
@@ -70,7 +71,9 @@ def _read_scan(image: Image.Image, context: Context) -> Reading:
     frames = _frames_of(image, context)
     texts: dict[int, str] = {}
     if frames.scans and context.may_ocr:
-        texts = read_pictures(frames.scans, lambda index: _picture(image, frames, index), context)
+        texts, frames.illegible = read_pictures(
+            frames.scans, lambda index: _picture(image, frames, index), context
+        )
     if len(frames.oversized) == len(frames.places):
         return Reading.failure(Cause.TOO_LARGE, f"the image has over {MAX_PIXELS // 10**6} million pixels")
     if len(frames.damaged) + len(frames.oversized) == len(frames.places):
@@ -88,6 +91,7 @@ def _verdict(frames: _Frames, unread: set[int], has_text: bool, after_ocr: bool)
     losses += name_faults(
         {"cannot read": frames.damaged, "too many pixels on": frames.oversized, "OCR failed on": failed}
     )
+    losses += name_faults({ILLEGIBLE: frames.illegible})
     error = "; ".join(losses + name_faults({"scanned:": waiting}))
     if error:
         return Reading(Status.PARTIAL if losses else Status.NEEDS_OCR, error, scans=len(waiting))

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from itertools import groupby
 
 _MAX_RANGES_NAMED = 20
+ILLEGIBLE = "OCR reads little; check --ocr-language for"
 
 
 def name_faults(faults: Mapping[str, Iterable[int]]) -> list[str]:

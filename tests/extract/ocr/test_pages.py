@@ -12,7 +12,7 @@ from tests.programs import missing, require
 
 
 def read(image, language="eng"):
-    return read_pictures([0], lambda _: image, Context("", options=Options(ocr_language=language)))[0]
+    return read_pictures([0], lambda _: image, Context("", options=Options(ocr_language=language))).texts[0]
 
 
 def stripe(index):
@@ -33,7 +33,9 @@ def test_the_language_is_passed_on():
     if tesseract.missing("deu"):
         missing("Tesseract's German")
     assert read(image, "eng+deu") == "Size"
-    assert read_pictures([0], lambda _: image, Context("", options=Options(ocr_language="absent"))) == {}
+    assert (
+        read_pictures([0], lambda _: image, Context("", options=Options(ocr_language="absent"))).texts == {}
+    )
 
 
 def test_a_picture_without_text_gives_no_words():
@@ -49,7 +51,7 @@ def test_a_picture_without_text_gives_no_words():
 def test_a_page_that_reads_well_is_looked_at_once_and_a_blank_one_never(tmp_path, monkeypatch):
     fake_tesseract(tmp_path, monkeypatch, '[ "$OMP_THREAD_LIMIT" = 1 ] || exit 1')
     images = [stripe(0), Image.new("L", (90, 90), 255)]
-    assert read_pictures([0, 1], images.__getitem__, Context("")) == {0: "word100", 1: ""}
+    assert read_pictures([0, 1], images.__getitem__, Context("")).texts == {0: "word100", 1: ""}
     assert (tmp_path / "calls").read_text() == "100\n"
 
 
@@ -57,7 +59,7 @@ def test_a_page_that_reads_well_is_looked_at_once_and_a_blank_one_never(tmp_path
 def test_a_crash_or_stall_costs_one_page(tmp_path, monkeypatch, fault):
     fake_tesseract(tmp_path, monkeypatch, f"[ $width = 101 ] && {fault}")
     monkeypatch.setattr(tesseract, "MAX_SECONDS", 2)
-    assert read_pictures(range(3), stripe, Context("")) == {0: "word100", 2: "word102"}
+    assert read_pictures(range(3), stripe, Context("")).texts == {0: "word100", 2: "word102"}
 
 
 def test_more_pages_run_at_once_as_cores_come_free(tmp_path, monkeypatch):
@@ -71,7 +73,7 @@ def test_more_pages_run_at_once_as_cores_come_free(tmp_path, monkeypatch):
         cores=lambda: len(calls.read_text().split()) + 1,
         beat=lambda: beaters.add(threading.current_thread()),
     )
-    assert read_pictures(range(3), stripe, context) == {0: "word100", 1: "word101", 2: "word102"}
+    assert read_pictures(range(3), stripe, context).texts == {0: "word100", 1: "word101", 2: "word102"}
     assert beaters == {threading.current_thread()}
 
 
@@ -84,5 +86,5 @@ def test_no_page_is_drawn_before_a_core_is_free_for_it(tmp_path, monkeypatch):
         ahead.append(index - len(ended.read_text().split()))
         return stripe(index)
 
-    assert len(read_pictures(range(8), draw, Context("", cores=lambda: 2))) == 8
+    assert len(read_pictures(range(8), draw, Context("", cores=lambda: 2)).texts) == 8
     assert max(ahead) <= 1

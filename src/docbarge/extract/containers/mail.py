@@ -8,9 +8,9 @@ from functools import cache
 from typing import IO, BinaryIO
 from urllib.parse import unquote
 
+from docbarge.extract.charsets import decode
 from docbarge.extract.containers.mime.body import BAD_ENCODING, Body, file_name
 from docbarge.extract.containers.mime.headers import header_text, split_headers
-from docbarge.extract.containers.mime.labels import short_text
 from docbarge.extract.containers.mime.parts import Part
 from docbarge.extract.context import Context, Member
 from docbarge.extract.metadata import all_of, first_of, raw_meta, split_keywords
@@ -86,7 +86,7 @@ def _members(body: Body, date: str) -> Iterator[Member]:
 
 def _given_name(part: Part, likely_charset: str) -> str:
     raw, charset = file_name(part)
-    name = short_text(raw, charset) if charset else header_text(raw, likely_charset)
+    name = decode(raw, charset) if charset else header_text(raw, likely_charset)
     if not name:  # the parts of a saved page have an address
         name = unquote(re.split("[?#]", header_text(part.headers.raw("content-location")))[0])
     # Some programs send the file's whole path.

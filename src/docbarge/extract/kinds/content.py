@@ -3,7 +3,7 @@
 import os
 from typing import BinaryIO
 
-from docbarge.extract.charsets import text_sample
+from docbarge.extract.kinds.sample import text_sample
 from docbarge.extract.kinds.signatures import binary_type, signed_type
 from docbarge.extract.kinds.table import (
     CAMERA_RAW,

@@ -11,6 +11,7 @@ from docbarge.extract.pdf.mend import mend
 UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # Chinese and Japanese
 _SURE = 80
 _PLAUSIBLE = 60
+_WRITTEN = 20  # words
 # Specks and edges are read as one or two letters, often with confidence.
 _SUBSTANTIAL = re.compile(rf"\w\S*\w\S*\w|[{UNSPACED}\uac00-\ud7af]{{2}}")
 _FALSE_SPACE = re.compile(f"(?<=[{UNSPACED}]) (?=[{UNSPACED}])")
@@ -23,6 +24,12 @@ def weight(words: Sequence[Word]) -> int:
 
 def reads_well(words: Sequence[Word]) -> bool:
     return weight(words) > 0.5 * sum(len(word.text) for word in words)
+
+
+def is_illegible(words: Sequence[Word]) -> bool:
+    """Much writing, and little of it read: another script, or handwriting. A picture gives only crumbs."""
+    is_written = sum(len(word.text) > 3 for word in words) >= _WRITTEN
+    return is_written and weight(words) < 0.4 * sum(len(word.text) for word in words)
 
 
 def text_of(words: Sequence[Word]) -> str:

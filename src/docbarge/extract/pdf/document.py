@@ -22,6 +22,7 @@ class Condition(Enum):
     SCANNED = auto()
     DAMAGED = auto()
     OCR_FAILED = auto()
+    ILLEGIBLE = auto()
 
 
 @dataclass(frozen=True)

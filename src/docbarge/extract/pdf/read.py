@@ -7,7 +7,7 @@ from functools import partial
 from typing import BinaryIO
 
 from docbarge.extract.context import Context
-from docbarge.extract.page_ranges import name_faults
+from docbarge.extract.page_ranges import ILLEGIBLE, name_faults
 from docbarge.extract.pdf.document import Condition, Document, Page, Unopenable
 from docbarge.extract.pdf.fallback import CheckedDocument, open_with_pdfminer
 from docbarge.extract.pdf.metadata import with_metadata
@@ -25,6 +25,7 @@ _UNUSABLE = (Condition.SCANNED, Condition.GARBLED)
 _FAULTS = {
     Condition.DAMAGED: "cannot read",
     Condition.OCR_FAILED: "OCR failed on",
+    Condition.ILLEGIBLE: ILLEGIBLE,
     Condition.SCANNED: "scanned:",
     Condition.GARBLED: "no usable characters on",
 }

@@ -21,11 +21,15 @@ def with_ocr(
     pages: Sequence[Page], indices: Sequence[int], document: Document, source: Source, context: Context
 ) -> list[Page]:
     texts: dict[int, str] = {}
+    illegible: list[int] = []
     with suppress(Unopenable, Locked), closing(unlock(partial(PdfiumDocument, source), context)) as drawn:
         # Where the engines count differently, an index may mean another page.
         if drawn.page_count == document.page_count:
-            texts = read_pictures(indices, partial(render, drawn), context)
+            texts, illegible = read_pictures(indices, partial(render, drawn), context)
     read = {index: _with_text(pages[index], texts.get(index)) for index in indices}
+    for index in illegible:
+        if pages[index].condition is not Condition.READ:  # under --ocr always, its own text may be whole
+            read[index] = replace(read[index], condition=Condition.ILLEGIBLE)
     return [read.get(index, page) for index, page in enumerate(pages)]
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import BinaryIO
 
-from docbarge.extract.charsets import text_sample
+from docbarge.extract.kinds.sample import text_sample
 from docbarge.extract.reading import Cause, Failure
 
 _HEAD = 16 << 10

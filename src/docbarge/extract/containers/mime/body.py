@@ -4,7 +4,6 @@ import re
 from dataclasses import dataclass, field
 
 from docbarge.extract.charsets import decode
-from docbarge.extract.containers.mime.labels import long_text
 from docbarge.extract.containers.mime.parts import Multipart, Part, part_at, split
 from docbarge.extract.containers.mime.smime import signed_content
 from docbarge.extract.containers.mime.transfer import unflowed
@@ -82,7 +81,7 @@ class Body:
             self.faults[BAD_ENCODING] = None
         charset = part.headers.charset()
         self.charset = self.charset or charset
-        text = long_text(content, charset)
+        text = decode(content, charset)
         if part.type in _HTML:
             text = visible_text(text)
         elif _has(part, b"format", b"flowed"):

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from email.utils import parsedate_to_datetime
 from urllib.parse import unquote_to_bytes
 
-from docbarge.extract.containers.mime.labels import short_text
+from docbarge.extract.charsets import decode
 from docbarge.extract.containers.mime.transfer import from_base64
 from docbarge.extract.metadata import iso_date
 
@@ -95,15 +95,13 @@ def header_text(value: bytes, charset: str = "") -> str:
     """With RFC 2047's words decoded. The charset is the best guess for bytes that stand outside them."""
     if b"=?" not in value:
         return _plain(value, charset)
-    return "".join(
-        short_text(run, claimed) if claimed else _plain(run, charset) for run, claimed in _runs(value)
-    )
+    return "".join(decode(run, claimed) if claimed else _plain(run, charset) for run, claimed in _runs(value))
 
 
 def _plain(value: bytes, charset: str) -> str:
     if value.isascii() and b"\x1b" not in value:  # an escape starts ISO-2022 text
         return value.decode()
-    return short_text(value, charset)
+    return decode(value, charset)
 
 
 def _runs(value: bytes) -> Iterator[tuple[bytes, str]]:
