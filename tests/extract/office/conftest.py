@@ -3,7 +3,7 @@ from xml.sax.saxutils import escape
 
 import pytest
 
-from tests.extract.office.making import full_docx, full_pptx, full_xlsx
+from tests.extract.office.making import full_docx, full_pptx, full_xlsx, mac_xlsx
 from tests.programs import require
 
 # What to open, what to save it as, with which filter and password.
@@ -17,6 +17,7 @@ _CONVERSIONS = [
     ("full.xlsx", "full.ods", "calc8", ""),
     ("full.xlsx", "locked.xls", "MS Excel 97", "sesame"),
     ("full.xlsx", "protected.xls", "MS Excel 97", "VelvetSweatshop"),
+    ("mac.xlsx", "mac.xls", "MS Excel 97", ""),
     ("full.pptx", "full.ppt", "MS PowerPoint 97", ""),
     ("full.pptx", "full.odp", "impress8", ""),
 ]
@@ -37,7 +38,12 @@ End Sub
 
 @pytest.fixture(scope="session")
 def made():
-    return {"full.docx": full_docx(), "full.xlsx": full_xlsx(), "full.pptx": full_pptx()}
+    return {
+        "full.docx": full_docx(),
+        "full.xlsx": full_xlsx(),
+        "full.pptx": full_pptx(),
+        "mac.xlsx": mac_xlsx(),
+    }
 
 
 @pytest.fixture(scope="session")

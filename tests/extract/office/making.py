@@ -3,11 +3,13 @@
 import io
 import re
 import zipfile
+from datetime import date, datetime
 
 import docx
 import openpyxl
 import pptx
 from openpyxl.comments import Comment
+from openpyxl.utils.datetime import CALENDAR_MAC_1904
 from PIL import Image
 from pptx.chart.data import CategoryChartData
 from pptx.enum.chart import XL_CHART_TYPE
@@ -142,6 +144,16 @@ def short_xlsx(*rows):
     return saved(book)
 
 
+def mac_xlsx():
+    book = openpyxl.Workbook()
+    book.epoch = CALENDAR_MAC_1904
+    book.active.append([date(2020, 3, 1), date(2021, 12, 24), 42429, "word"])
+    book.active.append([datetime(2019, 1, 2, 6, 7, 8)])
+    book.active.append([date(2018, 5, 6)])
+    book.active["D1"].number_format = "yyyy-mm-dd"
+    return saved(book)
+
+
 def describe(properties):
     properties.title = "Harbour survey"
     properties.keywords = "tides; moorings"
@@ -208,7 +220,8 @@ def full_xlsx():
     hidden["A1"] = "hiddenword"
     drawing = (
         '<wsDr xmlns="http://schemas.openxmlformats.org/drawingml/2006/spreadsheetDrawing"'
-        ' xmlns:a="http://schemas.openxmlformats.org/drawingml/2006/main"><absoluteAnchor><pos x="0" y="900000"/>'
+        ' xmlns:a="http://schemas.openxmlformats.org/drawingml/2006/main">'
+        '<absoluteAnchor><pos x="0" y="900000"/>'
         '<ext cx="900000" cy="400000"/><sp><nvSpPr><cNvPr id="2" name="Box"/><cNvSpPr txBox="1"/></nvSpPr>'
         '<spPr><a:prstGeom prst="rect"/></spPr><txBody><a:bodyPr/><a:p><a:r><a:t>boxword</a:t></a:r></a:p>'
         "</txBody></sp><clientData/></absoluteAnchor></wsDr>"

@@ -96,6 +96,14 @@ def test_a_strict_workbook_is_read_like_an_ordinary_one(made):
     assert read(data) == read(made["full.xlsx"])
 
 
+@pytest.mark.parametrize("name", ["mac.xlsx", "mac.xls"])
+def test_a_workbook_that_counts_from_1904_shows_the_right_dates(documents, name):
+    assert (
+        read(documents[name]).text
+        == "Sheet  2020-03-01 2021-12-24 42429 word  2019-01-02 6:07:08  2018-05-06"
+    )
+
+
 @pytest.mark.parametrize("name", ["full.pptx", "full.ppt"])
 def test_slides_are_pages_with_their_notes_and_comments(documents, name):
     first, second, third = read(documents[name]).pages

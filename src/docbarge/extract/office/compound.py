@@ -1,6 +1,6 @@
 """OLE compound files, the container of the old Office formats."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, BinaryIO
 
@@ -26,3 +26,12 @@ def has_stream(file: BinaryIO, name: str) -> bool:
     with suppress(Failure), open_compound(file) as compound:
         return bool(compound.get_type(name) == olefile.STGTY_STREAM and compound.get_size(name))
     return False
+
+
+def change_stream(path: str, name: str, change: Callable[[bytes], bytes | None]) -> None:
+    """In place, so the length must stay. Damage is left for the parser to report."""
+    with suppress(Failure), open(path, "r+b") as file, open_compound(file) as compound:
+        if compound.get_type(name) == olefile.STGTY_STREAM and (
+            new := change(compound.openstream(name).read())
+        ):
+            compound.write_stream(name, new)

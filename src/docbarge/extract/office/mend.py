@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Callable, Iterator
+from functools import partial
 from html.entities import name2codepoint
 from zipfile import ZipFile
 
+from docbarge.extract.office.dates import counts_from_1904, sheet_from_1900
 from docbarge.extract.office.package import embedded_files, part
 
 _STRICT = b"http://purl.oclc.org/ooxml/"
@@ -20,10 +22,13 @@ _ODF_PROMPT = re.compile(
 def mended_parts(package: ZipFile) -> Iterator[tuple[str, bytes]]:
     """Each part that has to change, by name."""
     is_strict = _STRICT in part(package, "_rels/.rels")
+    is_from_1904 = counts_from_1904(part(package, "xl/workbook.xml"))
     for name in dict.fromkeys(package.namelist()):
         mends = [mend for names, mend in _MENDS if names.fullmatch(name)]
         if is_strict and name.endswith((".xml", ".rels")):
             mends.append(_as_transitional)
+        if is_from_1904 and name.startswith("xl/worksheets/"):
+            mends.append(partial(sheet_from_1900, part(package, "xl/styles.xml")))
         if mends:
             xml = original = part(package, name)
             for mend in mends:

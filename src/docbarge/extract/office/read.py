@@ -12,7 +12,8 @@ from zipfile import ZipFile
 from docbarge.extract.context import Context, Member
 from docbarge.extract.office import package as packages
 from docbarge.extract.office import rtf, tika
-from docbarge.extract.office.compound import has_stream
+from docbarge.extract.office.compound import change_stream, has_stream
+from docbarge.extract.office.dates import stream_from_1900
 from docbarge.extract.office.mend import mended_parts
 from docbarge.extract.office.metadata import with_metadata
 from docbarge.extract.office.salvage import salvage
@@ -91,6 +92,8 @@ def _write_copy(file: BinaryIO, package: ZipFile | None, copy: IO[bytes]) -> lis
     copy.flush()
     if package:
         packages.replace_parts(copy.name, mended_parts(package))
+    elif head.startswith(_OLE):
+        change_stream(copy.name, "Workbook", stream_from_1900)
     return [_CUT_SHORT] if head.startswith(_ZIP) and not package else []
 
 
