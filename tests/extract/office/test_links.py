@@ -1,6 +1,9 @@
-"""Nothing that a document points to is fetched or read."""
+"""Nothing that a document points to is fetched or read, and no program is run."""
 
+import os
 import socket
+import subprocess
+import sys
 
 import pytest
 
@@ -75,3 +78,16 @@ def test_what_a_document_points_to_is_left_alone(make, target):
     reading = read(make(target))
     assert "ownword" in reading.text
     assert "outsideword" not in repr(reading)
+
+
+def test_tika_never_runs_tesseract_but_others_still_can(tmp_path):
+    (tmp_path / "tesseract").write_text('#!/bin/sh\necho "ran $1" >> "$0.log"\n')
+    (tmp_path / "tesseract").chmod(0o755)
+    # Tika looks at the environment once, so this needs a process of its own.
+    script = (
+        "import os; from tests.extract.office.making import read, short_docx;"
+        "read(short_docx('word')); os.system('tesseract afterwards')"
+    )
+    changed = {"PATH": f"{tmp_path}:{os.environ['PATH']}", "PYTHONPATH": os.pathsep.join(sys.path)}
+    subprocess.run([sys.executable, "-c", script], env=os.environ | changed, check=True, timeout=120)
+    assert (tmp_path / "tesseract.log").read_text() == "ran afterwards\n"

@@ -96,7 +96,7 @@ def _extractor() -> Any:
 
 def _stream(path: str) -> Iterator[str]:
     decoder = codecs.getincrementaldecoder("utf-8")("replace")
-    with _no_stack_traces():
+    with _no_stack_traces(), _no_programs():
         reader, _ = _extractor().extract_file(path)
         while chunk := reader.read(_CHUNK):
             yield decoder.decode(chunk)
@@ -105,7 +105,7 @@ def _stream(path: str) -> Iterator[str]:
 @contextmanager
 def _refusals() -> Iterator[None]:
     try:
-        with _no_stack_traces():
+        with _no_stack_traces(), _no_programs():
             yield
     except TypeError as error:  # how the binding reports every Java exception
         raise Refused from error
@@ -122,6 +122,16 @@ def _no_stack_traces() -> Iterator[None]:
     finally:
         os.dup2(stderr, 2)
         os.close(stderr)
+
+
+@contextmanager
+def _no_programs() -> Iterator[None]:
+    """Even with its OCR off, Tika tries out Tesseract for each file, which takes longer than reading it."""
+    os.putenv("PATH", os.devnull)
+    try:
+        yield
+    finally:
+        os.putenv("PATH", os.environ.get("PATH", os.defpath))
 
 
 def _type(metadata: Metadata) -> str:
