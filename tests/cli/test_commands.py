@@ -25,7 +25,7 @@ def test_help_imports_nothing_heavy():
 def test_the_summary_adds_up_and_its_command_lists_every_failure(archive, tmp_path):
     write_pdf(archive / "good.pdf")
     (archive / ".hidden").write_text("x")
-    (archive / "tune.mp3").write_bytes(b"ID3" + bytes(50))
+    (archive / "tune.mp3").write_bytes(b"ID3\x03" + bytes(50))
     for number in range(7):
         (archive / f"bad{number}.pdf").write_text("not a PDF")
     said = run("extract", archive, tmp_path / "my records", code=1).stdout

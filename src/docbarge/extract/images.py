@@ -37,6 +37,7 @@ _FORMATS = (
     "PSD",
     "ICO",
     "AVIF",
+    "TGA",
 )
 _PAGED = ("TIFF", "DCX")  # in other formats, further frames are an animation, layers or previews
 _MIN_LINE_HEIGHT = 12
