@@ -25,6 +25,7 @@ _COPIED = (
     *("checksum", "fields"),
 )
 _JSON = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), allow_nan=False)
+_NO_FOLDER = re.compile(r"(\w*hdfs:/?)?")  # the start of a path, or of a URI
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -115,4 +116,4 @@ def _plain(record: Record, text: str) -> dict[str, Any]:
 
 def _ancestors(folder: str) -> list[str]:
     paths = accumulate(folder.rstrip("/").split("/"), lambda parent, name: f"{parent}/{name}")
-    return [path for path in paths if path]
+    return [path for path in paths if not _NO_FOLDER.fullmatch(path)]

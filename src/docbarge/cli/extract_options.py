@@ -1,12 +1,22 @@
 """The options that choose files and shape their records."""
 
 import re
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from docbarge.cli.options import COUNT, Decorator, max_unread, together, valued
 from docbarge.extract.reading import PdfEngine
 from docbarge.extract.settings import Limits, Ocr
+
+if TYPE_CHECKING:
+    from docbarge.storage.places import Place
+
+
+def archive(typed: str, given: dict[str, Any]) -> "Place":
+    from docbarge.storage.places import is_in_hdfs, open_store
+
+    return open_store(typed, given["webhdfs"]) if is_in_hdfs(typed) else typed
 
 
 def _with_configured(

@@ -1,4 +1,4 @@
-"""An archive on disk, seen through a run's settings."""
+"""An archive, seen through a run's settings."""
 
 import os
 from collections.abc import Iterable
@@ -14,11 +14,14 @@ from docbarge.extract.passwords import Passwords, read_passwords
 from docbarge.extract.recipe import Recipe, recipe_for
 from docbarge.extract.rules import as_patterns
 from docbarge.extract.settings import Ocr, Settings
+from docbarge.extract.stored import StoreWalk
 from docbarge.extract.task import Task
 from docbarge.extract.walk import Walk
 from docbarge.home import cache_folder, data_folder
 from docbarge.parts.folder import Marker
 from docbarge.records import read_exactly, spell_exactly
+from docbarge.storage.places import Place, is_in_hdfs, open_store
+from docbarge.storage.store import Store
 
 
 def real_path(typed: str | Path, if_missing: str) -> str:
@@ -31,17 +34,31 @@ def real_path(typed: str | Path, if_missing: str) -> str:
         raise UsageError(f"cannot reach {typed}: {error.strerror}.") from None
 
 
-def locate_archive(archive: str | Path) -> str:
-    """The archive's real path, so that every way of typing it gives the same ids."""
-    path = real_path(
-        archive, f"the archive {archive} does not exist. Check the path, and that it is mounted."
-    )
-    if not os.path.isdir(path):
-        raise UsageError(f"the archive {archive} is not a folder. Name its folder, and add --include NAME.")
-    return path
+def locate_archive(archive: Place) -> str | Store:
+    """The archive's real path, so that every way of typing it gives the same ids; or its place in HDFS."""
+    missing = "does not exist. Check the path, and that it is mounted."
+    if is_in_hdfs(archive):
+        found: str | Store = (store := open_store(archive))
+        if (entry := store.entry()) is None:
+            raise UsageError(f"the archive {store.place} {missing}")
+        is_folder = entry.is_folder
+    else:
+        archive = archive.place if isinstance(archive, Store) else archive
+        is_folder = os.path.isdir(found := real_path(archive, f"the archive {archive} {missing}"))
+    if not is_folder:
+        raise UsageError(
+            f"the archive {name_of(found)} is not a folder. Name its folder, and add --include NAME."
+        )
+    return found
+
+
+def name_of(archive: str | Store) -> str:
+    return archive.place if isinstance(archive, Store) else archive
 
 
 def as_root(path_prefix: str) -> str:
+    if is_in_hdfs(path_prefix):
+        return path_prefix.rstrip("/")
     if not path_prefix.startswith("/"):
         raise UsageError(f"--path-prefix {path_prefix} is not an absolute path. Write it like /share/legal.")
     return os.path.normpath(path_prefix)
@@ -50,11 +67,12 @@ def as_root(path_prefix: str) -> str:
 class Archive:
     def __init__(
         self,
-        folder: str,
+        located: str | Store,
         given: Settings,
         output: Iterable[str] = (),
         earlier: Marker | None = None,
     ) -> None:
+        folder, store = name_of(located), located if isinstance(located, Store) else None
         patterns = as_patterns(given.include, folder), as_patterns(given.exclude, folder)
         self._earlier = earlier or Marker("", [], {}, [])
         remembered = dict(self._earlier.settings)
@@ -65,7 +83,7 @@ class Archive:
         self.settings = typed.over(remembered)
         self.given, self.folder = given, folder
         self.root = as_root(self.settings.path_prefix) if self.settings.path_prefix else folder
-        self.recipe = recipe_for(self.settings, self.root)
+        self.recipe = replace(recipe_for(self.settings, self.root), store=store)
         self.follows_links, self.rules = self.recipe.follow_links, self.recipe.rules
         self.ocr_is_off = self.settings.ocr == Ocr.NEVER
         self._own = {*output, str(data_folder()), str(cache_folder().resolve())}
@@ -112,6 +130,8 @@ class Archive:
         )
 
     def walk(self) -> Walk:
+        if self.recipe.store:
+            return StoreWalk(self.recipe.store, self.rules, self._own)
         return Walk(self.folder, self.rules, self._own, self.follows_links)
 
     def require_files(self) -> None:

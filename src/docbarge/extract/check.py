@@ -1,6 +1,5 @@
 """The archive against its records. Nothing here changes anything."""
 
-import os
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
@@ -8,7 +7,7 @@ from itertools import islice
 
 from docbarge.differences import Difference, Kind, Needs
 from docbarge.extract.archive import Archive
-from docbarge.extract.contents import checksum, open_regular
+from docbarge.extract.contents import checksum, open_file
 from docbarge.extract.settings import cores
 from docbarge.extract.survey import Survey
 from docbarge.parts.deletions import DeletionLimit
@@ -71,7 +70,7 @@ def content_differences(
     def compare(expected: tuple[str, str]) -> Difference | None:
         source, digest = expected
         try:
-            with open_regular(archive.file(source), archive.follows_links) as file:
+            with open_file(archive.recipe, archive.file(source)) as file:
                 same = checksum(file) == digest
         except OSError as error:
             return Difference(Kind.UNREADABLE, source, str(error.strerror), Needs.DEEP)
@@ -98,8 +97,8 @@ def distrust_changed(
 
 def _why_unreadable(archive: Archive, source: str) -> str:
     try:
-        with open_regular(archive.file(source), archive.follows_links) as file:
-            os.read(file.fileno(), 1)
+        with open_file(archive.recipe, archive.file(source), is_wanted=lambda head: False) as file:
+            file.read(1)
     except OSError as error:
         return str(error.strerror)
     return ""

@@ -4,9 +4,25 @@ import errno
 import hashlib
 import os
 import stat
+from collections.abc import Callable
 from typing import BinaryIO
 
 from docbarge.extract.reading import Heartbeat
+from docbarge.extract.recipe import Recipe
+
+
+def open_file(
+    recipe: Recipe,
+    file: str,
+    beat: Heartbeat = lambda: None,
+    is_wanted: Callable[[bytes], bool] = lambda head: True,
+) -> BinaryIO:
+    """A file that has to be fetched ends after its head, if that is not wanted."""
+    if recipe.store:
+        from docbarge.extract.stored import fetch
+
+        return fetch(recipe.store, file, beat, is_wanted)
+    return open_regular(file, recipe.follow_links)
 
 
 def open_regular(path: str, follow_links: bool) -> BinaryIO:

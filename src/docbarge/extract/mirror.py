@@ -3,14 +3,13 @@
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from itertools import groupby, zip_longest
-from pathlib import Path
 from typing import Protocol
 
 from docbarge.documents import fingerprint
 from docbarge.errors import DocbargeError
 from docbarge.extract.archive import Archive, locate_archive
 from docbarge.extract.check import distrust_changed, look_over
-from docbarge.extract.reading import Cause
+from docbarge.extract.runner import Runner
 from docbarge.extract.settings import Limits, Settings
 from docbarge.extract.summary import ExtractSummary
 from docbarge.extract.survey import Round, Survey
@@ -19,33 +18,34 @@ from docbarge.parts.deletions import DeletionLimit
 from docbarge.parts.folder import Marker, Part, RecordFolder
 from docbarge.parts.rows import Row
 from docbarge.parts.writer import FolderWriter, check_output, open_writer
-from docbarge.records import Status, spell_exactly, tidy
+from docbarge.records import spell_exactly, tidy
 from docbarge.report import SILENT, Reporter
 from docbarge.storage.places import Place, open_store
 
 
 def extract(
-    archive: str | Path,
+    archive: Place,
     place: Place,
     *,
     settings: Settings = Settings(),
     limits: Limits = Limits(),
     deletions: DeletionLimit = DeletionLimit(),
     deep: bool = False,
+    runner: Runner | None = None,
     reporter: Reporter = SILENT,
 ) -> ExtractSummary:
     """Make the record folder at `place` mirror the archive. Only new and changed files are read."""
     folder = RecordFolder(open_store(place))
     source = open_archive(archive, folder, settings)
     reporter.note(f"Records: {folder.store.place}")
-    with open_mirror(source, folder, reporter, deep=deep) as mirror:
+    with open_mirror(source, folder, reporter, deep=deep, runner=runner) as mirror:
         mirror.update(limits, deletions)
         mirror.read_scans(limits)
         return mirror.sum_up()
 
 
 def open_archive(
-    archive: str | Path, folder: RecordFolder, settings: Settings, like: Marker | None = None
+    archive: Place, folder: RecordFolder, settings: Settings, like: Marker | None = None
 ) -> Archive:
     """The archive, under the settings that the folder remembers, or else those of `like`. Changes nothing."""
     found = Archive(locate_archive(archive), settings, [folder.store.place], folder.marker() or like)
@@ -57,23 +57,23 @@ def open_archive(
 
 @contextmanager
 def open_mirror(
-    archive: Archive, folder: RecordFolder, reporter: Reporter, *, deep: bool = False
+    archive: Archive,
+    folder: RecordFolder,
+    reporter: Reporter,
+    *,
+    deep: bool = False,
+    runner: Runner | None = None,
 ) -> Iterator["Mirror"]:
     """Lock the folder and walk the archive. With `deep`, contents are checked, not only dates."""
+    if runner:
+        runner.check(folder.store)
     with open_writer(folder, archive.marker) as writer:
         for part in filter(folder.is_altered, writer.parts) if deep else ():
             writer.distrust(part)
         with look_over(archive, folder, writer.parts, reporter) as survey:
             if deep:
                 distrust_changed(archive, folder, writer.parts, survey, reporter)
-            yield Mirror(archive, folder, writer, survey)
-
-
-def _should_stand(old: Row, new: Row) -> bool:
-    """Whether yesterday's text is a better record than today's failure."""
-    untouched = (old.size, old.modified) == (new.size, new.modified)
-    passing = new.error.startswith(Cause.UNREADABLE) or (new.attempts > 0 and untouched)
-    return passing and new.status == Status.FAILED != old.status
+            yield Mirror(archive, folder, writer, survey, runner)
 
 
 class Follower(Protocol):
@@ -87,7 +87,15 @@ class Follower(Protocol):
 
 
 class Mirror:
-    def __init__(self, archive: Archive, folder: RecordFolder, writer: FolderWriter, survey: Survey) -> None:
+    def __init__(
+        self,
+        archive: Archive,
+        folder: RecordFolder,
+        writer: FolderWriter,
+        survey: Survey,
+        runner: Runner | None,
+    ) -> None:
+        self._runner, survey.is_remote = runner, runner is not None
         self._archive, self._folder, self._writer, self._survey = archive, folder, writer, survey
         self._plan, self.summary = survey.plan, survey.summary
 
@@ -114,11 +122,13 @@ class Mirror:
 
     def _read(self, chosen: Round, may_ocr: bool, limits: Limits, follower: Follower | None) -> int:
         """Gives the number of files whose records were written."""
-        written = 0
-
-        def take(outcome: Outcome) -> None:
-            nonlocal written
-            written += self._take(outcome, follower)
+        recipe = self._archive.reading_recipe(may_ocr=may_ocr)
+        if self._runner:
+            written = self._survey.delegate(
+                chosen, recipe, limits, self._runner, self._folder.store, self._adopt
+            )
+            self._writer.sweep()
+            return written
 
         def tick() -> None:
             self._writer.checkpoint()
@@ -126,7 +136,7 @@ class Mirror:
                 follower.tick()
 
         try:
-            self._survey.read(chosen, self._archive.reading_recipe(may_ocr=may_ocr), limits, take, tick)
+            written = self._survey.read(chosen, recipe, limits, lambda done: self._take(done, follower), tick)
         except (KeyboardInterrupt, DocbargeError):
             with suppress(DocbargeError, OSError):
                 self._writer.close_part()  # so that the next run need not read these again
@@ -134,24 +144,24 @@ class Mirror:
         self._writer.close_part()
         return written
 
-    def _take(self, outcome: Outcome, follower: Follower | None) -> bool:
-        new, old = outcome.row, self._plan.row(outcome.row.source)
-        if old and _should_stand(old, new):
-            self._survey.unreachable(outcome.task.file, new.error)
-            return False
-        known = self._plan.fingerprints(new.source) if old and follower else set()
+    def _take(self, outcome: Outcome, follower: Follower | None) -> None:
+        known = self._plan.fingerprints(outcome.row.source) if outcome.task.held and follower else set()
         self._plan.hold(self._writer.number, (row for _, row in outcome))
         self._writer.add(outcome)
         if follower:
             for line, row in outcome:
                 if row.fingerprint not in known:
                     follower.changed(line)
-        return True
+
+    def _adopt(self, file: str, side_file: str, size: int) -> None:
+        part = self._writer.adopt(file, side_file, size)
+        self._plan.hold(part.number, self._folder.rows(part))
 
     def _publish(self) -> None:
         outdated = self._plan.outdated_parts()
         dropped = [part for part in self._writer.parts if part.number in outdated]
-        dropped += self._writer.crumbs(but=dropped)
+        if not self._runner:  # merging would draw a job's text through this process
+            dropped += self._writer.crumbs(but=dropped)
         for part in dropped:
             self._carry_over(part)
         self._writer.publish(dropped, complete=not (self.summary.unreachable or self.summary.pending))

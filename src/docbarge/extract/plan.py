@@ -9,7 +9,7 @@ from typing import NamedTuple
 from docbarge.extract.archive import Archive
 from docbarge.extract.recipe import Recipe
 from docbarge.extract.settings import Limits
-from docbarge.extract.task import Task
+from docbarge.extract.task import FILE_WORK, SCAN_WORK, Held, Task
 from docbarge.extract.walk import Found
 from docbarge.parts.folder import Part
 from docbarge.parts.rows import DAMAGED, Row
@@ -29,6 +29,8 @@ CREATE VIEW documents AS
 _WORTH_A_TRY = "(attempts < :most OR held.limits != :limits OR :retry)"
 _SAME = "(held.size, held.modified, held.stamp) IS (files.size, files.modified, files.stamp)"
 _SAME_LOOK = "(held.size, held.modified) IS (files.size, files.modified)"
+_HELD = f"""CASE WHEN part IS NULL THEN {Held.NOTHING:d} WHEN status = 'failed' THEN {Held.FAILURE:d}
+                 WHEN {_SAME_LOOK} THEN {Held.SAME:d} ELSE {Held.OLDER:d} END"""
 # A stamp is the inode's change time, a slash, and the settings.
 _SAME_BUT_INODE = f"({_SAME_LOOK} AND ltrim(held.stamp, '-0123456789') = ltrim(files.stamp, '-0123456789'))"
 
@@ -97,11 +99,11 @@ class Plan:
         self._files_in[part] += bool(last.member)
 
     def choose(self, limits: Limits, *, ocr_follows: bool = False) -> tuple[int, int]:
-        """Decide what to read. Gives the number of files and their bytes."""
+        """Decide what to read. Gives the number of files and their work."""
         return self._choose(
             f"""SELECT source, files.size, files.modified, files.stamp,
                        CASE WHEN {_SAME} THEN attempts ELSE 0 END AS attempts, :limits AS limits, 0 AS scans,
-                       {_SAME_LOOK} AS again
+                       {_HELD} AS held, {_SAME_LOOK} AS again
                 FROM files LEFT JOIN held USING (source)
                 WHERE NOT {_SAME} OR (attempts AND {_WORTH_A_TRY} AND NOT (scans AND {ocr_follows:d}))
                    OR (:retry AND source IN (SELECT source FROM documents WHERE status = 'failed'))""",
@@ -109,10 +111,10 @@ class Plan:
         )
 
     def choose_scans(self, limits: Limits) -> tuple[int, int]:
-        """Decide what goes to OCR. Gives the number of files and their bytes."""
+        """Decide what goes to OCR. Gives the number of files and their work."""
         return self._choose(
             f"""SELECT source, held.size, held.modified, held.stamp, attempts, :limits AS limits, scans,
-                       attempts > 0 AS again
+                       {_HELD} AS held, attempts > 0 AS again
                 FROM held CROSS JOIN files USING (source) WHERE scans AND {_SAME} AND {_WORTH_A_TRY}""",
             limits,
         )
@@ -121,8 +123,9 @@ class Plan:
         self._rounds += 1  # a run that was cut short may still have a cursor on the last round's table
         values = {"most": limits.max_attempts, "limits": limits.per_file, "retry": limits.retry_failed}
         self._db.execute(f"CREATE TABLE todo{self._rounds} AS {query}", values)
-        count, size = self._db.execute(f"SELECT count(*), total(size) FROM todo{self._rounds}").fetchone()
-        return count, int(size)
+        work = f"total({FILE_WORK} + size + scans * {SCAN_WORK})"
+        count, total = self._db.execute(f"SELECT count(*), {work} FROM todo{self._rounds}").fetchone()
+        return count, int(total)
 
     def tasks(self, recipe: Recipe) -> Iterator[Task]:
         """The largest come first, so that no long file is left for the end; of scans, the shortest.
@@ -174,10 +177,6 @@ class Plan:
 
     def recorded(self) -> int:
         return int(self._db.execute("SELECT count(*) FROM held").fetchone()[0])
-
-    def row(self, source: str) -> Row | None:
-        found = self._db.execute("SELECT * FROM held WHERE source = ?", [source]).fetchone()
-        return Row._make(found[2:]) if found else None
 
     def find_absent(self) -> None:
         """Note the recorded files that the walk did not find. Each arrival explains one of them as a move."""

@@ -12,6 +12,7 @@ from docbarge.extract.passwords import Passwords, passwords_version
 from docbarge.extract.reading import PdfEngine
 from docbarge.extract.rules import Rules
 from docbarge.extract.settings import Ocr, Settings
+from docbarge.storage.store import Store
 
 # Raise this when the same file would give another record, so that every file is read again.
 READER_VERSION = 1
@@ -32,6 +33,7 @@ class Recipe:
     follow_links: bool
     version: str  # of what every record depends on
     versions: Mapping[Use, str]
+    store: Store | None = None  # of an archive in HDFS
     passwords: Passwords = field(default_factory=Passwords)
     may_ocr: bool = False
     plain: bool = False

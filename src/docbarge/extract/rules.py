@@ -98,6 +98,7 @@ def as_patterns(typed: Sequence[str] | None, archive: str) -> list[str] | None:
         return None
     patterns = []
     for text in filter(None, typed):
+        text = text.removeprefix(archive) if "://" in archive and text.startswith(f"{archive}/") else text
         pattern = "\\" + text if text.startswith("#") else re.sub(r"^\./", "/", text)
         patterns.append(pattern)
         for path in (os.path.expanduser(text), os.path.join(archive, text)):

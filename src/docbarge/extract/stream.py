@@ -4,7 +4,6 @@ import gzip
 import tempfile
 from contextlib import closing, nullcontext
 from dataclasses import replace
-from pathlib import Path
 from typing import IO
 
 from docbarge.errors import UsageError
@@ -22,7 +21,7 @@ from docbarge.text import escaped
 
 
 def extract_to_stream(
-    archive: str | Path,
+    archive: Place,
     output: IO[bytes] | gzip.GzipFile,
     *,
     plain: bool = False,
@@ -44,15 +43,14 @@ def extract_to_stream(
                 if row.status in unread:
                     reporter.problem(f"{shown(row.path)}: {row.status}: {row.error}")
             survey.plan.hold(0, (row for _, row in outcome))
-            survey.summary.read += 1
 
         survey.walk()
-        survey.read(survey.choose(limits), recipe, limits, take, output.flush)
+        survey.summary.read = survey.read(survey.choose(limits), recipe, limits, take, output.flush)
         return survey.sum_up()
 
 
 def extract_plain(
-    archive: str | Path,
+    archive: Place,
     place: Place,
     *,
     settings: Settings = Settings(),

@@ -4,29 +4,30 @@ import math
 import os
 import time
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing
+from collections.abc import Callable, Iterator
+from contextlib import closing, suppress
 from functools import cached_property
+from itertools import takewhile
 from typing import NamedTuple
 
+from docbarge.errors import DocbargeError
 from docbarge.extract.archive import Archive
+from docbarge.extract.contents import open_file
 from docbarge.extract.plan import Plan
 from docbarge.extract.pool import read_files
 from docbarge.extract.recipe import Recipe
 from docbarge.extract.removals import Removals
 from docbarge.extract.rules import LeftOut
+from docbarge.extract.runner import Assignment, Delivery, Runner
 from docbarge.extract.settings import Limits
 from docbarge.extract.summary import FIRST_UNREAD, ExtractSummary, unread_statuses
-from docbarge.extract.task import Outcome, Task
+from docbarge.extract.task import Outcome
 from docbarge.extract.walk import Found
 from docbarge.parts.deletions import DeletionLimit
 from docbarge.records import UnreadFile, shown
 from docbarge.report import Progress, Reporter
+from docbarge.storage.store import Store
 from docbarge.text import escaped
-
-# For the time left: opening a file costs about as much as reading this many bytes.
-_FILE_COST = 20_000
-_FAILURES = unread_statuses(ocr_is_off=True)  # a scan has not failed while it waits
 
 
 class Round(NamedTuple):
@@ -42,6 +43,7 @@ class Survey:
         self.plan = Plan(archive)
         self.summary = ExtractSummary(escaped(archive.root), escaped(place))
         self._archive, self._reporter = archive, reporter
+        self.is_remote = False  # other machines read the files
         self._walk = archive.walk()
         self._began, self._has_begun = time.monotonic(), False
 
@@ -76,19 +78,23 @@ class Survey:
     def choose(self, limits: Limits) -> Round:
         """The files that are new or changed."""
         ocr_follows = bool(self.plan.waiting_scans()) and self._can_ocr
-        count, size = self.plan.choose(limits, ocr_follows=ocr_follows)
+        count, work = self.plan.choose(limits, ocr_follows=ocr_follows)
         self.summary.unchanged = self.plan.totals()[0] - count
-        return Round("Reading", count, size + count * _FILE_COST)
+        return Round("Reading", count, work)
 
     def choose_scans(self, limits: Limits) -> Round:
         """The files that wait for OCR, if it can run."""
         if self.summary.pending or not (self.plan.waiting_scans() and self._can_ocr):
             return Round("OCR", 0, 0)
-        return Round("OCR", self.plan.choose_scans(limits)[0], self.plan.waiting_scans())
+        return Round("OCR", *self.plan.choose_scans(limits))
 
     @cached_property
     def _can_ocr(self) -> bool:
-        return not (self._archive.ocr_is_off or self._archive.why_no_ocr())
+        return not (self._archive.ocr_is_off or self._why_no_ocr())
+
+    def _why_no_ocr(self) -> str:
+        """Only executors can tell what they lack."""
+        return self.summary.ocr_lacks if self.is_remote else self._archive.why_no_ocr()
 
     def read(
         self,
@@ -97,36 +103,76 @@ class Survey:
         limits: Limits,
         take: Callable[[Outcome], None],
         tick: Callable[[], None] = lambda: None,
-    ) -> None:
-        """Read the files that were chosen last."""
+    ) -> int:
+        """Read the files that were chosen last. Gives the number of outcomes that were taken."""
         if not chosen.files:
-            return
-        self.summary.pending = chosen.files
+            return 0
+        self.summary.pending, written = chosen.files, 0
+        tasks = takewhile(lambda _: self._may_begin(limits), self.plan.tasks(recipe))
         with (
             self._reporter.step(chosen.name, "files", chosen.files, chosen.work) as progress,
-            closing(read_files(self._in_time(self.plan.tasks(recipe), limits), limits)) as batches,
+            closing(read_files(tasks, limits)) as batches,
         ):
             for outcomes in batches:
                 for outcome in outcomes:
                     self.summary.pending -= 1
-                    if outcome:
-                        take(outcome)
-                    else:
+                    if not outcome:
                         self._walk.left_out[LeftOut.VANISHED] += 1
-                    failed = bool(outcome) and outcome.row.status in _FAILURES
-                    progress.advance(
-                        failures=failed, work=outcome.task.scans or outcome.task.size + _FILE_COST
-                    )
+                    elif outcome.is_worse_than_held:
+                        self.unreachable(outcome.task.file, outcome.row.error)
+                    else:
+                        take(outcome)
+                        written += 1
+                    progress.advance(failures=outcome.has_failed, work=outcome.task.work)
                 tick()
+        return written
 
-    def _in_time(self, tasks: Iterable[Task], limits: Limits) -> Iterator[Task]:
-        deadline = math.inf if limits.time_limit is None else self._began + limits.time_limit
-        for task in tasks:
-            # Every run begins at least one file, so that a short limit still ends the job one day.
-            if self._has_begun and time.monotonic() >= deadline:
-                return
-            self._has_begun = True
-            yield task
+    def delegate(
+        self,
+        chosen: Round,
+        recipe: Recipe,
+        limits: Limits,
+        runner: Runner,
+        records: Store,
+        adopt: Callable[[str, str, int], None],
+    ) -> int:
+        """As `read`, on other machines. They write the parts, and `adopt` is told of each."""
+        self.summary.pending, written = chosen.files, 0
+
+        def deliver(delivery: Delivery) -> None:
+            nonlocal written
+            for file in delivery.vanished:
+                self._require_gone(file)
+            for part in delivery.parts:
+                adopt(*part)
+            for file, error in delivery.kept:
+                self.unreachable(file, error)
+            self._walk.left_out[LeftOut.VANISHED] += len(delivery.vanished)
+            self.summary.ocr_lacks = self.summary.ocr_lacks or delivery.ocr_lacks
+            files = delivery.written + len(delivery.kept) + len(delivery.vanished) + delivery.left
+            self.summary.pending, written = self.summary.pending - files, written + delivery.written
+            progress.advance(files, failures=delivery.failures, work=delivery.work)
+
+        if chosen.files and self._may_begin(limits):
+            tasks, deadline = self.plan.tasks(recipe), time.time() + self._seconds_left(limits)
+            with self._reporter.step(chosen.name, "files", chosen.files, chosen.work) as progress:
+                work = Assignment(tasks, chosen.work, recipe, limits, deadline, records, self._reporter)
+                runner.read(work, deliver)
+        return written
+
+    def _require_gone(self, file: str) -> None:
+        with suppress(OSError), open_file(self._archive.recipe, file, is_wanted=lambda head: False):
+            raise DocbargeError(
+                f"the executors do not see {file}. Mount the archive at the same path on every node."
+            )
+
+    def _seconds_left(self, limits: Limits) -> float:
+        return math.inf if limits.time_limit is None else self._began + limits.time_limit - time.monotonic()
+
+    def _may_begin(self, limits: Limits) -> bool:
+        """Every run begins at least one file, so that a short limit still ends the job one day."""
+        is_first, self._has_begun = not self._has_begun, True
+        return is_first or self._seconds_left(limits) > 0
 
     def sum_up(self) -> ExtractSummary:
         summary, archive = self.summary, self._archive
@@ -140,7 +186,7 @@ class Survey:
         if any(archive.given.exclude or ()) and not (archive.rules.excluded_any or left_out[LeftOut.MEMBER]):
             self._reporter.problem("--exclude matched nothing. Patterns start from the archive's own folder.")
         summary.ocr_is_off = archive.ocr_is_off
-        summary.ocr_lacks = archive.why_no_ocr() if self.plan.waiting_scans() else ""
+        summary.ocr_lacks = self._why_no_ocr() if self.plan.waiting_scans() else ""
         unread = self.plan.unread(unread_statuses(ocr_is_off=archive.ocr_is_off), FIRST_UNREAD)
         summary.first_unread = [UnreadFile(shown(row.path), row.status, row.error) for row in unread]
         summary.seconds = round(time.monotonic() - self._began, 2)

@@ -5,15 +5,28 @@ import tempfile
 import weakref
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from enum import IntEnum
 from typing import IO, NamedTuple
 
 from docbarge.extract.reading import Cause
 from docbarge.extract.recipe import Recipe
 from docbarge.parts.rows import Row
+from docbarge.records import Status
 
 _IN_MEMORY = 4 << 20
+# Work is counted in bytes to read. Opening a file, and OCR of a page, cost about as much as so many.
+FILE_WORK, SCAN_WORK = 20_000, 8_000_000
 
 Entry = tuple[bytes, Row]  # a record's line, and its row
+
+
+class Held(IntEnum):
+    """What the record folder has of a file."""
+
+    NOTHING = 0
+    FAILURE = 1
+    OLDER = 2  # a record of another size or date
+    SAME = 3
 
 
 class Fault(NamedTuple):
@@ -37,8 +50,13 @@ class Task:
     attempts: int = 0
     limits: str = ""
     scans: int = 0
+    held: Held = Held.NOTHING
     # Of earlier tries in this run, by the document's number: 0 for the file, then its members as they come.
     faults: Mapping[int, Fault] = field(default_factory=dict)
+
+    @property
+    def work(self) -> int:
+        return FILE_WORK + self.size + self.scans * SCAN_WORK
 
 
 class Outcome:
@@ -75,3 +93,14 @@ class Outcome:
     @property
     def row(self) -> Row:
         return self._latest[-1][1]
+
+    @property
+    def has_failed(self) -> bool:
+        return bool(self) and self.row.status in (Status.PARTIAL, Status.ENCRYPTED, Status.FAILED)
+
+    @property
+    def is_worse_than_held(self) -> bool:
+        """Whether yesterday's text is a better record than today's failure."""
+        row, held = self.row, self.task.held
+        passing = row.error.startswith(Cause.UNREADABLE) or (row.attempts > 0 and held == Held.SAME)
+        return passing and row.status == Status.FAILED and held >= Held.OLDER

@@ -10,7 +10,7 @@ from docbarge.extract import kinds
 from docbarge.extract.allowance import EXPANDED, MAX_DEPTH, Allowance
 from docbarge.extract.board import Board
 from docbarge.extract.bounds import as_partial, bounded, text_bytes
-from docbarge.extract.contents import checksum, open_regular
+from docbarge.extract.contents import checksum, open_file
 from docbarge.extract.context import Context, Member, Use
 from docbarge.extract.describe import Account, describe, describe_failure, item_of
 from docbarge.extract.formats import as_reading, read_document, without_reader
@@ -32,9 +32,13 @@ _DAMAGED = Reading.failure(Cause.CORRUPT, "it cannot be unpacked")
 
 def read_file(task: Task, emit: Callable[[Entry], None], board: Board, twins: Twins) -> None:
     """Give each record to `emit`, the file's own last. A file that has vanished gives none."""
+
+    def is_wanted(head: bytes) -> bool:
+        return task.size <= task.recipe.max_file_size and not kinds.is_no_document(head, task.path)
+
     try:
         try:
-            file = open_regular(task.file, task.recipe.follow_links)
+            file = open_file(task.recipe, task.file, board.beat, is_wanted)
         except FileNotFoundError:
             return
         with file:

@@ -23,14 +23,14 @@ class Found(NamedTuple):
 
 
 @dataclass
-class _Yield:
+class Listing:
     """What one task found."""
 
     files: list[Found] = field(default_factory=list)
     left_out: list[LeftOut] = field(default_factory=list)
     unreadable: dict[str, str] = field(default_factory=dict)
     links: list[str] = field(default_factory=list)
-    more: list[Callable[[], "_Yield"]] = field(default_factory=list)
+    more: list[Callable[[], "Listing"]] = field(default_factory=list)
 
 
 class Walk:
@@ -58,9 +58,9 @@ class Walk:
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
 
-    def _run(self, pool: ThreadPoolExecutor, first: Callable[[], _Yield]) -> Iterator[Found]:
+    def _run(self, pool: ThreadPoolExecutor, first: Callable[[], Listing]) -> Iterator[Found]:
         waiting = [first]
-        running: deque[Future[_Yield]] = deque()
+        running: deque[Future[Listing]] = deque()
         while waiting or running:
             while waiting and len(running) < self._threads * 4:
                 running.append(pool.submit(waiting.pop()))
@@ -71,15 +71,15 @@ class Walk:
             self._links += found.links
             yield from found.files
 
-    def _list(self, folder: str, real: str) -> _Yield:
-        found = _Yield()
+    def _list(self, folder: str, real: str) -> Listing:
+        found = Listing()
         try:
             with os.scandir(real) as listing:
                 entries = [(e.name, e.path, e.is_symlink(), e.is_dir(follow_symlinks=False)) for e in listing]
         except OSError as error:
             if isinstance(error, FileNotFoundError) and folder:
-                return _Yield(left_out=[LeftOut.VANISHED])
-            return _Yield(unreadable={folder: error.strerror or str(error)})
+                return Listing(left_out=[LeftOut.VANISHED])
+            return Listing(unreadable={folder: error.strerror or str(error)})
         files = []
         for name, path, is_link, is_folder in entries:
             relative = f"{folder}/{name}" if folder else name
@@ -99,8 +99,8 @@ class Walk:
             found.more.append(partial(self._stat, files[start : start + _STATS_PER_TASK]))
         return found
 
-    def _stat(self, files: list[tuple[str, str]]) -> _Yield:
-        found = _Yield()
+    def _stat(self, files: list[tuple[str, str]]) -> Listing:
+        found = Listing()
         for relative, path in files:
             try:
                 info = os.lstat(path)
@@ -116,15 +116,15 @@ class Walk:
                 found.left_out.append(LeftOut.SPECIAL)
         return found
 
-    def _follow(self, link: str) -> _Yield:
+    def _follow(self, link: str) -> Listing:
         real = os.path.realpath(os.path.join(self._archive, link))
         if not os.path.exists(real) or _lies_in(real, self._covered):
-            return _Yield(left_out=[LeftOut.LINK])
+            return Listing(left_out=[LeftOut.LINK])
         if _lies_in(real, self._own):
-            return _Yield(left_out=[LeftOut.OWN])
+            return Listing(left_out=[LeftOut.OWN])
         is_folder = os.path.isdir(real)
         if reason := self._rules.leave_out(link, is_folder=is_folder):
-            return _Yield(left_out=[reason])
+            return Listing(left_out=[reason])
         self._covered.add(real)
         return self._list(link, real) if is_folder else self._stat([(link, real)])
 

@@ -11,6 +11,7 @@ from docbarge.errors import DocbargeError, UsageError
 from docbarge.index.lookup import under_roots
 from docbarge.records import spell_exactly
 from docbarge.report import SILENT, Reporter
+from docbarge.storage.places import is_in_hdfs, open_store
 
 
 @dataclass(frozen=True)
@@ -56,4 +57,6 @@ def _find(archives: list[Listed], typed: str, index: str) -> Listed:
     for root in (typed, spell_exactly(os.path.abspath(path)), spell_exactly(os.path.realpath(path))):
         if typed and root in roots:
             return roots[root]
+    if is_in_hdfs(typed) and (root := open_store(typed).place) in roots:
+        return roots[root]
     raise UsageError(f"the index {index} has no archive {typed}. It has: {', '.join(roots) or 'none'}.")

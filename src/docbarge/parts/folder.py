@@ -19,6 +19,7 @@ SUCCESS = "_SUCCESS"
 COMMIT = "_commit"
 STAGED = "_staged"
 SIDE = "_rows"
+JOBS = "_jobs"  # where a job's tasks say what they have written
 _SENT_TO = "_sent_to"
 _PART = re.compile(r"part-(\d+)-[0-9a-f]+\.tsv")
 

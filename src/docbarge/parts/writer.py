@@ -12,6 +12,7 @@ from docbarge.errors import UsageError
 from docbarge.parts.draft import Draft
 from docbarge.parts.folder import (
     COMMIT,
+    JOBS,
     MARKER,
     SIDE,
     STAGED,
@@ -65,7 +66,7 @@ class FolderWriter:
         with suppress(ValueError, KeyError):
             self._finish(json.loads(self._store.read_bytes(COMMIT) or b""))
         self.parts = folder.all_parts()
-        self._sweep()
+        self.sweep()
         # The number of the part that the next record goes into.
         self.number = self.parts[-1].number + 1 if self.parts else 1
 
@@ -88,6 +89,16 @@ class FolderWriter:
             self._draft.save(self._store, part.file, part.side_file)
             self.parts.append(part)
             self.number += 1
+
+    def adopt(self, file: str, its_side_file: str, size: int) -> Part:
+        """Stage a part that a job's task has written into this folder."""
+        self.close_part()
+        part = self._next_part(size)
+        self._store.rename(its_side_file, part.side_file)
+        self._store.rename(file, part.file)
+        self.parts.append(part)
+        self.number += 1
+        return part
 
     def _next_part(self, size: int) -> Part:
         # Numbers can come again after the last part is dropped. The random half keeps names unique.
@@ -127,8 +138,10 @@ class FolderWriter:
         self._store.write_bytes(SUCCESS, json.dumps(commit["result"], indent=2).encode())
         self._store.delete(COMMIT)
 
-    def _sweep(self) -> None:
-        """Remove half-written files, and side files whose part never followed."""
+    def sweep(self) -> None:
+        """Remove half-written files, side files whose part never followed, and what a job left."""
+        for name in self._store.listing(JOBS):
+            self._store.delete(f"{JOBS}/{name}")
         in_use = {part.side_file for part in self.parts}
         for name in self._store.listing(SIDE):
             if f"{SIDE}/{name}" not in in_use:

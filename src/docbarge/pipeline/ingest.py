@@ -3,7 +3,6 @@
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 from docbarge.documents import to_document
 from docbarge.elastic.bulk import Action, BulkWriter, bulk_writer
@@ -11,12 +10,14 @@ from docbarge.elastic.destination import Destination
 from docbarge.elastic.indices import own_index
 from docbarge.elastic.schema import Layout
 from docbarge.elastic.server import Server
-from docbarge.extract.archive import Archive, locate_archive
+from docbarge.extract.archive import Archive, locate_archive, name_of
 from docbarge.extract.mirror import Follower, open_archive, open_mirror
+from docbarge.extract.runner import Runner
 from docbarge.extract.settings import Limits, Settings
 from docbarge.extract.summary import ExtractSummary
 from docbarge.index.archives import Claim
 from docbarge.index.driver import prepare
+from docbarge.index.engine import Engine, LocalEngine
 from docbarge.index.inputs import open_input
 from docbarge.index.summary import IndexSummary
 from docbarge.parts.deletions import DeletionLimit
@@ -40,7 +41,7 @@ class IngestSummary:
 
 
 def ingest(
-    archive: str | Path,
+    archive: Place,
     to: Destination = Destination(),
     *,
     records: Place | None = None,
@@ -49,28 +50,40 @@ def ingest(
     limits: Limits = Limits(),
     deletions: DeletionLimit = DeletionLimit(),
     deep: bool = False,
+    runner: Runner | None = None,
+    engine: Engine = LocalEngine(),
     reporter: Reporter = SILENT,
 ) -> IngestSummary:
     """Make a record folder mirror the archive, and the index agree with it. Scans are read last."""
     began = time.monotonic()
     source, folder, claim, server = open_ingest(archive, to, records, url, settings, reporter)
-    with open_mirror(source, folder, reporter, deep=deep) as mirror:
+    engine.check(server, to.index)
+    with open_mirror(source, folder, reporter, deep=deep, runner=runner) as mirror:
         remember_server(folder, server)
 
         def drive(into: Destination, sent_early: int) -> IndexSummary:
             with open_input(folder.store, deep=deep) as given:
-                indexed = load(server, given, into, deletions, reporter)
+                indexed = load(server, given, into, deletions, reporter, engine)
             sent_early = min(sent_early, indexed.unchanged)
             indexed.sent += sent_early
             indexed.unchanged -= sent_early
             return indexed
 
-        if to.rebuild:
-            mirror.update(limits, deletions)
-            sent = 0
-        else:
+        def sending(read: Callable[[Follower | None], None]) -> int:
+            """Send records as they are made, and count them. The driver then finds what this missed."""
+            if to.rebuild or not isinstance(engine, LocalEngine):
+                read(None)
+                return 0
+            taken: list[int] = []
+            with bulk_writer(
+                server, to.index, to.max_writers, lambda count, _: taken.append(count)
+            ) as writer:
+                read(_Sender(writer))
+            return sum(taken)
+
+        if not to.rebuild:
             prepare(server, to, claim, int(mirror.archive_bytes * _TEXT_SHARE))
-            sent = _sending(server, to, lambda follower: mirror.update(limits, deletions, follower))
+        sent = sending(lambda follower: mirror.update(limits, deletions, follower))
         # A rebuild from half an archive would hide documents that the old index has.
         if mirror.summary.pending and to.rebuild and own_index(server, to.index):
             reporter.problem(
@@ -78,7 +91,7 @@ def ingest(
             )
             to = replace(to, rebuild=False, layout=Layout())
         indexed, to = drive(to, sent), replace(to, rebuild=False, layout=Layout())
-        sent = _sending(server, to, lambda follower: mirror.read_scans(limits, follower))
+        sent = sending(lambda follower: mirror.read_scans(limits, follower))
         after_ocr = drive(to, sent) if mirror.summary.ocr_read else None
         return IngestSummary(mirror.sum_up(), indexed, after_ocr, round(time.monotonic() - began, 2))
 
@@ -94,16 +107,8 @@ class _Sender:
         self.writer.flush_if_due()
 
 
-def _sending(server: Server, to: Destination, read: Callable[[Follower], None]) -> int:
-    """Send records as they are made, and count them. The driver then finds what this missed, and why."""
-    taken: list[int] = []
-    with bulk_writer(server, to.index, to.max_writers, lambda count, _: taken.append(count)) as writer:
-        read(_Sender(writer))
-    return sum(taken)
-
-
 def open_ingest(
-    archive: str | Path,
+    archive: Place,
     to: Destination,
     records: Place | None,
     url: str | None,
@@ -111,7 +116,7 @@ def open_ingest(
     reporter: Reporter,
 ) -> tuple[Archive, RecordFolder, Claim, Server]:
     """Check that the run can go ahead. Nothing is written."""
-    path = locate_archive(archive)
+    path = name_of(locate_archive(archive))
     folder = RecordFolder(open_store(records or default_records(path, settings.path_prefix)))
     # A new prefix means a new record folder, which must not forget what the archive's last one left out.
     earlier = RecordFolder(open_store(default_records(path))).marker() if settings.path_prefix else None

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable
 from contextlib import closing
 from dataclasses import dataclass
 from enum import StrEnum
-from pathlib import Path
 from typing import IO
 
 from docbarge.differences import Kind
@@ -45,7 +44,7 @@ Listener = Callable[[Step, str], None]
 
 
 def preview_extract(
-    archive: str | Path,
+    archive: Place,
     place: Place,
     each: Listener,
     *,
@@ -78,7 +77,7 @@ def preview_index(
 
 
 def preview_ingest(
-    archive: str | Path,
+    archive: Place,
     to: Destination,
     each: Listener,
     *,

@@ -1,6 +1,5 @@
 """`verify`: files against records against the index."""
 
-import os
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
@@ -24,8 +23,8 @@ from docbarge.pipeline.findings import Findings, check_report_place
 from docbarge.pipeline.record_places import default_records
 from docbarge.records import read_exactly, spell_exactly
 from docbarge.report import SILENT, Reporter
-from docbarge.storage.local import LocalStore
 from docbarge.storage.places import Place, open_store
+from docbarge.storage.store import Store
 
 MAX_NAMED = 1000
 
@@ -60,6 +59,7 @@ def verify(
     *,
     url: str | None = None,
     archive: str | Path | None = None,
+    webhdfs: str | None = None,
     deep: bool = False,
     report: Place | None = None,
     each: Callable[[Difference], None] = lambda difference: None,
@@ -71,7 +71,7 @@ def verify(
     folder = _find_records(place, index, url, reporter)
     marker = folder.marker()
     assert marker
-    files = os.path.realpath(os.path.expanduser(archive or read_exactly(marker.archives[-1])))
+    files = open_store(archive or read_exactly(marker.archives[-1]), webhdfs)
     server = connect(url, reporter, records=folder)
     for name, value in (("Server", server.target.address), ("Index", index), ("Records", folder.store.place)):
         reporter.note(f"{name + ':':9}{value}")
@@ -92,7 +92,7 @@ def verify(
             findings.write_report(open_store(report))
         statuses = findings.statuses()
         return Verification(
-            *(spell_exactly(files), marker.root, given.place, server.target.address, index, deep),
+            *(spell_exactly(files.place), marker.root, given.place, server.target.address, index, deep),
             statuses=statuses,
             unread=count_unread(statuses, ocr_is_off=marker.settings.get("ocr") == Ocr.NEVER),
             counts=findings.counts(),
@@ -103,14 +103,14 @@ def verify(
 
 
 def _in_files(
-    files: str, marker: Marker, folder: RecordFolder, deep: bool, reporter: Reporter
+    files: Store, marker: Marker, folder: RecordFolder, deep: bool, reporter: Reporter
 ) -> Iterator[Difference]:
     try:
         settings = Settings(path_prefix=read_exactly(marker.root))
         archive = Archive(locate_archive(files), settings, [folder.store.place], marker)
         archive.require_files()
     except UsageError as error:
-        yield Difference(Kind.UNREADABLE, spell_exactly(files), str(error))
+        yield Difference(Kind.UNREADABLE, spell_exactly(files.place), str(error))
         return
     parts = folder.parts()
     with look_over(archive, folder, parts, reporter) as survey:
@@ -123,17 +123,16 @@ def _find_records(place: Place, index: str, url: str | None, reporter: Reporter)
     store = open_store(place)
     if (folder := RecordFolder(store)).marker():
         return folder
-    if isinstance(store, LocalStore):
-        if (folder := RecordFolder(open_store(default_records(store.place)))).marker():
-            return folder
-        found = own_index(connect(url, reporter), index) if store.entry() else None
-        for listed in found.archives if found else ():
-            if listed.root == spell_exactly(store.place):
-                if (folder := RecordFolder(open_store(read_exactly(listed.records)))).marker():
-                    return folder
-                raise UsageError(
-                    f"the records of {store.place} are no longer in {listed.records}. Ingest it again."
-                )
+    if (folder := RecordFolder(open_store(default_records(store.place)))).marker():
+        return folder
+    found = own_index(connect(url, reporter), index) if store.entry() else None
+    for listed in found.archives if found else ():
+        if listed.root == spell_exactly(store.place):
+            if (folder := RecordFolder(open_store(read_exactly(listed.records)))).marker():
+                return folder
+            raise UsageError(
+                f"the records of {store.place} are no longer in {listed.records}. Ingest it again."
+            )
     raise UsageError(
         f"{store.place} is neither a record folder nor an archive that was ingested into {index}."
     )

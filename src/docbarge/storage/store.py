@@ -2,8 +2,8 @@
 
 import io
 from abc import ABC, abstractmethod
-from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass, field
 from typing import IO
 
 # A write in progress. Hadoop skips names that start with an underscore.
@@ -16,10 +16,13 @@ class Entry:
     size: int
     is_folder: bool
     is_special: bool = False  # a pipe or device
+    # Only HDFS fills these in.
+    modified: int = field(default=0, compare=False)  # microseconds
+    inode: int = field(default=0, compare=False)
 
 
 class Store(ABC):
-    """A place, and the names below it. The empty name is the place itself."""
+    """A place, and the names below it. The empty name is the place itself. It can be pickled."""
 
     place: str
 
@@ -29,6 +32,10 @@ class Store(ABC):
     def hadoop_uri(self, name: str = "") -> str | None:
         """How a Hadoop or Spark job names the file, unquoted. None if a cluster cannot see it."""
         return None
+
+    def delegated(self) -> AbstractContextManager["Store"]:
+        """This place for a job's tasks, with this user's rights while the block lasts. Keep it secret."""
+        return nullcontext(self)
 
     @abstractmethod
     def below(self, name: str) -> "Store":

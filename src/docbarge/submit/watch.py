@@ -80,7 +80,9 @@ class _Watch:
         application = self.report.application
         reason = self._launch.yarn.why_waiting(application) if application else None
         if reason is None:
-            what = f"has indexed nothing in {waited:.0f} s. Its tasks may have got no resources; see its URL."
+            what = (
+                f"has finished nothing in {waited:.0f} s. Its tasks may have got no resources; see its URL."
+            )
         else:
             what = f"has got no resources in {waited:.0f} s. Check the queue and the NodeManagers. {reason}"
         self._reporter.problem(f"the job {what.strip()} Ctrl-C kills it.")

@@ -39,7 +39,7 @@ def command(place: str, max_unread: float, as_json: bool, webhdfs: str | None, *
         if not as_json:
             show([f"{difference.kind}: {difference.path}: {difference.detail}"])
 
-    found = verify(open_store(place, webhdfs), each=name, reporter=reporter(), **given)
+    found = verify(open_store(place, webhdfs), webhdfs=webhdfs, each=name, reporter=reporter(), **given)
     if as_json:
         show_json(found)
     else:

@@ -28,6 +28,9 @@ class Status:
 
 class Client(hdfs.client.Client):  # type: ignore[misc]
     _list_batch = hdfs.client._Request("GET").to_method("LISTSTATUS_BATCH")
+    _get_token = hdfs.client._Request("GET").to_method("GETDELEGATIONTOKEN")
+    _renew_token = hdfs.client._Request("PUT").to_method("RENEWDELEGATIONTOKEN")
+    _cancel_token = hdfs.client._Request("PUT").to_method("CANCELDELEGATIONTOKEN")
 
     def resolve(self, hdfs_path: str) -> str:
         """The library would replace #LATEST with the name of another file."""
@@ -35,6 +38,15 @@ class Client(hdfs.client.Client):  # type: ignore[misc]
 
     def home(self) -> str:
         return str(self._get_home_directory("/").json()["Path"])
+
+    def new_token(self) -> str:
+        return str(self._get_token("/").json()["Token"]["urlString"])
+
+    def renew(self, token: str) -> None:
+        self._renew_token("/", token=token)
+
+    def cancel(self, token: str) -> None:
+        self._cancel_token("/", token=token)
 
     def look(self, path: str) -> Status:
         return Status.of(self.status(path))

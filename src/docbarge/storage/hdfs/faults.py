@@ -20,7 +20,7 @@ CHECK_ADDRESS = (
 _BUSY_STATUSES = (429, 500, 502, 503, 504)
 _BUSY = re.compile(r"^Retriable|RetryOnActive|still not started|in startup mode|Failed to find datanode")
 # On a secured cluster, the address of a datanode holds a credential.
-_TOKEN = re.compile(r"(delegation=)[\w-]+")
+_TOKEN = re.compile(r"(delegation=|token=)[\w-]+")
 
 
 class Kind(Enum):

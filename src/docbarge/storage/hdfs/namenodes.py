@@ -5,13 +5,14 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import TypeVar
 
 from docbarge.errors import DocbargeError
 from docbarge.storage.hdfs.address import FileSystem
 from docbarge.storage.hdfs.client import Client
 from docbarge.storage.hdfs.faults import Fault, Kind, origin, stranger
-from docbarge.storage.hdfs.transport import Transport
+from docbarge.storage.hdfs.transport import Identity, Transport
 
 T = TypeVar("T")
 _LONGEST_WAIT = 5.0
@@ -36,11 +37,19 @@ class Timing:
 class Namenodes:
     """Safe to share between threads."""
 
-    def __init__(self, system: FileSystem, timing: Timing) -> None:
+    def __init__(self, system: FileSystem, timing: Timing, identity: Identity) -> None:
+        self.system, self.identity = system, identity
         self.uri, self.timing = system.uri, timing
         self._urls = list(system.urls)  # the one that last worked comes first
-        self._transport = Transport(system.kerberos)
+        self._transport = Transport(system.kerberos, identity)
         self._worked = False
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return _shared, (self.system, self.timing, self.identity)
+
+    @property
+    def is_secured(self) -> bool:
+        return self._transport.secured
 
     def do(self, doing: str, action: Callable[[Client], T]) -> T:
         """`action` must be safe to repeat. `doing` completes "cannot …" in an error."""
@@ -95,3 +104,9 @@ class Namenodes:
         if self._worked or fault.kind is Kind.BUSY:
             return timing.patience
         return timing.first_patience if fault.kind is Kind.STANDBY else 0
+
+
+@lru_cache(4)
+def _shared(system: FileSystem, timing: Timing, identity: Identity) -> Namenodes:
+    """A worker unpickles its store with each batch, and should keep its connections."""
+    return Namenodes(system, timing, identity)

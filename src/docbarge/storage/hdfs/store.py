@@ -13,10 +13,12 @@ from docbarge.errors import UsageError
 from docbarge.storage.hdfs.address import clean_path, locate
 from docbarge.storage.hdfs.client import Client, Status
 from docbarge.storage.hdfs.config import read_config
+from docbarge.storage.hdfs.delegation import lent_identity
 from docbarge.storage.hdfs.faults import Fault, Kind, Missing
 from docbarge.storage.hdfs.lock import Claim
 from docbarge.storage.hdfs.namenodes import Namenodes, Timing
 from docbarge.storage.hdfs.reader import Reader
+from docbarge.storage.hdfs.transport import Identity
 from docbarge.storage.store import LOCK, TEMPORARY, Entry, Store
 
 T = TypeVar("T")
@@ -26,7 +28,7 @@ _USUAL = Timing()
 
 def open_hdfs(place: str, webhdfs: str | None = None, timing: Timing = _USUAL) -> "HdfsStore":
     system, path = locate(place, webhdfs, read_config())
-    return HdfsStore(Namenodes(system, timing), path)
+    return HdfsStore(Namenodes(system, timing, Identity()), path)
 
 
 class HdfsStore(Store):
@@ -43,12 +45,21 @@ class HdfsStore(Store):
     def hadoop_uri(self, name: str = "") -> str:
         return self.locate(name)
 
+    def __reduce__(self) -> tuple[object, ...]:
+        return HdfsStore, (self._namenodes, self.path)  # the lock stays with this process
+
+    @contextmanager
+    def delegated(self) -> Iterator["HdfsStore"]:
+        self.entry()
+        with lent_identity(own := self._namenodes) as identity:
+            yield HdfsStore(Namenodes(own.system, own.timing, identity), self.path)
+
     def below(self, name: str) -> "HdfsStore":
         return HdfsStore(self._namenodes, self._path(name))
 
     def entry(self, name: str = "") -> Entry | None:
         found = self._status(name)
-        return Entry(found.size, found.is_folder) if found else None
+        return _entry(found) if found else None
 
     def listing(self, folder: str = "") -> dict[str, Entry]:
         entries: dict[str, Entry] = {}
@@ -61,7 +72,7 @@ class HdfsStore(Store):
                 return {}
             if "" in page:
                 raise UsageError(f"cannot list {self.locate(folder)}: it is a file. Name a folder.")
-            entries |= {name: Entry(found.size, found.is_folder) for name, found in page.items()}
+            entries |= {name: _entry(found) for name, found in page.items()}
         return entries
 
     def open(self, name: str) -> IO[bytes]:
@@ -163,6 +174,10 @@ class HdfsStore(Store):
             # The source is also gone if an earlier try worked, and only its answer was lost.
             if fault.kind is not Kind.MISSING or not _is_at(client, target, file):
                 raise
+
+
+def _entry(found: Status) -> Entry:
+    return Entry(found.size, found.is_folder, modified=found.modified * 1000, inode=found.inode)
 
 
 def _is_at(client: Client, path: str, file: Status) -> bool:

@@ -4,6 +4,9 @@ import getpass
 import ipaddress
 import os
 import ssl
+import tempfile
+from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode, urlsplit
 
@@ -15,12 +18,31 @@ from docbarge.storage.hdfs import kerberos
 from docbarge.storage.hdfs.faults import CA_VARIABLE, Fault, Kind, origin
 
 
+@dataclass(frozen=True)
+class Identity:
+    """Whom a job's task speaks for. What is empty comes from the machine's own environment."""
+
+    user: str = ""
+    token: str = field(default="", repr=False)  # a delegation token, in place of a Kerberos ticket
+    ca_pem: bytes = field(default=b"", repr=False)
+
+    @classmethod
+    def own(cls, token: str) -> "Identity":
+        named = os.environ.get(CA_VARIABLE)
+        return cls(_user(), token, Path(named).expanduser().read_bytes() if named else b"")
+
+
 class Transport(HTTPAdapter):
     """Sees each hop of a redirect by itself. Safe to share between threads, which a session is not."""
 
-    def __init__(self, secured: bool) -> None:
+    def __init__(self, secured: bool, identity: Identity) -> None:
         super().__init__(pool_connections=32)
-        self._secured = secured
+        self.secured, self._identity = secured, identity
+        self._ca_file = ""
+        if identity.ca_pem:  # requests takes only a file
+            self._ca = tempfile.NamedTemporaryFile(suffix=".pem", buffering=0)  # noqa: SIM115
+            self._ca.write(identity.ca_pem)
+            self._ca_file = self._ca.name
         self.answered: set[str] = set()
 
     def session(self) -> requests.Session:
@@ -36,14 +58,16 @@ class Transport(HTTPAdapter):
         parts = urlsplit(url)
         host = parts.hostname or ""
         options["proxies"] = {} if _is_loopback(host) else requests.utils.get_environ_proxies(url)
-        options["verify"] = _trusted() if parts.scheme == "https" else True
-        signed, secured = request.copy(), self._secured
+        options["verify"] = (self._ca_file or _trusted()) if parts.scheme == "https" else True
+        signed, secured = request.copy(), self.secured
         # A namenode's redirect already says who asks.
         if not any(pair.startswith(("delegation=", "user.name=")) for pair in parts.query.split("&")):
-            if secured:
+            if self._identity.token:
+                signed.url = f"{url}&{urlencode({'delegation': self._identity.token})}"
+            elif secured:
                 signed.headers["Authorization"] = kerberos.authorization(host)
             else:
-                signed.url = f"{url}&{urlencode({'user.name': _user()})}"
+                signed.url = f"{url}&{urlencode({'user.name': self._identity.user or _user()})}"
         reply = super().send(signed, **options)
         self.answered.add(origin(url))
         if (
@@ -52,7 +76,7 @@ class Transport(HTTPAdapter):
             and "Negotiate" in reply.headers.get("WWW-Authenticate", "")
         ):
             reply.close()
-            self._secured = True
+            self.secured = True
             raise Fault(Kind.BUSY, f"{origin(url)} asks for Kerberos")
         return reply
 

@@ -1,15 +1,14 @@
 """A document open in PDFium."""
 
 import ctypes
-from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cached_property
 from typing import Any
 
 import pypdfium2.raw as api
 
-from docbarge.extract.context import Member
+from docbarge.extract.context import Context, Member
 from docbarge.extract.pdf.document import Condition, Page, Unopenable
 from docbarge.extract.pdf.judge import judge
 from docbarge.extract.pdf.pdfium.attachments import listed_files, pinned_files
@@ -19,11 +18,9 @@ from docbarge.extract.pdf.pdfium.info import info_of
 from docbarge.extract.pdf.pdfium.layout import layout_of
 from docbarge.extract.pdf.pdfium.notes import notes_of
 from docbarge.extract.pdf.pdfium.objects import plain_xmp
-from docbarge.extract.pdf.source import Source
+from docbarge.extract.pdf.sharing import SharedPages
+from docbarge.extract.pdf.source import MAX_IN_MEMORY, Source
 from docbarge.extract.reading import Locked
-
-# Reading a file whole saves a twentieth of the time, since each block read costs a call into Python.
-_MAX_IN_MEMORY = 16 * 1024 * 1024
 
 
 class PdfiumDocument:
@@ -31,9 +28,10 @@ class PdfiumDocument:
         replace_host_fonts()
         self._source = source
         self.password = password
-        self._pinned: dict[int, list[int]] = defaultdict(list)  # by page, the annotations that hold a file
+        self._pinned: dict[int, list[int]] = {}  # by page, the annotations that hold a file
+        self._next: Callable[[int], tuple[Page, list[int]]] = self._checked_page
         # PDFium reads from `_input` for as long as the document is open.
-        if source.size <= _MAX_IN_MEMORY:
+        if source.size <= MAX_IN_MEMORY:
             self._input = ctypes.create_string_buffer(source.size)
             size = source.fill(self._input, 0)
             self._handle = api.FPDF_LoadMemDocument64(self._input, size, password)
@@ -49,6 +47,7 @@ class PdfiumDocument:
 
     def close(self) -> None:
         self._cleanup.close()
+        del self._next, self._input  # the first refers back to this object, which would keep the second alive
 
     def info(self) -> dict[str, str]:
         return info_of(self._handle, self._source)
@@ -75,7 +74,22 @@ class PdfiumDocument:
         finally:
             api.FPDF_ClosePage(page)
 
+    def share_pages(self, context: Context) -> None:
+        """From now on, use the cores that are free."""
+        self._next = SharedPages(self._checked_page, self.page_count, context).page
+
     def page(self, index: int) -> Page:
+        page, pinned = self._next(index)
+        if pinned:
+            self._pinned[index] = pinned
+        return page
+
+    def _checked_page(self, index: int) -> tuple[Page, list[int]]:
+        page = self._read_page(index, (pinned := list[int]()).append)
+        self._source.check()  # a helper's failure would otherwise pass for a damaged page
+        return page, pinned
+
+    def _read_page(self, index: int, pin: Callable[[int], None]) -> Page:
         page = api.FPDF_LoadPage(self._handle, index)
         if not page:
             return Page(Condition.DAMAGED)
@@ -87,7 +101,7 @@ class PdfiumDocument:
             condition, text = judge(
                 glyphs, lambda: layout_of(page, text_page), unmapped=is_unmapped(text_page)
             )
-            notes = notes_of(page, lambda: self._form, lambda place: self._pinned[index].append(place))
+            notes = notes_of(page, lambda: self._form, pin)
             return Page(condition, text, notes)
         finally:
             api.FPDFText_ClosePage(text_page)

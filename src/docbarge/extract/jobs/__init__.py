@@ -1,0 +1,1 @@
+"""Extraction on Spark's executors."""

@@ -1,0 +1,112 @@
+"""One attempt at one share, on an executor. It writes parts, and last a note that delivers them."""
+
+import base64
+import hashlib
+import json
+import pickle
+import secrets
+import time
+from collections.abc import Iterable
+from contextlib import closing
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+
+import docbarge
+from docbarge.errors import DocbargeError
+from docbarge.extract.jobs.shares import decode_share
+from docbarge.extract.ocr.tesseract import missing
+from docbarge.extract.pool import read_files
+from docbarge.extract.recipe import Recipe
+from docbarge.extract.runner import Delivery
+from docbarge.extract.settings import Limits
+from docbarge.extract.task import Outcome, Task
+from docbarge.parts.draft import Draft
+from docbarge.parts.folder import JOBS, SIDE, STAGED
+from docbarge.parts.writer import PART_BYTES
+from docbarge.storage.store import TEMPORARY, Store
+
+
+@dataclass(frozen=True)
+class Order:
+    """What every task needs. It holds the passwords and the delegation token, so it enters no log."""
+
+    job: str  # a file of this name stands under JOBS for as long as the driver waits for deliveries
+    recipe: Recipe
+    limits: Limits
+    deadline: float
+    records: Store
+
+    def pack(self) -> bytes:
+        return code_version().encode() + b" " + base64.b64encode(pickle.dumps(self))
+
+
+def code_version() -> str:
+    """Other code might make other records, and leave no sign of it."""
+    digest = hashlib.sha256()
+    for file in sorted(Path(docbarge.__file__).parent.rglob("*.py")):
+        digest.update(file.read_bytes())
+    return digest.hexdigest()[:16]
+
+
+def attempt(packed_order: str, line: str, cores: int) -> None:
+    version, _, packed = packed_order.partition(" ")
+    if version != code_version():
+        raise DocbargeError("docbarge is not the driver's version. Pack or install it again.")
+    order: Order = pickle.loads(base64.b64decode(packed))
+    if order.records.entry(f"{JOBS}/{order.job}") is None:
+        raise DocbargeError(f"the run that started this job no longer writes to {order.records.place}.")
+    number, tasks = decode_share(line, order.recipe)
+    name = f"{order.job}-{number}-{secrets.token_hex(4)}"
+    delivery = Delivery()
+    if order.recipe.may_ocr and (lacks := missing(order.recipe.options.ocr_language)):
+        delivery.ocr_lacks, delivery.left = f"On the executors: {lacks}", len(tasks)
+    else:
+        # The job's first file is always begun, so that a short time limit still ends the work one day.
+        in_time = (
+            task for place, task in enumerate(tasks) if time.time() < order.deadline or not number + place
+        )
+        _read(in_time, replace(order.limits, workers=cores), _Parts(order.records, name, delivery))
+    order.records.write_bytes(f"{JOBS}/{name}", json.dumps(asdict(delivery)).encode())
+
+
+def _read(tasks: Iterable[Task], limits: Limits, parts: "_Parts") -> None:
+    with closing(parts), closing(read_files(tasks, limits)) as batches:
+        for outcomes in batches:
+            for outcome in outcomes:
+                parts.take(outcome)
+        parts.finish()
+
+
+class _Parts:
+    def __init__(self, records: Store, name: str, delivery: Delivery) -> None:
+        self._records, self._name, self._delivery = records, name, delivery
+        # Scans go in parts of their own, which OCR replaces whole. So the driver has no text to copy.
+        self._drafts = Draft(), Draft()
+
+    def close(self) -> None:
+        for draft in self._drafts:
+            draft.close()
+
+    def take(self, outcome: Outcome) -> None:
+        delivery = self._delivery
+        delivery.work += outcome.task.work
+        delivery.failures += outcome.has_failed
+        if not outcome:
+            delivery.vanished.append(outcome.task.file)
+        elif outcome.is_worse_than_held:
+            delivery.kept.append((outcome.task.file, outcome.row.error))
+        else:
+            (draft := self._drafts[bool(outcome.row.scans)]).add(outcome)
+            delivery.written += 1
+            if draft.size >= PART_BYTES:
+                self._save(draft)
+
+    def finish(self) -> None:
+        for draft in self._drafts:
+            if draft.size:
+                self._save(draft)
+
+    def _save(self, draft: Draft) -> None:
+        name = f"{TEMPORARY}{self._name}-{len(self._delivery.parts)}"
+        self._delivery.parts.append((f"{STAGED}/{name}", f"{SIDE}/{name}", draft.size))
+        draft.save(self._records, f"{STAGED}/{name}", f"{SIDE}/{name}")

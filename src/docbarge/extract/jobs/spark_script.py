@@ -1,0 +1,54 @@
+"""What spark-submit runs: ORDER SHARES [ENVIRONMENT]. Only the tasks need docbarge, and they may bring it."""
+
+import importlib
+import os
+import sys
+from collections.abc import Iterable
+
+from pyspark import SparkContext, SparkFiles, TaskContext
+
+_PACK = "Pack an environment, and give it with --environment."
+
+
+def activate(environment: str) -> None:
+    """Put a PEX file's packages on this interpreter's path. A container may have no home to unpack it in."""
+    if "__pex__" not in sys.modules:
+        os.environ["PEX_ROOT"] = os.path.abspath(SparkFiles.get("pex-root"))
+        sys.path.insert(0, os.path.abspath(SparkFiles.get(environment)))
+        importlib.import_module("__pex__")
+
+
+def read(order: str, environment: str, shares: Iterable[tuple[int, str]]) -> None:
+    try:
+        if environment:
+            activate(environment)
+        from docbarge.errors import DocbargeError
+        from docbarge.extract.jobs.attempt import attempt
+    except Exception as error:
+        said = str(error).partition("\n")[0]
+        raise RuntimeError(
+            f"on an executor, {sys.executable} cannot load docbarge: {said}. {_PACK}"
+        ) from error
+    task = TaskContext.get()
+    try:
+        for _, line in shares:
+            attempt(order, line, task.cpus() if task else 1)
+    except DocbargeError as error:
+        raise RuntimeError(f"on an executor, {error}") from None
+
+
+def main(order_file: str, shares_file: str, environment: str = "") -> None:
+    with SparkContext() as context:
+        sys.stderr.write(f"tracking URL: {context.uiWebUrl}\n")
+        order = context.textFile(order_file, 1).first()
+        # One task for each line, in order.
+        context.newAPIHadoopFile(
+            shares_file,
+            "org.apache.hadoop.mapreduce.lib.input.NLineInputFormat",
+            "org.apache.hadoop.io.LongWritable",
+            "org.apache.hadoop.io.Text",
+        ).foreachPartition(lambda shares: read(order, environment, shares))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
