@@ -1,17 +1,20 @@
-"""`extract` of a folder of HTML pages against Tika in batch mode. Nothing is indexed."""
+"""`extract` of a folder of HTML pages against Tika's native and Java builds. Nothing is indexed."""
 
 import tempfile
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from scripts.benchmark.contenders import extraction, peer_command
-from scripts.benchmark.measure import measure, race
+from scripts.benchmark.measure import Measure, measure, race
 
 
 def run(archive: Path, rounds: int) -> None:
     with tempfile.TemporaryDirectory() as scratch:
-        tika = peer_command("tika", archive.resolve(), "-", Path(scratch))
+        contenders: dict[str, Callable[[], Measure]] = {
+            "docbarge extract": lambda: extraction(archive, Path(scratch))
+        }
+        for peer, name in (("iscc-tika", "iscc-tika on every core"), ("tika", "Tika in batch mode")):
+            contenders[name] = partial(measure, peer_command(peer, archive.resolve(), "-", Path(scratch)))
         extraction(archive, Path(scratch))  # warms the disk cache
-        race(
-            {"docbarge extract": lambda: extraction(archive, Path(scratch)), "Tika": lambda: measure(tika)},
-            rounds,
-        )
+        race(contenders, rounds)

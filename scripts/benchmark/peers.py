@@ -2,6 +2,7 @@
 
 peers.py floor|pdftotext|pdftotext-bulk ARCHIVE INDEX
 peers.py tika ARCHIVE INDEX COMMAND...      (COMMAND starts Tika; an INDEX of - only extracts)
+peers.py iscc-tika ARCHIVE -
 """
 
 import base64
@@ -40,6 +41,14 @@ def with_pdftotext(path: Path) -> bytes:
     return document(path, text.decode(errors="replace"))
 
 
+def with_native_tika(path: Path) -> int:
+    import iscc_tika
+
+    os.environ["PATH"] = os.devnull  # so that it does not look for Tesseract
+    extractor = iscc_tika.Extractor().set_extract_string_max_length(1 << 30)
+    return len(extractor.extract_file_to_string(str(path))[0])
+
+
 def with_tika(archive: Path, files: list[Path], command: list[str]) -> Iterator[bytes]:
     with tempfile.TemporaryDirectory() as scratch:
         batch = ["-t", "-i", str(archive), "-o", f"{scratch}/out", "-numConsumers", str(_CORES)]
@@ -75,6 +84,10 @@ def send_bulks(index: str, documents: Iterable[bytes]) -> None:
 
 def main(peer: str, archive: Path, index: str, command: list[str]) -> None:
     files = sorted(filter(Path.is_file, archive.rglob("*")), key=lambda path: -path.stat().st_size)
+    if peer == "iscc-tika":
+        with Pool() as pool:
+            print(sum(pool.imap_unordered(with_native_tika, files, 8)))
+        return
     if index == "-":
         print(sum(map(len, with_tika(archive, files, command))))
         return

@@ -7,23 +7,24 @@ LINE_BREAK = "  "
 
 # Control characters, Unicode line separators, and surrogates, which UTF-8 cannot hold.
 UNSPELLABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
-# Those of them that end no line, the non-characters, and white space other than the plain space.
-_BLANK = re.compile(
-    "[\x00-\x09\x0e-\x1b\x1f\x7f-\x84\x86-\xa0\u1680\u2000-\u200a\u202f\u205f\u3000\ud800-\udfff\ufffe\uffff]"
-)
+# Those of them that `split` does not take for white space, and the non-characters.
+_BLANK = re.compile("[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\ud800-\udfff\ufffe\uffff]")
 
 
 def flatten(text: str) -> str:
     """Body text in NFC, with two spaces for a line break and one for other white space."""
-    # Every page passes through here, and splitting it into words would cost a third more.
-    text = _BLANK.sub(" ", text.replace("\xa0", " "))
-    while "  " in text:
-        text = text.replace("  ", " ")
-    return unicodedata.normalize("NFC", LINE_BREAK.join(filter(None, map(str.strip, text.splitlines()))))
+    # Every page passes through here, and most of its lines need nothing.
+    lines = [
+        line if line.isprintable() and "  " not in line else " ".join(_BLANK.sub(" ", line).split())
+        for line in filter(None, map(str.strip, text.splitlines()))
+    ]
+    return unicodedata.normalize("NFC", LINE_BREAK.join(filter(None, lines)))
 
 
 def one_line(text: str) -> str:
     """A title or other short value, in NFC and with single spaces."""
+    if text.isascii() and text.isprintable() and "  " not in text:
+        return text.strip()
     return flatten(text).replace(LINE_BREAK, " ")
 
 

@@ -3,13 +3,13 @@
 import codecs
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import BinaryIO
 
 import chardet
 from chardet.registry import lookup_encoding
 
 _BLOCK = 1 << 20
-_ASCII = re.compile(rb"[\t-\r -~]*+")
 # Markup says nothing of the charset, and would drown a few words. Cuts are of even length, for UTF-16.
 _LONG_ASCII = re.compile(rb"([\t-\r -~]{4})(?:[\t-\r -~]{4}){4,}(?=[\t-\r -~]{4})")
 _UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "iso2022_jp")
@@ -46,11 +46,12 @@ def decode(content: bytes, claimed: str = "") -> str:
 
 def decode_blocks(file: BinaryIO, claimed: str = "") -> Iterator[str]:
     """The text of a file of any size, piece by piece."""
-    # With the rest of the line, or a block's only accent could be cut in two.
-    while _ASCII.fullmatch(block := file.read(_BLOCK) + file.readline(_BLOCK)):
-        if not block:
-            return
-        yield block.decode("ascii")
+    # UTF-8 is quicker read than told. With the rest of the line, a block ends in a whole character.
+    with suppress(UnicodeDecodeError):
+        while b"\0" not in (block := file.read(_BLOCK) + file.readline(_BLOCK)) and b"\x1b$" not in block:
+            if not block:
+                return
+            yield block.decode("utf-8-sig")
     decoder = codecs.getincrementaldecoder(charset_of(block, claimed))("replace")
     while block:
         yield decoder.decode(block)

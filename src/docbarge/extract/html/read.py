@@ -11,7 +11,7 @@ from docbarge.extract.charsets import decode_blocks
 from docbarge.extract.context import Context
 from docbarge.extract.html.metatags import with_metatags
 from docbarge.extract.html.selectors import outermost, split_capture
-from docbarge.extract.html.visible import INVISIBLE, lay_out, parse, text_of
+from docbarge.extract.html.visible import INVISIBLE, drop_invisible, parse, text_of
 from docbarge.extract.plain.source import checked_start
 from docbarge.extract.reading import Reading
 from docbarge.records import Status
@@ -35,10 +35,10 @@ def read_html(file: BinaryIO, context: Context) -> Reading:
     page = parse(source)
     context.beat()
     reading = with_metatags(Reading(Status.OK), page, options.metatags)
-    # Selectors run before the layout changes the page.
+    # Selectors run while the page is whole.
     matches = {name: _matches(page, selectors) for name, selectors in options.capture.items()}
     parts = _selected(page, options.select) if options.select else page.tags("html")[:1]
-    lay_out(page)
+    drop_invisible(page)
     context.beat()
     reading = replace(reading, text=text_of(parts), headings=_headings(parts), captured=_captured(matches))
     if not is_whole:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import groupby
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
@@ -11,12 +12,22 @@ INVISIBLE = ("script", "style", "template", "title", "iframe", "noembed", "nofra
 _LINES = (
     "p,div,li,br,tr,h1,h2,h3,h4,h5,h6,dd,dt,pre,section,summary,details,ul,ol,dl,table,caption,hr,blockquote,"
     "address,article,aside,center,dialog,fieldset,figcaption,figure,footer,form,header,hgroup,legend,main,menu,"
-    "nav,noscript,option,textarea,xmp,listing,plaintext"
+    "nav,noscript,option,select,textarea,xmp,listing,plaintext"
 )
-_WORDS = "td,th,img,input,button,select,label,rt,svg,text,desc"
-# It ends a line for `flatten`, whereas a line end in the source is only a space.
-_BREAK = "\u2029"
+_WORDS = "td,th,img,input,button,label,rt,svg,text,desc"
+# To a parser it is white space, which may stand anywhere. To `flatten` it ends a line.
+_BREAK = "\f"
 
+
+def _tags(names: str) -> re.Pattern[str]:
+    """The `<` of these tags. Branching on the first letter makes `re` several times quicker."""
+    groups = groupby(sorted(names.split(",")), lambda name: name[0])
+    branches = (f"{first}(?:{'|'.join(name[1:] for name in group)})" for first, group in groups)
+    return re.compile(rf"<(?=/?(?:{'|'.join(branches)})[\s/>])", re.IGNORECASE | re.ASCII)
+
+
+# Gaps go into the source, which is quicker than adding a node on each side of an element.
+_GAPS = ((_tags(_LINES), f"{_BREAK}<"), (_tags(_WORDS), " <"))
 # A parser takes all that follows one of these as its content, until it finds the end tag.
 _SELF_CLOSED = re.compile(
     r"<(script|style|title|textarea|iframe|template|noframes)(\s[^<>]*)?/>(?![^<]*</\1)", re.IGNORECASE
@@ -28,7 +39,7 @@ _TITLE_END = re.compile("</title", re.IGNORECASE)
 def visible_text(html: str) -> str:
     """Flattened."""
     page = parse(html)
-    lay_out(page)
+    drop_invisible(page)
     return text_of(page.css("html")[:1])
 
 
@@ -36,19 +47,17 @@ def parse(html: str) -> LexborHTMLParser:
     html = _SELF_CLOSED.sub(r"<\1\2></\1>", html)
     if (title := _TITLE_START.search(html)) and not _TITLE_END.search(html, title.end()):
         html = f"{html[: title.end()]}</title>{html[title.end() :]}"
+    for tags, gap in _GAPS:
+        html = tags.sub(gap, html)
     return LexborHTMLParser(html)
 
 
-def lay_out(page: LexborHTMLParser) -> None:
-    """Change the page so that a node's text is what a browser shows. Nodes found before stay valid."""
+def drop_invisible(page: LexborHTMLParser) -> None:
+    """Afterwards a node's text is what a browser shows. Nodes found before stay valid."""
     for node in page.css(",".join(INVISIBLE)):
         node.decompose(recursive=False)
-    for selector, gap in ((_LINES, _BREAK), (_WORDS, " ")):
-        for node in page.css(selector):
-            node.insert_before(gap)
-            node.insert_after(gap)
 
 
 def text_of(nodes: Sequence[LexborNode]) -> str:
-    """Flattened, from a page that is laid out."""
+    """Flattened, from a page whose invisible parts are dropped."""
     return flatten(_BREAK.join(node.text() for node in nodes).replace("\n", " "))
