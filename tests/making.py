@@ -7,6 +7,7 @@ import zipfile
 import zlib
 
 from PIL import Image, ImageDraw, ImageFont
+from reportlab.lib.pdfencrypt import StandardEncryption
 from reportlab.pdfgen.canvas import Canvas
 
 from docbarge.records import decode, make_id
@@ -24,6 +25,10 @@ def write_pdf(path, *pages, title="", **options):
             canvas.showPage()
         canvas.save()
     return path
+
+
+def write_locked_pdf(path, password):
+    return write_pdf(path, "sealed words", encrypt=StandardEncryption(password, strength=128))
 
 
 def write_heavy_pdf(path):

@@ -3,14 +3,18 @@
 import signal
 import sys
 import time
+from unittest.mock import Mock
 
 import psutil
 import pytest
 
 from docbarge.errors import DocbargeError
-from docbarge.extract import pool
+from docbarge.extract import pool, unpack
+from docbarge.extract.board import Board
 from docbarge.extract.mirror import extract
 from docbarge.extract.settings import Limits
+from docbarge.extract.twins import Twins
+from docbarge.records import decode
 from tests.making import read_records, write_heavy_pdf, write_pdf, write_zip
 from tests.reading import task_for
 
@@ -59,6 +63,23 @@ def test_a_file_that_fails_in_a_batch_costs_its_neighbours_nothing(archive, monk
     outcomes = pool.read_files(tasks(archive, *names[:3], "heavy.pdf", *names[3:]), Limits(1, max_memory=150))
     statuses = [(one.task.path.rpartition("/")[2], one.row.status) for some in outcomes for one in some]
     assert sorted(statuses) == [*((name, "ok") for name in names), ("heavy.pdf", "failed")]
+
+
+def test_identical_files_are_read_once_and_each_keeps_its_own_record(archive, monkeypatch):
+    for name, words in {"a.pdf": "same", "b.pdf": "SAME", "c.pdf": "same"}.items():
+        write_pdf(archive / name, words, pageCompression=0)
+    (batch,) = pool.batches(tasks(archive, "a.pdf", "b.pdf", "c.pdf"), workers=2)
+    monkeypatch.setattr(unpack, "read_document", reader := Mock(wraps=unpack.read_document))
+    entries, twins = [], Twins()
+    for task in batch:
+        unpack.read_file(task, entries.append, Board(), twins)
+    found = [decode(line) for line, _ in entries]
+    assert [(one.title, one.text) for one in found] == [
+        ("a.pdf", "same"),
+        ("b.pdf", "SAME"),
+        ("c.pdf", "same"),
+    ]
+    assert reader.call_count == 2
 
 
 def test_a_crash_costs_one_file(archive):

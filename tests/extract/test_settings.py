@@ -1,22 +1,17 @@
 """What the settings do to records, and which files they make a run read again."""
 
 import pytest
-from reportlab.lib.pdfencrypt import StandardEncryption
 
 from docbarge.extract.mirror import extract
 from docbarge.extract.passwords import read_passwords
 from docbarge.extract.settings import Settings
-from tests.making import read_records, write_pdf, write_zip
+from tests.making import read_records, write_locked_pdf, write_pdf, write_zip
 from tests.reading import read, read_all
 from tests.running import run, run_json
 
 PAGE = """<title>Berths</title><meta name="DC.Creator" content="Harbour office"><meta name=robots content=all>
 <nav>menu</nav><main><h1>Fees</h1><span class=fee>12</span> <span class=fee>30</span>
 <a href="/tides">tides</a>"""
-
-
-def write_locked(path, password):
-    return write_pdf(path, "sealed words", encrypt=StandardEncryption(password, strength=128))
 
 
 def test_own_fields_come_from_constants_raw_metadata_and_elements(archive):
@@ -113,8 +108,8 @@ def test_the_size_limit_holds_for_members_and_spares_what_is_no_document(archive
 
 def test_a_password_opens_its_files_on_the_next_run_and_is_stored_nowhere(archive, records):
     write_pdf(archive / "open.pdf")
-    write_locked(archive / "board/a.pdf", "gunwale77")
-    locked = write_locked(archive / "elsewhere.pdf", "gunwale77").read_bytes()
+    write_locked_pdf(archive / "board/a.pdf", "gunwale77")
+    locked = write_locked_pdf(archive / "elsewhere.pdf", "gunwale77").read_bytes()
     write_zip(archive / "board/b.zip", {"c.pdf": locked})
     assert extract(archive, records).statuses == {"ok": 2, "encrypted": 3}
     (archive / "keys.txt").write_text("wrong\nboard/\tgunwale77\n")

@@ -1,6 +1,8 @@
 """Kerberos, HTTPS and failover, on real daemons."""
 
 import importlib.util
+import pickle
+import subprocess
 import sys
 import uuid
 from concurrent.futures import ThreadPoolExecutor
@@ -9,11 +11,13 @@ import pytest
 
 from docbarge.errors import UsageError
 from docbarge.sandbox import cluster
+from docbarge.storage.hdfs import delegation
+from docbarge.storage.hdfs.client import Client
 from docbarge.storage.places import hdfs_home, open_store
 from tests.integration.secured_hdfs import secured_hdfs
 from tests.making import write_pdf
 from tests.programs import missing, require
-from tests.running import run, run_json
+from tests.running import run, run_json, wait_for
 
 pytestmark = [pytest.mark.matrix, pytest.mark.timeout(600)]
 
@@ -83,6 +87,35 @@ def test_a_ca_file_that_is_missing_is_named(store, monkeypatch, tmp_path):
     monkeypatch.setenv("DOCBARGE_HDFS_CA_CERT", str(tmp_path / "typo.pem"))
     with pytest.raises(UsageError, match=r"typo\.pem, which is not a readable PEM file"):
         store.entry()
+
+
+def test_a_delegated_store_needs_no_ticket_and_lapses_with_its_run(daemons, store, monkeypatch, tmp_path):
+    monkeypatch.setattr(delegation, "RENEW_SECONDS", 0.1)
+    renewed, renew = [], Client.renew
+    monkeypatch.setattr(Client, "renew", lambda client, token: renewed.append(renew(client, token)))
+    script = (
+        "import pickle, sys; s = pickle.load(sys.stdin.buffer); s.write_bytes('a', b'1'); s.read_bytes('a')"
+    )
+
+    def as_task(packed):
+        bare = {"KRB5CCNAME": f"FILE:{tmp_path}/none"}
+        return subprocess.run([sys.executable, "-c", script], input=packed, env=bare, capture_output=True)
+
+    with store.delegated() as lent:
+        assert as_task(packed := pickle.dumps(lent)).returncode == 0
+        wait_for(lambda: renewed)
+    assert daemons.owner_and_mode(f"{store.path}/a") == "alice 600"
+    assert b"token" in as_task(packed).stderr
+
+
+def test_executors_read_and_write_with_the_token_alone(store, archive, tmp_path):
+    store.write_bytes("archive/a.pdf", write_pdf(archive / "a.pdf").read_bytes())
+    # A local Spark's tasks would inherit the ticket.
+    python = tmp_path / "python"
+    python.write_text(f'#!/bin/sh\nKRB5CCNAME=FILE:{tmp_path}/none exec {sys.executable} "$@"\n')
+    python.chmod(0o755)
+    places = store.locate("archive"), store.locate("records")
+    assert run_json("extract", *places, "-r", "spark", "--python-bin", python)["statuses"] == {"ok": 1}
 
 
 # This one comes last, since it leaves a namenode dead.

@@ -1,0 +1,91 @@
+"""The driver's side of a job, with the attempts made in this process, so that they can be made to repeat."""
+
+from dataclasses import dataclass, replace
+
+import pytest
+
+from docbarge.errors import DocbargeError
+from docbarge.extract.jobs import shares
+from docbarge.extract.jobs.attempt import Order, attempt
+from docbarge.extract.jobs.spark import _Inbox
+from docbarge.extract.mirror import extract
+from docbarge.extract.settings import Limits
+from docbarge.parts.folder import RecordFolder
+from docbarge.storage.local import LocalStore
+from tests.making import read_records, scan_of, write_pdf
+from tests.programs import require
+from tests.reading import task_for
+
+
+@dataclass
+class InProcess:
+    tries: int = 1
+    mount: str = ""  # where the executors look for the files
+
+    def check(self, records):
+        pass
+
+    def read(self, assignment, deliver):
+        order = Order("job", assignment.recipe, assignment.limits, assignment.deadline, assignment.records)
+        assignment.records.write_bytes("_jobs/job", b"")
+        tasks = [replace(task, file=self.mount + task.file) for task in assignment.tasks]
+        divided = list(shares.divide(tasks, assignment.work))
+        inbox = _Inbox(assignment.records, "job", len(divided), deliver)
+        for _ in range(self.tries):
+            for number, share in enumerate(divided):
+                attempt(order.pack().decode(), shares.encode_share(number, share).decode(), 1)
+        inbox.collect()
+        inbox.require_all()
+
+
+def test_one_attempt_at_each_share_is_taken_and_the_driver_reads_no_text(archive, records, monkeypatch):
+    require("tesseract")
+    monkeypatch.setattr(shares, "_LEAST_WORK", 50_000)
+    monkeypatch.setattr(RecordFolder, "lines", None)
+    for number in range(5):
+        write_pdf(archive / f"{number}\udce9.pdf", "x" * number)
+    (archive / "scan.png").write_bytes(scan_of("harbour dues"))
+    summary = extract(archive, records, runner=InProcess(tries=2))
+    assert (summary.read, summary.ocr_read, len(read_records(records))) == (6, 1, 6)
+    assert len(list(records.glob("_rows/*"))) == len(list(records.glob("part-*"))) > 1
+
+
+def test_a_node_without_the_mount_stops_the_run(archive, records):
+    write_pdf(archive / "a.pdf")
+    with pytest.raises(DocbargeError, match="do not see"):
+        extract(archive, records, runner=InProcess(mount="/nowhere"))
+
+
+def test_nodes_without_tesseract_leave_the_scans_and_say_so(archive, records, monkeypatch):
+    (archive / "scan.png").write_bytes(scan_of("harbour dues"))
+    monkeypatch.setenv("PATH", str(archive))
+    summary = extract(archive, records, runner=InProcess())
+    assert (summary.statuses, summary.pending) == ({"needs_ocr": 1}, 0)
+    assert summary.ocr_lacks.startswith("On the executors: Tesseract is not installed")
+
+
+def test_a_time_limit_holds_on_the_executors(archive, records):
+    for number in range(2):
+        write_pdf(archive / f"{number}.pdf")
+    runs = [extract(archive, records, runner=InProcess(), limits=Limits(time_limit=0)) for _ in range(2)]
+    assert [(summary.read, summary.pending) for summary in runs] == [(1, 1), (1, 0)]
+
+
+def test_the_task_of_a_dead_run_or_of_other_code_writes_nothing(archive, records):
+    task = task_for(write_pdf(archive / "a.pdf"))
+    extract(archive, records)
+    packed = Order("gone", task.recipe, Limits(), 0, LocalStore(records)).pack().decode()
+    before = set(records.rglob("*"))
+    for order, said in ((packed, "no longer writes"), (f"0{packed}", "not the driver's version")):
+        with pytest.raises(DocbargeError, match=said):
+            attempt(order, shares.encode_share(0, [task]).decode(), 1)
+    assert set(records.rglob("*")) == before
+
+
+def test_shares_are_balanced_by_size(archive):
+    task = task_for(write_pdf(archive / "a.pdf"))
+    tasks = [replace(task, size=size) for size in [90 << 20, *range(900_000, 0, -1000)]]
+    first, *rest, _ = shares.divide(tasks, sum(one.work for one in tasks))
+    assert first == tasks[:1]
+    works = [sum(one.work for one in share) for share in rest]
+    assert max(works) < 1.05 * min(works)
