@@ -1,6 +1,7 @@
 """The driver's side of a job, with the attempts made in this process, so that they can be made to repeat."""
 
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import pytest
 
@@ -20,7 +21,7 @@ from tests.reading import task_for
 @dataclass
 class InProcess:
     tries: int = 1
-    mount: str = ""  # where the executors look for the files
+    unmounted: Path | None = None  # a folder that the executors do not have
 
     def check(self, records):
         pass
@@ -28,12 +29,14 @@ class InProcess:
     def read(self, assignment, deliver):
         order = Order("job", assignment.recipe, assignment.limits, assignment.deadline, assignment.records)
         assignment.records.write_bytes("_jobs/job", b"")
-        tasks = [replace(task, file=self.mount + task.file) for task in assignment.tasks]
-        divided = list(shares.divide(tasks, assignment.work))
+        divided = list(shares.divide(assignment.tasks, assignment.work))
         inbox = _Inbox(assignment.records, "job", len(divided), deliver)
+        away = self.unmounted and self.unmounted.rename(self.unmounted.with_name("away"))
         for _ in range(self.tries):
             for number, share in enumerate(divided):
                 attempt(order.pack().decode(), shares.encode_share(number, share).decode(), 1)
+        if away:
+            away.rename(self.unmounted)
         inbox.collect()
         inbox.require_all()
 
@@ -53,7 +56,7 @@ def test_one_attempt_at_each_share_is_taken_and_the_driver_reads_no_text(archive
 def test_a_node_without_the_mount_stops_the_run(archive, records):
     write_pdf(archive / "a.pdf")
     with pytest.raises(DocbargeError, match="do not see"):
-        extract(archive, records, runner=InProcess(mount="/nowhere"))
+        extract(archive, records, runner=InProcess(unmounted=archive))
 
 
 def test_nodes_without_tesseract_leave_the_scans_and_say_so(archive, records, monkeypatch):
