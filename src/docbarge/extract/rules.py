@@ -15,7 +15,8 @@ from docbarge.extract.settings import Settings
 if TYPE_CHECKING:
     import pathspec
 
-_CONTAINER = re.compile(r"\.(zip|7z|tar|tgz|gz|bz2|xz|eml|msg|mbox)$", re.IGNORECASE)
+_CONTAINER = re.compile(r"\.(zipx?|cbz|7z|tar|t?gz|t?bz2?|t?xz|emlx?|msg|mbo?x|mht(ml)?)$", re.IGNORECASE)
+_SUFFIX = re.compile(r"\.[^/]*$")
 _SYSTEM_NAMES = {
     *("thumbs.db", "ehthumbs.db", "desktop.ini", "$recycle.bin", "system volume information"),
     *("__macosx", "lost+found"),
@@ -61,6 +62,8 @@ class Rules:
         self._exclude = Patterns(settings.exclude or ())
         # Whoever asks for `*.zip` and nothing else means what is in them.
         self._chooses_members = not all(map(_CONTAINER.search, settings.include or ()))
+        # A mailbox often has no suffix, and is named as a folder is.
+        self._whole = Patterns([text for text in settings.include or () if not _SUFFIX.search(text)])
         self.excluded_any = False
 
     def leave_out(self, relative: str, *, is_folder: bool) -> LeftOut | None:
@@ -78,7 +81,12 @@ class Rules:
         if self._exclude.covers(relative):
             return True
         hidden = any(self._hides(part) for part in name.split("/") if part not in (".", ".."))
-        return not integral and (hidden or (self._chooses_members and not self._include.match(relative)))
+        return not integral and (hidden or not self._includes_member(relative))
+
+    def _includes_member(self, relative: str) -> bool:
+        if not self._chooses_members or self._include.match(relative):
+            return True
+        return self._whole.covers(relative) and self._include.covers(relative)
 
     def _hides(self, name: str) -> bool:
         return not self._hidden and (name.startswith((".", "~$")) or name.lower() in _SYSTEM_NAMES)
@@ -104,9 +112,13 @@ def as_patterns(typed: Sequence[str] | None, archive: str) -> list[str] | None:
         for path in (os.path.expanduser(text), os.path.join(archive, text)):
             if not (relative := _within(archive, path)):
                 continue
-            if not os.path.lexists(path):
-                patterns += [f"/{relative}"] if text.startswith(("/", "~/")) else []
-            elif not Patterns(patterns).match(relative + "/" * os.path.isdir(path)):
+            exists = os.path.lexists(path)
+            in_container = not exists and os.path.isfile(path.partition(INSIDE)[0])
+            if in_container or (not exists and text.startswith(("/", "~/"))):
+                patterns += [] if relative == text else [f"/{relative}"]
+            if (exists or in_container) and not Patterns(patterns).match(
+                relative + "/" * os.path.isdir(path)
+            ):
                 patterns.append("/" + re.sub(r"[\\*?\[\] ]", r"\\\g<0>", relative))
     return list(dict.fromkeys(patterns))
 
