@@ -1,6 +1,7 @@
 """Plain text, Markdown, CSV and XML."""
 
 import io
+import json
 import random
 
 import pytest
@@ -20,6 +21,19 @@ def read(content, type="text/plain", **options):
 def test_text_is_flattened(encoding, end):
     reading = read(f"Marée\thaute{end}{end}à midi{end}".encode(encoding))
     assert (reading.status, reading.text, reading.cut) == ("ok", "Marée haute  à midi", False)
+
+
+@pytest.mark.parametrize(
+    ("value", "text"),
+    [
+        ("café Köln 港 😀", "café Köln 港 😀"),
+        ("one\ntwo\tthree", "one  two three"),
+        (r"C:\new\u0041", r"C:\new\u0041"),
+        ("lone\ud800half", "lone half"),
+    ],
+)
+def test_json_gives_the_words_that_its_escapes_spell(value, text):
+    assert read(json.dumps([value]), "application/json").text == f'["{text}"]'
 
 
 def test_white_space_alone_is_empty():

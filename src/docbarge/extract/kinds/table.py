@@ -6,6 +6,7 @@ PDF = "application/pdf"
 EMPTY = "inode/x-empty"
 UNKNOWN = "application/octet-stream"
 PLAIN = "text/plain"
+JSON = "application/json"
 MARKDOWN = "text/markdown"
 CSV = "text/csv"
 TSV = "text/tab-separated-values"
@@ -117,7 +118,7 @@ _TYPES: dict[Family, dict[str, str]] = {
         TSV: "tsv",
         XML: "xml",
         SVG: "svg",
-        "application/json": "json jsonl ndjson",
+        JSON: "json jsonl ndjson",
     },
     Family.IMAGE: {
         "image/jpeg": "jpg jpeg",

@@ -7,9 +7,10 @@ from typing import BinaryIO
 
 from docbarge.extract.charsets import decode_blocks
 from docbarge.extract.context import Context
-from docbarge.extract.kinds.table import CSV, MARKDOWN, SVG, TSV, XML
+from docbarge.extract.kinds.table import CSV, JSON, MARKDOWN, SVG, TSV, XML
 from docbarge.extract.plain.cells import spaced_cells
 from docbarge.extract.plain.elements import Malformed, declared_charset, element_text
+from docbarge.extract.plain.escapes import unescaped
 from docbarge.extract.plain.markdown import Outline
 from docbarge.extract.plain.source import checked_start, whole_lines
 from docbarge.extract.reading import Reading
@@ -33,6 +34,8 @@ def read_text(file: BinaryIO, context: Context) -> Reading:
     if context.type == MARKDOWN:
         outline = Outline()
         return outline.describe(_gather(map(outline.note, pieces), context))
+    if context.type == JSON:
+        return _gather(map(unescaped, pieces), context)
     return _gather(spaced_cells(pieces) if context.type in (CSV, TSV) else pieces, context)
 
 
