@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from itertools import count
-from typing import BinaryIO
+from typing import IO, BinaryIO
 
 from PIL import Image
 
@@ -68,6 +68,13 @@ def read_image(file: BinaryIO, context: Context) -> Reading:
         return with_metadata(_read_scan(image, context), meta)
 
 
+def dimensions(file: IO[bytes]) -> tuple[int, int]:
+    """In pixels, or zeros if the header cannot be read."""
+    with warnings.catch_warnings(action="ignore"):
+        image = _open(file)
+    return image.size if image else (0, 0)
+
+
 def _read_scan(image: Image.Image, context: Context) -> Reading:
     frames = _frames_of(image, context)
     texts: dict[int, str] = {}
@@ -99,7 +106,7 @@ def _verdict(frames: _Frames, unread: set[int], has_text: bool, after_ocr: bool)
     return Reading(Status.OK if has_text else Status.EMPTY)
 
 
-def _open(file: BinaryIO) -> Image.Image | None:
+def _open(file: IO[bytes]) -> Image.Image | None:
     with _tolerating_damage():
         return Image.open(file, formats=_FORMATS)
     return None

@@ -105,9 +105,9 @@ def with_part(data, source, kind, name, type, content, id="rId900"):
     return replaced(data, "[Content_Types].xml", "</Types>", override)
 
 
-def picture():
+def picture(size=(40, 40)):
     file = io.BytesIO()
-    Image.new("L", (40, 40), 200).save(file, "PNG")
+    Image.new("L", size, 200).save(file, "PNG")
     return file.getvalue()
 
 

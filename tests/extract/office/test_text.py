@@ -3,6 +3,9 @@ import io
 import docx
 import openpyxl
 import pytest
+from odf import draw
+from odf.opendocument import OpenDocumentText
+from odf.text import P
 from openpyxl.drawing.image import Image
 
 from docbarge.extract.context import Options
@@ -134,8 +137,8 @@ def test_a_file_in_an_ole_wrapper_is_text_of_the_document():
     assert (reading.status, {"outerword", "innerword"} - words(reading)) == ("ok", set())
 
 
-def pasted_into_docx(*paragraphs):
-    document = docx.Document(io.BytesIO(making.short_docx(*paragraphs)))
+def pasted_into_docx():
+    document = docx.Document(io.BytesIO(making.short_docx()))
     document.add_picture(io.BytesIO(making.picture()))
     return saved(document)
 
@@ -159,9 +162,43 @@ def test_a_document_of_only_pictures_hands_them_over(make):
     assert list(taken.values()) == [making.picture()]
 
 
-def test_the_pictures_beside_text_are_not_members():
-    taken = Taken()
-    assert (read(pasted_into_docx("caption"), take=taken).status, taken) == ("ok", {})
+def docx_with_caption(picture):
+    document = docx.Document(io.BytesIO(making.short_docx("caption")))
+    document.add_picture(io.BytesIO(picture))
+    return saved(document)
+
+
+def xlsx_with_caption(picture):
+    book = openpyxl.Workbook()
+    book.active["A1"] = "caption"
+    book.active.add_image(Image(io.BytesIO(picture)))
+    return saved(book)
+
+
+def pptx_with_caption(picture):
+    presentation = making.deck("caption")
+    presentation.slides[0].shapes.add_picture(io.BytesIO(picture), 0, 0)
+    return saved(presentation)
+
+
+def odt_with_caption(picture):
+    document, paragraph, frame = OpenDocumentText(), P(text="caption"), draw.Frame()
+    frame.addElement(draw.Image(href=document.addPictureFromString(picture, "image/png")))
+    paragraph.addElement(frame)
+    document.text.addElement(paragraph)
+    return saved(document)
+
+
+@pytest.mark.parametrize("make", [docx_with_caption, xlsx_with_caption, pptx_with_caption, odt_with_caption])
+@pytest.mark.parametrize(
+    ("size", "is_page"),
+    [((827, 1169), True), ((2200, 1700), True), ((300, 420), False), ((1920, 1080), False)],
+)
+def test_beside_text_only_page_sized_pictures_are_members(make, size, is_page):
+    taken, picture = Taken(), making.picture(size)
+    reading = read(make(picture), take=taken)
+    assert (reading.status, "caption" in words(reading)) == ("ok", True)
+    assert list(taken.values()) == [picture] * is_page
 
 
 def test_an_old_format_with_only_a_picture_is_not_called_empty():

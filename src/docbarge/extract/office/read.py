@@ -17,6 +17,7 @@ from docbarge.extract.office.dates import stream_from_1900
 from docbarge.extract.office.mend import mended_parts
 from docbarge.extract.office.metadata import with_metadata
 from docbarge.extract.office.salvage import salvage
+from docbarge.extract.office.scans import page_sized_pictures
 from docbarge.extract.office.xhtml import Body, joined
 from docbarge.extract.reading import Cause, Locked, Reading
 from docbarge.records import Status
@@ -111,6 +112,8 @@ def _judge(
         reading = Reading.failure(Cause.CORRUPT, error)
     elif not parsed.body.has_words:
         reading = _without_words(reading, parsed, file, package, context)
+    if package and parsed.body.has_words and _WELL_READ.fullmatch(type):
+        _hand_over(page_sized_pictures(package, context), context)
     return with_metadata(replace(reading, type=type), parsed.metadata)
 
 
