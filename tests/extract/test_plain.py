@@ -7,6 +7,7 @@ import random
 import pytest
 
 from docbarge.extract.context import Context, Options
+from docbarge.extract.kinds import type_of
 from docbarge.extract.plain import read_text
 from docbarge.extract.reading import Failure
 
@@ -125,3 +126,9 @@ def test_a_drawing_gives_its_labels_and_no_code():
 
 def test_colour_codes_join_no_word():
     assert read("\x1b[1;31merror\x1b[0m: aground").text == "error: aground"
+
+
+@pytest.mark.parametrize("name", ["a.json", "a.jsonl", "a.geojson", "a.ipynb"])
+def test_json_is_known_under_its_usual_suffixes(name):
+    content = json.dumps({"name": "café"}).encode()
+    assert read(content, type_of(io.BytesIO(content), name)).text == '{"name": "café"}'

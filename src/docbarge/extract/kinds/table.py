@@ -118,7 +118,7 @@ _TYPES: dict[Family, dict[str, str]] = {
         TSV: "tsv",
         XML: "xml",
         SVG: "svg",
-        JSON: "json jsonl ndjson",
+        JSON: "json jsonl ndjson geojson ipynb",
     },
     Family.IMAGE: {
         "image/jpeg": "jpg jpeg",
