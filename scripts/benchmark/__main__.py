@@ -1,36 +1,35 @@
 import argparse
 from pathlib import Path
+from types import ModuleType
 
-from scripts.benchmark import engines, markup, pdfs, reruns, scans, walking
+from scripts.benchmark import engines, growth, long_pdf, markup, mixed, pdfs, reruns, scans, spark, walking
 
 parser = argparse.ArgumentParser("python -m scripts.benchmark")
 parser.add_argument("--rounds", type=int, default=5, help="interleaved runs of each contender")
 benchmarks = parser.add_subparsers(required=True)
 
-one = benchmarks.add_parser("pdfs", help=pdfs.__doc__)
-one.add_argument("archive", type=Path)
-one.add_argument("--against", nargs="*", choices=pdfs.PEERS, default=list(pdfs.PEERS))
-one.add_argument("--twice", action="store_true", help="also load two copies of the files")
-one.set_defaults(run=pdfs.run)
 
-one = benchmarks.add_parser("html", help=markup.__doc__)
-one.add_argument("archive", type=Path)
-one.set_defaults(run=markup.run)
+def add(name: str, module: ModuleType, *paths: str) -> argparse.ArgumentParser:
+    one = benchmarks.add_parser(name, help=module.__doc__)
+    one.set_defaults(run=module.run)
+    for path in paths:
+        one.add_argument(path, type=Path)
+    return one
 
-one = benchmarks.add_parser("scans", help=scans.__doc__)
-one.add_argument("archive", type=Path)
-one.add_argument("--pages", type=int, default=24)
-one.set_defaults(run=scans.run)
 
-one = benchmarks.add_parser("engines", help=engines.__doc__)
-one.add_argument("--records", type=int, default=200_000)
-one.set_defaults(run=engines.run)
-
-one = benchmarks.add_parser("reruns", help=reruns.__doc__)
-one.add_argument("--files", type=int, nargs="+", default=[100_000, 1_000_000])
-one.set_defaults(run=reruns.run)
-
-benchmarks.add_parser("walking", help=walking.__doc__).set_defaults(run=walking.run)
+race = add("pdfs", pdfs, "archive")
+race.add_argument("--against", nargs="*", choices=pdfs.PEERS, default=list(pdfs.PEERS))
+race.add_argument("--twice", action="store_true", help="also load two copies of the files")
+race.add_argument("--chart", type=Path, help="an SVG file to write")
+add("long", long_pdf, "file")
+add("mixed", mixed, "texts").add_argument("--files", type=int, default=2000)
+add("html", markup, "archive")
+add("scans", scans, "archive").add_argument("--pages", type=int, default=24)
+add("spark", spark, "archive")
+add("growth", growth).add_argument("--files", type=int, default=10_000)
+add("engines", engines).add_argument("--records", type=int, default=200_000)
+add("reruns", reruns).add_argument("--files", type=int, nargs="+", default=[100_000, 1_000_000])
+add("walking", walking)
 
 arguments = vars(parser.parse_args())
 arguments.pop("run")(**arguments)

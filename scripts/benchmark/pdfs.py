@@ -5,9 +5,11 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from scripts.benchmark.contenders import Loads
+from scripts.benchmark.chart import draw
+from scripts.benchmark.contenders import Loads, count_files
 from scripts.benchmark.measure import Measure, own_sandbox, race
 
+_TWICE = "docbarge, the files held twice"
 PEERS = {
     "floor": "the floor",
     "pdftotext-bulk": "pdftotext on every core, with bulks",
@@ -16,7 +18,7 @@ PEERS = {
 }
 
 
-def run(archive: Path, against: list[str], twice: bool, rounds: int) -> None:
+def run(archive: Path, against: list[str], twice: bool, chart: Path | None, rounds: int) -> None:
     with own_sandbox() as (server, scratch):
         loads, archive = Loads(server, scratch), archive.resolve()
         contenders: dict[str, Callable[[], Measure]] = {"docbarge ingest": partial(loads.docbarge, archive)}
@@ -24,6 +26,9 @@ def run(archive: Path, against: list[str], twice: bool, rounds: int) -> None:
         if twice:
             for copy in "ab":
                 shutil.copytree(archive, scratch / "twice" / copy)
-            contenders["docbarge, the files held twice"] = partial(loads.docbarge, scratch / "twice")
+            contenders[_TWICE] = partial(loads.docbarge, scratch / "twice")
         loads.docbarge(archive)  # warms the node and the disk cache
-        race(contenders, rounds)
+        results = race(contenders, rounds)
+    if chart:
+        seconds = {name: [run.seconds for run in runs] for name, runs in results.items() if name != _TWICE}
+        chart.write_text(draw(f"Time until {count_files(archive):,} PDFs can be searched", seconds))

@@ -18,13 +18,13 @@ _PDF = (
 )
 
 
-def write_file(archive: Path, number: int, edition: int = 0) -> None:
+def write_file(archive: Path, number: int, edition: int = 0, pdf_in: int = 10) -> None:
     page = b"BT /F 11 Tf 50 800 Td (Delivery note %d for the harbour, edition %d) Tj ET" % (number, edition)
     folder = archive / str(number // _PER_FOLDER)
     if number % _PER_FOLDER == 0:
         folder.mkdir(parents=True, exist_ok=True)
     # A later run opens no file of any kind. That most are not documents only shortens the first load.
-    content = _PDF % (len(page), page) if number % 10 == 0 else b"\0" + page
+    content = _PDF % (len(page), page) if number % pdf_in == 0 else bytes(range(8)) * 8
     (folder / f"note-{number}").write_bytes(content + b"\n" * (number * 7919 % 500))
 
 

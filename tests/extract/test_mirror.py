@@ -85,10 +85,25 @@ def test_edits_moves_and_deletions_give_the_records_of_a_fresh_run(archive, reco
     (archive / "1.pdf").unlink()
     (archive / "old").rename(archive / "new")
     summary = extract(archive, records)
-    assert (summary.read, summary.unchanged, summary.removed) == (3, 6, 3)
+    assert (summary.read, summary.moved, summary.unchanged, summary.removed) == (1, 2, 6, 3)
     extract(archive, tmp_path / "fresh")
     assert read_records(records) == read_records(tmp_path / "fresh")
     assert texts(records)["0.pdf"] == "text X"
+
+
+def test_a_file_that_only_looks_like_a_moved_one_is_read(archive, records):
+    for folder, words in (("old", "first"), ("new", "other")):
+        shutil.rmtree(archive / "old", ignore_errors=True)
+        os.utime(write_pdf(archive / folder / "a.pdf", words, pageCompression=0), (9, 9))
+        assert extract(archive, records).read == 1
+    assert texts(records) == {"new/a.pdf": "other"}
+
+
+def test_a_moved_file_is_read_again_under_a_new_setting(archive, records):
+    fill(archive, 1, "old")
+    extract(archive, records)
+    (archive / "old").rename(archive / "new")
+    assert extract(archive, records, settings=Settings(pdf_engine="pdfminer")).read == 1
 
 
 def test_an_omitted_exclude_still_applies_and_an_empty_one_clears_it(archive, records):

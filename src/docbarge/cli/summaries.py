@@ -17,7 +17,8 @@ _TYPES_SHOWN = 6
 
 def extract_lines(summary: ExtractSummary, max_unread: float, *, listed: bool = True) -> Iterator[str]:
     """`listed` says that a record folder can list the unread files. If not, they were named on the way."""
-    work = tally({"read": summary.read, "unchanged": summary.unchanged, "kept as they were": summary.kept})
+    counts = {"read": summary.read, "moved": summary.moved, "unchanged": summary.unchanged}
+    work = tally(counts | {"kept as they were": summary.kept})
     yield f"{counted(summary.files, 'file')} in {duration(summary.seconds)}: {work or 'none read'}"
     if summary.members:
         yield f"  in containers: {counted(summary.members, 'more file')}"

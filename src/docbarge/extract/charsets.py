@@ -6,9 +6,6 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import BinaryIO
 
-import chardet
-from chardet.registry import lookup_encoding
-
 _BLOCK = 1 << 20
 # Markup says nothing of the charset, and would drown a few words. Cuts are of even length, for UTF-16.
 _LONG_ASCII = re.compile(rb"([\t-\r -~]{4})(?:[\t-\r -~]{4}){4,}(?=[\t-\r -~]{4})")
@@ -26,7 +23,11 @@ _NO_CLAIM = (None, "ascii", "iso8859-1", "cp1252", *_UNICODE)
 
 def charset_of(content: bytes, claimed: str = "") -> str:
     """`claimed` is the charset that a mail or a meta tag names. Unicode is noticed whatever it says."""
-    named = lookup_encoding(claimed.strip("\"' ")) if claimed and claimed.isprintable() else None
+    import chardet.registry  # here, since a run over PDFs never needs it
+
+    named = (
+        chardet.registry.lookup_encoding(claimed.strip("\"' ")) if claimed and claimed.isprintable() else None
+    )
     is_enough = len(content) - len(content.decode("ascii", "ignore")) >= _ENOUGH_FOR_RARER
     likely = _COMMON + _RARER * is_enough if named in _NO_CLAIM else (str(named),)
     found = chardet.detect(

@@ -9,6 +9,7 @@ from docbarge.documents import fingerprint
 from docbarge.errors import DocbargeError
 from docbarge.extract.archive import Archive, locate_archive
 from docbarge.extract.check import distrust_changed, look_over
+from docbarge.extract.moves import moved_entry
 from docbarge.extract.runner import Runner
 from docbarge.extract.settings import Limits, Settings
 from docbarge.extract.summary import ExtractSummary
@@ -106,6 +107,8 @@ class Mirror:
     def update(self, limits: Limits, deletions: DeletionLimit, follower: Follower | None = None) -> None:
         """The first pass: read all but the scanned pages, delete, and publish."""
         removals = self._survey.removals(deletions)
+        if not self._runner:
+            self._follow_moves(limits, follower)
         self.summary.read = self._read(self._survey.choose(limits), False, limits, follower)
         self.summary.held_back = removals.held_back
         self.summary.removed = self._plan.release(removals.sources(moves=not self.summary.pending))
@@ -143,6 +146,17 @@ class Mirror:
             raise
         self._writer.close_part()
         return written
+
+    def _follow_moves(self, limits: Limits, follower: Follower | None) -> None:
+        parts = {part.number: part for part in self._writer.parts}
+        for number, tasks in self._plan.moves(self._archive.recipe):
+            for line, row in self._checked_records(parts[number]):
+                if self._survey.seconds_left(limits) <= 0:
+                    return
+                if (task := tasks.get(row.source)) and (entry := moved_entry(line, row, task)):
+                    self._take(Outcome(task, [entry]), follower)
+                    self.summary.moved += 1
+                    self._writer.checkpoint()
 
     def _take(self, outcome: Outcome, follower: Follower | None) -> None:
         known = self._plan.fingerprints(outcome.row.source) if outcome.task.held and follower else set()

@@ -3,10 +3,11 @@
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from functools import cache
-from itertools import islice
+from itertools import groupby, islice
 from typing import NamedTuple
 
 from docbarge.extract.archive import Archive
+from docbarge.extract.context import Use
 from docbarge.extract.recipe import Recipe
 from docbarge.extract.settings import Limits
 from docbarge.extract.task import FILE_WORK, SCAN_WORK, Held, Task
@@ -198,6 +199,28 @@ class Plan:
                FROM absent LEFT JOIN arrivals USING (size, modified)"""
         )
         return map(Absence._make, found)
+
+    def moves(self, recipe: Recipe) -> Iterator[tuple[int, dict[str, Task]]]:
+        """For each part: absent files that a new file resembles in name, size and date, with its task.
+
+        Members and passwords go by the path, so files that have either are left to be read again.
+        """
+        if not self._db.execute("SELECT 1 FROM absent").fetchone():
+            return
+        self._db.create_function("name_of", 1, lambda source: source.rpartition("/")[2])
+        look = "name_of(source) AS name, size, modified, ltrim(stamp, '-0123456789') AS version"
+        turn = "row_number() OVER (PARTITION BY name_of(source), size, modified ORDER BY source) AS turn"
+        self._db.executescript(
+            f"""CREATE TABLE went AS SELECT part, source AS old, {look}, {turn} FROM held
+                    WHERE source IN (SELECT source FROM absent) AND NOT attempts
+                      AND uses NOT LIKE '%{Use.PATTERNS}=%' AND uses NOT LIKE '%{Use.PASSWORDS}=%';
+                CREATE TABLE came AS SELECT source, stamp, {look}, {turn} FROM files
+                    WHERE source NOT IN (SELECT source FROM held);
+                CREATE TABLE moves AS SELECT part, old, source, size, modified, stamp
+                    FROM went JOIN came USING (name, size, modified, version, turn) ORDER BY part"""
+        )
+        for part, found in groupby(self._db.execute("SELECT * FROM moves"), lambda move: move[0]):
+            yield part, {old: self._archive.task(recipe, *new) for _, old, *new in found}
 
     def release(self, sources: Iterable[str]) -> int:
         """Let go of these files' records."""

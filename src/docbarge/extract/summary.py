@@ -10,13 +10,14 @@ FIRST_UNREAD = 5
 
 @dataclass
 class ExtractSummary:
-    """`read`, `unchanged` and `kept` add up to `files`. The `statuses` count the `members` too."""
+    """`read`, `moved`, `unchanged` and `kept` add up to `files`. The `statuses` count the `members` too."""
 
     archive: str
     records: str
     files: int = 0
     members: int = 0
     read: int = 0
+    moved: int = 0  # to another folder, and so not read again
     unchanged: int = 0
     kept: int = 0  # not seen or not readable today, so the old record stands
     pending: int = 0  # left for the next run by the time limit

@@ -79,7 +79,7 @@ class Survey:
         """The files that are new or changed."""
         ocr_follows = bool(self.plan.waiting_scans()) and self._can_ocr
         count, work = self.plan.choose(limits, ocr_follows=ocr_follows)
-        self.summary.unchanged = self.plan.totals()[0] - count
+        self.summary.unchanged = self.plan.totals()[0] - count - self.summary.moved
         return Round("Reading", count, work)
 
     def choose_scans(self, limits: Limits) -> Round:
@@ -154,7 +154,7 @@ class Survey:
             progress.advance(files, failures=delivery.failures, work=delivery.work)
 
         if chosen.files and self._may_begin(limits):
-            tasks, deadline = self.plan.tasks(recipe), time.time() + self._seconds_left(limits)
+            tasks, deadline = self.plan.tasks(recipe), time.time() + self.seconds_left(limits)
             with self._reporter.step(chosen.name, "files", chosen.files, chosen.work) as progress:
                 work = Assignment(tasks, chosen.work, recipe, limits, deadline, records, self._reporter)
                 runner.read(work, deliver)
@@ -166,20 +166,20 @@ class Survey:
                 f"the executors do not see {file}. Mount the archive at the same path on every node."
             )
 
-    def _seconds_left(self, limits: Limits) -> float:
+    def seconds_left(self, limits: Limits) -> float:
         return math.inf if limits.time_limit is None else self._began + limits.time_limit - time.monotonic()
 
     def _may_begin(self, limits: Limits) -> bool:
         """Every run begins at least one file, so that a short limit still ends the job one day."""
         is_first, self._has_begun = not self._has_begun, True
-        return is_first or self._seconds_left(limits) > 0
+        return is_first or self.seconds_left(limits) > 0
 
     def sum_up(self) -> ExtractSummary:
         summary, archive = self.summary, self._archive
         summary.statuses = self.plan.statuses()
         summary.files = self.plan.recorded()
         summary.members = sum(summary.statuses.values()) - summary.files
-        summary.kept = summary.files - summary.read - summary.unchanged
+        summary.kept = summary.files - summary.read - summary.moved - summary.unchanged
         summary.unsupported = self.plan.unsupported_types()
         left_out = self._walk.left_out + Counter({LeftOut.MEMBER: self.plan.skipped_members()})
         summary.left_out = {reason.value: count for reason, count in sorted(left_out.items())}
