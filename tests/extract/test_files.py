@@ -4,6 +4,8 @@ import os
 import zipfile
 
 import pytest
+from pypdf import PdfWriter
+from pypdf.generic import ArrayObject, BooleanObject, DictionaryObject, NameObject
 
 from docbarge.extract.describe import join_pages
 from docbarge.extract.formats import READERS, reader_of
@@ -28,6 +30,18 @@ def test_a_pdf_is_told_by_its_content(archive, name, junk):
         "ok",
         "application/pdf",
     )
+
+
+@pytest.mark.parametrize("engine", ["pdfium", "pdfminer"])
+def test_a_dynamic_form_is_not_taken_for_read(archive, engine):
+    writer = PdfWriter(clone_from=write_pdf(archive / "a.pdf", "Please wait"))
+    form = DictionaryObject({NameObject("/XFA"): ArrayObject(), NameObject("/Fields"): ArrayObject()})
+    writer.root_object.update(
+        {NameObject("/AcroForm"): form, NameObject("/NeedsRendering"): BooleanObject(True)}
+    )
+    writer.write(archive / "a.pdf")
+    record = read(archive / "a.pdf", pdf_engine=engine)
+    assert (record.meta["status"], record.meta["error"]) == ("partial", "its XFA form is not read")
 
 
 def test_a_zip_that_stores_a_pdf_is_not_a_pdf(archive):

@@ -14,6 +14,7 @@ from docbarge.extract.settings import Settings
 from docbarge.parts.unread import unread_records
 from tests.making import read_records, write_pdf, write_zip
 from tests.reading import read_all
+from tests.running import Listening
 
 
 def names(records):
@@ -123,13 +124,23 @@ def test_a_lost_member_loses_its_record(archive, records, monkeypatch):
     assert sorted(read_records(records)) == ["a.zip", "a.zip!/0.txt", "a.zip!/3.txt", "b.zip", "b.zip!/x.txt"]
 
 
-def test_a_new_exclude_reads_only_the_containers_again(archive, records):
+def test_a_new_exclude_reads_only_the_containers_that_it_affects(archive, records):
     write_zip(archive / "a.zip", {"a.txt": "words", "secret.txt": "words"})
+    write_zip(archive / "b.zip", {"c.txt": "words"})
     write_pdf(archive / "b.pdf")
     extract(archive, records)
     assert extract(archive, records, settings=Settings(exclude=["secret.txt"])).read == 1
-    assert sorted(read_records(records)) == ["a.zip", "a.zip!/a.txt", "b.pdf"]
+    assert sorted(read_records(records)) == ["a.zip", "a.zip!/a.txt", "b.pdf", "b.zip", "b.zip!/c.txt"]
     assert extract(archive, records).read == 0
+    assert extract(archive, records, settings=Settings(exclude=["c.txt"])).read == 2
+    assert sorted(read_records(records)) == ["a.zip", "a.zip!/a.txt", "a.zip!/secret.txt", "b.pdf", "b.zip"]
+
+
+@pytest.mark.parametrize(("pattern", "problems"), [("a.txt", 0), ("typo.txt", 1)])
+def test_an_exclude_that_matches_no_member_either_is_reported(archive, records, pattern, problems):
+    write_zip(archive / "a.zip", {"a.txt": "words", ".hidden": "words"})
+    extract(archive, records, settings=Settings(exclude=[pattern]), reporter=(reporter := Listening()))
+    assert len(reporter.problems) == problems
 
 
 @pytest.mark.parametrize("lines_kept", [1, 2, 3])

@@ -198,6 +198,15 @@ def test_only_a_failure_that_may_pass_is_tried_again(archive, records, monkeypat
     assert extract(archive, records, limits=Limits(timeout=999, retry_failed=True)).read == 1
 
 
+def test_another_engine_tries_a_file_whose_attempts_have_run_out(archive, records, monkeypatch):
+    fill(archive, 1)
+    with monkeypatch.context() as patch:
+        fail_reading(patch, Cause.CRASHED)
+        extract(archive, records)
+    other = Settings(pdf_engine="pdfminer")
+    assert extract(archive, records, settings=other, limits=Limits(max_attempts=1)).statuses == {"ok": 1}
+
+
 def test_a_timeout_does_not_blank_a_file_whose_content_is_as_it_was(archive, records, monkeypatch):
     fill(archive, 2)
     extract(archive, records)

@@ -65,8 +65,8 @@ def test_without_tesseract_scans_wait_and_the_summary_says_what_to_install(scans
 def test_with_ocr_off_scans_do_not_count_as_unread_and_text_from_ocr_stays(scans, archive, records):
     summary = extract(archive, records, settings=Settings(ocr="never"))
     assert (summary.statuses["needs_ocr"], summary.unread, summary.clean(0)) == (2, 0, True)
-    extract(archive, records, settings=Settings(ocr="auto"))
-    extract(archive, records, settings=Settings(ocr="never"))
+    extract(archive, records, settings=Settings(ocr="always"))
+    extract(archive, records, settings=Settings(ocr="never", exclude=["*.tmp"]))
     assert texts(records) == ALL
 
 

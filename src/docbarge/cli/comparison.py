@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from typing import Any, TextIO
 
-from docbarge.cli.output import counted, tally
+from docbarge.amounts import counted, tally
 from docbarge.cli.rankings import query_lines
 from docbarge.search.compare.result import (
     Comparison,

@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from docbarge.cli.output import counted, show, show_json
+from docbarge.amounts import counted
+from docbarge.cli.output import show, show_json
 
 if TYPE_CHECKING:
     from docbarge.pipeline.preview import Listener, Preview

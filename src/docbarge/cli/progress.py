@@ -8,7 +8,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
-from docbarge.cli.output import duration, safe, show, size
+from docbarge.amounts import duration, size
+from docbarge.cli.output import safe, show
 from docbarge.report import Progress, Reporter, Unit
 
 if TYPE_CHECKING:

@@ -7,7 +7,8 @@ from itertools import zip_longest
 
 from rich.cells import cell_len, set_cell_size
 
-from docbarge.cli.output import counted, safe
+from docbarge.amounts import counted
+from docbarge.cli.output import safe
 from docbarge.search.compare.result import Agreement, Origin, QueryComparison, RankedHit
 
 _QUERY_WIDTH = 32

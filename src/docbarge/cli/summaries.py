@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from docbarge.cli.output import command_line, counted, duration, tally
+from docbarge.amounts import counted, duration, tally
+from docbarge.cli.output import command_line
 from docbarge.errors import DocbargeError
 from docbarge.extract.summary import ExtractSummary, too_many_unread
 from docbarge.index.summary import IndexSummary

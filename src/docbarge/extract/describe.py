@@ -30,6 +30,7 @@ class Account:
     largest: int = 0
     longest: int = 0
     skipped: int = 0
+    excluded: int = 0
 
 
 def item_of(task: Task) -> Item:
@@ -41,6 +42,8 @@ def describe(task: Task, item: Item, reading: Reading, checksum: str, account: A
     line = _record(task, item, reading, checksum).encode()
     error = one_line(reading.error)
     account.may_pass |= reading.status == Status.FAILED and error.startswith(_MAY_PASS)
+    if account.may_pass:  # a reader that dies cannot say what it asked for
+        account.uses |= {Use.PDF_ENGINE, Use.HTML, Use.MAX_TEXT}
     account.scans += reading.scans
     member = spell_exactly(item.path) if item.container else ""
     own = (
@@ -66,6 +69,7 @@ def describe(task: Task, item: Item, reading: Reading, checksum: str, account: A
         largest=account.largest,
         longest=account.longest,
         skipped=account.skipped,
+        excluded=account.excluded,
     )
 
 

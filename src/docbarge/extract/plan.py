@@ -8,14 +8,16 @@ from typing import NamedTuple
 
 from docbarge.extract.archive import Archive
 from docbarge.extract.context import Use
+from docbarge.extract.items import INSIDE
 from docbarge.extract.recipe import Recipe
+from docbarge.extract.rules import LeftOut
 from docbarge.extract.settings import Limits
 from docbarge.extract.task import FILE_WORK, SCAN_WORK, Held, Task
 from docbarge.extract.walk import Found
 from docbarge.parts.folder import Part
 from docbarge.parts.rows import DAMAGED, Row
 from docbarge.parts.scratch import scratch_database
-from docbarge.records import Status
+from docbarge.records import Status, read_exactly
 
 _COMMON = Row._fields[: Row._fields.index("size")]  # what a member's row has too
 _SCHEMA = f"""
@@ -66,11 +68,28 @@ class Plan:
         self._db.executescript(
             "INSERT OR REPLACE INTO held SELECT * FROM loaded ORDER BY source, part; DROP TABLE loaded"
         )
-        # Only the files that a changed setting affects are read again.
-        recipe = self._archive.recipe
-        self._db.create_function("still_holds", 1, cache(recipe.still_holds))
+        self._distrust_outdated()
+
+    def _distrust_outdated(self) -> None:
+        """Only the files that a changed setting affects are read again."""
+        archive, recipe = self._archive, self._archive.recipe
+        # Turning OCR off keeps the text that it has given.
+        idle = {Use.OCR_ALWAYS, Use.OCR_LANGUAGE} if archive.ocr_is_off else set()
+        changed = cache(lambda uses: recipe.changed(uses) - idle)
+
+        def is_left_out(source: str, member: str) -> bool:
+            name = read_exactly(member).removeprefix(read_exactly(source) + INSIDE)
+            return bool(archive.rules.leave_out_member(archive.relative(source), name, integral=False))
+
+        self._db.create_function("is_outdated", 1, lambda uses: bool(changed(uses) - {Use.PATTERNS}))
+        self._db.create_function("had_other_patterns", 1, lambda uses: Use.PATTERNS in changed(uses))
+        self._db.create_function("is_left_out", 2, is_left_out)
+        lost = """SELECT 1 FROM members
+                  WHERE (source, part) = (held.source, held.part) AND is_left_out(source, member)"""
         self._db.execute(
-            "UPDATE held SET stamp = '' WHERE NOT still_holds(uses) OR largest > ? OR longest > ?",
+            f"""UPDATE held SET stamp = '' WHERE largest > ? OR longest > ? OR (uses != '' AND (
+                   is_outdated(uses)
+                   OR (had_other_patterns(uses) AND (skipped OR status = 'partial' OR EXISTS ({lost})))))""",
             [recipe.max_file_size, recipe.options.max_text],
         )
 
@@ -141,8 +160,9 @@ class Plan:
         """The number of pages that wait for OCR."""
         return self._sum("scans")
 
-    def skipped_members(self) -> int:
-        return self._sum("skipped")
+    def members_left_out(self) -> Counter[LeftOut]:
+        counts = {LeftOut.MEMBER: "skipped - excluded", LeftOut.EXCLUDED_MEMBER: "excluded"}
+        return Counter({reason: self._sum(column) for reason, column in counts.items()})
 
     def _sum(self, column: str) -> int:
         return int(self._db.execute(f"SELECT total({column}) FROM held").fetchone()[0])

@@ -41,9 +41,9 @@ class Recipe:
     def spell(self, uses: Iterable[Use]) -> str:
         return " ".join(f"{use}={self.versions[use]}" for use in sorted(uses))
 
-    def still_holds(self, spelled: str) -> bool:
-        """Whether a file that was read with these settings would come out the same today."""
-        return set(spelled.split()) <= set(self.spell(Use).split())
+    def changed(self, spelled: str) -> set[Use]:
+        """Those of the settings that a file was read with which are now otherwise."""
+        return {use for use in Use if f"{use}=" in spelled and self.spell([use]) not in spelled}
 
 
 def recipe_for(settings: Settings, root: str) -> Recipe:

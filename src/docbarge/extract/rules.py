@@ -33,7 +33,8 @@ class LeftOut(StrEnum):
     SPECIAL = "pipe, socket or device"
     OWN = "docbarge's own"
     VANISHED = "vanished"
-    MEMBER = "hidden, excluded or not included, in containers"
+    MEMBER = "hidden or not included, in containers"
+    EXCLUDED_MEMBER = "excluded, in containers"
 
 
 class Patterns:
@@ -76,12 +77,15 @@ class Rules:
             return LeftOut.NOT_INCLUDED
         return None
 
-    def leave_out_member(self, container: str, name: str, *, integral: bool) -> bool:
+    def leave_out_member(self, container: str, name: str, *, integral: bool) -> LeftOut | None:
         relative = f"{container}{INSIDE}{name}"
         if self._exclude.covers(relative):
-            return True
-        hidden = any(self._hides(part) for part in name.split("/") if part not in (".", ".."))
-        return not integral and (hidden or not self._includes_member(relative))
+            return LeftOut.EXCLUDED
+        if integral:
+            return None
+        if any(self._hides(part) for part in name.split("/") if part not in (".", "..")):
+            return LeftOut.HIDDEN
+        return None if self._includes_member(relative) else LeftOut.NOT_INCLUDED
 
     def _includes_member(self, relative: str) -> bool:
         if not self._chooses_members or self._include.match(relative):

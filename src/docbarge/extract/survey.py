@@ -3,7 +3,6 @@
 import math
 import os
 import time
-from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
 from functools import cached_property
@@ -181,9 +180,11 @@ class Survey:
         summary.members = sum(summary.statuses.values()) - summary.files
         summary.kept = summary.files - summary.read - summary.moved - summary.unchanged
         summary.unsupported = self.plan.unsupported_types()
-        left_out = self._walk.left_out + Counter({LeftOut.MEMBER: self.plan.skipped_members()})
+        left_out = self._walk.left_out + self.plan.members_left_out()
         summary.left_out = {reason.value: count for reason, count in sorted(left_out.items())}
-        if any(archive.given.exclude or ()) and not (archive.rules.excluded_any or left_out[LeftOut.MEMBER]):
+        if any(archive.given.exclude or ()) and not (
+            archive.rules.excluded_any or left_out[LeftOut.EXCLUDED_MEMBER]
+        ):
             self._reporter.problem("--exclude matched nothing. Patterns start from the archive's own folder.")
         summary.ocr_is_off = archive.ocr_is_off
         summary.ocr_lacks = self._why_no_ocr() if self.plan.waiting_scans() else ""

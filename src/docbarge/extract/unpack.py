@@ -16,6 +16,7 @@ from docbarge.extract.describe import Account, describe, describe_failure, item_
 from docbarge.extract.formats import as_reading, read_document, without_reader
 from docbarge.extract.items import INSIDE, Item
 from docbarge.extract.reading import Cause, Failure, Reading
+from docbarge.extract.rules import LeftOut
 from docbarge.extract.task import Entry, Task
 from docbarge.extract.twins import Twins
 from docbarge.records import Status
@@ -109,8 +110,10 @@ class _Unpacking:
         name = item.path.removeprefix(container.path + INSIDE)
         # Only a zip can pass over a member without unpacking it.
         passable = kinds.family_of(context.type) is kinds.Family.ZIP
-        if self._recipe.rules.leave_out_member(self._relative(container), name, integral=member.integral):
+        rules = self._recipe.rules
+        if reason := rules.leave_out_member(self._relative(container), name, integral=member.integral):
             self._account.skipped += 1
+            self._account.excluded += reason is LeftOut.EXCLUDED
             self._board.beat()
             try:
                 self._allowance.spend(0 if passable else member.size or 0)

@@ -36,6 +36,7 @@ class Row(NamedTuple):
     largest: int = 0  # bytes of the largest file that was read
     longest: int = 0  # bytes of the longest text
     skipped: int = 0  # members that were left out on purpose
+    excluded: int = 0  # of those, by a pattern
 
     @property
     def path(self) -> str:

@@ -1,7 +1,8 @@
 import click
 
+from docbarge.amounts import counted
 from docbarge.cli import options
-from docbarge.cli.output import counted, show, show_json
+from docbarge.cli.output import show, show_json
 from docbarge.cli.progress import reporter
 from docbarge.elastic.destination import Destination
 

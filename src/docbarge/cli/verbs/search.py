@@ -4,8 +4,9 @@ from typing import TYPE_CHECKING
 
 import click
 
+from docbarge.amounts import counted
 from docbarge.cli import options
-from docbarge.cli.output import counted, safe, show, show_json
+from docbarge.cli.output import safe, show, show_json
 from docbarge.cli.progress import reporter
 
 if TYPE_CHECKING:

@@ -4,8 +4,9 @@ from typing import TYPE_CHECKING
 import click
 from click.core import ParameterSource
 
+from docbarge.amounts import counted, size, tally
 from docbarge.cli import options
-from docbarge.cli.output import counted, show, show_json, size, tally
+from docbarge.cli.output import show, show_json
 from docbarge.cli.progress import reporter
 from docbarge.cli.summaries import unread_line
 from docbarge.elastic.destination import DEFAULT_INDEX

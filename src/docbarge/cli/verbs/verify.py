@@ -4,8 +4,9 @@ from typing import TYPE_CHECKING, Any
 import click
 from click.core import ParameterSource
 
+from docbarge.amounts import counted, tally
 from docbarge.cli import options
-from docbarge.cli.output import command_line, counted, show, show_json, tally
+from docbarge.cli.output import command_line, show, show_json
 from docbarge.cli.progress import reporter
 from docbarge.cli.summaries import not_fully_read
 from docbarge.differences import Difference, Kind, Needs

@@ -36,6 +36,7 @@ class Document(Protocol):
     """Pages count from 0, and can be read in any order."""
 
     page_count: int
+    is_dynamic_form: bool  # its pages are only a stand-in for an XFA form
     has_all_pages: bool  # false if the list of pages is lost, so that nobody knows how many are missing
 
     def page(self, index: int) -> Page: ...

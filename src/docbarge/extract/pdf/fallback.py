@@ -40,6 +40,7 @@ class CheckedDocument:
         self._source = source
         self._incurable: set[Condition] = set()
         self.page_count = document.page_count
+        self.is_dynamic_form = document.is_dynamic_form
         self.password = document.password
 
     def info(self) -> dict[str, str]:

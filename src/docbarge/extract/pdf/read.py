@@ -63,6 +63,8 @@ def _read_document(document: Document, source: Source, context: Context) -> Read
     if is_damaged and not (any(map(_text_of, pages)) or _indices(pages, *_UNUSABLE)):
         raise Unopenable("no page can be read")
 
+    if document.is_dynamic_form:
+        losses.append("its XFA form is not read")
     if scans and context.may_ocr:
         # Pillow alone takes longer to import than most documents take to read.
         from docbarge.extract.pdf.scans import with_ocr

@@ -90,6 +90,7 @@ class MinerDocument:
         if not any(self._pages):
             raise Unopenable("no page can be read")
         self.page_count = len(self._pages)
+        self.is_dynamic_form = self._document.catalog.get("NeedsRendering") is True
 
     def info(self) -> dict[str, str]:
         info = {}

@@ -44,6 +44,7 @@ class PdfiumDocument:
         self._cleanup = ExitStack()
         self._cleanup.callback(api.FPDF_CloseDocument, self._handle)
         self.page_count: int = api.FPDF_GetPageCount(self._handle)
+        self.is_dynamic_form: bool = api.FPDF_GetFormType(self._handle) == api.FORMTYPE_XFA_FULL
 
     def close(self) -> None:
         self._cleanup.close()

@@ -1,0 +1,1 @@
+"""What a browser shows: the search page, and the report of a comparison."""
