@@ -9,17 +9,12 @@ from rich.cells import cell_len, set_cell_size
 
 from docbarge.amounts import counted
 from docbarge.cli.output import safe
+from docbarge.search.compare import wording
 from docbarge.search.compare.result import Agreement, Origin, QueryComparison, RankedHit
 
 _QUERY_WIDTH = 32
 _WIDTH_IN_A_FILE = 240
 _MARGINS = 28  # the rank, two scores and the other rank, with their gaps
-_AGREEMENTS = {
-    Agreement.SAME: "same",
-    Agreement.SCORES: "scores differ",
-    Agreement.ORDER: "order differs",
-    Agreement.HITS: "hits differ",
-}
 
 
 def query_lines(queries: Sequence[QueryComparison], *, full: bool) -> Iterator[str]:
@@ -40,15 +35,15 @@ def _figures(queries: Sequence[QueryComparison]) -> Iterator[str]:
     width = min(_QUERY_WIDTH, max(len("query"), *(cell_len(safe(one.query)) for one in queries)))
     yield f"  {'query':{width}} {'in A':>9} {'in B':>9}  overlap    RBO  score gap"
     for one in queries:
-        overlap = f"{one.overlap}/{max(len(one.a.hits), len(one.b.hits))}"
+        overlap = f"{one.overlap}/{wording.depth(one)}"
         yield (
             f"  {_fit(safe(one.query), width)} {one.a.total:9,} {one.b.total:9,}  {overlap:>7}  "
-            f"{one.rank_biased_overlap:.3f}  {one.score_gap:9.4f}  {_AGREEMENTS[one.agreement]}"
+            f"{one.rank_biased_overlap:.3f}  {one.score_gap:9.4f}  {wording.AGREEMENTS[one.agreement]}"
         )
 
 
 def _side_by_side(query: QueryComparison) -> Iterator[str]:
-    yield f"{query.query}: {query.reason or 'the same hits'}"
+    yield f"{query.query}: {wording.reason(query)}"
     room = shutil.get_terminal_size().columns if sys.stdout.isatty() else _WIDTH_IN_A_FILE
     headings = [f"A: {counted(query.a.total, 'hit')}", f"B: {counted(query.b.total, 'hit')}"]
     needed = max(*map(len, headings), *(cell_len(_label(hit, room)) for hit in query.a.hits + query.b.hits))

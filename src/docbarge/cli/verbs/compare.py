@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 from typing import TextIO
 
@@ -35,6 +36,9 @@ from docbarge.errors import UsageError
     type=click.File("w", encoding="utf-8", lazy=False),
     help="Write every document difference to FILE, as JSON lines. With -, they replace the report.",
 )
+@click.option(
+    "--html", metavar="FILE", help="Also write the report as one web page, with paths and excerpts."
+)
 @click.option("--full", is_flag=True, help="Show every query's hits, and every mapping difference.")
 @options.es_url
 @click.option(
@@ -49,6 +53,7 @@ def command(
     key: str,
     queries_only: bool,
     listing: TextIO | None,
+    html: str | None,
     full: bool,
     url: str | None,
     other_url: str | None,
@@ -58,7 +63,7 @@ def command(
 
     \b
       docbarge compare by-hadoop by-spark -q text:python
-      docbarge compare old docs --key file
+      docbarge compare old docs --key file --html report.html
       docbarge compare docs docs --other-url https://standby:9200
 
     The exit code is 0 if their documents, mappings and analyzers are the same, and 1 if not.
@@ -68,12 +73,17 @@ def command(
     from docbarge.cli.comparison import comparison_lines, write_difference
     from docbarge.pipeline.connect import connect_for_reading, connect_to_other
     from docbarge.search.compare import Key, compare
+    from docbarge.web.comparison import check_report_place, write_report
 
     lists_to_stdout = listing is not None and listing.name == "<stdout>"
     if listing and queries_only:
         raise UsageError("--list names documents, and --queries-only compares none. Leave one out.")
     if lists_to_stdout and as_json:
         raise UsageError("--json and --list - both want the output. Give --list a file.")
+    if html is not None:
+        place = check_report_place(html).place
+        if listing and os.path.realpath(listing.name) == place:
+            raise UsageError("--list and --html name the same file. Give each its own.")
     queries = [*query, *(_read_queries(queries_file) if queries_file is not None else ())]
     progress = reporter()
     other = None if other_url is None else connect_to_other(other_url, progress)
@@ -95,6 +105,9 @@ def command(
         show_json(result)
     elif not lists_to_stdout:
         show(comparison_lines(result, full=full))
+    if html is not None:
+        write_report(result, html)
+        progress.note(f"The report is in {html}.")
     return 0 if result.same else 1
 
 

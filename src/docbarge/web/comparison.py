@@ -1,0 +1,59 @@
+"""A comparison as one web page that needs nothing else."""
+
+import re
+import tempfile
+from importlib.resources import files
+from pathlib import Path
+
+from docbarge.errors import UsageError
+from docbarge.search.compare import wording
+from docbarge.search.compare.result import Comparison
+from docbarge.storage.local import LocalStore
+from docbarge.storage.places import STANDARD_STREAM
+from docbarge.text import escaped
+from docbarge.web.rendering import TEMPLATES
+
+_SIGNATURE = b'<meta name="generator" content="docbarge compare">'
+_SIGNED_WITHIN = 200
+_STYLES = ("base.css", "comparison.css")
+# Unseen themselves, these reorder the text after them, and can break out of a <bdi>.
+_DIRECTION_CONTROLS = re.compile("[\u202a-\u202e\u2066-\u2069]")
+
+
+def write_report(result: Comparison, file: str | Path) -> None:
+    """Write the page whole or not at all, and for its owner alone: it holds paths and excerpts."""
+    check_report_place(file).write_bytes("", _page(result).encode())
+
+
+def check_report_place(file: str | Path) -> LocalStore:
+    """A report replaces only an earlier report or an empty file, in a folder that can be written."""
+    name = str(file)
+    if name in ("", STANDARD_STREAM) or name.endswith("/") or "://" in name:
+        raise UsageError("the HTML report needs a file on this machine. Name one, such as report.html.")
+    try:
+        store = LocalStore(Path(file))
+        if not _is_replaceable(store):
+            raise UsageError(f"{store.place} exists, and is not a report of compare. Name a new file.")
+        tempfile.TemporaryFile(dir=next(filter(Path.exists, store.path.parents))).close()
+    except OSError as error:
+        raise UsageError(f"cannot write {file}: {error.strerror}. Name another file.") from None
+    return store
+
+
+def _is_replaceable(store: LocalStore) -> bool:
+    if (entry := store.entry()) is None:
+        return True
+    if entry.is_folder or entry.is_special:
+        return False
+    with store.open("") as file:
+        return not entry.size or _SIGNATURE in file.read(_SIGNED_WITHIN)
+
+
+def _page(result: Comparison) -> str:
+    style = "".join((files("docbarge.web") / "static" / name).read_text("utf-8") for name in _STYLES)
+    template = TEMPLATES.get_template("comparison.html")
+    return template.render(result=result, style=style, wording=wording, literal=_literal)
+
+
+def _literal(text: str) -> str:
+    return _DIRECTION_CONTROLS.sub(lambda control: f"\\u{ord(control[0]):04x}", escaped(text))
