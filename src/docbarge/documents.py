@@ -98,6 +98,8 @@ def _described(record: Record, text: str) -> dict[str, Any]:
     folder, _, name = record.path.rpartition("/")
     fields: dict[str, Any] = {"name": name, "folders": _ancestors(folder or "/"), "text": text}
     fields |= {key: record.meta[key] for key in _COPIED if key in record.meta}
+    if date := fields.get("created") or fields.get("modified"):  # a copied file's own date says little
+        fields["date"] = date
     if raw := record.meta.get("meta"):
         if not isinstance(raw, dict):
             raise BadRecord('"meta" is not a JSON object')

@@ -1,6 +1,7 @@
 """Kerberos, HTTPS and failover, on real daemons."""
 
 import importlib.util
+import os
 import pickle
 import subprocess
 import sys
@@ -115,7 +116,9 @@ def test_executors_read_and_write_with_the_token_alone(store, archive, tmp_path)
     python.write_text(f'#!/bin/sh\nKRB5CCNAME=FILE:{tmp_path}/none exec {sys.executable} "$@"\n')
     python.chmod(0o755)
     places = store.locate("archive"), store.locate("records")
-    assert run_json("extract", *places, "-r", "spark", "--python-bin", python)["statuses"] == {"ok": 1}
+    java = {"SPARK_SUBMIT_OPTS": f"-Djava.security.krb5.conf={os.environ['KRB5_CONFIG']}"}
+    summary = run_json("extract", *places, "-r", "spark", "--python-bin", python, env=java)
+    assert summary["statuses"] == {"ok": 1}
 
 
 # This one comes last, since it leaves a namenode dead.

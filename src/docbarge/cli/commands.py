@@ -12,6 +12,7 @@ from docbarge.cli.verbs import (
     ingest,
     inspect,
     search,
+    serve,
     status,
     verify,
 )
@@ -31,5 +32,5 @@ def docbarge() -> None:
     """
 
 
-for verb in (ingest, extract, index, search, compare, verify, status, forget, inspect, cluster):
+for verb in (ingest, extract, index, search, serve, compare, verify, status, forget, inspect, cluster):
     docbarge.add_command(verb.command)

@@ -42,6 +42,7 @@ PROPERTIES: dict[str, Any] = {
     "size": {"type": "long"},
     "modified": _DATE,
     "created": _DATE,
+    "date": _DATE,
     "author": _WORDS,
     "description": _WORDS,
     "keywords": _WORDS,

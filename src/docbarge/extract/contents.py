@@ -25,9 +25,10 @@ def open_file(
     return open_regular(file, recipe.follow_links)
 
 
-def open_regular(path: str, follow_links: bool) -> BinaryIO:
+def open_regular(path: str, follow_links: bool, folder: int | None = None) -> BinaryIO:
     """Never blocks. Since the walk, a pipe or a link may have taken the file's place."""
-    descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK | (0 if follow_links else os.O_NOFOLLOW))
+    flags = os.O_RDONLY | os.O_NONBLOCK | (0 if follow_links else os.O_NOFOLLOW)
+    descriptor = os.open(path, flags, dir_fd=folder)
     if not stat.S_ISREG(os.fstat(descriptor).st_mode):
         os.close(descriptor)
         raise FileNotFoundError(errno.ENOENT, "It is no longer a file", path)

@@ -15,6 +15,7 @@ from docbarge.extract.settings import Limits, Settings
 from docbarge.extract.summary import ExtractSummary
 from docbarge.extract.survey import Round, Survey
 from docbarge.extract.task import Outcome
+from docbarge.extract.visited import Visited, note_visit
 from docbarge.parts.deletions import DeletionLimit
 from docbarge.parts.folder import Marker, Part, RecordFolder
 from docbarge.parts.rows import Row
@@ -69,6 +70,7 @@ def open_mirror(
     if runner:
         runner.check(folder.store)
     with open_writer(folder, archive.marker) as writer:
+        note_visit(Visited(archive.root, archive.folder, archive.settings.passwords or ""))
         for part in filter(folder.is_altered, writer.parts) if deep else ():
             writer.distrust(part)
         with look_over(archive, folder, writer.parts, reporter) as survey:

@@ -28,6 +28,12 @@ _START_SECONDS = 120
 _LONGEST_TICK = 1.0
 
 
+def worker_environment(scratch: str) -> dict[str, str]:
+    """A process that parses strangers' files has no use for credentials."""
+    environment = {name: value for name, value in os.environ.items() if not _CREDENTIAL.match(name)}
+    return environment | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path)), "TMPDIR": scratch}
+
+
 class Worker:
     def __init__(self, limits: Limits) -> None:
         self.waiting: deque[Outcome] = deque()  # one for each task that it has not finished
@@ -43,8 +49,6 @@ class Worker:
         scratch = held.enter_context(
             tempfile.TemporaryDirectory(prefix="docbarge-", ignore_cleanup_errors=True)
         )
-        # A process that parses strangers' files has no use for credentials.
-        environment = {name: value for name, value in os.environ.items() if not _CREDENTIAL.match(name)}
         with theirs, tempfile.TemporaryFile() as shared:
             self.board = Board(shared.fileno())
             descriptors = [theirs.fileno(), shared.fileno()]
@@ -54,7 +58,7 @@ class Worker:
                 stdout=subprocess.DEVNULL,
                 stderr=self._errors,
                 pass_fds=descriptors,
-                env=environment | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path)), "TMPDIR": scratch},
+                env=worker_environment(scratch),
                 start_new_session=True,  # Ctrl-C is for the parent
             )
         held.enter_context(self._process.stdin)

@@ -4,6 +4,7 @@ import re
 import secrets
 from bisect import bisect_right
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import Any
 
 from docbarge.elastic.destination import DEFAULT_INDEX
@@ -28,6 +29,8 @@ class Hit:
     path: str
     title: str
     status: str | None
+    type: str | None
+    date: str | None
     page: int | None  # of the snippet's first match
     snippet: str
     highlights: list[tuple[int, int]]  # start and end in the snippet
@@ -43,13 +46,13 @@ class Results:
 
 def search(server: Server, query: str, *, index: str = DEFAULT_INDEX, size: int = 10) -> Results:
     """The best `size` hits in any index that has `path`, `title` and `text`."""
-    body = _request(query, searchable_index(server, index))
+    body = request_for(query, searchable_index(server, index))
     hits: list[Hit] = []
     while True:
         page = {"from": len(hits), "size": min(_AT_A_TIME, size - len(hits))}
         # One preference for all pages: replicas may order equal scores differently.
         found = query_index(server, index, body | page, "&preference=docbarge")["hits"]
-        hits += map(_hit, found["hits"])
+        hits += map(hit_of, found["hits"])
         if len(hits) >= size or len(found["hits"]) < page["size"]:
             return Results(query, index, found["total"]["value"], hits)
 
@@ -61,44 +64,49 @@ def searchable_index(server: Server, name: str) -> Index:
     return index
 
 
-def _request(query: str, index: Index) -> dict[str, Any]:
-    translation = Translation(query, index.properties)
-    text: dict[str, Any] = {
-        "highlight_query": translation.highlight_clause() or {"match_none": {}},
+def request_for(query: str, index: Index) -> dict[str, Any]:
+    snippet = {
         "number_of_fragments": 1,
         "fragment_size": _SNIPPET,
         "no_match_size": _SNIPPET,
         "order": "score",
     }
-    if index.properties["text"].get("index_options") != "offsets":
-        # Without offsets, the server fails on a longer text. With them, a limit would hide late matches.
-        text["max_analyzed_offset"] = 999_999
     with_pages = ["text", "page_starts"] if "page_starts" in index.properties else []
     return {
-        "query": translation.clause(),
+        "query": Translation(query, index.properties).clause(),
         "track_total_hits": True,
-        "_source": ["path", "title", "status", *with_pages],
-        "highlight": {"pre_tags": [_ON], "post_tags": [_OFF], "fields": {"text": text}},
+        "_source": ["path", "title", "status", "type", "date", *with_pages],
+        "highlight": highlight_for(query, index, snippet),
     }
 
 
-def _hit(found: dict[str, Any]) -> Hit:
+def highlight_for(query: str, index: Index, how: dict[str, Any]) -> dict[str, Any]:
+    """Asks for the text with marks, which `unmark` reads."""
+    text = how | {
+        "highlight_query": Translation(query, index.properties).highlight_clause() or {"match_none": {}}
+    }
+    if index.properties["text"].get("index_options") != "offsets":
+        # Without offsets, the server fails on a longer text. With them, a limit would hide late matches.
+        text["max_analyzed_offset"] = 999_999
+    return {"pre_tags": [_ON], "post_tags": [_OFF], "fields": {"text": text}}
+
+
+def hit_of(found: dict[str, Any]) -> Hit:
     source = found.get("_source", {})
-    snippet, highlights = _unmark(found.get("highlight", {}).get("text", [""])[0])
+    snippet, highlights = unmark(found.get("highlight", {}).get("text", [""])[0])
     page = None
     if highlights and source.get("page_starts") and (offset := _locate(snippet, source["text"])) is not None:
         page = bisect_right(source["page_starts"], offset + highlights[0][0])
     path, title = (str(source.get(field, "")) for field in ("path", "title"))
-    return Hit(found["_id"], found["_score"], path, title, source.get("status"), page, snippet, highlights)
+    status, mime, date = map(source.get, ("status", "type", "date"))
+    return Hit(found["_id"], found["_score"] or 0, path, title, status, mime, date, page, snippet, highlights)
 
 
-def _unmark(marked: str) -> tuple[str, list[tuple[int, int]]]:
-    snippet, highlights = "", []
-    for number, piece in enumerate(_MARKED.split(marked)):
-        if number % 2:
-            highlights.append((len(snippet), len(snippet) + len(piece)))
-        snippet += piece
-    return snippet, highlights
+def unmark(marked: str) -> tuple[str, list[tuple[int, int]]]:
+    """The text, and where each match starts and ends."""
+    pieces = _MARKED.split(marked)
+    ends = list(accumulate(map(len, pieces)))
+    return "".join(pieces), list(zip(ends[::2], ends[1::2], strict=False))
 
 
 def _locate(snippet: str, text: str) -> int | None:

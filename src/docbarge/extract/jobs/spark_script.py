@@ -14,6 +14,7 @@ def activate(environment: str) -> None:
     """Put a PEX file's packages on this interpreter's path. A container may have no home to unpack it in."""
     if "__pex__" not in sys.modules:
         os.environ["PEX_ROOT"] = os.path.abspath(SparkFiles.get("pex-root"))
+        os.environ["PEX_INHERIT_PATH"] = "fallback"  # or it takes pyspark off the path
         sys.path.insert(0, os.path.abspath(SparkFiles.get(environment)))
         importlib.import_module("__pex__")
 

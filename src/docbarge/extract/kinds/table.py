@@ -193,6 +193,11 @@ def type_by_name(name: str) -> str:
     return _BY_SUFFIX.get(suffix_of(name), UNKNOWN)
 
 
+def suffix_for(mime: str) -> str:
+    """The usual one, if the type has any."""
+    return _TYPES[family_of(mime)].get(mime, "").partition(" ")[0]
+
+
 def suffix_of(name: str) -> str:
     """In lower case, without the dot."""
     stem, _, suffix = name.rstrip().rpartition("/")[2].rpartition(".")

@@ -1,0 +1,100 @@
+"""Opening a document's file. Whoever can write to the index chooses its paths, so none is trusted."""
+
+import os
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from typing import Any, BinaryIO
+
+from docbarge.errors import DocbargeError, UsageError
+from docbarge.extract.archive import as_root, locate_archive, name_of
+from docbarge.extract.contents import open_regular
+from docbarge.extract.one_member import Wanted, unpack_member
+from docbarge.extract.passwords import read_passwords
+from docbarge.extract.stored import fetch
+from docbarge.extract.visited import Visited, visited_archives
+from docbarge.records import read_exactly
+from docbarge.storage.places import is_in_hdfs, open_store
+
+
+class NoOriginal(DocbargeError):
+    """The message says why."""
+
+
+class Originals:
+    def __init__(self, roots: Iterable[str] = ()) -> None:
+        """Each root is a folder, or `RECORDED=FOLDER` where the files are now in another place."""
+        self._named = [_named_root(typed) for typed in roots]
+
+    def may_open(self, fields: Mapping[str, Any]) -> bool:
+        return bool(self._archives_of(_file_of(fields)))
+
+    def open(self, document_id: str, fields: Mapping[str, Any]) -> BinaryIO:
+        path = _file_of(fields)
+        archive, file = self._open_file(path)
+        if "outer" not in fields:
+            return file
+        wanted = Wanted(path, document_id, str(fields["path"]), _passwords(archive, str(fields["path"])))
+        with file:
+            if copy := unpack_member(file, wanted):
+                return copy
+        raise NoOriginal("Its container no longer holds it, or is locked or damaged.")
+
+    def _archives_of(self, path: str) -> list[Visited]:
+        if "\0" in path or not {".", ".."}.isdisjoint(path.split("/")):
+            return []
+        return [one for one in self._archives() if path.startswith(os.path.join(one.root, ""))]
+
+    def _archives(self) -> list[Visited]:
+        return [*self._named, *visited_archives()]  # an archive may be loaded while the page is served
+
+    def _open_file(self, path: str) -> tuple[Visited, BinaryIO]:
+        why = "It lies under no folder that was ingested on this machine, or named with --root."
+        for archive in self._archives_of(path):
+            file = os.path.join(archive.folder, path.removeprefix(archive.root).lstrip("/"))
+            try:
+                if is_in_hdfs(archive.folder):
+                    return archive, fetch(open_store(archive.folder), file, lambda: None, lambda head: True)
+                real = os.path.realpath(file)
+                if any(real.startswith(os.path.join(one.folder, "")) for one in (archive, *self._named)):
+                    return archive, _open_without_links(real)
+                why = "A link leads out of its archive. To allow that, name the link's target with --root."
+            except OSError as error:
+                why = f"It cannot be opened: {error.strerror}. It may have moved since it was indexed."
+        raise NoOriginal(why)
+
+
+def _named_root(typed: str) -> Visited:
+    recorded, equals, folder = typed.partition("=")
+    if not equals or is_in_hdfs(typed) or os.path.isdir(os.path.expanduser(typed)):
+        recorded, folder = "", typed
+    folder = name_of(locate_archive(folder))
+    return Visited(as_root(recorded) if recorded else folder, folder)
+
+
+def _file_of(fields: Mapping[str, Any]) -> str:
+    path = str(fields.get("outer") or fields.get("exact_path") or fields.get("path", ""))
+    if "root" not in fields and "type" not in fields:  # from three columns: a folder, and a file name
+        title = str(fields.get("title", ""))
+        return path if path.endswith(f"/{title}") else os.path.join(path, title.lstrip("/"))
+    return read_exactly(path)
+
+
+def _open_without_links(real: str) -> BinaryIO:
+    """Step by step, since a folder on the way may have become a link since its path was resolved."""
+    *folders, name = real.split("/")[1:]
+    flags = getattr(os, "O_PATH", os.O_RDONLY) | os.O_DIRECTORY | os.O_NOFOLLOW
+    parent = os.open("/", flags)
+    try:
+        for folder in folders:
+            parent, above = os.open(folder, flags, dir_fd=parent), parent
+            os.close(above)
+        return open_regular(name, follow_links=False, folder=parent)
+    finally:
+        os.close(parent)
+
+
+def _passwords(archive: Visited, path: str) -> list[str]:
+    with suppress(UsageError):
+        known = read_passwords(archive.passwords, archive.folder) if archive.passwords else None
+        return known.to_try(path.removeprefix(archive.root).lstrip("/")) if known else []
+    return []

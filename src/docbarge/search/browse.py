@@ -1,0 +1,124 @@
+"""A page of hits, with the counts for narrowing them."""
+
+import posixpath
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any
+
+from docbarge.elastic.indices import Index
+from docbarge.elastic.scan import query_index
+from docbarge.elastic.server import Server
+from docbarge.records import shown
+from docbarge.search.hits import Hit, hit_of, request_for, searchable_index
+
+PAGE_SIZE = 10
+MAX_PAGES = 1000  # the server gives no hit past the 10,000th
+_CHOICES = 50
+_MAX_PATTERN = 990  # the server's limit for a regular expression
+
+
+class Facet(StrEnum):
+    TYPE = "type"
+    YEAR = "year"
+    FOLDER = "folder"
+    STATUS = "status"
+
+
+class Order(StrEnum):
+    RELEVANCE = "relevance"
+    NEWEST = "newest"
+    OLDEST = "oldest"
+
+
+_FIELDS = {Facet.TYPE: "type", Facet.YEAR: "date", Facet.FOLDER: "folders", Facet.STATUS: "status"}
+
+
+@dataclass(frozen=True)
+class Wish:
+    query: str = ""  # with none, every document is a hit
+    filters: Mapping[Facet, str] = field(default_factory=dict)
+    order: Order = Order.RELEVANCE
+    page: int = 1
+
+
+@dataclass(frozen=True)
+class Counts:
+    by_value: dict[str, int]
+    others: int  # documents under the values that did not fit
+
+
+@dataclass(frozen=True)
+class Listing:
+    total: int
+    hits: list[Hit]
+    facets: dict[Facet, Counts]  # each counts what the query and the other filters leave
+    top_folder: str  # that holds every archive
+    has_dates: bool
+
+
+def browse(server: Server, name: str, wish: Wish) -> Listing:
+    index = searchable_index(server, name)
+    facets, top = facets_of(index), _top_folder(index)
+    filters = {facet: _filter(facet, value) for facet, value in wish.filters.items() if facet in facets}
+    body = request_for(wish.query, index)
+    if not wish.query.strip():
+        body |= {"query": {"match_all": {}}, "_source": sorted({*body["_source"]} - {"text", "page_starts"})}
+    if Facet.YEAR in facets and (wish.order != Order.RELEVANCE or not wish.query.strip()):
+        body["sort"] = [{"date": "asc" if wish.order == Order.OLDEST else "desc"}, "id"]
+    body |= {
+        "from": (wish.page - 1) * PAGE_SIZE,
+        "size": PAGE_SIZE,
+        "post_filter": {"bool": {"filter": list(filters.values())}},
+        "aggs": {
+            facet: {
+                # A folder's choices are the folders in it, so its own filter holds for them too.
+                "filter": {
+                    "bool": {"filter": [c for f, c in filters.items() if f != facet or f == Facet.FOLDER]}
+                },
+                "aggs": {"values": tally_of(facet, wish.filters.get(Facet.FOLDER, top))},
+            }
+            for facet in facets
+        },
+    }
+    reply = query_index(server, name, body, "&preference=docbarge")
+    counts = {facet: counts_of(reply["aggregations"][facet]["values"]) for facet in facets}
+    hits = list(map(hit_of, reply["hits"]["hits"]))
+    return Listing(reply["hits"]["total"]["value"], hits, counts, top, Facet.YEAR in facets)
+
+
+def facets_of(index: Index) -> list[Facet]:
+    """Another program's fields of the same names may mean anything."""
+    return list(Facet) if index.mark else []
+
+
+def tally_of(facet: Facet, folder: str = "") -> dict[str, Any]:
+    if facet is Facet.YEAR:
+        years = {"calendar_interval": "year", "format": "yyyy", "min_doc_count": 1, "order": {"_key": "desc"}}
+        return {"date_histogram": {"field": _FIELDS[facet], **years}}
+    terms: dict[str, Any] = {"field": _FIELDS[facet], "size": _CHOICES}
+    if facet is Facet.FOLDER:
+        inside = (
+            re.sub(r"[^\w/ ]", r"\\\g<0>", folder.rstrip("/")) + "/[^/]+" if folder else "(/|[a-z]+://)[^/]+"
+        )
+        terms["include"] = inside if len(inside.encode("utf-16-le")) <= 2 * _MAX_PATTERN else []
+    return {"terms": terms}
+
+
+def counts_of(tally: dict[str, Any]) -> Counts:
+    counts = {bucket.get("key_as_string", bucket["key"]): bucket["doc_count"] for bucket in tally["buckets"]}
+    return Counts(counts, tally.get("sum_other_doc_count", 0))
+
+
+def _filter(facet: Facet, value: str) -> dict[str, Any]:
+    if facet is not Facet.YEAR:
+        return {"term": {_FIELDS[facet]: value}}
+    if not re.fullmatch("[0-9]{4}", value):
+        return {"match_none": {}}
+    return {"range": {_FIELDS[facet]: {"gte": f"{value}||/y", "lte": f"{value}||/y", "format": "yyyy"}}}
+
+
+def _top_folder(index: Index) -> str:
+    shared = posixpath.commonprefix([shown(archive.root).rstrip("/") + "/" for archive in index.archives])
+    return shared.rpartition("/")[0] if not shared.endswith("//") else ""

@@ -1,0 +1,89 @@
+"""One document, page by page, with every match of a query."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+from docbarge.elastic.scan import query_index
+from docbarge.elastic.server import Server
+from docbarge.search.hits import highlight_for, searchable_index, unmark
+
+_PART = 20_000  # characters shown at once, of a text that has no pages
+
+
+@dataclass(frozen=True)
+class Document:
+    id: str
+    fields: dict[str, Any]  # all but the text
+    text: str
+    starts: list[int]  # of its pages, or else of its parts
+    has_pages: bool
+    matches: list[tuple[int, int]]  # start and end
+
+    def page_of(self, match: int) -> int:
+        """Pages and matches count from 1."""
+        return max(1, bisect_right(self.starts, self.matches[match - 1][0]))
+
+    def matches_before(self, page: int) -> int:
+        return bisect_left(self.matches, (self._bounds(page)[0], 0))
+
+    def pieces(self, page: int) -> Iterator[tuple[str, int]]:
+        """The page's text. Each piece has the number of the match that it is, or 0."""
+        start, end = self._bounds(page)
+        for place in range(max(0, self.matches_before(page) - 1), len(self.matches)):
+            first, last = max(start, self.matches[place][0]), min(end, self.matches[place][1])
+            if first >= end:
+                break
+            if first < last:  # a phrase may run over from the page before
+                yield from ((self.text[start:first], 0), (self.text[first:last], place + 1))
+                start = last
+        yield self.text[start:end], 0
+
+    def _bounds(self, page: int) -> tuple[int, int]:
+        return self.starts[page - 1], self.starts[page] if page < len(self.starts) else len(self.text)
+
+
+def find_fields(server: Server, index: str, document_id: str) -> dict[str, Any] | None:
+    """All but the text."""
+    found = _find(server, index, document_id, {"_source": {"excludes": ["text"]}})
+    return None if found is None else dict(found.get("_source", {}))
+
+
+def open_document(server: Server, index: str, document_id: str, query: str = "") -> Document | None:
+    found = _find(
+        server, index, document_id, {"_source": {"excludes": ["text"]}, "seq_no_primary_term": True}
+    )
+    if found is None:
+        return None
+    fields = dict(found.get("_source", {}))
+    text, matches = _marked_text(server, index, document_id, query, (found["_index"], found["_seq_no"]))
+    starts = fields.pop("page_starts", None)
+    return Document(document_id, fields, text, starts or _parts(text), bool(starts), matches)
+
+
+@lru_cache(4)  # stepping through a long document should not fetch it for each page
+def _marked_text(
+    server: Server, index: str, document_id: str, query: str, _version: object
+) -> tuple[str, list[tuple[int, int]]]:
+    if query.strip():
+        whole = highlight_for(query, searchable_index(server, index), {"number_of_fragments": 0})
+        found = _find(server, index, document_id, {"_source": False, "highlight": whole}) or {}
+        if marked := found.get("highlight", {}).get("text"):
+            return unmark("  ".join(marked))
+    found = _find(server, index, document_id, {"_source": ["text"]}) or {}
+    return str(found.get("_source", {}).get("text", "")), []
+
+
+def _find(server: Server, index: str, document_id: str, body: dict[str, Any]) -> dict[str, Any] | None:
+    hits = query_index(server, index, body | {"query": {"ids": {"values": [document_id]}}})["hits"]["hits"]
+    return hits[0] if hits else None
+
+
+def _parts(text: str) -> list[int]:
+    starts = [0]
+    while len(text) - (start := starts[-1]) > _PART:
+        gaps = (text.rfind(gap, start + _PART // 2, start + _PART) for gap in ("  ", " "))
+        starts.append(next((gap for gap in gaps if gap > 0), start + _PART))
+    return starts

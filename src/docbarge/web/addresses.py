@@ -1,0 +1,44 @@
+"""A search's whole state, to and from its URL."""
+
+from collections.abc import Mapping
+from urllib.parse import quote, urlencode
+
+from docbarge.search.browse import MAX_PAGES, Facet, Order, Wish
+
+
+def wish_from(arguments: Mapping[str, str]) -> Wish:
+    """What makes no sense is left at its default."""
+    sort = arguments.get("sort", "")
+    return Wish(
+        query=arguments.get("q", ""),
+        filters={facet: arguments[facet] for facet in Facet if arguments.get(facet)},
+        order=Order(sort) if sort in list(Order) else Order.RELEVANCE,
+        page=number_from(arguments, "page", MAX_PAGES) or 1,
+    )
+
+
+def number_from(arguments: Mapping[str, str], name: str, most: int) -> int:
+    """From 1 to `most`, or 0 if none is given."""
+    typed = arguments.get(name, "").strip().replace(",", "")[:12]
+    return min(max(1, int(typed)), most) if typed.isdecimal() else 0
+
+
+def search_url(wish: Wish, **changes: object) -> str:
+    """Any other change leads back to the first page."""
+    filters = {facet.value: value for facet, value in wish.filters.items()}
+    state = {"q": wish.query, **filters, "sort": wish.order, "page": 1, **changes}
+    usual = {"sort": Order.RELEVANCE, "page": 1}
+    return "/" + _query({name: value for name, value in state.items() if value != usual.get(name)})
+
+
+def document_url(document_id: str, query: str = "", **place: object) -> str:
+    return f"/document/{quote(document_id, safe='')}" + _query({"q": query, **place})
+
+
+def original_url(document_id: str, page: int | None = None) -> str:
+    return f"/original/{quote(document_id, safe='')}" + (f"#page={page}" if page else "")
+
+
+def _query(state: Mapping[str, object]) -> str:
+    encoded = urlencode({str(name): str(value) for name, value in state.items() if value}, errors="replace")
+    return f"?{encoded}" if encoded else ""

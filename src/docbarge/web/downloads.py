@@ -1,0 +1,32 @@
+"""Sending an original. Nothing that a browser would run is given a type under which it would."""
+
+import os
+from typing import BinaryIO
+
+from flask import Response, request, send_file
+
+from docbarge.extract.kinds import PDF, Family, family_of
+from docbarge.text import escaped
+
+_PICTURES = ("image/png", "image/jpeg", "image/gif", "image/webp", "image/bmp", "image/avif")
+
+
+def send_original(file: BinaryIO, name: str, mime: str) -> Response:
+    is_text = family_of(mime) in (Family.TEXT, Family.MAIL) and "xml" not in mime
+    shown_as = mime if mime in (PDF, *_PICTURES) else "text/plain" if is_text else ""
+    size = file.seek(0, os.SEEK_END)
+    file.seek(0)
+    response = send_file(
+        file,
+        shown_as or "application/octet-stream",
+        as_attachment=not shown_as,
+        download_name=escaped(name) or "original",
+        conditional=False,
+    )
+    response.content_length = size
+    # A browser's PDF viewer does not start in a sandbox. It has an origin of its own.
+    policy = "" if mime == PDF else "sandbox; default-src 'none'; style-src 'unsafe-inline'; img-src 'self'; "
+    response.headers["Content-Security-Policy"] = f"{policy}frame-ancestors 'none'"
+    response.headers["Cache-Control"] = "no-store"
+    response.make_conditional(request, accept_ranges=True, complete_length=size)
+    return response

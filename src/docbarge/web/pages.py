@@ -1,0 +1,89 @@
+"""The search page's views."""
+
+from flask import Flask, Response, request
+from werkzeug.exceptions import HTTPException, NotFound
+
+from docbarge.elastic.server import Server
+from docbarge.errors import DocbargeError, UsageError
+from docbarge.extract.kinds import PDF, type_by_name
+from docbarge.pipeline.originals import NoOriginal, Originals
+from docbarge.search.browse import MAX_PAGES, PAGE_SIZE, browse
+from docbarge.search.document import find_fields, open_document
+from docbarge.search.overview import overview
+from docbarge.web.addresses import number_from, wish_from
+from docbarge.web.downloads import send_original
+from docbarge.web.guard import guard
+from docbarge.web.views import page, trouble
+
+_GONE = "The index holds no such document. Its file may have been moved or deleted."
+
+
+def make_app(server: Server, index: str, originals: Originals, token: str) -> Flask:
+    app = Flask("docbarge.web")
+    app.url_map.merge_slashes = False  # another program's ids may be paths
+    guard(app, token)
+    _explain_errors(app)
+
+    @app.get("/")
+    def results() -> Response:
+        wish = wish_from(request.args)
+        listing = browse(server, index, wish)
+        last = min(MAX_PAGES, -(-listing.total // PAGE_SIZE))
+        return page("results.html", index=index, wish=wish, listing=listing, last=last, page_size=PAGE_SIZE)
+
+    @app.get("/overview")
+    def holdings() -> Response:
+        after = request.args.get("after", "")
+        return page("overview.html", index=index, held=overview(server, index, after), after=after)
+
+    @app.get("/document/<path:document_id>")
+    def text(document_id: str) -> Response:
+        query = request.args.get("q", "")
+        if (document := open_document(server, index, document_id, query)) is None:
+            raise NotFound(_GONE)
+        number = number_from(request.args, "page", len(document.starts))
+        match = number_from(request.args, "match", len(document.matches)) or min(
+            len(document.matches), not number
+        )
+        if match:
+            number = document.page_of(match)
+        elif (next_one := document.matches_before(number or 1) + 1) <= len(document.matches):
+            match = next_one if document.page_of(next_one) == number else 0
+        return page(
+            "document.html",
+            index=index,
+            document=document,
+            number=number or 1,
+            match=int(match),
+            may_open=originals.may_open(document.fields),
+            is_pdf=document.fields.get("type") == PDF,
+        )
+
+    @app.get("/original/<path:document_id>")
+    def original(document_id: str) -> Response:
+        if (fields := find_fields(server, index, document_id)) is None:
+            raise NotFound(_GONE)
+        name = str(fields.get("name") or fields.get("title", ""))
+        return send_original(
+            originals.open(document_id, fields), name, str(fields.get("type") or type_by_name(name))
+        )
+
+    return app
+
+
+def _explain_errors(app: Flask) -> None:
+    @app.errorhandler(HTTPException)
+    def refused(error: HTTPException) -> Response:
+        return trouble(error.code or 500, error.name, error.description or "")
+
+    @app.errorhandler(NoOriginal)
+    def no_original(error: NoOriginal) -> Response:
+        return trouble(404, "The original cannot be opened", str(error))
+
+    @app.errorhandler(UsageError)
+    def misused(error: UsageError) -> Response:
+        return trouble(400, "This cannot be searched", str(error))
+
+    @app.errorhandler(DocbargeError)
+    def down(error: DocbargeError) -> Response:
+        return trouble(503, "Elasticsearch does not answer", str(error), is_down=True)
