@@ -2,7 +2,19 @@ import argparse
 from pathlib import Path
 from types import ModuleType
 
-from scripts.benchmark import engines, growth, long_pdf, markup, mixed, pdfs, reruns, scans, spark, walking
+from scripts.benchmark import (
+    engines,
+    growth,
+    long_pdf,
+    markup,
+    mixed,
+    page,
+    pdfs,
+    reruns,
+    scans,
+    spark,
+    walking,
+)
 
 parser = argparse.ArgumentParser("python -m scripts.benchmark")
 parser.add_argument("--rounds", type=int, default=5, help="interleaved runs of each contender")
@@ -27,6 +39,7 @@ add("html", markup, "archive")
 add("scans", scans, "archive").add_argument("--pages", type=int, default=24)
 add("spark", spark, "archive")
 add("growth", growth).add_argument("--files", type=int, default=10_000)
+add("page", page, "archive").add_argument("--documents", type=int, default=200_000)
 add("engines", engines).add_argument("--records", type=int, default=200_000)
 add("reruns", reruns).add_argument("--files", type=int, nargs="+", default=[100_000, 1_000_000])
 add("walking", walking)

@@ -3,7 +3,7 @@
 import os
 import random
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 from itertools import accumulate, islice
@@ -21,14 +21,17 @@ _SAMPLE = 10_000
 _PLACE = "hdfs:///benchmark.tsv"
 
 
-def write_records(file: Path, count: int) -> None:
+def made_up_texts(count: int) -> Iterator[str]:
     """Made-up words, as unevenly frequent as real ones."""
     chance = random.Random(1)
     words = ["".join(chance.choices(ascii_lowercase, k=chance.randint(2, 10))) for _ in range(50_000)]
     weights = list(accumulate(1 / rank for rank in range(1, len(words) + 1)))
+    return (" ".join(chance.choices(words, cum_weights=weights, k=340))[:2000] for _ in range(count))
+
+
+def write_records(file: Path, count: int) -> None:
     with file.open("w") as records:
-        for number in range(count):
-            text = " ".join(chance.choices(words, cum_weights=weights, k=340))[:2000]
+        for number, text in enumerate(made_up_texts(count)):
             records.write(f"/archive/{number // 1000}\t{number}.pdf\t{text}\n")
 
 

@@ -136,3 +136,17 @@ def test_an_index_made_by_another_tool_can_be_searched(server, index):
 def test_a_missing_index_or_a_mistyped_option_is_an_error(index):
     assert "there is no index" in run("search", "a", "--index", index, code=2).stderr
     assert "--idnex" in run("search", "a", "--idnex", index, code=2).stderr
+
+
+def test_the_snippet_is_a_passage_with_most_of_the_words(server, index):
+    together = "The pilot, who had come aboard at dawn, took the long way round past the old lightship."
+    text = (
+        "Pilot, pilot, pilot. "
+        + "Nothing here at all. " * 20
+        + "Lightship, lightship. "
+        + "Nor here. " * 40
+        + together
+    )
+    index_records(io.BytesIO(record_line("/a", text)), Destination(index))
+    (hit,) = search(server, "pilot lightship", index=index).hits
+    assert [hit.snippet[start:end] for start, end in hit.highlights] == ["pilot", "lightship"]

@@ -104,7 +104,7 @@ class Mirror:
 
     @property
     def archive_bytes(self) -> int:
-        return self._plan.totals()[1]
+        return self._plan.counts.totals()[1]
 
     def update(self, limits: Limits, deletions: DeletionLimit, follower: Follower | None = None) -> None:
         """The first pass: read all but the scanned pages, delete, and publish."""
@@ -151,7 +151,7 @@ class Mirror:
 
     def _follow_moves(self, limits: Limits, follower: Follower | None) -> None:
         parts = {part.number: part for part in self._writer.parts}
-        for number, tasks in self._plan.moves(self._archive.recipe):
+        for number, tasks in self._plan.absences.moves(self._archive.recipe):
             for line, row in self._checked_records(parts[number]):
                 if self._survey.seconds_left(limits) <= 0:
                     return

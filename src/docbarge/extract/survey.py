@@ -12,7 +12,7 @@ from typing import NamedTuple
 from docbarge.errors import DocbargeError
 from docbarge.extract.archive import Archive
 from docbarge.extract.contents import open_file
-from docbarge.extract.plan import Plan
+from docbarge.extract.plan.holdings import Plan
 from docbarge.extract.pool import read_files
 from docbarge.extract.recipe import Recipe
 from docbarge.extract.removals import Removals
@@ -76,16 +76,16 @@ class Survey:
 
     def choose(self, limits: Limits) -> Round:
         """The files that are new or changed."""
-        ocr_follows = bool(self.plan.waiting_scans()) and self._can_ocr
-        count, work = self.plan.choose(limits, ocr_follows=ocr_follows)
-        self.summary.unchanged = self.plan.totals()[0] - count - self.summary.moved
+        ocr_follows = bool(self.plan.counts.waiting_scans()) and self._can_ocr
+        count, work = self.plan.todo.choose(limits, ocr_follows=ocr_follows)
+        self.summary.unchanged = self.plan.counts.totals()[0] - count - self.summary.moved
         return Round("Reading", count, work)
 
     def choose_scans(self, limits: Limits) -> Round:
         """The files that wait for OCR, if it can run."""
-        if self.summary.pending or not (self.plan.waiting_scans() and self._can_ocr):
+        if self.summary.pending or not (self.plan.counts.waiting_scans() and self._can_ocr):
             return Round("OCR", 0, 0)
-        return Round("OCR", *self.plan.choose_scans(limits))
+        return Round("OCR", *self.plan.todo.choose_scans(limits))
 
     @cached_property
     def _can_ocr(self) -> bool:
@@ -107,7 +107,7 @@ class Survey:
         if not chosen.files:
             return 0
         self.summary.pending, written = chosen.files, 0
-        tasks = takewhile(lambda _: self._may_begin(limits), self.plan.tasks(recipe))
+        tasks = takewhile(lambda _: self._may_begin(limits), self.plan.todo.tasks(recipe))
         with (
             self._reporter.step(chosen.name, "files", chosen.files, chosen.work) as progress,
             closing(read_files(tasks, limits)) as batches,
@@ -153,7 +153,7 @@ class Survey:
             progress.advance(files, failures=delivery.failures, work=delivery.work)
 
         if chosen.files and self._may_begin(limits):
-            tasks, deadline = self.plan.tasks(recipe), time.time() + self.seconds_left(limits)
+            tasks, deadline = self.plan.todo.tasks(recipe), time.time() + self.seconds_left(limits)
             with self._reporter.step(chosen.name, "files", chosen.files, chosen.work) as progress:
                 work = Assignment(tasks, chosen.work, recipe, limits, deadline, records, self._reporter)
                 runner.read(work, deliver)
@@ -175,20 +175,20 @@ class Survey:
 
     def sum_up(self) -> ExtractSummary:
         summary, archive = self.summary, self._archive
-        summary.statuses = self.plan.statuses()
-        summary.files = self.plan.recorded()
+        summary.statuses = self.plan.counts.statuses()
+        summary.files = self.plan.counts.recorded()
         summary.members = sum(summary.statuses.values()) - summary.files
         summary.kept = summary.files - summary.read - summary.moved - summary.unchanged
-        summary.unsupported = self.plan.unsupported_types()
-        left_out = self._walk.left_out + self.plan.members_left_out()
+        summary.unsupported = self.plan.counts.unsupported_types()
+        left_out = self._walk.left_out + self.plan.counts.members_left_out()
         summary.left_out = {reason.value: count for reason, count in sorted(left_out.items())}
         if any(archive.given.exclude or ()) and not (
             archive.rules.excluded_any or left_out[LeftOut.EXCLUDED_MEMBER]
         ):
             self._reporter.problem("--exclude matched nothing. Patterns start from the archive's own folder.")
         summary.ocr_is_off = archive.ocr_is_off
-        summary.ocr_lacks = self._why_no_ocr() if self.plan.waiting_scans() else ""
-        unread = self.plan.unread(unread_statuses(ocr_is_off=archive.ocr_is_off), FIRST_UNREAD)
+        summary.ocr_lacks = self._why_no_ocr() if self.plan.counts.waiting_scans() else ""
+        unread = self.plan.counts.unread(unread_statuses(ocr_is_off=archive.ocr_is_off), FIRST_UNREAD)
         summary.first_unread = [UnreadFile(shown(row.path), row.status, row.error) for row in unread]
         summary.seconds = round(time.monotonic() - self._began, 2)
         return summary

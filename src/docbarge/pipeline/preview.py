@@ -122,7 +122,7 @@ class _Steps:
             removals = survey.removals(self._deletions)
             for choose in (survey.choose, survey.choose_scans):
                 if choose(limits).files:
-                    self._add(Step.READ, survey.plan.chosen())
+                    self._add(Step.READ, survey.plan.todo.chosen())
             self._add(Step.REMOVE, removals.sources())
             self._held_back += removals.held_back
 

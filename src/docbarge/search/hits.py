@@ -15,6 +15,8 @@ from docbarge.errors import UsageError
 from docbarge.search.query import Translation
 
 _SNIPPET = 160
+# The server's best passage often has one word of the query several times, and lacks the others.
+_CANDIDATES = 20
 # Finding a hit's page takes its whole text, so hits come a few at a time.
 _AT_A_TIME = 25
 # Random, so that no document can fake a mark.
@@ -66,7 +68,7 @@ def searchable_index(server: Server, name: str) -> Index:
 
 def request_for(query: str, index: Index) -> dict[str, Any]:
     snippet = {
-        "number_of_fragments": 1,
+        "number_of_fragments": _CANDIDATES,
         "fragment_size": _SNIPPET,
         "no_match_size": _SNIPPET,
         "order": "score",
@@ -93,7 +95,8 @@ def highlight_for(query: str, index: Index, how: dict[str, Any]) -> dict[str, An
 
 def hit_of(found: dict[str, Any]) -> Hit:
     source = found.get("_source", {})
-    snippet, highlights = unmark(found.get("highlight", {}).get("text", [""])[0])
+    passages = found.get("highlight", {}).get("text", [""])
+    snippet, highlights = unmark(max(passages, key=lambda one: len(set(_MARKED.findall(one.lower())))))
     page = None
     if highlights and source.get("page_starts") and (offset := _locate(snippet, source["text"])) is not None:
         page = bisect_right(source["page_starts"], offset + highlights[0][0])

@@ -1,6 +1,5 @@
 """A comparison as one web page that needs nothing else."""
 
-import re
 import tempfile
 from importlib.resources import files
 from pathlib import Path
@@ -10,14 +9,11 @@ from docbarge.search.compare import wording
 from docbarge.search.compare.result import Comparison
 from docbarge.storage.local import LocalStore
 from docbarge.storage.places import STANDARD_STREAM
-from docbarge.text import escaped
-from docbarge.web.rendering import TEMPLATES
+from docbarge.web.rendering import TEMPLATES, literal
 
 _SIGNATURE = b'<meta name="generator" content="docbarge compare">'
 _SIGNED_WITHIN = 200
 _STYLES = ("base.css", "comparison.css")
-# Unseen themselves, these reorder the text after them, and can break out of a <bdi>.
-_DIRECTION_CONTROLS = re.compile("[\u202a-\u202e\u2066-\u2069]")
 
 
 def write_report(result: Comparison, file: str | Path) -> None:
@@ -52,8 +48,4 @@ def _is_replaceable(store: LocalStore) -> bool:
 def _page(result: Comparison) -> str:
     style = "".join((files("docbarge.web") / "static" / name).read_text("utf-8") for name in _STYLES)
     template = TEMPLATES.get_template("comparison.html")
-    return template.render(result=result, style=style, wording=wording, literal=_literal)
-
-
-def _literal(text: str) -> str:
-    return _DIRECTION_CONTROLS.sub(lambda control: f"\\u{ord(control[0]):04x}", escaped(text))
+    return template.render(result=result, style=style, wording=wording, literal=literal)

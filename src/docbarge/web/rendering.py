@@ -1,9 +1,19 @@
 """The templates. They escape every value, so a document's text, title and path stay text."""
 
+import re
+
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from docbarge.amounts import counted, size
 from docbarge.text import escaped
+
+_DIRECTION_CONTROLS = re.compile("[\u202a-\u202e\u2066-\u2069]")
+
+
+def literal(text: str) -> str:
+    """With control characters written out, and those that would make a name read backwards."""
+    return _DIRECTION_CONTROLS.sub(lambda control: f"\\u{ord(control[0]):04x}", escaped(text))
+
 
 TEMPLATES = Environment(
     loader=PackageLoader("docbarge.web"),
@@ -12,4 +22,4 @@ TEMPLATES = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-TEMPLATES.filters |= {"counted": counted, "size": size, "number": "{:,}".format, "shown": escaped}
+TEMPLATES.filters |= {"counted": counted, "size": size, "number": "{:,}".format, "shown": literal}

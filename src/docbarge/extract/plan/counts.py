@@ -1,0 +1,48 @@
+"""Counting what the plan holds."""
+
+import sqlite3
+from collections import Counter
+from collections.abc import Collection
+
+from docbarge.extract.plan.tables import marks
+from docbarge.extract.rules import LeftOut
+from docbarge.parts.rows import Row
+from docbarge.records import Status
+
+
+class Counts:
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self._db = db
+
+    def totals(self) -> tuple[int, int]:
+        """The number of files that the walk found, and their bytes."""
+        count, size = self._db.execute("SELECT count(*), total(size) FROM files").fetchone()
+        return count, int(size)
+
+    def recorded(self) -> int:
+        return int(self._db.execute("SELECT count(*) FROM held").fetchone()[0])
+
+    def statuses(self) -> dict[str, int]:
+        counts = dict(self._db.execute("SELECT status, count(*) FROM documents GROUP BY status"))
+        return {status.value: counts[status] for status in Status if status in counts}
+
+    def unsupported_types(self) -> dict[str, int]:
+        query = "SELECT type, count(*) FROM documents WHERE status = ? GROUP BY type ORDER BY 2 DESC, 1"
+        return dict(self._db.execute(query, [Status.UNSUPPORTED.value]))
+
+    def unread(self, statuses: Collection[Status], limit: int) -> list[Row]:
+        """Faults come before files that merely have no reader."""
+        query = f"""SELECT * FROM documents WHERE status IN ({marks(statuses)})
+                    ORDER BY error LIKE 'no reader%', source, member LIMIT ?"""
+        return [Row(*found) for found in self._db.execute(query, [*map(str, statuses), limit])]
+
+    def waiting_scans(self) -> int:
+        """The number of pages that wait for OCR."""
+        return self._sum("scans")
+
+    def members_left_out(self) -> Counter[LeftOut]:
+        counts = {LeftOut.MEMBER: "skipped - excluded", LeftOut.EXCLUDED_MEMBER: "excluded"}
+        return Counter({reason: self._sum(column) for reason, column in counts.items()})
+
+    def _sum(self, column: str) -> int:
+        return int(self._db.execute(f"SELECT total({column}) FROM held").fetchone()[0])
