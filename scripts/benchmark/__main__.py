@@ -1,7 +1,9 @@
 import argparse
+import compileall
 from pathlib import Path
 from types import ModuleType
 
+import docbarge
 from scripts.benchmark import (
     engines,
     growth,
@@ -44,5 +46,7 @@ add("engines", engines).add_argument("--records", type=int, default=200_000)
 add("reruns", reruns).add_argument("--files", type=int, nargs="+", default=[100_000, 1_000_000])
 add("walking", walking)
 
+# An installed package has its bytecode, and a checkout may be told to keep none.
+compileall.compile_dir(Path(docbarge.__file__).parent, quiet=1)
 arguments = vars(parser.parse_args())
 arguments.pop("run")(**arguments)

@@ -116,8 +116,9 @@ def test_executors_read_and_write_with_the_token_alone(store, archive, tmp_path)
     python.write_text(f'#!/bin/sh\nKRB5CCNAME=FILE:{tmp_path}/none exec {sys.executable} "$@"\n')
     python.chmod(0o755)
     places = store.locate("archive"), store.locate("records")
+    renewer = "--", "--conf", "spark.hadoop.yarn.resourcemanager.principal=alice"  # as yarn-site.xml would
     java = {"SPARK_SUBMIT_OPTS": f"-Djava.security.krb5.conf={os.environ['KRB5_CONFIG']}"}
-    summary = run_json("extract", *places, "-r", "spark", "--python-bin", python, env=java)
+    summary = run_json("extract", *places, "-r", "spark", "--python-bin", python, *renewer, env=java)
     assert summary["statuses"] == {"ok": 1}
 
 

@@ -15,7 +15,7 @@ from docbarge.errors import DocbargeError
 
 BULK_BYTES = 5 << 20
 BULK_DOCUMENTS = 2000
-_LINGER_SECONDS = 5
+_LINGER_SECONDS = 1  # what still waits when reading ends is indexed while the other cores stand idle
 # So many resets of one request, from a server that answers others, mean that it is too large.
 _RESETS = 3
 

@@ -18,9 +18,12 @@ from docbarge.extract.pdf.pdfium.info import info_of
 from docbarge.extract.pdf.pdfium.layout import layout_of
 from docbarge.extract.pdf.pdfium.notes import notes_of
 from docbarge.extract.pdf.pdfium.objects import plain_xmp
+from docbarge.extract.pdf.pdfium.subtypes import has_only_links
 from docbarge.extract.pdf.sharing import SharedPages
 from docbarge.extract.pdf.source import MAX_IN_MEMORY, Source
 from docbarge.extract.reading import Locked
+
+_MANY_PAGES = 4  # with fewer, looking at each annotation is as quick as looking through the file
 
 
 class PdfiumDocument:
@@ -44,6 +47,8 @@ class PdfiumDocument:
         self._cleanup = ExitStack()
         self._cleanup.callback(api.FPDF_CloseDocument, self._handle)
         self.page_count: int = api.FPDF_GetPageCount(self._handle)
+        is_at_hand = source.size <= MAX_IN_MEMORY and self.page_count >= _MANY_PAGES
+        self._has_only_links = is_at_hand and has_only_links(memoryview(self._input).cast("B"))
         self.is_dynamic_form: bool = api.FPDF_GetFormType(self._handle) == api.FORMTYPE_XFA_FULL
 
     def close(self) -> None:
@@ -102,7 +107,7 @@ class PdfiumDocument:
             condition, text = judge(
                 glyphs, lambda: layout_of(page, text_page), unmapped=is_unmapped(text_page)
             )
-            notes = notes_of(page, lambda: self._form, pin)
+            notes = [] if self._has_only_links else notes_of(page, lambda: self._form, pin)
             return Page(condition, text, notes)
         finally:
             api.FPDFText_ClosePage(text_page)
