@@ -11,6 +11,7 @@ from functools import cache
 from typing import Any
 
 from docbarge.extract.context import Context
+from docbarge.extract.office.parsers import lacked_a_parser, loading
 from docbarge.extract.office.xhtml import Body
 from docbarge.extract.reading import Cause, Failure, Locked
 
@@ -48,8 +49,13 @@ class Parsed:
 
 
 def parse(path: str, context: Context) -> Parsed:
-    with _refusals():
-        xhtml, metadata = _extractor().set_extract_string_max_length(_AT_ONCE).extract_file_to_string(path)
+    for every_parser in (False, True):
+        with _refusals(), loading(every_parser=every_parser):
+            xhtml, metadata = (
+                _extractor().set_extract_string_max_length(_AT_ONCE).extract_file_to_string(path)
+            )
+        if not lacked_a_parser(metadata):
+            break
     if _type(metadata) in _ANY_ZIP:  # it found no document there, and gave the markup of the parts as text
         raise Refused
     context.beat()
@@ -74,7 +80,7 @@ def parse(path: str, context: Context) -> Parsed:
 def metadata_of(path: str) -> Metadata:
     """What can still be had of a document whose text Tika refused."""
     metadata: Metadata = {}
-    with suppress(Refused), _refusals():
+    with suppress(Refused), _refusals(), loading(every_parser=True):
         metadata = _extractor().extract_file_metadata(path)
     return metadata
 
@@ -96,7 +102,7 @@ def _extractor() -> Any:
 
 def _stream(path: str) -> Iterator[str]:
     decoder = codecs.getincrementaldecoder("utf-8")("replace")
-    with _no_stack_traces(), _no_programs():
+    with _no_stack_traces(), loading(every_parser=True):
         reader, _ = _extractor().extract_file(path)
         while chunk := reader.read(_CHUNK):
             yield decoder.decode(chunk)
@@ -105,7 +111,7 @@ def _stream(path: str) -> Iterator[str]:
 @contextmanager
 def _refusals() -> Iterator[None]:
     try:
-        with _no_stack_traces(), _no_programs():
+        with _no_stack_traces():
             yield
     except TypeError as error:  # how the binding reports every Java exception
         raise Refused from error
@@ -122,16 +128,6 @@ def _no_stack_traces() -> Iterator[None]:
     finally:
         os.dup2(stderr, 2)
         os.close(stderr)
-
-
-@contextmanager
-def _no_programs() -> Iterator[None]:
-    """Even with its OCR off, Tika tries out Tesseract for each file, which takes longer than reading it."""
-    os.putenv("PATH", os.devnull)
-    try:
-        yield
-    finally:
-        os.putenv("PATH", os.environ.get("PATH", os.defpath))
 
 
 def _type(metadata: Metadata) -> str:
