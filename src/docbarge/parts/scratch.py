@@ -3,7 +3,7 @@
 import sqlite3
 
 _SETTINGS = """
-PRAGMA journal_mode = OFF; PRAGMA secure_delete = OFF; PRAGMA page_size = 16384; PRAGMA cache_size = -65536;
+PRAGMA journal_mode = OFF; PRAGMA secure_delete = OFF; PRAGMA page_size = 16384; PRAGMA cache_size = -8192;
 """
 
 

@@ -64,7 +64,7 @@ def browse(server: Server, name: str, wish: Wish) -> Listing:
     filters = {facet: _filter(facet, value) for facet, value in wish.filters.items() if facet in facets}
     body = request_for(wish.query, index)
     if not wish.query.strip():
-        body |= {"query": {"match_all": {}}, "_source": sorted({*body["_source"]} - {"text", "page_starts"})}
+        body["query"] = {"match_all": {}}
     if Facet.YEAR in facets and (wish.order != Order.RELEVANCE or not wish.query.strip()):
         body["sort"] = [{"date": "asc" if wish.order == Order.OLDEST else "desc"}, "id"]
     body |= {

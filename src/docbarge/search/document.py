@@ -8,7 +8,7 @@ from typing import Any
 
 from docbarge.elastic.scan import query_index
 from docbarge.elastic.server import Server
-from docbarge.search.hits import highlight_for, searchable_index, unmark
+from docbarge.search.hits import highlight_for, marked_text, searchable_index
 
 _PART = 20_000  # characters shown at once, of a text that has no pages
 
@@ -58,20 +58,20 @@ def open_document(server: Server, index: str, document_id: str, query: str = "")
     if found is None:
         return None
     fields = dict(found.get("_source", {}))
-    text, matches = _marked_text(server, index, document_id, query, (found["_index"], found["_seq_no"]))
+    text, matches = _text_and_matches(server, index, document_id, query, (found["_index"], found["_seq_no"]))
     starts = fields.pop("page_starts", None)
     return Document(document_id, fields, text, starts or _parts(text), bool(starts), matches)
 
 
 @lru_cache(4)  # stepping through a long document should not fetch it for each page
-def _marked_text(
+def _text_and_matches(
     server: Server, index: str, document_id: str, query: str, _version: object
 ) -> tuple[str, list[tuple[int, int]]]:
     if query.strip():
-        whole = highlight_for(query, searchable_index(server, index), {"number_of_fragments": 0})
+        whole = highlight_for(query, searchable_index(server, index))
         found = _find(server, index, document_id, {"_source": False, "highlight": whole}) or {}
-        if marked := found.get("highlight", {}).get("text"):
-            return unmark("  ".join(marked))
+        if "highlight" in found:
+            return marked_text(found)
     found = _find(server, index, document_id, {"_source": ["text"]}) or {}
     return str(found.get("_source", {}).get("text", "")), []
 

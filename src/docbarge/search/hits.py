@@ -1,8 +1,7 @@
 """`search`: hits, each with a snippet and its page."""
 
-import re
 import secrets
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from dataclasses import dataclass
 from itertools import accumulate
 from typing import Any
@@ -13,15 +12,13 @@ from docbarge.elastic.scan import query_index
 from docbarge.elastic.server import Server
 from docbarge.errors import UsageError
 from docbarge.search.query import Translation
+from docbarge.search.snippets import LENGTH, Span, best_passage
+from docbarge.text import LINE_BREAK
 
-_SNIPPET = 160
-# The server's best passage often has one word of the query several times, and lacks the others.
-_CANDIDATES = 20
-# Finding a hit's page takes its whole text, so hits come a few at a time.
+# Choosing a hit's snippet takes its whole text, so hits come a few at a time.
 _AT_A_TIME = 25
 # Random, so that no document can fake a mark.
-_ON, _OFF = (f"<{secrets.token_hex(8)}>" for _ in range(2))
-_MARKED = re.compile(f"{_ON}(.*?){_OFF}", re.DOTALL)
+_MARK = f"<{secrets.token_urlsafe(6)}>"
 
 
 @dataclass(frozen=True)
@@ -67,57 +64,39 @@ def searchable_index(server: Server, name: str) -> Index:
 
 
 def request_for(query: str, index: Index) -> dict[str, Any]:
-    snippet = {
-        "number_of_fragments": _CANDIDATES,
-        "fragment_size": _SNIPPET,
-        "no_match_size": _SNIPPET,
-        "order": "score",
-    }
-    with_pages = ["text", "page_starts"] if "page_starts" in index.properties else []
     return {
         "query": Translation(query, index.properties).clause(),
         "track_total_hits": True,
-        "_source": ["path", "title", "status", "type", "date", *with_pages],
-        "highlight": highlight_for(query, index, snippet),
+        "_source": ["path", "title", "status", "type", "date", "page_starts"],
+        "highlight": highlight_for(query, index, no_match_size=LENGTH),
     }
 
 
-def highlight_for(query: str, index: Index, how: dict[str, Any]) -> dict[str, Any]:
-    """Asks for the text with marks, which `unmark` reads."""
-    text = how | {
-        "highlight_query": Translation(query, index.properties).highlight_clause() or {"match_none": {}}
-    }
+def highlight_for(query: str, index: Index, **more: int) -> dict[str, Any]:
+    """Asks for the whole text with marks, which `marked_text` reads."""
+    wanted = Translation(query, index.properties).highlight_clause() or {"match_none": {}}
+    text = {"highlight_query": wanted, "number_of_fragments": 0, **more}
     if index.properties["text"].get("index_options") != "offsets":
         # Without offsets, the server fails on a longer text. With them, a limit would hide late matches.
         text["max_analyzed_offset"] = 999_999
-    return {"pre_tags": [_ON], "post_tags": [_OFF], "fields": {"text": text}}
+    return {"pre_tags": [_MARK], "post_tags": [_MARK], "fields": {"text": text}}
 
 
 def hit_of(found: dict[str, Any]) -> Hit:
     source = found.get("_source", {})
-    passages = found.get("highlight", {}).get("text", [""])
-    snippet, highlights = unmark(max(passages, key=lambda one: len(set(_MARKED.findall(one.lower())))))
-    page = None
-    if highlights and source.get("page_starts") and (offset := _locate(snippet, source["text"])) is not None:
-        page = bisect_right(source["page_starts"], offset + highlights[0][0])
+    text, matches = marked_text(found)
+    start, end = best_passage(text, matches)
+    inside = matches[bisect_left(matches, (start, 0)) : bisect_left(matches, (end, 0))]
+    highlights = [(first - start, min(last, end) - start) for first, last in inside]
+    page = bisect_right(source["page_starts"], inside[0][0]) if inside and source.get("page_starts") else None
     path, title = (str(source.get(field, "")) for field in ("path", "title"))
     status, mime, date = map(source.get, ("status", "type", "date"))
-    return Hit(found["_id"], found["_score"] or 0, path, title, status, mime, date, page, snippet, highlights)
+    score = found["_score"] or 0
+    return Hit(found["_id"], score, path, title, status, mime, date, page, text[start:end], highlights)
 
 
-def unmark(marked: str) -> tuple[str, list[tuple[int, int]]]:
-    """The text, and where each match starts and ends."""
-    pieces = _MARKED.split(marked)
+def marked_text(found: dict[str, Any]) -> tuple[str, list[Span]]:
+    """A hit's text, and where each match starts and ends."""
+    pieces = LINE_BREAK.join(found.get("highlight", {}).get("text", ())).split(_MARK)
     ends = list(accumulate(map(len, pieces)))
     return "".join(pieces), list(zip(ends[::2], ends[1::2], strict=False))
-
-
-def _locate(snippet: str, text: str) -> int | None:
-    """Where the snippet first stands as whole words. If it stands twice, both places are matches."""
-    first = offset = text.find(snippet)
-    while offset >= 0:
-        end = offset + len(snippet)
-        if not (text[offset - 1 : offset].isalnum() or text[end : end + 1].isalnum()):
-            return offset
-        offset = text.find(snippet, offset + 1)
-    return first if first >= 0 else None
