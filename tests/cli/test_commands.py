@@ -144,6 +144,13 @@ def test_options_come_from_a_config_file_as_windows_saves_it(archive, records, t
     assert sorted(read_records(records)) == ["c.pdf"]
 
 
+@pytest.mark.parametrize(("encoding", "end"), [("utf-16", "\r\n"), ("cp1252", "\r\n"), ("utf-8", "\r")])
+def test_a_config_file_may_be_saved_in_any_usual_way(archive, tmp_path, encoding, end):
+    (tmp_path / "c.toml").write_bytes(f'[set]{end}office = "Zürich"{end}'.encode(encoding))
+    found = run_json("inspect", write_pdf(archive / "a.pdf"), "--config", tmp_path / "c.toml")
+    assert found["fields"] == {"office": "Zürich"}
+
+
 @pytest.mark.parametrize(
     ("content", "message"),
     [

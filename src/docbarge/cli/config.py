@@ -1,11 +1,11 @@
 """--config: option values from a TOML file."""
 
 import difflib
-from pathlib import Path
 from typing import Any
 
 import click
 
+from docbarge.cli.typed import read_typed
 from docbarge.errors import UsageError
 
 _ONLY_TYPED = ("config", "help", "force", "retry-failed", "rebuild", "dry-run")
@@ -32,11 +32,7 @@ def _read(file: str) -> dict[str, Any]:
     import tomllib
 
     try:
-        return tomllib.loads(Path(file).expanduser().read_text("utf-8-sig"))
-    except OSError as error:
-        raise UsageError(f"cannot read {file}: {error.strerror}.") from None
-    except UnicodeDecodeError:
-        raise UsageError(f"{file} is not UTF-8. Save it as UTF-8.") from None
+        return tomllib.loads(read_typed(file))
     except tomllib.TOMLDecodeError as error:
         raise UsageError(f"{file} is not valid TOML: {error}.") from None
 

@@ -5,6 +5,7 @@ import re
 import unicodedata
 from dataclasses import dataclass, field
 
+from docbarge.charsets import decode
 from docbarge.errors import UsageError
 from docbarge.extract.rules import Patterns, as_patterns
 
@@ -29,8 +30,6 @@ class Passwords:
 
 
 def read_passwords(file: str, archive: str) -> Passwords:
-    from docbarge.extract.charsets import decode
-
     try:
         with open(file, "rb") as stream:
             content = stream.read(_MAX_BYTES + 1)

@@ -1,5 +1,4 @@
 import os
-from pathlib import Path
 from typing import TextIO
 
 import click
@@ -7,6 +6,7 @@ import click
 from docbarge.cli import options
 from docbarge.cli.output import show, show_json
 from docbarge.cli.progress import reporter
+from docbarge.cli.typed import read_typed
 from docbarge.errors import UsageError
 
 
@@ -112,12 +112,7 @@ def command(
 
 
 def _read_queries(file: str) -> list[str]:
-    try:
-        text = Path(file).expanduser().read_text("utf-8-sig")
-    except OSError as error:
-        raise UsageError(f"cannot read {file}: {error.strerror}.") from None
-    except UnicodeDecodeError:
-        raise UsageError(f"{file} is not UTF-8. Save it as UTF-8.") from None
+    text = read_typed(file)
     if not text.strip():
         raise UsageError(f"{file} holds no query. Write one a line.")
     return text.split("\n")

@@ -8,7 +8,7 @@ from functools import cache
 from typing import IO, BinaryIO
 from urllib.parse import unquote
 
-from docbarge.extract.charsets import decode
+from docbarge.charsets import decode
 from docbarge.extract.containers.mime.body import BAD_ENCODING, Body, file_name
 from docbarge.extract.containers.mime.headers import header_text, split_headers
 from docbarge.extract.containers.mime.parts import Part

@@ -3,7 +3,7 @@
 import stat
 from typing import BinaryIO
 
-from docbarge.extract.charsets import decode
+from docbarge.charsets import decode
 from docbarge.extract.containers.streams import stream
 from docbarge.extract.containers.tally import DEVICES, LINKS, Tally
 from docbarge.extract.containers.zip_content import content

@@ -7,7 +7,7 @@ from typing import BinaryIO
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from docbarge.extract.charsets import decode_blocks
+from docbarge.charsets import decode_blocks
 from docbarge.extract.context import Context
 from docbarge.extract.html.metatags import with_metatags
 from docbarge.extract.html.selectors import outermost, split_capture

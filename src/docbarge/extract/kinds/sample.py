@@ -3,7 +3,7 @@
 import codecs
 import re
 
-from docbarge.extract.charsets import decode
+from docbarge.charsets import decode
 
 _HEAD = 16 << 10
 # The other control codes occur in logs, manuals and exports.

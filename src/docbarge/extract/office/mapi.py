@@ -8,7 +8,7 @@ from datetime import UTC, datetime, timedelta
 from enum import IntEnum
 from typing import Any
 
-from docbarge.extract.charsets import decode
+from docbarge.charsets import decode
 from docbarge.extract.metadata import iso_date
 from docbarge.extract.reading import Cause, Failure
 

@@ -7,7 +7,7 @@ from email.parser import HeaderParser
 from functools import partial
 from typing import BinaryIO
 
-from docbarge.extract.charsets import decode
+from docbarge.charsets import decode
 from docbarge.extract.context import Context, Member
 from docbarge.extract.html.visible import visible_text
 from docbarge.extract.metadata import first_of, raw_meta

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import BinaryIO
 
-from docbarge.extract.charsets import decode_blocks
+from docbarge.charsets import decode_blocks
 from docbarge.extract.context import Context
 from docbarge.extract.kinds.table import CSV, JSON, MARKDOWN, SVG, TSV, XML
 from docbarge.extract.plain.cells import spaced_cells

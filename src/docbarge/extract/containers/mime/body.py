@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, field
 
-from docbarge.extract.charsets import decode
+from docbarge.charsets import decode
 from docbarge.extract.containers.mime.parts import Multipart, Part, part_at, split
 from docbarge.extract.containers.mime.smime import signed_content
 from docbarge.extract.containers.mime.transfer import unflowed

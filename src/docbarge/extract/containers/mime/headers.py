@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from email.utils import parsedate_to_datetime
 from urllib.parse import unquote_to_bytes
 
-from docbarge.extract.charsets import decode
+from docbarge.charsets import decode
 from docbarge.extract.containers.mime.transfer import from_base64
 from docbarge.extract.metadata import iso_date
 

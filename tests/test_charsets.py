@@ -4,7 +4,7 @@ import io
 
 import pytest
 
-from docbarge.extract.charsets import decode, decode_blocks
+from docbarge.charsets import decode, decode_blocks
 
 WESTERN = ["café", "Größe", "não", "5 °C", "£10", "“I’m here” – cœur", "ÄÖÜ äöü ß", "élément de menu " * 30]
 JAPANESE = ["東京", "テスト", "日本語のテキスト", "会議の議事録を送ります。\n" * 300]
