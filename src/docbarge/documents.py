@@ -70,6 +70,7 @@ def _fields(record: Record, line: bytes) -> dict[str, Any]:
         "path": record.path,
         "title": record.title,
         **fields,
+        "characters": len(fields["text"]),
         "fingerprint": fingerprint(line),
     }
 

@@ -150,3 +150,14 @@ def test_the_snippet_is_a_passage_with_most_of_the_words(server, index):
     index_records(io.BytesIO(record_line("/a", text)), Destination(index))
     (hit,) = search(server, "pilot lightship", index=index).hits
     assert [hit.snippet[start:end] for start, end in hit.highlights] == ["pilot", "lightship"]
+
+
+def test_many_huge_hits_for_common_words_leave_a_small_server_standing(server, index):
+    text = "The ship is in the port. " * 400_000 + "A lone dredger."
+    lines = (record_line(f"/{n}", text, page_starts=[0, len(text) - 15]) for n in range(10))
+    index_records(io.BytesIO(b"".join(lines)), Destination(index, max_writers=1))
+    assert [bool(hit.highlights) for hit in search(server, "the ship is in port", index=index).hits] == [
+        True
+    ] * 10
+    (hit,) = search(server, "dredger", index=index, size=1).hits
+    assert (hit.page, hit.snippet) == (2, "A lone dredger.")

@@ -47,6 +47,7 @@ PROPERTIES: dict[str, Any] = {
     "description": _WORDS,
     "keywords": _WORDS,
     "headings": _WORDS,
+    "characters": {"type": "integer"},
     "pages": {"type": "integer"},
     "page_starts": {"type": "integer"} | _STORED,
     "checksum": _KEYWORD,

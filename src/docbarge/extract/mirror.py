@@ -109,8 +109,7 @@ class Mirror:
     def update(self, limits: Limits, deletions: DeletionLimit, follower: Follower | None = None) -> None:
         """The first pass: read all but the scanned pages, delete, and publish."""
         removals = self._survey.removals(deletions)
-        if not self._runner:
-            self._follow_moves(limits, follower)
+        self._follow_moves(limits, follower)
         self.summary.read = self._read(self._survey.choose(limits), False, limits, follower)
         self.summary.held_back = removals.held_back
         self.summary.removed = self._plan.release(removals.sources(moves=not self.summary.pending))
@@ -150,8 +149,9 @@ class Mirror:
         return written
 
     def _follow_moves(self, limits: Limits, follower: Follower | None) -> None:
+        # Executors read a file sooner than this one process checks it, but they may lack OCR.
         parts = {part.number: part for part in self._writer.parts}
-        for number, tasks in self._plan.absences.moves(self._archive.recipe):
+        for number, tasks in self._plan.absences.moves(self._archive.recipe, only_ocr=bool(self._runner)):
             for line, row in self._checked_records(parts[number]):
                 if self._survey.seconds_left(limits) <= 0:
                     return

@@ -43,10 +43,17 @@ def read_file(task: Task, emit: Callable[[Entry], None], board: Board, twins: Tw
         except FileNotFoundError:
             return
         with file:
+            if not task.recipe.store and not _is_as_seen(task, os.fstat(file.fileno())):
+                task = replace(task, stamp="")  # so the next run reads it again
             _Unpacking(task, emit, board, twins).read(file)
     except OSError as error:
         (entry,) = describe_failure(task, Cause.UNREADABLE, error.strerror or type(error).__name__)
         emit(entry)
+
+
+def _is_as_seen(task: Task, found: os.stat_result) -> bool:
+    """It may have changed since the walk, or an executor may have an older copy. Mounts round dates."""
+    return found.st_size == task.size and abs(found.st_mtime - task.modified / 1e6) <= 2
 
 
 class _Unpacking:

@@ -75,7 +75,8 @@ def _file_of(fields: Mapping[str, Any]) -> str:
     path = str(fields.get("outer") or fields.get("exact_path") or fields.get("path", ""))
     if "root" not in fields and "type" not in fields:  # from three columns: a folder, and a file name
         title = str(fields.get("title", ""))
-        return path if path.endswith(f"/{title}") else os.path.join(path, title.lstrip("/"))
+        is_whole = path.endswith(f"/{title}") and "folders" not in fields  # another program's way
+        return path if is_whole else os.path.join(path, title.lstrip("/"))
     return read_exactly(path)
 
 

@@ -11,7 +11,7 @@ from docbarge.elastic.indices import Index
 from docbarge.elastic.scan import query_index
 from docbarge.elastic.server import Server
 from docbarge.records import shown
-from docbarge.search.hits import Hit, hit_of, request_for, searchable_index
+from docbarge.search.hits import STEADY, Hit, described, request_for, searchable_index
 
 PAGE_SIZE = 10
 MAX_PAGES = 1000  # the server gives no hit past the 10,000th
@@ -82,9 +82,9 @@ def browse(server: Server, name: str, wish: Wish) -> Listing:
             for facet in facets
         },
     }
-    reply = query_index(server, name, body, "&preference=docbarge")
+    reply = query_index(server, name, body, STEADY)
     counts = {facet: counts_of(reply["aggregations"][facet]["values"]) for facet in facets}
-    hits = list(map(hit_of, reply["hits"]["hits"]))
+    hits = described(server, name, index, wish.query, reply["hits"]["hits"])
     return Listing(reply["hits"]["total"]["value"], hits, counts, top, Facet.YEAR in facets)
 
 
@@ -116,7 +116,7 @@ def _filter(facet: Facet, value: str) -> dict[str, Any]:
         return {"term": {_FIELDS[facet]: value}}
     if not re.fullmatch("[0-9]{4}", value):
         return {"match_none": {}}
-    return {"range": {_FIELDS[facet]: {"gte": f"{value}||/y", "lte": f"{value}||/y", "format": "yyyy"}}}
+    return {"range": {_FIELDS[facet]: {"gte": f"{value}||/y", "lte": f"{value}||/y", "format": "uuuu"}}}
 
 
 def _top_folder(index: Index) -> str:

@@ -8,7 +8,8 @@ from typing import Any
 
 from docbarge.elastic.scan import query_index
 from docbarge.elastic.server import Server
-from docbarge.search.hits import highlight_for, marked_text, searchable_index
+from docbarge.search.hits import searchable_index
+from docbarge.search.marking import marked, naming
 
 _PART = 20_000  # characters shown at once, of a text that has no pages
 
@@ -67,11 +68,11 @@ def open_document(server: Server, index: str, document_id: str, query: str = "")
 def _text_and_matches(
     server: Server, index: str, document_id: str, query: str, _version: object
 ) -> tuple[str, list[tuple[int, int]]]:
-    if query.strip():
-        whole = highlight_for(query, searchable_index(server, index))
-        found = _find(server, index, document_id, {"_source": False, "highlight": whole}) or {}
-        if "highlight" in found:
-            return marked_text(found)
+    known = searchable_index(server, index)
+    if query.strip() and (hit := _find(server, index, document_id, naming(known))):
+        for one in marked(server, index, known, query, [hit], ["path"]):
+            if one.matches:
+                return one.text, one.matches
     found = _find(server, index, document_id, {"_source": ["text"]}) or {}
     return str(found.get("_source", {}).get("text", "")), []
 

@@ -5,6 +5,7 @@ from typing import BinaryIO
 
 from flask import Response, request, send_file
 
+from docbarge.charsets import charset_of
 from docbarge.extract.kinds import PDF, Family, family_of
 from docbarge.text import escaped
 
@@ -14,7 +15,8 @@ _PICTURES = ("image/png", "image/jpeg", "image/gif", "image/webp", "image/bmp", 
 def send_original(file: BinaryIO, name: str, mime: str) -> Response:
     is_text = family_of(mime) in (Family.TEXT, Family.MAIL) and "xml" not in mime
     shown_as = mime if mime in (PDF, *_PICTURES) else "text/plain" if is_text else ""
-    size = file.seek(0, os.SEEK_END)
+    file.seek(0)
+    head, size = file.read(1 << 16), file.seek(0, os.SEEK_END)
     file.seek(0)
     response = send_file(
         file,
@@ -23,6 +25,8 @@ def send_original(file: BinaryIO, name: str, mime: str) -> Response:
         download_name=escaped(name) or "original",
         conditional=False,
     )
+    if is_text and not (head.isascii() or charset_of(head).startswith("utf-8")):
+        response.headers["Content-Type"] = shown_as  # with no charset, the browser tells it
     response.content_length = size
     # A browser's PDF viewer does not start in a sandbox. It has an origin of its own.
     policy = "" if mime == PDF else "sandbox; default-src 'none'; style-src 'unsafe-inline'; img-src 'self'; "

@@ -67,6 +67,31 @@ def test_nodes_without_tesseract_leave_the_scans_and_say_so(archive, records, mo
     assert summary.ocr_lacks.startswith("On the executors: Tesseract is not installed")
 
 
+def test_a_scan_that_has_moved_keeps_its_text_though_the_nodes_lack_ocr(archive, records, monkeypatch):
+    require("tesseract")
+    write_pdf(archive / "old/a.pdf")
+    (archive / "old/scan.png").write_bytes(scan_of("harbour dues"))
+    extract(archive, records)
+    (archive / "old").rename(archive / "new")
+    monkeypatch.setenv("PATH", str(archive))
+    summary = extract(archive, records, runner=InProcess())
+    assert (summary.read, summary.moved, read_records(records)["new/scan.png"].text) == (1, 1, "harbour dues")
+
+
+def test_what_a_node_reads_from_another_copy_is_not_taken_for_current(archive, records):
+    (archive / "a.txt").write_text("the new words")
+
+    class Lagging(InProcess):
+        def read(self, assignment, deliver):
+            (stale := archive.with_name("stale.txt")).write_text("old words")
+            tasks = [replace(task, file=str(stale)) for task in assignment.tasks]
+            super().read(replace(assignment, tasks=tasks), deliver)
+
+    extract(archive, records, runner=Lagging())
+    extract(archive, records)
+    assert read_records(records)["a.txt"].text == "the new words"
+
+
 def test_a_time_limit_holds_on_the_executors(archive, records):
     for number in range(2):
         write_pdf(archive / f"{number}.pdf")

@@ -57,6 +57,7 @@ def test_odd_addresses_get_a_page(index):
         "/?page=99999999999999&folder=%22%5B%23%40~%3C%5C%F0%9F%98%80": 200,
         f"/?folder=/{'.' * 3000}&year=0000": 200,
         "/?q=" + "+".join(map(str, range(99))): 400,
+        "/?year=0000": 200,
         f"{document}?page=999&match=%C2%B2": 200,
         f"{document}?q=word&match=99999": 200,
         "/overview?after=nothing": 200,
@@ -129,6 +130,21 @@ def test_each_member_opens_as_itself_however_deep_it_lies(archive, records, inde
             one.text: site.get(f"/original/{one.meta['id']}").data for one in found if one.path[-3:] == "txt"
         }
     assert opened == {word: word.encode() for word in ("first", "second", "third")}
+
+
+def test_a_three_column_original_opens_and_keeps_its_charset(archive, index):
+    (archive / "archive").write_bytes("Gebühren".encode("cp1252"))
+    (archive / "a.txt").write_bytes("Gebühren".encode("cp1252"))
+    run("index", "-", "--index", index, stdin=f"{archive}\tarchive\tx\n{archive}\ta.txt\tx\n".encode())
+    with serving(index, "--root", archive) as site:
+        assert original(site, f"{archive}\tarchive").data == b"Geb\xfchren"
+        assert original(site, f"{archive}\ta.txt").headers["Content-Type"] == "text/plain"
+
+
+def test_a_hit_in_a_text_without_pages_leads_to_its_snippet(index):
+    run("index", "-", "--index", index, stdin=record_line("/a", "tax " + "word " * 9000 + "tax duty"))
+    with serving(index) as site:
+        assert b"match=2#here" in site.get("/?q=tax+duty").data
 
 
 def test_another_programs_index_can_be_searched_and_read(server, index):

@@ -42,7 +42,7 @@ class Absences:
         )
         return map(Absence._make, found)
 
-    def moves(self, recipe: Recipe) -> Iterator[tuple[int, dict[str, Task]]]:
+    def moves(self, recipe: Recipe, *, only_ocr: bool) -> Iterator[tuple[int, dict[str, Task]]]:
         """For each part: absent files that a new file resembles in name, size and date, with its task.
 
         Members and passwords go by the path, so files that have either are left to be read again.
@@ -55,6 +55,7 @@ class Absences:
         self._db.executescript(
             f"""CREATE TABLE went AS SELECT part, source AS old, {look}, {turn} FROM held
                     WHERE source IN (SELECT source FROM absent) AND NOT attempts
+                      AND (NOT {only_ocr:d} OR uses LIKE '%{Use.OCR_LANGUAGE}=%')
                       AND uses NOT LIKE '%{Use.PATTERNS}=%' AND uses NOT LIKE '%{Use.PASSWORDS}=%';
                 CREATE TABLE came AS SELECT source, stamp, {look}, {turn} FROM files
                     WHERE source NOT IN (SELECT source FROM held);

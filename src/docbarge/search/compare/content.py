@@ -12,8 +12,8 @@ from docbarge.search.compare.words import compare_words, excerpt
 _SHORT = 90
 _BLOCK = 4096
 _ABSENT: Any = object()
-# A fingerprint is a claim about the content, and the content itself is at hand.
-_NOT_CONTENT = {Key.ID: {"fingerprint"}, Key.FILE: {"fingerprint", "id"}}
+# A fingerprint and a length are claims about the content, and the content itself is at hand.
+_NOT_CONTENT = {Key.ID: {"fingerprint", "characters"}, Key.FILE: {"fingerprint", "characters", "id"}}
 # These follow from the file's path, or say how it was read, and each make of document has its own way.
 _BY_MAKE = {"path", "title", "name", "folders", "status"}
 
