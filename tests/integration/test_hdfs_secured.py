@@ -118,8 +118,8 @@ def test_executors_read_and_write_with_the_token_alone(store, archive, tmp_path)
     places = store.locate("archive"), store.locate("records")
     renewer = "--", "--conf", "spark.hadoop.yarn.resourcemanager.principal=alice"  # as yarn-site.xml would
     java = {"SPARK_SUBMIT_OPTS": f"-Djava.security.krb5.conf={os.environ['KRB5_CONFIG']}"}
-    summary = run_json("extract", *places, "-r", "spark", "--python-bin", python, *renewer, env=java)
-    assert summary["statuses"] == {"ok": 1}
+    said = run("extract", *places, "-r", "spark", "--python-bin", python, *renewer, env=java).stdout
+    assert "by status: 1 ok" in said
 
 
 # This one comes last, since it leaves a namenode dead.
