@@ -70,6 +70,12 @@ def test_with_ocr_off_scans_do_not_count_as_unread_and_text_from_ocr_stays(scans
     assert texts(records) == ALL
 
 
+def test_naming_a_language_that_is_not_installed_keeps_the_text(scans, archive, records):
+    extract(archive, records)
+    summary = extract(archive, records, settings=Settings(ocr_language="eng+typo"))
+    assert (texts(records), summary.ocr_lacks.partition(":")[0]) == (ALL, "Tesseract lacks typo")
+
+
 def test_a_stream_has_one_pass_with_ocr(scans, archive):
     assert "pilot station" in run("extract", archive, "-", "--plain").stdout
 

@@ -20,11 +20,11 @@ _AT_A_TIME = 256
 
 @contextmanager
 def look_over(
-    archive: Archive, folder: RecordFolder, parts: list[Part], reporter: Reporter
+    archive: Archive, folder: RecordFolder, parts: list[Part], reporter: Reporter, *, is_remote: bool = False
 ) -> Iterator[Survey]:
     """Take in the parts' rows, and walk the archive."""
-    with closing(Survey(archive, folder.store.place, reporter)) as survey:
-        survey.plan.load((part, folder.rows(part)) for part in parts)
+    with closing(Survey(archive, folder.store.place, reporter, is_remote=is_remote)) as survey:
+        survey.load((part, folder.rows(part)) for part in parts)
         survey.walk()
         yield survey
 

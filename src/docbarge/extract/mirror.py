@@ -73,7 +73,7 @@ def open_mirror(
         note_visit(Visited(archive.root, archive.folder, archive.settings.passwords or ""))
         for part in filter(folder.is_altered, writer.parts) if deep else ():
             writer.distrust(part)
-        with look_over(archive, folder, writer.parts, reporter) as survey:
+        with look_over(archive, folder, writer.parts, reporter, is_remote=bool(runner)) as survey:
             if deep:
                 distrust_changed(archive, folder, writer.parts, survey, reporter)
             yield Mirror(archive, folder, writer, survey, runner)
@@ -98,7 +98,7 @@ class Mirror:
         survey: Survey,
         runner: Runner | None,
     ) -> None:
-        self._runner, survey.is_remote = runner, runner is not None
+        self._runner = runner
         self._archive, self._folder, self._writer, self._survey = archive, folder, writer, survey
         self._plan, self.summary = survey.plan, survey.summary
 

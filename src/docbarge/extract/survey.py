@@ -3,7 +3,7 @@
 import math
 import os
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, suppress
 from functools import cached_property
 from itertools import takewhile
@@ -23,6 +23,8 @@ from docbarge.extract.summary import FIRST_UNREAD, ExtractSummary, unread_status
 from docbarge.extract.task import Outcome
 from docbarge.extract.walk import Found
 from docbarge.parts.deletions import DeletionLimit
+from docbarge.parts.folder import Part
+from docbarge.parts.rows import Row
 from docbarge.records import UnreadFile, shown
 from docbarge.report import Progress, Reporter
 from docbarge.storage.store import Store
@@ -38,16 +40,19 @@ class Round(NamedTuple):
 class Survey:
     """Walks the archive, reads what the plan asks for, and keeps the account."""
 
-    def __init__(self, archive: Archive, place: str, reporter: Reporter) -> None:
+    def __init__(self, archive: Archive, place: str, reporter: Reporter, *, is_remote: bool = False) -> None:
         self.plan = Plan(archive)
         self.summary = ExtractSummary(escaped(archive.root), escaped(place))
         self._archive, self._reporter = archive, reporter
-        self.is_remote = False  # other machines read the files
+        self._is_remote = is_remote  # other machines read the files
         self._walk = archive.walk()
         self._began, self._has_begun = time.monotonic(), False
 
     def close(self) -> None:
         self.plan.close()
+
+    def load(self, parts: Iterable[tuple[Part, Iterable[Row]]]) -> None:
+        self.plan.load(parts, lambda: self._can_ocr)
 
     def walk(self) -> None:
         with self._reporter.step("Finding files", "files") as progress:
@@ -93,7 +98,7 @@ class Survey:
 
     def _why_no_ocr(self) -> str:
         """Only executors can tell what they lack."""
-        return self.summary.ocr_lacks if self.is_remote else self._archive.why_no_ocr()
+        return self.summary.ocr_lacks if self._is_remote else self._archive.why_no_ocr()
 
     def read(
         self,
@@ -186,8 +191,9 @@ class Survey:
             archive.rules.excluded_any or left_out[LeftOut.EXCLUDED_MEMBER]
         ):
             self._reporter.problem("--exclude matched nothing. Patterns start from the archive's own folder.")
+        wants_ocr = self.plan.has_outdated_ocr or self.plan.counts.waiting_scans()
         summary.ocr_is_off = archive.ocr_is_off
-        summary.ocr_lacks = self._why_no_ocr() if self.plan.counts.waiting_scans() else ""
+        summary.ocr_lacks = self._why_no_ocr() if wants_ocr else ""
         unread = self.plan.counts.unread(unread_statuses(ocr_is_off=archive.ocr_is_off), FIRST_UNREAD)
         summary.first_unread = [UnreadFile(shown(row.path), row.status, row.error) for row in unread]
         summary.seconds = round(time.monotonic() - self._began, 2)

@@ -1,7 +1,7 @@
 """Which part holds which file, and whether the file is as it was then."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from itertools import islice
 
@@ -23,6 +23,7 @@ class Plan:
     def __init__(self, archive: Archive) -> None:
         self._archive = archive
         self._db = scratch_database(SCHEMA)
+        self.has_outdated_ocr = False  # which stands, since OCR cannot run
         self._files_in: Counter[int] = Counter()
         self.todo, self.absences = Todo(self._db, archive), Absences(self._db, archive)
         self.counts = Counts(self._db)
@@ -35,7 +36,7 @@ class Plan:
         rows = ((source(file.relative), file.size, file.modified, stamp(file.changed)) for file in files)
         self._db.executemany("INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?)", rows)
 
-    def load(self, parts: Iterable[tuple[Part, Iterable[Row]]]) -> None:
+    def load(self, parts: Iterable[tuple[Part, Iterable[Row]]], can_ocr: Callable[[], bool]) -> None:
         """Take in a folder's parts. Sorting first keeps this linear once the table outgrows the cache."""
         self._db.execute("CREATE TABLE loaded AS SELECT * FROM held")
         for part, rows in parts:
@@ -43,14 +44,21 @@ class Plan:
         self._db.executescript(
             "INSERT OR REPLACE INTO held SELECT * FROM loaded ORDER BY source, part; DROP TABLE loaded"
         )
-        self._distrust_outdated()
+        self._distrust_outdated(can_ocr)
 
-    def _distrust_outdated(self) -> None:
+    def _distrust_outdated(self, can_ocr: Callable[[], bool]) -> None:
         """Only the files that a changed setting affects are read again."""
         archive, recipe = self._archive, self._archive.recipe
-        # Turning OCR off keeps the text that it has given.
-        idle = {Use.OCR_ALWAYS, Use.OCR_LANGUAGE} if archive.ocr_is_off else set()
-        changed = cache(lambda uses: recipe.changed(uses) - idle)
+        of_ocr = {Use.OCR_ALWAYS, Use.OCR_LANGUAGE}
+
+        @cache
+        def changed(uses: str) -> set[Use]:
+            found = recipe.changed(uses)
+            # Text from OCR stands until OCR can run again.
+            if found & of_ocr and f"{Use.OCR_LANGUAGE}=" in uses and not can_ocr():
+                self.has_outdated_ocr = True
+                return found - of_ocr
+            return found
 
         def is_left_out(source: str, member: str) -> bool:
             name = read_exactly(member).removeprefix(read_exactly(source) + INSIDE)
