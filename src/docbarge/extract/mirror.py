@@ -178,16 +178,18 @@ class Mirror:
         dropped = [part for part in self._writer.parts if part.number in outdated]
         if not self._runner:  # merging would draw a job's text through this process
             dropped += self._writer.crumbs(but=dropped)
+        may_publish_again = bool(dropped and self._plan.counts.waiting_scans())
         for part in dropped:
-            self._carry_over(part)
+            self._carry_over(part, noting=may_publish_again)
         self._writer.publish(dropped, complete=not (self.summary.unreachable or self.summary.pending))
 
-    def _carry_over(self, part: Part) -> None:
-        """Copy what is still true of a part into a new one."""
+    def _carry_over(self, part: Part, *, noting: bool) -> None:
+        """Copy what is still true of a part into a new one. Noting that in the plan is slow."""
         if live := self._plan.held_in(part.number):
             for source, group in groupby(self._checked_records(part), lambda record: record[1].source):
                 if source in live:
-                    self._plan.move(source, part.number, self._writer.number)
+                    if noting:
+                        self._plan.move(source, part.number, self._writer.number)
                     self._writer.add(group)
 
     def _checked_records(self, part: Part) -> Iterator[tuple[bytes, Row]]:
