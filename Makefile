@@ -44,7 +44,7 @@ constraints:
 	build/pins/bin/pip list --format freeze --exclude docbarge --exclude pip > constraints.txt
 
 clean:
-	rm -rf $(VENV) .venv-spark35 build dist src/*.egg-info
+	rm -rf $(VENV) .venv-* build dist src/*.egg-info
 
 $(VENV)/.ready: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("docbarge needs Python 3.11 or later. Name one: make PYTHON=python3.12")'

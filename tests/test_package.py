@@ -1,5 +1,6 @@
 """docbarge as users install it."""
 
+import re
 import shutil
 import sys
 import zipfile
@@ -21,6 +22,12 @@ def test_the_wheel_holds_every_file_of_the_package_and_runs(tmp_path):
         wheel.extractall(tmp_path / "site")
     example = CHECKOUT / "examples/archive/handbooks/reading-room.pdf"
     assert "Pencils only" in run("inspect", example, env={"PYTHONPATH": str(tmp_path / "site")}).stdout
+
+
+def test_no_pattern_repeats_a_group_possessively():
+    """Python before 3.11.5 matches `(?:...)*+` wrongly, and the equivalent `(?>(?:...)*)` rightly."""
+    sources = (CHECKOUT / "src").rglob("*.py")
+    assert [file.name for file in sources if re.search(r"(?<!\\)\)[*+?]\+", file.read_text())] == []
 
 
 def test_the_constraints_are_plain_pins():

@@ -37,6 +37,10 @@ def test_json_gives_the_words_that_its_escapes_spell(value, text):
     assert read(json.dumps([value]), "application/json").text == f'["{text}"]'
 
 
+def test_a_backslash_that_is_no_escape_stays():
+    assert read(r'["one\ntwo\n\users"]', "application/json").text == r'["one  two  \users"]'
+
+
 def test_white_space_alone_is_empty():
     assert read("\ufeff \n\n").status == "empty"
 

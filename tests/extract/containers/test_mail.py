@@ -186,6 +186,10 @@ def test_encrypted_mail_keeps_its_headers(content):
     assert (result.reading.status, result.reading.text, result.names) == (Status.ENCRYPTED, LEAD, [])
 
 
+def test_a_parameter_ends_at_the_next_one_without_a_semicolon():
+    assert body_of(part("text/plain; charset=koi8-r format=fixed", "порт".encode("koi8-r"))) == "порт"
+
+
 def test_mail_that_is_only_signed_is_read():
     inner = plain("signed words")
     wrapping = bytes.fromhex(

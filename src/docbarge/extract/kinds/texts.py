@@ -21,7 +21,7 @@ from docbarge.extract.kinds.table import (
 )
 
 _LONG = 4 << 10
-_PROLOG = r"(?>\s+|<\?.*?>|<!--.*?-->)*+"
+_PROLOG = r"(?>(?>\s+|<\?.*?>|<!--.*?-->)*)"
 _ROOT = re.compile(
     _PROLOG
     + r"(?:<!doctype\s+([^\s>\[]+)[^>\[]*(?:\[.*?\]\s*)?>"
@@ -49,7 +49,7 @@ _QUOTED = re.compile(r'"[^"]*"')
 _JOINED_NUMBERS = re.compile(r"\d[,;]\d")
 
 _ENVELOPE = re.compile(r"\s*From [^\r\n]*\d\d?:\d\d[^\r\n]*\r?\n")
-_HEADERS = re.compile(r"\s*+((?:[!-9;-~]++:.*+\n?(?:[ \t].*+\n?)*+)++)")
+_HEADERS = re.compile(r"\s*+((?>(?:[!-9;-~]++:.*+\n?(?>(?:[ \t].*+\n?)*))+))")
 _HEADER_NAME = re.compile(r"^([!-9;-~]+):", re.MULTILINE)
 _WRITTEN = {"from", "to", "cc", "subject", "date"}
 _TRANSPORT = {"received", "return-path", "message-id", "mime-version", "delivered-to", "dkim-signature"}

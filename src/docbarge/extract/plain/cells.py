@@ -34,7 +34,7 @@ def _delimiter(sample: str) -> str:
 def _spaced(piece: str, delimiter: str) -> str:
     # The csv module would take all that follows a stray quote for one cell.
     inside = rf"[^{re.escape(delimiter)}\r\n]"
-    parts = re.split(rf'"(?<!{inside}")((?:[^"]++|"")*+)"(?!{inside})', piece)
+    parts = re.split(rf'"(?<!{inside}")((?>(?:[^"]++|"")*))"(?!{inside})', piece)
     parts[::2] = (part.replace(delimiter, " ") for part in parts[::2])
     parts[1::2] = (part.replace('""', '"') for part in parts[1::2])
     return "".join(parts) or " "

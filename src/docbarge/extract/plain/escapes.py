@@ -4,7 +4,7 @@ import json
 import re
 
 # A whole run, so that the halves of a surrogate pair stay together.
-_ESCAPES = re.compile(r'(?:\\u[0-9a-fA-F]{4}|\\["\\/bfnrt])++')
+_ESCAPES = re.compile(r'(?:\\u[0-9a-fA-F]{4}|\\["\\/bfnrt])+')
 
 
 def unescaped(piece: str) -> str:

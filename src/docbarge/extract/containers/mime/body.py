@@ -22,7 +22,7 @@ _INLINE = {
 _SIGNATURES = {"application/pgp-signature", "application/pkcs7-signature", "application/x-pkcs7-signature"}
 _SMIME = {"application/pkcs7-mime", "application/x-pkcs7-mime"}
 _PGP_MESSAGE = re.compile(
-    r"^-----BEGIN PGP MESSAGE-----[^-]*+(?:-(?!----)[^-]*+)*+(?:-----END PGP MESSAGE-----)?", re.M
+    r"^-----BEGIN PGP MESSAGE-----[^-]*+(?>(?:-(?!----)[^-]*+)*)(?:-----END PGP MESSAGE-----)?", re.M
 )
 _MIME_NOTICE = re.compile(rb"mime|multi-?part", re.IGNORECASE)
 _MAX_NOTICE = 400

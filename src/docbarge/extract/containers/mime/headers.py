@@ -16,12 +16,12 @@ KNOWN_FIELD = (
 )
 
 _BLANK_LINE = re.compile(rb"\n\r?\n")
-_FIELD = re.compile(rb"([!-9;-~]{1,200})[ \t]*:([^\n]*+(?:\n[ \t][^\n]*+)*+)\n?")
+_FIELD = re.compile(rb"([!-9;-~]{1,200})[ \t]*:([^\n]*+(?>(?:\n[ \t][^\n]*+)*))\n?")
 _LATER_FIELD = re.compile(rb"\n" + KNOWN_FIELD)
 _WORD = re.compile(rb"=\?([^?\s*]*)(?:\*[\w-]*)?\?([bBqQ])\?([^?]*)\?=")
 _PARAMETER = re.compile(
     rb"""[;\s]([\w-]++)(?:\*(\d{1,4}))?(\*)?\s*+=\s*+
-         (?:"((?:[^"\\]|\\.)*+)" | "?((?:[^;\s]|\s++(?![\w*-]++=))*+))""",
+         (?:"((?>(?:[^"\\]++|\\.)*))" | "?((?>(?:[^;\s]++|\s++(?![\w*-]++=))*)))""",
     re.VERBOSE,
 )
 _TYPE = re.compile(rb"""["\s]*([\w.+-]+/[\w.+-]+)""")
