@@ -1,10 +1,9 @@
-import subprocess
 from xml.sax.saxutils import escape
 
 import pytest
 
 from tests.extract.office.making import full_docx, full_pptx, full_xlsx, mac_xlsx
-from tests.programs import require
+from tests.programs import missing, require, run_to_end
 
 # What to open, what to save it as, with which filter and password.
 _CONVERSIONS = [
@@ -21,9 +20,10 @@ _CONVERSIONS = [
     ("full.pptx", "full.ppt", "MS PowerPoint 97", ""),
     ("full.pptx", "full.odp", "impress8", ""),
 ]
-# The command line cannot give a password, so a macro converts.
+# The command line cannot give a password, so a macro converts. An error in it would wait for a click.
 _MACRO = """
 Sub Convert(source, target, filterName, secret)
+  On Error Resume Next
   Dim opening(0) As New com.sun.star.beans.PropertyValue
   Dim saving(1) As New com.sun.star.beans.PropertyValue
   opening(0).Name = "Hidden" : opening(0).Value = True
@@ -34,6 +34,12 @@ Sub Convert(source, target, filterName, secret)
   document.close(True)
 End Sub
 """
+
+
+class _Documents(dict):
+    def __missing__(self, name):
+        (filter_name,) = (used for _, target, used, _ in _CONVERSIONS if target == name)
+        missing(f"the part of LibreOffice that has the filter {filter_name}")
 
 
 @pytest.fixture(scope="session")
@@ -54,11 +60,13 @@ def documents(made, tmp_path_factory):
         (folder / name).write_bytes(data)
     url = folder.as_uri()
     soffice = [require("soffice"), f"-env:UserInstallation={url}/profile", "--headless"]
-    subprocess.run([*soffice, "--terminate_after_init"], check=True, timeout=120)
+    if not run_to_end([*soffice, "--terminate_after_init"]):
+        missing("a LibreOffice that starts")
     calls = "".join(f'Convert("{url}/{a}", "{url}/{b}", "{c}", "{d}")\n' for a, b, c, d in _CONVERSIONS)
     (folder / "profile/user/basic/Standard/Module1.xba").write_text(
         '<script:module xmlns:script="http://openoffice.org/2000/script" script:name="Module1"'
         f' script:language="StarBasic">{escape(_MACRO)}Sub Main\n{escape(calls)}End Sub</script:module>'
     )
-    subprocess.run([*soffice, "macro:///Standard.Module1.Main"], check=True, timeout=120)
-    return made | {name: (folder / name).read_bytes() for _, name, _, _ in _CONVERSIONS}
+    run_to_end([*soffice, "macro:///Standard.Module1.Main"])
+    saved = (folder / name for _, name, _, _ in _CONVERSIONS)
+    return _Documents(made | {file.name: file.read_bytes() for file in saved if file.exists()})
