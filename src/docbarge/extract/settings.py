@@ -6,11 +6,21 @@ from dataclasses import asdict, dataclass, field
 from enum import StrEnum
 from typing import Any
 
+from docbarge.arguments import as_list, as_text, wrong_type
+from docbarge.errors import UsageError
+from docbarge.extract.reading import PdfEngine
+
 
 class Ocr(StrEnum):
     AUTO = "auto"
     ALWAYS = "always"
     NEVER = "never"
+
+
+_LISTS = ("include", "exclude", "drop_exclude", "metatags", "constants", "fields", "capture")
+_SWITCHES = ("hidden", "follow_links")
+_SIZES = ("max_file_size", "max_text")
+_CHOICES: dict[str, list[str]] = {"pdf_engine": list(PdfEngine), "ocr": list(Ocr)}
 
 
 @dataclass(frozen=True)
@@ -34,14 +44,35 @@ class Settings:
     max_file_size: int | None = None  # bytes; 0 for no limit
     max_text: int | None = None  # bytes
 
+    def __post_init__(self) -> None:
+        for name, value in vars(self).items():
+            if value is not None:
+                object.__setattr__(self, name, _checked(name, value))
+
     def over(self, remembered: Mapping[str, Any]) -> "Settings":
         known = {name: remembered.get(name) for name in asdict(self)}
         return Settings(**known | self.chosen())
 
     def chosen(self) -> dict[str, Any]:
         """As JSON gives them back."""
-        given = ((name, value) for name, value in asdict(self).items() if value is not None)
-        return {name: list(value) if isinstance(value, tuple) else value for name, value in given}
+        return {name: value for name, value in asdict(self).items() if value is not None}
+
+
+def _checked(name: str, value: object) -> object:
+    if name in _LISTS:
+        return as_list(name, value)
+    if name in _SWITCHES:
+        if not isinstance(value, bool):
+            raise wrong_type(name, "True or False", value)
+        return value
+    if name in _SIZES:
+        if type(value) is not int:
+            raise wrong_type(name, "a whole number of bytes", value)
+        return value
+    text = as_text(name, value)
+    if text and text not in _CHOICES.get(name, [text]):
+        raise UsageError(f"{name} must be one of {', '.join(_CHOICES[name])}, not {text!r}.")
+    return text
 
 
 def cores() -> int:

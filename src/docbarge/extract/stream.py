@@ -51,14 +51,14 @@ def extract_to_stream(
 
 def extract_plain(
     archive: Place,
-    place: Place,
+    file: Place,
     *,
     settings: Settings = Settings(),
     limits: Limits = Limits(),
     reporter: Reporter = SILENT,
 ) -> ExtractSummary:
     """Write three-column records to one file, gzipped if it ends in `.gz`. It appears only when whole."""
-    store = open_store(place)
+    store = open_store(file)
     _check_replaceable(store, Archive(locate_archive(archive), settings).root)
     reporter.note(f"Records: {store.place}")
     with tempfile.TemporaryFile() as spool:

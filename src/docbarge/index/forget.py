@@ -23,14 +23,14 @@ class Forgotten:
 
 
 def forget(
-    server: Server, archive: str, to: Destination = Destination(), reporter: Reporter = SILENT
+    server: Server, archive: str, destination: Destination = Destination(), reporter: Reporter = SILENT
 ) -> Forgotten:
     """Delete an archive's documents. `archive` is its root as `status` lists it; it need not exist."""
-    index = own_index(server, to.index) or require_index(server, to.index)
-    listed = _find(index.archives, archive, to.index)
+    index = own_index(server, destination.index) or require_index(server, destination.index)
+    listed = _find(index.archives, archive, destination.index)
     deleted: list[int] = []
     refused: list[Refusal] = []
-    refresh(server, to.index)
+    refresh(server, destination.index)
     with reporter.step("Deleting", "documents") as progress:
 
         def count(taken: int, refusals: list[Refusal]) -> None:
@@ -38,17 +38,17 @@ def forget(
             refused.extend(refusals)
             progress.advance(taken)
 
-        with bulk_writer(server, to.index, to.max_writers, count) as writer:
-            for page in under_roots(server, to.index, [listed.root]):
+        with bulk_writer(server, destination.index, destination.max_writers, count) as writer:
+            for page in under_roots(server, destination.index, [listed.root]):
                 for document_id in page:
                     writer.add(Action.delete(document_id))
-    refresh(server, to.index)
+    refresh(server, destination.index)
     if refused:
         raise DocbargeError(f"{len(refused)} documents could not be deleted: {refused[0].reason}")
     # Last, so that a run which is cut short can be repeated.
-    index = require_index(server, to.index)
+    index = require_index(server, destination.index)
     list_archives(server, index, [other for other in index.archives if other.root != listed.root])
-    return Forgotten(to.index, listed.root, listed.records, sum(deleted))
+    return Forgotten(destination.index, listed.root, listed.records, sum(deleted))
 
 
 def _find(archives: list[Listed], typed: str, index: str) -> Listed:

@@ -42,7 +42,7 @@ class IngestSummary:
 
 def ingest(
     archive: Place,
-    to: Destination = Destination(),
+    destination: Destination = Destination(),
     *,
     records: Place | None = None,
     url: str | None = None,
@@ -56,8 +56,8 @@ def ingest(
 ) -> IngestSummary:
     """Make a record folder mirror the archive, and the index agree with it. Scans are read last."""
     began = time.monotonic()
-    source, folder, claim, server = open_ingest(archive, to, records, url, settings, reporter)
-    engine.check(server, to.index)
+    source, folder, claim, server = open_ingest(archive, destination, records, url, settings, reporter)
+    engine.check(server, destination.index)
     with open_mirror(source, folder, reporter, deep=deep, runner=runner) as mirror:
         remember_server(folder, server)
 
@@ -71,28 +71,28 @@ def ingest(
 
         def sending(read: Callable[[Follower | None], None]) -> int:
             """Send records as they are made, and count them. The driver then finds what this missed."""
-            if to.rebuild or not isinstance(engine, LocalEngine):
+            if destination.rebuild or not isinstance(engine, LocalEngine):
                 read(None)
                 return 0
             taken: list[int] = []
             with bulk_writer(
-                server, to.index, to.max_writers, lambda count, _: taken.append(count)
+                server, destination.index, destination.max_writers, lambda count, _: taken.append(count)
             ) as writer:
                 read(_Sender(writer))
             return sum(taken)
 
-        if not to.rebuild:
-            prepare(server, to, claim, int(mirror.archive_bytes * _TEXT_SHARE))
+        if not destination.rebuild:
+            prepare(server, destination, claim, int(mirror.archive_bytes * _TEXT_SHARE))
         sent = sending(lambda follower: mirror.update(limits, deletions, follower))
         # A rebuild from half an archive would hide documents that the old index has.
-        if mirror.summary.pending and to.rebuild and own_index(server, to.index):
+        if mirror.summary.pending and destination.rebuild and own_index(server, destination.index):
             reporter.problem(
                 "The rebuild waits until every file is read. What was read goes to the old index."
             )
-            to = replace(to, rebuild=False, layout=Layout())
-        indexed, to = drive(to, sent), replace(to, rebuild=False, layout=Layout())
+            destination = replace(destination, rebuild=False, layout=Layout())
+        indexed, destination = drive(destination, sent), replace(destination, rebuild=False, layout=Layout())
         sent = sending(lambda follower: mirror.read_scans(limits, follower))
-        after_ocr = drive(to, sent) if mirror.summary.ocr_read else None
+        after_ocr = drive(destination, sent) if mirror.summary.ocr_read else None
         return IngestSummary(mirror.sum_up(), indexed, after_ocr, round(time.monotonic() - began, 2))
 
 
@@ -109,7 +109,7 @@ class _Sender:
 
 def open_ingest(
     archive: Place,
-    to: Destination,
+    destination: Destination,
     records: Place | None,
     url: str | None,
     settings: Settings,
@@ -122,4 +122,4 @@ def open_ingest(
     earlier = RecordFolder(open_store(default_records(path))).marker() if settings.path_prefix else None
     source = open_archive(archive, folder, settings, earlier and replace(earlier, mounts=[]))
     claim = Claim.of(source.marker, folder.store.place)
-    return source, folder, claim, connect_for_writing(url, to, claim.place, claim, folder, reporter)
+    return source, folder, claim, connect_for_writing(url, destination, claim.place, claim, folder, reporter)

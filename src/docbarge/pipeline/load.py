@@ -23,7 +23,7 @@ from docbarge.storage.places import Place
 
 def index_records(
     place: Place | IO[bytes],
-    to: Destination = Destination(),
+    destination: Destination = Destination(),
     *,
     engine: Engine = LocalEngine(),
     url: str | None = None,
@@ -33,18 +33,18 @@ def index_records(
 ) -> IndexSummary:
     """Make the index agree with the records in a folder, a file or a stream."""
     with open_input(place, deep=deep) as given:
-        server = connect_for_writing(url, to, given.place, given.claim, given.folder, reporter)
-        engine.check(server, to.index)
+        server = connect_for_writing(url, destination, given.place, given.claim, given.folder, reporter)
+        engine.check(server, destination.index)
         if given.folder:
             with suppress(DocbargeError):  # the right to read records is enough to index them
                 remember_server(given.folder, server)
-        return load(server, given, to, deletions, reporter, engine)
+        return load(server, given, destination, deletions, reporter, engine)
 
 
 def load(
     server: Server,
     given: Input,
-    to: Destination,
+    destination: Destination,
     deletions: DeletionLimit,
     reporter: Reporter,
     engine: Engine = LocalEngine(),
@@ -52,26 +52,26 @@ def load(
     def fill(records: Input, into: Destination) -> IndexSummary:
         return drive(server, records, into, deletions, reporter, engine)
 
-    if to.rebuild and (old := own_index(server, to.index)):
-        return rebuild(server, old, given, to, fill, reporter, force=deletions.force)
-    return fill(given, to)
+    if destination.rebuild and (old := own_index(server, destination.index)):
+        return rebuild(server, old, given, destination, fill, reporter, force=deletions.force)
+    return fill(given, destination)
 
 
 def connect_for_writing(
     url: str | None,
-    to: Destination,
+    destination: Destination,
     place: str,
     claim: Claim | None,
     folder: RecordFolder | None,
     reporter: Reporter,
 ) -> Server:
     """Connect, say where the run goes, and stop early if it may not go there."""
-    in_url(to.index)
+    in_url(destination.index)
     server = connect(url, reporter, records=folder)
     reporter.note(f"Server:  {server.target.address}")
-    reporter.note(f"Index:   {to.index}")
+    reporter.note(f"Index:   {destination.index}")
     reporter.note(f"Records: {place}")
-    index = own_index(server, to.index, Layout() if to.rebuild else to.layout)
+    index = own_index(server, destination.index, Layout() if destination.rebuild else destination.layout)
     if claim:
         claim.covered(index)
     return server

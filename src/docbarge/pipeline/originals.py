@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import Any, BinaryIO
 
+from docbarge.arguments import as_list
 from docbarge.errors import DocbargeError, UsageError
 from docbarge.extract.archive import as_root, locate_archive, name_of
 from docbarge.extract.contents import open_regular
@@ -23,7 +24,7 @@ class NoOriginal(DocbargeError):
 class Originals:
     def __init__(self, roots: Iterable[str] = ()) -> None:
         """Each root is a folder, or `RECORDED=FOLDER` where the files are now in another place."""
-        self._named = [_named_root(typed) for typed in roots]
+        self._named = [_named_root(typed) for typed in as_list("roots", roots)]
 
     def may_open(self, fields: Mapping[str, Any]) -> bool:
         return bool(self._archives_of(_file_of(fields)))

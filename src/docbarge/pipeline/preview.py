@@ -62,7 +62,7 @@ def preview_extract(
 
 def preview_index(
     place: Place | IO[bytes],
-    to: Destination,
+    destination: Destination,
     each: Listener,
     *,
     url: str | None = None,
@@ -71,14 +71,14 @@ def preview_index(
     reporter: Reporter = SILENT,
 ) -> Preview:
     with open_input(place, deep=deep) as given, closing(_Steps(deletions, reporter)) as steps:
-        server = connect_for_writing(url, to, given.place, given.claim, given.folder, reporter)
-        steps.indexing(server, to, given)
+        server = connect_for_writing(url, destination, given.place, given.claim, given.folder, reporter)
+        steps.indexing(server, destination, given)
         return steps.tell(each, Step.SEND, Step.DELETE)
 
 
 def preview_ingest(
     archive: Place,
-    to: Destination,
+    destination: Destination,
     each: Listener,
     *,
     records: Place | None = None,
@@ -90,7 +90,7 @@ def preview_ingest(
     reporter: Reporter = SILENT,
 ) -> Preview:
     """A file that would be read counts as sent too, though it is not if its record comes out the same."""
-    source, folder, claim, server = open_ingest(archive, to, records, url, settings, reporter)
+    source, folder, claim, server = open_ingest(archive, destination, records, url, settings, reporter)
     with closing(_Steps(deletions, reporter)) as steps:
         steps.extraction(source, folder, limits, deep)
         given = (
@@ -98,7 +98,7 @@ def preview_ingest(
             if folder.marker()
             else Input(claim.place, [], None, claim)
         )
-        steps.indexing(server, to, given)
+        steps.indexing(server, destination, given)
         steps.follow_extraction()
         return steps.tell(each, *Step)
 
@@ -126,12 +126,12 @@ class _Steps:
             self._add(Step.REMOVE, removals.sources())
             self._held_back += removals.held_back
 
-    def indexing(self, server: Server, to: Destination, given: Input) -> None:
-        index = own_index(server, to.index)
+    def indexing(self, server: Server, destination: Destination, given: Input) -> None:
+        index = own_index(server, destination.index)
         with compared(server, index, given, self._reporter) as ledger:
             for difference in index_differences(server, index, ledger):
                 self._add(Step.DELETE if difference.kind is Kind.ORPHANED else Step.SEND, [difference.path])
-            if to.rebuild:
+            if destination.rebuild:
                 self._add(Step.SEND, ledger.paths())
             if index and ledger.holds_back_orphans(index, self._deletions):
                 self._held_back += self._db.execute("DELETE FROM steps WHERE step = 'delete'").rowcount

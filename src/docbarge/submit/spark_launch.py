@@ -9,6 +9,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from docbarge import PYTHON_TOO_OLD
+from docbarge.arguments import as_list
 from docbarge.errors import UsageError
 from docbarge.storage.store import Store
 from docbarge.submit.spark import Spark
@@ -43,6 +44,9 @@ class SparkOptions:
     python_bin: str | None = None  # on the nodes; by default python3
     arguments: Sequence[str] = ()  # for spark-submit
     webhdfs: str | None = None
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "arguments", as_list("arguments", self.arguments))
 
     def is_local(self) -> bool:
         """Also checks the options."""

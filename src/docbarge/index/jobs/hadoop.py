@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from docbarge import PYTHON_TOO_OLD
+from docbarge.arguments import as_list
 from docbarge.elastic.server import Server
 from docbarge.elastic.target import Target
 from docbarge.errors import UsageError
@@ -45,6 +46,9 @@ class HadoopEngine:
     python_bin: str | None = None  # on the nodes; by default python3
     arguments: Sequence[str] = ()  # for mrjob
     webhdfs: str | None = None
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "arguments", as_list("arguments", self.arguments))
 
     def check(self, server: Server, index: str) -> None:
         if not hadoop_program("hadoop") and "--hadoop-bin" not in " ".join(self.arguments):

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, replace
 
+from docbarge.arguments import as_list
 from docbarge.elastic.server import Server
 from docbarge.errors import UsageError
 from docbarge.report import SILENT, Reporter
@@ -46,9 +47,8 @@ def compare(
 
     The result holds the first `shown` document differences of each kind. `each_difference` gets them all.
     """
-    question = _Question(
-        [*dict.fromkeys(filter(None, map(str.strip, queries)))], Key(key), queries_only, shown
-    )
+    distinct = dict.fromkeys(filter(None, map(str.strip, as_list("queries", queries))))
+    question = _Question(list(distinct), Key(key), queries_only, shown)
     may_repeat = True
     while True:
         sides = open_side(server_a, index_a), open_side(server_b, index_b)

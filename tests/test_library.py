@@ -1,0 +1,73 @@
+"""The library takes its arguments as the manual spells them, and refuses others by name."""
+
+import inspect
+import re
+from pathlib import Path
+from pkgutil import resolve_name
+
+import pytest
+
+from docbarge.errors import UsageError
+from docbarge.extract.jobs.spark import SparkRunner
+from docbarge.extract.mirror import extract
+from docbarge.extract.settings import Settings
+from docbarge.index.jobs.hadoop import HadoopEngine
+from docbarge.index.jobs.spark import SparkEngine
+from docbarge.pipeline.originals import Originals
+from docbarge.search.compare import compare
+from tests.making import read_records, write_pdf
+from tests.running import CHECKOUT
+
+
+def documented_calls():
+    """A name with no module stands in the module that was named last."""
+    module = ""
+    table = (CHECKOUT / "docs/library.md").read_text().partition("| Command |")[2]
+    for name, arguments in re.findall(r"`([\w.]+)\(([^)]*)\)`", table):
+        module = name.rpartition(".")[0] or module
+        yield f"docbarge.{module}:{name.rpartition('.')[2]}", re.findall(r"\w+", arguments)
+
+
+@pytest.mark.parametrize(("name", "arguments"), list(documented_calls()))
+def test_each_argument_in_the_manual_can_be_given_by_its_name(name, arguments):
+    assert set(arguments) <= set(inspect.signature(resolve_name(name)).parameters)
+
+
+@pytest.mark.parametrize("exclude", ["drafts/", Path("drafts"), ("drafts/",), iter(["drafts/"])])
+def test_one_string_is_one_pattern(archive, records, exclude):
+    write_pdf(archive / "a")
+    write_pdf(archive / "drafts/b.pdf")
+    extract(archive, records, settings=Settings(exclude=exclude, constants="project=harbour"))
+    assert {name: one.meta["fields"] for name, one in read_records(records).items()} == {
+        "a": {"project": "harbour"}
+    }
+
+
+@pytest.mark.parametrize("job", [HadoopEngine, SparkEngine, SparkRunner])
+def test_one_string_is_one_argument_of_a_job(job):
+    assert job(arguments="--verbose").arguments == ["--verbose"]
+
+
+def test_one_string_is_one_root(archive):
+    assert Originals(str(archive)).may_open({"path": f"{archive}/a.pdf", "root": str(archive)})
+    assert not Originals(str(archive)).may_open({"path": "/etc/passwd", "root": "/"})
+
+
+@pytest.mark.parametrize(
+    ("call", "arguments"),
+    [
+        (Settings, {"exclude": b"drafts/"}),
+        (Settings, {"include": [1]}),
+        (Settings, {"constants": {"project": "harbour"}}),
+        (Settings, {"hidden": "no"}),
+        (Settings, {"max_text": "1MB"}),
+        (Settings, {"ocr": False}),
+        (Settings, {"ocr": "off"}),
+        (Settings, {"ocr_language": ["eng"]}),
+        (HadoopEngine, {"arguments": 1}),
+        (lambda queries: compare(None, "a", None, "b", queries=queries), {"queries": b"tax"}),
+    ],
+)
+def test_a_wrong_type_is_refused_by_name(call, arguments):
+    with pytest.raises(UsageError, match=f"{next(iter(arguments))} must be"):
+        call(**arguments)
