@@ -36,6 +36,25 @@ def records(tmp_path):
     return tmp_path / "records"
 
 
+@pytest.fixture
+def caseless(tmp_path, monkeypatch):
+    """A folder as it is listed, and another spelling that opens it, as on SMB. A hidden link plays that."""
+    listed, typed = tmp_path / "Legal", tmp_path / "legal"
+    listed.mkdir()
+    if not typed.exists():
+        typed.symlink_to(listed)
+        listdir, realpath = os.listdir, os.path.realpath
+        monkeypatch.setattr(
+            os, "listdir", lambda path=".": [name for name in listdir(path) if name != "legal"]
+        )
+        monkeypatch.setattr(
+            os.path,
+            "realpath",
+            lambda path, **more: str(path) if "/legal" in str(path) else realpath(path, **more),
+        )
+    return listed, typed
+
+
 @pytest.fixture(scope="session")
 def sandbox_home(tmp_path_factory):
     require("java")

@@ -20,6 +20,7 @@ from docbarge.extract.walk import Walk
 from docbarge.home import cache_folder, data_folder
 from docbarge.parts.folder import Marker
 from docbarge.records import read_exactly, spell_exactly
+from docbarge.storage.paths import as_listed, is_same_folder
 from docbarge.storage.places import Place, is_in_hdfs, open_store
 from docbarge.storage.store import Store
 
@@ -27,7 +28,7 @@ from docbarge.storage.store import Store
 def real_path(typed: str | Path, if_missing: str) -> str:
     try:
         os.stat(path := os.path.expanduser(typed))
-        return os.path.realpath(path)
+        return as_listed(os.path.realpath(path))
     except FileNotFoundError:
         raise UsageError(if_missing) from None
     except OSError as error:
@@ -47,13 +48,19 @@ def locate_archive(archive: Place) -> str | Store:
         is_folder = os.path.isdir(found := real_path(archive, f"the archive {archive} {missing}"))
     if not is_folder:
         raise UsageError(
-            f"the archive {name_of(found)} is not a folder. Name its folder, and add --include NAME."
+            f"the archive {name_of(found)} is not a folder. Name the archive's folder: a later run reads "
+            "only its new and changed files. To see what one file gives, use `docbarge inspect`."
         )
     return found
 
 
 def name_of(archive: str | Store) -> str:
     return archive.place if isinstance(archive, Store) else archive
+
+
+def as_recorded(folder: str, marker: Marker) -> str | None:
+    """The folder as the marker spells it, if it has it. Version 1 kept the letter case that was typed."""
+    return next((one for one in map(read_exactly, marker.archives) if is_same_folder(one, folder)), None)
 
 
 def as_root(path_prefix: str) -> str:
@@ -73,8 +80,9 @@ class Archive:
         earlier: Marker | None = None,
     ) -> None:
         folder, store = name_of(located), located if isinstance(located, Store) else None
-        patterns = as_patterns(given.include, folder), as_patterns(given.exclude, folder)
         self._earlier = earlier or Marker("", [], {}, [])
+        folder = as_recorded(folder, self._earlier) or folder
+        patterns = as_patterns(given.include, folder), as_patterns(given.exclude, folder)
         remembered = dict(self._earlier.settings)
         if spell_exactly(folder) not in self._earlier.archives:
             remembered.pop("path_prefix", None)  # or any other archive could replace these records

@@ -32,7 +32,7 @@ def look_over(
 def file_differences(archive: Archive, survey: Survey, *, deep: bool) -> Iterator[Difference]:
     """With `deep`, a file that differs only in its inode, as a copy does, is left to its checksum."""
     for relative, reason in survey.unlisted.items():
-        yield Difference(Kind.UNREADABLE, archive.source(relative), f"the folder cannot be listed: {reason}")
+        yield Difference(Kind.UNREADABLE, archive.source(relative), reason)
     for source, recorded, same_look in survey.plan.differing(by_inode=not deep):
         if reason := _why_unreadable(archive, source):
             kept = "; its record is from an earlier run" if recorded else ""

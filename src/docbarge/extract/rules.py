@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from docbarge.errors import UsageError
 from docbarge.extract.items import INSIDE
 from docbarge.extract.settings import Settings
+from docbarge.storage.paths import is_same_folder
 
 if TYPE_CHECKING:
     import pathspec
@@ -20,6 +21,8 @@ _SUFFIX = re.compile(r"\.[^/]*$")
 _SYSTEM_NAMES = {
     *("thumbs.db", "ehthumbs.db", "desktop.ini", "$recycle.bin", "system volume information"),
     *("__macosx", "lost+found"),
+    # The recycle bins, snapshots and thumbnails of Synology, QNAP and NetApp, and DFS Replication's staging.
+    *("#recycle", "#snapshot", "@eadir", "@recycle", "@recently-snapshot", "~snapshot", "dfsrprivate"),
 }
 
 
@@ -131,7 +134,7 @@ def _within(archive: str, path: str) -> str:
     """The path from the archive, or nothing. Links are resolved only on the way to the archive."""
     names = os.path.abspath(path).split("/")
     for depth in range(1, len(names)):
-        if os.path.realpath("/".join(names[:depth]) or "/") == archive:
+        if is_same_folder(os.path.realpath("/".join(names[:depth]) or "/"), archive):
             return "/".join(names[depth:])
     return ""
 

@@ -7,6 +7,7 @@ from functools import partial
 from typing import BinaryIO, cast
 
 from docbarge.errors import DocbargeError, UsageError
+from docbarge.extract.contents import NoLongerAFile
 from docbarge.extract.reading import Heartbeat
 from docbarge.extract.rules import LeftOut, Rules
 from docbarge.extract.walk import Found, Listing, Walk
@@ -53,6 +54,8 @@ def fetch(store: Store, file: str, beat: Heartbeat, is_wanted: Callable[[bytes],
                 while block := stream.read(1 << 20):
                     copy.write(block)
                     beat()
+    except FileNotFoundError as error:
+        raise NoLongerAFile(*error.args) from None
     except DocbargeError as error:  # its message names hosts, which a record must not
         refused = isinstance(error, UsageError)
         raise OSError(errno.EIO, "HDFS refuses to give the file" if refused else "HDFS failed") from error

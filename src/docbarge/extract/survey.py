@@ -66,7 +66,7 @@ class Survey:
 
     @property
     def unlisted(self) -> dict[str, str]:
-        """The folders that could not be listed, each with the reason."""
+        """The folders and files that the walk could not look at, each with the reason."""
         return self._walk.unreadable
 
     def removals(self, limit: DeletionLimit) -> Removals:

@@ -10,7 +10,7 @@ from docbarge.extract import kinds
 from docbarge.extract.allowance import EXPANDED, MAX_DEPTH, Allowance
 from docbarge.extract.board import Board
 from docbarge.extract.bounds import as_partial, bounded, text_bytes
-from docbarge.extract.contents import checksum, open_file
+from docbarge.extract.contents import NoLongerAFile, checksum, open_file
 from docbarge.extract.context import Context, Member, Use
 from docbarge.extract.describe import Account, describe, describe_failure, item_of
 from docbarge.extract.formats import as_reading, read_document, without_reader
@@ -19,6 +19,7 @@ from docbarge.extract.reading import Cause, Failure, Reading
 from docbarge.extract.rules import LeftOut
 from docbarge.extract.task import Entry, Task
 from docbarge.extract.twins import Twins
+from docbarge.extract.walk import has_vanished, reason_of
 from docbarge.records import Status
 
 _HEAD = 64 << 10
@@ -38,16 +39,14 @@ def read_file(task: Task, emit: Callable[[Entry], None], board: Board, twins: Tw
         return task.size <= task.recipe.max_file_size and not kinds.is_no_document(head, task.path)
 
     try:
-        try:
-            file = open_file(task.recipe, task.file, board.beat, is_wanted)
-        except FileNotFoundError:
-            return
-        with file:
+        with open_file(task.recipe, task.file, board.beat, is_wanted) as file:
             if not task.recipe.store and not _is_as_seen(task, os.fstat(file.fileno())):
                 task = replace(task, stamp="")  # so the next run reads it again
             _Unpacking(task, emit, board, twins).read(file)
     except OSError as error:
-        (entry,) = describe_failure(task, Cause.UNREADABLE, error.strerror or type(error).__name__)
+        if isinstance(error, NoLongerAFile) or has_vanished(task.file, error):
+            return
+        (entry,) = describe_failure(task, Cause.UNREADABLE, reason_of(error))
         emit(entry)
 
 

@@ -1,5 +1,6 @@
 """Finding an archive's files. Many folders are listed at once, because a network share answers slowly."""
 
+import errno
 import os
 import stat
 from collections import Counter, deque
@@ -10,6 +11,7 @@ from functools import partial
 from typing import NamedTuple
 
 from docbarge.extract.rules import LeftOut, Rules
+from docbarge.storage.paths import is_listed
 
 THREADS = 32
 _STATS_PER_TASK = 32
@@ -77,9 +79,9 @@ class Walk:
             with os.scandir(real) as listing:
                 entries = [(e.name, e.path, e.is_symlink(), e.is_dir(follow_symlinks=False)) for e in listing]
         except OSError as error:
-            if isinstance(error, FileNotFoundError) and folder:
+            if folder and has_vanished(real, error):
                 return Listing(left_out=[LeftOut.VANISHED])
-            return Listing(unreadable={folder: error.strerror or str(error)})
+            return Listing(unreadable={folder: reason_of(error)})
         files = []
         for name, path, is_link, is_folder in entries:
             relative = f"{folder}/{name}" if folder else name
@@ -103,12 +105,12 @@ class Walk:
         found = Listing()
         for relative, path in files:
             try:
-                info = os.lstat(path)
-            except FileNotFoundError:
-                found.left_out.append(LeftOut.VANISHED)
-                continue
-            except OSError:  # its worker will meet the same error, and record it
-                found.files.append(Found(relative, 0, 0, 0))
+                info = _lstat(path)
+            except OSError as error:
+                if has_vanished(path, error):
+                    found.left_out.append(LeftOut.VANISHED)
+                else:
+                    found.unreadable[relative] = reason_of(error)
                 continue
             if stat.S_ISREG(info.st_mode):
                 found.files.append(Found(relative, info.st_size, info.st_mtime_ns // 1000, info.st_ctime_ns))
@@ -118,15 +120,40 @@ class Walk:
 
     def _follow(self, link: str) -> Listing:
         real = os.path.realpath(os.path.join(self._archive, link))
-        if not os.path.exists(real) or _lies_in(real, self._covered):
+        if _lies_in(real, self._covered):
             return Listing(left_out=[LeftOut.LINK])
         if _lies_in(real, self._own):
             return Listing(left_out=[LeftOut.OWN])
-        is_folder = os.path.isdir(real)
+        try:
+            is_folder = stat.S_ISDIR(os.stat(real).st_mode)
+        except OSError as error:
+            if error.errno in (errno.ELOOP, errno.ENOTDIR) or has_vanished(real, error):
+                return Listing(left_out=[LeftOut.LINK])
+            if reason := self._rules.leave_out(link, is_folder=True):
+                return Listing(left_out=[reason])
+            return Listing(unreadable={link: reason_of(error)})
         if reason := self._rules.leave_out(link, is_folder=is_folder):
             return Listing(left_out=[reason])
         self._covered.add(real)
         return self._list(link, real) if is_folder else self._stat([(link, real)])
+
+
+def has_vanished(path: str, error: OSError) -> bool:
+    return isinstance(error, FileNotFoundError) and not is_listed(path)
+
+
+def reason_of(error: OSError) -> str:
+    """Why a path that has not vanished cannot be read."""
+    if isinstance(error, FileNotFoundError):
+        return "its folder lists it, but it cannot be opened"
+    return error.strerror or type(error).__name__
+
+
+def _lstat(path: str) -> os.stat_result:
+    try:
+        return os.lstat(path)
+    except OSError:  # a stale handle passes, and so does the moment in which an editor replaces a file
+        return os.lstat(path)
 
 
 def _lies_in(path: str, folders: Collection[str]) -> bool:
