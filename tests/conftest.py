@@ -8,6 +8,7 @@ from docbarge.elastic.scan import scan
 from docbarge.pipeline.connect import connect
 from docbarge.sandbox import cluster
 from tests.programs import require
+from tests.scans import CountingTesseract
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=150)
 settings.load_profile("seeded")
@@ -34,6 +35,14 @@ def archive(tmp_path):
 @pytest.fixture
 def records(tmp_path):
     return tmp_path / "records"
+
+
+@pytest.fixture
+def tesseract(tmp_path, monkeypatch):
+    """A stand-in that counts what it reads."""
+    stand_in = CountingTesseract(tmp_path / "bin")
+    monkeypatch.setenv("PATH", stand_in.path)
+    return stand_in
 
 
 @pytest.fixture

@@ -1,5 +1,10 @@
 """A record folder whose writer dies on cue."""
 
+import itertools
+from contextlib import contextmanager
+
+import pytest
+
 from docbarge.storage.local import LocalStore
 
 
@@ -20,3 +25,22 @@ class CrashingStore(LocalStore):
             if self.changes < 0:
                 raise Crash
         return super().__getattribute__(name)
+
+
+@contextmanager
+def crashing_stores(changes):
+    """For folders that the product names itself: dies before the nth change to any. With None, never."""
+    left = itertools.count(changes, -1) if changes is not None else itertools.repeat(1)
+
+    def dying(method):
+        def change(*arguments):
+            if next(left) <= 0:
+                raise Crash
+            return method(*arguments)
+
+        return change
+
+    with pytest.MonkeyPatch.context() as patch:
+        for name in ("write", "rename", "delete"):
+            patch.setattr(LocalStore, name, dying(getattr(LocalStore, name)))
+        yield

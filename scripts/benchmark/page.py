@@ -14,7 +14,7 @@ import urllib3
 
 from docbarge.elastic.scan import query_index
 from docbarge.elastic.server import Server
-from docbarge.records import FORMAT_VERSION, Record, make_id
+from docbarge.records import LINE_VERSION, Record, make_id
 from scripts.benchmark.engines import made_up_texts
 from scripts.benchmark.measure import DOCBARGE, measure, own_sandbox
 
@@ -38,7 +38,7 @@ def _write_small(file: Path, count: int) -> None:
     with file.open("wb") as records:
         for number, text in enumerate(made_up_texts(count)):
             path, date = f"/archive/{number // 1000}/{number}", f"{1990 + number % 35}-06-01"
-            meta = {"v": FORMAT_VERSION, "id": make_id(path.encode()), "status": "ok", "root": "/archive"}
+            meta = {"v": LINE_VERSION, "id": make_id(path.encode()), "status": "ok", "root": "/archive"}
             meta |= {"type": _TYPES[number % len(_TYPES)], "modified": date}
             records.write(Record(path, f"Note {number}", text, meta).encode() + b"\n")
 

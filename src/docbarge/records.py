@@ -11,7 +11,8 @@ from urllib.parse import quote_from_bytes, unquote_to_bytes
 
 from docbarge.text import UNSPELLABLE, escaped
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # of record folders and indices
+LINE_VERSION = 1  # the `v` of a record
 _URI = "file://"
 _BOM = b"\xef\xbb\xbf"
 
@@ -88,10 +89,10 @@ def _decode_meta(column: str) -> dict[str, Any]:
     if not isinstance(meta, dict):
         raise BadRecord("the fourth column is not a JSON object (or a three-column record's text has a tab)")
     version, given_id = meta.get("v"), meta.get("id")
-    if type(version) is int and version > FORMAT_VERSION:
+    if type(version) is int and version > LINE_VERSION:
         raise BadRecord(f"the record has format version {version}; upgrade docbarge to read it")
-    if version != FORMAT_VERSION:
-        raise BadRecord(f'the fourth column lacks "v":{FORMAT_VERSION}')
+    if version != LINE_VERSION:
+        raise BadRecord(f'the fourth column lacks "v":{LINE_VERSION}')
     if not isinstance(given_id, str) or len(given_id) != 32 or given_id.strip("0123456789abcdef"):
         raise BadRecord('"id" is not 32 lower-case hex digits')
     if meta.get("status") not in list(Status):

@@ -132,7 +132,7 @@ def test_a_new_exclude_reads_only_the_containers_that_it_affects(archive, record
     assert extract(archive, records, settings=Settings(exclude=["secret.txt"])).read == 1
     assert sorted(read_records(records)) == ["a.zip", "a.zip!/a.txt", "b.pdf", "b.zip", "b.zip!/c.txt"]
     assert extract(archive, records).read == 0
-    assert extract(archive, records, settings=Settings(exclude=["c.txt"])).read == 2
+    assert extract(archive, records, settings=Settings(exclude=["", "c.txt"])).read == 2
     assert sorted(read_records(records)) == ["a.zip", "a.zip!/a.txt", "a.zip!/secret.txt", "b.pdf", "b.zip"]
 
 

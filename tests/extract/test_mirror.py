@@ -171,7 +171,7 @@ def test_a_folder_that_cannot_be_listed_keeps_its_records(archive, records, monk
 
 
 def fail_reading(patch, cause):
-    def read_files(tasks, _limits):
+    def read_files(tasks, *_):
         yield [describe_failure(task, cause, "planted") for task in tasks]
 
     patch.setattr(survey, "read_files", read_files)
@@ -228,8 +228,8 @@ def test_ctrl_c_keeps_what_was_read(archive, records, monkeypatch):
     fill(archive, 5)
     read_files = survey.read_files
 
-    def interrupted(tasks, limits):
-        yield from read_files(itertools.islice(tasks, 3), limits)
+    def interrupted(tasks, *more):
+        yield from read_files(itertools.islice(tasks, 3), *more)
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
@@ -298,7 +298,7 @@ def test_a_folder_that_is_not_this_archives_is_refused(archive, records, tmp_pat
 def test_a_newer_folder_is_refused(archive, records):
     fill(archive, 1)
     extract(archive, records)
-    (records / "_docbarge.json").write_text('{"format": 2}')
+    (records / "_docbarge.json").write_text('{"format": 3}')
     with pytest.raises(UsageError, match="Upgrade docbarge"):
         extract(archive, records)
 

@@ -31,11 +31,11 @@ ALL = FIRST | {"scan.png": "harbour dues", "a.zip!/c.png": "pilot station"}
 def test_interrupting_between_the_passes_loses_nothing(scans, archive, records, monkeypatch):
     read_files = survey.read_files
 
-    def interrupted(tasks, limits):
+    def interrupted(tasks, *more):
         tasks = list(tasks)
         if tasks[0].recipe.may_ocr:
             raise KeyboardInterrupt
-        return read_files(tasks, limits)
+        return read_files(tasks, *more)
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(survey, "read_files", interrupted)

@@ -68,7 +68,7 @@ def test_a_bad_setting_stops_the_run_before_anything_is_written(archive, records
         (Settings(ocr="never", ocr_language="deu", max_text=1 << 20, max_file_size=1 << 20), 0),
         (Settings(max_text=100), 1),
         (Settings(max_file_size=1000), 2),
-        (Settings(constants=["a=b"]), 3),
+        (Settings(constants=["a=b"]), 0),
     ],
 )
 def test_a_setting_reads_just_its_files_again_and_is_remembered(archive, tmp_path, settings, affected):

@@ -24,11 +24,11 @@ def test_everything_else_is_searchable_before_ocr_starts(archive, index, found, 
     (archive / "ledger.png").write_bytes(scan_of("harbour dues"))
     read_files, seen = survey.read_files, []
 
-    def watching(tasks, limits):
+    def watching(tasks, *more):
         tasks = list(tasks)
         if tasks[0].recipe.may_ocr:
             seen.extend(map(found, ("typed", "ledger", "dues")))
-        return read_files(tasks, limits)
+        return read_files(tasks, *more)
 
     monkeypatch.setattr(survey, "read_files", watching)
     summary = ingest(archive, Destination(index))

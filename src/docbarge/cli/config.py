@@ -8,7 +8,7 @@ import click
 from docbarge.cli.typed import read_typed
 from docbarge.errors import UsageError
 
-_ONLY_TYPED = ("config", "help", "force", "retry-failed", "rebuild", "dry-run")
+_ONLY_TYPED = ("config", "help", "force", "retry-failed", "rebuild", "dry-run", "drop-exclude")
 
 
 def load_config(context: click.Context, _option: click.Parameter, file: str | None) -> None:
@@ -55,8 +55,10 @@ def _checked(value: Any, option: click.Option, where: str) -> str | list[str]:
     values = value if isinstance(value, list) and option.multiple else [value]
     if any(isinstance(one, list | dict) for one in values):
         raise UsageError(f"{where} takes {'a list of values' if option.multiple else 'one value'}.")
-    # An empty list must clear a remembered one, as an empty pattern does.
-    return [*map(str, values)] or [""] if option.multiple else str(value)
+    if not option.multiple:
+        return str(value)
+    # An empty list clears a remembered one, as an empty value does. An exclusion is not lifted so easily.
+    return [*map(str, values)] or ([] if option.name == "exclude" else [""])
 
 
 def _advice(name: str, known: set[str]) -> str:

@@ -10,14 +10,17 @@ from docbarge.cli.output import show, show_json
 if TYPE_CHECKING:
     from docbarge.pipeline.preview import Listener, Preview
 
-_NOUNS = {"read": "file", "remove": "record", "send": "record", "delete": "document"}
+_NOUNS = {"read": "file", "update": "file", "remove": "record", "send": "record", "delete": "document"}
 
 
 def show_dry_run(preview: Callable[["Listener"], "Preview"], as_json: bool) -> int:
     paths: dict[str, list[str]] = defaultdict(list)
     found = preview(lambda step, path: paths[step].append(path) if as_json else show([f"{step:7}{path}"]))
     if as_json:
-        show_json({step: paths[step] for step in found.counts} | {"held_back": found.held_back})
+        show_json(
+            {step: paths[step] for step in found.counts}
+            | {"held_back": found.held_back, "options": found.options, "changes": found.changes}
+        )
     else:
         steps = ", ".join(f"{step} {counted(count, _NOUNS[step])}" for step, count in found.counts.items())
         held = f" Without --force it would hold back {counted(found.held_back, 'deletion')}."

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from docbarge.cli.options import COUNT, Decorator, max_unread, together, valued
+from docbarge.extract.fields import name_of_field
 from docbarge.extract.reading import PdfEngine
 from docbarge.extract.settings import Limits, Ocr
 
@@ -27,6 +28,15 @@ def _with_configured(
     return tuple(dict.fromkeys([*configured, *typed]))
 
 
+def _with_configured_names(
+    context: click.Context, option: click.Parameter, typed: tuple[str, ...]
+) -> tuple[str, ...]:
+    """The command line wins over the configuration file name by name."""
+    names = {name_of_field(text) for text in typed}
+    configured = () if "" in typed else (context.default_map or {}).get(str(option.name), ())
+    return (*(text for text in configured if name_of_field(text) not in names), *typed)
+
+
 def _seconds(text: str) -> float:
     if not (found := re.fullmatch(r"(\d+(?:\.\d+)?) ?(s|m|min|h|)", text.strip().lower())):
         raise ValueError(f"{text!r} is not a time such as 90, 30m or 6h.")
@@ -43,7 +53,12 @@ def _bytes(text: str) -> int:
 
 def _named(option: str, name: str, metavar: str, text: str) -> Decorator:
     return click.option(
-        option, name, metavar=f"NAME={metavar}", multiple=True, help=f"{text} May be repeated."
+        option,
+        name,
+        metavar=f"NAME={metavar}",
+        multiple=True,
+        callback=_with_configured_names,
+        help=f"{text} May be repeated. NAME= clears one.",
     )
 
 
@@ -56,7 +71,7 @@ patterns = together(
         metavar="PATTERN",
         multiple=True,
         callback=_with_configured,
-        help="Leave out files and folders that match, as in .gitignore. May be repeated.",
+        help="Leave out what matches, as in .gitignore. Adds to earlier ones; '' lifts them all.",
     ),
     click.option("--hidden/--no-hidden", default=None, help="Take dot files and system files too."),
 )
@@ -98,6 +113,7 @@ reading = together(
 extracting = together(
     click.option("--path-prefix", metavar="PATH", help="Record this in place of ARCHIVE's own path."),
     patterns,
+    click.option("--drop-exclude", metavar="PATTERN", multiple=True, help="Lift one earlier exclusion."),
     click.option("--follow-links/--no-follow-links", default=None, help="Follow symbolic links."),
     click.option("--workers", metavar="N", type=COUNT, help="Reading processes. Default: one for each core."),
     reading,

@@ -5,6 +5,7 @@ from dataclasses import fields
 from typing import Any, TypeVar
 
 import click
+from click.core import ParameterSource
 
 from docbarge.cli.config import load_config
 from docbarge.elastic.destination import DEFAULT_INDEX, Destination
@@ -36,7 +37,9 @@ def gather(group: type[Group], given: dict[str, Any]) -> Group:
 
 
 def destination(given: dict[str, Any]) -> Destination:
-    return gather(Destination, given | {"layout": gather(Layout, given)})
+    is_named = click.get_current_context().get_parameter_source("index") != ParameterSource.DEFAULT
+    index = given["index"] if is_named else DEFAULT_INDEX
+    return gather(Destination, given | {"index": index, "layout": gather(Layout, given)})
 
 
 def valued(name: str, metavar: str, default: Any, kind: Any, text: str, *more: str) -> Decorator:
@@ -95,7 +98,7 @@ deleting = together(
         "percent",
     ),
     click.option(
-        "--force", is_flag=True, help="Delete however many files are gone; rebuild despite refusals."
+        "--force", is_flag=True, help="Carry out deletions that would be held back; rebuild despite refusals."
     ),
 )
 max_unread = valued("--max-unread", "PERCENT", MAX_UNREAD, PERCENT, "Exit 1 if more of the files are unread.")

@@ -18,11 +18,13 @@ _TYPES_SHOWN = 6
 
 def extract_lines(summary: ExtractSummary, max_unread: float, *, listed: bool = True) -> Iterator[str]:
     """`listed` says that a record folder can list the unread files. If not, they were named on the way."""
-    counts = {"read": summary.read, "moved": summary.moved, "unchanged": summary.unchanged}
+    counts = {"read": summary.read, "moved or copied": summary.moved, "unchanged": summary.unchanged}
     work = tally(counts | {"kept as they were": summary.kept})
     yield f"{counted(summary.files, 'file')} in {duration(summary.seconds)}: {work or 'none read'}"
     if summary.members:
         yield f"  in containers: {counted(summary.members, 'more file')}"
+    if summary.restamped:
+        yield f"  updated without reading: {counted(summary.restamped, 'file')}"
     if summary.ocr_read:
         yield f"  by OCR: {counted(summary.ocr_read, 'file')}"
     yield f"  by status: {tally(summary.statuses) or 'none'}"
@@ -36,9 +38,14 @@ def extract_lines(summary: ExtractSummary, max_unread: float, *, listed: bool = 
         yield f"  removed: the records of {counted(summary.removed, 'file')}"
     if summary.unreachable:
         yield f"  could not be reached: {counted(summary.unreachable, 'path')}, named above"
-    if summary.held_back:
+    if summary.not_included:
         yield (
-            f"{counted(summary.held_back, 'file')} seem to be gone: more than --max-delete, or a whole "
+            f"--include no longer takes {counted(summary.not_included, 'file')}, or members of them. Their "
+            "records were kept. To remove them, add --force; to take them in again, give --include ''."
+        )
+    if gone := summary.held_back - summary.not_included:
+        yield (
+            f"{counted(gone, 'file')} seem to be gone: more than --max-delete, or a whole "
             "mount. Their records were kept. Check the disk; if they are meant to be gone, add --force."
         )
     if summary.pending:

@@ -4,7 +4,12 @@ from dataclasses import dataclass, field
 
 from docbarge.elastic.schema import Layout
 
-DEFAULT_INDEX = "docs"
+
+class _Unnamed(str):
+    """The index that is used when none is named, which is not the same as naming it."""
+
+
+DEFAULT_INDEX: str = _Unnamed("docs")
 
 
 @dataclass(frozen=True)
@@ -13,3 +18,7 @@ class Destination:
     layout: Layout = field(default_factory=Layout)
     max_writers: int = 3  # bulk requests at once
     rebuild: bool = False  # fill a new index, and swap it in
+
+    @property
+    def is_named(self) -> bool:
+        return not isinstance(self.index, _Unnamed)

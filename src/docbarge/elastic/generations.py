@@ -4,6 +4,7 @@ import re
 import time
 from contextlib import suppress
 from dataclasses import replace
+from urllib.parse import quote
 
 from docbarge.elastic.faults import Denied
 from docbarge.elastic.indices import Index, create_index, in_url, read_indices, require_index
@@ -31,10 +32,10 @@ def begin_next(server: Server, name: str, old: Index, layout: Layout, *, anew: b
         _delete(server, retired)
     number = old.name.rpartition("-")[2]
     wanted = f"{name}-{int(number) + 1 if number.isdigit() else 1:06d}"
-    if unfinished := _leftover(server, name, FILLING):
-        if not anew and unfinished.name == wanted and next_layout(unfinished, Layout(), 0) == layout:
+    if begun := _leftover(server, name, FILLING):
+        if not anew and begun.name == wanted and next_layout(begun, Layout(), 0) == layout:
             return True
-        _delete(server, unfinished)
+        _delete(server, begun)
     create_index(server, wanted, FILLING.format(name), layout, 0)
     return False
 
@@ -52,10 +53,25 @@ def swap(server: Server, name: str, old: Index) -> None:
     _delete(server, old)
 
 
+def unfinished(server: Server, name: str) -> dict[str, Index]:
+    """By alias: the indices that a rebuild has left, or is still filling. They hold documents too."""
+    found = {}
+    for alias in (FILLING.format(name), _RETIRED.format(name)):
+        with suppress(Denied):  # a role that cannot see them cannot have made them
+            for index in read_indices(server, quote(alias, safe="")):
+                if _is_generation(index, name):
+                    found[alias] = index
+    return found
+
+
+def _is_generation(index: Index, name: str) -> bool:
+    return bool(index.mark and re.fullmatch(rf"{re.escape(name)}-\d{{6}}", index.name))
+
+
 def _leftover(server: Server, name: str, role: str) -> Index | None:
     """What an earlier rebuild left. Someone may also have given an index of their own such a name."""
     found = read_indices(server, in_url(alias := role.format(name)))
-    if any(not (index.mark and re.fullmatch(rf"{re.escape(name)}-\d{{6}}", index.name)) for index in found):
+    if not all(_is_generation(index, name) for index in found):
         raise UsageError(
             f"a rebuild of {name} needs the name {alias}, and another index has it. Rename that one."
         )

@@ -1,18 +1,19 @@
 """Finding and making docbarge's indices, and the list of archives that each one keeps."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any
 from urllib.parse import quote
 
-from docbarge.elastic.faults import ServerError
+from docbarge.elastic.faults import Denied, ServerError
 from docbarge.elastic.schema import MAPPING, Layout, index_settings
 from docbarge.elastic.server import Server
 from docbarge.errors import UsageError
 from docbarge.records import FORMAT_VERSION
 
 _NAME = re.compile(r"""(?![-_+.])[^\\/*?"<>|,#:\s\x00-\x1f\ud800-\udfff]+""")
+LOCK = "-docbarge-lock-"  # in the name of an alias that serves as a lock
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,8 @@ class Listed:
     records: str
     # What its last load left out, so that a load from another record folder cannot forget it.
     patterns: dict[str, list[str]] = field(default_factory=dict)
+    options: dict[str, Any] | None = None  # all that its record folder remembered. Version 1 has none
+    changes: list[str] = field(default_factory=list)  # the latest to them
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,9 @@ class Index:
     alias_definitions: dict[str, Any]
     mappings: dict[str, Any]
     settings: dict[str, Any]
+    locks: list[str] = field(
+        default_factory=list
+    )  # the aliases of runs that are changing the list of archives
 
     @property
     def aliases(self) -> list[str]:
@@ -83,9 +89,26 @@ def read_indices(server: Server, expression: str) -> list[Index]:
             raise
         return []
     return [
-        Index(name, index["aliases"], index["mappings"], index["settings"]["index"])
+        Index(
+            name,
+            {alias: definition for alias, definition in index["aliases"].items() if LOCK not in alias},
+            index["mappings"],
+            index["settings"]["index"],
+            [alias for alias in index["aliases"] if LOCK in alias],
+        )
         for name, index in sorted(found.items())
     ]
+
+
+def indices_holding(server: Server, is_wanted: Callable[[Listed], bool]) -> set[str]:
+    """The names of the indices, among those that this user may see, which list such an archive."""
+    try:
+        found = read_indices(server, "*")
+    except Denied:
+        return set()
+    current = (index for index in found if index.name.rpartition("-")[0] in index.aliases)
+    readable = (index for index in current if index.mark.get("format", 0) <= FORMAT_VERSION)
+    return {index.aliases[0] for index in readable if any(map(is_wanted, index.archives))}
 
 
 def require_index(server: Server, name: str) -> Index:
@@ -130,7 +153,7 @@ def create_index(server: Server, name: str, alias: str, layout: Layout, text_byt
     body = {
         "aliases": {alias: {}},
         "settings": index_settings(layout, text_bytes),
-        "mappings": MAPPING | {"_meta": _meta([])},
+        "mappings": MAPPING | {"_meta": docbarge_meta([])},
     }
     try:
         server.request("PUT", f"/{in_url(name)}", body)
@@ -142,15 +165,9 @@ def create_index(server: Server, name: str, alias: str, layout: Layout, text_byt
     raise UsageError(f"the index {name} exists without the alias {alias}. Delete it, or use another --index.")
 
 
-def list_archives(server: Server, index: Index, archives: Sequence[Listed]) -> None:
-    if list(archives) != index.archives:
-        meta = index.mappings["_meta"] | _meta(archives)
-        server.request("PUT", f"/{in_url(index.name)}/_mapping", {"_meta": meta})
-
-
 def refresh(server: Server, name: str) -> None:
     server.request("POST", f"/{in_url(name)}/_refresh")
 
 
-def _meta(archives: Sequence[Listed]) -> dict[str, Any]:
+def docbarge_meta(archives: Sequence[Listed]) -> dict[str, Any]:
     return {"docbarge": {"format": FORMAT_VERSION, "archives": [asdict(archive) for archive in archives]}}

@@ -12,14 +12,17 @@ import psutil
 from docbarge.errors import UsageError
 from docbarge.extract.passwords import Passwords, read_passwords
 from docbarge.extract.recipe import Recipe, recipe_for
-from docbarge.extract.rules import as_patterns
+from docbarge.extract.remembered import in_force
+from docbarge.extract.rules import as_patterns, is_among
 from docbarge.extract.settings import Ocr, Settings
 from docbarge.extract.stored import StoreWalk
 from docbarge.extract.task import Task
 from docbarge.extract.walk import Walk
 from docbarge.home import cache_folder, data_folder
 from docbarge.parts.folder import Marker
+from docbarge.parts.options import changed_options, spell_options
 from docbarge.records import read_exactly, spell_exactly
+from docbarge.report import Reporter
 from docbarge.storage.paths import as_listed, is_same_folder
 from docbarge.storage.places import Place, is_in_hdfs, open_store
 from docbarge.storage.store import Store
@@ -82,16 +85,16 @@ class Archive:
         folder, store = name_of(located), located if isinstance(located, Store) else None
         self._earlier = earlier or Marker("", [], {}, [])
         folder = as_recorded(folder, self._earlier) or folder
-        patterns = as_patterns(given.include, folder), as_patterns(given.exclude, folder)
         remembered = dict(self._earlier.settings)
         if spell_exactly(folder) not in self._earlier.archives:
             remembered.pop("path_prefix", None)  # or any other archive could replace these records
-        passwords = given.passwords and os.path.abspath(os.path.expanduser(given.passwords))
-        typed = replace(given, include=patterns[0], exclude=patterns[1], passwords=passwords)
-        self.settings = typed.over(remembered)
+        self.settings = in_force(given, remembered, folder)
         self.given, self.folder = given, folder
+        self.options = spell_options(self.settings.chosen())
+        self.changes = changed_options(remembered, self.settings.chosen()) if earlier else []
         self.root = as_root(self.settings.path_prefix) if self.settings.path_prefix else folder
-        self.recipe = replace(recipe_for(self.settings, self.root), store=store)
+        typed_exclusions = as_patterns(given.exclude, folder) or []
+        self.recipe = replace(recipe_for(self.settings, self.root, typed_exclusions), store=store)
         self.follows_links, self.rules = self.recipe.follow_links, self.recipe.rules
         self.ocr_is_off = self.settings.ocr == Ocr.NEVER
         self._own = {*output, str(data_folder()), str(cache_folder().resolve())}
@@ -106,14 +109,28 @@ class Archive:
             read_passwords(self.settings.passwords, self.folder) if self.settings.passwords else Passwords()
         )
 
+    def report_options(self, reporter: Reporter) -> None:
+        if self.options:
+            reporter.note(f"Options: {' '.join(self.options)}")
+        if self.changes:
+            reporter.note(f"Changed: {', '.join(self.changes)}")
+        earlier = self._earlier.settings.get("exclude") or []
+        for typed in self.given.drop_exclude or ():
+            if not any(is_among(pattern, earlier) for pattern in as_patterns([typed], self.folder) or ()):
+                reporter.problem(f"--drop-exclude {typed}: the record folder has no such exclusion.")
+
     def why_no_ocr(self) -> str:
         """What to install, if OCR is wanted and cannot run."""
         from docbarge.extract.ocr.tesseract import missing
 
         return "" if self.ocr_is_off else missing(self.recipe.options.ocr_language)
 
-    def reading_recipe(self, *, may_ocr: bool = False, plain: bool = False) -> Recipe:
-        return replace(self.recipe, passwords=self.passwords, may_ocr=may_ocr, plain=plain)
+    def reading_recipe(
+        self, *, may_ocr: bool = False, retry_failed: bool = False, plain: bool = False
+    ) -> Recipe:
+        return replace(
+            self.recipe, passwords=self.passwords, may_ocr=may_ocr, retry_failed=retry_failed, plain=plain
+        )
 
     def one_pass_recipe(self, *, plain: bool = False) -> Recipe:
         """For a run that keeps no records, and so can have no second pass."""
@@ -162,9 +179,6 @@ class Archive:
 
     def file(self, source: str) -> str:
         return os.path.join(self.folder, self.relative(source))
-
-    def stamp(self, changed: int) -> str:
-        return f"{changed}/{self.recipe.version}"
 
     def task(self, recipe: Recipe, source: str, size: int, modified: int, *more: Any) -> Task:
         """`more` are the task's further fields, in order."""

@@ -1,6 +1,6 @@
 """The archive against its records. Nothing here changes anything."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from itertools import islice
@@ -10,8 +10,10 @@ from docbarge.extract.archive import Archive
 from docbarge.extract.contents import checksum, open_file
 from docbarge.extract.settings import cores
 from docbarge.extract.survey import Survey
+from docbarge.extract.upgrade import full_rows
 from docbarge.parts.deletions import DeletionLimit
 from docbarge.parts.folder import Part, RecordFolder
+from docbarge.parts.rows import Row
 from docbarge.records import BadRecord, decode, tidy
 from docbarge.report import Reporter
 
@@ -20,11 +22,17 @@ _AT_A_TIME = 256
 
 @contextmanager
 def look_over(
-    archive: Archive, folder: RecordFolder, parts: list[Part], reporter: Reporter, *, is_remote: bool = False
+    archive: Archive,
+    folder: RecordFolder,
+    parts: list[Part],
+    reporter: Reporter,
+    *,
+    is_remote: bool = False,
+    rows: Callable[[RecordFolder, Part], Iterable[Row]] = full_rows,
 ) -> Iterator[Survey]:
     """Take in the parts' rows, and walk the archive."""
     with closing(Survey(archive, folder.store.place, reporter, is_remote=is_remote)) as survey:
-        survey.load((part, folder.rows(part)) for part in parts)
+        survey.load((part, rows(folder, part)) for part in parts)
         survey.walk()
         yield survey
 
@@ -44,11 +52,11 @@ def file_differences(archive: Archive, survey: Survey, *, deep: bool) -> Iterato
         else:
             yield Difference(Kind.CHANGED, source, "its size or date differs from the record's")
     removals = survey.removals(DeletionLimit())
-    needs = Needs.FORCE if removals.held_back else None
-    for absence, _ in removals.gone():
-        yield Difference(
-            Kind.ORPHANED, absence.source, "the record's file is gone, or is now left out", needs
-        )
+    for source, why in removals.gone():
+        needs = Needs.FORCE if removals.holds_back(source, why) else None
+        yield Difference(Kind.ORPHANED, source, "the record's file is gone, or is now left out", needs)
+    for source in removals.narrowed:
+        yield Difference(Kind.ORPHANED, source, "--include no longer takes some of its members", Needs.FORCE)
 
 
 def content_differences(

@@ -1,14 +1,18 @@
 """What a format's reader is given beside the file."""
 
+import hashlib
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from enum import StrEnum
+from functools import cached_property
 from typing import IO
 
-from docbarge.extract.reading import Heartbeat, PdfEngine
+from docbarge.extract.reading import Heartbeat, OcrPage, PdfEngine
 
 MAX_TEXT = 32 << 20
+# Raise this when the same picture would give other words. Every scan then goes through OCR again.
+OCR_VERSION = 1
 
 
 @dataclass(frozen=True)
@@ -25,8 +29,17 @@ class Options:
     pdf_engine: PdfEngine = PdfEngine.PDFIUM
     html: HtmlOptions = field(default_factory=HtmlOptions)
     ocr_always: bool = False
+    ocr_is_off: bool = False
     ocr_language: str = "eng"  # as Tesseract takes it: eng+deu
     max_text: int = MAX_TEXT  # bytes of UTF-8
+
+    @cached_property
+    def ocr_version(self) -> str:
+        return f"{version_of(self.ocr_language)}.{OCR_VERSION}"
+
+
+def version_of(setting: object) -> str:
+    return hashlib.sha256(ascii(setting).encode()).hexdigest()[:8]
 
 
 class Use(StrEnum):
@@ -35,7 +48,8 @@ class Use(StrEnum):
     PDF_ENGINE = "pdf"
     HTML = "html"
     OCR_ALWAYS = "always"
-    OCR_LANGUAGE = "language"
+    OCR_OFF = "never"
+    TIKA = "tika"  # whether it is installed
     PASSWORDS = "passwords"
     PATTERNS = "patterns"
     MAX_FILE_SIZE = "size"
@@ -69,7 +83,11 @@ class Context:
     cores: Callable[[], int] = lambda: 1  # that this file may use now. It grows as other workers fall idle
     # Reads a member and records it, whatever goes wrong with it. False says that a limit is reached: stop.
     take: Callable[[Member], bool] = lambda member: True
+    # For a file whose name or text would join this document's own. False says that it is excluded.
+    admits: Callable[[str], bool] = lambda name: True
+    earlier_ocr: Mapping[int, OcrPage] = field(default_factory=dict)  # of the same content, by page
     uses: set[Use] = field(default_factory=set)
+    ocr_versions: set[str] = field(default_factory=set)  # that the reading's pages have been through
 
     @property
     def max_text(self) -> int:
@@ -87,10 +105,6 @@ class Context:
     def ocr_always(self) -> bool:
         self.uses.add(Use.OCR_ALWAYS)
         return self.options.ocr_always
-
-    def ocr_language(self) -> str:
-        self.uses.add(Use.OCR_LANGUAGE)
-        return self.options.ocr_language
 
     def passwords(self) -> Sequence[str]:
         """Those to try on this file, once it has turned out to be locked."""

@@ -1,36 +1,54 @@
-"""From a document's reading to its record and its row."""
+"""From a document's reading to its record and its row, and back."""
 
 import os
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from itertools import pairwise
 from typing import Any
 
 from docbarge.documents import bounded_meta, fingerprint
 from docbarge.extract.context import Use
 from docbarge.extract.items import Item
 from docbarge.extract.kinds import type_by_name
-from docbarge.extract.reading import Cause, Reading
+from docbarge.extract.reading import Cause, OcrPage, Reading
+from docbarge.extract.recipe import Recipe, reader_use
 from docbarge.extract.task import Entry, Outcome, Task
 from docbarge.parts.rows import Row
-from docbarge.records import FORMAT_VERSION, Record, Status, spell_exactly
+from docbarge.records import LINE_VERSION, Record, Status, spell_exactly
 from docbarge.text import LINE_BREAK, escaped, one_line
 
+CHECKSUM_DIGITS = 32  # that a row keeps
 _MAY_PASS = (Cause.TIMEOUT, Cause.CRASHED, Cause.MEMORY, Cause.UNREADABLE)
 
 
 @dataclass
 class Account:
-    """What an outer file's row says of the file and all its members."""
+    """What a row says of a document and all its members. `Row` explains the fields."""
 
-    uses: set[Use] = field(default_factory=set)
-    may_pass: bool = False  # something failed that another try may mend
+    uses: set[str] = field(default_factory=set)
+    ocr: set[str] = field(default_factory=set)
+    may_pass: bool = False  # something failed that another try may fix
     scans: int = 0
     largest: int = 0
     longest: int = 0
     skipped: int = 0
     excluded: int = 0
+    members: int = 0
+    # These are of the document alone.
+    read_as: str = ""
+    embedded: dict[str, None] = field(default_factory=dict)
+
+    def add_member(self, row: Row) -> None:
+        self.uses.update(row.uses.split())
+        self.ocr.update(row.ocr.split())
+        self.may_pass |= row.attempts > 0
+        self.scans += row.scans
+        self.largest, self.longest = max(self.largest, row.largest), max(self.longest, row.longest)
+        self.skipped += row.skipped
+        self.excluded += row.excluded
+        self.members += row.members + 1
 
 
 def item_of(task: Task) -> Item:
@@ -38,39 +56,52 @@ def item_of(task: Task) -> Item:
 
 
 def describe(task: Task, item: Item, reading: Reading, checksum: str, account: Account) -> Entry:
-    """Describe the members first: each adds to the account, which the outer file's row then holds."""
-    line = _record(task, item, reading, checksum).encode()
-    error = one_line(reading.error)
-    account.may_pass |= reading.status == Status.FAILED and error.startswith(_MAY_PASS)
-    if account.may_pass:  # a reader that dies cannot say what it asked for
-        account.uses |= {Use.PDF_ENGINE, Use.HTML, Use.MAX_TEXT}
-    account.scans += reading.scans
-    member = spell_exactly(item.path) if item.container else ""
-    own = (
-        item.id,
-        fingerprint(line),
-        spell_exactly(task.path),
-        member,
-        reading.status.value,
-        reading.type,
-        error,
+    """The account must hold the document's members already."""
+    record, error, uses = (
+        to_record(task.recipe, item, reading, checksum),
+        one_line(reading.error),
+        account.uses or {reader_use(reading.type)},
     )
-    if item.container:
-        return line, Row(*own)
+    may_pass = account.may_pass or (reading.status == Status.FAILED and error.startswith(_MAY_PASS))
+    if may_pass:  # a reader that dies cannot say what it asked for
+        uses = uses | task.recipe.spell([Use.PDF_ENGINE, Use.HTML, Use.MAX_TEXT])
+    line = record.encode()
     return line, Row(
-        *own,
-        size=task.size,
-        modified=task.modified,
-        stamp=task.stamp,
-        uses=task.recipe.spell(account.uses),
-        attempts=task.attempts + 1 if account.may_pass else 0,
-        limits=task.limits if account.may_pass else "",
-        scans=account.scans,
+        fingerprint=fingerprint(line),
+        status=reading.status.value,
+        type=reading.type,
+        error=error,
+        checksum=checksum[:CHECKSUM_DIGITS],
+        scans=account.scans + reading.scans,
+        ocr=" ".join(sorted(account.ocr)),
+        uses=" ".join(sorted(uses)),
         largest=account.largest,
         longest=account.longest,
         skipped=account.skipped,
         excluded=account.excluded,
+        read_as=account.read_as if checksum else "",
+        members=account.members,
+        extra=_extra(reading, record, list(account.embedded)),
+        **placing(task, item, may_pass=may_pass),
     )
+
+
+def placing(task: Task, item: Item, *, may_pass: bool) -> dict[str, Any]:
+    """The fields of a row that depend on where its document lies."""
+    is_outer = item.container is None
+    return {
+        "id": item.id,
+        "source": spell_exactly(task.path),
+        "member": "" if is_outer else spell_exactly(item.path),
+        "place": item.place,
+        "integral": item.is_integral,
+        "attempts": (task.attempts + 1 if is_outer else 1) if may_pass else 0,
+        "size": task.size if is_outer else 0,
+        "modified": task.modified if is_outer else 0,
+        "changed": task.changed if is_outer else None,
+        "own_fields": task.recipe.fields_version if is_outer else "",
+        "limits": task.limits if is_outer and may_pass else "",
+    }
 
 
 def describe_failure(task: Task, cause: Cause, detail: str) -> Outcome:
@@ -78,23 +109,23 @@ def describe_failure(task: Task, cause: Cause, detail: str) -> Outcome:
     return Outcome(task, [describe(task, item_of(task), reading, "", Account())])
 
 
-def _record(task: Task, item: Item, reading: Reading, checksum: str) -> Record:
+def to_record(recipe: Recipe, item: Item, reading: Reading, checksum: str) -> Record:
     folder, name = os.path.split(item.path)
     text, page_starts = join_pages(reading.pages) if reading.pages else (reading.text, [])
-    if task.recipe.plain:
+    if recipe.plain:
         return Record(folder, name, text)
     shown_name = escaped(unicodedata.normalize("NFC", name))
     exact = spell_exactly(item.path)
     meta: dict[str, Any] = {
-        "v": FORMAT_VERSION,
+        "v": LINE_VERSION,
         "id": item.id,
         "status": reading.status,
         "error": one_line(reading.error),
         "name": shown_name,
-        "root": spell_exactly(task.recipe.root),
+        "root": spell_exactly(recipe.root),
         "exact_path": exact if exact != item.path else "",
         "container": item.container and escaped(item.container.path),
-        "outer": item.container and spell_exactly(task.path),
+        "outer": item.container and spell_exactly(item.outer.path),
         "type": reading.type,
         "size": item.size,
         "modified": item.modified,
@@ -106,11 +137,63 @@ def _record(task: Task, item: Item, reading: Reading, checksum: str) -> Record:
         "headings": list(reading.headings),
         "pages": len(reading.pages) or None,
         "page_starts": page_starts,
-        "fields": task.recipe.fields.of(reading),
+        "fields": recipe.fields.of(reading),
         "meta": bounded_meta(dict(reading.meta)),
     }
     meta = {key: value for key, value in meta.items() if value or value == 0}
     return Record(item.path, reading.title or shown_name, text, meta)
+
+
+def to_reading(record: Record, row: Row) -> Reading:
+    """The inverse of `describe`."""
+    meta, extra = record.meta, row.extra or {}
+    pages = split_pages(record.text, meta.get("page_starts", []))
+    texts = pages or [record.text]
+    return Reading(
+        Status(meta["status"]),
+        meta.get("error", ""),
+        pages=pages,
+        text="" if pages else record.text,
+        title=record.title if record.title != meta.get("name") or "title" in extra else "",
+        author=meta.get("author", ""),
+        description=meta.get("description", ""),
+        keywords=meta.get("keywords", ()),
+        headings=meta.get("headings", ()),
+        created=meta.get("created", ""),
+        meta=extra.get("meta") or meta.get("meta", {}),
+        captured=extra.get("captured", {}),
+        type=meta.get("type", ""),
+        ocr={
+            index: OcrPage(texts[index] if text is None else text, *about)
+            for index, text, *about in extra.get("ocr", ())
+        },
+    )
+
+
+def embedded_names(row: Row) -> list[str]:
+    """Files in the document that have no record of their own, and whose name or text is in its record."""
+    names: list[str] = row.extra.get("embedded", []) if row.extra else []
+    return names
+
+
+def has_own_ocr(row: Row) -> bool:
+    return bool(row.extra and "ocr" in row.extra)
+
+
+def _extra(reading: Reading, record: Record, embedded: list[str]) -> dict[str, Any] | None:
+    """Most documents have none of these. OCR's text is left out where it is the page's whole text."""
+    texts = reading.pages or [reading.text]
+    extra = {
+        "title": reading.title == record.meta.get("name"),
+        "meta": reading.meta if reading.meta != record.meta.get("meta", {}) else None,
+        "captured": reading.captured,
+        "embedded": embedded,
+        "ocr": [
+            [index, None if [page.text] == texts[index : index + 1] else page.text, *page[1:]]
+            for index, page in reading.ocr.items()
+        ],
+    }
+    return {key: value for key, value in extra.items() if value} or None
 
 
 def join_pages(pages: Sequence[str]) -> tuple[str, list[int]]:
@@ -121,6 +204,11 @@ def join_pages(pages: Sequence[str]) -> tuple[str, list[int]]:
         starts.append(min(offset, len(text)))
         offset += len(page) + len(LINE_BREAK) if page else 0
     return text, starts
+
+
+def split_pages(text: str, starts: Sequence[int]) -> list[str]:
+    """The inverse of `join_pages`."""
+    return [text[start:end].removesuffix(LINE_BREAK) for start, end in pairwise([*starts, len(text)])]
 
 
 def _iso_date(microseconds: int) -> str:

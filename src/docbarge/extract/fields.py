@@ -33,6 +33,11 @@ class Fields:
         return {name: values if len(values) > 1 else values[0] for name, values in distinct.items() if values}
 
 
+def name_of_field(text: str) -> str:
+    """Of a value such as `Project=Apollo`."""
+    return text.partition("=")[0].strip().lower()
+
+
 def by_name(option: str, typed: Sequence[str] | None) -> dict[str, list[str]]:
     """From values such as `project=Apollo`."""
     found: dict[str, list[str]] = {}

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
 from pkgutil import resolve_name
-from typing import BinaryIO, cast
+from typing import BinaryIO, NamedTuple, cast
 
 from docbarge.extract import kinds
 from docbarge.extract.context import Context
@@ -15,26 +15,51 @@ from docbarge.records import Status
 
 Reader = Callable[[BinaryIO, Context], Reading]
 
-# By name, so that a worker loads only the libraries that its files need.
+
+class Format(NamedTuple):
+    reader: str  # by name, so that a worker loads only the libraries that its files need
+    # Raise this when the same file would give another reading. The next run then reads this format again.
+    version: int
+    needs_charset: bool = False  # that the container claims
+    needs_name: bool = False
+
+
 READERS = {
-    Family.PDF: "pdf.read:read_pdf",
-    Family.OFFICE: "office.read:read_office",
-    Family.OUTLOOK: "office.outlook:read_outlook",
-    Family.HTML: "html.read:read_html",
-    Family.TEXT: "plain:read_text",
-    Family.IMAGE: "images:read_image",
-    Family.ZIP: "containers.zips:read_zip",
-    Family.TAR: "containers.tars:read_tar",
-    Family.SEVEN_ZIP: "containers.sevenzip:read_7z",
-    Family.COMPRESSED: "containers.compressed:read_compressed",
-    Family.MAIL: "containers.mail:read_mail",
-    Family.MAILBOX: "containers.mailbox:read_mailbox",
+    Family.PDF: Format("pdf.read:read_pdf", 1),
+    Family.OFFICE: Format("office.read:read_office", 2),
+    Family.OUTLOOK: Format("office.outlook:read_outlook", 2),
+    Family.HTML: Format("html.read:read_html", 1, needs_charset=True),
+    Family.TEXT: Format("plain:read_text", 1, needs_charset=True),
+    Family.IMAGE: Format("images:read_image", 1),
+    Family.ZIP: Format("containers.zips:read_zip", 1),
+    Family.TAR: Format("containers.tars:read_tar", 2),
+    Family.SEVEN_ZIP: Format("containers.sevenzip:read_7z", 1),
+    Family.COMPRESSED: Format("containers.compressed:read_compressed", 2, needs_name=True),
+    Family.MAIL: Format("containers.mail:read_mail", 2),
+    Family.MAILBOX: Format("containers.mailbox:read_mailbox", 1),
 }
+# Raise this when content of no known type would be given one.
+DETECTION_VERSION = 1
 
 
 @cache
 def reader_of(family: Family) -> Reader:
-    return cast(Reader, resolve_name(f"docbarge.extract.{READERS[family]}"))
+    return cast(Reader, resolve_name(f"docbarge.extract.{READERS[family].reader}"))
+
+
+def reader_version(mime: str) -> str:
+    """Changes when files of this type must be read again, as when the type gets a reader."""
+    family = kinds.family_of(mime)
+    if family in READERS:
+        return f"{family.name.lower()}.{READERS[family].version}"
+    return f"unknown.{DETECTION_VERSION}" if mime == kinds.UNKNOWN else family.name.lower()
+
+
+def read_as(context: Context) -> str:
+    """All that a reader is told about a document beside its bytes."""
+    known = READERS[kinds.family_of(context.type)]
+    told = [context.charset if known.needs_charset else "", context.name if known.needs_name else ""]
+    return ";".join(filter(None, [context.type, *told]))
 
 
 def without_reader(mime: str) -> Reading | None:

@@ -14,10 +14,10 @@ from docbarge.extract.context import Context
 from docbarge.extract.image_metadata import is_photograph, metadata_of, with_metadata
 from docbarge.extract.ocr.pages import read_pictures
 from docbarge.extract.ocr.pictures import prepared
+from docbarge.extract.ocr.scans import Recognition, Scans, read_scans
 from docbarge.extract.page_ranges import ILLEGIBLE, name_faults
 from docbarge.extract.reading import Cause, Reading
 from docbarge.records import Status
-from docbarge.text import flatten
 
 MAX_PIXELS = 150_000_000  # of one frame. A0 at 300 dpi has fewer
 Image.MAX_IMAGE_PIXELS = None  # Pillow's own limit is lower, and would withhold the metadata too
@@ -53,7 +53,6 @@ class _Frames:
     scans: list[int] = field(default_factory=list)  # indices of pages
     oversized: list[int] = field(default_factory=list)
     damaged: list[int] = field(default_factory=list)
-    illegible: list[int] = field(default_factory=list)
     is_whole: bool = False
 
 
@@ -63,9 +62,15 @@ def read_image(file: BinaryIO, context: Context) -> Reading:
         if image is None:
             return Reading.failure(Cause.CORRUPT, "the image's header cannot be read")
         meta = metadata_of(image, file)
-        if image.format == "ICO" or (is_photograph(meta) and not context.ocr_always()):
+        is_photo = is_photograph(meta)
+        if image.format == "ICO" or (is_photo and not (context.ocr_always() or _has_text_from_ocr(context))):
             return with_metadata(Reading(Status.EMPTY), meta)
-        return with_metadata(_read_scan(image, context), meta)
+        return with_metadata(_read_scan(image, context, is_photo=is_photo), meta)
+
+
+def _has_text_from_ocr(context: Context) -> bool:
+    """Which `--ocr never` keeps."""
+    return context.options.ocr_is_off and any(page.text for page in context.earlier_ocr.values())
 
 
 def dimensions(file: IO[bytes]) -> tuple[int, int]:
@@ -75,31 +80,30 @@ def dimensions(file: IO[bytes]) -> tuple[int, int]:
     return image.size if image else (0, 0)
 
 
-def _read_scan(image: Image.Image, context: Context) -> Reading:
+def _read_scan(image: Image.Image, context: Context, *, is_photo: bool) -> Reading:
+    def recognise(indices: list[int]) -> Recognition:
+        return read_pictures(indices, lambda index: _picture(image, frames, index), context)
+
     frames = _frames_of(image, context)
-    texts: dict[int, str] = {}
-    if frames.scans and context.may_ocr:
-        texts, frames.illegible = read_pictures(
-            frames.scans, lambda index: _picture(image, frames, index), context
-        )
+    scanned, others = ([], frames.scans) if is_photo else (frames.scans, [])
+    scans = read_scans(scanned, others, recognise, context)
     if len(frames.oversized) == len(frames.places):
         return Reading.failure(Cause.TOO_LARGE, f"the image has over {MAX_PIXELS // 10**6} million pixels")
     if len(frames.damaged) + len(frames.oversized) == len(frames.places):
         return Reading.failure(Cause.CORRUPT, "the image's pixels cannot be read")
 
-    pages = [flatten(texts.get(index, "")) for index in range(len(frames.places))]
-    unread = set(frames.scans) - set(texts) - set(frames.damaged)
-    reading = _verdict(frames, unread, any(pages), context.may_ocr)
+    pages = [scans.read[index].text if index in scans.read else "" for index in range(len(frames.places))]
+    reading = replace(_verdict(frames, scans, any(pages)), ocr=scans.read)
     return replace(reading, pages=pages) if image.format in _PAGED else replace(reading, text=pages[0])
 
 
-def _verdict(frames: _Frames, unread: set[int], has_text: bool, after_ocr: bool) -> Reading:
-    failed, waiting = (unread, set()) if after_ocr else (set(), unread)
+def _verdict(frames: _Frames, scans: Scans, has_text: bool) -> Reading:
+    failed, waiting = set(scans.failed) - set(frames.damaged), scans.waiting
     losses = [] if frames.is_whole else ["the list of pages is damaged, so some may be missing"]
     losses += name_faults(
         {"cannot read": frames.damaged, "too many pixels on": frames.oversized, "OCR failed on": failed}
     )
-    losses += name_faults({ILLEGIBLE: frames.illegible})
+    losses += name_faults({ILLEGIBLE: [index for index, page in scans.read.items() if page.is_illegible]})
     error = "; ".join(losses + name_faults({"scanned:": waiting}))
     if error:
         return Reading(Status.PARTIAL if losses else Status.NEEDS_OCR, error, scans=len(waiting))

@@ -20,6 +20,8 @@ class Item:
     size: int | None = None
     modified: str = ""
     container: "Item | None" = None
+    place: str = ""  # of a member: its container's id, its name and the name's occurrence, with NUL between
+    is_integral: bool = False
     _names: Counter[str] = field(default_factory=Counter)
 
     @classmethod
@@ -29,10 +31,23 @@ class Item:
     def next_member(self, member: Member) -> "Item":
         """Call this once for each member, in order: the same name may come again."""
         self._names[member.name] += 1
-        place = f"{self.id}\0{member.name}\0{self._names[member.name]}".encode(errors="surrogatepass")
-        name = escaped(member.name[-_MAX_NAME:]).strip("/").removeprefix("./") or "unnamed"
-        return Item(f"{self.path}{INSIDE}{name}", make_id(place), member.size, member.modified, self)
+        place = f"{self.id}\0{member.name}\0{self._names[member.name]}"
+        path = f"{self.path}{INSIDE}{shown_name(member.name)}"
+        return Item(path, member_id(place), member.size, member.modified, self, place, member.integral)
 
     @property
     def depth(self) -> int:
         return self.container.depth + 1 if self.container else 0
+
+    @property
+    def outer(self) -> "Item":
+        return self.container.outer if self.container else self
+
+
+def member_id(place: str) -> str:
+    return make_id(place.encode(errors="surrogatepass"))
+
+
+def shown_name(name: str) -> str:
+    """A member's name as its path has it."""
+    return escaped(name[-_MAX_NAME:]).strip("/").removeprefix("./") or "unnamed"

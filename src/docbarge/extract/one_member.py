@@ -13,6 +13,7 @@ from docbarge.extract.allowance import Allowance
 from docbarge.extract.context import Context, Member
 from docbarge.extract.formats import read_document, without_reader
 from docbarge.extract.items import INSIDE, Item
+from docbarge.extract.office import leftovers
 from docbarge.extract.process import worker_environment
 from docbarge.text import escaped
 
@@ -43,6 +44,7 @@ def unpack_member(container: BinaryIO, wanted: Wanted) -> BinaryIO | None:
                 check=True,
             )
         except subprocess.SubprocessError:
+            leftovers.remove_after_death(scratch)
             copy.close()
             return None
     copy.seek(0)

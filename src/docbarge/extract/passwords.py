@@ -16,6 +16,10 @@ _MAX_BYTES = 1 << 20
 class Passwords:
     entries: tuple[tuple[Patterns, str], ...] = field(default=(), repr=False)
 
+    @property
+    def has_patterns(self) -> bool:
+        return any(pattern for pattern, _ in self.entries)
+
     def to_try(self, relative: str) -> list[str]:
         """For a file or member: those with a pattern that fits it, then those with none."""
         fitting = [text for pattern, text in self.entries if pattern and pattern.covers(relative)]

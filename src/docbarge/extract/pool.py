@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Generator, Iterable, Iterator
 from multiprocessing.connection import wait
 
+from docbarge.extract.known import KnownTable
 from docbarge.extract.process import TICK, Worker
 from docbarge.extract.settings import Limits
 from docbarge.extract.task import Outcome, Task
@@ -13,7 +14,9 @@ _BATCH_BYTES = 256 << 10
 _MAX_TWINS = 8
 
 
-def read_files(tasks: Iterable[Task], limits: Limits) -> Generator[list[Outcome], None, None]:
+def read_files(
+    tasks: Iterable[Task], limits: Limits, known: KnownTable | None = None
+) -> Generator[list[Outcome], None, None]:
     """Outcomes as they come. While there are none, an empty list comes several times a second."""
     fresh, again = batches(tasks, limits.workers), deque[list[Task]]()
     workers: list[Worker] = []
@@ -26,7 +29,7 @@ def read_files(tasks: Iterable[Task], limits: Limits) -> Generator[list[Outcome]
                 if not (batch := again.popleft() if again else next(fresh, None)):
                     break
                 if not idle:
-                    idle.append(Worker(limits))
+                    idle.append(Worker(limits, known))
                     workers += idle
                 idle.pop().give(batch)
             busy = [worker for worker in workers if worker.waiting]

@@ -17,9 +17,11 @@ import psutil
 from docbarge.errors import DocbargeError
 from docbarge.extract.board import BROKEN, Board
 from docbarge.extract.describe import describe_failure
+from docbarge.extract.known import KnownTable
+from docbarge.extract.office import leftovers
 from docbarge.extract.reading import Cause
 from docbarge.extract.settings import Limits
-from docbarge.extract.task import Fault, Outcome, Task
+from docbarge.extract.task import Fault, Held, Outcome, Retry, Task
 
 TICK = 0.1
 _CREDENTIAL = re.compile("DOCBARGE_(OTHER_)?ES_")
@@ -31,14 +33,15 @@ _LONGEST_TICK = 1.0
 def worker_environment(scratch: str) -> dict[str, str]:
     """A process that parses strangers' files has no use for credentials."""
     environment = {name: value for name, value in os.environ.items() if not _CREDENTIAL.match(name)}
+    environment["TZ"] = "UTC"  # or the dates that Tika reads in an RTF file would vary by machine
     return environment | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path)), "TMPDIR": scratch}
 
 
 class Worker:
-    def __init__(self, limits: Limits) -> None:
+    def __init__(self, limits: Limits, known: KnownTable | None) -> None:
         self.waiting: deque[Outcome] = deque()  # one for each task that it has not finished
         self.left_over: list[Task] = []  # once it has ended: what another worker must do
-        self._limits = limits
+        self._limits, self._has_known = limits, known is not None
         self._finished = self._beats = 0
         self._quiet = 0.0
         self._looked = self._weighed = time.monotonic()
@@ -49,6 +52,7 @@ class Worker:
         scratch = held.enter_context(
             tempfile.TemporaryDirectory(prefix="docbarge-", ignore_cleanup_errors=True)
         )
+        held.callback(leftovers.remove_after_death, scratch)
         with theirs, tempfile.TemporaryFile() as shared:
             self.board = Board(shared.fileno())
             descriptors = [theirs.fileno(), shared.fileno()]
@@ -57,11 +61,13 @@ class Worker:
                 stdin=subprocess.PIPE,
                 stdout=subprocess.DEVNULL,
                 stderr=self._errors,
-                pass_fds=descriptors,
+                pass_fds=[*descriptors, *([known.file.fileno()] if known else [])],
                 env=worker_environment(scratch),
                 start_new_session=True,  # Ctrl-C is for the parent
             )
         held.enter_context(self._process.stdin)
+        with suppress(ConnectionError):
+            self.connection.send((known.file.fileno(), known.records) if known else ())
 
     def give(self, batch: list[Task]) -> None:
         self.waiting.extend(map(Outcome, batch))
@@ -105,7 +111,8 @@ class Worker:
             raise EOFError from error
         done = []
         for entry in entries:
-            if entry is None:
+            if isinstance(entry, bool):
+                self.waiting[0].is_reused = entry
                 done.append(self.waiting.popleft())
             else:
                 self.waiting[0].add(entry)
@@ -141,10 +148,20 @@ class Worker:
         self.waiting.clear()
         culprit = self.board.tasks_begun - 1 - self._finished
         task, document = self.left_over.pop(max(0, culprit)), self.board.document if culprit >= 0 else 0
-        fault = Fault(cause, detail, in_ocr=task.recipe.may_ocr and document not in task.faults)
-        if document == 0 and not fault.in_ocr:
+        fault = Fault(cause, detail, self._retry(task, document))
+        if document == 0 and fault.retry is Retry.NONE:
             return [describe_failure(task, cause, detail)]
         # Later numbers were this document's own members, and may now fall to others.
         faults = {number: earlier for number, earlier in task.faults.items() if number < document}
         self.left_over.append(replace(task, faults=faults | {document: fault}))
         return []
+
+    def _retry(self, task: Task, document: int) -> Retry:
+        earlier = task.faults.get(document)
+        if task.recipe.may_ocr and not earlier:
+            return Retry.WITHOUT_OCR
+        # A file whose size and date are as they were keeps its records with no further look.
+        may_be_known = self._has_known and (document > 0 or task.held != Held.SAME)
+        if may_be_known and (not earlier or earlier.retry is Retry.WITHOUT_OCR):
+            return Retry.WITHOUT_READER
+        return Retry.NONE

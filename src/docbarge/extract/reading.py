@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
+from typing import NamedTuple
 
 from docbarge.records import Status
 
@@ -39,6 +40,15 @@ class Failure(Exception):
         self.cause, self.detail = cause, detail
 
 
+class OcrPage(NamedTuple):
+    """What OCR saw on one page. It is stored apart from the reading, so it outlives the reader's version."""
+
+    text: str  # flattened
+    version: str  # of OCR, with its language
+    is_illegible: bool = False
+    is_guess: bool = False  # a record's page, which is OCR's text only if the page is a scan
+
+
 @dataclass(frozen=True)
 class Reading:
     """Text is flattened, and every other value is one line."""
@@ -57,6 +67,7 @@ class Reading:
     captured: Mapping[str, list[str]] = field(default_factory=dict)  # by the names that --capture gave
     type: str = ""  # where the reader knows better than the first look did
     scans: int = 0  # pages that wait for OCR
+    ocr: Mapping[int, OcrPage] = field(default_factory=dict)  # by page, counted from 0
     cut: bool = False  # the reader stopped at the text limit, and there was more
 
     @classmethod

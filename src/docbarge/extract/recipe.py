@@ -1,21 +1,23 @@
 """Settings, checked and made ready for the workers."""
 
-import hashlib
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from importlib.util import find_spec
+from urllib.parse import quote, unquote
 
 from docbarge.errors import UsageError
-from docbarge.extract.context import MAX_TEXT, HtmlOptions, Options, Use
+from docbarge.extract.context import MAX_TEXT, HtmlOptions, Options, Use, version_of
 from docbarge.extract.fields import Fields, by_name
+from docbarge.extract.formats import reader_version
+from docbarge.extract.kinds import UNKNOWN
 from docbarge.extract.passwords import Passwords, passwords_version
 from docbarge.extract.reading import PdfEngine
 from docbarge.extract.rules import Rules
 from docbarge.extract.settings import Ocr, Settings
+from docbarge.parts.rows import Row
 from docbarge.storage.store import Store
 
-# Raise this when the same file would give another record, so that every file is read again.
-READER_VERSION = 1
 NO_LIMIT = 1 << 62
 # A line of a record may have 256 MB.
 _HIGHEST_MAX_TEXT = 200 << 20
@@ -31,26 +33,50 @@ class Recipe:
     fields: Fields
     max_file_size: int
     follow_links: bool
-    version: str  # of what every record depends on
+    fields_version: str
     versions: Mapping[Use, str]
     store: Store | None = None  # of an archive in HDFS
     passwords: Passwords = field(default_factory=Passwords)
     may_ocr: bool = False
+    retry_failed: bool = False
     plain: bool = False
 
-    def spell(self, uses: Iterable[Use]) -> str:
-        return " ".join(f"{use}={self.versions[use]}" for use in sorted(uses))
+    def spell(self, uses: Iterable[Use]) -> set[str]:
+        return {f"{use}={self.versions[use]}" for use in uses}
 
-    def changed(self, spelled: str) -> set[Use]:
-        """Those of the settings that a file was read with which are now otherwise."""
-        return {use for use in Use if f"{use}=" in spelled and self.spell([use]) not in spelled}
+    def outdated(self, uses: str) -> set[str]:
+        """Of a row's `uses`: the settings that have changed since, and the types whose reader has."""
+        pairs = (use.rpartition("=") for use in uses.split())
+        now: dict[str, str] = {use.value: version for use, version in self.versions.items()}
+        return {
+            name for name, _, version in pairs if version != (now.get(name) or reader_version(unquote(name)))
+        }
+
+    def with_present_patterns(self, uses: str) -> str:
+        return re.sub(rf"(?<!\S){Use.PATTERNS}=\S+", f"{Use.PATTERNS}={self.versions[Use.PATTERNS]}", uses)
+
+    def relative(self, path: str) -> str:
+        """A recorded path, as patterns see it."""
+        return path.removeprefix(self.root).lstrip("/")
 
 
-def recipe_for(settings: Settings, root: str) -> Recipe:
+def reader_use(mime: str, version: str = "") -> str:
+    """For a row's `uses`. A container may claim any text as a member's type, and the slash marks a type."""
+    mime = mime if "/" in mime else UNKNOWN
+    return f"{quote(mime, '/+', errors='replace')}={version or reader_version(mime)}"
+
+
+def depends_on_path(row: Row) -> bool:
+    """Whether the same content might give another reading in another place."""
+    return bool(row.skipped) or f"{Use.PASSWORDS}=" in row.uses
+
+
+def recipe_for(settings: Settings, root: str, watched: Sequence[str] = ()) -> Recipe:
     options = Options(
         pdf_engine=PdfEngine(settings.pdf_engine or PdfEngine.PDFIUM),
         html=_html_options(settings),
         ocr_always=settings.ocr == Ocr.ALWAYS,
+        ocr_is_off=settings.ocr == Ocr.NEVER,
         ocr_language="+".join(re.findall(r"[^\s+,]+", settings.ocr_language or "")) or Options.ocr_language,
         max_text=settings.max_text or MAX_TEXT,
     )
@@ -62,7 +88,8 @@ def recipe_for(settings: Settings, root: str) -> Recipe:
         Use.PDF_ENGINE: options.pdf_engine.value,
         Use.HTML: (options.html.metatags, options.html.select, sorted(options.html.capture.items())),
         Use.OCR_ALWAYS: options.ocr_always,
-        Use.OCR_LANGUAGE: options.ocr_language,
+        Use.OCR_OFF: options.ocr_is_off,
+        Use.TIKA: find_spec("iscc_tika") is not None,
         Use.PASSWORDS: passwords_version(settings.passwords),
         Use.PATTERNS: (list(settings.include or ()), list(settings.exclude or ()), bool(settings.hidden)),
         Use.MAX_FILE_SIZE: max_file_size,
@@ -70,13 +97,14 @@ def recipe_for(settings: Settings, root: str) -> Recipe:
     }
     return Recipe(
         root=root,
-        rules=Rules(settings),
+        rules=Rules(settings, watched),
         options=options,
         fields=fields,
         max_file_size=max_file_size,
         follow_links=bool(settings.follow_links),
-        version=_digest((READER_VERSION, sorted(fields.constants.items()), sorted(fields.keys.items()))),
-        versions={use: _digest(value) for use, value in values.items()},
+        # Stored rows have this value, so its form must stay.
+        fields_version=version_of((1, sorted(fields.constants.items()), sorted(fields.keys.items()))),
+        versions={use: version_of(value) for use, value in values.items()},
     )
 
 
@@ -96,7 +124,3 @@ def _html_options(settings: Settings) -> HtmlOptions:
         for selector in (selector for selectors in html.capture.values() for selector in selectors):
             check_selector(selector, capture=True)
     return html
-
-
-def _digest(value: object) -> str:
-    return hashlib.sha256(ascii(value).encode()).hexdigest()[:8]

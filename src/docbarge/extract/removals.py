@@ -1,12 +1,21 @@
 """Which records go, because their files are no longer in the archive."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator
+from enum import Enum, auto
 
 from docbarge.extract.archive import Archive
-from docbarge.extract.plan.absences import Absence
 from docbarge.extract.plan.holdings import Plan
+from docbarge.extract.rules import LeftOut
 from docbarge.parts.deletions import DeletionLimit
 from docbarge.records import read_exactly
+
+
+class Why(Enum):
+    LEFT_OUT = auto()  # it is excluded or hidden
+    NOT_INCLUDED = auto()
+    MOVED = auto()
+    UNKNOWN = auto()
 
 
 class Removals:
@@ -22,25 +31,35 @@ class Removals:
             f"{read_exactly(mount)}/" for mount in archive.marker.mounts if not plan.has_files_under(mount)
         )
         self._empty_mounts = () if limit.force else tuple(mounts)
-        unexplained = sum(not explained for _, explained in self.gone())
+        counts = Counter(why for _, why in self.gone())
+        unexplained = counts[Why.UNKNOWN]
         self._too_many = bool(unexplained) and limit.holds_back(unexplained, plan.counts.recorded())
-        self.held_back = sum(self._holds_back(*gone) for gone in self.gone()) if unexplained else 0
+        # --include is easily taken for "only these today", so what it would remove always needs force.
+        self._keeps_not_included = not (limit.force or limit.percent >= 100)
+        self.narrowed = plan.narrowed()
+        if not self._keeps_not_included:
+            plan.distrust(self.narrowed)
+            self.narrowed = []
+        self.not_included = len(self.narrowed) + (counts[Why.NOT_INCLUDED] if self._keeps_not_included else 0)
+        self.held_back = len(self.narrowed) + (
+            sum(self.holds_back(*gone) for gone in self.gone()) if counts else 0
+        )
 
-    def gone(self) -> Iterator[tuple[Absence, bool]]:
-        """Each file that is certainly not there, and whether a rule or a move explains it."""
+    def gone(self) -> Iterator[tuple[str, Why]]:
+        """Each recorded file that is certainly not there, or is now left out."""
         for absence in self._plan.absences.absent():
-            if self._archive.rules.leave_out_path(self._archive.relative(absence.source)):
-                yield Absence(absence.source, moved=False), True
+            if reason := self._archive.rules.leave_out_path(self._archive.relative(absence.source)):
+                yield absence.source, Why.NOT_INCLUDED if reason is LeftOut.NOT_INCLUDED else Why.LEFT_OUT
             elif not self._out_of_sight(absence.source):
-                yield absence, absence.moved
+                yield absence.source, Why.MOVED if absence.moved else Why.UNKNOWN
 
     def sources(self, *, moves: bool = True) -> Iterator[str]:
         """The files to remove. A run that stops early leaves moves, whose new paths it may not have read."""
-        for absence, explained in self.gone():
-            if not self._holds_back(absence, explained) and (moves or not absence.moved):
-                yield absence.source
+        for source, why in self.gone():
+            if not self.holds_back(source, why) and (moves or why is not Why.MOVED):
+                yield source
 
-    def _holds_back(self, absence: Absence, explained: bool) -> bool:
-        return not explained and (
-            self._too_many or read_exactly(absence.source).startswith(self._empty_mounts)
-        )
+    def holds_back(self, source: str, why: Why) -> bool:
+        if why is Why.NOT_INCLUDED:
+            return self._keeps_not_included
+        return why is Why.UNKNOWN and (self._too_many or read_exactly(source).startswith(self._empty_mounts))

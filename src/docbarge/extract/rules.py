@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Sequence
 from enum import StrEnum
 from functools import cache
+from itertools import accumulate
 from typing import TYPE_CHECKING
 
 from docbarge.errors import UsageError
@@ -60,7 +61,8 @@ class Patterns:
 
 
 class Rules:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, watched: Sequence[str] = ()) -> None:
+        self._watched = Patterns(watched)
         self._hidden = bool(settings.hidden)
         self._include = Patterns(settings.include or ())
         self._exclude = Patterns(settings.exclude or ())
@@ -68,11 +70,12 @@ class Rules:
         self._chooses_members = not all(map(_CONTAINER.search, settings.include or ()))
         # A mailbox often has no suffix, and is named as a folder is.
         self._whole = Patterns([text for text in settings.include or () if not _SUFFIX.search(text)])
-        self.excluded_any = False
+        self.has_include = bool(self._include)
+        self.watched_matched = False  # whether one of the `watched` exclusions has left out a file or folder
 
     def leave_out(self, relative: str, *, is_folder: bool) -> LeftOut | None:
-        if self._exclude.match(relative + "/" if is_folder else relative):
-            self.excluded_any = True
+        if self._exclude.match(path := relative + "/" if is_folder else relative):
+            self.watched_matched = self.watched_matched or self._watched.match(path)
             return LeftOut.EXCLUDED_FOLDER if is_folder else LeftOut.EXCLUDED
         if self._hides(relative.rpartition("/")[2]):
             return LeftOut.HIDDEN_FOLDER if is_folder else LeftOut.HIDDEN
@@ -82,13 +85,24 @@ class Rules:
 
     def leave_out_member(self, container: str, name: str, *, integral: bool) -> LeftOut | None:
         relative = f"{container}{INSIDE}{name}"
-        if self._exclude.covers(relative):
+        if self.excludes(relative):
             return LeftOut.EXCLUDED
         if integral:
             return None
         if any(self._hides(part) for part in name.split("/") if part not in (".", "..")):
             return LeftOut.HIDDEN
         return None if self._includes_member(relative) else LeftOut.NOT_INCLUDED
+
+    def leave_out_member_path(self, relative: str, *, integral: bool) -> LeftOut | None:
+        container, _, name = relative.rpartition(INSIDE)
+        return self.leave_out_member(container, name, integral=integral)
+
+    def excludes(self, relative: str) -> bool:
+        """Whether a file or member is excluded, or any container that holds it."""
+        if not self._exclude:
+            return False
+        paths = accumulate(relative.split(INSIDE), lambda container, name: container + INSIDE + name)
+        return any(map(self._exclude.covers, paths))
 
     def _includes_member(self, relative: str) -> bool:
         if not self._chooses_members or self._include.match(relative):
@@ -98,13 +112,12 @@ class Rules:
     def _hides(self, name: str) -> bool:
         return not self._hidden and (name.startswith((".", "~$")) or name.lower() in _SYSTEM_NAMES)
 
-    def leave_out_path(self, relative: str) -> bool:
-        """Whether a file, or any folder above it, is left out."""
+    def leave_out_path(self, relative: str) -> LeftOut | None:
+        """Why a file, or any folder above it, is left out."""
         names = relative.split("/")
-        return any(
-            self.leave_out("/".join(names[:depth]), is_folder=depth < len(names))
-            for depth in range(1, len(names) + 1)
-        )
+        depths = range(1, len(names) + 1)
+        reasons = (self.leave_out("/".join(names[:depth]), is_folder=depth < len(names)) for depth in depths)
+        return next(filter(None, reasons), None)
 
 
 def as_patterns(typed: Sequence[str] | None, archive: str) -> list[str] | None:
@@ -128,6 +141,10 @@ def as_patterns(typed: Sequence[str] | None, archive: str) -> list[str] | None:
             ):
                 patterns.append("/" + re.sub(r"[\\*?\[\] ]", r"\\\g<0>", relative))
     return list(dict.fromkeys(patterns))
+
+
+def is_among(pattern: str, patterns: Sequence[str]) -> bool:
+    return _folded(pattern) in map(_folded, patterns)
 
 
 def _within(archive: str, path: str) -> str:

@@ -28,7 +28,7 @@ class Delivery:
 
     # Parts in the record folder that nothing names yet: the file, its side file and its size.
     parts: list[tuple[str, str, int]] = field(default_factory=list)
-    written: int = 0  # files
+    results: dict[str, int] = field(default_factory=dict)  # the files that were written, by `Result`
     failures: int = 0
     kept: list[tuple[str, str]] = field(default_factory=list)  # files whose old records stand, and why
     vanished: list[str] = field(default_factory=list)

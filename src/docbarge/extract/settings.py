@@ -1,7 +1,7 @@
 """What a user can choose about extraction."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from enum import StrEnum
 from typing import Any
@@ -28,7 +28,7 @@ class Settings:
     """What shapes records. A record folder remembers these, and None keeps the remembered value."""
 
     include: Sequence[str] | None = None
-    exclude: Sequence[str] | None = None
+    exclude: Sequence[str] | None = None  # added to the remembered ones; "" lifts them all
     hidden: bool | None = None
     follow_links: bool | None = None
     path_prefix: str | None = None  # recorded in place of the archive's own path
@@ -43,15 +43,12 @@ class Settings:
     capture: Sequence[str] | None = None  # NAME=CSS
     max_file_size: int | None = None  # bytes; 0 for no limit
     max_text: int | None = None  # bytes
+    drop_exclude: Sequence[str] | None = None  # remembered exclusions to lift
 
     def __post_init__(self) -> None:
         for name, value in vars(self).items():
             if value is not None:
                 object.__setattr__(self, name, _checked(name, value))
-
-    def over(self, remembered: Mapping[str, Any]) -> "Settings":
-        known = {name: remembered.get(name) for name in asdict(self)}
-        return Settings(**known | self.chosen())
 
     def chosen(self) -> dict[str, Any]:
         """As JSON gives them back."""

@@ -45,7 +45,7 @@ def extract_to_stream(
             survey.plan.hold(0, (row for _, row in outcome))
 
         survey.walk()
-        survey.summary.read = survey.read(survey.choose(limits), recipe, limits, take, output.flush)
+        survey.summary.read = survey.read(survey.choose(limits), recipe, limits, take, output.flush).total()
         return survey.sum_up()
 
 

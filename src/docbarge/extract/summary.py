@@ -14,18 +14,22 @@ class ExtractSummary:
 
     archive: str
     records: str
+    options: list[str] = field(default_factory=list)  # that are in force, as they would be typed
+    changes: list[str] = field(default_factory=list)  # that this run made to them
     files: int = 0
     members: int = 0
     read: int = 0
-    moved: int = 0  # to another folder, and so not read again
-    unchanged: int = 0
+    moved: int = 0  # or copied: the content was known from another path, and so not read again
+    unchanged: int = 0  # in content
+    restamped: int = 0  # given other own fields, or rid of excluded members, without being opened
     kept: int = 0  # not seen or not readable today, so the old record stands
     pending: int = 0  # left for the next run by the time limit
     ocr_read: int = 0  # files that went through the second pass
     ocr_is_off: bool = False
     ocr_lacks: str = ""  # what to install, if scans wait for it
     removed: int = 0
-    held_back: int = 0  # of `kept`: gone, but too many to delete without force
+    held_back: int = 0  # files whose records would go with force
+    not_included: int = 0  # of those, because --include no longer takes them or some of their members
     statuses: dict[str, int] = field(default_factory=dict)
     unsupported: dict[str, int] = field(default_factory=dict)
     left_out: dict[str, int] = field(default_factory=dict)

@@ -3,6 +3,7 @@
 import math
 import os
 import time
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, suppress
 from functools import cached_property
@@ -12,6 +13,7 @@ from typing import NamedTuple
 from docbarge.errors import DocbargeError
 from docbarge.extract.archive import Archive
 from docbarge.extract.contents import open_file
+from docbarge.extract.known import KnownTable
 from docbarge.extract.plan.holdings import Plan
 from docbarge.extract.pool import read_files
 from docbarge.extract.recipe import Recipe
@@ -42,7 +44,7 @@ class Survey:
 
     def __init__(self, archive: Archive, place: str, reporter: Reporter, *, is_remote: bool = False) -> None:
         self.plan = Plan(archive)
-        self.summary = ExtractSummary(escaped(archive.root), escaped(place))
+        self.summary = ExtractSummary(escaped(archive.root), escaped(place), archive.options, archive.changes)
         self._archive, self._reporter = archive, reporter
         self._is_remote = is_remote  # other machines read the files
         self._walk = archive.walk()
@@ -52,7 +54,7 @@ class Survey:
         self.plan.close()
 
     def load(self, parts: Iterable[tuple[Part, Iterable[Row]]]) -> None:
-        self.plan.load(parts, lambda: self._can_ocr)
+        self.plan.load(parts)
 
     def walk(self) -> None:
         with self._reporter.step("Finding files", "files") as progress:
@@ -81,16 +83,20 @@ class Survey:
 
     def choose(self, limits: Limits) -> Round:
         """The files that are new or changed."""
-        ocr_follows = bool(self.plan.counts.waiting_scans()) and self._can_ocr
+        ocr_follows = self.plan.counts.wants_ocr() and self._can_ocr
         count, work = self.plan.todo.choose(limits, ocr_follows=ocr_follows)
-        self.summary.unchanged = self.plan.counts.totals()[0] - count - self.summary.moved
+        self.summary.unchanged = self.plan.counts.totals()[0] - count
         return Round("Reading", count, work)
 
     def choose_scans(self, limits: Limits) -> Round:
         """The files that wait for OCR, if it can run."""
-        if self.summary.pending or not (self.plan.counts.waiting_scans() and self._can_ocr):
+        if self.summary.pending or not (self.plan.counts.wants_ocr() and self._can_ocr):
             return Round("OCR", 0, 0)
         return Round("OCR", *self.plan.todo.choose_scans(limits))
+
+    def choose_copies(self, limits: Limits) -> Round:
+        """The files that hold a copy of a scan that another file has just had read."""
+        return Round("Copying text from OCR", *self.plan.todo.choose_copies(limits))
 
     @cached_property
     def _can_ocr(self) -> bool:
@@ -107,15 +113,14 @@ class Survey:
         limits: Limits,
         take: Callable[[Outcome], None],
         tick: Callable[[], None] = lambda: None,
-    ) -> int:
-        """Read the files that were chosen last. Gives the number of outcomes that were taken."""
-        if not chosen.files:
-            return 0
-        self.summary.pending, written = chosen.files, 0
+        known: KnownTable | None = None,
+    ) -> Counter[str]:
+        """Read the files that were chosen last. Counts the outcomes that were taken, by result."""
+        self.summary.pending, results = chosen.files, Counter[str]()
         tasks = takewhile(lambda _: self._may_begin(limits), self.plan.todo.tasks(recipe))
         with (
             self._reporter.step(chosen.name, "files", chosen.files, chosen.work) as progress,
-            closing(read_files(tasks, limits)) as batches,
+            closing(read_files(tasks, limits, known)) as batches,
         ):
             for outcomes in batches:
                 for outcome in outcomes:
@@ -126,10 +131,10 @@ class Survey:
                         self.unreachable(outcome.task.file, outcome.row.error)
                     else:
                         take(outcome)
-                        written += 1
+                        results[outcome.result] += 1
                     progress.advance(failures=outcome.has_failed, work=outcome.task.work)
                 tick()
-        return written
+        return results
 
     def delegate(
         self,
@@ -139,12 +144,11 @@ class Survey:
         runner: Runner,
         records: Store,
         adopt: Callable[[str, str, int], None],
-    ) -> int:
+    ) -> Counter[str]:
         """As `read`, on other machines. They write the parts, and `adopt` is told of each."""
-        self.summary.pending, written = chosen.files, 0
+        self.summary.pending, results = chosen.files, Counter[str]()
 
         def deliver(delivery: Delivery) -> None:
-            nonlocal written
             for file in delivery.vanished:
                 self._require_gone(file)
             for part in delivery.parts:
@@ -153,8 +157,10 @@ class Survey:
                 self.unreachable(file, error)
             self._walk.left_out[LeftOut.VANISHED] += len(delivery.vanished)
             self.summary.ocr_lacks = self.summary.ocr_lacks or delivery.ocr_lacks
-            files = delivery.written + len(delivery.kept) + len(delivery.vanished) + delivery.left
-            self.summary.pending, written = self.summary.pending - files, written + delivery.written
+            written = sum(delivery.results.values())
+            files = written + len(delivery.kept) + len(delivery.vanished) + delivery.left
+            self.summary.pending -= files
+            results.update(delivery.results)
             progress.advance(files, failures=delivery.failures, work=delivery.work)
 
         if chosen.files and self._may_begin(limits):
@@ -162,7 +168,7 @@ class Survey:
             with self._reporter.step(chosen.name, "files", chosen.files, chosen.work) as progress:
                 work = Assignment(tasks, chosen.work, recipe, limits, deadline, records, self._reporter)
                 runner.read(work, deliver)
-        return written
+        return results
 
     def _require_gone(self, file: str) -> None:
         with suppress(OSError), open_file(self._archive.recipe, file, is_wanted=lambda head: False):
@@ -188,12 +194,11 @@ class Survey:
         left_out = self._walk.left_out + self.plan.counts.members_left_out()
         summary.left_out = {reason.value: count for reason, count in sorted(left_out.items())}
         if any(archive.given.exclude or ()) and not (
-            archive.rules.excluded_any or left_out[LeftOut.EXCLUDED_MEMBER]
+            archive.rules.watched_matched or left_out[LeftOut.EXCLUDED_MEMBER]
         ):
             self._reporter.problem("--exclude matched nothing. Patterns start from the archive's own folder.")
-        wants_ocr = self.plan.has_outdated_ocr or self.plan.counts.waiting_scans()
         summary.ocr_is_off = archive.ocr_is_off
-        summary.ocr_lacks = self._why_no_ocr() if wants_ocr else ""
+        summary.ocr_lacks = self._why_no_ocr() if self.plan.counts.wants_ocr() else ""
         unread = self.plan.counts.unread(unread_statuses(ocr_is_off=archive.ocr_is_off), FIRST_UNREAD)
         summary.first_unread = [UnreadFile(shown(row.path), row.status, row.error) for row in unread]
         summary.seconds = round(time.monotonic() - self._began, 2)

@@ -3,9 +3,9 @@
 import pickle
 import tempfile
 import weakref
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from enum import IntEnum
+from enum import Enum, IntEnum, StrEnum, auto
 from typing import IO, NamedTuple
 
 from docbarge.extract.reading import Cause
@@ -29,12 +29,28 @@ class Held(IntEnum):
     SAME = 3
 
 
+class Result(StrEnum):
+    """How a file got its records."""
+
+    READ = "read"
+    MOVED = "moved"  # from a reading of the same content at another path
+    UNCHANGED = "unchanged"  # from its own earlier reading
+
+
+class Retry(Enum):
+    """How a document is tried again after it has ended a worker."""
+
+    WITHOUT_OCR = auto()
+    WITHOUT_READER = auto()  # only an earlier reading of its content is looked for
+    NONE = auto()
+
+
 class Fault(NamedTuple):
     """What ended a worker."""
 
     cause: Cause
     detail: str
-    in_ocr: bool = False  # so the document may still be read without
+    retry: Retry
 
 
 @dataclass(frozen=True)
@@ -46,11 +62,13 @@ class Task:
     path: str  # what to record
     size: int
     modified: int
-    stamp: str = ""
+    changed: int | None = None  # the inode's change time
     attempts: int = 0
     limits: str = ""
     scans: int = 0
     held: Held = Held.NOTHING
+    checksum: str = ""  # in its present row
+    deferred: Collection[str] = ()  # the checksums of scans in it whose OCR another file's task does
     # Of earlier tries in this run, by the document's number: 0 for the file, then its members as they come.
     faults: Mapping[int, Fault] = field(default_factory=dict)
 
@@ -64,6 +82,7 @@ class Outcome:
 
     def __init__(self, task: Task, entries: Iterable[Entry] = ()) -> None:
         self.task = task
+        self.is_reused = False  # the whole file's reading was known
         self._latest: list[Entry] = []
         self._bytes = self._spilled = 0
         self._spool: IO[bytes] | None = None
@@ -93,6 +112,12 @@ class Outcome:
     @property
     def row(self) -> Row:
         return self._latest[-1][1]
+
+    @property
+    def result(self) -> Result:
+        if not self.is_reused:
+            return Result.READ
+        return Result.UNCHANGED if self.row.checksum == self.task.checksum else Result.MOVED
 
     @property
     def has_failed(self) -> bool:

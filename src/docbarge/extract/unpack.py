@@ -1,9 +1,10 @@
-"""Reading one file, and its members to any depth."""
+"""Reading one file, and its members to any depth. Content that has been read before is not read again."""
 
 import os
 import tempfile
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import BinaryIO, cast
 
 from docbarge.extract import kinds
@@ -12,14 +13,19 @@ from docbarge.extract.board import Board
 from docbarge.extract.bounds import as_partial, bounded, text_bytes
 from docbarge.extract.contents import NoLongerAFile, checksum, open_file
 from docbarge.extract.context import Context, Member, Use
-from docbarge.extract.describe import Account, describe, describe_failure, item_of
-from docbarge.extract.formats import as_reading, read_document, without_reader
-from docbarge.extract.items import INSIDE, Item
-from docbarge.extract.reading import Cause, Failure, Reading
+from docbarge.extract.describe import CHECKSUM_DIGITS, Account, describe, describe_failure, item_of
+from docbarge.extract.formats import as_reading, read_as, read_document, without_reader
+from docbarge.extract.items import INSIDE, Item, shown_name
+from docbarge.extract.known import Known, KnownReadings, StaleTable
+from docbarge.extract.reading import Cause, Failure, OcrPage, Reading
+from docbarge.extract.recipe import reader_use
+from docbarge.extract.restamp import relocate
+from docbarge.extract.reuse import Reuse
 from docbarge.extract.rules import LeftOut
-from docbarge.extract.task import Entry, Task
+from docbarge.extract.task import Entry, Retry, Task
 from docbarge.extract.twins import Twins
 from docbarge.extract.walk import has_vanished, reason_of
+from docbarge.parts.rows import Row
 from docbarge.records import Status
 
 _HEAD = 64 << 10
@@ -32,22 +38,32 @@ _RAISE_LIMIT = "raise --max-file-size"
 _DAMAGED = Reading.failure(Cause.CORRUPT, "it cannot be unpacked")
 
 
-def read_file(task: Task, emit: Callable[[Entry], None], board: Board, twins: Twins) -> None:
-    """Give each record to `emit`, the file's own last. A file that has vanished gives none."""
+def read_file(
+    task: Task,
+    emit: Callable[[Entry], None],
+    board: Board,
+    twins: Twins,
+    known: KnownReadings = KnownReadings(),
+) -> bool:
+    """Give each record to `emit`, the file's own last. A file that has vanished gives none.
+
+    Says whether the records were made from a stored reading of the whole file.
+    """
 
     def is_wanted(head: bytes) -> bool:
         return task.size <= task.recipe.max_file_size and not kinds.is_no_document(head, task.path)
 
     try:
         with open_file(task.recipe, task.file, board.beat, is_wanted) as file:
-            if not task.recipe.store and not _is_as_seen(task, os.fstat(file.fileno())):
-                task = replace(task, stamp="")  # so the next run reads it again
-            _Unpacking(task, emit, board, twins).read(file)
+            if not task.recipe.store and not _is_as_seen(task, found := os.fstat(file.fileno())):
+                task = replace(task, size=found.st_size, modified=found.st_mtime_ns // 1000, changed=None)
+            return _Unpacking(task, file, emit, board, twins, known).read()
     except OSError as error:
-        if isinstance(error, NoLongerAFile) or has_vanished(task.file, error):
-            return
-        (entry,) = describe_failure(task, Cause.UNREADABLE, reason_of(error))
-        emit(entry)
+        if not (isinstance(error, NoLongerAFile) or has_vanished(task.file, error)):
+            emit(*describe_failure(task, Cause.UNREADABLE, reason_of(error)))
+    except StaleTable:
+        emit(*describe_failure(task, Cause.UNREADABLE, "its stored reading went away while it was copied"))
+    return False
 
 
 def _is_as_seen(task: Task, found: os.stat_result) -> bool:
@@ -56,70 +72,174 @@ def _is_as_seen(task: Task, found: os.stat_result) -> bool:
 
 
 class _Unpacking:
-    def __init__(self, task: Task, emit: Callable[[Entry], None], board: Board, twins: Twins) -> None:
-        self._task, self._recipe, self._emit, self._board, self._twins = task, task.recipe, emit, board, twins
-        self._account, self._allowance = Account(), Allowance(task.size)
+    def __init__(
+        self,
+        task: Task,
+        file: BinaryIO,
+        emit: Callable[[Entry], None],
+        board: Board,
+        twins: Twins,
+        known: KnownReadings,
+    ) -> None:
+        self._task, self._recipe, self._file, self._emit = task, task.recipe, file, emit
+        self._board, self._twins, self._known = board, twins, known
+        self._as_opened = self._size_and_date()
+        self._allowance = Allowance(task.size)
         self._members = 0
         self._shortfalls: dict[str, str] = {}  # by a container's id: why members of it have no record
+        self._recognised: dict[str, dict[int, OcrPage]] = {}  # by checksum, for copies within this file
         self._stop: Exception | None = None
+        self._is_reused = False
 
-    def read(self, file: BinaryIO) -> None:
+    def read(self) -> bool:
         item = item_of(self._task)
-        mime = kinds.type_of(file, item.path)
-        reading, digest = without_reader(mime), ""
-        if reading is None and self._is_too_large(self._task.size):
-            reading = Reading.failure(Cause.TOO_LARGE, _RAISE_LIMIT, mime)
-        if reading is None:
-            digest = checksum(file, self._board.beat)
-            reading = self._read(item, 0, file, digest, mime)
-        if self._stop:
-            raise self._stop
-        self._emit(describe(self._task, item, reading, digest, self._account))
+        mime = kinds.type_of(self._file, item.path)
+        if reading := without_reader(mime):
+            self._record(item, reading)
+        elif self._task.size > self._recipe.max_file_size:
+            self._record_failure(item, Reading.failure(Cause.TOO_LARGE, _RAISE_LIMIT, mime))
+        else:
+            self._read(item, 0, self._file, mime)
+        return self._is_reused
 
     def _read(
-        self, item: Item, number: int, file: BinaryIO, digest: str, mime: str, charset: str = ""
-    ) -> Reading:
-        fault, account = self._task.faults.get(number), self._account
+        self,
+        item: Item,
+        number: int,
+        file: BinaryIO,
+        mime: str,
+        charset: str = "",
+        damage: Reading | None = None,
+    ) -> Row:
+        """Record a document, after its members. With `damage`, the file holds only the document's start."""
+        digest, fault = checksum(file, self._board.beat), self._task.faults.get(number)
+        may_ocr = self._recipe.may_ocr and digest[:CHECKSUM_DIGITS] not in self._task.deferred
+        account, found = Account(), [] if damage else self._known.find(digest, item.id)
+        context = self._context(item, number, account, mime, charset, may_ocr=may_ocr and not fault)
+        reuse = Reuse(self._known, self._recipe, item, read_as(context), context.may_ocr, self._board.beat)
+        if fault and fault.retry is Retry.WITHOUT_READER:
+            if known := reuse.outdated(found):
+                return self._copy_reading(item, known._replace(row=known.row._replace(attempts=1)))
+            return self._record_failure(item, Reading.failure(fault.cause, fault.detail, mime))
+        if not fault and (known := reuse.current(found)) and self._pay_for(known):
+            return self._copy_reading(item, known)
+
+        version = self._recipe.options.ocr_version
+        context.earlier_ocr = self._known.ocr(found, version) | self._recognised.get(digest, {})
+        reading, is_steady = self._read_once(item, file, digest, context)
+        if self._stop:
+            raise self._stop
+        account.uses |= {reader_use(mime), *self._recipe.spell(context.uses)}
+        account.ocr |= context.ocr_versions
+        account.largest = max(account.largest, item.size or 0)
+        account.longest = max(account.longest, text_bytes(reading))
+        account.read_as = reuse.read_as
+        if may_ocr and (reading.scans or context.ocr_versions - {version}):  # OCR was due, and has not worked
+            account.may_pass = True
+        if fault and reading.scans:
+            reading = replace(reading, error=f"{reading.error}; OCR failed: {fault.cause}: {fault.detail}")
+        if why := self._shortfalls.pop(item.id, ""):  # the limits are those of this outer file
+            reading, account.read_as = as_partial(reading, why), ""
+        if damage:  # what came before it is worth having, if it holds any text
+            reading = as_partial(reading, damage.error) if text_bytes(reading) else damage
+        if not is_steady:
+            self._task = replace(self._task, changed=None)
+        return self._record(item, reading, digest if is_steady and not damage else "", account)
+
+    def _context(
+        self, item: Item, number: int, account: Account, mime: str, charset: str, *, may_ocr: bool
+    ) -> Context:
         context = Context(
             type=mime,
             name=item.path.rpartition("/")[2],
             charset=charset,
             options=self._recipe.options,
-            may_ocr=self._recipe.may_ocr and not fault,
-            known_passwords=lambda: self._recipe.passwords.to_try(self._relative(item)),
+            may_ocr=may_ocr,
+            known_passwords=lambda: self._recipe.passwords.to_try(self._recipe.relative(item.path)),
             beat=self._board.beat,
             cores=self._board.cores,
         )
-        context.take = lambda member: self._take(item, number, context, member)
-        reading, uses, length = self._read_once(file, digest, context)
-        account.uses |= uses
-        account.largest, account.longest = max(account.largest, item.size or 0), max(account.longest, length)
-        if fault and reading.scans:
-            account.may_pass = True
-            reading = replace(reading, error=f"{reading.error}; OCR failed: {fault.cause}: {fault.detail}")
-        return as_partial(reading, why) if (why := self._shortfalls.pop(item.id, "")) else reading
+        context.take = partial(self._take, item, number, context, account)
+        context.admits = partial(self._admits, item, context, account)
+        return context
 
-    def _read_once(self, file: BinaryIO, digest: str, context: Context) -> tuple[Reading, set[Use], int]:
-        key = digest, context.type, context.charset, context.may_ocr
-        if known := self._twins.recall(key):
-            return known
+    def _read_once(self, item: Item, file: BinaryIO, digest: str, context: Context) -> tuple[Reading, bool]:
+        """The reading, and whether it is certainly one of the content that has this checksum."""
+        key = digest, read_as(context), context.may_ocr
+        if twin := self._twins.recall(key):
+            reading, context.uses, context.ocr_versions = twin
+            return reading, True
         reading = bounded(read_document(file, context), context.max_text)
-        found = reading, context.uses | ({Use.MAX_TEXT} if reading.cut else set()), text_bytes(reading)
+        context.uses.update([Use.MAX_TEXT] if reading.cut else [])
+        if not item.container and self._has_changed(digest):  # a member is read from a copy
+            return reading, False
+        if reading.ocr:
+            self._recognised[digest] = dict(reading.ocr)
         # Members and passwords go by the path.
         if reading.status != Status.FAILED and context.uses.isdisjoint((Use.PATTERNS, Use.PASSWORDS)):
-            self._twins.keep(key, *found)
-        return found
+            self._twins.keep(key, (reading, context.uses, context.ocr_versions), text_bytes(reading))
+        return reading, True
 
-    def _take(self, container: Item, number: int, context: Context, member: Member) -> bool:
+    def _size_and_date(self) -> tuple[int, int] | None:
+        """None for a file from HDFS, which is read from a copy."""
+        found = None if self._recipe.store else os.fstat(self._file.fileno())
+        return found and (found.st_size, found.st_mtime_ns)
+
+    def _has_changed(self, digest: str) -> bool:
+        """Dates alone would not do: they are coarse on some file systems, and cached on shares."""
+        if self._as_opened is None:
+            return False
+        with open(self._file.fileno(), "rb", buffering=0, closefd=False) as unbuffered:
+            now = checksum(cast(BinaryIO, unbuffered), self._board.beat)
+        return now != digest or self._size_and_date() != self._as_opened
+
+    def _pay_for(self, known: Known) -> bool:
+        """Stored members count against the limits too, or copies of a known container could flood a run."""
+        if self._members + known.row.members > self._allowance.members:
+            return False
+        try:
+            self._allowance.spend(known.bytes_of_members)
+        except Failure:
+            return False
+        return True
+
+    def _copy_reading(self, item: Item, known: Known) -> Row:
+        for entry in relocate(self._task, item, known.row, partial(self._known.entries, known)):
+            self._board.beat()
+            self._emit(entry)
+        self._members += known.row.members
+        self._is_reused = not item.container
+        return entry[1]
+
+    def _record(self, item: Item, reading: Reading, digest: str = "", account: Account | None = None) -> Row:
+        entry = describe(self._task, item, reading, digest, account or Account())
+        self._emit(entry)
+        return entry[1]
+
+    def _record_failure(self, item: Item, reading: Reading) -> Row:
+        uses = self._recipe.spell([Use.MAX_FILE_SIZE] if reading.error.endswith(_RAISE_LIMIT) else [])
+        return self._record(item, reading, "", Account({reader_use(reading.type), *uses}))
+
+    def _admits(self, item: Item, context: Context, account: Account, name: str) -> bool:
+        context.uses.add(Use.PATTERNS)
+        name = shown_name(name)
+        if self._recipe.rules.excludes(self._recipe.relative(item.path) + INSIDE + name):
+            account.skipped += 1
+            account.excluded += 1
+            return False
+        account.embedded[name] = None
+        return True
+
+    def _take(self, container: Item, number: int, context: Context, account: Account, member: Member) -> bool:
         context.uses.add(Use.PATTERNS)
         item = container.next_member(member)
         name = item.path.removeprefix(container.path + INSIDE)
         # Only a zip can pass over a member without unpacking it.
         passable = kinds.family_of(context.type) is kinds.Family.ZIP
-        rules = self._recipe.rules
-        if reason := rules.leave_out_member(self._relative(container), name, integral=member.integral):
-            self._account.skipped += 1
-            self._account.excluded += reason is LeftOut.EXCLUDED
+        rules, relative = self._recipe.rules, self._recipe.relative(container.path)
+        if reason := rules.leave_out_member(relative, name, integral=member.integral):
+            account.skipped += 1
+            account.excluded += reason is LeftOut.EXCLUDED
             self._board.beat()
             try:
                 self._allowance.spend(0 if passable else member.size or 0)
@@ -133,36 +253,33 @@ class _Unpacking:
         self._members += 1
         self._board.turn_to(self._members)
         try:
-            item, reading, digest = self._read_member(item, member)
-            self._emit(describe(self._task, item, reading, digest, self._account))
+            account.add_member(row := self._read_member(item, member))
         except Exception as error:  # the container's reader would take it for damage
             self._stop = error
         self._board.turn_to(number)
-        if self._stop or reading.error != _EXPANDED:
+        if self._stop or row.error != _EXPANDED:
             return not self._stop
         self._fall_short(container, _OVERGROWN)
         return passable
 
-    def _read_member(self, item: Item, member: Member) -> tuple[Item, Reading, str]:
+    def _read_member(self, item: Item, member: Member) -> Row:
         number, mime = self._members, member.type or kinds.type_by_name(member.name)
-        if (fault := self._task.faults.get(number)) and not fault.in_ocr:
-            return item, Reading.failure(fault.cause, fault.detail, mime), ""
+        if (fault := self._task.faults.get(number)) and fault.retry is Retry.NONE:
+            return self._record_failure(item, Reading.failure(fault.cause, fault.detail, mime))
         with tempfile.SpooledTemporaryFile(_IN_MEMORY) as spool:
             file, damage = cast(BinaryIO, spool), None
             try:
-                if no_document := self._copy(member, file):
-                    return item, Reading(Status.UNSUPPORTED, type=no_document), ""
+                no_document = self._copy(member, file)
             except Exception as error:
-                damage = replace(as_reading(error, _DAMAGED), type=mime)
+                no_document, damage = "", replace(as_reading(error, _DAMAGED), type=mime)
                 if not (file.tell() and damage.error.startswith(Cause.CORRUPT)):
-                    return item, damage, ""
-            item, digest = replace(item, size=file.tell()), checksum(file, self._board.beat)
-            mime = kinds.type_of(file, member.name, member.type)
-            reading = without_reader(mime) or self._read(item, number, file, digest, mime, member.charset)
-        if damage is None:
-            return item, reading, digest
-        # What came before the damage is worth having, if it holds any text.
-        return item, as_partial(reading, damage.error) if text_bytes(reading) else damage, ""
+                    return self._record_failure(item, damage)
+            if no_document:
+                return self._record(item, Reading(Status.UNSUPPORTED, type=no_document))
+            item, mime = replace(item, size=file.tell()), kinds.type_of(file, member.name, member.type)
+            if not (reading := without_reader(mime)):
+                return self._read(item, number, file, mime, member.charset, damage)
+            return self._record(item, damage or reading, "" if damage else checksum(file, self._board.beat))
 
     def _copy(self, member: Member, spool: BinaryIO) -> str:
         """Stops early, and gives the member's type, if its start shows that it is no document."""
@@ -180,14 +297,9 @@ class _Unpacking:
                     if mime := kinds.is_no_document(spool.read(_HEAD), member.name, member.type):
                         return mime
                     spool.seek(0, os.SEEK_END)
-                if (looked or paid < _HEAD) and self._is_too_large(paid):
+                if (looked or paid < _HEAD) and paid > self._recipe.max_file_size:
                     raise Failure(Cause.TOO_LARGE, _RAISE_LIMIT)
         return ""
-
-    def _is_too_large(self, size: int) -> bool:
-        if size > self._recipe.max_file_size:
-            self._account.uses.add(Use.MAX_FILE_SIZE)
-        return size > self._recipe.max_file_size
 
     def _limit_reached(self, item: Item) -> str:
         faults = self._task.faults
@@ -203,6 +315,3 @@ class _Unpacking:
         while container:
             self._shortfalls.setdefault(container.id, why)
             container = container.container
-
-    def _relative(self, item: Item) -> str:
-        return item.path.removeprefix(self._recipe.root).lstrip("/")

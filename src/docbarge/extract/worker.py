@@ -1,4 +1,7 @@
-"""A worker process. It answers a batch of tasks with their records, and None after each task's last."""
+"""A worker process. It answers a batch of tasks with their records, and after each task's last with a flag.
+
+The flag says whether a stored reading of the whole file was used.
+"""
 
 import os
 import shutil
@@ -10,6 +13,7 @@ from contextlib import suppress
 from multiprocessing.connection import Connection
 
 from docbarge.extract.board import BROKEN, Board
+from docbarge.extract.known import KnownReadings
 from docbarge.extract.task import Entry
 from docbarge.extract.twins import Twins
 from docbarge.extract.unpack import read_file
@@ -21,7 +25,7 @@ _MESSAGE_SECONDS = 0.2
 class _Outbox:
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
-        self._entries: list[Entry | None] = []
+        self._entries: list[Entry | bool] = []
         self._bytes, self._sent = 0, time.monotonic()
 
     def add(self, entry: Entry) -> None:
@@ -30,8 +34,8 @@ class _Outbox:
         self._entries.append(entry)
         self._bytes += len(entry[0])
 
-    def end_task(self, *, is_last: bool) -> None:
-        self._entries.append(None)
+    def end_task(self, *, is_reused: bool, is_last: bool) -> None:
+        self._entries.append(is_reused)
         if is_last or time.monotonic() - self._sent > _MESSAGE_SECONDS:
             self.send()
 
@@ -43,17 +47,21 @@ class _Outbox:
 def serve(connection: Connection, board: Board) -> None:
     outbox, twins = _Outbox(connection), Twins()
     with suppress(EOFError, ConnectionError):
+        known = KnownReadings(*connection.recv())
         while batch := connection.recv():
             for task in batch:
                 board.begin_task()
-                read_file(task, outbox.add, board, twins)
-                outbox.end_task(is_last=task is batch[-1])
+                is_reused = read_file(task, outbox.add, board, twins, known)
+                outbox.end_task(is_reused=is_reused, is_last=task is batch[-1])
 
 
 def _exit_with_parent(scratch: str) -> None:
     """The parent holds standard input open and never writes to it. It closes however the parent ends."""
     os.read(0, 1)
+    from docbarge.extract.office import leftovers
+
     shutil.rmtree(scratch, ignore_errors=True)
+    leftovers.remove_own()
     os.killpg(0, signal.SIGKILL)  # the group is this worker's own, and holds what it has started
 
 

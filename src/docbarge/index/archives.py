@@ -1,16 +1,30 @@
-"""An archive's claim on an index: which documents are its own to delete."""
+"""An archive's claim on an index: which documents are its own to delete, and what it must keep out."""
 
 import shlex
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
 from typing import Any
 
 from docbarge.elastic.indices import Index, Listed
 from docbarge.errors import UsageError
 from docbarge.parts.folder import Marker
+from docbarge.parts.options import changed_options, spell_options
 from docbarge.records import read_exactly, spell_exactly
+from docbarge.storage.paths import is_same_folder
 
 _NARROWING = ("include", "exclude")
+# Each of these takes in files or text that a run without it leaves out.
+WIDENING = ("hidden", "follow_links", "passwords")
+
+
+@dataclass(frozen=True)
+class Lifts:
+    """The restrictions that the user has lifted for this index. No run widens an index by itself."""
+
+    options: Collection[str] = ()  # that were given in this run; `exclude` only if it was given as ''
+    patterns: Collection[str] = ()  # exclusions that it drops, and exceptions that it adds
+    # The record folder serves this index alone, so whatever was lifted there was meant for it.
+    is_only_index: bool = False
 
 
 @dataclass(frozen=True)
@@ -24,10 +38,16 @@ class Claim:
     def of(cls, marker: Marker, place: str) -> "Claim":
         return cls(marker.root, place, marker.settings, marker.archives[-1])
 
-    @property
-    def listed(self) -> Listed:
+    def listed(self, index: Index) -> Listed:
+        """Its entry in the index's list, with the latest change to its options."""
         patterns = {option: list(self.settings[option]) for option in _NARROWING if self.settings.get(option)}
-        return Listed(self.root, spell_exactly(self.place), patterns)
+        earlier = next((archive for archive in index.archives if archive.root == self.root), None)
+        changes = []
+        if earlier and earlier.options is None:
+            changes = changed_options(earlier.patterns, patterns)
+        elif earlier:
+            changes = changed_options(earlier.options or {}, self.settings) or earlier.changes
+        return Listed(self.root, spell_exactly(self.place), patterns, dict(self.settings), changes)
 
     def is_listed_as(self, archive: Listed) -> bool:
         return (archive.root, archive.records) == (self.root, spell_exactly(self.place))
@@ -38,6 +58,7 @@ class Claim:
     def covered(self, index: Index | None) -> list[Listed]:
         """The listed archives that this one answers for: itself and those inside it. Raises if it may not."""
         listed = index.archives if index else []
+        is_new = self.root not in {archive.root for archive in listed}
         for archive in listed:
             if archive.root != self.root and inside(self.root, archive.root):
                 raise UsageError(
@@ -49,31 +70,104 @@ class Claim:
                     f"the index holds {self.folder} without a path prefix, and would hold it twice. "
                     "Take that out first, with `docbarge forget`."
                 )
-        covered = [archive for archive in listed if inside(archive.root, self.root)]
-        for archive in covered:
-            if forgotten := self._forgotten(archive):
+            if is_new and _overlaps_in_another_case(self.root, archive.root):
                 raise UsageError(
-                    f"the index holds {archive.root} as loaded with {shlex.join(forgotten)}, from the "
-                    f"records in {archive.records}. This load would take in what that left out. Give the "
-                    f"same, or first `docbarge forget` that archive."
+                    f"the index holds {archive.root}, and with {self.root} would hold it twice, since this "
+                    "file system ignores letter case. Take that out first, with `docbarge forget`."
                 )
-        return covered
+        return [archive for archive in listed if inside(archive.root, self.root)]
 
-    def _forgotten(self, archive: Listed) -> list[str]:
-        """Options of the listed archive that this load lacks. An empty pattern drops them on purpose."""
+    def check(self, index: Index | None, lifts: Lifts = Lifts()) -> None:
+        """Raise if this load would send what an earlier one kept out of the index."""
+        for archive in self.covered(index):
+            if not (lost := self._lost(archive, lifts)):
+                continue
+            advice = (
+                f"Its record folder {archive.records} has since been widened, perhaps for another index. "
+                "Give each index a record folder of its own"
+                if self.is_listed_as(archive)
+                else f"That was from the records in {archive.records}. Give the same options"
+            )
+            raise UsageError(
+                f"the index holds {archive.root} as loaded {' and '.join(lost)}, and this load would "
+                f"take in what that left out. {advice}; or lift the restriction in an `ingest` to this "
+                "index, as with --drop-exclude; or `docbarge forget` that archive first."
+            )
+
+    def admitted(self, index: Index) -> list[Listed]:
+        """The index's list once `check` has passed: with this archive, and without what was lifted."""
+        covered, archives = self.covered(index), []
+        for archive in index.archives:
+            if self.is_listed_as(archive):
+                archive = self.listed(index)
+            elif archive in covered:  # it stays listed until this archive has taken over its documents
+                kept = {name: self._kept(archive, name) for name in archive.patterns}
+                archive = replace(archive, patterns={name: some for name, some in kept.items() if some})
+            archives.append(archive)
+        return archives if self.root in {one.root for one in archives} else [*archives, self.listed(index)]
+
+    def taken_over(self, index: Index) -> list[Listed]:
+        """The index's list once this archive answers for every document under its root."""
+        others = [archive for archive in index.archives if not inside(archive.root, self.root)]
+        return sorted([*others, self.listed(index)], key=lambda archive: archive.root)
+
+    def _lost(self, archive: Listed, lifts: Lifts) -> list[str]:
+        """The listed archive's restrictions that this load lacks, and that were not lifted."""
+        is_own = self.is_listed_as(archive)
+        if is_own and lifts.is_only_index:
+            return []
+        words = []
+        if "exclude" not in lifts.options:
+            lifted = {pattern.lower() for pattern in lifts.patterns}
+            theirs = [self._moved(archive, pattern) for pattern in archive.patterns.get("exclude", ())]
+            ours = self.settings.get("exclude") or []
+            has_exception = any(
+                p.startswith("!") and p not in theirs and p.lower() not in lifted for p in ours
+            )
+            lacking = [
+                p for p in theirs if p not in ours and not p.startswith("!") and p.lower() not in lifted
+            ]
+            words += [
+                word for pattern in (theirs if has_exception else lacking) for word in ("--exclude", pattern)
+            ]
+        is_include_lifted = "include" in lifts.options and (is_own or not self.settings.get("include"))
+        if not (is_include_lifted or self._kept(archive, "include")):
+            theirs = [self._moved(archive, pattern) for pattern in archive.patterns.get("include", ())]
+            words += [word for pattern in theirs for word in ("--include", pattern)]
+        lost = [f"with {shlex.join(words)}"] if words else []
+        if is_own and archive.options is not None:
+            wider = {name: self.settings.get(name) for name in WIDENING if name not in lifts.options}
+            added = spell_options(
+                {name: now for name, now in wider.items() if now != archive.options.get(name)}
+            )
+            lost += [f"without {' '.join(added)}"] if added else []
+        return lost
+
+    def _kept(self, archive: Listed, option: str) -> list[str]:
+        """Those of the listed archive's patterns that this load obeys too."""
+        theirs, ours = archive.patterns.get(option, []), self.settings.get(option) or []
+        if option == "include":
+            return (
+                theirs if ours and set(ours) <= {self._moved(archive, pattern) for pattern in theirs} else []
+            )
+        has_exception = any(p.startswith("!") and p not in theirs for p in ours)
+        return (
+            [] if has_exception else [pattern for pattern in theirs if self._moved(archive, pattern) in ours]
+        )
+
+    def _moved(self, archive: Listed, pattern: str) -> str:
+        """A pattern with a slash before its end starts from its archive's own folder."""
         below = read_exactly(archive.root).removeprefix(read_exactly(self.root).rstrip("/")).rstrip("/")
-        forgotten = []
-        for option, theirs in archive.patterns.items():
-            # A pattern with a slash before its end starts from its archive's own folder.
-            moved = [f"{below}/{p.lstrip('/')}" if below and "/" in p.rstrip("/") else p for p in theirs]
-            ours = self.settings.get(option)
-            if ours is None:
-                forgotten += [word for pattern in moved for word in (f"--{option}", pattern)]
-            elif ours and not self.is_listed_as(archive):
-                kept = set(moved) <= set(ours) if option == "exclude" else set(ours) <= set(moved)
-                forgotten += [word for pattern in moved for word in (f"--{option}", pattern) if not kept]
-        return forgotten
+        if pattern.startswith("!"):
+            return "!" + self._moved(archive, pattern[1:])
+        return f"{below}/{pattern.lstrip('/')}" if below and "/" in pattern.rstrip("/") else pattern
 
 
 def inside(inner: str, outer: str) -> bool:
     return f"{read_exactly(inner)}/".startswith(f"{read_exactly(outer).rstrip('/')}/")
+
+
+def _overlaps_in_another_case(one: str, other: str) -> bool:
+    pairs = zip(read_exactly(one).split("/"), read_exactly(other).split("/"), strict=False)
+    ours, theirs = ("/".join(names) for names in zip(*pairs, strict=True))
+    return ours != theirs and is_same_folder(ours, theirs)

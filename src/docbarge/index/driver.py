@@ -3,16 +3,18 @@
 import time
 from contextlib import closing
 
+from docbarge.elastic import generations
+from docbarge.elastic.archive_list import update_archives
 from docbarge.elastic.bulk import Action, Refusal, bulk_writer
 from docbarge.elastic.destination import Destination
-from docbarge.elastic.indices import ensure_index, list_archives, refresh, require_index
+from docbarge.elastic.indices import ensure_index, refresh, require_index
 from docbarge.elastic.server import Server
 from docbarge.errors import DocbargeError, UsageError
 from docbarge.index.archives import Claim
 from docbarge.index.engine import Engine, LocalEngine, Work
 from docbarge.index.inputs import Input
 from docbarge.index.ledger import Ledger
-from docbarge.index.local import send_lines
+from docbarge.index.local import delete_documents, send_lines
 from docbarge.index.summary import MAX_NAMED, IndexSummary, Refused
 from docbarge.parts.deletions import DeletionLimit
 from docbarge.report import Reporter
@@ -22,8 +24,9 @@ from docbarge.text import escaped
 def prepare(server: Server, to: Destination, claim: Claim | None, text_bytes: int) -> None:
     """Make the index if need be, and list the archive before any of its documents arrive."""
     index = ensure_index(server, to.index, to.layout, text_bytes)
-    if claim and claim.root not in {archive.root for archive in claim.covered(index)}:
-        list_archives(server, index, [*index.archives, claim.listed])
+    if claim:
+        claim.check(index)
+        update_archives(server, index.name, claim.admitted)
 
 
 def drive(
@@ -42,6 +45,7 @@ def drive(
         run.send(engine)
         if given.claim:
             run.delete_orphans(given.claim, deletions)
+            run.clean_unfinished_rebuild()
     run.summary.seconds = round(time.monotonic() - began, 2)
     return run.summary
 
@@ -114,8 +118,15 @@ class _Run:
             if given.folder and given.folder.published() != given.published:
                 raise DocbargeError(f"{given.place} changed while it was being indexed. Run again.")
             self._delete(orphans)
-        others = [archive for archive in index.archives if archive not in claim.covered(index)]
-        list_archives(self._server, index, sorted([*others, claim.listed], key=lambda archive: archive.root))
+        update_archives(self._server, index.name, claim.taken_over)
+
+    def clean_unfinished_rebuild(self) -> None:
+        """What has left the records must not live on in an index that a rebuild has left behind."""
+        for alias, index in generations.unfinished(self._server, self._to.index).items():
+            refresh(self._server, alias)
+            self._ledger.compare(self._server, index)
+            with self._reporter.step(f"Deleting from {alias}", "documents") as progress:
+                delete_documents(self._server, alias, self._ledger.outdated(), self._to.max_writers, progress)
 
     def _delete(self, orphans: int) -> None:
         with self._reporter.step("Deleting", "documents", orphans) as progress:

@@ -2,15 +2,19 @@
 
 import os
 from dataclasses import dataclass
+from itertools import chain
 
-from docbarge.elastic.bulk import Action, Refusal, bulk_writer
+from docbarge.elastic import generations
+from docbarge.elastic.archive_list import update_archives
 from docbarge.elastic.destination import Destination
-from docbarge.elastic.indices import Listed, list_archives, own_index, refresh, require_index
+from docbarge.elastic.indices import Listed, own_index, refresh, require_index
 from docbarge.elastic.server import Server
-from docbarge.errors import DocbargeError, UsageError
+from docbarge.errors import UsageError
+from docbarge.index.local import delete_documents
 from docbarge.index.lookup import under_roots
 from docbarge.records import spell_exactly
 from docbarge.report import SILENT, Reporter
+from docbarge.storage.paths import as_listed
 from docbarge.storage.places import is_in_hdfs, open_store
 
 
@@ -26,35 +30,29 @@ def forget(
     server: Server, archive: str, destination: Destination = Destination(), reporter: Reporter = SILENT
 ) -> Forgotten:
     """Delete an archive's documents. `archive` is its root as `status` lists it; it need not exist."""
-    index = own_index(server, destination.index) or require_index(server, destination.index)
-    listed = _find(index.archives, archive, destination.index)
-    deleted: list[int] = []
-    refused: list[Refusal] = []
-    refresh(server, destination.index)
-    with reporter.step("Deleting", "documents") as progress:
-
-        def count(taken: int, refusals: list[Refusal]) -> None:
-            deleted.append(taken)
-            refused.extend(refusals)
-            progress.advance(taken)
-
-        with bulk_writer(server, destination.index, destination.max_writers, count) as writer:
-            for page in under_roots(server, destination.index, [listed.root]):
-                for document_id in page:
-                    writer.add(Action.delete(document_id))
-    refresh(server, destination.index)
-    if refused:
-        raise DocbargeError(f"{len(refused)} documents could not be deleted: {refused[0].reason}")
-    # Last, so that a run which is cut short can be repeated.
-    index = require_index(server, destination.index)
-    list_archives(server, index, [other for other in index.archives if other.root != listed.root])
-    return Forgotten(destination.index, listed.root, listed.records, sum(deleted))
+    name = destination.index
+    indices = generations.unfinished(server, name) | {
+        name: own_index(server, name) or require_index(server, name)
+    }
+    listed = _find([one for index in indices.values() for one in index.archives], archive, name)
+    for alias in indices:
+        refresh(server, alias)
+        ids = chain.from_iterable(under_roots(server, alias, [listed.root]))
+        with reporter.step("Deleting", "documents") as progress:
+            deleted = delete_documents(server, alias, ids, destination.max_writers, progress)
+        # Last, so that a run which is cut short can be repeated.
+        update_archives(server, alias, lambda now: [one for one in now.archives if one.root != listed.root])
+    return Forgotten(name, listed.root, listed.records, deleted)
 
 
 def _find(archives: list[Listed], typed: str, index: str) -> Listed:
     path = os.path.expanduser(typed)
     roots = {archive.root: archive for archive in archives}
-    for root in (typed, spell_exactly(os.path.abspath(path)), spell_exactly(os.path.realpath(path))):
+    for root in (
+        typed,
+        spell_exactly(os.path.abspath(path)),
+        spell_exactly(as_listed(os.path.realpath(path))),
+    ):
         if typed and root in roots:
             return roots[root]
     if is_in_hdfs(typed) and (root := open_store(typed).place) in roots:

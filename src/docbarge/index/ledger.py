@@ -136,6 +136,11 @@ class Ledger:
         """The ids of the claimed documents that have no record. Ask only if the input has a claim."""
         return (row[0] for row in self._db.execute("SELECT id FROM indexed EXCEPT SELECT id FROM lines"))
 
+    def outdated(self) -> Iterator[str]:
+        """As `orphans`, with the documents that were made from another record."""
+        query = "SELECT id, fingerprint FROM indexed EXCEPT SELECT id, fingerprint FROM lines"
+        return (row[0] for row in self._db.execute(query))
+
     def holds_back_orphans(self, index: Index, limit: DeletionLimit) -> bool:
         given = self.input
         if given.claim is None or given.damage():

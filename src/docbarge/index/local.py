@@ -4,8 +4,11 @@ from collections.abc import Iterable
 
 from docbarge.documents import to_document
 from docbarge.elastic.bulk import Action, Listener, Refusal, bulk_writer
+from docbarge.elastic.indices import refresh
 from docbarge.elastic.server import Server
+from docbarge.errors import DocbargeError
 from docbarge.records import BadRecord
+from docbarge.report import Progress
 
 
 def send_lines(
@@ -18,3 +21,22 @@ def send_lines(
                 writer.add(Action.put(to_document(line)))
             except BadRecord as error:
                 writer.tell(0, [Refusal(line_id, str(error))])
+
+
+def delete_documents(server: Server, index: str, ids: Iterable[str], writers: int, progress: Progress) -> int:
+    """Gives their number. Raises if any stays."""
+    deleted: list[int] = []
+    refused: list[Refusal] = []
+
+    def count(taken: int, refusals: list[Refusal]) -> None:
+        deleted.append(taken)
+        refused.extend(refusals)
+        progress.advance(taken)
+
+    with bulk_writer(server, index, writers, count) as writer:
+        for document_id in ids:
+            writer.add(Action.delete(document_id))
+    refresh(server, index)
+    if refused:
+        raise DocbargeError(f"{len(refused)} documents could not be deleted: {refused[0].reason}")
+    return sum(deleted)

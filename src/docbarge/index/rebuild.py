@@ -7,9 +7,10 @@ from dataclasses import replace
 
 from docbarge.documents import Document
 from docbarge.elastic import generations
+from docbarge.elastic.archive_list import update_archives
 from docbarge.elastic.bulk import Action, Refusal, bulk_writer
 from docbarge.elastic.destination import Destination
-from docbarge.elastic.indices import Index, Listed, list_archives, refresh, require_index
+from docbarge.elastic.indices import Index, Listed, refresh, require_index
 from docbarge.elastic.scan import count, scan, write_count
 from docbarge.elastic.schema import Layout
 from docbarge.elastic.server import Server
@@ -48,7 +49,7 @@ def rebuild(
             copied = _copy(server, old, filling, roots, reporter)
         if copied is None:
             raise _failed(to, "the documents that have no records could not all be copied")
-        list_archives(server, require_index(server, filling.index), old.archives)
+        update_archives(server, filling.index, lambda _: old.archives)
         summaries = [load(one, filling) for one in inputs]
     for summary in summaries:
         if summary.missing or summary.damage:
@@ -85,6 +86,7 @@ def _other_inputs(old: Index, given: Input, opened: ExitStack, reporter: Reporte
             other = opened.enter_context(open_input(read_exactly(archive.records)))
             if not (other.claim and other.claim.root == archive.root and _stands_alone(other, old)):
                 raise DocbargeError(f"{archive.records} is damaged, or is not its only record folder")
+            other.claim.check(old)
             found.append(other)
         except (DocbargeError, OSError) as error:
             reporter.note(f"The documents of {archive.root} are copied from the old index: {error}")

@@ -26,7 +26,7 @@ class Draft:
         size, rows_size, checksum = self._whole
         for line, row in records:
             size += self._lines.write(line) + self._lines.write(b"\n")
-            rows_size += self._rows.write(encoded := encode_row(row))
+            rows_size += self._rows.write(encoded := encode_row(row, len(line) + 1))
             checksum = zlib.crc32(encoded, checksum)
         # Only now do they count, so a part that is saved after Ctrl-C holds no half of a file.
         self._whole = size, rows_size, checksum

@@ -9,18 +9,21 @@ from typing import Any
 
 from docbarge.documents import fingerprint
 from docbarge.errors import DocbargeError, UsageError
-from docbarge.parts.rows import Row, decode_rows, rebuild_rows
-from docbarge.records import FORMAT_VERSION, tidy
+from docbarge.parts.rows import Row, SideFile, open_side_file, rebuild_rows
+from docbarge.records import FORMAT_VERSION, make_id, tidy
 from docbarge.storage.lines import read_lines
-from docbarge.storage.store import Store
+from docbarge.storage.store import TEMPORARY, Store
 
 MARKER = "_docbarge.json"
 SUCCESS = "_SUCCESS"
 COMMIT = "_commit"
 STAGED = "_staged"
 SIDE = "_rows"
+RETIRED = "_retired"  # text from OCR whose file is gone, kept while unread files may hold the same content
 JOBS = "_jobs"  # where a job's tasks say what they have written
+KNOWN = f"{JOBS}/known"  # for a job's tasks: where the reading of each content lies
 _SENT_TO = "_sent_to"
+_INDICES = "_indices"
 _PART = re.compile(r"part-(\d+)-[0-9a-f]+\.tsv")
 
 
@@ -32,9 +35,10 @@ class Marker:
     archives: list[str]  # every folder that its files were read from, the latest last
     settings: dict[str, Any]
     mounts: list[str]  # folders in the archive on which a file system has been seen mounted
+    format: int = FORMAT_VERSION
 
     def encode(self) -> bytes:
-        return json.dumps({"format": FORMAT_VERSION, **asdict(self)}, indent=2).encode()
+        return json.dumps(asdict(self), indent=2).encode()
 
 
 @dataclass(frozen=True)
@@ -52,11 +56,15 @@ class Part:
     number: int
     name: str
     size: int
-    staged: bool = False
+    folder: str = ""  # STAGED or RETIRED, unless the part is public
+
+    @property
+    def staged(self) -> bool:
+        return self.folder == STAGED
 
     @property
     def file(self) -> str:
-        return f"{STAGED}/{self.name}" if self.staged else self.name
+        return f"{self.folder}/{self.name}" if self.folder else self.name
 
     @property
     def side_file(self) -> str:
@@ -82,22 +90,24 @@ class RecordFolder:
                 raise UsageError(
                     f"{self.store.place} has format version {stored['format']}. Upgrade docbarge to use it."
                 )
-            return Marker(stored["root"], stored["archives"], stored["settings"], stored["mounts"])
+            return Marker(
+                stored["root"], stored["archives"], stored["settings"], stored["mounts"], stored["format"]
+            )
         except (ValueError, KeyError, TypeError):
             raise UsageError(
                 f"{self.store.locate(MARKER)} is damaged. Restore it, or extract to a new folder."
             ) from None
 
-    def parts(self, *, staged: bool = False) -> list[Part]:
+    def parts(self, folder: str = "") -> list[Part]:
         return sorted(
-            Part(int(match[1]), name, entry.size, staged)
-            for name, entry in self.store.listing(STAGED if staged else "").items()
+            Part(int(match[1]), name, entry.size, folder)
+            for name, entry in self.store.listing(folder).items()
             if (match := _PART.fullmatch(name))
         )
 
     def all_parts(self) -> list[Part]:
         """With those that an unfinished run has staged."""
-        return sorted(self.parts() + self.parts(staged=True))
+        return sorted(self.parts() + self.parts(STAGED))
 
     def published(self) -> Published | None:
         """None while the folder is unfinished."""
@@ -118,8 +128,12 @@ class RecordFolder:
         with self.store.open(part.file) as file:
             yield from read_lines(file, self.store.locate(part.file))
 
+    def side_file(self, part: Part) -> SideFile | None:
+        return open_side_file(self.store.read_bytes(part.side_file), part.size)
+
     def side_rows(self, part: Part) -> Iterator[Row] | None:
-        return decode_rows(self.store.read_bytes(part.side_file), part.size)
+        side = self.side_file(part)
+        return None if side is None else side.rows()
 
     def rows(self, part: Part) -> Iterator[Row]:
         rows = self.side_rows(part)
@@ -137,6 +151,18 @@ class RecordFolder:
         """The address of the cluster that last got these records; empty for the sandbox, or for none."""
         return (self.store.read_bytes(_SENT_TO) or b"").decode() if self.marker() else ""
 
-    def remember_sent_to(self, address: str) -> None:
-        if self.marker() and address != self.sent_to():
+    def destinations(self) -> set[tuple[str, str]]:
+        """Every cluster's address and index that these records have gone to. Version 1 did not note them."""
+        names = (name for name in self.store.listing(_INDICES) if not name.startswith(TEMPORARY))
+        notes = (json.loads(self.store.read_bytes(f"{_INDICES}/{name}") or b"null") for name in names)
+        return {(note["cluster"], note["index"]) for note in notes if note}
+
+    def remember_destination(self, address: str, index: str) -> None:
+        """Each has a file of its own, since `index` takes no lock."""
+        if not self.marker():
+            return
+        if address != self.sent_to():
             self.store.write_bytes(_SENT_TO, address.encode())
+        note = json.dumps({"cluster": address, "index": index}).encode()
+        if self.store.entry(name := f"{_INDICES}/{make_id(note)}") is None:
+            self.store.write_bytes(name, note)

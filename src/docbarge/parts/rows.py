@@ -1,16 +1,16 @@
-"""A part's side file: one narrow row for each line, so that planning a run reads no text.
+"""A part's side file: one row for each line, so that planning a run reads no text.
 
-It is one JSON array a line, and last a seal: the part's size and a checksum of the rows.
+It is one JSON array a line, and last a seal: the format version, the part's size and a checksum of the rows.
 """
 
 import io
 import json
 import zlib
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from docbarge.documents import fingerprint
-from docbarge.records import BadRecord, decode, tidy
+from docbarge.records import FORMAT_VERSION, BadRecord, decode, tidy
 
 _JSON = json.JSONEncoder(separators=(",", ":"))
 
@@ -25,18 +25,29 @@ class Row(NamedTuple):
     status: str
     type: str
     error: str
-    # Only an outer file's row has the rest, and it speaks for the members too.
-    size: int = 0
-    modified: int = 0  # microseconds
-    stamp: str = ""  # changes when the file must be read again; empty if not known
-    uses: str = ""  # the settings that only some files depend on, each with the version that was used
-    attempts: int = 0  # failures in a row that another try may mend
-    limits: str = ""  # under which those failures happened
+    checksum: str = ""  # the start of the content's SHA-256, if the reading is certainly of that content
+    integral: bool = False  # a member that --include always passes
+    # These speak for the document and all its members.
     scans: int = 0  # pages that wait for OCR
+    ocr: str = ""  # the versions of OCR that gave text, if any did
+    attempts: int = 0  # failures in a row that another try may fix
+    uses: str = ""  # the readers and settings that the reading depends on, each as NAME=VERSION
     largest: int = 0  # bytes of the largest file that was read
     longest: int = 0  # bytes of the longest text
     skipped: int = 0  # members that were left out on purpose
     excluded: int = 0  # of those, by a pattern
+    # Only an outer file's row has these.
+    size: int = 0
+    modified: int = 0  # microseconds
+    changed: int | None = None  # the inode's change time; None if the file must be looked at again
+    own_fields: str = ""  # the version of --set and --field that the lines have
+    limits: str = ""  # under which the failures happened
+    # What it takes to use the reading at another path.
+    read_as: str = ""  # the type, with the charset or name if the reader needs it; empty if it cannot be used
+    members: int = 0  # the number of rows before this one that belong to it
+    place: str = ""  # what a member's id is the hash of
+    extra: dict[str, Any] | None = None  # whatever else the reading holds and the line does not show
+    length: int = 0  # of the line in its part, with its line end
 
     @property
     def path(self) -> str:
@@ -45,32 +56,50 @@ class Row(NamedTuple):
 
 # Stands for a line that is not a record, so that rows and lines keep in step.
 DAMAGED = Row("", "", "", "", "", "", "")
+# So many fields are the same in every version.
+_BASIC = Row._fields.index("checksum")
 
 
-def encode_row(row: Row) -> bytes:
-    return _JSON.encode(row).encode() + b"\n"
+def encode_row(row: Row, length: int) -> bytes:
+    return _JSON.encode((*row[:-1], length)).encode() + b"\n"
 
 
-def seal(part_size: int, checksum: int) -> bytes:
-    return b'{"size":%d,"crc32":%d}\n' % (part_size, checksum)
+def seal(part_size: int, checksum: int, version: int = FORMAT_VERSION) -> bytes:
+    mark = b',"format":%d' % version if version > 1 else b""
+    return b'{"size":%d,"crc32":%d%b}\n' % (part_size, checksum, mark)
 
 
-def decode_rows(content: bytes | None, part_size: int) -> Iterator[Row] | None:
+class SideFile(NamedTuple):
+    version: int
+    content: bytes  # without the seal
+
+    def arrays(self) -> Iterator[tuple[int, list[Any]]]:
+        """The bytes and the values of each row."""
+        side = io.BytesIO(self.content)
+        while lines := side.readlines(1 << 20):
+            yield from zip(map(len, lines), json.loads(b"[%b]" % b",".join(lines)), strict=True)
+
+    def rows(self) -> Iterator[Row]:
+        """Those of an earlier version have only their basic fields."""
+        if self.version == FORMAT_VERSION:
+            return (Row._make(values) for _, values in self.arrays())
+        return (Row(*values[:_BASIC]) for _, values in self.arrays())
+
+
+def open_side_file(content: bytes | None, part_size: int) -> SideFile | None:
     """None if the side file is lost, damaged, or was written for other content."""
     if not content:
         return None
     end = content.rfind(b"\n", 0, -1) + 1
-    whole = content[end:] == seal(part_size, zlib.crc32(memoryview(content)[:end]))
-    return _rows(io.BytesIO(content)) if whole else None
-
-
-def _rows(side: io.BytesIO) -> Iterator[Row]:
-    while lines := side.readlines(1 << 20):
-        yield from (Row._make(row) for row in json.loads(b"[%b]" % b",".join(lines)) if type(row) is list)
+    rows, checksum = content[:end], zlib.crc32(memoryview(content)[:end])
+    versions = range(1, FORMAT_VERSION + 1)
+    return next(
+        (SideFile(one, rows) for one in versions if content[end:] == seal(part_size, checksum, one)), None
+    )
 
 
 def rebuild_rows(lines: Iterable[bytes]) -> Iterator[Row]:
-    """Rows from the part itself. They have no stamp, so their files are read again."""
+    """Rows with only their basic fields, from the part itself."""
     for line in map(tidy, lines):
         try:
             record = decode(line)

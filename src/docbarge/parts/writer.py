@@ -3,6 +3,7 @@
 import json
 import secrets
 import time
+import zlib
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import asdict
@@ -14,6 +15,7 @@ from docbarge.parts.folder import (
     COMMIT,
     JOBS,
     MARKER,
+    RETIRED,
     SIDE,
     STAGED,
     SUCCESS,
@@ -23,7 +25,7 @@ from docbarge.parts.folder import (
     RecordFolder,
     side_file,
 )
-from docbarge.parts.rows import Row
+from docbarge.parts.rows import Row, encode_row, seal
 from docbarge.storage.store import LOCK, TEMPORARY
 
 PART_BYTES = 32 << 20
@@ -60,12 +62,12 @@ def open_writer(folder: RecordFolder, marker: Marker) -> Iterator["FolderWriter"
 
 class FolderWriter:
     def __init__(self, folder: RecordFolder, draft: Draft) -> None:
-        self._folder, self._store, self._draft = folder, folder.store, draft
+        self.folder, self._store, self._draft = folder, folder.store, draft
         self._started = 0.0
         # Without a commit, the newest part with each file wins, which also comes out right.
         with suppress(ValueError, KeyError):
             self._finish(json.loads(self._store.read_bytes(COMMIT) or b""))
-        self.parts = folder.all_parts()
+        self.parts, self.retired = folder.all_parts(), folder.parts(RETIRED)
         self.sweep()
         # The number of the part that the next record goes into.
         self.number = self.parts[-1].number + 1 if self.parts else 1
@@ -100,9 +102,9 @@ class FolderWriter:
         self.number += 1
         return part
 
-    def _next_part(self, size: int) -> Part:
+    def _next_part(self, size: int, folder: str = STAGED) -> Part:
         # Numbers can come again after the last part is dropped. The random half keeps names unique.
-        return Part(self.number, f"part-{self.number:06d}-{secrets.token_hex(4)}.tsv", size, staged=True)
+        return Part(self.number, f"part-{self.number:06d}-{secrets.token_hex(4)}.tsv", size, folder)
 
     def crumbs(self, but: Collection[Part]) -> list[Part]:
         """The small parts, once there are enough of them to be worth merging."""
@@ -113,19 +115,39 @@ class FolderWriter:
         """Have the part's files read again. Without a side file, nothing says that they are unchanged."""
         self._store.delete(part.side_file)
 
+    def retire(self, records: Iterable[tuple[bytes, Row]]) -> None:
+        """Keep these records out of sight of every reader but the next run."""
+        with closing(Draft()) as draft:
+            draft.add(records)
+            if draft.size:
+                part = self._next_part(draft.size, RETIRED)
+                draft.save(self._store, part.file, part.side_file)
+                self.retired.append(part)
+
+    def delete_retired(self, parts: Sequence[Part]) -> None:
+        for part in parts:
+            self._store.delete(part.file)
+            self._store.delete(part.side_file)
+        self.retired = [part for part in self.retired if part not in parts]
+
+    def write_side_file(self, part: Part, rows: Iterable[Row]) -> None:
+        """Each row must have its line's length."""
+        content = b"".join(encode_row(row, row.length) for row in rows)
+        self._store.write_bytes(part.side_file, content + seal(part.size, zlib.crc32(content)))
+
     def publish(self, dropped: Sequence[Part], *, complete: bool) -> None:
         """Make the staged parts public and remove `dropped`, as one change."""
         self.close_part()
         kept = sorted(set(self.parts) - set(dropped))
         result = Published({part.name: part.size for part in kept}, complete)
         added = [part.name for part in kept if part.staged]
-        if not added and not dropped and self._folder.published() == result:
+        if not added and not dropped and self.folder.published() == result:
             return
         commit = {"drop": [part.name for part in dropped], "add": added, "result": asdict(result)}
         self._store.delete(SUCCESS)
         self._store.write_bytes(COMMIT, json.dumps(commit).encode())
         self._finish(commit)
-        self.parts = self._folder.parts()
+        self.parts = self.folder.parts()
 
     def _finish(self, commit: dict[str, Any]) -> None:
         for name in commit["drop"]:
@@ -142,11 +164,11 @@ class FolderWriter:
         """Remove half-written files, side files whose part never followed, and what a job left."""
         for name in self._store.listing(JOBS):
             self._store.delete(f"{JOBS}/{name}")
-        in_use = {part.side_file for part in self.parts}
+        in_use = {part.side_file for part in (*self.parts, *self.retired)}
         for name in self._store.listing(SIDE):
             if f"{SIDE}/{name}" not in in_use:
                 self._store.delete(f"{SIDE}/{name}")
-        for prefix in ("", f"{STAGED}/"):
+        for prefix in ("", f"{STAGED}/", f"{RETIRED}/"):
             for name in self._store.listing(prefix.rstrip("/")):
                 if name.startswith(TEMPORARY):
                     self._store.delete(prefix + name)

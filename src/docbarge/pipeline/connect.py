@@ -45,11 +45,11 @@ def connect_to_other(url: str, reporter: Reporter = SILENT) -> Server:
     return _OtherServer(Target.from_environment(url, prefix=OTHER_VARIABLES), reporter, _READERS_PATIENCE)
 
 
-def remember_server(records: RecordFolder, server: Server) -> None:
-    """So that a scheduled run which has lost its environment fails, and does not fill the sandbox."""
+def cluster_address(server: Server) -> str:
+    """As a record folder remembers it, so that a run which has lost its environment fills no sandbox."""
     node = cluster.running()
     is_sandbox = node and not set(node.urls).isdisjoint(server.target.urls)
-    records.remember_sent_to("" if is_sandbox else server.target.address)
+    return "" if is_sandbox else server.target.address
 
 
 class _OtherServer(Server):

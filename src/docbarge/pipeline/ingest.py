@@ -3,28 +3,30 @@
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from docbarge.documents import to_document
 from docbarge.elastic.bulk import Action, BulkWriter, bulk_writer
 from docbarge.elastic.destination import Destination
-from docbarge.elastic.indices import own_index
+from docbarge.elastic.indices import in_url, own_index
 from docbarge.elastic.schema import Layout
 from docbarge.elastic.server import Server
 from docbarge.extract.archive import Archive, locate_archive, name_of
 from docbarge.extract.mirror import Follower, open_archive, open_mirror
+from docbarge.extract.rules import as_patterns
 from docbarge.extract.runner import Runner
 from docbarge.extract.settings import Limits, Settings
 from docbarge.extract.summary import ExtractSummary
-from docbarge.index.archives import Claim
+from docbarge.index.archives import WIDENING, Claim, Lifts
 from docbarge.index.driver import prepare
 from docbarge.index.engine import Engine, LocalEngine
 from docbarge.index.inputs import open_input
 from docbarge.index.summary import IndexSummary
 from docbarge.parts.deletions import DeletionLimit
 from docbarge.parts.folder import RecordFolder
-from docbarge.pipeline.connect import remember_server
-from docbarge.pipeline.load import connect_for_writing, load
-from docbarge.pipeline.record_places import default_records
+from docbarge.pipeline.connect import cluster_address, connect
+from docbarge.pipeline.load import admit, announce, check_claim, load
+from docbarge.pipeline.record_places import DefaultFolders
 from docbarge.report import SILENT, Reporter
 from docbarge.storage.places import Place, open_store
 
@@ -56,10 +58,15 @@ def ingest(
 ) -> IngestSummary:
     """Make a record folder mirror the archive, and the index agree with it. Scans are read last."""
     began = time.monotonic()
-    source, folder, claim, server = open_ingest(archive, destination, records, url, settings, reporter)
+    source, folder, claim, server, others = open_ingest(
+        archive, destination, records, url, settings, reporter
+    )
     engine.check(server, destination.index)
-    with open_mirror(source, folder, reporter, deep=deep, runner=runner) as mirror:
-        remember_server(folder, server)
+    # Before the folder's options change, so that no other index takes the change for its own.
+    folder.remember_destination(address := cluster_address(server), destination.index)
+    with open_mirror(source, folder, reporter, deep=deep, runner=runner, others=others) as mirror:
+        folder.remember_destination(address, destination.index)  # a new folder has only now been made
+        admit(server, destination, claim)
 
         def drive(into: Destination, sent_early: int) -> IndexSummary:
             with open_input(folder.store, deep=deep) as given:
@@ -107,6 +114,14 @@ class _Sender:
         self.writer.flush_if_due()
 
 
+class Opened(NamedTuple):
+    archive: Archive
+    folder: RecordFolder
+    claim: Claim
+    server: Server
+    others: list[RecordFolder]  # the archive's default folders for other indices
+
+
 def open_ingest(
     archive: Place,
     destination: Destination,
@@ -114,12 +129,35 @@ def open_ingest(
     url: str | None,
     settings: Settings,
     reporter: Reporter,
-) -> tuple[Archive, RecordFolder, Claim, Server]:
+) -> Opened:
     """Check that the run can go ahead. Nothing is written."""
+    in_url(index := destination.index)
     path = name_of(locate_archive(archive))
-    folder = RecordFolder(open_store(records or default_records(path, settings.path_prefix)))
-    # A new prefix means a new record folder, which must not forget what the archive's last one left out.
-    earlier = RecordFolder(open_store(default_records(path))).marker() if settings.path_prefix else None
-    source = open_archive(archive, folder, settings, earlier and replace(earlier, mounts=[]))
+    defaults, server, like = DefaultFolders(path, settings.path_prefix), None, None
+    folder = RecordFolder(open_store(records)) if records else defaults.serving(index)
+    if not folder and defaults.existing:
+        server = connect(url, reporter, records=defaults.existing[0])
+        folder, like = defaults.choose(server, index), defaults.settings_for_new(server, index)
+    folder = folder or defaults.first
+    if settings.path_prefix and not like:
+        # A new prefix means a new record folder, which must not forget what the archive's last one left out.
+        unprefixed = DefaultFolders(path)
+        earlier = (unprefixed.serving(index) or unprefixed.first).marker()
+        like = earlier and replace(earlier, mounts=[])
+    source = open_archive(archive, folder, settings, like)
     claim = Claim.of(source.marker, folder.store.place)
-    return source, folder, claim, connect_for_writing(url, destination, claim.place, claim, folder, reporter)
+    server = server or connect(url, reporter, records=folder)
+    announce(server, destination, claim.place, reporter)
+    source.report_options(reporter)
+    others = [one for one in defaults.existing if one.store.place != folder.store.place]
+    check_claim(server, destination, claim, folder, _lifts(settings, source.folder), others)
+    return Opened(source, folder, claim, server, [] if records else others)
+
+
+def _lifts(given: Settings, archive: str) -> Lifts:
+    options = [name for name in ("include", *WIDENING) if getattr(given, name) is not None]
+    exceptions = [pattern for pattern in as_patterns(given.exclude, archive) or () if pattern.startswith("!")]
+    return Lifts(
+        [*options, "exclude"] if "" in (given.exclude or ()) else options,
+        [*exceptions, *(as_patterns(given.drop_exclude, archive) or ())],
+    )

@@ -1,14 +1,16 @@
 """`index`: records to documents."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import IO
 
+from docbarge.elastic.archive_list import update_archives
 from docbarge.elastic.destination import Destination
-from docbarge.elastic.indices import in_url, own_index
+from docbarge.elastic.indices import Listed, in_url, indices_holding, own_index
 from docbarge.elastic.schema import Layout
 from docbarge.elastic.server import Server
-from docbarge.errors import DocbargeError
-from docbarge.index.archives import Claim
+from docbarge.errors import DocbargeError, UsageError
+from docbarge.index.archives import Claim, Lifts, inside
 from docbarge.index.driver import drive
 from docbarge.index.engine import Engine, LocalEngine
 from docbarge.index.inputs import Input, open_input
@@ -16,7 +18,8 @@ from docbarge.index.rebuild import rebuild
 from docbarge.index.summary import IndexSummary
 from docbarge.parts.deletions import DeletionLimit
 from docbarge.parts.folder import RecordFolder
-from docbarge.pipeline.connect import connect, remember_server
+from docbarge.parts.options import spell_options
+from docbarge.pipeline.connect import cluster_address, connect
 from docbarge.report import SILENT, Reporter
 from docbarge.storage.places import Place
 
@@ -33,11 +36,12 @@ def index_records(
 ) -> IndexSummary:
     """Make the index agree with the records in a folder, a file or a stream."""
     with open_input(place, deep=deep) as given:
-        server = connect_for_writing(url, destination, given.place, given.claim, given.folder, reporter)
+        server = open_load(url, destination, given, reporter)
         engine.check(server, destination.index)
-        if given.folder:
+        if given.folder and given.claim:
             with suppress(DocbargeError):  # the right to read records is enough to index them
-                remember_server(given.folder, server)
+                given.folder.remember_destination(cluster_address(server), destination.index)
+            admit(server, destination, given.claim)
         return load(server, given, destination, deletions, reporter, engine)
 
 
@@ -57,21 +61,57 @@ def load(
     return fill(given, destination)
 
 
-def connect_for_writing(
-    url: str | None,
-    destination: Destination,
-    place: str,
-    claim: Claim | None,
-    folder: RecordFolder | None,
-    reporter: Reporter,
-) -> Server:
-    """Connect, say where the run goes, and stop early if it may not go there."""
+def open_load(url: str | None, destination: Destination, given: Input, reporter: Reporter) -> Server:
+    """Connect, say where the records go, and stop early if they may not go there. Nothing is written."""
     in_url(destination.index)
-    server = connect(url, reporter, records=folder)
+    server = connect(url, reporter, records=given.folder)
+    announce(server, destination, given.place, reporter)
+    if given.folder and given.claim:
+        if options := spell_options(given.claim.settings):
+            reporter.note(f"Options: {' '.join(options)}")
+        check_claim(server, destination, given.claim, given.folder)
+    return server
+
+
+def announce(server: Server, destination: Destination, place: str, reporter: Reporter) -> None:
+    """Say where the run goes. Raises if the index cannot be written to as it was asked for."""
     reporter.note(f"Server:  {server.target.address}")
     reporter.note(f"Index:   {destination.index}")
     reporter.note(f"Records: {place}")
-    index = own_index(server, destination.index, Layout() if destination.rebuild else destination.layout)
-    if claim:
-        claim.covered(index)
-    return server
+    own_index(server, destination.index, Layout() if destination.rebuild else destination.layout)
+
+
+def check_claim(
+    server: Server,
+    destination: Destination,
+    claim: Claim,
+    folder: RecordFolder,
+    lifts: Lifts = Lifts(),
+    others: Sequence[RecordFolder] = (),
+) -> None:
+    """Raise if the archive may not go to this index. `others` are further record folders of the archive."""
+    index = own_index(server, destination.index)
+    is_only_index = folder.destinations() == {(cluster_address(server), destination.index)}
+    claim.check(index, Lifts(lifts.options, lifts.patterns, is_only_index))
+    if destination.is_named or claim.covered(index):
+        return
+
+    def overlaps(archive: Listed) -> bool:
+        return any(
+            inside(root, archive.root) or inside(archive.root, root) for root in (claim.root, claim.folder)
+        )
+
+    earlier = {name for one in (folder, *others) for _, name in one.destinations()}
+    if destination.index not in earlier and (earlier := earlier or indices_holding(server, overlaps)):
+        choices = " or ".join(f"--index {name}" for name in sorted(earlier))
+        raise UsageError(
+            f"no index is named, and files of {claim.root} were loaded into {', '.join(sorted(earlier))}. "
+            f"Which is meant? Give {choices}; or --index {destination.index} to load them there as well."
+        )
+
+
+def admit(server: Server, destination: Destination, claim: Claim) -> None:
+    """Note in the index what this run has lifted or added, once `check_claim` has passed."""
+    index = own_index(server, destination.index)
+    if index and claim.covered(index):
+        update_archives(server, index.name, claim.admitted)

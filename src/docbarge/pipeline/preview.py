@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import IO
 
@@ -18,9 +18,10 @@ from docbarge.index.check import compared, index_differences
 from docbarge.index.inputs import Input, folder_input, open_input
 from docbarge.parts.deletions import DeletionLimit
 from docbarge.parts.folder import RecordFolder
+from docbarge.parts.options import spell_options
 from docbarge.parts.scratch import scratch_database
 from docbarge.pipeline.ingest import open_ingest
-from docbarge.pipeline.load import connect_for_writing
+from docbarge.pipeline.load import open_load
 from docbarge.records import shown
 from docbarge.report import SILENT, Reporter
 from docbarge.storage.places import Place, open_store
@@ -28,6 +29,7 @@ from docbarge.storage.places import Place, open_store
 
 class Step(StrEnum):
     READ = "read"  # a file
+    UPDATE = "update"  # a file's records, without opening the file
     REMOVE = "remove"  # a record
     SEND = "send"  # a record
     DELETE = "delete"  # a document
@@ -37,6 +39,8 @@ class Step(StrEnum):
 class Preview:
     counts: dict[str, int]  # by step
     held_back: int  # deletions that need force
+    options: list[str] = field(default_factory=list)  # that would be in force
+    changes: list[str] = field(default_factory=list)  # that the run would make to them
 
 
 # Told of each step and its path, in order.
@@ -56,8 +60,14 @@ def preview_extract(
 ) -> Preview:
     folder = RecordFolder(open_store(place))
     with closing(_Steps(deletions, reporter)) as steps:
-        steps.extraction(open_archive(archive, folder, settings), folder, limits, deep)
-        return steps.tell(each, Step.READ, Step.REMOVE)
+        source = open_archive(archive, folder, settings)
+        source.report_options(reporter)
+        steps.extraction(source, folder, limits, deep)
+        return replace(
+            steps.tell(each, Step.READ, Step.UPDATE, Step.REMOVE),
+            options=source.options,
+            changes=source.changes,
+        )
 
 
 def preview_index(
@@ -71,9 +81,10 @@ def preview_index(
     reporter: Reporter = SILENT,
 ) -> Preview:
     with open_input(place, deep=deep) as given, closing(_Steps(deletions, reporter)) as steps:
-        server = connect_for_writing(url, destination, given.place, given.claim, given.folder, reporter)
+        server = open_load(url, destination, given, reporter)
         steps.indexing(server, destination, given)
-        return steps.tell(each, Step.SEND, Step.DELETE)
+        options = spell_options(given.claim.settings) if given.claim else []
+        return replace(steps.tell(each, Step.SEND, Step.DELETE), options=options)
 
 
 def preview_ingest(
@@ -90,7 +101,7 @@ def preview_ingest(
     reporter: Reporter = SILENT,
 ) -> Preview:
     """A file that would be read counts as sent too, though it is not if its record comes out the same."""
-    source, folder, claim, server = open_ingest(archive, destination, records, url, settings, reporter)
+    source, folder, claim, server, _ = open_ingest(archive, destination, records, url, settings, reporter)
     with closing(_Steps(deletions, reporter)) as steps:
         steps.extraction(source, folder, limits, deep)
         given = (
@@ -100,7 +111,7 @@ def preview_ingest(
         )
         steps.indexing(server, destination, given)
         steps.follow_extraction()
-        return steps.tell(each, *Step)
+        return replace(steps.tell(each, *Step), options=source.options, changes=source.changes)
 
 
 class _Steps:
@@ -120,10 +131,18 @@ class _Steps:
                     survey.plan.distrust([row.source for row in folder.rows(part)])
                 distrust_changed(archive, folder, parts, survey, self._reporter)
             removals = survey.removals(self._deletions)
-            for choose in (survey.choose, survey.choose_scans):
-                if choose(limits).files:
-                    self._add(Step.READ, survey.plan.todo.chosen())
+            if survey.choose(limits).files:
+                self._add(Step.READ, survey.plan.todo.chosen())
+            if survey.choose_scans(limits).files:
+                self._add(Step.READ, survey.plan.todo.chosen())
+                survey.choose_copies(limits)
+                self._add(Step.READ, survey.plan.todo.chosen())
             self._add(Step.REMOVE, removals.sources())
+            self._add(Step.UPDATE, survey.plan.to_restamp())
+            self._db.execute(
+                """DELETE FROM steps
+                   WHERE step = 'update' AND path IN (SELECT path FROM steps WHERE step != 'update')"""
+            )
             self._held_back += removals.held_back
 
     def indexing(self, server: Server, destination: Destination, given: Input) -> None:
@@ -139,6 +158,7 @@ class _Steps:
     def follow_extraction(self) -> None:
         for before, undone, following in (
             (Step.READ, Step.DELETE, Step.SEND),
+            (Step.UPDATE, Step.DELETE, Step.SEND),
             (Step.REMOVE, Step.SEND, Step.DELETE),
         ):
             paths = f"FROM steps WHERE step = '{before}'"
@@ -153,7 +173,8 @@ class _Steps:
             ):
                 counts[step] += 1
                 each(step, shown(path))
-        return Preview(counts, self._held_back)
+        shown_counts = {step: count for step, count in counts.items() if count or step != Step.UPDATE}
+        return Preview(shown_counts, self._held_back)
 
     def _add(self, step: Step, paths: Iterable[str]) -> None:
         self._db.executemany(f"INSERT OR IGNORE INTO steps VALUES ('{step}', ?)", zip(paths))

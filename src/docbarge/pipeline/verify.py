@@ -20,9 +20,11 @@ from docbarge.index.inputs import folder_input
 from docbarge.parts.folder import Marker, RecordFolder
 from docbarge.pipeline.connect import connect
 from docbarge.pipeline.findings import Findings, check_report_place
-from docbarge.pipeline.record_places import default_records
+from docbarge.pipeline.record_places import DefaultFolders
 from docbarge.records import read_exactly, spell_exactly
 from docbarge.report import SILENT, Reporter
+from docbarge.storage.local import LocalStore
+from docbarge.storage.paths import as_listed, is_same_folder
 from docbarge.storage.places import Place, open_store
 from docbarge.storage.store import Store
 
@@ -123,16 +125,22 @@ def _find_records(place: Place, index: str, url: str | None, reporter: Reporter)
     store = open_store(place)
     if (folder := RecordFolder(store)).marker():
         return folder
-    if (folder := RecordFolder(open_store(default_records(store.place)))).marker():
-        return folder
-    found = own_index(connect(url, reporter), index) if store.entry() else None
+    archive = as_listed(store.place) if isinstance(store, LocalStore) else store.place
+    defaults = DefaultFolders(archive)
+    if default := defaults.serving(index):
+        return default
+    first = defaults.existing[0] if defaults.existing else None
+    found = own_index(connect(url, reporter, records=first), index) if store.entry() else None
     for listed in found.archives if found else ():
-        if listed.root == spell_exactly(store.place):
+        if is_same_folder(read_exactly(listed.root), archive):
             if (folder := RecordFolder(open_store(read_exactly(listed.records)))).marker():
                 return folder
-            raise UsageError(
-                f"the records of {store.place} are no longer in {listed.records}. Ingest it again."
-            )
+            if not first:
+                raise UsageError(
+                    f"the records of {archive} are no longer in {listed.records}. Ingest it again."
+                )
+    if first:
+        return first
     raise UsageError(
         f"{store.place} is neither a record folder nor an archive that was ingested into {index}."
     )

@@ -9,6 +9,7 @@ from docbarge.elastic.indices import Index, in_url, read_indices
 from docbarge.elastic.scan import query_index, scan
 from docbarge.elastic.server import Server
 from docbarge.errors import UsageError
+from docbarge.parts.options import spell_options
 from docbarge.records import UNREAD, Status, UnreadFile
 from docbarge.search.hits import searchable_index
 
@@ -26,6 +27,8 @@ class HeldArchive:
     root: str
     records: str
     documents: int | None
+    options: list[str]  # of its last load, as they would be typed
+    changes: list[str]  # the latest to them
 
 
 @dataclass(frozen=True)
@@ -76,7 +79,13 @@ def _status(server: Server, index: Index) -> IndexStatus:
             )
     statuses = {one.value: counts["status"][one] for one in Status if counts["status"][one]}
     archives = [
-        HeldArchive(one.root, one.records, None if documents is None else counts["root"][one.root])
+        HeldArchive(
+            one.root,
+            one.records,
+            None if documents is None else counts["root"][one.root],
+            spell_options(one.patterns if one.options is None else one.options),
+            one.changes,
+        )
         for one in index.archives
     ]
     size = None if index.is_closed else _bytes(server, index)

@@ -44,6 +44,10 @@ class LocalStore(Store):
     def open(self, name: str) -> IO[bytes]:
         return (self.path / name).open("rb")
 
+    def read_range(self, name: str, offset: int, length: int) -> bytes:
+        with self.open(name) as file:
+            return os.pread(file.fileno(), length, offset)
+
     def write(self, name: str, content: IO[bytes]) -> None:
         target = self.path / name
         try:

@@ -54,6 +54,10 @@ class Store(ABC):
         """Raises FileNotFoundError if there is no such file."""
 
     @abstractmethod
+    def read_range(self, name: str, offset: int, length: int) -> bytes:
+        """Shorter at the file's end, and empty past it. Raises FileNotFoundError if there is no such file."""
+
+    @abstractmethod
     def write(self, name: str, content: IO[bytes]) -> None:
         """Replace a file in one step with all of `content`, which must be seekable.
 

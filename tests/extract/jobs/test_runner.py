@@ -75,7 +75,7 @@ def test_a_scan_that_has_moved_keeps_its_text_though_the_nodes_lack_ocr(archive,
     (archive / "old").rename(archive / "new")
     monkeypatch.setenv("PATH", str(archive))
     summary = extract(archive, records, runner=InProcess())
-    assert (summary.read, summary.moved, read_records(records)["new/scan.png"].text) == (1, 1, "harbour dues")
+    assert (summary.read, summary.moved, read_records(records)["new/scan.png"].text) == (0, 2, "harbour dues")
 
 
 def test_what_a_node_reads_from_another_copy_is_not_taken_for_current(archive, records):
@@ -94,7 +94,7 @@ def test_what_a_node_reads_from_another_copy_is_not_taken_for_current(archive, r
 
 def test_a_time_limit_holds_on_the_executors(archive, records):
     for number in range(2):
-        write_pdf(archive / f"{number}.pdf")
+        write_pdf(archive / f"{number}.pdf", f"text {number}")
     runs = [extract(archive, records, runner=InProcess(), limits=Limits(time_limit=0)) for _ in range(2)]
     assert [(summary.read, summary.pending) for summary in runs] == [(1, 1), (1, 0)]
 

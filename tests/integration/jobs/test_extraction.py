@@ -15,6 +15,7 @@ from tests.integration.jobs.support import TEXT, hdfs_files, traces
 from tests.making import read_records, scan_of, write_heavy_pdf, write_locked_pdf, write_pdf, write_zip
 from tests.programs import require
 from tests.running import CHECKOUT, run, run_json, start, wait_for
+from tests.scans import mail, scan, word
 
 pytestmark = pytest.mark.timeout(600)
 SPARK = ("-r", "spark", "--master", "local[2]")
@@ -69,6 +70,22 @@ def test_spark_gives_the_local_records_and_either_runner_carries_on(mixed, archi
     assert run_json("extract", archive, tmp_path / "local", *options, *SPARK)["read"] == 1
     assert lines(records) == lines(tmp_path / "local")
     assert "Log:" not in run("extract", archive, records, *options, *SPARK).stderr
+
+
+def test_executors_take_known_text_from_records_in_hdfs(hadoop, archive, tmp_path, tesseract):
+    place = f"{hdfs_home().place}/known-{tmp_path.name}"
+    write_zip(archive / "a.zip", {"a.png": scan(0), "long.txt": "word " * 100_000})
+    (archive / "inbox.mbox").write_bytes(mail("first", {"b.png": scan(1)}))
+    run("extract", archive, place)
+    (archive / "a.zip").rename(archive / "b.zip")
+    (archive / "inbox.mbox").write_bytes(
+        mail("first", {"b.png": scan(1)}) + mail("second", {"c.png": scan(0)})
+    )
+    summary = run_json("extract", archive, place, *SPARK)
+    assert (summary["moved"], summary["read"], summary["ocr_read"]) == (1, 1, 0)
+    assert tesseract.calls() == {word(0): 1, word(1): 1}
+    run("extract", archive, tmp_path / "fresh")
+    assert lines(place) == lines(tmp_path / "fresh")
 
 
 def test_a_killed_task_doubles_nothing_and_a_killed_run_goes_on(archive, records):

@@ -66,6 +66,10 @@ def _lines(found: "ClusterStatus") -> Iterator[str]:
         for archive in index.archives:
             count = "" if archive.documents is None else f"{counted(archive.documents, 'document')}, "
             yield f"  archive {archive.root}: {count}records in {archive.records}"
+            if archive.options:
+                yield f"    options: {' '.join(archive.options)}"
+            if archive.changes:
+                yield f"    last changed: {', '.join(archive.changes)}"
         for shard in index.shards:
             role = "primary" if shard.primary else "replica"
             yield f"  shard {shard.number} {role}: {shard.state.lower()}" + f" on {shard.node}" * bool(

@@ -35,7 +35,7 @@ class Tally:
     def hard_link(self, name: str) -> None:
         """Its content is there under another name, so this one is worth keeping."""
         self.leave_out(LINKS)
-        if len(self._hard_links) < _MAX_NAMED:
+        if len(self._hard_links) < _MAX_NAMED and self._context.admits(name):
             self._hard_links.append(escaped(name))
 
     def fault(self, detail: str) -> None:

@@ -5,15 +5,18 @@ import hashlib
 import json
 import pickle
 import secrets
+import shutil
+import tempfile
 import time
-from collections.abc import Iterable
-from contextlib import closing
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 import docbarge
 from docbarge.errors import DocbargeError
 from docbarge.extract.jobs.shares import decode_share
+from docbarge.extract.known import KnownTable
 from docbarge.extract.ocr.tesseract import missing
 from docbarge.extract.pool import read_files
 from docbarge.extract.recipe import Recipe
@@ -21,7 +24,7 @@ from docbarge.extract.runner import Delivery
 from docbarge.extract.settings import Limits
 from docbarge.extract.task import Outcome, Task
 from docbarge.parts.draft import Draft
-from docbarge.parts.folder import JOBS, SIDE, STAGED
+from docbarge.parts.folder import JOBS, KNOWN, SIDE, STAGED
 from docbarge.parts.writer import PART_BYTES
 from docbarge.storage.store import TEMPORARY, Store
 
@@ -65,12 +68,25 @@ def attempt(packed_order: str, line: str, cores: int) -> None:
         in_time = (
             task for place, task in enumerate(tasks) if time.time() < order.deadline or not number + place
         )
-        _read(in_time, replace(order.limits, workers=cores), _Parts(order.records, name, delivery))
+        with _known_readings(order.records) as known:
+            _read(in_time, replace(order.limits, workers=cores), known, _Parts(order.records, name, delivery))
     order.records.write_bytes(f"{JOBS}/{name}", json.dumps(asdict(delivery)).encode())
 
 
-def _read(tasks: Iterable[Task], limits: Limits, parts: "_Parts") -> None:
-    with closing(parts), closing(read_files(tasks, limits)) as batches:
+@contextmanager
+def _known_readings(records: Store) -> Iterator[KnownTable | None]:
+    if records.entry(KNOWN) is None:
+        yield None
+        return
+    with tempfile.TemporaryFile() as copy:
+        with records.open(KNOWN) as table:
+            shutil.copyfileobj(table, copy, 1 << 20)
+        copy.flush()
+        yield KnownTable(copy, records)
+
+
+def _read(tasks: Iterable[Task], limits: Limits, known: KnownTable | None, parts: "_Parts") -> None:
+    with closing(parts), closing(read_files(tasks, limits, known)) as batches:
         for outcomes in batches:
             for outcome in outcomes:
                 parts.take(outcome)
@@ -97,7 +113,7 @@ class _Parts:
             delivery.kept.append((outcome.task.file, outcome.row.error))
         else:
             (draft := self._drafts[bool(outcome.row.scans)]).add(outcome)
-            delivery.written += 1
+            delivery.results[outcome.result] = delivery.results.get(outcome.result, 0) + 1
             if draft.size >= PART_BYTES:
                 self._save(draft)
 

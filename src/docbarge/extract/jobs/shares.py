@@ -2,9 +2,10 @@
 
 import json
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from docbarge.extract.recipe import Recipe
-from docbarge.extract.task import Held, Task
+from docbarge.extract.task import Task
 
 # A share starts a worker, and a failed one is read again whole. The largest takes about a minute.
 _LEAST_WORK, _MOST_WORK = 2 << 20, 256 << 20
@@ -28,11 +29,24 @@ def divide(tasks: Iterable[Task], total_work: int) -> Iterator[list[Task]]:
 
 def encode_share(number: int, share: list[Task]) -> bytes:
     files = [
-        (t.file, t.path, t.size, t.modified, t.stamp, t.attempts, t.limits, t.scans, t.held) for t in share
+        (
+            t.file,
+            t.path,
+            t.size,
+            t.modified,
+            t.changed,
+            t.attempts,
+            t.limits,
+            t.scans,
+            t.held,
+            t.checksum,
+            [*t.deferred],
+        )
+        for t in share
     ]
     return json.dumps([number, files]).encode() + b"\n"
 
 
 def decode_share(line: str, recipe: Recipe) -> tuple[int, list[Task]]:
     number, files = json.loads(line)
-    return number, [Task(recipe, *known, held=Held(held)) for *known, held in files]  # type: ignore[misc]
+    return number, [replace(Task(recipe, *known), deferred=frozenset(deferred)) for *known, deferred in files]

@@ -4,11 +4,11 @@ import io
 from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import suppress
-from typing import NamedTuple
 
 from PIL import Image
 
 from docbarge.extract.context import Context
+from docbarge.extract.ocr.scans import Recognition
 from docbarge.extract.ocr.tesseract import OcrFailed, Word, recognise
 from docbarge.extract.ocr.words import is_illegible, reads_well, text_of, weight
 
@@ -16,16 +16,11 @@ _BEAT_SECONDS = 0.25
 _CLEAR_LEAD = 20  # characters
 
 
-class Recognition(NamedTuple):
-    texts: dict[int, str]  # by index, less the pages that failed
-    illegible: list[int]
-
-
 def read_pictures(
     indices: Sequence[int], picture_of: Callable[[int], Image.Image | None], context: Context
 ) -> Recognition:
     """Only this thread calls `picture_of` and `context`."""
-    language = context.ocr_language()
+    language = context.options.ocr_language
     futures: dict[int, Future[list[Word]]] = {}
     running: set[Future[list[Word]]] = set()
     with ThreadPoolExecutor(len(indices)) as threads:  # it starts a thread only when none is idle

@@ -65,6 +65,8 @@ class _Walk:
         for attachment in message.children("__attach_version1.0_"):
             self._context.beat()
             name = folder + (attachment.string(Tag.FILE_NAME, Tag.SHORT_FILE_NAME, Tag.NAME) or "attachment")
+            if not self._context.admits(name):
+                continue
             self.texts.append(flatten(name))
             inner = next(iter(attachment.children(_ATTACHED_OBJECT)), None)
             if inner and inner.string_tags():

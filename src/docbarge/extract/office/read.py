@@ -14,6 +14,7 @@ from docbarge.extract.office import package as packages
 from docbarge.extract.office import rtf, tika
 from docbarge.extract.office.compound import change_stream, has_stream
 from docbarge.extract.office.dates import stream_from_1900
+from docbarge.extract.office.leftovers import COPY_PREFIX
 from docbarge.extract.office.mend import mended_parts
 from docbarge.extract.office.metadata import with_metadata
 from docbarge.extract.office.salvage import salvage
@@ -52,7 +53,7 @@ def _read_plain(file: BinaryIO, context: Context) -> Reading:
     package = _open_package(file)
     if package and packages.is_locked(package):
         raise Locked
-    with NamedTemporaryFile(prefix="office-") as copy:
+    with NamedTemporaryFile(prefix=COPY_PREFIX) as copy:
         faults = _write_copy(file, package, copy)
         context.beat()
         try:

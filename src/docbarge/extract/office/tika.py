@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
-from docbarge.extract.context import Context
+from docbarge.extract.context import Context, Use
 from docbarge.extract.office.parsers import lacked_a_parser, loading
 from docbarge.extract.office.xhtml import Body
 from docbarge.extract.reading import Cause, Failure, Locked
@@ -49,6 +49,11 @@ class Parsed:
 
 
 def parse(path: str, context: Context) -> Parsed:
+    try:
+        _extractor()
+    except Failure:
+        context.uses.add(Use.TIKA)
+        raise
     for every_parser in (False, True):
         with _refusals(), loading(every_parser=every_parser):
             xhtml, metadata = (
@@ -59,7 +64,7 @@ def parse(path: str, context: Context) -> Parsed:
     if _type(metadata) in _ANY_ZIP:  # it found no document there, and gave the markup of the parts as text
         raise Refused
     context.beat()
-    body, faults = Body(bool(_PRESENTATION.search(_type(metadata)))), list(_faults(metadata))
+    body, faults = Body(bool(_PRESENTATION.search(_type(metadata))), context.admits), list(_faults(metadata))
     if any(map(_is_about_encryption, metadata.get("X-TIKA:warning", ()))) and not _is_whole(xhtml):
         raise Locked
     if _is_whole(xhtml) and _LOST_CHARACTER not in xhtml:

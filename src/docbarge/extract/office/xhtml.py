@@ -5,7 +5,9 @@ It is regular enough for patterns, which are several times faster than a parser,
 
 import html
 import re
+from collections.abc import Callable
 
+from docbarge.extract.items import INSIDE
 from docbarge.text import LINE_BREAK, flatten, one_line
 
 # XML cannot hold these characters, so they are free to mark places in the text.
@@ -30,7 +32,7 @@ _TAG = re.compile(r"<[^>]*>")
 class Body:
     """Takes XHTML in pieces, and keeps only the text."""
 
-    def __init__(self, has_slides: bool) -> None:
+    def __init__(self, has_slides: bool, admits: Callable[[str], bool]) -> None:
         self.head = ""
         self.size = 0  # at most the bytes of text so far
         self.is_whole = False
@@ -39,6 +41,7 @@ class Body:
         self.headings: list[str] = []
         self.names: list[str] = []  # of embedded files
         self._has_slides = has_slides
+        self._filter = _EmbeddedFiles(admits)
         self._divs: list[str] = []  # the classes of those that are open
         self._pending = ""
         self._runs: list[tuple[str, list[str]]] = [("", [])]  # each mark, with the text that follows it
@@ -76,6 +79,7 @@ class Body:
         return _NO_SLIDE + div[0] if len(place) == 1 and name in _BESIDE_SLIDES else div[0]
 
     def _add(self, xhtml: str) -> None:
+        xhtml = self._filter.admitted(xhtml)
         self.has_pictures = self.has_pictures or bool(_PICTURE.search(xhtml))
         self.names += (one_line(_plain(name)) for name in _EMBEDDED_NAME.findall(xhtml))
         xhtml = _EMBEDDED_NAME.sub("", xhtml)
@@ -93,6 +97,34 @@ class Body:
                 # Tika writes U+FFFD for control characters, such as Word's footnote marks.
                 self._runs[-1][1].append(flatten(piece.replace("\ufffd", " ")))
                 self.size += len(self._runs[-1][1][-1])
+
+
+class _EmbeddedFiles:
+    """Takes XHTML in pieces, and leaves out the embedded files that are excluded."""
+
+    def __init__(self, admits: Callable[[str], bool]) -> None:
+        self._admits = admits
+        self._open: list[str] = []  # for each open div, the name of the file that it holds, if any
+        self._excluded_at: int | None = None  # how many divs are open around the file that is being left out
+
+    def admitted(self, xhtml: str) -> str:
+        pieces, start = [], 0
+        for div in _DIV.finditer(xhtml):
+            is_end, _, is_empty = div.groups()
+            if is_end:
+                del self._open[-1:]
+                if self._excluded_at == len(self._open):
+                    self._excluded_at, start = None, div.end()
+            elif not is_empty:
+                named = _EMBEDDED_NAME.match(xhtml, div.end())
+                self._open.append(one_line(_plain(named[1])) if named else "")
+                if self._open[-1] and self._excluded_at is None and not self._admits(self._path()):
+                    self._excluded_at = len(self._open) - 1
+                    pieces.append(xhtml[start : div.start()])
+        return "".join(pieces if self._excluded_at is not None else [*pieces, xhtml[start:]])
+
+    def _path(self) -> str:
+        return INSIDE.join(filter(None, self._open))
 
 
 def joined(texts: list[str]) -> str:

@@ -7,12 +7,14 @@ from functools import partial
 from typing import BinaryIO
 
 from docbarge.extract.context import Context
+from docbarge.extract.ocr.scans import read_scans
 from docbarge.extract.page_ranges import ILLEGIBLE, name_faults
 from docbarge.extract.pdf.document import Condition, Document, Page, Unopenable
 from docbarge.extract.pdf.fallback import CheckedDocument, open_with_pdfminer
 from docbarge.extract.pdf.metadata import with_metadata
 from docbarge.extract.pdf.passwords import unlock
 from docbarge.extract.pdf.pdfium.document import PdfiumDocument
+from docbarge.extract.pdf.scans import recognise, with_ocr
 from docbarge.extract.pdf.source import Source
 from docbarge.extract.reading import Cause, Locked, PdfEngine, Reading
 from docbarge.records import Status
@@ -54,7 +56,10 @@ def _read_source(source: Source, context: Context) -> Reading:
 
 def _read_document(document: Document, source: Source, context: Context) -> Reading:
     pages, is_cut = _read_pages(document, context)
-    scans = _wanting_ocr(pages, context.ocr_always())
+    scanned = _indices(pages, *_UNUSABLE)
+    others = [
+        index for index, page in enumerate(pages) if page.condition not in (*_UNUSABLE, Condition.DAMAGED)
+    ]
     pages += [Page(Condition.BLANK if is_cut else Condition.DAMAGED)] * (document.page_count - len(pages))
     losses = [_CUT_SHORT] if source.is_cut_short() else []
     if not document.has_all_pages:
@@ -65,15 +70,13 @@ def _read_document(document: Document, source: Source, context: Context) -> Read
 
     if document.is_dynamic_form:
         losses.append("its XFA form is not read")
-    if scans and context.may_ocr:
-        # Pillow alone takes longer to import than most documents take to read.
-        from docbarge.extract.pdf.scans import with_ocr
-
-        pages, scans = with_ocr(pages, scans, document, source, context), []
+    scans = read_scans(scanned, others, partial(recognise, document, source, context), context)
     for member in document.attachments():
         if not context.take(member):
             break
-    reading = replace(_reading_of(pages, losses, len(scans)), cut=is_cut)
+    reading = replace(
+        _reading_of(with_ocr(pages, scans), losses, len(scans.waiting)), cut=is_cut, ocr=scans.read
+    )
     return with_metadata(reading, document.info(), document.xmp())
 
 
@@ -92,12 +95,6 @@ def _read_pages(document: Document, context: Context) -> tuple[list[Page], bool]
         if damaged_in_a_row == _MAX_DAMAGED_IN_A_ROW:
             break
     return pages, False
-
-
-def _wanting_ocr(pages: Sequence[Page], always: bool) -> list[int]:
-    if always:
-        return [index for index, page in enumerate(pages) if page.condition is not Condition.DAMAGED]
-    return _indices(pages, *_UNUSABLE)
 
 
 def _reading_of(pages: Sequence[Page], losses: list[str], scans: int) -> Reading:

@@ -7,35 +7,39 @@ from functools import partial
 
 from docbarge.extract.context import Context
 from docbarge.extract.ocr.merge import merge
-from docbarge.extract.ocr.pages import read_pictures
+from docbarge.extract.ocr.scans import Recognition, Scans
 from docbarge.extract.pdf.document import Condition, Document, Page, Unopenable
 from docbarge.extract.pdf.judge import letters_in_words
 from docbarge.extract.pdf.passwords import unlock
 from docbarge.extract.pdf.pdfium.document import PdfiumDocument
-from docbarge.extract.pdf.pdfium.render import render
 from docbarge.extract.pdf.source import Source
 from docbarge.extract.reading import Locked
+from docbarge.text import LINE_BREAK
 
 
-def with_ocr(
-    pages: Sequence[Page], indices: Sequence[int], document: Document, source: Source, context: Context
-) -> list[Page]:
-    texts: dict[int, str] = {}
-    illegible: list[int] = []
+def recognise(document: Document, source: Source, context: Context, indices: Sequence[int]) -> Recognition:
+    # Pillow alone takes longer to import than most documents take to read.
+    from docbarge.extract.ocr.pages import read_pictures
+    from docbarge.extract.pdf.pdfium.render import render
+
     with suppress(Unopenable, Locked), closing(unlock(partial(PdfiumDocument, source), context)) as drawn:
         # Where the engines count differently, an index may mean another page.
         if drawn.page_count == document.page_count:
-            texts, illegible = read_pictures(indices, partial(render, drawn), context)
-    read = {index: _with_text(pages[index], texts.get(index)) for index in indices}
-    for index in illegible:
-        if pages[index].condition is not Condition.READ:  # under --ocr always, its own text may be whole
+            return read_pictures(indices, partial(render, drawn), context)
+    return Recognition({}, [])
+
+
+def with_ocr(pages: Sequence[Page], scans: Scans) -> list[Page]:
+    read = {index: replace(pages[index], condition=Condition.OCR_FAILED) for index in scans.failed}
+    for index, seen in scans.read.items():
+        read[index] = _with_text(pages[index], seen.text.replace(LINE_BREAK, "\n"))
+        # Under --ocr always, the page's own text may be whole.
+        if seen.is_illegible and pages[index].condition is not Condition.READ:
             read[index] = replace(read[index], condition=Condition.ILLEGIBLE)
     return [read.get(index, page) for index, page in enumerate(pages)]
 
 
-def _with_text(page: Page, recognised: str | None) -> Page:
-    if recognised is None:
-        return replace(page, condition=Condition.OCR_FAILED)
+def _with_text(page: Page, recognised: str) -> Page:
     if page.condition is Condition.GARBLED:
         if not recognised:
             return page

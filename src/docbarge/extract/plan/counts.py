@@ -4,23 +4,23 @@ import sqlite3
 from collections import Counter
 from collections.abc import Collection
 
-from docbarge.extract.plan.tables import marks
+from docbarge.extract.plan.tables import WANTS_OCR, marks
 from docbarge.extract.rules import LeftOut
 from docbarge.parts.rows import Row
 from docbarge.records import Status
 
 
 class Counts:
-    def __init__(self, db: sqlite3.Connection) -> None:
-        self._db = db
+    def __init__(self, db: sqlite3.Connection, ocr_version: str) -> None:
+        self._db, self._ocr_version = db, ocr_version
 
     def totals(self) -> tuple[int, int]:
         """The number of files that the walk found, and their bytes."""
         count, size = self._db.execute("SELECT count(*), total(size) FROM files").fetchone()
         return count, int(size)
 
-    def recorded(self) -> int:
-        return int(self._db.execute("SELECT count(*) FROM held").fetchone()[0])
+    def recorded(self, since_part: int = 0) -> int:
+        return int(self._db.execute("SELECT count(*) FROM held WHERE part >= ?", [since_part]).fetchone()[0])
 
     def statuses(self) -> dict[str, int]:
         counts = dict(self._db.execute("SELECT status, count(*) FROM documents GROUP BY status"))
@@ -36,9 +36,9 @@ class Counts:
                     ORDER BY error LIKE 'no reader%', source, member LIMIT ?"""
         return [Row(*found) for found in self._db.execute(query, [*map(str, statuses), limit])]
 
-    def waiting_scans(self) -> int:
-        """The number of pages that wait for OCR."""
-        return self._sum("scans")
+    def wants_ocr(self) -> bool:
+        found = self._db.execute(f"SELECT 1 FROM held WHERE {WANTS_OCR}", {"ocr": self._ocr_version})
+        return found.fetchone() is not None
 
     def members_left_out(self) -> Counter[LeftOut]:
         counts = {LeftOut.MEMBER: "skipped - excluded", LeftOut.EXCLUDED_MEMBER: "excluded"}

@@ -1,80 +1,118 @@
 """Which part holds which file, and whether the file is as it was then."""
 
+import json
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
-from functools import cache
+from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from docbarge.extract.archive import Archive
 from docbarge.extract.context import Use
+from docbarge.extract.describe import embedded_names
 from docbarge.extract.items import INSIDE
 from docbarge.extract.plan.absences import Absences
 from docbarge.extract.plan.counts import Counts
-from docbarge.extract.plan.tables import COMMON, SAME, SAME_BUT_INODE, SAME_LOOK, SCHEMA, marks
+from docbarge.extract.plan.tables import COMMON, OUTER, SAME, SAME_BUT_INODE, SAME_LOOK, SCHEMA, marks
 from docbarge.extract.plan.todo import Todo
+from docbarge.extract.rules import LeftOut
 from docbarge.extract.walk import Found
 from docbarge.parts.folder import Part
 from docbarge.parts.rows import DAMAGED, Row
 from docbarge.parts.scratch import scratch_database
-from docbarge.records import read_exactly
+from docbarge.records import read_exactly, spell_exactly
+
+_COLUMNS = ", ".join(("part", "staged", *OUTER))
+_AMONG = "uses IN (SELECT value FROM json_each(?))"
+# A row that was rebuilt from its line has no own fields, and too little to make the line anew.
+_TO_RESTAMP = "(leaking OR own_fields NOT IN ('', :fields))"
 
 
 class Plan:
     def __init__(self, archive: Archive) -> None:
         self._archive = archive
         self._db = scratch_database(SCHEMA)
-        self.has_outdated_ocr = False  # which stands, since OCR cannot run
         self._files_in: Counter[int] = Counter()
-        self.todo, self.absences = Todo(self._db, archive), Absences(self._db, archive)
-        self.counts = Counts(self._db)
+        self._values = {"fields": archive.recipe.fields_version}
+        self.todo, self.absences = Todo(self._db, archive), Absences(self._db)
+        self.counts = Counts(self._db, archive.recipe.options.ocr_version)
 
     def close(self) -> None:
         self._db.close()
 
     def add_files(self, files: Iterable[Found]) -> None:
-        source, stamp = self._archive.source, self._archive.stamp
-        rows = ((source(file.relative), file.size, file.modified, stamp(file.changed)) for file in files)
+        source = self._archive.source
+        rows = ((source(file.relative), file.size, file.modified, file.changed) for file in files)
         self._db.executemany("INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?)", rows)
 
-    def load(self, parts: Iterable[tuple[Part, Iterable[Row]]], can_ocr: Callable[[], bool]) -> None:
+    def load(self, parts: Iterable[tuple[Part, Iterable[Row]]]) -> None:
         """Take in a folder's parts. Sorting first keeps this linear once the table outgrows the cache."""
-        self._db.execute("CREATE TABLE loaded AS SELECT * FROM held")
+        self._db.execute(f"CREATE TABLE loaded ({_COLUMNS})")
         for part, rows in parts:
             self._insert("loaded", part.number, rows, staged=part.staged)
         self._db.executescript(
-            "INSERT OR REPLACE INTO held SELECT * FROM loaded ORDER BY source, part; DROP TABLE loaded"
+            f"""INSERT OR REPLACE INTO held ({_COLUMNS}) SELECT * FROM loaded ORDER BY source, part, rowid;
+                DROP TABLE loaded"""
         )
-        self._distrust_outdated(can_ocr)
+        self._mark_outdated()
 
-    def _distrust_outdated(self, can_ocr: Callable[[], bool]) -> None:
-        """Only the files that a changed setting affects are read again."""
-        archive, recipe = self._archive, self._archive.recipe
-        of_ocr = {Use.OCR_ALWAYS, Use.OCR_LANGUAGE}
-
-        @cache
-        def changed(uses: str) -> set[Use]:
-            found = recipe.changed(uses)
-            # Text from OCR stands until OCR can run again.
-            if found & of_ocr and f"{Use.OCR_LANGUAGE}=" in uses and not can_ocr():
-                self.has_outdated_ocr = True
-                return found - of_ocr
-            return found
-
-        def is_left_out(source: str, member: str) -> bool:
-            name = read_exactly(member).removeprefix(read_exactly(source) + INSIDE)
-            return bool(archive.rules.leave_out_member(archive.relative(source), name, integral=False))
-
-        self._db.create_function("is_outdated", 1, lambda uses: bool(changed(uses) - {Use.PATTERNS}))
-        self._db.create_function("had_other_patterns", 1, lambda uses: Use.PATTERNS in changed(uses))
-        self._db.create_function("is_left_out", 2, is_left_out)
-        lost = """SELECT 1 FROM members
-                  WHERE (source, part) = (held.source, held.part) AND is_left_out(source, member)"""
+    def _mark_outdated(self) -> None:
+        """Only the files that a changed setting or reader affects are read again."""
+        recipe = self._archive.recipe
+        outdated = {
+            uses: recipe.outdated(uses) for (uses,) in self._db.execute("SELECT DISTINCT uses FROM held")
+        }
+        settings = set(Use) - {Use.PATTERNS}
+        self._mark("stale", [uses for uses, changed in outdated.items() if changed & settings])
+        self._mark("old_reader", [uses for uses, changed in outdated.items() if changed - set(Use)])
         self._db.execute(
-            f"""UPDATE held SET stamp = '' WHERE largest > ? OR longest > ? OR (uses != '' AND (
-                   is_outdated(uses)
-                   OR (had_other_patterns(uses) AND (skipped OR status = 'partial' OR EXISTS ({lost})))))""",
+            "UPDATE held SET stale = 1 WHERE largest > ? OR longest > ?",
             [recipe.max_file_size, recipe.options.max_text],
         )
+        if other_patterns := [uses for uses, changed in outdated.items() if Use.PATTERNS in changed]:
+            self._mark_left_out(other_patterns)
+
+    def _mark_left_out(self, uses: list[str]) -> None:
+        """Of containers that were read under other patterns."""
+        recipe = self._archive.recipe
+
+        def reason(member: str, integral: bool) -> LeftOut | None:
+            return recipe.rules.leave_out_member_path(
+                recipe.relative(read_exactly(member)), integral=integral
+            )
+
+        self._db.create_function("reason", 2, reason)
+        self._db.create_function("is_excluded", 1, lambda path: reason(path, True) is LeftOut.EXCLUDED)
+        self._db.execute("CREATE INDEX embedded_by_source ON embedded (source)")
+        its = "(source, part) = (held.source, held.part)"
+        self._db.execute("CREATE TABLE reasons (source, reason, PRIMARY KEY (source, reason))")
+        self._db.execute(
+            f"""INSERT OR IGNORE INTO reasons
+                SELECT source, reason(members.member, members.integral) AS found
+                FROM held CROSS JOIN members USING (source, part) WHERE {_AMONG} AND found IS NOT NULL""",
+            [json.dumps(uses)],
+        )
+        has = "(source, '{}') IN reasons".format
+        holds_excluded = f"EXISTS (SELECT 1 FROM embedded WHERE {its} AND is_excluded(path))"
+        self._mark("leaking", uses, f"{has(LeftOut.EXCLUDED)} OR {holds_excluded}")
+        self._mark("narrowed", uses, has(LeftOut.NOT_INCLUDED))
+        may_gain = "skipped OR status = 'partial'"
+        self._mark("stale", uses, f"NOT narrowed AND (leaking OR {may_gain} OR {has(LeftOut.HIDDEN)})")
+
+    def _mark(self, flag: str, uses: list[str], condition: str = "1") -> None:
+        """Set a flag on the files that have one of these `uses`."""
+        if uses:
+            self._db.execute(
+                f"UPDATE held SET {flag} = 1 WHERE {_AMONG} AND ({condition})", [json.dumps(uses)]
+            )
+
+    def narrowed(self) -> list[str]:
+        """The files of the archive that hold members which --include no longer takes."""
+        query = "SELECT source FROM held CROSS JOIN files USING (source) WHERE narrowed"
+        return [row[0] for row in self._db.execute(query)]
+
+    def to_restamp(self, part: int | None = None) -> Iterator[str]:
+        """The files whose records must change even if they are not read, in one part or in all."""
+        query = f"SELECT source FROM held WHERE {_TO_RESTAMP}" + ("" if part is None else " AND part = :part")
+        return (row[0] for row in self._db.execute(query, self._values | {"part": part}))
 
     def hold(self, part: int, rows: Iterable[Row]) -> None:
         """Note that the newest part holds these rows."""
@@ -93,9 +131,16 @@ class Plan:
             outer, last = [row for row in some if not row.member], some[-1]
             self._files_in[part] += len(outer)
             self._db.executemany(
-                f"INSERT OR REPLACE INTO {table} VALUES ({part:d}, {staged:d}, {marks(Row._fields)})",
-                (row for row in outer if row.source),
+                f"INSERT OR REPLACE INTO {table} ({_COLUMNS}) VALUES ({part:d}, {staged:d}, {marks(OUTER)})",
+                (row[: len(OUTER)] for row in outer if row.source),
             )
+            embedded = (
+                (row.source, spell_exactly(read_exactly(row.path) + INSIDE + name))
+                for row in some
+                if row.extra
+                for name in embedded_names(row)
+            )
+            self._db.executemany(f"INSERT INTO embedded VALUES ({part:d}, ?, ?)", embedded)
             if len(outer) < len(some):
                 members = (row[: len(COMMON)] for row in some if row.member)
                 self._db.executemany(f"INSERT INTO members VALUES ({part:d}, {marks(COMMON)})", members)
@@ -111,7 +156,9 @@ class Plan:
         """New and changed files: whether each has a record, and if so of the same size and date."""
         return self._db.execute(
             f"""SELECT source, part IS NOT NULL, {SAME_LOOK}
-                FROM files LEFT JOIN held USING (source) WHERE NOT {SAME if by_inode else SAME_BUT_INODE}"""
+                FROM files LEFT JOIN held USING (source)
+                WHERE NOT {SAME if by_inode else SAME_BUT_INODE} OR {_TO_RESTAMP}""",
+            self._values,
         )
 
     def is_current(self, part: int, source: str) -> bool:
@@ -125,17 +172,19 @@ class Plan:
 
     def distrust(self, sources: list[str]) -> None:
         """Have these files read again, however they look."""
-        self._db.executemany("UPDATE held SET stamp = '' WHERE source = ?", zip(sources))
+        self._db.executemany("UPDATE held SET stale = 1 WHERE source = ?", zip(sources))
 
     def release(self, sources: Iterable[str]) -> int:
         """Let go of these files' records."""
         return max(0, self._db.executemany("DELETE FROM held WHERE source = ?", zip(sources)).rowcount)
 
     def outdated_parts(self) -> set[int]:
-        """Parts that hold a file which is gone, or which a newer part holds too."""
+        """Parts that hold a file which is gone, which a newer part holds too, or which must be restamped."""
         live = Counter(dict(self._db.execute("SELECT part, count(*) FROM held GROUP BY part")))
-        return set(self._files_in - live)
+        restamped = self._db.execute(f"SELECT DISTINCT part FROM held WHERE {_TO_RESTAMP}", self._values)
+        return set(self._files_in - live) | {part for (part,) in restamped}
 
-    def held_in(self, part: int) -> set[str]:
+    def held_in(self, part: int) -> dict[str, str]:
+        """The files that this part holds, each with its own record's fingerprint."""
         self._db.execute("CREATE INDEX IF NOT EXISTS by_part ON held (part)")
-        return {row[0] for row in self._db.execute("SELECT source FROM held WHERE part = ?", [part])}
+        return dict(self._db.execute("SELECT source, fingerprint FROM held WHERE part = ?", [part]))

@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Iterator
 
 from docbarge.extract.archive import Archive
-from docbarge.extract.plan.tables import SAME, SAME_LOOK
+from docbarge.extract.plan.tables import SAME, SAME_LOOK, WANTS_OCR
 from docbarge.extract.recipe import Recipe
 from docbarge.extract.settings import Limits
 from docbarge.extract.task import FILE_WORK, SCAN_WORK, Held, Task
@@ -12,6 +12,10 @@ from docbarge.extract.task import FILE_WORK, SCAN_WORK, Held, Task
 _WORTH_A_TRY = "(attempts < :most OR held.limits != :limits OR :retry)"
 _HELD = f"""CASE WHEN part IS NULL THEN {Held.NOTHING:d} WHEN status = 'failed' THEN {Held.FAILURE:d}
                  WHEN {SAME_LOOK} THEN {Held.SAME:d} ELSE {Held.OLDER:d} END"""
+_FOR_OCR = f"FROM held CROSS JOIN files USING (source) WHERE {WANTS_OCR} AND {SAME} AND {_WORTH_A_TRY}"
+# A run that stopped during OCR can leave a scan waiting although a copy of it has been read.
+_HAS_READ_COPY = """source IN (SELECT source FROM documents WHERE status = 'needs_ocr' AND checksum IN (
+    SELECT checksum FROM documents WHERE ocr != '' AND NOT scans AND checksum != ''))"""
 
 
 class Todo:
@@ -22,31 +26,57 @@ class Todo:
     def choose(self, limits: Limits, *, ocr_follows: bool = False) -> tuple[int, int]:
         """Decide what to read. Gives the number of files and their work."""
         return self._choose(
-            f"""SELECT source, files.size, files.modified, files.stamp,
-                       CASE WHEN {SAME} THEN attempts ELSE 0 END AS attempts, :limits AS limits, 0 AS scans,
-                       {_HELD} AS held, {SAME_LOOK} AS again
+            f"""SELECT source, files.size, files.modified, files.changed,
+                       CASE WHEN {SAME} AND NOT old_reader THEN attempts ELSE 0 END AS attempts,
+                       :limits AS limits, 0 AS scans, {_HELD} AS held, coalesce(checksum, '') AS checksum,
+                       '' AS deferred, {SAME_LOOK} AS again
                 FROM files LEFT JOIN held USING (source)
-                WHERE NOT {SAME} OR (attempts AND {_WORTH_A_TRY} AND NOT (scans AND {ocr_follows:d}))
+                WHERE NOT {SAME} OR old_reader OR (scans AND {_HAS_READ_COPY})
+                   OR (attempts AND {_WORTH_A_TRY} AND NOT ({WANTS_OCR} AND {ocr_follows:d}))
                    OR (:retry AND source IN (SELECT source FROM documents WHERE status = 'failed'))""",
             limits,
         )
 
     def choose_scans(self, limits: Limits) -> tuple[int, int]:
-        """Decide what goes to OCR. Gives the number of files and their work."""
+        """Decide what goes to OCR. Of several files that hold the same scan, only the first reads it."""
+        self._db.execute(
+            f"""CREATE TABLE deferred AS SELECT DISTINCT source, checksum FROM (
+                    SELECT source, checksum, min(source) OVER (PARTITION BY checksum) AS first FROM documents
+                    WHERE {WANTS_OCR} AND checksum != '' AND source IN (SELECT source {_FOR_OCR}))
+                WHERE source != first""",
+            self._values(limits),
+        )
+        self._db.execute("CREATE INDEX deferred_by_source ON deferred (source, checksum)")
+        deferred = "(SELECT group_concat(checksum, ' ') FROM deferred WHERE deferred.source = held.source)"
+        return self._choose_for_ocr(deferred, "(source, checksum) NOT IN deferred", limits)
+
+    def choose_copies(self, limits: Limits) -> tuple[int, int]:
+        """The files in which `choose_scans` left a scan to another file."""
+        return self._choose_for_ocr("''", "source IN (SELECT source FROM deferred)", limits)
+
+    def _choose_for_ocr(self, deferred: str, condition: str, limits: Limits) -> tuple[int, int]:
         return self._choose(
-            f"""SELECT source, held.size, held.modified, held.stamp, attempts, :limits AS limits, scans,
-                       {_HELD} AS held, attempts > 0 AS again
-                FROM held CROSS JOIN files USING (source) WHERE scans AND {SAME} AND {_WORTH_A_TRY}""",
+            f"""SELECT source, held.size, held.modified, held.changed, attempts, :limits AS limits,
+                       max(scans, 1) AS scans, {_HELD} AS held, checksum,
+                       coalesce({deferred}, '') AS deferred, attempts > 0 AS again
+                {_FOR_OCR} AND {condition}""",
             limits,
         )
 
     def _choose(self, query: str, limits: Limits) -> tuple[int, int]:
         self._rounds += 1  # a run that was cut short may still have a cursor on the last round's table
-        values = {"most": limits.max_attempts, "limits": limits.per_file, "retry": limits.retry_failed}
-        self._db.execute(f"CREATE TABLE todo{self._rounds} AS {query}", values)
+        self._db.execute(f"CREATE TABLE todo{self._rounds} AS {query}", self._values(limits))
         work = f"total({FILE_WORK} + size + scans * {SCAN_WORK})"
         count, total = self._db.execute(f"SELECT count(*), {work} FROM todo{self._rounds}").fetchone()
         return count, int(total)
+
+    def _values(self, limits: Limits) -> dict[str, object]:
+        return {
+            "most": limits.max_attempts,
+            "limits": limits.per_file,
+            "retry": limits.retry_failed,
+            "ocr": self._archive.recipe.options.ocr_version,
+        }
 
     def tasks(self, recipe: Recipe) -> Iterator[Task]:
         """The largest come first, so that no long file is left for the end; of scans, the shortest.
@@ -54,8 +84,8 @@ class Todo:
         Files that were tried before come last, or one that always stalls could use up every time limit.
         """
         query = f"SELECT * FROM todo{self._rounds} ORDER BY again, scans, size DESC, source"
-        for *known, _ in self._db.execute(query):
-            yield self._archive.task(recipe, *known)
+        for *known, deferred, _ in self._db.execute(query):
+            yield self._archive.task(recipe, *known, frozenset(deferred.split()))
 
     def chosen(self) -> Iterator[str]:
         return (row[0] for row in self._db.execute(f"SELECT source FROM todo{self._rounds}"))

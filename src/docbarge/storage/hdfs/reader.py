@@ -14,20 +14,20 @@ _CHUNK = 1 << 20
 
 
 class Reader(io.RawIOBase):
-    """Gives all of one version of a file, or raises."""
+    """Gives all of a range of one version of a file, or raises."""
 
-    def __init__(self, namenodes: Namenodes, path: str) -> None:
+    def __init__(self, namenodes: Namenodes, path: str, start: int, end: int) -> None:
         self._reply: requests.Response | None = None
         self._namenodes, self._path = namenodes, path
         self._doing = f"read {namenodes.uri}{path}"
-        self._offset = 0
+        self._offset, self._end = start, end
         self._file = namenodes.do(self._doing, self._start)
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int:
-        wanted = min(len(buffer), _CHUNK, self._file.size - self._offset)
+        wanted = min(len(buffer), _CHUNK, self._left(self._file))
         if not wanted:
             return 0
         chunk = self._namenodes.do(self._doing, lambda client: self._read(client, wanted))
@@ -42,16 +42,19 @@ class Reader(io.RawIOBase):
         self._hang_up()
         super().close()
 
+    def _left(self, file: Status) -> int:
+        return max(0, min(self._end, file.size) - self._offset)
+
     def _start(self, client: Client) -> Status:
         file = client.look(self._path)
         if file.is_folder:
             raise Fault(Kind.USAGE, "it is a folder", "Name a file.")
-        if file.size:
+        if self._left(file):
             self._connect(client, file)
         return file
 
     def _connect(self, client: Client, file: Status) -> requests.Response:
-        reply = client.download(self._path, self._offset, file.size - self._offset)
+        reply = client.download(self._path, self._offset, self._left(file))
         try:
             # The datanode opened the file by its name, which may since have passed to another.
             if client.look(self._path) != file:

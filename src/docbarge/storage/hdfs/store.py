@@ -4,6 +4,7 @@ import io
 import os
 import posixpath
 import secrets
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -76,8 +77,15 @@ class HdfsStore(Store):
         return entries
 
     def open(self, name: str) -> IO[bytes]:
+        return io.BufferedReader(self._reader(name), 1 << 16)
+
+    def read_range(self, name: str, offset: int, length: int) -> bytes:
+        with self._reader(name, offset, length) as reader:
+            return reader.readall()
+
+    def _reader(self, name: str, offset: int = 0, length: int = sys.maxsize) -> Reader:
         try:
-            return io.BufferedReader(Reader(self._namenodes, self._path(name)), 1 << 16)
+            return Reader(self._namenodes, self._path(name), offset, offset + length)
         except Missing:
             raise FileNotFoundError(2, "No such file or directory", self.locate(name)) from None
 

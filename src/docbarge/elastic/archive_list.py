@@ -1,0 +1,54 @@
+"""Changing the list of archives that an index keeps in its mapping.
+
+The server replaces `_meta` whole and has no conditional write for it, so runs take turns. A run adds an alias
+of its own, and writes only if it then sees no other run's. Of two runs that do so at once, at least one sees
+the other.
+"""
+
+import random
+import secrets
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+
+from docbarge.elastic.faults import ServerError
+from docbarge.elastic.indices import LOCK, Index, Listed, docbarge_meta, in_url, require_index
+from docbarge.elastic.server import Server
+
+# A run holds its lock for two requests. One that stands longer than this was left by a run that died.
+_ABANDONED_SECONDS = 30
+
+
+def update_archives(server: Server, name: str, change: Callable[[Index], Sequence[Listed]]) -> None:
+    """`change` gives the new list for the index as it is at that moment. It may be called several times."""
+    index = require_index(server, name)
+    if list(change(index)) == index.archives:
+        return
+    with _locked(server, index.name) as index:
+        meta = index.mappings["_meta"] | docbarge_meta(change(index))
+        server.request("PUT", f"/{in_url(index.name)}/_mapping", {"_meta": meta})
+
+
+@contextmanager
+def _locked(server: Server, name: str) -> Iterator[Index]:
+    # It starts like the index's name, so that a role which covers the index covers it too.
+    mine = f"{name[:200]}{LOCK}{secrets.token_hex(6)}"
+    first_seen: dict[str, float] = {}
+    while True:
+        try:
+            server.request("PUT", f"/{in_url(name)}/_alias/{in_url(mine)}")
+            index = require_index(server, name)
+            if index.locks == [mine]:
+                yield index
+                return
+        finally:
+            _unlock(server, name, mine)
+        for other in set(index.locks) - {mine}:
+            if time.monotonic() - first_seen.setdefault(other, time.monotonic()) > _ABANDONED_SECONDS:
+                _unlock(server, name, other)
+        time.sleep(random.uniform(0.05, 0.5))
+
+
+def _unlock(server: Server, name: str, lock: str) -> None:
+    with suppress(ServerError):  # it is gone already, or will be taken for abandoned
+        server.request("DELETE", f"/{in_url(name)}/_alias/{in_url(lock)}")

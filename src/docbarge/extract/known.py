@@ -1,0 +1,186 @@
+"""Finding, by a content's checksum, the readings that record folders hold of it.
+
+The run writes a sorted table of where each reading lies. Workers search that file, on this machine or on an
+executor, and fetch only the rows and lines that they need.
+"""
+
+import errno
+import json
+import os
+import struct
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
+from functools import lru_cache
+from itertools import islice
+from pathlib import Path
+from typing import IO, NamedTuple
+
+from docbarge.documents import fingerprint
+from docbarge.errors import DocbargeError
+from docbarge.extract.describe import CHECKSUM_DIGITS, has_own_ocr, to_reading
+from docbarge.extract.reading import OcrPage
+from docbarge.extract.recipe import depends_on_path
+from docbarge.extract.task import Entry
+from docbarge.parts.folder import RETIRED, Part, RecordFolder
+from docbarge.parts.rows import Row
+from docbarge.parts.scratch import scratch_database
+from docbarge.records import FORMAT_VERSION, decode, tidy
+from docbarge.storage.local import LocalStore
+from docbarge.storage.store import Store
+
+# The key; the part; and where the first member and the document itself start, in the part and its side file.
+_ENTRY = struct.Struct(">16sI4Q")
+_LENGTH = struct.Struct(">Q")
+_BLOCK = 128 << 10
+_BLOCKS_KEPT = 32
+
+_Offsets = tuple[int, int]
+
+
+class KnownTable(NamedTuple):
+    file: IO[bytes]
+    records: Store  # the run's own record folder
+
+
+class Known(NamedTuple):
+    """A reading, and where it lies."""
+
+    row: Row
+    part: int
+    first: _Offsets
+    own: _Offsets
+
+    @property
+    def bytes_of_members(self) -> int:
+        return self.own[0] - self.first[0]
+
+
+class StaleTable(Exception):
+    """A part is gone, or is not what its side file says."""
+
+
+def write_table(
+    file: IO[bytes], own: RecordFolder, parts: Sequence[Part], others: Iterable[RecordFolder] = ()
+) -> None:
+    """`others` are record folders on this machine, whose readings may be copied too."""
+    found = [(own, part) for part in parts]
+    found += [(folder, part) for folder in others for part in (*folder.all_parts(), *folder.parts(RETIRED))]
+    names = [
+        ["" if folder is own else folder.store.place, part.file, part.side_file] for folder, part in found
+    ]
+    header = json.dumps(names).encode()
+    file.write(_LENGTH.pack(len(header)) + header)
+    with closing(scratch_database("CREATE TABLE entries (key, kind, entry)")) as table:
+        for number, (folder, part) in enumerate(found):
+            table.executemany("INSERT INTO entries VALUES (?, ?, ?)", _entries(folder, part, number))
+        file.writelines(entry for (entry,) in table.execute("SELECT entry FROM entries GROUP BY key, kind"))
+    file.flush()
+
+
+def _entries(folder: RecordFolder, part: Part, number: int) -> Iterator[tuple[bytes, int, bytes]]:
+    """Each with its key and kind. Of a thousand copies that were read alike, one entry is enough."""
+    side = folder.side_file(part)
+    starts: list[_Offsets] = []  # of the rows since the last outer file's
+    line_start = row_start = 0
+    for row_length, values in side.arrays() if side and side.version == FORMAT_VERSION else ():
+        row = Row._make(values)
+        starts.append((line_start, row_start))
+        if row.checksum:
+            kind = hash((row.read_as, row.uses, row.ocr, row.scans, row.attempts > 0, row.status))
+            for key in (row.checksum, row.id) if depends_on_path(row) else (row.checksum,):
+                packed = bytes.fromhex(key)
+                yield packed, kind, _ENTRY.pack(packed, number, *starts[-1 - row.members], *starts[-1])
+        line_start, row_start = line_start + row.length, row_start + row_length
+        if not row.member:
+            starts.clear()
+
+
+class KnownReadings:
+    """With no table, nothing is known."""
+
+    def __init__(self, descriptor: int = -1, records: Store | None = None) -> None:
+        self._descriptor, self._count = descriptor, 0
+        self._block = lru_cache(_BLOCKS_KEPT)(self._fetch)
+        if records:
+            (length,) = _LENGTH.unpack(os.pread(descriptor, _LENGTH.size, 0))
+            self._records, self._parts = records, json.loads(os.pread(descriptor, length, _LENGTH.size))
+            self._start = _LENGTH.size + length
+            self._count = (os.fstat(descriptor).st_size - self._start) // _ENTRY.size
+
+    def find(self, checksum: str, document_id: str = "") -> list[Known]:
+        """The readings of this content. That of the document with this id is among them, if there is one."""
+        found = []
+        for key in filter(None, (document_id, checksum[:CHECKSUM_DIGITS])) if self._count else ():
+            for part, *offsets in self._search(bytes.fromhex(key)):
+                first, own = (offsets[0], offsets[1]), (offsets[2], offsets[3])
+                try:
+                    (row,) = self._rows(part, own, 1)
+                except StaleTable:
+                    continue
+                if row.checksum == checksum[:CHECKSUM_DIGITS]:
+                    found.append(Known(row, part, first, own))
+        return found
+
+    def entries(self, known: Known) -> Iterator[Entry]:
+        """The records of the members, and last the document's own. May raise StaleTable."""
+        return self._entries(known.part, known.first, known.row.members + 1)
+
+    def ocr(self, found: Iterable[Known], version: str) -> dict[int, OcrPage]:
+        """The best text that OCR has given for each page."""
+        pages: list[tuple[int, OcrPage]] = []
+        for known in (known for known in found if has_own_ocr(known.row)):
+            try:
+                ((line, row),) = self._entries(known.part, known.own, 1)
+            except StaleTable:
+                continue
+            pages += to_reading(decode(line), row).ocr.items()
+        return dict(sorted(pages, key=lambda pair: (pair[1].version == version, not pair[1].is_guess)))
+
+    def _search(self, key: bytes) -> Iterator[list[int]]:
+        def entry(position: int) -> bytes:
+            return os.pread(self._descriptor, _ENTRY.size, self._start + position * _ENTRY.size)
+
+        for position in range(bisect_left(range(self._count), key, key=entry), self._count):
+            found, *numbers = _ENTRY.unpack(entry(position))
+            if found != key:
+                return
+            yield numbers
+
+    def _entries(self, part: int, start: _Offsets, count: int) -> Iterator[Entry]:
+        place, file, _ = self._parts[part]
+        for row, line in zip(
+            self._rows(part, start, count), self._lines(place, file, start[0]), strict=False
+        ):
+            if fingerprint(line := tidy(line)) != row.fingerprint:
+                raise StaleTable
+            yield line, row
+
+    def _rows(self, part: int, start: _Offsets, count: int) -> Iterator[Row]:
+        place, _, side_file = self._parts[part]
+        for line in islice(self._lines(place, side_file, start[1]), count):
+            try:
+                yield Row._make(json.loads(line))
+            except (ValueError, TypeError):
+                raise StaleTable from None
+
+    def _lines(self, place: str, file: str, offset: int) -> Iterator[bytes]:
+        """Never ends: the table says how many lines there are, so the file's end is an error."""
+        number, start = divmod(offset, _BLOCK)
+        pieces: list[bytes] = []
+        while block := self._block(place, file, number):
+            while (end := block.find(b"\n", start)) >= 0:
+                yield b"".join([*pieces, block[start:end]])
+                pieces, start = [], end + 1
+            pieces.append(block[start:])
+            number, start = number + 1, 0
+        raise StaleTable
+
+    def _fetch(self, place: str, file: str, number: int) -> bytes:
+        try:
+            store = LocalStore(Path(place)) if place else self._records
+            return store.read_range(file, number * _BLOCK, _BLOCK)
+        except FileNotFoundError:
+            raise StaleTable from None
+        except DocbargeError as error:  # to take this for an unknown content would lose its text from OCR
+            raise OSError(errno.EIO, "the record folder failed") from error

@@ -1,0 +1,105 @@
+"""The end of a pass: rewriting the parts that hold anything outdated, and making the result public."""
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby, zip_longest
+
+from docbarge.documents import fingerprint
+from docbarge.errors import DocbargeError
+from docbarge.extract.describe import has_own_ocr
+from docbarge.extract.plan.holdings import Plan
+from docbarge.extract.recipe import Recipe
+from docbarge.extract.restamp import restamp
+from docbarge.extract.task import Entry
+from docbarge.parts.folder import Part
+from docbarge.parts.rows import Row
+from docbarge.parts.writer import FolderWriter
+from docbarge.records import read_exactly, tidy
+from docbarge.report import Reporter
+
+
+def publish(
+    recipe: Recipe,
+    plan: Plan,
+    writer: FolderWriter,
+    reporter: Reporter,
+    *,
+    may_merge: bool,
+    has_read_all: bool,
+    is_complete: bool,
+) -> int:
+    """Gives the number of files whose records were restamped."""
+    outdated = plan.outdated_parts()
+    dropped = [part for part in writer.parts if part.number in outdated]
+    if may_merge:
+        dropped += writer.crumbs(but=dropped)
+    retired, restamped = list(writer.retired), 0
+    if not has_read_all:
+        writer.retire(_text_from_ocr(recipe, plan, writer, dropped))
+    if dropped:
+        may_publish_again = plan.counts.wants_ocr()
+        with reporter.step("Rewriting records", "bytes", sum(part.size for part in dropped)) as progress:
+            for part in dropped:
+                restamped += _carry_over(recipe, plan, writer, part, noting=may_publish_again)
+                progress.advance(part.size)
+    writer.publish(dropped, complete=is_complete)
+    writer.delete_retired(retired)
+    return restamped
+
+
+def _carry_over(recipe: Recipe, plan: Plan, writer: FolderWriter, part: Part, *, noting: bool) -> int:
+    """Copy what is still true of a part into a new one. Noting that in the plan is slow."""
+    live, to_restamp = plan.held_in(part.number), set(plan.to_restamp(part.number))
+
+    def is_live(row: Row) -> bool:
+        """Version 1 could write a file's record twice into one part."""
+        if row.member or live.get(row.source) != row.fingerprint:
+            return bool(row.member) and row.source in live
+        del live[row.source]
+        return True
+
+    entries = (entry for entry in _checked_entries(writer, part) if is_live(entry[1])) if live else ()
+    for source, group in groupby(entries, lambda entry: entry[1].source):
+        number = writer.number
+        if source in to_restamp:
+            rows: list[Row] = []
+            writer.add(_noting_rows(restamp(recipe, group), rows))
+            plan.hold(number, rows)
+        else:
+            writer.add(group)
+            if noting:
+                plan.move(source, part.number, number)
+    return len(to_restamp)
+
+
+def _noting_rows(entries: Iterator[Entry], rows: list[Row]) -> Iterator[Entry]:
+    for line, row in entries:
+        rows.append(row)
+        yield line, row
+
+
+def _text_from_ocr(
+    recipe: Recipe, plan: Plan, writer: FolderWriter, dropped: Sequence[Part]
+) -> Iterator[Entry]:
+    """Records that are about to go. A file that the time limit has left may hold the same content."""
+    for part in [*dropped, *writer.retired]:
+        live = plan.held_in(part.number) if part in dropped else {}
+
+        def is_wanted(row: Row, live: dict[str, str] = live) -> bool:
+            if row.source in live or not has_own_ocr(row):
+                return False
+            file, path = (recipe.relative(read_exactly(one)) for one in (row.source, row.path))
+            return not (recipe.rules.leave_out_path(file) or recipe.rules.excludes(path))
+
+        if any(map(is_wanted, writer.folder.rows(part))):
+            for line, row in _checked_entries(writer, part):
+                if is_wanted(row):
+                    yield line, row._replace(read_as="", members=0)
+
+
+def _checked_entries(writer: FolderWriter, part: Part) -> Iterator[Entry]:
+    folder = writer.folder
+    for line, row in zip_longest(map(tidy, folder.lines(part)), folder.rows(part)):
+        if line is None or row is None or (row.source and fingerprint(line) != row.fingerprint):
+            writer.distrust(part)
+            raise DocbargeError(f"{folder.store.locate(part.file)} was altered. Run again to mend it.")
+        yield line, row

@@ -1,0 +1,66 @@
+"""A run's settings over those that the record folder remembers. Exclusions add up, and own fields merge."""
+
+import os
+import shlex
+from collections.abc import Mapping, Sequence
+from dataclasses import fields, replace
+from typing import Any
+
+from docbarge.errors import UsageError
+from docbarge.extract.fields import name_of_field
+from docbarge.extract.rules import as_patterns, is_among
+from docbarge.extract.settings import Settings
+
+
+def in_force(given: Settings, remembered: Mapping[str, Any], archive: str) -> Settings:
+    """A setting that is not given keeps its value."""
+    earlier = Settings(**{field.name: remembered.get(field.name) for field in fields(Settings)})
+    typed = replace(
+        given,
+        include=as_patterns(given.include, archive),
+        exclude=_exclusions(given, earlier.exclude or [], archive),
+        drop_exclude=None,
+        passwords=given.passwords and os.path.abspath(os.path.expanduser(given.passwords)),
+        constants=_by_name(given.constants, earlier.constants),
+        fields=_by_name(given.fields, earlier.fields),
+        capture=_by_name(given.capture, earlier.capture),
+    )
+    return replace(earlier, **typed.chosen())
+
+
+def _exclusions(given: Settings, remembered: Sequence[str], archive: str) -> list[str] | None:
+    if given.exclude is None and given.drop_exclude is None:
+        return None
+    typed, dropped = (as_patterns(one, archive) or [] for one in (given.exclude, given.drop_exclude))
+    if both := [pattern for pattern in typed if is_among(pattern, dropped)]:
+        raise UsageError(
+            f"--drop-exclude cannot lift {both[0]}, since --exclude or the configuration file gives it. "
+            "Take it out there too."
+        )
+    kept = [] if "" in (given.exclude or ()) else [one for one in remembered if not is_among(one, dropped)]
+    others = [pattern for pattern in kept if pattern not in typed]
+    exceptions = [pattern for pattern in typed if pattern.startswith("!")]
+    if others and (new := [pattern for pattern in exceptions if pattern not in kept]):
+        raise UsageError(
+            f"the pattern {new[0]} could lift exclusions that are in force. If it should, give them with it: "
+            + shlex.join(word for pattern in [*others, *typed] for word in ("--exclude", pattern))
+        )
+    if typed and not others:
+        return typed
+    # The last pattern that matches decides, so an exclusion that is given again must pass the exceptions.
+    must_go_last = not exceptions and any(pattern.startswith("!") for pattern in kept)
+    return list(dict.fromkeys([*(others if must_go_last else kept), *typed]))
+
+
+def _by_name(typed: Sequence[str] | None, remembered: Sequence[str] | None) -> list[str] | None:
+    """The values of each name that is given take the place of its earlier ones. `NAME=` leaves it none."""
+    if typed is None:
+        return None
+    names = {name_of_field(text) for text in typed}
+    kept = (
+        []
+        if "" in typed or not typed
+        else [one for one in remembered or () if name_of_field(one) not in names]
+    )
+    values = [text for text in typed if text and ("=" not in text or text.partition("=")[2].strip())]
+    return sorted(filter(None, [*kept, *values]), key=name_of_field)

@@ -1,0 +1,83 @@
+"""Making records anew from stored readings: at another path, with another date, or with other own fields."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+
+from docbarge.documents import fingerprint
+from docbarge.extract.describe import embedded_names, placing, to_reading, to_record
+from docbarge.extract.items import INSIDE, Item, member_id
+from docbarge.extract.reading import Reading
+from docbarge.extract.recipe import Recipe
+from docbarge.extract.task import Entry, Task
+from docbarge.parts.rows import Row
+from docbarge.records import Record, Status, decode, read_exactly
+
+_WITHHELD = "it holds a file that is now excluded, and waits to be read again"
+
+
+def relocate(task: Task, item: Item, top: Row, entries: Callable[[], Iterable[Entry]]) -> Iterator[Entry]:
+    """The records of the document whose row is `top`, and of its members, if it lay where `item` does.
+
+    The caller has made sure that the patterns take every member there.
+    """
+    old_path, containers = read_exactly(top.path), {top.id: item}
+
+    def moved(row: Row, size: int | None = None, modified: str = "") -> Item:
+        container_id, _, name = row.place.partition("\0")
+        container = containers[container_id]
+        path, place = item.path + read_exactly(row.member).removeprefix(old_path), f"{container.id}\0{name}"
+        return Item(path, member_id(place), size, modified, container, place, row.integral)
+
+    # A member's id comes from its container's, whose record stands after it.
+    inner = [row for _, row in entries() if row.members and row.id != top.id] if top.members else []
+    for row in reversed(inner):
+        containers[row.id] = moved(row)
+    for line, row in entries():
+        record = decode(line)
+        here = (
+            item if row.id == top.id else moved(row, record.meta.get("size"), record.meta.get("modified", ""))
+        )
+        line = _line(task.recipe, here, to_reading(record, row), record)
+        may_pass = (top if row.id == top.id else row).attempts > 0
+        uses = row.uses if row.skipped else task.recipe.with_present_patterns(row.uses)
+        yield (
+            line,
+            row._replace(fingerprint=fingerprint(line), uses=uses, **placing(task, here, may_pass=may_pass)),
+        )
+
+
+def restamp(recipe: Recipe, entries: Iterable[Entry]) -> Iterator[Entry]:
+    """One file's records with today's own fields, and without what is now excluded. No file is opened."""
+    has_lost = False
+    for line, row in entries:
+        path = read_exactly(row.path)
+        if row.member and recipe.rules.excludes(recipe.relative(path)):
+            has_lost = True
+            continue
+        record = decode(line)
+        reading = to_reading(record, row)
+        if is_withheld := holds_excluded(recipe, path, row):
+            has_lost, reading = True, Reading(Status.PARTIAL, _WITHHELD, type=reading.type)
+            row = row._replace(status=reading.status.value, error=_WITHHELD, extra=None)
+        if has_lost and (row.members or not row.member or is_withheld):
+            row = row._replace(read_as="", members=0, changed=None)
+        line = _line(recipe, _item_as_recorded(record, row), reading, record)
+        own_fields = "" if row.member else recipe.fields_version
+        yield line, row._replace(fingerprint=fingerprint(line), own_fields=own_fields)
+
+
+def holds_excluded(recipe: Recipe, path: str, row: Row) -> bool:
+    """Whether the document, at this path, has the name or text of an excluded file in its own record."""
+    return any(recipe.rules.excludes(recipe.relative(path) + INSIDE + name) for name in embedded_names(row))
+
+
+def _item_as_recorded(record: Record, row: Row) -> Item:
+    item = Item(read_exactly(row.path), row.id, record.meta.get("size"), record.meta.get("modified", ""))
+    if not row.member:
+        return item
+    outer = Item.of_file(read_exactly(row.source))
+    return replace(item, container=Item(record.meta["container"], "", container=outer))
+
+
+def _line(recipe: Recipe, item: Item, reading: Reading, old: Record) -> bytes:
+    return to_record(recipe, item, reading, old.meta.get("checksum", "")).encode()

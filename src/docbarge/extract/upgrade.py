@@ -1,0 +1,183 @@
+"""Full rows for a part whose side file is of format version 1, or is lost. No part is rewritten for that."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from dataclasses import replace
+from itertools import zip_longest
+from typing import Any, NamedTuple
+
+from docbarge.documents import MAX_META_KEYS, MAX_META_VALUE, fingerprint
+from docbarge.errors import DocbargeError
+from docbarge.extract.context import Use, version_of
+from docbarge.extract.describe import CHECKSUM_DIGITS, split_pages
+from docbarge.extract.items import INSIDE
+from docbarge.extract.kinds import EMPTY, UNKNOWN, Family, family_of, type_by_name
+from docbarge.extract.recipe import reader_use
+from docbarge.parts.folder import MARKER, Part, RecordFolder
+from docbarge.parts.rows import Row, SideFile, rebuild_rows
+from docbarge.parts.writer import open_writer
+from docbarge.records import FORMAT_VERSION, BadRecord, Record, Status, decode, tidy
+
+_UNKNOWN = "unknown"  # a version that is never the current one
+_WITH_OCR = (Family.PDF, Family.IMAGE)
+_OF_A_MEMBER = (Use.PDF_ENGINE, Use.OCR_ALWAYS, Use.PASSWORDS, Use.MAX_TEXT)
+_NO_HTML_OPTIONS = version_of(([], "", []))
+_NAMED_PAGES = re.compile(r"(?:^|; )((?:OCR reads little; )?[^;]+?) pages? (\d[\d, -]*)")
+
+
+class _OuterRow(NamedTuple):
+    """What version 1 added to the basic fields. It spoke of a file and all its members together."""
+
+    size: int
+    modified: int
+    stamp: str
+    uses: str
+    attempts: int
+    limits: str
+    scans: int
+    largest: int
+    longest: int
+    skipped: int
+    excluded: int
+
+    @property
+    def versions(self) -> dict[str, str]:
+        return dict(use.split("=") for use in self.uses.split())
+
+
+def full_rows(
+    folder: RecordFolder, part: Part, save: Callable[[Part, list[Row]], None] = lambda part, rows: None
+) -> Iterable[Row]:
+    """`save` gets the rows if the side file did not have them."""
+    side = folder.side_file(part)
+    if side and side.version == FORMAT_VERSION:
+        return side.rows()
+    rows = None
+    with suppress(BadRecord):
+        rows = list(_from_version_1(folder.lines(part), side)) if side else None
+    if rows is None:
+        rows = list(map(_from_line_alone, folder.lines(part)))
+    save(part, rows)
+    return rows
+
+
+def upgrade_unless_busy(folder: RecordFolder) -> None:
+    """For a folder that a run does not write to, so that the run can copy its readings."""
+    marker = folder.marker()
+    if marker and marker.format < FORMAT_VERSION:
+        with suppress(DocbargeError), open_writer(folder, marker) as writer:
+            for part in writer.parts:
+                full_rows(folder, part, writer.write_side_file)
+            folder.store.write_bytes(MARKER, replace(marker, format=FORMAT_VERSION).encode())
+
+
+def _from_line_alone(line: bytes) -> Row:
+    """The file is read again. If it is a scan, its text stays until OCR has been through it again."""
+    (row,) = rebuild_rows([line])
+    if row.source and family_of(row.type) in _WITH_OCR:
+        record = decode(tidy(line))
+        pages = _ocr_pages(record, row, _UNKNOWN, is_guess=True, may_wait=True)
+        row = row._replace(checksum=_checksum(record), extra={"ocr": pages} if pages else None)
+    return row._replace(length=len(line))
+
+
+def _from_version_1(lines: Iterable[bytes], side: SideFile) -> Iterator[Row]:
+    count = len(_OuterRow._fields)
+    outers = {values[2]: _OuterRow._make(values[-count:]) for _, values in side.arrays() if not values[3]}
+    readers: set[str] = set()  # of the present file and its members
+    ocr: set[str] = set()
+    last_container = None
+    for line, basic in zip_longest(lines, side.rows()):
+        if line is None or basic is None or fingerprint(tidy(line)) != basic.fingerprint:
+            raise BadRecord("the part was altered")
+        record, outer = decode(tidy(line)), outers[basic.source]
+        row = _upgraded(record, basic, outer, has_members=last_container == record.path)
+        readers.add(_reader_use(record, row, outer))
+        ocr.update(row.ocr.split())
+        last_container = record.meta.get("container")
+        if not row.member:
+            changed, _, own_fields = outer.stamp.partition("/")
+            settings = [f"{name}={version}" for name, version in outer.versions.items() if name != "language"]
+            shared = {name: value for name, value in outer._asdict().items() if name in Row._fields}
+            row = row._replace(**shared)._replace(
+                changed=int(changed) if changed else None,
+                own_fields=own_fields,
+                uses=" ".join(sorted([*settings, *readers])),
+                ocr=" ".join(sorted(ocr)),
+            )
+            readers, ocr = set(), set()
+        yield row._replace(length=len(line))
+
+
+def _upgraded(record: Record, row: Row, outer: _OuterRow, *, has_members: bool) -> Row:
+    """A document's own row. Version 1 kept too little of a container to use its reading at another path."""
+    family, versions = family_of(row.type), outer.versions
+    extra: dict[str, Any] = {}
+    if family in _WITH_OCR and "language" in versions:
+        is_guess = versions.get(Use.OCR_ALWAYS) != version_of(True)
+        extra["ocr"] = _ocr_pages(record, row, f"{versions['language']}.1", is_guess, bool(outer.scans))
+    if _has_captures(record, row, outer):  # they stay until the page has been read again
+        fields = record.meta["fields"].items()
+        extra["captured"] = {name: [value] if isinstance(value, str) else value for name, value in fields}
+    may_have_members = has_members or (outer.skipped and family is Family.PDF)
+    is_simple = family in _WITH_OCR or (family in (Family.TEXT, Family.HTML) and not row.member)
+    is_reusable = is_simple and not (may_have_members or outer.attempts) and row.status != Status.FAILED
+    settings = [f"{use}={versions[use]}" for use in _OF_A_MEMBER if use in versions]
+    container = family_of(type_by_name(row.member.rpartition(INSIDE)[0]))
+    return row._replace(
+        checksum=_checksum(record),
+        integral=family is Family.MAIL or container in (Family.OFFICE, Family.COMPRESSED),
+        scans=int(bool(outer.scans) and family in _WITH_OCR and bool(row.error)),
+        ocr=next((version for _, _, version, *_ in extra.get("ocr", ())), ""),
+        uses=" ".join(sorted([*settings, _reader_use(record, row, outer)])),
+        largest=record.meta.get("size", 0),
+        longest=len(record.text.encode()),
+        read_as=row.type if is_reusable else "",
+        extra={key: value for key, value in extra.items() if value} or None,
+    )
+
+
+def _reader_use(record: Record, row: Row, outer: _OuterRow) -> str:
+    """Every reader had version 1. A record that does not hold its whole reading counts as outdated."""
+    raw = record.meta.get("meta", {})
+    values = (one for value in raw.values() for one in ([value] if isinstance(value, str) else value))
+    is_cut = len(raw) >= MAX_META_KEYS or any(len(value) >= MAX_META_VALUE - 1 for value in values)
+    if is_cut or _has_captures(record, row, outer):
+        return reader_use(row.type, _UNKNOWN)
+    if row.status == Status.UNSUPPORTED or row.type == EMPTY:
+        return reader_use(row.type, "unknown.1" if row.type == UNKNOWN else "none")
+    if row.error.startswith("no reader"):
+        return reader_use(row.type, "no_reader")
+    return reader_use(row.type, f"{family_of(row.type).name.lower()}.1")
+
+
+def _has_captures(record: Record, row: Row, outer: _OuterRow) -> bool:
+    has_options = outer.versions.get(Use.HTML, _NO_HTML_OPTIONS) != _NO_HTML_OPTIONS
+    return has_options and family_of(row.type) is Family.HTML and "fields" in record.meta
+
+
+def _ocr_pages(record: Record, row: Row, version: str, is_guess: bool, may_wait: bool) -> list[list[Any]]:
+    """A line does not say which pages OCR has read, so its pages stand for OCR's text. See `OcrPage`."""
+    if row.status in (Status.NEEDS_OCR, Status.FAILED, Status.ENCRYPTED):
+        return []
+    version = _UNKNOWN if "..." in row.error else version  # the error does not name all its pages
+    faults = {
+        index: fault
+        for fault, ranges in _NAMED_PAGES.findall(row.error)
+        for first, last in re.findall(r"(\d+)-?(\d*)", ranges)
+        for index in range(int(first) - 1, int(last or first))
+    }
+    pages: list[list[Any]] = []
+    for index, text in enumerate(split_pages(record.text, record.meta.get("page_starts") or [0])):
+        fault = faults.get(index, "")
+        if fault.startswith("no usable") and not may_wait:  # OCR found nothing there
+            pages.append([index, "", version, False, is_guess])
+        elif (not fault or fault.startswith("OCR reads little")) and (text or version != _UNKNOWN):
+            pages.append([index, None, version, bool(fault), is_guess])
+    return pages
+
+
+def _checksum(record: Record) -> str:
+    checksum = str(record.meta.get("checksum", ""))[:CHECKSUM_DIGITS]
+    return checksum if re.fullmatch(rf"[0-9a-f]{{{CHECKSUM_DIGITS}}}", checksum) else ""

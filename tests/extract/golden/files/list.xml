@@ -1,0 +1,1 @@
+<?xml version="1.0"?><ships><ship flag="NO">Tern</ship><ship>Gull &amp; Co</ship></ships>

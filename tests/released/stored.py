@@ -1,0 +1,41 @@
+"""Putting what a release stored where a test can use it. `make.py` says how it was written."""
+
+import json
+import os
+import shutil
+from pathlib import Path
+
+from docbarge.documents import Document
+from docbarge.elastic.bulk import Action, bulk_writer
+from tests.released.make import MODIFIED
+
+VERSION_1 = Path(__file__).with_name("version1")
+ROOT = "/srv/harbour/archive"
+_SET_BY_SERVER = ("uuid", "version", "creation_date", "provided_name", "routing")
+
+
+def restore_files(archive, records):
+    """The archive is mounted elsewhere now, and is still recorded under its first path."""
+    shutil.copytree(VERSION_1 / "archive", archive, dirs_exist_ok=True)
+    for file in archive.rglob("*"):
+        os.utime(file, (MODIFIED, MODIFIED))
+    shutil.copytree(VERSION_1 / "records", records)
+    marker = json.loads((records / "_docbarge.json").read_text())
+    marker["archives"].append(str(archive))
+    marker["settings"]["path_prefix"] = ROOT
+    (records / "_docbarge.json").write_text(json.dumps(marker))
+
+
+def restore_index(server, name, records, patterns=None):
+    """Gives its documents, by path."""
+    dump = json.loads((VERSION_1 / "index.json").read_text())
+    (listed,) = dump["mappings"]["_meta"]["docbarge"]["archives"]
+    listed |= {"records": str(records)} | ({} if patterns is None else {"patterns": patterns})
+    settings = {key: value for key, value in dump["settings"]["index"].items() if key not in _SET_BY_SERVER}
+    body = {"aliases": {name: {}}, "mappings": dump["mappings"], "settings": settings}
+    server.request("PUT", f"/{name}-000001", body)
+    with bulk_writer(server, name, 1, lambda *_: None) as writer:
+        for document_id, source in dump["documents"].items():
+            writer.add(Action.put(Document(document_id, "", json.dumps(source).encode())))
+    server.request("POST", f"/{name}/_refresh")
+    return {(one["path"], one["title"]): one for one in dump["documents"].values()}
