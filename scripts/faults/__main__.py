@@ -9,17 +9,24 @@ from scripts.faults import kills, servers, storage
 from scripts.faults.archive import Archive
 from scripts.faults.findings import Finding, report
 from scripts.faults.load import Bench
+from scripts.faults.mixed import MixedArchive
 
 # A bulk holds 2,000 documents, so a fault after the first one finds more to come.
 _SEVERAL_BULKS = 6100
+_LEAST_KILLS = 2 * len(kills.Phase) + 1
 
 
-def inflict(bench: Bench, rng: random.Random, short: bool) -> Iterator[Finding]:
+def inflict(bench: Bench, rng: random.Random, count: int) -> Iterator[Finding]:
     def archive(name: str, files: int = 120) -> Archive:
         return Archive(bench.scratch / name, files, rng)
 
-    yield from kills.series(bench.load(archive("local")), rng, (2, 2, 2) if short else (16, 12, 12))
-    yield from kills.series(bench.load_in_hdfs(archive("hdfs")), rng, (1, 1, 1) if short else (4, 3, 3))
+    on_disk, in_hdfs, long = (
+        MixedArchive(bench.scratch / name, 120, rng) for name in ("local", "hdfs", "long")
+    )
+    long_count, hdfs_count = max(1, count // 25), max(len(kills.Phase), count // 10)
+    yield from kills.series(bench.load(on_disk), rng, count - long_count - hdfs_count)
+    yield kills.after_checkpoint(bench.load(long), long, rng, long_count)
+    yield from kills.series(bench.load_in_hdfs(in_hdfs), rng, hdfs_count)
     yield storage.restart_datanode(bench.load_in_hdfs(archive("datanode", 600)))
     yield storage.fill_disk(bench, archive("full"))
     large = archive("large", _SEVERAL_BULKS)
@@ -31,13 +38,17 @@ def inflict(bench: Bench, rng: random.Random, short: bool) -> Iterator[Finding]:
 
 def main() -> int:
     parser = argparse.ArgumentParser("python -m scripts.faults")
-    parser.add_argument("--short", action="store_true", help="every kind of fault once, and 9 kills for 50")
+    parser.add_argument(
+        "--kills", type=int, default=50, help=f"how many runs to kill; at least {_LEAST_KILLS}"
+    )
     parser.add_argument("--seed", type=int, default=1, help="for the archives, their changes and the delays")
     arguments = parser.parse_args()
+    if arguments.kills < _LEAST_KILLS:
+        parser.error(f"it takes {_LEAST_KILLS} kills to strike each phase once")
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the sandbox is purged
     findings = []
     with own_sandbox() as (server, scratch):
-        for finding in inflict(Bench(server, scratch), random.Random(arguments.seed), arguments.short):
+        for finding in inflict(Bench(server, scratch), random.Random(arguments.seed), arguments.kills):
             print(f"{finding.fault}: {'passed' if finding.passed else 'FAILED'}", file=sys.stderr)
             findings.append(finding)
     print(report(findings))

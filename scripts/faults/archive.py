@@ -12,6 +12,10 @@ class Archive:
         self.version = 0
         self.files = [self._write(self._new_path()) for _ in range(files)]
 
+    @property
+    def documents(self) -> int:
+        return len(self.files)
+
     def change(self) -> list[Path]:
         """Edit, move, delete and add files. Gives those that the next run must read."""
         self.version += 1
@@ -20,7 +24,7 @@ class Archive:
         deleted, moved, kept = self.files[:few], self.files[few : 2 * few], self.files[2 * few :]
         for path in deleted:
             path.unlink()
-        new = [_mark_unread(path.rename(self._new_path())) for path in moved]
+        new = [mark_unread(path.rename(self._new_path())) for path in moved]
         new += [self._write(self._new_path()) for _ in deleted]
         self.files = kept + new
         return new + [self._write(path) for path in kept[: len(kept) // 2]]
@@ -32,7 +36,7 @@ class Archive:
 
     def _write(self, path: Path) -> Path:
         path.write_bytes(_pdf(b" ".join(b"word%d" % self._rng.randrange(10_000) for _ in range(8))))
-        return _mark_unread(path)
+        return mark_unread(path)
 
 
 def was_read(path: Path) -> bool:
@@ -40,7 +44,7 @@ def was_read(path: Path) -> bool:
     return path.stat().st_atime > 0
 
 
-def _mark_unread(path: Path) -> Path:
+def mark_unread(path: Path) -> Path:
     os.utime(path, (0, time.time()))
     return path
 

@@ -76,6 +76,9 @@ class Content:
         """Second copies, and leftovers of files that were moved or deleted."""
         return self.doubled() + len(dict(self.entries).keys() - dict(fresh.entries).keys())
 
+    def shared_with(self, other: "Content") -> "Content":
+        return Content(list(set(self.entries) & set(other.entries)))
+
     def equals(self, other: "Content") -> bool:
         return sorted(self.entries) == sorted(other.entries)
 
@@ -92,6 +95,10 @@ def torn(folder: Folder, whole: Collection[bytes]) -> int:
         sizes = {name: len(content) for name, content in parts.items()}
         count += len(dict(sizes.items() ^ json.loads(success)["parts"].items()))
     return count
+
+
+def staged_lines(folder: Folder) -> int:
+    return len(_lines(_parts(folder, "_staged").values()))
 
 
 def documents(server: Server, index: str) -> Content:

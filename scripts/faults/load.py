@@ -11,12 +11,15 @@ from typing import Any
 
 from docbarge.elastic.destination import Destination
 from docbarge.elastic.server import Server
+from docbarge.extract.mirror import extract
+from docbarge.extract.settings import Settings
 from docbarge.pipeline.ingest import ingest
 from docbarge.sandbox import cluster
 from scripts.faults import evidence
 from scripts.faults.archive import Archive
 from scripts.faults.evidence import Content, Folder, HdfsFolder, LocalFolder
 from scripts.faults.findings import Finding
+from scripts.faults.ocr import WatchedOcr
 from scripts.faults.run import Ending, complete
 
 
@@ -24,6 +27,7 @@ from scripts.faults.run import Ending, complete
 class Fresh:
     records: Content
     documents: Content
+    before_ocr: Content  # the records of the first pass
 
 
 class Bench:
@@ -31,6 +35,7 @@ class Bench:
 
     def __init__(self, server: Server, scratch: Path) -> None:
         self.server, self.scratch = server, scratch
+        self.ocr = WatchedOcr(scratch / "ocr")
         self._names = (f"load-{number}" for number in itertools.count(1))
         self._fresh: dict[tuple[Path, int], Fresh] = {}
 
@@ -49,15 +54,20 @@ class Bench:
         if key not in self._fresh:
             name = next(self._names)
             folder = LocalFolder(self.scratch / name)
-            summary = ingest(archive.root, Destination(name), records=folder.place)
-            fresh = Fresh(evidence.records(folder), evidence.documents(self.server, name))
+            extract(archive.root, folder.place, settings=Settings(ocr="never"))
+            before_ocr = evidence.records(folder)
+            summary = ingest(
+                archive.root, Destination(name), records=folder.place, settings=Settings(ocr="auto")
+            )
+            self.ocr.take()
+            fresh = Fresh(evidence.records(folder), evidence.documents(self.server, name), before_ocr)
             counts = {
                 summary.extract.statuses.get("ok"),
                 len(fresh.records.entries),
                 len(fresh.documents.entries),
             }
-            if counts != {len(archive.files)}:
-                sys.exit(f"a fresh load of {len(archive.files)} files went wrong: {summary}")
+            if counts != {archive.documents}:
+                sys.exit(f"a fresh load of {archive.documents} documents went wrong: {summary}")
             self.server.request("DELETE", f"/{name}-000001")
             shutil.rmtree(folder.path)
             self._fresh[key] = fresh
@@ -86,7 +96,7 @@ class Load:
 
     def fresh(self) -> Fresh:
         fresh = self.bench.fresh(self.archive)
-        self._whole.update(line for _, line in fresh.records.entries)
+        self._whole.update(line for _, line in (*fresh.records.entries, *fresh.before_ocr.entries))
         return fresh
 
     def documents(self) -> Content:
@@ -113,7 +123,7 @@ class Load:
             finding.doubled += evidence.records(self.folder).doubled()
 
     def check_next_run(self, finding: Finding) -> int:
-        """Run the same command, which must mend everything. Gives the number of files that it read."""
+        """Run the same command, which must mend everything. Gives the number of new files that it opened."""
         ending = complete(self.command)
         if ending.code:
             finding.problems.append(f"the next run gave {ending}")
@@ -123,7 +133,8 @@ class Load:
         finding.verified.append(verify.code == 0)
         if verify.code:
             finding.problems.append(f"verify gave {verify}")
-        return 0 if ending.code else int(json.loads(ending.output)["extract"]["read"])
+        counts = {} if ending.code else json.loads(ending.output)["extract"]
+        return int(counts.get("read", 0) + counts.get("moved", 0))
 
     def _compare(self, finding: Finding) -> None:
         fresh = self.fresh()

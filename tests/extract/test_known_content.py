@@ -314,10 +314,10 @@ def test_a_reader_that_dies_leaves_the_earlier_text(archive, records, tmp_path, 
     extract(archive, records)
     os.utime(archive / "a.pdf", (1e9, 1e9))
     (tmp_path / "pdfminer.py").write_text("import os; os.abort()")
-    monkeypatch.syspath_prepend(tmp_path)
-    extract(archive, records, settings=Settings(pdf_engine="pdfminer"))
+    with monkeypatch.context() as patch:
+        patch.syspath_prepend(tmp_path)
+        extract(archive, records, settings=Settings(pdf_engine="pdfminer"))
     assert words(records) == {"loose", "packed", "words"}
-    monkeypatch.undo()
     assert extract(archive, records).read == 2
 
 

@@ -4,11 +4,13 @@ import pytest
 
 from docbarge.elastic.destination import Destination
 from docbarge.extract import survey
+from docbarge.extract.settings import Settings
 from docbarge.pipeline.ingest import ingest
 from docbarge.search.hits import search
 from tests.making import scan_of, write_pdf, write_zip
 from tests.programs import require
 from tests.running import run, run_json
+from tests.scans import scan, word
 
 
 @pytest.fixture
@@ -35,6 +37,17 @@ def test_everything_else_is_searchable_before_ocr_starts(archive, index, found, 
     assert seen == [["typed.pdf"], ["ledger.png"], []]
     assert found("dues") == ["ledger.png"]
     assert (summary.index.sent, summary.after_ocr.sent, summary.after_ocr.stragglers) == (2, 1, 0)
+
+
+def test_a_parent_or_a_new_record_folder_takes_over_the_text_from_ocr(
+    archive, records, index, found, tesseract
+):
+    (archive / "box").mkdir()
+    (archive / "box/a.png").write_bytes(scan(0))
+    ingest(archive / "box", Destination(index))
+    for place in (None, records):
+        ingest(archive, Destination(index), records=place, settings=Settings(ocr="never"))
+        assert found(word(0)) == ["box/a.png"]
 
 
 def test_a_container_that_changes_sends_and_deletes_only_what_differs(archive, index, found):

@@ -13,6 +13,9 @@ from docbarge.extract.restamp import holds_excluded
 from docbarge.parts.rows import Row
 from docbarge.records import Status, read_exactly
 
+# A reading under other values of these may hold text that must now stay out.
+_RESTRICTING = (Use.PASSWORDS, Use.HTML)
+
 
 @dataclass(frozen=True)
 class Reuse:
@@ -29,8 +32,9 @@ class Reuse:
         return self._best([known for known in found if self._is_current(known.row)])
 
     def outdated(self, found: list[Known]) -> Known | None:
-        """For a document that its reader has failed on: any earlier text is better than none."""
-        return self._best([known for known in found if known.row.status != Status.FAILED])
+        """For a document that its reader has failed on: text from another reader is better than none."""
+        allowed = (known for known in found if self.recipe.outdated(known.row.uses).isdisjoint(_RESTRICTING))
+        return self._best([known for known in allowed if known.row.status != Status.FAILED])
 
     def _best(self, found: list[Known]) -> Known | None:
         version = self.recipe.options.ocr_version

@@ -71,12 +71,13 @@ def seal(part_size: int, checksum: int, version: int = FORMAT_VERSION) -> bytes:
 
 class SideFile(NamedTuple):
     version: int
-    content: bytes  # without the seal
+    content: bytes
 
     def arrays(self) -> Iterator[tuple[int, list[Any]]]:
         """The bytes and the values of each row."""
         side = io.BytesIO(self.content)
         while lines := side.readlines(1 << 20):
+            lines = lines[:-1] if side.tell() == len(self.content) else lines  # the last is the seal
             yield from zip(map(len, lines), json.loads(b"[%b]" % b",".join(lines)), strict=True)
 
     def rows(self) -> Iterator[Row]:
@@ -91,11 +92,11 @@ def open_side_file(content: bytes | None, part_size: int) -> SideFile | None:
     if not content:
         return None
     end = content.rfind(b"\n", 0, -1) + 1
-    rows, checksum = content[:end], zlib.crc32(memoryview(content)[:end])
-    versions = range(1, FORMAT_VERSION + 1)
-    return next(
-        (SideFile(one, rows) for one in versions if content[end:] == seal(part_size, checksum, one)), None
-    )
+    checksum = zlib.crc32(memoryview(content)[:end])
+    for version in range(1, FORMAT_VERSION + 1):
+        if content[end:] == seal(part_size, checksum, version):
+            return SideFile(version, content)
+    return None
 
 
 def rebuild_rows(lines: Iterable[bytes]) -> Iterator[Row]:

@@ -1,7 +1,8 @@
 """`ingest`: extraction and indexing at once."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from docbarge.elastic.destination import Destination
 from docbarge.elastic.indices import in_url, own_index
 from docbarge.elastic.schema import Layout
 from docbarge.elastic.server import Server
+from docbarge.errors import DocbargeError
 from docbarge.extract.archive import Archive, locate_archive, name_of
 from docbarge.extract.mirror import Follower, open_archive, open_mirror
 from docbarge.extract.rules import as_patterns
@@ -27,8 +29,9 @@ from docbarge.parts.folder import RecordFolder
 from docbarge.pipeline.connect import cluster_address, connect
 from docbarge.pipeline.load import admit, announce, check_claim, load
 from docbarge.pipeline.record_places import DefaultFolders
+from docbarge.records import read_exactly
 from docbarge.report import SILENT, Reporter
-from docbarge.storage.places import Place, open_store
+from docbarge.storage.places import Place, is_in_hdfs, open_store
 
 # Shards are chosen before any text is known. Text is seldom more than this share of a PDF.
 _TEXT_SHARE = 0.2
@@ -119,7 +122,7 @@ class Opened(NamedTuple):
     folder: RecordFolder
     claim: Claim
     server: Server
-    others: list[RecordFolder]  # the archive's default folders for other indices
+    others: list[RecordFolder]  # whose readings may be copied
 
 
 def open_ingest(
@@ -139,9 +142,9 @@ def open_ingest(
         server = connect(url, reporter, records=defaults.existing[0])
         folder, like = defaults.choose(server, index), defaults.settings_for_new(server, index)
     folder = folder or defaults.first
+    unprefixed = DefaultFolders(path) if settings.path_prefix else defaults
     if settings.path_prefix and not like:
         # A new prefix means a new record folder, which must not forget what the archive's last one left out.
-        unprefixed = DefaultFolders(path)
         earlier = (unprefixed.serving(index) or unprefixed.first).marker()
         like = earlier and replace(earlier, mounts=[])
     source = open_archive(archive, folder, settings, like)
@@ -151,7 +154,17 @@ def open_ingest(
     source.report_options(reporter)
     others = [one for one in defaults.existing if one.store.place != folder.store.place]
     check_claim(server, destination, claim, folder, _lifts(settings, source.folder), others)
-    return Opened(source, folder, claim, server, [] if records else others)
+    sources = [*([] if records else [*others, *unprefixed.existing]), *_taken_over(server, index, claim)]
+    by_place = {one.store.place: one for one in sources if one.store.place != claim.place}
+    return Opened(source, folder, claim, server, list(by_place.values()))
+
+
+def _taken_over(server: Server, index: str, claim: Claim) -> Iterator[RecordFolder]:
+    """The record folders on this machine that the index has this archive's documents from."""
+    for listed in claim.covered(own_index(server, index)):
+        with suppress(DocbargeError, OSError):
+            if not is_in_hdfs(place := read_exactly(listed.records)):
+                yield from filter(RecordFolder.marker, [RecordFolder(open_store(place))])
 
 
 def _lifts(given: Settings, archive: str) -> Lifts:
