@@ -62,6 +62,12 @@ def test_an_exception_lifts_only_the_patterns_that_are_given_with_it(taken):
     assert taken("--exclude", "!c/x.txt", code=2) == "b"
 
 
+def test_the_order_of_a_list_that_is_given_again_changes_nothing(taken):
+    assert taken("--exclude", "*.txt", "--exclude", "![ab]/x.txt", "--exclude", "a/x.txt") == "b"
+    assert taken("--exclude", "a/x.txt", "--exclude", "*.txt", "--exclude", "![ab]/x.txt") == "b"
+    assert taken("--exclude", "*.txt") == "b"
+
+
 def test_own_fields_merge_by_name(archive, records, tmp_path):
     (archive / "a.html").write_text("<meta name=author content=Port><b>12</b><i>30</i>")
     (tmp_path / "c.toml").write_text('[set]\nsite = "quay"\nyear = 2018')
@@ -122,8 +128,11 @@ def test_what_a_narrower_include_would_remove_is_held_back(taken, archive, recor
     narrower = ("--include", "a/", "--include", "*.zip", "--include", "*.md")
     assert taken(*narrower, code=1) == taken(code=1) == "abcdef"
     assert "--include no longer takes 4 files" in run("extract", archive, records, code=1).stdout
-    assert taken("--exclude", "b/", code=1) == "acdef"
-    assert taken("--force") == "af"
+    write_zip(archive / "e.zip", {"x.txt": "e", "y.md": "f", "z.md": "g"})
+    assert taken("--exclude", "b/", "--exclude", "y.md", code=1) == taken(code=1) == "acde"
+    (archive / "e.zip").rename(archive / "f.zip")
+    assert taken(code=1) == "acdeg"
+    assert taken("--force") == "ag"
     assert extract(archive, records, deletions=DeletionLimit()).clean()
 
 

@@ -12,12 +12,14 @@ from docbarge.extract.board import Board
 from docbarge.extract.kinds import Family, table
 from docbarge.extract.known import KnownReadings
 from docbarge.extract.mirror import extract
+from docbarge.extract.reading import Cause
 from docbarge.extract.settings import Limits, Settings
 from docbarge.extract.task import Outcome
 from docbarge.extract.twins import Twins
 from docbarge.parts import writer
 from tests.extract.jobs.test_runner import InProcess
 from tests.extract.pdf.making import FULL_PAGE_IMAGE, pdf, show
+from tests.extract.test_mirror import fail_reading
 from tests.making import read_records, write_locked_pdf, write_pdf, write_zip
 from tests.scans import mail, scan, word
 
@@ -205,6 +207,38 @@ def test_old_text_stays_until_a_new_language_has_been_read(scans, archive, recor
     assert_fresh(archive, records, ocr_language="deu")
 
 
+def test_a_failure_of_tesseract_is_tried_again_but_not_for_ever(archive, records, tesseract):
+    (archive / "a.png").write_bytes(scan(0))
+    write_zip(archive / "b.zip", {"c.pdf": scan(1, "PDF")})
+    tesseract.break_down()
+    assert [extract(archive, records).ocr_read for _ in range(4)] == [2, 2, 2, 0]
+    tesseract.recover()
+    assert extract(archive, records, limits=Limits(retry_failed=True)).statuses == {"ok": 3}
+    assert_fresh(archive, records)
+
+
+def test_a_scan_keeps_its_text_if_it_cannot_be_opened_after_a_move(
+    scans, archive, records, tesseract, monkeypatch
+):
+    (archive / "loose.png").rename(archive / "moved.png")
+    with monkeypatch.context() as patch:
+        fail_reading(patch, Cause.UNREADABLE)
+        extract(archive, records)
+    extract(archive, records)
+    assert (words(records) >= WORDS, tesseract.calls()) == (True, {})
+
+
+def test_a_stored_page_that_stands_for_ocr_does_not_double_its_comments(archive, records, tesseract):
+    note = b"/Annots[<</Type/Annot/Subtype/Text/Rect[9 9 30 30]/Contents(approved today)>>]"
+    (archive / "a.pdf").write_bytes(pdf(FULL_PAGE_IMAGE + b"0 g 50 50 200 20 re f", page=note))
+    extract(archive, records)
+    before = read_records(records)
+    shutil.rmtree(records / "_rows")
+    extract(archive, records, settings=Settings(ocr="never"))
+    assert read_records(records) == before
+    assert before["a.pdf"].text.endswith("  approved today")
+
+
 def raise_version(monkeypatch, family):
     monkeypatch.setitem(formats.READERS, family, formats.READERS[family]._replace(version=99))
 
@@ -316,9 +350,15 @@ def test_a_reader_that_dies_leaves_the_earlier_text(archive, records, tmp_path, 
     (tmp_path / "pdfminer.py").write_text("import os; os.abort()")
     with monkeypatch.context() as patch:
         patch.syspath_prepend(tmp_path)
-        extract(archive, records, settings=Settings(pdf_engine="pdfminer"))
+        limits = Limits(max_attempts=1)
+        runs = [
+            extract(archive, records, settings=Settings(pdf_engine="pdfminer"), limits=limits)
+            for _ in range(2)
+        ]
     assert words(records) == {"loose", "packed", "words"}
-    assert extract(archive, records).read == 2
+    assert [file.error.partition(":")[0] for file in runs[-1].first_unread] == ["crashed", "crashed"]
+    assert runs[-1].read == 0
+    assert extract(archive, records, limits=Limits(retry_failed=True)).statuses == {"ok": 3}
 
 
 def test_what_goes_by_the_path_is_decided_again_at_a_new_one(archive, records, tmp_path):

@@ -2,6 +2,7 @@
 
 import io
 import json
+import shutil
 import threading
 import uuid
 
@@ -73,6 +74,48 @@ def test_a_folder_that_was_widened_for_one_index_is_refused_by_the_other(
     assert held(index) == before
     ingest(archive, Destination(index), records=records, settings=wide)
     assert held(index) == held(f"{index}-staff")
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        [("public", "/pub"), ("staff", "/all"), ("public", None)],
+        [("public", None), ("staff", "/all"), ("public", None)],
+        [("public", "/old"), ("staff", "/old"), ("staff", "/new"), ("public", "/new"), ("public", None)],
+    ],
+)
+def test_an_index_keeps_its_own_prefix_and_exclusions(held, archive, index, documents, tesseract, steps):
+    (archive / "scan.png").write_bytes(scan(0))
+    exclude = {"public": "private/", "staff": ""}
+    for name, prefix in steps:
+        summary = ingest(
+            archive,
+            Destination(f"{index}-{name}"),
+            settings=Settings(path_prefix=prefix, exclude=exclude.pop(name, None)),
+        )
+    assert "secret.pdf" not in held(f"{index}-public")
+    assert (summary.extract.unchanged, tesseract.calls().total()) == (2, 1)
+
+
+def test_another_folder_does_not_bring_hidden_files(held, archive, records, index):
+    ingest(archive, Destination(index))
+    extract(archive, records, settings=Settings(hidden=True))
+    with pytest.raises(UsageError, match="without --hidden"):
+        index_records(records, Destination(index))
+    ingest(archive, Destination(index), records=records, settings=Settings(hidden=True))
+    assert ".hidden.pdf" in held(index)
+
+
+def test_an_exclusion_removes_at_once_though_other_deletions_are_held_back(held, archive, records, index):
+    for name in (f"{folder}/{number}.txt" for folder in ("private", "gone") for number in range(21)):
+        (archive / name).parent.mkdir(exist_ok=True)
+        (archive / name).write_text("words")
+    ingest(archive, Destination(index))
+    shutil.rmtree(archive / "gone")
+    summary = ingest(
+        archive, Destination(index), records=records, settings=Settings(exclude="private/")
+    ).index
+    assert (summary.deleted, summary.held_back) == (22, 21)
 
 
 def test_a_folder_that_serves_one_index_may_be_widened_in_two_steps(held, archive, records, index):

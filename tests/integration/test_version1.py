@@ -17,7 +17,7 @@ from tests.running import run
 @pytest.fixture
 def folder(archive, tesseract):
     """The stored record folder, where `ingest` looks for it."""
-    restore_files(archive, path := DefaultFolders(ROOT, ROOT).first.store.path)
+    restore_files(archive, path := DefaultFolders(ROOT, ROOT).first().store.path)
     yield path
     assert not tesseract.calls()
 
@@ -50,6 +50,12 @@ def test_the_next_ingest_keeps_its_documents_and_options(folder, server, archive
     assert found == stored
     assert require_index(server, index).layout.language == "english"
     assert not verify(archive, index, deep=True).counts
+
+
+def test_an_index_does_not_take_the_exclusions_of_one_that_shared_its_folder(folder, server, archive, index):
+    restore_index(server, index, folder, {})
+    ingest(archive, Destination(index))
+    assert search(server, "salaries", index=index).total == 1
 
 
 @pytest.mark.parametrize("order", [1, -1])

@@ -72,7 +72,7 @@ def describe(task: Task, item: Item, reading: Reading, checksum: str, account: A
         type=reading.type,
         error=error,
         checksum=checksum[:CHECKSUM_DIGITS],
-        scans=account.scans + reading.scans,
+        scans=account.scans + reading.scans + reading.ocr_failures,
         ocr=" ".join(sorted(account.ocr)),
         uses=" ".join(sorted(uses)),
         largest=account.largest,

@@ -106,7 +106,8 @@ def _verdict(frames: _Frames, scans: Scans, has_text: bool) -> Reading:
     losses += name_faults({ILLEGIBLE: [index for index, page in scans.read.items() if page.is_illegible]})
     error = "; ".join(losses + name_faults({"scanned:": waiting}))
     if error:
-        return Reading(Status.PARTIAL if losses else Status.NEEDS_OCR, error, scans=len(waiting))
+        status = Status.PARTIAL if losses else Status.NEEDS_OCR
+        return Reading(status, error, scans=len(waiting), ocr_failures=len(failed))
     return Reading(Status.OK if has_text else Status.EMPTY)
 
 

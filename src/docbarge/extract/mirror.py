@@ -117,6 +117,7 @@ class Mirror:
         self._runner, self._others, self._reporter = runner, others, reporter
         self._archive, self._folder, self._writer, self._survey = archive, folder, writer, survey
         self._plan, self.summary = survey.plan, survey.summary
+        self._has_seen_all = False  # so a content that no record has is certainly gone
 
     @property
     def archive_bytes(self) -> int:
@@ -130,7 +131,10 @@ class Mirror:
         summary.unchanged += results[Result.UNCHANGED]
         summary.held_back, summary.not_included = removals.held_back, removals.not_included
         summary.removed = self._plan.release(removals.sources(moves=not summary.pending))
-        self._publish(has_read_all=not summary.pending)
+        self._has_seen_all = not (
+            summary.pending or summary.unreachable or self._plan.counts.has_unopened(limits.max_attempts)
+        )
+        self._publish()
 
     def read_scans(self, limits: Limits, follower: Follower | None = None) -> None:
         """The second pass: OCR, if any records wait for it, and publish again."""
@@ -141,7 +145,7 @@ class Mirror:
         if not (self.summary.pending or self.summary.ocr_lacks):
             self._read(self._survey.choose_copies(limits), True, limits, follower)
         self.summary.ocr_read = self._plan.counts.recorded(since_part=first_part)
-        self._publish(has_read_all=True)
+        self._publish()
 
     def sum_up(self) -> ExtractSummary:
         return self._survey.sum_up()
@@ -200,13 +204,13 @@ class Mirror:
         part = self._writer.adopt(file, side_file, size)
         self._plan.hold(part.number, self._folder.rows(part))
 
-    def _publish(self, *, has_read_all: bool) -> None:
+    def _publish(self) -> None:
         self.summary.restamped += publish(
             self._archive.recipe,
             self._plan,
             self._writer,
             self._reporter,
             may_merge=not self._runner,  # merging would draw a job's text through this process
-            has_read_all=has_read_all,
+            has_seen_all=self._has_seen_all,
             is_complete=not (self.summary.unreachable or self.summary.pending),
         )

@@ -24,7 +24,7 @@ def publish(
     reporter: Reporter,
     *,
     may_merge: bool,
-    has_read_all: bool,
+    has_seen_all: bool,
     is_complete: bool,
 ) -> int:
     """Gives the number of files whose records were restamped."""
@@ -33,7 +33,7 @@ def publish(
     if may_merge:
         dropped += writer.crumbs(but=dropped)
     retired, restamped = list(writer.retired), 0
-    if not has_read_all:
+    if not has_seen_all:
         writer.retire(_text_from_ocr(recipe, plan, writer, dropped))
     if dropped:
         may_publish_again = plan.counts.wants_ocr()
@@ -80,15 +80,13 @@ def _noting_rows(entries: Iterator[Entry], rows: list[Row]) -> Iterator[Entry]:
 def _text_from_ocr(
     recipe: Recipe, plan: Plan, writer: FolderWriter, dropped: Sequence[Part]
 ) -> Iterator[Entry]:
-    """Records that are about to go. A file that the time limit has left may hold the same content."""
+    """Records that are about to go. A file that this run has not seen may hold the same content."""
     for part in [*dropped, *writer.retired]:
         live = plan.held_in(part.number) if part in dropped else {}
 
         def is_wanted(row: Row, live: dict[str, str] = live) -> bool:
-            if row.source in live or not has_own_ocr(row):
-                return False
-            file, path = (recipe.relative(read_exactly(one)) for one in (row.source, row.path))
-            return not (recipe.rules.leave_out_path(file) or recipe.rules.excludes(path))
+            is_leaving = row.source not in live and has_own_ocr(row)
+            return is_leaving and not recipe.rules.keeps_out(recipe.relative(read_exactly(row.path)))
 
         if any(map(is_wanted, writer.folder.rows(part))):
             for line, row in _checked_entries(writer, part):

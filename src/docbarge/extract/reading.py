@@ -46,7 +46,8 @@ class OcrPage(NamedTuple):
     text: str  # flattened
     version: str  # of OCR, with its language
     is_illegible: bool = False
-    is_guess: bool = False  # a record's page, which is OCR's text only if the page is a scan
+    is_from_record: bool = False  # it is a stored page's whole text, so it holds the page's own words too
+    is_guess: bool = False  # OCR may never have seen the page, so it counts only if the page is a scan
 
 
 @dataclass(frozen=True)
@@ -67,6 +68,7 @@ class Reading:
     captured: Mapping[str, list[str]] = field(default_factory=dict)  # by the names that --capture gave
     type: str = ""  # where the reader knows better than the first look did
     scans: int = 0  # pages that wait for OCR
+    ocr_failures: int = 0  # pages on which it failed
     ocr: Mapping[int, OcrPage] = field(default_factory=dict)  # by page, counted from 0
     cut: bool = False  # the reader stopped at the text limit, and there was more
 

@@ -46,14 +46,20 @@ class Recipe:
 
     def outdated(self, uses: str) -> set[str]:
         """Of a row's `uses`: the settings that have changed since, and the types whose reader has."""
-        pairs = (use.rpartition("=") for use in uses.split())
-        now: dict[str, str] = {use.value: version for use, version in self.versions.items()}
-        return {
-            name for name, _, version in pairs if version != (now.get(name) or reader_version(unquote(name)))
-        }
+        pairs = (use.split("=") for use in uses.split())
+        return {name for name, version in pairs if version != self._present_version(name)}
 
-    def with_present_patterns(self, uses: str) -> str:
-        return re.sub(rf"(?<!\S){Use.PATTERNS}=\S+", f"{Use.PATTERNS}={self.versions[Use.PATTERNS]}", uses)
+    def as_present(self, uses: str, only: Use | None = None) -> str:
+        """A row's `uses`, with today's version of all of them or of one."""
+        pairs = (use.split("=") for use in uses.split())
+        now = {
+            f"{name}={self._present_version(name) if only in (None, name) else version}"
+            for name, version in pairs
+        }
+        return " ".join(sorted(now))
+
+    def _present_version(self, name: str) -> str:
+        return reader_version(unquote(name)) if "/" in name else self.versions[Use(name)]
 
     def relative(self, path: str) -> str:
         """A recorded path, as patterns see it."""

@@ -38,18 +38,17 @@ def _exclusions(given: Settings, remembered: Sequence[str], archive: str) -> lis
             "Take it out there too."
         )
     kept = [] if "" in (given.exclude or ()) else [one for one in remembered if not is_among(one, dropped)]
-    others = [pattern for pattern in kept if pattern not in typed]
-    exceptions = [pattern for pattern in typed if pattern.startswith("!")]
-    if others and (new := [pattern for pattern in exceptions if pattern not in kept]):
+    exceptions = [pattern for pattern in typed if pattern.startswith("!") and pattern not in kept]
+    if not exceptions:
+        # The last pattern that matches decides, so none changes its place, and new ones go last.
+        return list(dict.fromkeys([*kept, *typed]))
+    if others := [pattern for pattern in kept if pattern not in typed]:
         raise UsageError(
-            f"the pattern {new[0]} could lift exclusions that are in force. If it should, give them with it: "
+            f"the pattern {exceptions[0]} could lift exclusions that are in force. "
+            "If it should, give them with it: "
             + shlex.join(word for pattern in [*others, *typed] for word in ("--exclude", pattern))
         )
-    if typed and not others:
-        return typed
-    # The last pattern that matches decides, so an exclusion that is given again must pass the exceptions.
-    must_go_last = not exceptions and any(pattern.startswith("!") for pattern in kept)
-    return list(dict.fromkeys([*(others if must_go_last else kept), *typed]))
+    return typed
 
 
 def _by_name(typed: Sequence[str] | None, remembered: Sequence[str] | None) -> list[str] | None:

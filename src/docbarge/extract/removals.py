@@ -31,27 +31,32 @@ class Removals:
             f"{read_exactly(mount)}/" for mount in archive.marker.mounts if not plan.has_files_under(mount)
         )
         self._empty_mounts = () if limit.force else tuple(mounts)
+        # --include is easily taken for "only these today", so what it would remove always needs force.
+        self._keeps_not_included = not (limit.force or limit.percent >= 100)
+        if not self._keeps_not_included:
+            plan.accept_narrowing()
+        self._narrowed = set(plan.narrowed())
         counts = Counter(why for _, why in self.gone())
         unexplained = counts[Why.UNKNOWN]
         self._too_many = bool(unexplained) and limit.holds_back(unexplained, plan.counts.recorded())
-        # --include is easily taken for "only these today", so what it would remove always needs force.
-        self._keeps_not_included = not (limit.force or limit.percent >= 100)
-        self.narrowed = plan.narrowed()
-        if not self._keeps_not_included:
-            plan.distrust(self.narrowed)
-            self.narrowed = []
-        self.not_included = len(self.narrowed) + (counts[Why.NOT_INCLUDED] if self._keeps_not_included else 0)
-        self.held_back = len(self.narrowed) + (
-            sum(self.holds_back(*gone) for gone in self.gone()) if counts else 0
+        held = (
+            Counter(why for source, why in self.gone() if self.holds_back(source, why)) if counts else counts
         )
+        self.narrowed = plan.narrowed(only_present=True)
+        self.held_back = held.total() + len(self.narrowed)
+        self.not_included = held[Why.NOT_INCLUDED] + len(self.narrowed)
 
     def gone(self) -> Iterator[tuple[str, Why]]:
         """Each recorded file that is certainly not there, or is now left out."""
-        for absence in self._plan.absences.absent():
-            if reason := self._archive.rules.leave_out_path(self._archive.relative(absence.source)):
-                yield absence.source, Why.NOT_INCLUDED if reason is LeftOut.NOT_INCLUDED else Why.LEFT_OUT
-            elif not self._out_of_sight(absence.source):
-                yield absence.source, Why.MOVED if absence.moved else Why.UNKNOWN
+        for source, has_moved in self._plan.absences.absent():
+            if reason := self._archive.rules.leave_out_path(self._archive.relative(source)):
+                yield source, Why.NOT_INCLUDED if reason is LeftOut.NOT_INCLUDED else Why.LEFT_OUT
+            elif self._out_of_sight(source):
+                continue
+            elif source in self._narrowed:  # if it has moved, its new path is read without those members
+                yield source, Why.NOT_INCLUDED
+            else:
+                yield source, Why.MOVED if has_moved else Why.UNKNOWN
 
     def sources(self, *, moves: bool = True) -> Iterator[str]:
         """The files to remove. A run that stops early leaves moves, whose new paths it may not have read."""

@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
 from docbarge.documents import fingerprint
+from docbarge.extract.bounds import as_partial
+from docbarge.extract.context import Use
 from docbarge.extract.describe import embedded_names, placing, to_reading, to_record
 from docbarge.extract.items import INSIDE, Item, member_id
 from docbarge.extract.reading import Reading
@@ -15,10 +17,13 @@ from docbarge.records import Record, Status, decode, read_exactly
 _WITHHELD = "it holds a file that is now excluded, and waits to be read again"
 
 
-def relocate(task: Task, item: Item, top: Row, entries: Callable[[], Iterable[Entry]]) -> Iterator[Entry]:
+def relocate(
+    task: Task, item: Item, top: Row, entries: Callable[[], Iterable[Entry]], failure: str = ""
+) -> Iterator[Entry]:
     """The records of the document whose row is `top`, and of its members, if it lay where `item` does.
 
-    The caller has made sure that the patterns take every member there.
+    The caller has made sure that the patterns take every member there. With `failure`, the reading stands in
+    for one that has failed: the record says so, and the row counts as that failure.
     """
     old_path, containers = read_exactly(top.path), {top.id: item}
 
@@ -34,15 +39,18 @@ def relocate(task: Task, item: Item, top: Row, entries: Callable[[], Iterable[En
         containers[row.id] = moved(row)
     for line, row in entries():
         record = decode(line)
-        here = (
-            item if row.id == top.id else moved(row, record.meta.get("size"), record.meta.get("modified", ""))
-        )
-        line = _line(task.recipe, here, to_reading(record, row), record)
-        may_pass = (top if row.id == top.id else row).attempts > 0
-        uses = row.uses if row.skipped else task.recipe.with_present_patterns(row.uses)
+        reading, is_top = to_reading(record, row), row.id == top.id
+        here = item if is_top else moved(row, record.meta.get("size"), record.meta.get("modified", ""))
+        if is_top and failure:
+            reading = reading if row.attempts else as_partial(reading, f"{failure}; its earlier text is kept")
+            uses = task.recipe.as_present(row.uses)
+            row = row._replace(status=reading.status.value, error=reading.error, attempts=1, uses=uses)
+        elif not row.skipped:
+            row = row._replace(uses=task.recipe.as_present(row.uses, only=Use.PATTERNS))
+        line = _line(task.recipe, here, reading, record)
         yield (
             line,
-            row._replace(fingerprint=fingerprint(line), uses=uses, **placing(task, here, may_pass=may_pass)),
+            row._replace(fingerprint=fingerprint(line), **placing(task, here, may_pass=row.attempts > 0)),
         )
 
 

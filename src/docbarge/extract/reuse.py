@@ -38,7 +38,7 @@ class Reuse:
 
     def _best(self, found: list[Known]) -> Known | None:
         version = self.recipe.options.ocr_version
-        found.sort(key=lambda known: (known.row.scans, known.row.ocr != version))
+        found.sort(key=lambda known: (known.row.attempts, known.row.scans, known.row.ocr != version))
         return next((known for known in found if self._fits_here(known.row) and self._is_whole(known)), None)
 
     def _is_current(self, row: Row) -> bool:

@@ -104,6 +104,10 @@ class Rules:
         paths = accumulate(relative.split(INSIDE), lambda container, name: container + INSIDE + name)
         return any(map(self._exclude.covers, paths))
 
+    def keeps_out(self, relative: str) -> bool:
+        """Whether a member is excluded, or its file or a folder above that is left out."""
+        return self.excludes(relative) or bool(self.leave_out_path(relative.partition(INSIDE)[0]))
+
     def _includes_member(self, relative: str) -> bool:
         if not self._chooses_members or self._include.match(relative):
             return True

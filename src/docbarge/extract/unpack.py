@@ -119,7 +119,7 @@ class _Unpacking:
         reuse = Reuse(self._known, self._recipe, item, read_as(context), context.may_ocr, self._board.beat)
         if fault and fault.retry is Retry.WITHOUT_READER:
             if known := reuse.outdated(found):
-                return self._copy_reading(item, known._replace(row=known.row._replace(attempts=1)))
+                return self._copy_reading(item, known, f"{fault.cause}: {fault.detail}")
             return self._record_failure(item, Reading.failure(fault.cause, fault.detail, mime))
         if not fault and (known := reuse.current(found)) and self._pay_for(known):
             return self._copy_reading(item, known)
@@ -134,8 +134,8 @@ class _Unpacking:
         account.largest = max(account.largest, item.size or 0)
         account.longest = max(account.longest, text_bytes(reading))
         account.read_as = reuse.read_as
-        if may_ocr and (reading.scans or context.ocr_versions - {version}):  # OCR was due, and has not worked
-            account.may_pass = True
+        lacks_ocr = reading.scans or reading.ocr_failures or context.ocr_versions - {version}
+        account.may_pass |= may_ocr and bool(lacks_ocr)
         if fault and reading.scans:
             reading = replace(reading, error=f"{reading.error}; OCR failed: {fault.cause}: {fault.detail}")
         if why := self._shortfalls.pop(item.id, ""):  # the limits are those of this outer file
@@ -176,7 +176,9 @@ class _Unpacking:
         if reading.ocr:
             self._recognised[digest] = dict(reading.ocr)
         # Members and passwords go by the path.
-        if reading.status != Status.FAILED and context.uses.isdisjoint((Use.PATTERNS, Use.PASSWORDS)):
+        if not (reading.status == Status.FAILED or reading.ocr_failures) and context.uses.isdisjoint(
+            (Use.PATTERNS, Use.PASSWORDS)
+        ):
             self._twins.keep(key, (reading, context.uses, context.ocr_versions), text_bytes(reading))
         return reading, True
 
@@ -203,12 +205,12 @@ class _Unpacking:
             return False
         return True
 
-    def _copy_reading(self, item: Item, known: Known) -> Row:
-        for entry in relocate(self._task, item, known.row, partial(self._known.entries, known)):
+    def _copy_reading(self, item: Item, known: Known, failure: str = "") -> Row:
+        for entry in relocate(self._task, item, known.row, partial(self._known.entries, known), failure):
             self._board.beat()
             self._emit(entry)
         self._members += known.row.members
-        self._is_reused = not item.container
+        self._is_reused = not (item.container or failure)
         return entry[1]
 
     def _record(self, item: Item, reading: Reading, digest: str = "", account: Account | None = None) -> Row:

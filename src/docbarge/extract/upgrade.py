@@ -87,13 +87,14 @@ def _from_version_1(lines: Iterable[bytes], side: SideFile) -> Iterator[Row]:
     outers = {values[2]: _OuterRow._make(values[-count:]) for _, values in side.arrays() if not values[3]}
     readers: set[str] = set()  # of the present file and its members
     ocr: set[str] = set()
-    last_container = None
+    scans, last_container = 0, None
     for line, basic in zip_longest(lines, side.rows()):
         if line is None or basic is None or fingerprint(tidy(line)) != basic.fingerprint:
             raise BadRecord("the part was altered")
         record, outer = decode(tidy(line)), outers[basic.source]
         row = _upgraded(record, basic, outer, has_members=last_container == record.path)
         readers.add(_reader_use(record, row, outer))
+        scans += row.scans
         ocr.update(row.ocr.split())
         last_container = record.meta.get("container")
         if not row.member:
@@ -103,10 +104,11 @@ def _from_version_1(lines: Iterable[bytes], side: SideFile) -> Iterator[Row]:
             row = row._replace(**shared)._replace(
                 changed=int(changed) if changed else None,
                 own_fields=own_fields,
+                scans=max(outer.scans, scans),
                 uses=" ".join(sorted([*settings, *readers])),
                 ocr=" ".join(sorted(ocr)),
             )
-            readers, ocr = set(), set()
+            readers, ocr, scans = set(), set(), 0
         yield row._replace(length=len(line))
 
 
@@ -128,7 +130,7 @@ def _upgraded(record: Record, row: Row, outer: _OuterRow, *, has_members: bool) 
     return row._replace(
         checksum=_checksum(record),
         integral=family is Family.MAIL or container in (Family.OFFICE, Family.COMPRESSED),
-        scans=int(bool(outer.scans) and family in _WITH_OCR and bool(row.error)),
+        scans=int(family in _WITH_OCR and bool(row.error) and (outer.scans > 0 or "OCR failed" in row.error)),
         ocr=next((version for _, _, version, *_ in extra.get("ocr", ())), ""),
         uses=" ".join(sorted([*settings, _reader_use(record, row, outer)])),
         largest=record.meta.get("size", 0),
@@ -172,9 +174,9 @@ def _ocr_pages(record: Record, row: Row, version: str, is_guess: bool, may_wait:
     for index, text in enumerate(split_pages(record.text, record.meta.get("page_starts") or [0])):
         fault = faults.get(index, "")
         if fault.startswith("no usable") and not may_wait:  # OCR found nothing there
-            pages.append([index, "", version, False, is_guess])
+            pages.append([index, "", version, False, True, is_guess])
         elif (not fault or fault.startswith("OCR reads little")) and (text or version != _UNKNOWN):
-            pages.append([index, None, version, bool(fault), is_guess])
+            pages.append([index, None, version, bool(fault), True, is_guess])
     return pages
 
 

@@ -12,7 +12,7 @@ from docbarge.parts.options import changed_options, spell_options
 from docbarge.records import read_exactly, spell_exactly
 from docbarge.storage.paths import is_same_folder
 
-_NARROWING = ("include", "exclude")
+NARROWING = ("include", "exclude")
 # Each of these takes in files or text that a run without it leaves out.
 WIDENING = ("hidden", "follow_links", "passwords")
 
@@ -38,16 +38,19 @@ class Claim:
     def of(cls, marker: Marker, place: str) -> "Claim":
         return cls(marker.root, place, marker.settings, marker.archives[-1])
 
+    @property
+    def patterns(self) -> dict[str, list[str]]:
+        return {option: list(self.settings[option]) for option in NARROWING if self.settings.get(option)}
+
     def listed(self, index: Index) -> Listed:
         """Its entry in the index's list, with the latest change to its options."""
-        patterns = {option: list(self.settings[option]) for option in _NARROWING if self.settings.get(option)}
         earlier = next((archive for archive in index.archives if archive.root == self.root), None)
         changes = []
         if earlier and earlier.options is None:
-            changes = changed_options(earlier.patterns, patterns)
+            changes = changed_options(earlier.patterns, self.patterns)
         elif earlier:
             changes = changed_options(earlier.options or {}, self.settings) or earlier.changes
-        return Listed(self.root, spell_exactly(self.place), patterns, dict(self.settings), changes)
+        return Listed(self.root, spell_exactly(self.place), self.patterns, dict(self.settings), changes)
 
     def is_listed_as(self, archive: Listed) -> bool:
         return (archive.root, archive.records) == (self.root, spell_exactly(self.place))
@@ -102,7 +105,12 @@ class Claim:
                 archive = self.listed(index)
             elif archive in covered:  # it stays listed until this archive has taken over its documents
                 kept = {name: self._kept(archive, name) for name in archive.patterns}
-                archive = replace(archive, patterns={name: some for name, some in kept.items() if some})
+                wide = {name: self.settings[name] for name in WIDENING if self.settings.get(name)}
+                archive = replace(
+                    archive,
+                    patterns={name: some for name, some in kept.items() if some},
+                    options=None if archive.options is None else archive.options | wide,
+                )
             archives.append(archive)
         return archives if self.root in {one.root for one in archives} else [*archives, self.listed(index)]
 
@@ -113,47 +121,51 @@ class Claim:
 
     def _lost(self, archive: Listed, lifts: Lifts) -> list[str]:
         """The listed archive's restrictions that this load lacks, and that were not lifted."""
-        is_own = self.is_listed_as(archive)
-        if is_own and lifts.is_only_index:
+        if self.is_listed_as(archive) and lifts.is_only_index:
             return []
-        words = []
-        if "exclude" not in lifts.options:
-            lifted = {pattern.lower() for pattern in lifts.patterns}
-            theirs = [self._moved(archive, pattern) for pattern in archive.patterns.get("exclude", ())]
-            ours = self.settings.get("exclude") or []
-            has_exception = any(
-                p.startswith("!") and p not in theirs and p.lower() not in lifted for p in ours
-            )
+        lost = []
+        for option in NARROWING:
             lacking = [
-                p for p in theirs if p not in ours and not p.startswith("!") and p.lower() not in lifted
+                pattern
+                for pattern in archive.patterns.get(option, ())
+                if pattern not in self._kept(archive, option, lifts)
             ]
-            words += [
-                word for pattern in (theirs if has_exception else lacking) for word in ("--exclude", pattern)
+            if lacking:
+                words = (
+                    word for pattern in lacking for word in (f"--{option}", self._moved(archive, pattern))
+                )
+                lost.append(f"with {shlex.join(words)}")
+        if archive.options is not None:
+            unasked = [
+                name for name in WIDENING if name not in lifts.options and not archive.options.get(name)
             ]
-        is_include_lifted = "include" in lifts.options and (is_own or not self.settings.get("include"))
-        if not (is_include_lifted or self._kept(archive, "include")):
-            theirs = [self._moved(archive, pattern) for pattern in archive.patterns.get("include", ())]
-            words += [word for pattern in theirs for word in ("--include", pattern)]
-        lost = [f"with {shlex.join(words)}"] if words else []
-        if is_own and archive.options is not None:
-            wider = {name: self.settings.get(name) for name in WIDENING if name not in lifts.options}
-            added = spell_options(
-                {name: now for name, now in wider.items() if now != archive.options.get(name)}
-            )
-            lost += [f"without {' '.join(added)}"] if added else []
+            lost += [
+                f"without {option}"
+                for option in spell_options({name: self.settings.get(name) for name in unasked})
+            ]
         return lost
 
-    def _kept(self, archive: Listed, option: str) -> list[str]:
-        """Those of the listed archive's patterns that this load obeys too."""
+    def _kept(self, archive: Listed, option: str, lifts: Lifts = Lifts()) -> list[str]:
+        """Those of the listed archive's patterns that this load obeys too, or that `lifts` lets go."""
         theirs, ours = archive.patterns.get(option, []), self.settings.get(option) or []
+        moved = [self._moved(archive, pattern) for pattern in theirs]
         if option == "include":
-            return (
-                theirs if ours and set(ours) <= {self._moved(archive, pattern) for pattern in theirs} else []
-            )
-        has_exception = any(p.startswith("!") and p not in theirs for p in ours)
-        return (
-            [] if has_exception else [pattern for pattern in theirs if self._moved(archive, pattern) in ours]
-        )
+            is_lifted = option in lifts.options and (self.is_listed_as(archive) or not ours)
+            return theirs if is_lifted or (ours and set(ours) <= set(moved)) else []
+        if option in lifts.options:
+            return theirs
+        lifted = {pattern.lower() for pattern in lifts.patterns}
+        if any(
+            pattern.startswith("!") and pattern not in moved and pattern.lower() not in lifted
+            for pattern in ours
+        ):
+            return []
+        pairs = zip(theirs, moved, strict=True)
+        return [
+            pattern
+            for pattern, here in pairs
+            if here in ours or here.startswith("!") or here.lower() in lifted
+        ]
 
     def _moved(self, archive: Listed, pattern: str) -> str:
         """A pattern with a slash before its end starts from its archive's own folder."""

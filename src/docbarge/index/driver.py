@@ -1,6 +1,7 @@
 """The driver: it compares records with the index, has the difference sent, and compares again."""
 
 import time
+from collections.abc import Callable
 from contextlib import closing
 
 from docbarge.elastic import generations
@@ -9,6 +10,7 @@ from docbarge.elastic.bulk import Action, Refusal, bulk_writer
 from docbarge.elastic.destination import Destination
 from docbarge.elastic.indices import ensure_index, refresh, require_index
 from docbarge.elastic.server import Server
+from docbarge.elastic.sources import fetch_sources
 from docbarge.errors import DocbargeError, UsageError
 from docbarge.index.archives import Claim
 from docbarge.index.engine import Engine, LocalEngine, Work
@@ -109,8 +111,10 @@ class _Run:
 
     def delete_orphans(self, claim: Claim, deletions: DeletionLimit) -> None:
         given, summary = self._input, self.summary
-        orphans = sum(1 for _ in self._ledger.orphans())
         index = require_index(self._server, self._to.index)
+        if given.excludes and self._ledger.holds_back_orphans(index, deletions):
+            self._delete_excluded(given.excludes)
+        orphans = sum(1 for _ in self._ledger.orphans())
         if self._ledger.holds_back_orphans(index, deletions):
             summary.held_back = orphans
             return
@@ -127,6 +131,16 @@ class _Run:
             self._ledger.compare(self._server, index)
             with self._reporter.step(f"Deleting from {alias}", "documents") as progress:
                 delete_documents(self._server, alias, self._ledger.outdated(), self._to.max_writers, progress)
+
+    def _delete_excluded(self, excludes: Callable[[str], bool]) -> None:
+        """These go even when other deletions are held back."""
+        sources = fetch_sources(self._server, self._to.index, self._ledger.orphans(), ["path", "exact_path"])
+        ids = (key for key, one in sources if excludes(one.get("exact_path") or one.get("path", "")))
+        with self._reporter.step("Deleting", "documents") as progress:
+            self.summary.deleted += delete_documents(
+                self._server, self._to.index, ids, self._to.max_writers, progress
+            )
+        self._compare()
 
     def _delete(self, orphans: int) -> None:
         with self._reporter.step("Deleting", "documents", orphans) as progress:

@@ -28,7 +28,7 @@ class Row(NamedTuple):
     checksum: str = ""  # the start of the content's SHA-256, if the reading is certainly of that content
     integral: bool = False  # a member that --include always passes
     # These speak for the document and all its members.
-    scans: int = 0  # pages that wait for OCR
+    scans: int = 0  # pages that wait for OCR, or on which it has failed
     ocr: str = ""  # the versions of OCR that gave text, if any did
     attempts: int = 0  # failures in a row that another try may fix
     uses: str = ""  # the readers and settings that the reading depends on, each as NAME=VERSION

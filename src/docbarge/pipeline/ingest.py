@@ -135,27 +135,24 @@ def open_ingest(
 ) -> Opened:
     """Check that the run can go ahead. Nothing is written."""
     in_url(index := destination.index)
-    path = name_of(locate_archive(archive))
-    defaults, server, like = DefaultFolders(path, settings.path_prefix), None, None
+    defaults, server, like = (
+        DefaultFolders(name_of(locate_archive(archive)), settings.path_prefix),
+        None,
+        None,
+    )
     folder = RecordFolder(open_store(records)) if records else defaults.serving(index)
-    if not folder and defaults.existing:
-        server = connect(url, reporter, records=defaults.existing[0])
-        folder, like = defaults.choose(server, index), defaults.settings_for_new(server, index)
-    folder = folder or defaults.first
-    unprefixed = DefaultFolders(path) if settings.path_prefix else defaults
-    if settings.path_prefix and not like:
-        # A new prefix means a new record folder, which must not forget what the archive's last one left out.
-        earlier = (unprefixed.serving(index) or unprefixed.first).marker()
-        like = earlier and replace(earlier, mounts=[])
+    if not folder and defaults.folders:
+        server = connect(url, reporter, records=defaults.folders[0])
+        folder, like = defaults.further(server, index)
+    folder = folder or defaults.first()
     source = open_archive(archive, folder, settings, like)
     claim = Claim.of(source.marker, folder.store.place)
     server = server or connect(url, reporter, records=folder)
     announce(server, destination, claim.place, reporter)
     source.report_options(reporter)
-    others = [one for one in defaults.existing if one.store.place != folder.store.place]
-    check_claim(server, destination, claim, folder, _lifts(settings, source.folder), others)
-    sources = [*([] if records else [*others, *unprefixed.existing]), *_taken_over(server, index, claim)]
-    by_place = {one.store.place: one for one in sources if one.store.place != claim.place}
+    check_claim(server, destination, claim, folder, _lifts(settings, source.folder), defaults.folders)
+    others = [*([] if records else defaults.folders), *_taken_over(server, index, claim)]
+    by_place = {one.store.place: one for one in others if one.store.place != claim.place}
     return Opened(source, folder, claim, server, list(by_place.values()))
 
 

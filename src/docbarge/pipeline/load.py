@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import IO
 
 from docbarge.elastic.archive_list import update_archives
@@ -10,6 +11,8 @@ from docbarge.elastic.indices import Listed, in_url, indices_holding, own_index
 from docbarge.elastic.schema import Layout
 from docbarge.elastic.server import Server
 from docbarge.errors import DocbargeError, UsageError
+from docbarge.extract.rules import Rules
+from docbarge.extract.settings import Settings
 from docbarge.index.archives import Claim, Lifts, inside
 from docbarge.index.driver import drive
 from docbarge.index.engine import Engine, LocalEngine
@@ -20,6 +23,7 @@ from docbarge.parts.deletions import DeletionLimit
 from docbarge.parts.folder import RecordFolder
 from docbarge.parts.options import spell_options
 from docbarge.pipeline.connect import cluster_address, connect
+from docbarge.records import read_exactly
 from docbarge.report import SILENT, Reporter
 from docbarge.storage.places import Place
 
@@ -54,11 +58,20 @@ def load(
     engine: Engine = LocalEngine(),
 ) -> IndexSummary:
     def fill(records: Input, into: Destination) -> IndexSummary:
-        return drive(server, records, into, deletions, reporter, engine)
+        return drive(server, _with_exclusions(records), into, deletions, reporter, engine)
 
     if destination.rebuild and (old := own_index(server, destination.index)):
         return rebuild(server, old, given, destination, fill, reporter, force=deletions.force)
     return fill(given, destination)
+
+
+def _with_exclusions(given: Input) -> Input:
+    if not (given.claim and (patterns := given.claim.patterns.get("exclude"))):
+        return given
+    rules, root = Rules(Settings(exclude=patterns, hidden=True)), read_exactly(given.claim.root)
+    return replace(
+        given, excludes=lambda path: rules.keeps_out(read_exactly(path).removeprefix(root).lstrip("/"))
+    )
 
 
 def open_load(url: str | None, destination: Destination, given: Input, reporter: Reporter) -> Server:

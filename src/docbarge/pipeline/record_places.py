@@ -9,92 +9,110 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import Any, NamedTuple
 
 from docbarge.elastic.indices import Listed, indices_holding, own_index
 from docbarge.elastic.server import Server
 from docbarge.errors import UsageError
 from docbarge.extract.archive import as_recorded, as_root
 from docbarge.home import data_folder
-from docbarge.index.archives import Claim
-from docbarge.parts.folder import Marker, RecordFolder
+from docbarge.index.archives import NARROWING, WIDENING, Claim
+from docbarge.parts.folder import MARKER, Marker, RecordFolder
 from docbarge.records import make_id, read_exactly, spell_exactly
 from docbarge.storage.local import LocalStore
 
 
+class _Existing(NamedTuple):
+    folder: RecordFolder
+    marker: Marker
+    written: float  # when its options last changed
+
+    def serves(self, index: str) -> bool:
+        return index in {name for _, name in self.folder.destinations()}
+
+
 class DefaultFolders:
-    """Those of one archive. They go by the recorded root, so any mount point finds them."""
+    """Those of one archive, under any path prefix. An omitted prefix keeps its value for each index."""
 
     def __init__(self, archive: str, path_prefix: str | None = None) -> None:
-        root = (
-            as_root(path_prefix) if path_prefix else _recorded_root(archive, keep_prefix=path_prefix is None)
+        self._root = spell_exactly(as_root(path_prefix) if path_prefix else archive)
+        self._is_root_given = path_prefix is not None
+        found = [
+            one
+            for one in _all_existing()
+            if one.marker.root == self._root or as_recorded(archive, one.marker)
+        ]
+        # A prefix is added after loads without one, so it is the later word.
+        found.sort(
+            key=lambda one: (
+                not one.marker.settings.get("path_prefix"),
+                one.marker.root != self._root,
+                -one.written,
+            )
         )
-        name = re.sub(r"[^A-Za-z0-9]+", "-", os.path.basename(root)).strip("-")[:40] or "archive"
-        self._root, self._path = spell_exactly(root), data_folder() / "records" / f"{name}-{_hash(root)}"
-        self.first = RecordFolder(LocalStore(self._path))
-        further = sorted(self._path.parent.glob(f"{self._path.name}-for-*"))
-        self.existing = [one for one in (self.first, *map(_folder, further)) if one.marker()]
+        self._existing, self.folders = found, [one.folder for one in found]
 
     def serving(self, index: str) -> RecordFolder | None:
-        return next((one for one in self.existing if index in {name for _, name in one.destinations()}), None)
+        fitting = (one for one in self._existing if one.marker.root == self._root or not self._is_root_given)
+        return next((one.folder for one in fitting if one.serves(index)), None)
 
-    def choose(self, server: Server, index: str) -> RecordFolder:
-        """For an index that none of them serves yet."""
-        if self._is_first_free(server, index):
-            return self.first
-        return _folder(Path(f"{self._path}-for-{re.sub(r'[^a-z0-9]+', '-', index)[:40]}-{_hash(index)}"))
+    def first(self) -> RecordFolder:
+        """For an archive that has none."""
+        return _folder(self._root)
 
-    def settings_for_new(self, server: Server, index: str) -> Marker | None:
-        """What a further folder starts from: the index's own options, or else those of the other folders."""
-        markers = list(filter(None, (one.marker() for one in self.existing)))
-        if not markers:
-            return None
-        settings = dict(markers[0].settings)
-        if listed := self._listed(server, index):
-            unrestricted = {
-                name: value for name, value in settings.items() if name not in ("include", "exclude")
-            }
-            settings = unrestricted | listed.patterns if listed.options is None else listed.options
-        elif excluded := [pattern for one in markers for pattern in one.settings.get("exclude", ())]:
-            settings["exclude"] = list(dict.fromkeys(excluded))
-        return replace(markers[0], settings=settings)
-
-    def _is_first_free(self, server: Server, index: str) -> bool:
-        """A folder of version 1 does not say which indices it serves, so the server is asked."""
-        if (marker := self.first.marker()) is None:
-            return True
-        if self.first.destinations():
-            return False
-        claim = Claim.of(marker, self.first.store.place)
-        if not self._listed(server, index):
-            return not indices_holding(server, claim.is_listed_as)
-        try:
-            claim.check(own_index(server, index))
-        except UsageError:
-            return False
-        return True
-
-    def _listed(self, server: Server, index: str) -> Listed | None:
+    def further(self, server: Server, index: str) -> tuple[RecordFolder, Marker]:
+        """A folder for an index that none serves yet, and the marker that a new folder starts from."""
         found = own_index(server, index)
-        return next((one for one in (found.archives if found else ()) if one.root == self._root), None)
+        listed = {one.root: one for one in (found.archives if found else ())}
+        earlier, settings = self._last_options(index, listed)
+        root = self._root if self._is_root_given else earlier.root
+        first = _folder(root)
+        folder = first if _is_free(first, server, index, listed.get(root)) else _folder(root, index)
+        return folder, replace(
+            earlier, settings=settings, mounts=earlier.mounts if root == earlier.root else []
+        )
+
+    def _last_options(self, index: str, listed: dict[str, Listed]) -> tuple[Marker, dict[str, Any]]:
+        """The index's own, under whatever prefix. A new index leaves out all that any other does."""
+        for one in self._existing:
+            if one.serves(index):
+                return one.marker, one.marker.settings
+        for one in self._existing:
+            if archive := listed.get(one.marker.root):
+                others = {name: value for name, value in one.marker.settings.items() if name not in NARROWING}
+                return one.marker, others | archive.patterns if archive.options is None else archive.options
+        markers = [one.marker for one in self._existing]
+        excluded = dict.fromkeys(pattern for one in markers for pattern in one.settings.get("exclude", ()))
+        # What only some indices have taken in stays theirs.
+        wide = {name: None for name in WIDENING if not all(one.settings.get(name) for one in markers)}
+        include = next(filter(None, (one.settings.get("include") for one in markers)), None)
+        return markers[0], markers[0].settings | wide | {"exclude": list(excluded), "include": include}
 
 
-def _recorded_root(archive: str, *, keep_prefix: bool) -> str:
-    """An omitted prefix keeps its value, or the archive would be loaded a second time under another root."""
-    roots = [(read_exactly(marker.root), as_recorded(archive, marker)) for marker in _markers()]
-    prefixed = [root for root, folder in roots if folder and folder != root and keep_prefix]
-    plain = sorted((root for root, folder in roots if folder == root), key=lambda root: root != archive)
-    return next(iter([*prefixed, *plain]), archive)
+def _is_free(folder: RecordFolder, server: Server, index: str, listed: Listed | None) -> bool:
+    """A folder of version 1 does not say which indices it serves, so the server is asked."""
+    if (marker := folder.marker()) is None:
+        return True
+    if folder.destinations():
+        return False
+    claim = Claim.of(marker, folder.store.place)
+    return claim.patterns == listed.patterns if listed else not indices_holding(server, claim.is_listed_as)
 
 
-def _markers() -> Iterator[Marker]:
+def _all_existing() -> Iterator[_Existing]:
     for path in sorted((data_folder() / "records").glob("*")):
         with suppress(UsageError):
-            yield from filter(None, [_folder(path).marker()])
+            if marker := (folder := RecordFolder(LocalStore(path))).marker():
+                yield _Existing(folder, marker, (path / MARKER).stat().st_mtime)
 
 
-def _folder(path: Path) -> RecordFolder:
-    return RecordFolder(LocalStore(path))
+def _folder(root: str, index: str = "") -> RecordFolder:
+    """It goes by the recorded root, so any mount point finds it. Only further indices are named."""
+    root = read_exactly(root)
+    name = _name(os.path.basename(root), root) + (f"-for-{_name(index, index)}" if index else "")
+    return RecordFolder(LocalStore(Path(data_folder(), "records", name)))
 
 
-def _hash(text: str) -> str:
-    return make_id(os.fsencode(text))[:8]
+def _name(shown: str, exact: str) -> str:
+    plain = re.sub(r"[^A-Za-z0-9]+", "-", shown).strip("-")[:40] or "archive"
+    return f"{plain}-{make_id(os.fsencode(exact))[:8]}"

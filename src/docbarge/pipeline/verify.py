@@ -129,10 +129,11 @@ def _find_records(place: Place, index: str, url: str | None, reporter: Reporter)
     defaults = DefaultFolders(archive)
     if default := defaults.serving(index):
         return default
-    first = defaults.existing[0] if defaults.existing else None
+    first = defaults.folders[0] if defaults.folders else None
+    places = {spell_exactly(one.store.place) for one in defaults.folders}
     found = own_index(connect(url, reporter, records=first), index) if store.entry() else None
     for listed in found.archives if found else ():
-        if is_same_folder(read_exactly(listed.root), archive):
+        if listed.records in places or is_same_folder(read_exactly(listed.root), archive):
             if (folder := RecordFolder(open_store(read_exactly(listed.records)))).marker():
                 return folder
             if not first:

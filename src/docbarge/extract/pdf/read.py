@@ -75,7 +75,10 @@ def _read_document(document: Document, source: Source, context: Context) -> Read
         if not context.take(member):
             break
     reading = replace(
-        _reading_of(with_ocr(pages, scans), losses, len(scans.waiting)), cut=is_cut, ocr=scans.read
+        _reading_of(with_ocr(pages, scans), losses, len(scans.waiting)),
+        cut=is_cut,
+        ocr=scans.read,
+        ocr_failures=len(scans.failed),
     )
     return with_metadata(reading, document.info(), document.xmp())
 

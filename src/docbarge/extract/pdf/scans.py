@@ -13,8 +13,8 @@ from docbarge.extract.pdf.judge import letters_in_words
 from docbarge.extract.pdf.passwords import unlock
 from docbarge.extract.pdf.pdfium.document import PdfiumDocument
 from docbarge.extract.pdf.source import Source
-from docbarge.extract.reading import Locked
-from docbarge.text import LINE_BREAK
+from docbarge.extract.reading import Locked, OcrPage
+from docbarge.text import LINE_BREAK, flatten
 
 
 def recognise(document: Document, source: Source, context: Context, indices: Sequence[int]) -> Recognition:
@@ -32,11 +32,20 @@ def recognise(document: Document, source: Source, context: Context, indices: Seq
 def with_ocr(pages: Sequence[Page], scans: Scans) -> list[Page]:
     read = {index: replace(pages[index], condition=Condition.OCR_FAILED) for index in scans.failed}
     for index, seen in scans.read.items():
-        read[index] = _with_text(pages[index], seen.text.replace(LINE_BREAK, "\n"))
+        read[index] = _with_text(pages[index], _lines_of(seen, pages[index]))
         # Under --ocr always, the page's own text may be whole.
         if seen.is_illegible and pages[index].condition is not Condition.READ:
             read[index] = replace(read[index], condition=Condition.ILLEGIBLE)
     return [read.get(index, page) for index, page in enumerate(pages)]
+
+
+def _lines_of(seen: OcrPage, page: Page) -> str:
+    lines = seen.text.replace(LINE_BREAK, "\n")
+    if seen.is_from_record and (notes := LINE_BREAK.join(dict.fromkeys(map(flatten, page.notes)))):
+        return (
+            merge(notes, lines).removeprefix(notes).replace(LINE_BREAK, "\n").strip()
+        )  # they are added later
+    return lines
 
 
 def _with_text(page: Page, recognised: str) -> Page:

@@ -40,6 +40,11 @@ class Counts:
         found = self._db.execute(f"SELECT 1 FROM held WHERE {WANTS_OCR}", {"ocr": self._ocr_version})
         return found.fetchone() is not None
 
+    def has_unopened(self, max_attempts: int) -> bool:
+        """Whether some file's content is unknown after a failure that later runs will try again."""
+        query = "SELECT 1 FROM held WHERE checksum = '' AND attempts BETWEEN 1 AND ?"
+        return self._db.execute(query, [max_attempts - 1]).fetchone() is not None
+
     def members_left_out(self) -> Counter[LeftOut]:
         counts = {LeftOut.MEMBER: "skipped - excluded", LeftOut.EXCLUDED_MEMBER: "excluded"}
         return Counter({reason: self._sum(column) for reason, column in counts.items()})

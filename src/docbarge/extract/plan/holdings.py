@@ -93,9 +93,11 @@ class Plan:
         has = "(source, '{}') IN reasons".format
         holds_excluded = f"EXISTS (SELECT 1 FROM embedded WHERE {its} AND is_excluded(path))"
         self._mark("leaking", uses, f"{has(LeftOut.EXCLUDED)} OR {holds_excluded}")
-        self._mark("narrowed", uses, has(LeftOut.NOT_INCLUDED))
+        self._db.execute(
+            "INSERT INTO narrowed SELECT source FROM reasons WHERE reason = ?", [LeftOut.NOT_INCLUDED.value]
+        )
         may_gain = "skipped OR status = 'partial'"
-        self._mark("stale", uses, f"NOT narrowed AND (leaking OR {may_gain} OR {has(LeftOut.HIDDEN)})")
+        self._mark("stale", uses, f"{may_gain} OR leaking OR source IN (SELECT source FROM reasons)")
 
     def _mark(self, flag: str, uses: list[str], condition: str = "1") -> None:
         """Set a flag on the files that have one of these `uses`."""
@@ -104,10 +106,14 @@ class Plan:
                 f"UPDATE held SET {flag} = 1 WHERE {_AMONG} AND ({condition})", [json.dumps(uses)]
             )
 
-    def narrowed(self) -> list[str]:
-        """The files of the archive that hold members which --include no longer takes."""
-        query = "SELECT source FROM held CROSS JOIN files USING (source) WHERE narrowed"
+    def narrowed(self, *, only_present: bool = False) -> list[str]:
+        """The files that hold members which --include no longer takes."""
+        query = "SELECT source FROM narrowed" + (" CROSS JOIN files USING (source)" if only_present else "")
         return [row[0] for row in self._db.execute(query)]
+
+    def accept_narrowing(self) -> None:
+        """Let those files be read, and so lose those members."""
+        self._db.execute("DELETE FROM narrowed")
 
     def to_restamp(self, part: int | None = None) -> Iterator[str]:
         """The files whose records must change even if they are not read, in one part or in all."""

@@ -11,7 +11,6 @@ _FLAGS = (
     "stale",  # a setting or the content has changed, so the file is read again
     "old_reader",  # so has the version of its reader
     "leaking",  # they hold something that is now excluded
-    "narrowed",  # they hold members that --include no longer takes
 )
 SCHEMA = f"""
 CREATE TABLE files (source PRIMARY KEY, size, modified, changed) WITHOUT ROWID;
@@ -21,6 +20,8 @@ CREATE TABLE held (
 ) WITHOUT ROWID;
 CREATE TABLE members (part, {", ".join(COMMON)});
 CREATE INDEX by_source ON members (source);
+-- Files with members that --include no longer takes. They are not read, since that would remove those.
+CREATE TABLE narrowed (source PRIMARY KEY) WITHOUT ROWID;
 CREATE TABLE embedded (part, source, path);
 CREATE VIEW live_members AS SELECT members.* FROM members CROSS JOIN held USING (source, part);
 CREATE VIEW documents AS

@@ -65,7 +65,10 @@ class Todo:
 
     def _choose(self, query: str, limits: Limits) -> tuple[int, int]:
         self._rounds += 1  # a run that was cut short may still have a cursor on the last round's table
-        self._db.execute(f"CREATE TABLE todo{self._rounds} AS {query}", self._values(limits))
+        self._db.execute(
+            f"CREATE TABLE todo{self._rounds} AS SELECT * FROM ({query}) WHERE source NOT IN narrowed",
+            self._values(limits),
+        )
         work = f"total({FILE_WORK} + size + scans * {SCAN_WORK})"
         count, total = self._db.execute(f"SELECT count(*), {work} FROM todo{self._rounds}").fetchone()
         return count, int(total)
