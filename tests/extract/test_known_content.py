@@ -322,6 +322,22 @@ def test_a_file_that_changes_while_it_is_read_spoils_no_copy(
     assert_fresh(archive, records)
 
 
+def test_a_mailbox_that_grows_while_it_is_read_still_goes_to_ocr(
+    archive, records, readers, tesseract, monkeypatch
+):
+    (archive / "inbox.mbox").write_bytes(mail("first", {"a.png": scan(0)}))
+    read_document = unpack.read_document
+
+    def growing(file, context):
+        if context.name == "a.png":
+            append(archive / "inbox.mbox", mail(f"number{len(readers)}"))
+        return read_document(file, context)
+
+    monkeypatch.setattr(unpack, "read_document", growing)
+    extract(archive, records)
+    assert word(0) in words(records)
+
+
 def test_a_corrupt_file_that_has_moved_stands_once_after_a_retry(archive, records):
     write_pdf(archive / "good.pdf")
     (archive / "old").mkdir()

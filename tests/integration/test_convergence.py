@@ -50,6 +50,10 @@ EXCLUDES = {"private/": re.compile(r"(^|/)private/"), "secret*": re.compile(r"(^
 TRACKED = re.compile(r"(?:text|eng|deu)\d+")
 
 
+class Interrupt(KeyboardInterrupt):
+    """So that a real Ctrl-C still ends the test."""
+
+
 class CtrlC(Reporter, Progress):
     """Interrupts the main thread as the nth step begins, or the nth file is read."""
 
@@ -64,7 +68,7 @@ class CtrlC(Reporter, Progress):
     def advance(self, *_, **__):
         self._left -= 1
         if self._left < 0:
-            raise KeyboardInterrupt
+            raise Interrupt
 
 
 @dataclass(frozen=True)
@@ -294,7 +298,7 @@ def test_no_text_is_lost_and_none_leaks(server, index, documents, tesseract, tmp
             try:
                 with crashing_stores(when if ending == "crash" else None):
                     summary = ingest(self.home / archive, Destination(f"{self.prefix}-{name}"), **options)
-            except (Crash, KeyboardInterrupt):
+            except (Crash, Interrupt):
                 summary = None
             seen[ending if summary is None or summary.extract.pending else "whole"] += 1
             calls, after = tesseract.calls(), self.searchable(archive, name)

@@ -49,6 +49,14 @@ def test_two_indices_keep_their_own_options_and_share_their_readings(held, archi
     assert tesseract.calls() == {word(0): 1, word(1): 1}
 
 
+def test_an_index_does_not_trade_its_text_from_ocr_for_another_indexs(archive, index, documents, tesseract):
+    (archive / "a.pdf").write_bytes(scan(0, "PDF"))
+    ingest(archive, Destination(f"{index}-english"), settings=Settings(pdf_engine="pdfminer"))
+    ingest(archive, Destination(index), settings=Settings(pdf_engine="pdfium", ocr_language="deu"))
+    ingest(archive, Destination(index), settings=Settings(pdf_engine="pdfminer", ocr="never"))
+    assert [one["text"] for one in documents(index).values()] == [word(0, "deu")]
+
+
 @pytest.mark.parametrize(
     ("narrow", "wide", "said"),
     [

@@ -17,10 +17,10 @@ def show_dry_run(preview: Callable[["Listener"], "Preview"], as_json: bool) -> i
     paths: dict[str, list[str]] = defaultdict(list)
     found = preview(lambda step, path: paths[step].append(path) if as_json else show([f"{step:7}{path}"]))
     if as_json:
-        show_json(
-            {step: paths[step] for step in found.counts}
-            | {"held_back": found.held_back, "options": found.options, "changes": found.changes}
+        options = (
+            {"options": found.options, "changes": found.changes} if found.options or found.changes else {}
         )
+        show_json({step: paths[step] for step in found.counts} | {"held_back": found.held_back} | options)
     else:
         steps = ", ".join(f"{step} {counted(count, _NOUNS[step])}" for step, count in found.counts.items())
         held = f" Without --force it would hold back {counted(found.held_back, 'deletion')}."

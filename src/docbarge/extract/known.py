@@ -129,7 +129,8 @@ class KnownReadings:
     def ocr(self, found: Iterable[Known], version: str) -> dict[int, OcrPage]:
         """The best text that OCR has given for each page."""
         pages: list[tuple[int, OcrPage]] = []
-        for known in (known for known in found if has_own_ocr(known.row)):
+        # Of equally good ones the last wins, and the run's own parts have the lowest numbers.
+        for known in sorted((known for known in found if has_own_ocr(known.row)), key=lambda one: -one.part):
             try:
                 ((line, row),) = self._entries(known.part, known.own, 1)
             except StaleTable:

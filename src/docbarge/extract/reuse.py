@@ -81,10 +81,12 @@ class Reuse:
         return (
             holds_excluded(self.recipe, path, row)
             or (self.recipe.retry_failed and row.status == Status.FAILED)
-            or (row.scans > 0 and self._has_better_ocr(row))
+            or self._has_better_ocr(row)
         )
 
-    def _has_better_ocr(self, waiting: Row) -> bool:
-        """Whether a copy elsewhere has been through OCR since."""
-        copies = self.known.find(waiting.checksum) if waiting.checksum else []
-        return any(has_own_ocr(copy.row) and copy.row.scans < waiting.scans for copy in copies)
+    def _has_better_ocr(self, row: Row) -> bool:
+        """Whether a copy elsewhere has been through OCR further, or in another language."""
+        is_outdated = has_own_ocr(row) and row.ocr != self.recipe.options.ocr_version
+        copies = self.known.find(row.checksum) if row.checksum and (row.scans or is_outdated) else []
+        others = (copy.row for copy in copies if has_own_ocr(copy.row))
+        return any(other.scans < row.scans or (is_outdated and other.ocr != row.ocr) for other in others)

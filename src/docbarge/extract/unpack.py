@@ -142,7 +142,7 @@ class _Unpacking:
             reading, account.read_as = as_partial(reading, why), ""
         if damage:  # what came before it is worth having, if it holds any text
             reading = as_partial(reading, damage.error) if text_bytes(reading) else damage
-        if not is_steady:
+        if not is_steady and self._size_and_date() == self._as_opened:  # or the next walk notices by itself
             self._task = replace(self._task, changed=None)
         return self._record(item, reading, digest if is_steady and not damage else "", account)
 

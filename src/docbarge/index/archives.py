@@ -1,6 +1,5 @@
 """An archive's claim on an index: which documents are its own to delete, and what it must keep out."""
 
-import shlex
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
@@ -125,24 +124,14 @@ class Claim:
             return []
         lost = []
         for option in NARROWING:
+            kept = self._kept(archive, option, lifts)
             lacking = [
-                pattern
-                for pattern in archive.patterns.get(option, ())
-                if pattern not in self._kept(archive, option, lifts)
+                self._moved(archive, one) for one in archive.patterns.get(option, ()) if one not in kept
             ]
-            if lacking:
-                words = (
-                    word for pattern in lacking for word in (f"--{option}", self._moved(archive, pattern))
-                )
-                lost.append(f"with {shlex.join(words)}")
-        if archive.options is not None:
-            unasked = [
-                name for name in WIDENING if name not in lifts.options and not archive.options.get(name)
-            ]
-            lost += [
-                f"without {option}"
-                for option in spell_options({name: self.settings.get(name) for name in unasked})
-            ]
+            lost += [f"with {' '.join(spell_options({option: lacking}))}"] if lacking else []
+        for name in WIDENING if archive.options is not None else ():
+            if name not in lifts.options and not (archive.options or {}).get(name):
+                lost += [f"without {option}" for option in spell_options({name: self.settings.get(name)})]
         return lost
 
     def _kept(self, archive: Listed, option: str, lifts: Lifts = Lifts()) -> list[str]:

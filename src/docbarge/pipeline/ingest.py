@@ -135,11 +135,8 @@ def open_ingest(
 ) -> Opened:
     """Check that the run can go ahead. Nothing is written."""
     in_url(index := destination.index)
-    defaults, server, like = (
-        DefaultFolders(name_of(locate_archive(archive)), settings.path_prefix),
-        None,
-        None,
-    )
+    defaults = DefaultFolders(name_of(locate_archive(archive)), settings.path_prefix)
+    server, like = None, None
     folder = RecordFolder(open_store(records)) if records else defaults.serving(index)
     if not folder and defaults.folders:
         server = connect(url, reporter, records=defaults.folders[0])

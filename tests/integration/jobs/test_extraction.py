@@ -139,7 +139,7 @@ def test_a_local_run_reads_an_archive_in_hdfs(
     store.write_bytes("0/0.pdf", (archive / "0/2.pdf").read_bytes())
     store.delete("1/1.pdf")
     summary = run_json(*ingest)
-    assert (summary["extract"]["read"], summary["index"]["deleted"]) == (1, 1)
+    assert (summary["extract"]["moved"], summary["index"]["deleted"]) == (1, 1)
     run("verify", f"hdfs:///{index}", "--index", index, "--deep")
     assert run_json("forget", f"hdfs:///{index}", "--index", index)["deleted"] == 11
 
