@@ -1,9 +1,9 @@
 """Reading one file in this process, as a worker does."""
 
 from docbarge.extract.archive import Archive
-from docbarge.extract.board import Board
+from docbarge.extract.board import WorkerStatus
+from docbarge.extract.cache import ReadingCache
 from docbarge.extract.settings import Settings
-from docbarge.extract.twins import Twins
 from docbarge.extract.unpack import read_file
 from docbarge.records import decode
 
@@ -11,13 +11,13 @@ from docbarge.records import decode
 def task_for(path, **settings):
     archive = Archive(str(path.parent), Settings(**settings))
     size = path.lstat().st_size if path.exists() else 1
-    return archive.task(archive.reading_recipe(), archive.source(path.name), size, 0)
+    return archive.task(archive.reading_config(), archive.source(path.name), size, 0)
 
 
 def read_all(path, **settings):
     """The records of a file's members, and last its own."""
     entries = []
-    read_file(task_for(path, **settings), entries.append, Board(), Twins())
+    read_file(task_for(path, **settings), entries.append, WorkerStatus(), ReadingCache())
     return [decode(line) for line, _ in entries]
 
 

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from docbarge.documents import fingerprint, to_document, to_fields
-from docbarge.records import BadRecord, Record, decode, make_id, read_exactly, spell_exactly, tidy
+from docbarge.records import BadRecord, Record, decode, decode_path, encode_path, make_id, tidy
 from docbarge.text import UNSPELLABLE, flatten
 from tests.making import record_line
 
@@ -29,9 +29,9 @@ def test_any_record_is_one_line_of_four_columns_and_comes_back(path, title, text
 
 @given(PATHS, PATHS)
 def test_an_exact_spelling_gives_its_path_back_and_no_other(path, other):
-    assert read_exactly(spell_exactly(path)) == path
-    assert not UNSPELLABLE.search(spell_exactly(path))
-    assert (spell_exactly(path) == spell_exactly(other)) == (path == other)
+    assert decode_path(encode_path(path)) == path
+    assert not UNSPELLABLE.search(encode_path(path))
+    assert (encode_path(path) == encode_path(other)) == (path == other)
 
 
 @given(st.lists(st.binary(max_size=12) | st.just(json.dumps(META).encode()), max_size=5).map(b"\t".join))

@@ -11,7 +11,7 @@ from pathlib import Path
 from string import ascii_lowercase
 
 from docbarge.elastic.indices import ensure_index
-from docbarge.elastic.schema import Layout
+from docbarge.elastic.schema import IndexLayout
 from docbarge.sandbox import cluster
 from docbarge.storage.places import open_store
 from scripts.benchmark.measure import DOCBARGE, Measure, drop_index, fresh_index, measure, own_sandbox, race
@@ -46,7 +46,7 @@ def run(records: int, rounds: int) -> None:
 
         def one_by_one() -> Measure:
             with fresh_index(server, sampled) as index:
-                ensure_index(server, index, Layout(), 0)
+                ensure_index(server, index, IndexLayout(), 0)
                 took = measure(
                     [sys.executable, "-P", Path(__file__).with_name("one_by_one.py"), sample, index]
                 )

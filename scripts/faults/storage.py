@@ -11,8 +11,8 @@ from pathlib import Path
 
 from docbarge.home import data_folder
 from docbarge.sandbox import cluster
-from docbarge.sandbox.hadoop.layout import Layout, Role
-from docbarge.sandbox.site import Site
+from docbarge.sandbox.hadoop.layout import HadoopPaths, Role
+from docbarge.sandbox.site import SandboxPaths
 from scripts.faults.archive import Archive
 from scripts.faults.findings import Finding
 from scripts.faults.load import Bench, Load
@@ -27,7 +27,7 @@ def restart_datanode(load: Load) -> Finding:
     """The run finds the datanode dead when it writes its part, and must wait for it."""
     finding = Finding("datanode restart")
     load.fresh()
-    datanode = Layout(Site.of(data_folder())).daemon(Role.DATANODE)
+    datanode = HadoopPaths(SandboxPaths.of(data_folder())).daemon(Role.DATANODE)
     with started(load.command) as run:
         run.wait_until(run.has_workers)
         with run.paused():

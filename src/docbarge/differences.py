@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 
-class Kind(StrEnum):
+class DifferenceKind(StrEnum):
     NOT_EXTRACTED = "not extracted"
     CHANGED = "changed since"
     UNREADABLE = "unreadable"
@@ -23,7 +23,7 @@ class Needs(StrEnum):
 
 @dataclass(frozen=True)
 class Difference:
-    kind: Kind
+    kind: DifferenceKind
     path: str  # spelled exactly
     detail: str
     needs: Needs | None = None

@@ -114,18 +114,18 @@ def record_id(record: Record) -> str:
     return make_id(f"{record.path.rstrip('/')}\t{record.title}".encode())
 
 
-def spell_exactly(path: str) -> str:
+def encode_path(path: str) -> str:
     """An absolute path as valid text, with nothing lost: itself if possible, else its `file://` URI."""
     return _URI + quote_from_bytes(os.fsencode(path)) if UNSPELLABLE.search(path) else path
 
 
-def shown(spelling: str) -> str:
+def display_path(spelling: str) -> str:
     """An exactly spelled path as people see it."""
-    return escaped(read_exactly(spelling))
+    return escaped(decode_path(spelling))
 
 
-def read_exactly(spelling: str) -> str:
-    """The inverse of `spell_exactly`."""
+def decode_path(spelling: str) -> str:
+    """The inverse of `encode_path`."""
     if spelling.startswith(_URI):
         return os.fsdecode(unquote_to_bytes(spelling.removeprefix(_URI)))
     return spelling

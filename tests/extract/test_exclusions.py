@@ -6,7 +6,7 @@ import pytest
 
 from docbarge.errors import UsageError
 from docbarge.extract import survey
-from docbarge.extract.describe import describe_failure
+from docbarge.extract.describe import failed_outcome
 from docbarge.extract.mirror import extract
 from docbarge.extract.office.mapi import Tag
 from docbarge.extract.reading import Cause
@@ -187,7 +187,7 @@ def test_an_exclusion_does_not_wait_for_its_container_to_be_read(
             patch.setattr(
                 survey,
                 "read_files",
-                lambda tasks, *_: ([describe_failure(t, Cause.UNREADABLE, "")] for t in tasks),
+                lambda tasks, *_: ([failed_outcome(t, Cause.UNREADABLE, "")] for t in tasks),
             )
         limits = Limits(time_limit=0 if obstacle == "time limit" else None)
         assert not extract(archive, records, settings=Settings(exclude=["secret.*"]), limits=limits).clean()

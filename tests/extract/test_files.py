@@ -10,7 +10,7 @@ from pypdf.generic import ArrayObject, BooleanObject, DictionaryObject, NameObje
 from docbarge.extract.describe import join_pages
 from docbarge.extract.formats import READERS, reader_of
 from docbarge.extract.mirror import extract
-from docbarge.records import decode, read_exactly
+from docbarge.records import decode, decode_path
 from tests.making import write_pdf
 from tests.reading import read, read_all
 
@@ -101,7 +101,7 @@ def test_odd_names_get_distinct_ids_and_their_exact_paths_can_be_recovered(archi
     assert extract(archive, records).statuses == {"ok": len(names)}
     found = [decode(line) for part in records.glob("part-*") for line in part.read_bytes().splitlines()]
     assert len({record.meta["id"] for record in found}) == len(names)
-    assert {read_exactly(record.meta.get("exact_path", record.path)) for record in found} == paths
+    assert {decode_path(record.meta.get("exact_path", record.path)) for record in found} == paths
 
 
 def test_page_starts_count_code_points_and_skip_empty_pages():

@@ -4,7 +4,7 @@ import pytest
 from PIL import ExifTags, Image, ImageDraw, ImageFile, ImageFont, ImageOps, PngImagePlugin
 
 from docbarge.extract import images
-from docbarge.extract.context import Context, Options
+from docbarge.extract.context import Context, ReaderOptions
 from docbarge.records import Status
 from tests.extract.ocr.making import fake_tesseract, picture, saved
 from tests.programs import missing, require
@@ -14,7 +14,7 @@ Tag = ExifTags.Base
 
 
 def read(data, may_ocr=True, **options):
-    return images.read_image(io.BytesIO(data), Context("", options=Options(**options), may_ocr=may_ocr))
+    return images.read_image(io.BytesIO(data), Context("", options=ReaderOptions(**options), may_ocr=may_ocr))
 
 
 def exif(inner=None, **tags):

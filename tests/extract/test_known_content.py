@@ -8,14 +8,14 @@ from collections import Counter
 import pytest
 
 from docbarge.extract import context, formats, survey, unpack
-from docbarge.extract.board import Board
+from docbarge.extract.board import WorkerStatus
+from docbarge.extract.cache import ReadingCache
 from docbarge.extract.kinds import Family, table
 from docbarge.extract.known import KnownReadings
 from docbarge.extract.mirror import extract
 from docbarge.extract.reading import Cause
 from docbarge.extract.settings import Limits, Settings
 from docbarge.extract.task import Outcome
-from docbarge.extract.twins import Twins
 from docbarge.parts import writer
 from tests.extract.jobs.test_runner import InProcess
 from tests.extract.pdf.making import FULL_PAGE_IMAGE, pdf, show
@@ -37,10 +37,10 @@ def readers(monkeypatch):
         return read_document(file, context)
 
     def read_files(tasks, limits, table):
-        known, twins = KnownReadings(*((table.file.fileno(), table.records) if table else ())), Twins()
+        known, cache = KnownReadings(*((table.file.fileno(), table.records) if table else ())), ReadingCache()
         for task in tasks:
             outcome = Outcome(task)
-            outcome.is_reused = unpack.read_file(task, outcome.add, Board(), twins, known)
+            outcome.is_reused = unpack.read_file(task, outcome.add, WorkerStatus(), cache, known)
             yield [outcome]
 
     monkeypatch.setattr(unpack, "read_document", counting)

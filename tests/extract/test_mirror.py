@@ -14,7 +14,7 @@ import pytest
 
 from docbarge.errors import DocbargeError, UsageError
 from docbarge.extract import survey
-from docbarge.extract.describe import describe_failure
+from docbarge.extract.describe import failed_outcome
 from docbarge.extract.mirror import extract
 from docbarge.extract.reading import Cause
 from docbarge.extract.settings import Limits, Settings
@@ -172,7 +172,7 @@ def test_a_folder_that_cannot_be_listed_keeps_its_records(archive, records, monk
 
 def fail_reading(patch, cause):
     def read_files(tasks, *_):
-        yield [describe_failure(task, cause, "planted") for task in tasks]
+        yield [failed_outcome(task, cause, "planted") for task in tasks]
 
     patch.setattr(survey, "read_files", read_files)
 

@@ -6,15 +6,15 @@ import random
 
 import pytest
 
-from docbarge.extract.context import Context, Options
+from docbarge.extract.context import Context, ReaderOptions
 from docbarge.extract.kinds import type_of
 from docbarge.extract.plain import read_text
-from docbarge.extract.reading import Failure
+from docbarge.extract.reading import ReadFailure
 
 
 def read(content, type="text/plain", **options):
     content = content.encode() if isinstance(content, str) else content
-    return read_text(io.BytesIO(content), Context(type, options=Options(**options)))
+    return read_text(io.BytesIO(content), Context(type, options=ReaderOptions(**options)))
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
@@ -46,7 +46,7 @@ def test_white_space_alone_is_empty():
 
 
 def test_binary_data_is_corrupt():
-    with pytest.raises(Failure, match="binary"):
+    with pytest.raises(ReadFailure, match="binary"):
         read(random.Random(0).randbytes(2000))
 
 
@@ -57,7 +57,7 @@ def test_a_long_text_has_no_seams(gap, flat):
 
 def test_reading_stops_at_the_limit_and_says_so():
     file = io.BytesIO("été\n".encode() * 2_000_000)
-    reading = read_text(file, Context("text/plain", options=Options(max_text=8)))
+    reading = read_text(file, Context("text/plain", options=ReaderOptions(max_text=8)))
     assert (reading.text, reading.cut) == ("été", True)
     assert file.tell() < 3 << 20
     assert not read("été\n\n", max_text=5).cut

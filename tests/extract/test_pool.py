@@ -10,10 +10,10 @@ import pytest
 
 from docbarge.errors import DocbargeError
 from docbarge.extract import pool, unpack
-from docbarge.extract.board import Board
+from docbarge.extract.board import WorkerStatus
+from docbarge.extract.cache import ReadingCache
 from docbarge.extract.mirror import extract
 from docbarge.extract.settings import Limits
-from docbarge.extract.twins import Twins
 from docbarge.records import decode
 from tests.making import read_records, write_heavy_pdf, write_pdf, write_zip
 from tests.reading import task_for
@@ -70,9 +70,9 @@ def test_identical_files_are_read_once_and_each_keeps_its_own_record(archive, mo
         write_pdf(archive / name, words, pageCompression=0)
     (batch,) = pool.batches(tasks(archive, "a.pdf", "b.pdf", "c.pdf"), workers=2)
     monkeypatch.setattr(unpack, "read_document", reader := Mock(wraps=unpack.read_document))
-    entries, twins = [], Twins()
+    entries, cache = [], ReadingCache()
     for task in batch:
-        unpack.read_file(task, entries.append, Board(), twins)
+        unpack.read_file(task, entries.append, WorkerStatus(), cache)
     found = [decode(line) for line, _ in entries]
     assert [(one.title, one.text) for one in found] == [
         ("a.pdf", "same"),

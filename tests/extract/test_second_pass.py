@@ -33,7 +33,7 @@ def test_interrupting_between_the_passes_loses_nothing(scans, archive, records, 
 
     def interrupted(tasks, *more):
         tasks = list(tasks)
-        if tasks[0].recipe.may_ocr:
+        if tasks[0].config.may_ocr:
             raise KeyboardInterrupt
         return read_files(tasks, *more)
 

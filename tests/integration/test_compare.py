@@ -11,14 +11,14 @@ import pytest
 
 from docbarge.elastic import sources
 from docbarge.elastic.destination import Destination
-from docbarge.elastic.schema import Layout
+from docbarge.elastic.schema import IndexLayout
 from docbarge.elastic.server import Server
 from docbarge.errors import UsageError
 from docbarge.pipeline.ingest import ingest
 from docbarge.pipeline.load import index_records
 from docbarge.records import make_id
 from docbarge.search.compare import Key, compare
-from docbarge.search.compare.result import Agreement, Kind, Origin
+from docbarge.search.compare.result import Agreement, MismatchKind, Origin
 from tests.gateway import gateway
 from tests.making import record_line, write_pdf
 from tests.programs import require
@@ -48,7 +48,7 @@ def _loaded():
 
 
 @pytest.fixture
-def twins(server, _loaded):
+def cache(server, _loaded):
     """Two indices that no test changes: equal documents, in another order and other shards."""
     if not _loaded:
         load("twin-a", VARIED + TIED)
@@ -58,7 +58,7 @@ def twins(server, _loaded):
 
 
 def load(name, lines, **layout):
-    index_records(io.BytesIO(b"".join(lines)), Destination(name, layout=Layout(**layout)))
+    index_records(io.BytesIO(b"".join(lines)), Destination(name, layout=IndexLayout(**layout)))
 
 
 def put(server, name, documents, refresh=False):
@@ -86,8 +86,8 @@ def reader(server, name, pattern):
     return replace(server.target, user=name, password="only reading")
 
 
-def test_ties_arrival_order_and_shard_counts_are_no_differences(server, twins):
-    a, b = twins
+def test_ties_arrival_order_and_shard_counts_are_no_differences(server, cache):
+    a, b = cache
     whole = compare(server, a, server, b)
     assert (whole.same, whole.documents.equal, whole.mappings, whole.analyzers) == (True, 120, (), ())
     assert {query.origin for query in whole.queries} == {Origin.COMMON, Origin.RARE, Origin.PHRASE}
@@ -97,10 +97,10 @@ def test_ties_arrival_order_and_shard_counts_are_no_differences(server, twins):
     assert [query.query for query in by_hits.queries] == [query.query for query in whole.queries]
 
 
-def test_a_tie_at_the_cut_is_no_difference(server, twins):
-    tops = [server.request("GET", f"/{name}/_search?q=text:tied&size=25")["hits"]["hits"] for name in twins]
+def test_a_tie_at_the_cut_is_no_difference(server, cache):
+    tops = [server.request("GET", f"/{name}/_search?q=text:tied&size=25")["hits"]["hits"] for name in cache]
     assert {hit["_id"] for hit in tops[0]} != {hit["_id"] for hit in tops[1]}
-    (query,) = compare(server, twins[0], server, twins[1], queries=["tied"], queries_only=True).queries
+    (query,) = compare(server, cache[0], server, cache[1], queries=["tied"], queries_only=True).queries
     assert (query.agreement, query.overlap, query.a.total, query.score_gap) == (Agreement.SAME, 25, 60, 0)
 
 
@@ -200,10 +200,10 @@ def test_an_index_made_the_old_way_is_compared_by_file_or_by_hits(server, names,
     load_the_old_way(write_pdf(archive / "late.pdf"))
     result = compared(key=Key.FILE)
     assert [(kind, os.path.relpath(file, archive)) for kind, file in found(result)] == [
-        (Kind.ONLY_A, "late.pdf"),
-        (Kind.CHANGED, "box 0/2.pdf"),
-        (Kind.REPEATED, "box 0/2.pdf"),
-        (Kind.REPEATED, "box 1/1.pdf"),
+        (MismatchKind.ONLY_A, "late.pdf"),
+        (MismatchKind.CHANGED, "box 0/2.pdf"),
+        (MismatchKind.REPEATED, "box 0/2.pdf"),
+        (MismatchKind.REPEATED, "box 1/1.pdf"),
     ]
     report = run("compare", old, new, "--key", "file", code=1).stdout
     assert "B lacks 1 of 6 words (tug), and adds 1 (barge)" in report
@@ -234,24 +234,24 @@ def test_hits_stand_side_by_side_and_stay_text(server, names):
     assert ["1", "/x", shown, "/x", "b", "2"] in [row[:3] + row[4:6] + row[7:] for row in rows]
 
 
-def test_a_file_of_queries_may_have_a_bom_crlf_and_blank_lines(twins, tmp_path):
+def test_a_file_of_queries_may_have_a_bom_crlf_and_blank_lines(cache, tmp_path):
     (tmp_path / "queries").write_bytes('\ufefftext:python\r\n\r\n  \r\n"coal barge"\r\ncafé'.encode())
-    result = run_json("compare", *twins, "-q", "grain", "--queries", tmp_path / "queries")
+    result = run_json("compare", *cache, "-q", "grain", "--queries", tmp_path / "queries")
     assert [one["query"] for one in result["queries"]] == ["grain", "text:python", '"coal barge"', "café"]
     (tmp_path / "queries").write_bytes(b"\r\n")
-    assert "holds no query" in run("compare", *twins, "--queries", tmp_path / "queries", code=2).stderr
+    assert "holds no query" in run("compare", *cache, "--queries", tmp_path / "queries", code=2).stderr
 
 
-def test_the_other_cluster_gets_its_own_credentials_and_never_the_first_ones(server, twins):
+def test_the_other_cluster_gets_its_own_credentials_and_never_the_first_ones(server, cache):
     other, seen = reader(server, "twins-reader", "twin-b*"), set()
     variables = {f"DOCBARGE_OTHER_ES_{name}": "" for name in ("USER", "PASSWORD", "API_KEY", "CA_CERT")}
     with gateway(
         server.target.address, lambda request: seen.add(request.headers.get("Authorization"))
     ) as url:
-        refused = run("compare", *twins, "--other-url", url, env=variables, code=2)
+        refused = run("compare", *cache, "--other-url", url, env=variables, code=2)
         assert (seen, "Set DOCBARGE_OTHER_ES_USER" in refused.stderr) == ({None}, True)
         variables |= {"DOCBARGE_OTHER_ES_USER": other.user, "DOCBARGE_OTHER_ES_PASSWORD": other.password}
-        result = run_json("compare", *twins, "--other-url", url, "-q", "python", env=variables)
+        result = run_json("compare", *cache, "--other-url", url, "-q", "python", env=variables)
     assert seen == {None, other.authorization}
     assert (result["b"]["server"], result["b"]["refreshed"], result["documents"]["equal"]) == (
         url,
@@ -317,7 +317,7 @@ def test_empty_missing_and_foreign_indices_get_an_answer(server, names, compared
     put(server, names[1], {"1": {"level": "info"}, "2": {"level": "info"}})
     result = compared()
     assert (found(result), "no field path or title or text" in result.notes[0]) == (
-        [(Kind.CHANGED, "2")],
+        [(MismatchKind.CHANGED, "2")],
         True,
     )
     assert not compared(queries=["level:warn"], queries_only=True).same
@@ -338,5 +338,5 @@ def test_an_alias_of_several_indices_is_compared_as_their_sum(server, names, com
     put(server, f"{names[1]}-1", plain(a="python"))
     server.request("PUT", f"/{names[1]}-0/_mapping", {"properties": {"shelf": {"type": "long"}}})
     result = compared()
-    assert (result.documents.same, found(result)) == (False, [(Kind.REPEATED, "/x/a")])
+    assert (result.documents.same, found(result)) == (False, [(MismatchKind.REPEATED, "/x/a")])
     assert [one.name for one in result.mappings] == ["shelf"]

@@ -95,7 +95,7 @@ def test_an_index_deleted_in_mid_run_is_not_made_again_without_its_mapping(serve
 
 def test_a_server_that_stays_overloaded_ends_the_run(node):
     with gateway(node.url, lambda request: (429, ELASTIC, json.dumps(REJECTED).encode())) as url:
-        impatient = Server(Target((url,)), patience=0.3)
+        impatient = Server(Target((url,)), retry_seconds=0.3)
         with pytest.raises(DocbargeError, match=r"kept failing .*queue is full"):
             impatient.request("GET", "/a")
 

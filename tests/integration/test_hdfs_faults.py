@@ -16,9 +16,9 @@ from docbarge.storage.store import Entry
 from tests.integration.webhdfs import HANG_UP, Reply, dead_address, gateway, new_place, serving
 
 CONTENT = random.Random(0).randbytes(300_000)
-IMPATIENT = Timing(patience=0.2, first_patience=0.2)
+IMPATIENT = Timing(retry_seconds=0.2, first_retry_seconds=0.2)
 # A test that waits on this runs into its timeout.
-ENDLESS = Timing(patience=1e9)
+ENDLESS = Timing(retry_seconds=1e9)
 
 
 @pytest.fixture
@@ -191,7 +191,7 @@ def test_with_no_active_namenode_each_is_named():
 
 def test_a_wrong_address_is_not_waited_for():
     with dead_address() as dead, pytest.raises(DocbargeError, match="Connection refused"):
-        open_hdfs("hdfs://service/x", dead, Timing(patience=1e9, first_patience=1e9)).entry()
+        open_hdfs("hdfs://service/x", dead, Timing(retry_seconds=1e9, first_retry_seconds=1e9)).entry()
 
 
 @pytest.mark.parametrize(
@@ -234,7 +234,7 @@ def test_a_datanode_that_does_not_resolve_is_named_and_its_token_is_not(store, t
         "CREATE": lambda s: s.write_bytes("a", b"2"),
     }.items():
         with (
-            through(op, lambda _: moved, times=99, timing=replace(ENDLESS, first_patience=1)) as faulty,
+            through(op, lambda _: moved, times=99, timing=replace(ENDLESS, first_retry_seconds=1)) as faulty,
             pytest.raises(
                 DocbargeError, match=r"datanode http://dn2\.invalid:9864 does not resolve"
             ) as failed,

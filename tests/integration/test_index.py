@@ -9,7 +9,7 @@ import pytest
 
 from docbarge.elastic.destination import Destination
 from docbarge.elastic.indices import require_index
-from docbarge.elastic.schema import LANGUAGES, PROPERTIES, Layout
+from docbarge.elastic.schema import LANGUAGES, PROPERTIES, IndexLayout
 from docbarge.errors import DocbargeError, UsageError
 from docbarge.extract.mirror import extract
 from docbarge.pipeline.load import index_records
@@ -22,7 +22,7 @@ CLEAN = record_line("/a/1.pdf", "one 😀") + b"/b\t2.pdf\ttwo\n" + b"/c\t3.pdf\
 
 
 def load(content, index, reporter=None, **layout):
-    to = Destination(index, Layout(**layout))
+    to = Destination(index, IndexLayout(**layout))
     return index_records(io.BytesIO(content), to, reporter=reporter or Listening())
 
 

@@ -8,7 +8,7 @@ import pytest
 
 from docbarge.elastic.destination import Destination
 from docbarge.elastic.indices import read_indices, require_index
-from docbarge.elastic.schema import Layout
+from docbarge.elastic.schema import IndexLayout
 from docbarge.errors import DocbargeError
 from docbarge.pipeline.ingest import ingest
 from docbarge.pipeline.load import index_records
@@ -74,10 +74,10 @@ def test_searches_see_the_whole_index_all_through_a_rebuild(mixed, server, index
 def test_a_rebuild_keeps_what_is_not_given_and_an_archive_without_records(
     mixed, server, index, documents, tmp_path
 ):
-    index_records(tmp_path / "records-a", Destination(index, Layout("german", 2, 0), rebuild=True))
+    index_records(tmp_path / "records-a", Destination(index, IndexLayout("german", 2, 0), rebuild=True))
     shutil.rmtree(tmp_path / "records-b")
     assert index_records(tmp_path / "records-a", Destination(index, rebuild=True)).rebuilt.copied == 3
-    assert require_index(server, index).layout == Layout("german", 2, 0)
+    assert require_index(server, index).layout == IndexLayout("german", 2, 0)
     assert documents(index) == mixed
 
 
@@ -89,7 +89,7 @@ def test_a_failed_rebuild_leaves_the_old_index_and_the_next_goes_on(
             return 500, ELASTIC, b'{"error": {"type": "planted"}}'
         return None
 
-    to = Destination(index, Layout("english"), rebuild=True)
+    to = Destination(index, IndexLayout("english"), rebuild=True)
     with gateway(node.url, fail_last_archive) as url, pytest.raises(DocbargeError, match="planted"):
         index_records(tmp_path / "records-a", to, url=url)
     assert require_index(server, index).name == f"{index}-000001"

@@ -10,7 +10,7 @@ import pytest
 
 from docbarge.elastic import archive_list
 from docbarge.elastic.destination import Destination
-from docbarge.elastic.indices import LOCK, Listed, require_index
+from docbarge.elastic.indices import LOCK, IndexedArchive, require_index
 from docbarge.errors import DocbargeError, UsageError
 from docbarge.extract.mirror import extract
 from docbarge.extract.settings import Settings
@@ -201,7 +201,7 @@ def test_runs_that_change_the_list_at_once_all_keep_their_change(server, index):
     roots = [f"/{number}" for number in range(6)]
 
     def add(root):
-        archive_list.update_archives(connect(), index, lambda now: [*now.archives, Listed(root, "")])
+        archive_list.update_archives(connect(), index, lambda now: [*now.archives, IndexedArchive(root, "")])
 
     threads = [threading.Thread(target=add, args=[root]) for root in roots]
     for thread in threads:

@@ -17,7 +17,7 @@ import trustme
 from docbarge.errors import DocbargeError
 from docbarge.report import Reporter
 from docbarge.sandbox import cluster, launch, ports
-from docbarge.sandbox.site import Site
+from docbarge.sandbox.site import SandboxPaths
 from tests.programs import require
 
 SECRET = "the-callers-own-secret"
@@ -65,7 +65,7 @@ def ask(*arguments, **options):
 
 
 def processes(home):
-    return Site.of(home).daemon("elasticsearch").processes()
+    return SandboxPaths.of(home).daemon("elasticsearch").processes()
 
 
 def wait_until(condition):
@@ -264,7 +264,7 @@ def test_a_data_folder_made_anew_gets_a_new_node_with_the_settings_given(home, n
     assert fresh.url.startswith("https://")
     assert call(fresh, "GET", "/old", verify=tmp_path / "ca.pem").status_code == 404
 
-    files = Site.of(home).files
+    files = SandboxPaths.of(home).files
     shutil.rmtree(home)
     assert cluster.stop(home, purge=True)
     assert not processes(home)

@@ -18,8 +18,8 @@ import requests
 from docbarge.errors import DocbargeError
 from docbarge.sandbox import cluster
 from docbarge.sandbox.hadoop import configure, starting
-from docbarge.sandbox.hadoop.layout import Layout, Role
-from docbarge.sandbox.site import Site
+from docbarge.sandbox.hadoop.layout import HadoopPaths, Role
+from docbarge.sandbox.site import SandboxPaths
 
 
 def run(*command, **variables):
@@ -56,7 +56,7 @@ def streaming(hadoop, source, *arguments, maps=1):
 
 
 def daemons(home):
-    layout = Layout(Site.of(home))
+    layout = HadoopPaths(SandboxPaths.of(home))
     return {role: process for role in Role for process in layout.daemon(role).processes()}
 
 
@@ -164,7 +164,7 @@ def test_a_failed_start_says_why_and_ends_only_what_it_started(hadoop, sandbox_h
         raise KeyboardInterrupt
 
     others = daemons(sandbox_home)
-    Layout(Site.of(sandbox_home)).daemon(Role.DATANODE).stop(grace=0)
+    HadoopPaths(SandboxPaths.of(sandbox_home)).daemon(Role.DATANODE).stop(grace=0)
     del others[Role.DATANODE]
     if fault == "setting":
         monkeypatch.setattr(configure, "_ANY_PORT", "127.0.0.1:none")

@@ -28,7 +28,7 @@ def test_everything_else_is_searchable_before_ocr_starts(archive, index, found, 
 
     def watching(tasks, *more):
         tasks = list(tasks)
-        if tasks[0].recipe.may_ocr:
+        if tasks[0].config.may_ocr:
             seen.extend(map(found, ("typed", "ledger", "dues")))
         return read_files(tasks, *more)
 

@@ -11,7 +11,7 @@ from docbarge.errors import DocbargeError, UsageError
 from docbarge.jvm.account import unprivileged
 from docbarge.report import SILENT
 from docbarge.sandbox import cluster, site
-from docbarge.sandbox.daemon import Identity
+from docbarge.sandbox.daemon import ProcessIdentity
 from docbarge.sandbox.node import LastStart
 
 as_root = pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
@@ -26,7 +26,7 @@ def test_asking_and_stopping_create_no_data_folder(tmp_path):
 def test_a_record_that_names_another_process_is_stale(tmp_path):
     (tmp_path / "sandbox").mkdir()
     with subprocess.Popen(["cat"], stdin=subprocess.PIPE, **unprivileged().popen_options()) as other:
-        record = LastStart(Identity.of(psutil.Process(other.pid)), "http://127.0.0.1:1", 1, "8")
+        record = LastStart(ProcessIdentity.of(psutil.Process(other.pid)), "http://127.0.0.1:1", 1, "8")
         record.write(tmp_path / "sandbox" / "elasticsearch.json")
         assert cluster.running(tmp_path) is None
         assert not cluster.stop(tmp_path)
@@ -62,7 +62,7 @@ def test_a_system_folder_that_others_can_change_is_refused(tmp_path, monkeypatch
     monkeypatch.setattr(site, "SYSTEM_FOLDER", site.make_passable(tmp_path / "system"))
     fault(tmp_path / "system")
     with pytest.raises(UsageError, match="only root to change it"):
-        site.Site.of(tmp_path / "home").prepare(SILENT)
+        site.SandboxPaths.of(tmp_path / "home").prepare(SILENT)
 
 
 def test_importing_loads_nothing_that_only_a_start_needs():

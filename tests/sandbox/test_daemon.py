@@ -6,7 +6,7 @@ import psutil
 import pytest
 
 from docbarge.jvm.account import CALLER
-from docbarge.sandbox.daemon import Daemon, Identity
+from docbarge.sandbox.daemon import Daemon, ProcessIdentity
 
 
 @pytest.fixture
@@ -36,7 +36,7 @@ def run():
 
 
 def identity(process):
-    return Identity.of(psutil.Process(process.pid))
+    return ProcessIdentity.of(psutil.Process(process.pid))
 
 
 def test_stop_sends_term_and_takes_a_zombie_for_stopped(daemon, run):

@@ -12,16 +12,16 @@ from docbarge.jvm.java import Java
 from docbarge.report import SILENT, Reporter
 from docbarge.sandbox import cluster, ports
 from docbarge.sandbox.hadoop import configure, host, launch
-from docbarge.sandbox.hadoop.layout import Layout, Role
-from docbarge.sandbox.hadoop.record import Ports
-from docbarge.sandbox.site import Site
+from docbarge.sandbox.hadoop.layout import HadoopPaths, Role
+from docbarge.sandbox.hadoop.record import HadoopPorts
+from docbarge.sandbox.site import SandboxPaths
 
 JAVA = Java(Path("/opt/java"), 17)
 
 
 @pytest.fixture
 def layout(tmp_path):
-    layout = Layout(Site(tmp_path, CALLER))
+    layout = HadoopPaths(SandboxPaths(tmp_path, CALLER))
     layout.daemon(Role.NAMENODE).folder.mkdir(parents=True)
     return layout
 
@@ -36,14 +36,14 @@ def test_a_damaged_record_counts_as_none(tmp_path, content):
 @pytest.mark.parametrize("odd", [" ", ",", "$", "["])
 def test_a_path_that_yarn_would_misread_is_refused(odd):
     with pytest.raises(UsageError, match="Set DOCBARGE_HOME") as refusal:
-        host.check(Layout(Site(Path(f"/home/a{odd}b"), CALLER)), JAVA, SILENT)
+        host.check(HadoopPaths(SandboxPaths(Path(f"/home/a{odd}b"), CALLER)), JAVA, SILENT)
     assert f"takes no '{odd}'" in str(refusal.value)
 
 
 def test_the_datanodes_folder_is_not_percent_encoded(tmp_path):
-    layout = Layout(Site(tmp_path / "dätä@home", CALLER))
+    layout = HadoopPaths(SandboxPaths(tmp_path / "dätä@home", CALLER))
     layout.folder.mkdir(parents=True)
-    configure.write(layout, Ports(*range(1, 8)))
+    configure.write(layout, HadoopPorts(*range(1, 8)))
     assert f"file://{layout.data(Role.DATANODE)}<" in (layout.conf / "hdfs-site.xml").read_text("utf-8")
 
 

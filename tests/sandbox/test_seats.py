@@ -2,18 +2,18 @@ import pytest
 
 from docbarge.errors import UsageError
 from docbarge.sandbox import cluster, seats
-from docbarge.sandbox.site import Site
+from docbarge.sandbox.site import SandboxPaths
 
 
 @pytest.fixture
 def home_of_three(tmp_path):
     (tmp_path / "sandbox").mkdir()
-    seats.Seat(Site.of(tmp_path), 3).record.touch()
+    seats.NodeSlot(SandboxPaths.of(tmp_path), 3).record.touch()
     return tmp_path
 
 
 def test_the_count_is_remembered_until_a_purge(home_of_three):
-    site = Site.of(home_of_three)
+    site = SandboxPaths.of(home_of_three)
     assert [seat.name for seat in seats.wanted(site, None)] == ["sandbox", "sandbox-2", "sandbox-3"]
     cluster.stop(home_of_three, purge=True)
     assert [seat.name for seat in seats.wanted(site, None)] == ["sandbox"]

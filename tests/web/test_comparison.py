@@ -16,13 +16,13 @@ from docbarge.search.compare.result import (
     DocumentComparison,
     DocumentDifference,
     FieldDifference,
-    IndexSummary,
     Key,
-    Kind,
+    MismatchKind,
     Origin,
     QueryComparison,
     RankedHit,
     Ranking,
+    SideSummary,
     WordDifference,
 )
 from docbarge.web.comparison import write_report
@@ -32,7 +32,7 @@ EQUAL = DocumentComparison(True, 4, 0, 0, 0, 0, 0, {}, ())
 
 
 def summary(name):
-    return IndexSummary(name, "https://example.org:9200", (name,), 4, 1, 0, True)
+    return SideSummary(name, "https://example.org:9200", (name,), 4, 1, 0, True)
 
 
 def ranking(own, other):
@@ -55,7 +55,7 @@ def everywhere(text):
     """A result with `text` in each place that a document, a mapping or a user can fill."""
     fields = FieldDifference(text, text, None, 7), FieldDifference("text", text, "")
     words = WordDifference(9, 1, 1, (text,), (text,))
-    changed = DocumentDifference(Kind.CHANGED, f"k{text}", text, 1, 1, text, fields, words)
+    changed = DocumentDifference(MismatchKind.CHANGED, f"k{text}", text, 1, 1, text, fields, words)
     return comparison(
         same=False,
         a=summary(text),

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from typing import TextIO
 
-from docbarge.amounts import tally
+from docbarge.amounts import format_counts
 from docbarge.cli.rankings import query_lines
 from docbarge.search.compare import wording
 from docbarge.search.compare.result import (
@@ -13,7 +13,7 @@ from docbarge.search.compare.result import (
     DefinitionDifference,
     DocumentComparison,
     DocumentDifference,
-    IndexSummary,
+    SideSummary,
 )
 
 _DEFINITIONS_SHOWN = 10
@@ -38,14 +38,14 @@ def write_difference(file: TextIO, difference: DocumentDifference) -> None:
     file.write(json.dumps(asdict(difference)) + "\n")
 
 
-def _index_line(label: str, index: IndexSummary) -> str:
+def _index_line(label: str, index: SideSummary) -> str:
     return f"{label}: {index.name} on {index.server}, {wording.holdings(index)}"
 
 
 def _document_lines(documents: DocumentComparison) -> Iterator[str]:
     groups = wording.groups(documents)
     counts = {"equal": documents.equal} | {group.name: group.count for group in groups}
-    yield f"Documents: {tally(counts) or 'none'}"
+    yield f"Documents: {format_counts(counts) or 'none'}"
     if documents.reflowed:
         yield f"  {wording.REFLOWED}: {documents.reflowed:,}"
     for group in groups:

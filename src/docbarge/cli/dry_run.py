@@ -8,12 +8,12 @@ from docbarge.amounts import counted
 from docbarge.cli.output import show, show_json
 
 if TYPE_CHECKING:
-    from docbarge.pipeline.preview import Listener, Preview
+    from docbarge.pipeline.preview import Preview, StepListener
 
 _NOUNS = {"read": "file", "update": "file", "remove": "record", "send": "record", "delete": "document"}
 
 
-def show_dry_run(preview: Callable[["Listener"], "Preview"], as_json: bool) -> int:
+def show_dry_run(preview: Callable[["StepListener"], "Preview"], as_json: bool) -> int:
     paths: dict[str, list[str]] = defaultdict(list)
     found = preview(lambda step, path: paths[step].append(path) if as_json else show([f"{step:7}{path}"]))
     if as_json:

@@ -9,7 +9,7 @@ from click.core import ParameterSource
 
 from docbarge.cli.config import load_config
 from docbarge.elastic.destination import DEFAULT_INDEX, Destination
-from docbarge.elastic.schema import LANGUAGES, Layout
+from docbarge.elastic.schema import LANGUAGES, IndexLayout
 from docbarge.extract.summary import MAX_UNREAD
 from docbarge.parts.deletions import DeletionLimit
 
@@ -39,7 +39,7 @@ def gather(group: type[Group], given: dict[str, Any]) -> Group:
 def destination(given: dict[str, Any]) -> Destination:
     is_named = click.get_current_context().get_parameter_source("index") != ParameterSource.DEFAULT
     index = given["index"] if is_named else DEFAULT_INDEX
-    return gather(Destination, given | {"index": index, "layout": gather(Layout, given)})
+    return gather(Destination, given | {"index": index, "layout": gather(IndexLayout, given)})
 
 
 def valued(name: str, metavar: str, default: Any, kind: Any, text: str, *more: str) -> Decorator:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from docbarge.amounts import counted, duration, tally
+from docbarge.amounts import counted, duration, format_counts
 from docbarge.cli.output import command_line
 from docbarge.errors import DocbargeError
 from docbarge.extract.summary import ExtractSummary, too_many_unread
@@ -19,7 +19,7 @@ _TYPES_SHOWN = 6
 def extract_lines(summary: ExtractSummary, max_unread: float, *, listed: bool = True) -> Iterator[str]:
     """`listed` says that a record folder can list the unread files. If not, they were named on the way."""
     counts = {"read": summary.read, "moved or copied": summary.moved, "unchanged": summary.unchanged}
-    work = tally(counts | {"kept as they were": summary.kept})
+    work = format_counts(counts | {"kept as they were": summary.kept})
     yield f"{counted(summary.files, 'file')} in {duration(summary.seconds)}: {work or 'none read'}"
     if summary.members:
         yield f"  in containers: {counted(summary.members, 'more file')}"
@@ -27,11 +27,11 @@ def extract_lines(summary: ExtractSummary, max_unread: float, *, listed: bool = 
         yield f"  updated without reading: {counted(summary.restamped, 'file')}"
     if summary.ocr_read:
         yield f"  by OCR: {counted(summary.ocr_read, 'file')}"
-    yield f"  by status: {tally(summary.statuses) or 'none'}"
+    yield f"  by status: {format_counts(summary.statuses) or 'none'}"
     if summary.unsupported:
         types = list(summary.unsupported.items())
         others = {"of other types": sum(count for _, count in types[_TYPES_SHOWN:])}
-        yield f"  not documents: {tally(dict(types[:_TYPES_SHOWN]) | others)}"
+        yield f"  not documents: {format_counts(dict(types[:_TYPES_SHOWN]) | others)}"
     if summary.left_out:
         yield "  left out: " + ", ".join(f"{why} ({count:,})" for why, count in summary.left_out.items())
     if summary.removed:
@@ -79,9 +79,10 @@ def index_lines(summary: IndexSummary) -> Iterator[str]:
         "repeated": summary.repeated,
         "missing": summary.missing,
     }
-    yield f"{counted(summary.records, 'record')} for the index {summary.index}: {tally(counts) or 'none'}"
+    records = counted(summary.records, "record")
+    yield f"{records} for the index {summary.index}: {format_counts(counts) or 'none'}"
     if summary.job and summary.job.counters:
-        yield f"  the job's counters: {tally(summary.job.counters)}"
+        yield f"  the job's counters: {format_counts(summary.job.counters)}"
     if summary.deleted:
         yield f"  deleted: {counted(summary.deleted, 'document')} with no record"
     if summary.refused or summary.missing:
@@ -89,7 +90,9 @@ def index_lines(summary: IndexSummary) -> Iterator[str]:
     elif not (summary.held_back or summary.damage):
         yield "Checked: the index holds every record."
     if rebuilt := summary.rebuilt:
-        more = tally({"records of other archives": rebuilt.other_records, "copied documents": rebuilt.copied})
+        more = format_counts(
+            {"records of other archives": rebuilt.other_records, "copied documents": rebuilt.copied}
+        )
         yield f"Rebuilt: {summary.index} is now {rebuilt.index}" + (
             f", which also holds {more}." if more else "."
         )

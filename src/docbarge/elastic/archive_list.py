@@ -12,14 +12,14 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 
 from docbarge.elastic.faults import ServerError
-from docbarge.elastic.indices import LOCK, Index, Listed, docbarge_meta, in_url, require_index
+from docbarge.elastic.indices import LOCK, Index, IndexedArchive, docbarge_meta, in_url, require_index
 from docbarge.elastic.server import Server
 
 # A run holds its lock for two requests. One that stands longer than this was left by a run that died.
 _ABANDONED_SECONDS = 30
 
 
-def update_archives(server: Server, name: str, change: Callable[[Index], Sequence[Listed]]) -> None:
+def update_archives(server: Server, name: str, change: Callable[[Index], Sequence[IndexedArchive]]) -> None:
     """`change` gives the new list for the index as it is at that moment. It may be called several times."""
     index = require_index(server, name)
     if list(change(index)) == index.archives:

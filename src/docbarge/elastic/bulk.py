@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from docbarge.documents import Document
-from docbarge.elastic.faults import Fault, ServerError, explain
+from docbarge.elastic.faults import ErrorReply, ServerError, explain
 from docbarge.elastic.server import Backoff, Busy, Server
 from docbarge.errors import DocbargeError
 
@@ -47,11 +47,11 @@ class Refusal:
 
 
 # Told of each finished bulk: how many were accepted, and which refused. Never called twice at once.
-Listener = Callable[[int, list[Refusal]], None]
+BulkListener = Callable[[int, list[Refusal]], None]
 
 
 @contextmanager
-def bulk_writer(server: Server, index: str, writers: int, listener: Listener) -> Iterator["BulkWriter"]:
+def bulk_writer(server: Server, index: str, writers: int, listener: BulkListener) -> Iterator["BulkWriter"]:
     """When the block ends normally, every action has been accepted or refused."""
     writer = BulkWriter(server, index, writers, listener)
     try:
@@ -62,7 +62,7 @@ def bulk_writer(server: Server, index: str, writers: int, listener: Listener) ->
 
 
 class BulkWriter:
-    def __init__(self, server: Server, index: str, writers: int, listener: Listener) -> None:
+    def __init__(self, server: Server, index: str, writers: int, listener: BulkListener) -> None:
         self._server, self._index, self._listener = server, index, listener
         self._batch: list[Action] = []
         self._bytes, self._since = 0, 0.0
@@ -128,13 +128,13 @@ class BulkWriter:
             try:
                 again, busy = self._post(batch, body)
             except ServerError as error:
-                if not error.fault.never_takes(len(body)):
+                if not error.fault.is_too_large(len(body)):
                     raise
                 return self._split(batch, str(error.fault))
             except Busy as whole:
                 again, busy = batch, whole
                 resets = resets + 1 if whole.reset and self._server_answers() else 0
-                if resets >= _RESETS or (whole.fault and whole.fault.never_takes(len(body))):
+                if resets >= _RESETS or (whole.fault and whole.fault.is_too_large(len(body))):
                     return self._split(batch, str(whole))
             if len(again) < len(batch):
                 backoff = Backoff(self._server, self._cancelled)
@@ -153,8 +153,8 @@ class BulkWriter:
             (result,) = item.values()
             if "error" not in result:
                 continue
-            fault = Fault.of(result["status"], result)
-            if fault.will_pass and not fault.never_takes(len(action.body)):
+            fault = ErrorReply.of(result["status"], result)
+            if fault.is_transient and not fault.is_too_large(len(action.body)):
                 again.append(action)
                 busy = Busy(str(fault), fault)
             elif fault.is_block or fault.status in (401, 403, 404) or fault.kind == "index_closed_exception":

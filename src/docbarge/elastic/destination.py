@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from docbarge.elastic.schema import Layout
+from docbarge.elastic.schema import IndexLayout
 
 
 class _Unnamed(str):
@@ -15,7 +15,7 @@ DEFAULT_INDEX: str = _Unnamed("docs")
 @dataclass(frozen=True)
 class Destination:
     index: str = DEFAULT_INDEX
-    layout: Layout = field(default_factory=Layout)
+    layout: IndexLayout = field(default_factory=IndexLayout)
     max_writers: int = 3  # bulk requests at once
     rebuild: bool = False  # fill a new index, and swap it in
 

@@ -13,7 +13,7 @@ _QUOTATION = re.compile(r"\.? *(Preview of field's value|The prefix of the first
 
 
 @dataclass(frozen=True)
-class Fault:
+class ErrorReply:
     """An error reply, to a whole request or to one item of a bulk."""
 
     status: int
@@ -21,7 +21,7 @@ class Fault:
     reason: str = ""
 
     @classmethod
-    def of(cls, status: int, reply: Any) -> "Fault":
+    def of(cls, status: int, reply: Any) -> "ErrorReply":
         error = reply.get("error") if isinstance(reply, dict) else None
         if not isinstance(error, dict):
             return cls(status, reason=str(error or ""))
@@ -37,17 +37,17 @@ class Fault:
         return self.kind == "cluster_block_exception" and self.status != 503
 
     @property
-    def will_pass(self) -> bool:
+    def is_transient(self) -> bool:
         return (self.status in _PASSING_STATUSES or self.kind in _PASSING_KINDS) and not self.is_block
 
-    def never_takes(self, size: int) -> bool:
+    def is_too_large(self, size: int) -> bool:
         """Whether a request of this size will be refused however long we wait."""
         limit = re.search(r"max_(?:coordinating|primary|operation)\w*_bytes=(\d+)", self.reason)
         return self.status == 413 or (limit is not None and size > int(limit[1]))
 
 
 class ServerError(DocbargeError):
-    def __init__(self, message: str, fault: Fault) -> None:
+    def __init__(self, message: str, fault: ErrorReply) -> None:
         super().__init__(message)
         self.fault = fault
 
@@ -56,7 +56,7 @@ class Denied(ServerError, UsageError):
     """The credentials are wrong, or lack a privilege."""
 
 
-def explain(fault: Fault, address: str) -> ServerError:
+def explain(fault: ErrorReply, address: str) -> ServerError:
     if fault.is_block:
         advice = (
             "Its disk is full: free space there, and run the same command again."

@@ -8,7 +8,7 @@ from urllib.parse import quote
 
 from docbarge.elastic.faults import Denied
 from docbarge.elastic.indices import Index, create_index, in_url, read_indices, require_index
-from docbarge.elastic.schema import Layout, shards_for
+from docbarge.elastic.schema import IndexLayout, shards_for
 from docbarge.elastic.server import Server
 from docbarge.errors import UsageError
 
@@ -18,22 +18,22 @@ _RETIRED = "{}-retired"
 _DRAIN_SECONDS = 30
 
 
-def next_layout(old: Index, given: Layout, text_bytes: int) -> Layout:
+def next_layout(old: Index, given: IndexLayout, text_bytes: int) -> IndexLayout:
     """What is not given stays, except that shards follow an archive that has grown."""
     layout = old.layout
     replicas = None if old.settings.get("auto_expand_replicas", "false") != "false" else layout.replicas
-    layout = Layout(layout.language, max(layout.shards or 1, shards_for(text_bytes)), replicas)
+    layout = IndexLayout(layout.language, max(layout.shards or 1, shards_for(text_bytes)), replicas)
     return replace(layout, **{name: value for name, value in vars(given).items() if value is not None})
 
 
-def begin_next(server: Server, name: str, old: Index, layout: Layout, *, anew: bool = False) -> bool:
+def begin_next(server: Server, name: str, old: Index, layout: IndexLayout, *, anew: bool = False) -> bool:
     """Make the next index, behind the alias FILLING. Says whether an unfinished one was taken up instead."""
     if retired := _leftover(server, name, _RETIRED):
         _delete(server, retired)
     number = old.name.rpartition("-")[2]
     wanted = f"{name}-{int(number) + 1 if number.isdigit() else 1:06d}"
     if begun := _leftover(server, name, FILLING):
-        if not anew and begun.name == wanted and next_layout(begun, Layout(), 0) == layout:
+        if not anew and begun.name == wanted and next_layout(begun, IndexLayout(), 0) == layout:
             return True
         _delete(server, begun)
     create_index(server, wanted, FILLING.format(name), layout, 0)

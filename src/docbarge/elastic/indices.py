@@ -7,7 +7,7 @@ from typing import Any
 from urllib.parse import quote
 
 from docbarge.elastic.faults import Denied, ServerError
-from docbarge.elastic.schema import MAPPING, Layout, index_settings
+from docbarge.elastic.schema import MAPPING, IndexLayout, index_settings
 from docbarge.elastic.server import Server
 from docbarge.errors import UsageError
 from docbarge.records import FORMAT_VERSION
@@ -17,7 +17,7 @@ LOCK = "-docbarge-lock-"  # in the name of an alias that serves as a lock
 
 
 @dataclass(frozen=True)
-class Listed:
+class IndexedArchive:
     """An archive that an index holds."""
 
     root: str
@@ -52,8 +52,8 @@ class Index:
         return mark
 
     @property
-    def archives(self) -> list[Listed]:
-        return [Listed(**entry) for entry in self.mark.get("archives", [])]
+    def archives(self) -> list[IndexedArchive]:
+        return [IndexedArchive(**entry) for entry in self.mark.get("archives", [])]
 
     @property
     def is_closed(self) -> bool:
@@ -65,10 +65,10 @@ class Index:
         return properties
 
     @property
-    def layout(self) -> Layout:
+    def layout(self) -> IndexLayout:
         stemmer = self.settings.get("analysis", {}).get("filter", {}).get("stem", {})
         shards, replicas = (int(self.settings[f"number_of_{what}"]) for what in ("shards", "replicas"))
-        return Layout(stemmer.get("language", "none").lower(), shards, replicas)
+        return IndexLayout(stemmer.get("language", "none").lower(), shards, replicas)
 
 
 def in_url(name: str) -> str:
@@ -100,7 +100,7 @@ def read_indices(server: Server, expression: str) -> list[Index]:
     ]
 
 
-def indices_holding(server: Server, is_wanted: Callable[[Listed], bool]) -> set[str]:
+def indices_holding(server: Server, is_wanted: Callable[[IndexedArchive], bool]) -> set[str]:
     """The names of the indices, among those that this user may see, which list such an archive."""
     try:
         found = read_indices(server, "*")
@@ -122,7 +122,7 @@ def require_index(server: Server, name: str) -> Index:
     return found[0]
 
 
-def own_index(server: Server, name: str, layout: Layout = Layout()) -> Index | None:
+def own_index(server: Server, name: str, layout: IndexLayout = IndexLayout()) -> Index | None:
     """For writing: the index behind the alias, or None if the name is free."""
     found = read_indices(server, in_url(name))
     if not found:
@@ -145,11 +145,11 @@ def own_index(server: Server, name: str, layout: Layout = Layout()) -> Index | N
     return index
 
 
-def ensure_index(server: Server, name: str, layout: Layout, text_bytes: int) -> Index:
+def ensure_index(server: Server, name: str, layout: IndexLayout, text_bytes: int) -> Index:
     return own_index(server, name, layout) or create_index(server, f"{name}-000001", name, layout, text_bytes)
 
 
-def create_index(server: Server, name: str, alias: str, layout: Layout, text_bytes: int) -> Index:
+def create_index(server: Server, name: str, alias: str, layout: IndexLayout, text_bytes: int) -> Index:
     body = {
         "aliases": {alias: {}},
         "settings": index_settings(layout, text_bytes),
@@ -169,5 +169,5 @@ def refresh(server: Server, name: str) -> None:
     server.request("POST", f"/{in_url(name)}/_refresh")
 
 
-def docbarge_meta(archives: Sequence[Listed]) -> dict[str, Any]:
+def docbarge_meta(archives: Sequence[IndexedArchive]) -> dict[str, Any]:
     return {"docbarge": {"format": FORMAT_VERSION, "archives": [asdict(archive) for archive in archives]}}

@@ -15,7 +15,7 @@ _WHOLE = "allow_partial_search_results=false"
 _RESTARTS = 5
 _HIT_PARTS = ",".join(f"hits.hits.{part}" for part in ("_index", "_id", "_source", "fields", "sort"))
 
-Hit = dict[str, Any]
+RawHit = dict[str, Any]
 
 
 def query_index(server: Server, index: str, body: dict[str, Any], options: str = "") -> dict[str, Any]:
@@ -35,7 +35,7 @@ def write_count(server: Server, index: str) -> tuple[int, float]:
     return reply["hits"]["total"]["value"], reply["aggregations"]["writes"]["value"]
 
 
-def scan(server: Server, index: str, body: dict[str, Any]) -> Iterator[list[Hit]]:
+def scan(server: Server, index: str, body: dict[str, Any]) -> Iterator[list[RawHit]]:
     """All hits, page by page. If a node restarts, the scan starts over, so hits may come twice."""
     for restarts_left in reversed(range(_RESTARTS)):
         try:
@@ -46,7 +46,7 @@ def scan(server: Server, index: str, body: dict[str, Any]) -> Iterator[list[Hit]
                 raise
 
 
-def _scan_once(server: Server, index: str, body: dict[str, Any]) -> Iterator[list[Hit]]:
+def _scan_once(server: Server, index: str, body: dict[str, Any]) -> Iterator[list[RawHit]]:
     point = server.request("POST", f"/{in_url(index)}/_pit?keep_alive={_KEEP}")["id"]
     body = {"size": PAGE, "sort": ["_shard_doc"], "track_total_hits": False, **body}
     while True:

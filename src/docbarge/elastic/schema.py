@@ -70,7 +70,7 @@ MAPPING: dict[str, Any] = {
 
 
 @dataclass(frozen=True)
-class Layout:
+class IndexLayout:
     """What is fixed when an index is made. None leaves the choice to docbarge, or to the existing index."""
 
     language: str | None = None
@@ -82,7 +82,7 @@ def shards_for(text_bytes: int) -> int:
     return 1 + text_bytes // SHARD_BYTES
 
 
-def index_settings(layout: Layout, text_bytes: int) -> dict[str, Any]:
+def index_settings(layout: IndexLayout, text_bytes: int) -> dict[str, Any]:
     replicas = (
         {"auto_expand_replicas": "0-1"}
         if layout.replicas is None

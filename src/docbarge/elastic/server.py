@@ -12,13 +12,13 @@ import urllib3
 from urllib3.exceptions import ConnectTimeoutError, HTTPError, ProtocolError, SSLError
 
 from docbarge import __version__
-from docbarge.elastic.faults import Fault, explain
+from docbarge.elastic.faults import ErrorReply, explain
 from docbarge.elastic.target import Target
 from docbarge.errors import DocbargeError, UsageError
 from docbarge.report import SILENT, Reporter
 
-PATIENCE = 300.0
-_GATEWAY_PATIENCE = 10.0  # for a 502 or the like from a proxy, before the server behind it has answered
+RETRY_SECONDS = 300.0
+_GATEWAY_RETRY_SECONDS = 10.0  # for a 502 or the like from a proxy, before the server behind it has answered
 _LONGEST_WAIT = 10.0
 _REST_SECONDS = 15.0
 _REPLY_SECONDS = 120.0
@@ -27,7 +27,7 @@ _REPLY_SECONDS = 120.0
 class Busy(Exception):
     """A request failed in a way that may pass."""
 
-    def __init__(self, why: str, fault: Fault | None = None, *, reset: bool = False) -> None:
+    def __init__(self, why: str, fault: ErrorReply | None = None, *, reset: bool = False) -> None:
         super().__init__(why)
         self.fault, self.reset = fault, reset
 
@@ -35,26 +35,26 @@ class Busy(Exception):
 class Server:
     """Safe to share between threads.
 
-    `patience` is how many seconds one request may keep failing. Until the server has answered once, a fault
-    is more likely a wrong address, so `first_patience` holds instead.
+    One request may keep failing for `retry_seconds`. Until the server has answered once, a failure more
+    likely means a wrong address, so `first_retry_seconds` applies instead.
     """
 
     def __init__(
         self,
         target: Target,
         reporter: Reporter = SILENT,
-        patience: float = PATIENCE,
-        first_patience: float = 0,
+        retry_seconds: float = RETRY_SECONDS,
+        first_retry_seconds: float = 0,
     ) -> None:
         self.target, self.reporter = target, reporter
-        self.patience, self.first_patience = patience, first_patience
+        self.retry_seconds, self.first_retry_seconds = retry_seconds, first_retry_seconds
         self.answered = False
         self._turns = itertools.count(random.randrange(len(target.urls)))
         self._failed_at = dict.fromkeys(target.urls, -_REST_SECONDS)
         self._headers = {"Accept": "application/json", "User-Agent": f"docbarge/{__version__}"}
         if target.authorization:
             self._headers["Authorization"] = target.authorization
-        timeout = urllib3.Timeout(connect=5, read=min(_REPLY_SECONDS, max(30, patience)))
+        timeout = urllib3.Timeout(connect=5, read=min(_REPLY_SECONDS, max(30, retry_seconds)))
         self._pool = urllib3.PoolManager(
             len(target.urls), maxsize=64, retries=False, timeout=timeout, ssl_context=_tls(target)
         )
@@ -88,17 +88,17 @@ class Server:
         self.answered = self.answered or (is_elastic and response.status != 401)
         if is_elastic and response.status < 300 and reply is not None:
             return reply
-        fault = Fault.of(response.status, reply)
+        fault = ErrorReply.of(response.status, reply)
         if "opensearch" in f"{response.headers}".lower():
-            raise self._stranger(url, response)
+            raise self._not_elasticsearch(url, response)
         # A node that has just restarted may not know its users yet.
-        if fault.will_pass or (fault.status == 401 and self.answered):
+        if fault.is_transient or (fault.status == 401 and self.answered):
             if fault.status != 429:
                 self._failed_at[url] = time.monotonic()
             raise Busy(str(fault), fault)
         if is_elastic or fault.status in (401, 403, 413) or self.answered:
             raise explain(fault, url)
-        raise self._stranger(url, response)
+        raise self._not_elasticsearch(url, response)
 
     def _next_node(self) -> str:
         """Nodes take turns. One that has failed rests, unless all have."""
@@ -124,7 +124,7 @@ class Server:
             why += f". It may expect {other}://, or not be Elasticsearch"
         return Busy(why, reset=reset)
 
-    def _stranger(self, url: str, response: urllib3.BaseHTTPResponse) -> UsageError:
+    def _not_elasticsearch(self, url: str, response: urllib3.BaseHTTPResponse) -> UsageError:
         try:
             banner = self._pool.request("GET", url + "/", headers=self._headers, redirect=False).data[:4096]
         except HTTPError:
@@ -155,9 +155,13 @@ class Backoff:
             return  # another node may answer
         failing = time.monotonic() - self._since
         unreachable = busy.fault is None and (not busy.reset or self._tries > nodes)
-        if unreachable and not server.answered and failing >= server.first_patience:
+        if unreachable and not server.answered and failing >= server.first_retry_seconds:
             raise DocbargeError(f"cannot reach {address}: {busy}. Check the URL, and that the server is up.")
-        if failing >= (server.patience if server.answered else max(server.first_patience, _GATEWAY_PATIENCE)):
+        if failing >= (
+            server.retry_seconds
+            if server.answered
+            else max(server.first_retry_seconds, _GATEWAY_RETRY_SECONDS)
+        ):
             raise DocbargeError(
                 f"{address} kept failing for {failing:.0f} s: {busy}. "
                 "When it is well, run the same command again; nothing is lost."

@@ -10,8 +10,8 @@ from typing import Any
 import psutil
 
 from docbarge.errors import UsageError
+from docbarge.extract.config import ExtractConfig, make_config
 from docbarge.extract.passwords import Passwords, read_passwords
-from docbarge.extract.recipe import Recipe, recipe_for
 from docbarge.extract.remembered import in_force
 from docbarge.extract.rules import as_patterns, is_among
 from docbarge.extract.settings import Ocr, Settings
@@ -21,7 +21,7 @@ from docbarge.extract.walk import Walk
 from docbarge.home import cache_folder, data_folder
 from docbarge.parts.folder import Marker
 from docbarge.parts.options import changed_options, spell_options
-from docbarge.records import read_exactly, spell_exactly
+from docbarge.records import decode_path, encode_path
 from docbarge.report import Reporter
 from docbarge.storage.paths import as_listed, is_same_folder
 from docbarge.storage.places import Place, is_in_hdfs, open_store
@@ -63,7 +63,7 @@ def name_of(archive: str | Store) -> str:
 
 def as_recorded(folder: str, marker: Marker) -> str | None:
     """The folder as the marker spells it, if it has it. Version 1 kept the letter case that was typed."""
-    return next((one for one in map(read_exactly, marker.archives) if is_same_folder(one, folder)), None)
+    return next((one for one in map(decode_path, marker.archives) if is_same_folder(one, folder)), None)
 
 
 def as_root(path_prefix: str) -> str:
@@ -86,7 +86,7 @@ class Archive:
         self._earlier = earlier or Marker("", [], {}, [])
         folder = as_recorded(folder, self._earlier) or folder
         remembered = dict(self._earlier.settings)
-        if spell_exactly(folder) not in self._earlier.archives:
+        if encode_path(folder) not in self._earlier.archives:
             remembered.pop("path_prefix", None)  # or any other archive could replace these records
         self.settings = in_force(given, remembered, folder)
         self.given, self.folder = given, folder
@@ -94,8 +94,8 @@ class Archive:
         self.changes = changed_options(remembered, self.settings.chosen()) if earlier else []
         self.root = as_root(self.settings.path_prefix) if self.settings.path_prefix else folder
         typed_exclusions = as_patterns(given.exclude, folder) or []
-        self.recipe = replace(recipe_for(self.settings, self.root, typed_exclusions), store=store)
-        self.follows_links, self.rules = self.recipe.follow_links, self.recipe.rules
+        self.config = replace(make_config(self.settings, self.root, typed_exclusions), store=store)
+        self.follows_links, self.rules = self.config.follow_links, self.config.rules
         self.ocr_is_off = self.settings.ocr == Ocr.NEVER
         self._own = {*output, str(data_folder()), str(cache_folder().resolve())}
         self._prefix = os.path.join(self.root, "")
@@ -123,23 +123,23 @@ class Archive:
         """What to install, if OCR is wanted and cannot run."""
         from docbarge.extract.ocr.tesseract import missing
 
-        return "" if self.ocr_is_off else missing(self.recipe.options.ocr_language)
+        return "" if self.ocr_is_off else missing(self.config.options.ocr_language)
 
-    def reading_recipe(
+    def reading_config(
         self, *, may_ocr: bool = False, retry_failed: bool = False, plain: bool = False
-    ) -> Recipe:
+    ) -> ExtractConfig:
         return replace(
-            self.recipe, passwords=self.passwords, may_ocr=may_ocr, retry_failed=retry_failed, plain=plain
+            self.config, passwords=self.passwords, may_ocr=may_ocr, retry_failed=retry_failed, plain=plain
         )
 
-    def one_pass_recipe(self, *, plain: bool = False) -> Recipe:
+    def one_pass_config(self, *, plain: bool = False) -> ExtractConfig:
         """For a run that keeps no records, and so can have no second pass."""
-        return self.reading_recipe(may_ocr=not (self.ocr_is_off or self.why_no_ocr()), plain=plain)
+        return self.reading_config(may_ocr=not (self.ocr_is_off or self.why_no_ocr()), plain=plain)
 
     @cached_property
     def marker(self) -> Marker:
         """What the record folder should remember from now on."""
-        here, inner = spell_exactly(self.folder), os.path.join(self.folder, "")
+        here, inner = encode_path(self.folder), os.path.join(self.folder, "")
         mounted = (disk.mountpoint for disk in psutil.disk_partitions(all=True))
         mounts = {
             self.source(path.removeprefix(inner))
@@ -148,15 +148,15 @@ class Archive:
         }
         archives = [*(archive for archive in self._earlier.archives if archive != here), here]
         return Marker(
-            spell_exactly(self.root),
+            encode_path(self.root),
             archives,
             self.settings.chosen(),
             sorted({*mounts, *self._earlier.mounts}),
         )
 
     def walk(self) -> Walk:
-        if self.recipe.store:
-            return StoreWalk(self.recipe.store, self.rules, self._own)
+        if self.config.store:
+            return StoreWalk(self.config.store, self.rules, self._own)
         return Walk(self.folder, self.rules, self._own, self.follows_links)
 
     def require_files(self) -> None:
@@ -172,14 +172,14 @@ class Archive:
         raise UsageError(f"the archive {self.folder} holds no files. {why}")
 
     def source(self, relative: str) -> str:
-        return spell_exactly(self._prefix + relative)
+        return encode_path(self._prefix + relative)
 
     def relative(self, source: str) -> str:
-        return read_exactly(source).removeprefix(self._prefix)
+        return decode_path(source).removeprefix(self._prefix)
 
     def file(self, source: str) -> str:
         return os.path.join(self.folder, self.relative(source))
 
-    def task(self, recipe: Recipe, source: str, size: int, modified: int, *more: Any) -> Task:
+    def task(self, config: ExtractConfig, source: str, size: int, modified: int, *more: Any) -> Task:
         """`more` are the task's further fields, in order."""
-        return Task(recipe, self.file(source), read_exactly(source), size, modified, *more)
+        return Task(config, self.file(source), decode_path(source), size, modified, *more)

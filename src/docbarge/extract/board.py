@@ -7,7 +7,7 @@ BROKEN = 87  # the exit code by which a worker says that a library is missing, a
 _BEATS, _TASKS, _DOCUMENT, _CORES, _SLOTS = range(5)
 
 
-class Board:
+class WorkerStatus:
     def __init__(self, descriptor: int | None = None) -> None:
         """Both sides give the same empty file. With none, the board is this process's alone."""
         if descriptor is not None:
@@ -22,11 +22,11 @@ class Board:
         self._slots[_TASKS] += 1
         self.beat()
 
-    def turn_to(self, document: int) -> None:
+    def set_member(self, document: int) -> None:
         self._slots[_DOCUMENT] = document
         self.beat()
 
-    def allow(self, cores: int) -> None:
+    def set_cores(self, cores: int) -> None:
         self._slots[_CORES] = cores
 
     def cores(self) -> int:

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from itertools import islice
 
-from docbarge.differences import Difference, Kind, Needs
+from docbarge.differences import Difference, DifferenceKind, Needs
 from docbarge.extract.archive import Archive
 from docbarge.extract.contents import checksum, open_file
 from docbarge.extract.settings import cores
@@ -40,23 +40,29 @@ def look_over(
 def file_differences(archive: Archive, survey: Survey, *, deep: bool) -> Iterator[Difference]:
     """With `deep`, a file that differs only in its inode, as a copy does, is left to its checksum."""
     for relative, reason in survey.unlisted.items():
-        yield Difference(Kind.UNREADABLE, archive.source(relative), reason)
+        yield Difference(DifferenceKind.UNREADABLE, archive.source(relative), reason)
     for source, recorded, same_look in survey.plan.differing(by_inode=not deep):
         if reason := _why_unreadable(archive, source):
             kept = "; its record is from an earlier run" if recorded else ""
-            yield Difference(Kind.UNREADABLE, source, f"{reason}{kept}")
+            yield Difference(DifferenceKind.UNREADABLE, source, f"{reason}{kept}")
         elif not recorded:
-            yield Difference(Kind.NOT_EXTRACTED, source, "the file has no record")
+            yield Difference(DifferenceKind.NOT_EXTRACTED, source, "the file has no record")
         elif same_look:
-            yield Difference(Kind.CHANGED, source, "its inode, its side file or a setting has changed")
+            yield Difference(
+                DifferenceKind.CHANGED, source, "its inode, its side file or a setting has changed"
+            )
         else:
-            yield Difference(Kind.CHANGED, source, "its size or date differs from the record's")
+            yield Difference(DifferenceKind.CHANGED, source, "its size or date differs from the record's")
     removals = survey.removals(DeletionLimit())
     for source, why in removals.gone():
         needs = Needs.FORCE if removals.holds_back(source, why) else None
-        yield Difference(Kind.ORPHANED, source, "the record's file is gone, or is now left out", needs)
+        yield Difference(
+            DifferenceKind.ORPHANED, source, "the record's file is gone, or is now left out", needs
+        )
     for source in removals.narrowed:
-        yield Difference(Kind.ORPHANED, source, "--include no longer takes some of its members", Needs.FORCE)
+        yield Difference(
+            DifferenceKind.ORPHANED, source, "--include no longer takes some of its members", Needs.FORCE
+        )
 
 
 def content_differences(
@@ -78,14 +84,16 @@ def content_differences(
     def compare(expected: tuple[str, str]) -> Difference | None:
         source, digest = expected
         try:
-            with open_file(archive.recipe, archive.file(source)) as file:
+            with open_file(archive.config, archive.file(source)) as file:
                 same = checksum(file) == digest
         except OSError as error:
-            return Difference(Kind.UNREADABLE, source, str(error.strerror), Needs.DEEP)
+            return Difference(DifferenceKind.UNREADABLE, source, str(error.strerror), Needs.DEEP)
         return (
             None
             if same
-            else Difference(Kind.CHANGED, source, "its checksum differs from the record's", Needs.DEEP)
+            else Difference(
+                DifferenceKind.CHANGED, source, "its checksum differs from the record's", Needs.DEEP
+            )
         )
 
     total = sum(part.size for part in parts)
@@ -105,7 +113,7 @@ def distrust_changed(
 
 def _why_unreadable(archive: Archive, source: str) -> str:
     try:
-        with open_file(archive.recipe, archive.file(source), is_wanted=lambda head: False) as file:
+        with open_file(archive.config, archive.file(source), is_wanted=lambda head: False) as file:
             file.read(1)
     except OSError as error:
         return str(error.strerror)

@@ -8,8 +8,8 @@ import time
 from collections.abc import Callable
 from typing import BinaryIO
 
+from docbarge.extract.config import ExtractConfig
 from docbarge.extract.reading import Heartbeat
-from docbarge.extract.recipe import Recipe
 
 # By default Linux gives the holder of a lease 45 seconds to give it up.
 _LEASE_SECONDS = 60
@@ -20,17 +20,17 @@ class NoLongerAFile(OSError):
 
 
 def open_file(
-    recipe: Recipe,
+    config: ExtractConfig,
     file: str,
     beat: Heartbeat = lambda: None,
     is_wanted: Callable[[bytes], bool] = lambda head: True,
 ) -> BinaryIO:
     """A file that has to be fetched ends after its head, if that is not wanted."""
-    if recipe.store:
+    if config.store:
         from docbarge.extract.stored import fetch
 
-        return fetch(recipe.store, file, beat, is_wanted)
-    return open_regular(file, recipe.follow_links, beat=beat)
+        return fetch(config.store, file, beat, is_wanted)
+    return open_regular(file, config.follow_links, beat=beat)
 
 
 def open_regular(

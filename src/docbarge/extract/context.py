@@ -23,7 +23,7 @@ class HtmlOptions:
 
 
 @dataclass(frozen=True)
-class Options:
+class ReaderOptions:
     """The settings that readers obey."""
 
     pdf_engine: PdfEngine = PdfEngine.PDFIUM
@@ -42,7 +42,7 @@ def version_of(setting: object) -> str:
     return hashlib.sha256(ascii(setting).encode()).hexdigest()[:8]
 
 
-class Use(StrEnum):
+class SettingKey(StrEnum):
     """A setting that only some files depend on. When it changes, just those are read again."""
 
     PDF_ENGINE = "pdf"
@@ -76,7 +76,7 @@ class Context:
     type: str
     name: str = ""  # only for naming the member of a compressed file
     charset: str = ""  # claimed by the mail or other container that held the file
-    options: Options = field(default_factory=Options)
+    options: ReaderOptions = field(default_factory=ReaderOptions)
     may_ocr: bool = False  # true in the second pass. In the first, a reader only counts its scans
     known_passwords: Callable[[], Sequence[str]] = tuple
     beat: Heartbeat = lambda: None
@@ -86,7 +86,7 @@ class Context:
     # For a file whose name or text would join this document's own. False says that it is excluded.
     admits: Callable[[str], bool] = lambda name: True
     earlier_ocr: Mapping[int, OcrPage] = field(default_factory=dict)  # of the same content, by page
-    uses: set[Use] = field(default_factory=set)
+    uses: set[SettingKey] = field(default_factory=set)
     ocr_versions: set[str] = field(default_factory=set)  # that the reading's pages have been through
 
     @property
@@ -95,18 +95,18 @@ class Context:
         return self.options.max_text
 
     def pdf_engine(self) -> PdfEngine:
-        self.uses.add(Use.PDF_ENGINE)
+        self.uses.add(SettingKey.PDF_ENGINE)
         return self.options.pdf_engine
 
     def html(self) -> HtmlOptions:
-        self.uses.add(Use.HTML)
+        self.uses.add(SettingKey.HTML)
         return self.options.html
 
     def ocr_always(self) -> bool:
-        self.uses.add(Use.OCR_ALWAYS)
+        self.uses.add(SettingKey.OCR_ALWAYS)
         return self.options.ocr_always
 
     def passwords(self) -> Sequence[str]:
         """Those to try on this file, once it has turned out to be locked."""
-        self.uses.add(Use.PASSWORDS)
+        self.uses.add(SettingKey.PASSWORDS)
         return self.known_passwords()

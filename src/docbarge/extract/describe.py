@@ -9,27 +9,27 @@ from itertools import pairwise
 from typing import Any
 
 from docbarge.documents import bounded_meta, fingerprint
-from docbarge.extract.context import Use
+from docbarge.extract.config import ExtractConfig, reader_use
+from docbarge.extract.context import SettingKey
 from docbarge.extract.items import Item
 from docbarge.extract.kinds import type_by_name
 from docbarge.extract.reading import Cause, OcrPage, Reading
-from docbarge.extract.recipe import Recipe, reader_use
-from docbarge.extract.task import Entry, Outcome, Task
+from docbarge.extract.task import Outcome, RecordEntry, Task
 from docbarge.parts.rows import Row
-from docbarge.records import LINE_VERSION, Record, Status, spell_exactly
+from docbarge.records import LINE_VERSION, Record, Status, encode_path
 from docbarge.text import LINE_BREAK, escaped, one_line
 
 CHECKSUM_DIGITS = 32  # that a row keeps
-_MAY_PASS = (Cause.TIMEOUT, Cause.CRASHED, Cause.MEMORY, Cause.UNREADABLE)
+_TRANSIENT = (Cause.TIMEOUT, Cause.CRASHED, Cause.MEMORY, Cause.UNREADABLE)
 
 
 @dataclass
-class Account:
+class FileStats:
     """What a row says of a document and all its members. `Row` explains the fields."""
 
     uses: set[str] = field(default_factory=set)
     ocr: set[str] = field(default_factory=set)
-    may_pass: bool = False  # something failed that another try may fix
+    is_transient: bool = False  # something failed that another try may fix
     scans: int = 0
     largest: int = 0
     longest: int = 0
@@ -43,7 +43,7 @@ class Account:
     def add_member(self, row: Row) -> None:
         self.uses.update(row.uses.split())
         self.ocr.update(row.ocr.split())
-        self.may_pass |= row.attempts > 0
+        self.is_transient |= row.attempts > 0
         self.scans += row.scans
         self.largest, self.longest = max(self.largest, row.largest), max(self.longest, row.longest)
         self.skipped += row.skipped
@@ -55,16 +55,16 @@ def item_of(task: Task) -> Item:
     return Item.of_file(task.path, task.size, _iso_date(task.modified))
 
 
-def describe(task: Task, item: Item, reading: Reading, checksum: str, account: Account) -> Entry:
+def make_entry(task: Task, item: Item, reading: Reading, checksum: str, stats: FileStats) -> RecordEntry:
     """The account must hold the document's members already."""
     record, error, uses = (
-        to_record(task.recipe, item, reading, checksum),
+        to_record(task.config, item, reading, checksum),
         one_line(reading.error),
-        account.uses or {reader_use(reading.type)},
+        stats.uses or {reader_use(reading.type)},
     )
-    may_pass = account.may_pass or (reading.status == Status.FAILED and error.startswith(_MAY_PASS))
-    if may_pass:  # a reader that dies cannot say what it asked for
-        uses = uses | task.recipe.spell([Use.PDF_ENGINE, Use.HTML, Use.MAX_TEXT])
+    is_transient = stats.is_transient or (reading.status == Status.FAILED and error.startswith(_TRANSIENT))
+    if is_transient:  # a reader that dies cannot say what it asked for
+        uses = uses | task.config.spell([SettingKey.PDF_ENGINE, SettingKey.HTML, SettingKey.MAX_TEXT])
     line = record.encode()
     return line, Row(
         fingerprint=fingerprint(line),
@@ -72,60 +72,60 @@ def describe(task: Task, item: Item, reading: Reading, checksum: str, account: A
         type=reading.type,
         error=error,
         checksum=checksum[:CHECKSUM_DIGITS],
-        scans=account.scans + reading.scans + reading.ocr_failures,
-        ocr=" ".join(sorted(account.ocr)),
+        scans=stats.scans + reading.scans + reading.ocr_failures,
+        ocr=" ".join(sorted(stats.ocr)),
         uses=" ".join(sorted(uses)),
-        largest=account.largest,
-        longest=account.longest,
-        skipped=account.skipped,
-        excluded=account.excluded,
-        read_as=account.read_as if checksum else "",
-        members=account.members,
-        extra=_extra(reading, record, list(account.embedded)),
-        **placing(task, item, may_pass=may_pass),
+        largest=stats.largest,
+        longest=stats.longest,
+        skipped=stats.skipped,
+        excluded=stats.excluded,
+        read_as=stats.read_as if checksum else "",
+        members=stats.members,
+        extra=_extra(reading, record, list(stats.embedded)),
+        **location_fields(task, item, is_transient=is_transient),
     )
 
 
-def placing(task: Task, item: Item, *, may_pass: bool) -> dict[str, Any]:
+def location_fields(task: Task, item: Item, *, is_transient: bool) -> dict[str, Any]:
     """The fields of a row that depend on where its document lies."""
     is_outer = item.container is None
     return {
         "id": item.id,
-        "source": spell_exactly(task.path),
-        "member": "" if is_outer else spell_exactly(item.path),
+        "source": encode_path(task.path),
+        "member": "" if is_outer else encode_path(item.path),
         "place": item.place,
         "integral": item.is_integral,
-        "attempts": (task.attempts + 1 if is_outer else 1) if may_pass else 0,
+        "attempts": (task.attempts + 1 if is_outer else 1) if is_transient else 0,
         "size": task.size if is_outer else 0,
         "modified": task.modified if is_outer else 0,
         "changed": task.changed if is_outer else None,
-        "own_fields": task.recipe.fields_version if is_outer else "",
-        "limits": task.limits if is_outer and may_pass else "",
+        "own_fields": task.config.fields_version if is_outer else "",
+        "limits": task.limits if is_outer and is_transient else "",
     }
 
 
-def describe_failure(task: Task, cause: Cause, detail: str) -> Outcome:
+def failed_outcome(task: Task, cause: Cause, detail: str) -> Outcome:
     reading = Reading.failure(cause, detail, type_by_name(task.path))
-    return Outcome(task, [describe(task, item_of(task), reading, "", Account())])
+    return Outcome(task, [make_entry(task, item_of(task), reading, "", FileStats())])
 
 
-def to_record(recipe: Recipe, item: Item, reading: Reading, checksum: str) -> Record:
+def to_record(config: ExtractConfig, item: Item, reading: Reading, checksum: str) -> Record:
     folder, name = os.path.split(item.path)
     text, page_starts = join_pages(reading.pages) if reading.pages else (reading.text, [])
-    if recipe.plain:
+    if config.plain:
         return Record(folder, name, text)
     shown_name = escaped(unicodedata.normalize("NFC", name))
-    exact = spell_exactly(item.path)
+    exact = encode_path(item.path)
     meta: dict[str, Any] = {
         "v": LINE_VERSION,
         "id": item.id,
         "status": reading.status,
         "error": one_line(reading.error),
         "name": shown_name,
-        "root": spell_exactly(recipe.root),
+        "root": encode_path(config.root),
         "exact_path": exact if exact != item.path else "",
         "container": item.container and escaped(item.container.path),
-        "outer": item.container and spell_exactly(item.outer.path),
+        "outer": item.container and encode_path(item.outer.path),
         "type": reading.type,
         "size": item.size,
         "modified": item.modified,
@@ -137,7 +137,7 @@ def to_record(recipe: Recipe, item: Item, reading: Reading, checksum: str) -> Re
         "headings": list(reading.headings),
         "pages": len(reading.pages) or None,
         "page_starts": page_starts,
-        "fields": recipe.fields.of(reading),
+        "fields": config.fields.of(reading),
         "meta": bounded_meta(dict(reading.meta)),
     }
     meta = {key: value for key, value in meta.items() if value or value == 0}

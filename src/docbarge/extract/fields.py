@@ -14,7 +14,7 @@ _MAX_NAMES = 100
 
 
 @dataclass(frozen=True)
-class Fields:
+class OwnFields:
     constants: Mapping[str, Sequence[str]] = field(default_factory=dict)
     keys: Mapping[str, Sequence[str]] = field(default_factory=dict)  # of raw metadata
 

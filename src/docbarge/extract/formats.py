@@ -10,10 +10,10 @@ from typing import BinaryIO, NamedTuple, cast
 from docbarge.extract import kinds
 from docbarge.extract.context import Context
 from docbarge.extract.kinds import Family
-from docbarge.extract.reading import Cause, Failure, Locked, Reading
+from docbarge.extract.reading import Cause, Locked, ReadFailure, Reading
 from docbarge.records import Status
 
-Reader = Callable[[BinaryIO, Context], Reading]
+ReadFunction = Callable[[BinaryIO, Context], Reading]
 
 
 class Format(NamedTuple):
@@ -43,8 +43,8 @@ DETECTION_VERSION = 1
 
 
 @cache
-def reader_of(family: Family) -> Reader:
-    return cast(Reader, resolve_name(f"docbarge.extract.{READERS[family].reader}"))
+def reader_of(family: Family) -> ReadFunction:
+    return cast(ReadFunction, resolve_name(f"docbarge.extract.{READERS[family].reader}"))
 
 
 def reader_version(mime: str) -> str:
@@ -89,7 +89,7 @@ def as_reading(error: Exception, otherwise: Reading) -> Reading:
     match error:
         case Locked():
             return Reading(Status.ENCRYPTED, "needs a password")
-        case Failure():
+        case ReadFailure():
             return Reading.failure(error.cause, error.detail)
         case MemoryError():
             return Reading.failure(Cause.MEMORY, "the machine has too little memory for this file")

@@ -24,8 +24,8 @@ def inspect(
     if os.path.isfile(path):
         folder, name = os.path.split(path)
         archive, info = Archive(folder, settings), os.stat(path)
-        recipe = archive.one_pass_recipe()
-        task = archive.task(recipe, archive.source(name), info.st_size, info.st_mtime_ns // 1000)
+        config = archive.one_pass_config()
+        task = archive.task(config, archive.source(name), info.st_size, info.st_mtime_ns // 1000)
         (outcome,) = (outcome for batch in read_files([task], limits) for outcome in batch)
         members: list[dict[str, Any]] = []
         for count, (line, row) in enumerate(outcome):

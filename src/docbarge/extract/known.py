@@ -18,10 +18,10 @@ from typing import IO, NamedTuple
 
 from docbarge.documents import fingerprint
 from docbarge.errors import DocbargeError
+from docbarge.extract.config import depends_on_path
 from docbarge.extract.describe import CHECKSUM_DIGITS, has_own_ocr, to_reading
 from docbarge.extract.reading import OcrPage
-from docbarge.extract.recipe import depends_on_path
-from docbarge.extract.task import Entry
+from docbarge.extract.task import RecordEntry
 from docbarge.parts.folder import RETIRED, Part, RecordFolder
 from docbarge.parts.rows import Row
 from docbarge.parts.scratch import scratch_database
@@ -43,7 +43,7 @@ class KnownTable(NamedTuple):
     records: Store  # the run's own record folder
 
 
-class Known(NamedTuple):
+class KnownReading(NamedTuple):
     """A reading, and where it lies."""
 
     row: Row
@@ -108,7 +108,7 @@ class KnownReadings:
             self._start = _LENGTH.size + length
             self._count = (os.fstat(descriptor).st_size - self._start) // _ENTRY.size
 
-    def find(self, checksum: str, document_id: str = "") -> list[Known]:
+    def find(self, checksum: str, document_id: str = "") -> list[KnownReading]:
         """The readings of this content. That of the document with this id is among them, if there is one."""
         found = []
         for key in filter(None, (document_id, checksum[:CHECKSUM_DIGITS])) if self._count else ():
@@ -119,14 +119,14 @@ class KnownReadings:
                 except StaleTable:
                     continue
                 if row.checksum == checksum[:CHECKSUM_DIGITS]:
-                    found.append(Known(row, part, first, own))
+                    found.append(KnownReading(row, part, first, own))
         return found
 
-    def entries(self, known: Known) -> Iterator[Entry]:
+    def entries(self, known: KnownReading) -> Iterator[RecordEntry]:
         """The records of the members, and last the document's own. May raise StaleTable."""
         return self._entries(known.part, known.first, known.row.members + 1)
 
-    def ocr(self, found: Iterable[Known], version: str) -> dict[int, OcrPage]:
+    def ocr(self, found: Iterable[KnownReading], version: str) -> dict[int, OcrPage]:
         """The best text that OCR has given for each page."""
         pages: list[tuple[int, OcrPage]] = []
         # Of equally good ones the last wins, and the run's own parts have the lowest numbers.
@@ -148,7 +148,7 @@ class KnownReadings:
                 return
             yield numbers
 
-    def _entries(self, part: int, start: _Offsets, count: int) -> Iterator[Entry]:
+    def _entries(self, part: int, start: _Offsets, count: int) -> Iterator[RecordEntry]:
         place, file, _ = self._parts[part]
         for row, line in zip(
             self._rows(part, start, count), self._lines(place, file, start[0]), strict=False

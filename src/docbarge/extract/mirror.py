@@ -16,13 +16,13 @@ from docbarge.extract.runner import Runner
 from docbarge.extract.settings import Limits, Settings
 from docbarge.extract.summary import ExtractSummary
 from docbarge.extract.survey import Round, Survey
-from docbarge.extract.task import Outcome, Result
+from docbarge.extract.task import Outcome, RecordOrigin
 from docbarge.extract.upgrade import full_rows, upgrade_unless_busy
-from docbarge.extract.visited import Visited, note_visit
+from docbarge.extract.visited import KnownArchive, remember_archive
 from docbarge.parts.deletions import DeletionLimit
 from docbarge.parts.folder import KNOWN, Marker, RecordFolder
 from docbarge.parts.writer import FolderWriter, check_output, open_writer
-from docbarge.records import FORMAT_VERSION, spell_exactly
+from docbarge.records import FORMAT_VERSION, encode_path
 from docbarge.report import SILENT, Reporter
 from docbarge.storage.places import Place, open_store
 
@@ -54,9 +54,9 @@ def open_archive(
 ) -> Archive:
     """The archive, under the settings that the folder remembers, or else those of `like`. Changes nothing."""
     found = Archive(locate_archive(archive), settings, [folder.store.place], folder.marker() or like)
-    check_output(folder, spell_exactly(found.root))
+    check_output(folder, encode_path(found.root))
     found.require_files()
-    found.reading_recipe()  # a bad file of passwords stops the run before it is remembered
+    found.reading_config()  # a bad file of passwords stops the run before it is remembered
     return found
 
 
@@ -83,7 +83,7 @@ def open_mirror(
     for other in others:
         upgrade_unless_busy(other)
     with open_writer(folder, archive.marker) as writer:
-        note_visit(Visited(archive.root, archive.folder, archive.settings.passwords or ""))
+        remember_archive(KnownArchive(archive.root, archive.folder, archive.settings.passwords or ""))
         for part in filter(folder.is_altered, writer.parts) if deep else ():
             writer.distrust(part)
         rows = partial(full_rows, save=writer.write_side_file)
@@ -127,8 +127,8 @@ class Mirror:
         """The first pass: read all but the scanned pages, delete, and publish."""
         summary, removals = self.summary, self._survey.removals(deletions)
         results = self._read(self._survey.choose(limits), False, limits, follower)
-        summary.read, summary.moved = results[Result.READ], results[Result.MOVED]
-        summary.unchanged += results[Result.UNCHANGED]
+        summary.read, summary.moved = results[RecordOrigin.READ], results[RecordOrigin.MOVED]
+        summary.unchanged += results[RecordOrigin.UNCHANGED]
         summary.held_back, summary.not_included = removals.held_back, removals.not_included
         summary.removed = self._plan.release(removals.sources(moves=not summary.pending))
         self._has_seen_all = not (
@@ -154,13 +154,13 @@ class Mirror:
         """Counts the files whose records were written, by result."""
         if not chosen.files:
             return Counter()
-        recipe = self._archive.reading_recipe(may_ocr=may_ocr, retry_failed=limits.retry_failed)
+        config = self._archive.reading_config(may_ocr=may_ocr, retry_failed=limits.retry_failed)
         with self._known_readings() as known:
             if self._runner:
                 if known:
                     self._folder.store.write(KNOWN, known.file)
                 results = self._survey.delegate(
-                    chosen, recipe, limits, self._runner, self._folder.store, self._adopt
+                    chosen, config, limits, self._runner, self._folder.store, self._adopt
                 )
                 self._writer.sweep()
                 return results
@@ -172,7 +172,7 @@ class Mirror:
 
             try:
                 results = self._survey.read(
-                    chosen, recipe, limits, partial(self._take, follower), tick, known
+                    chosen, config, limits, partial(self._take, follower), tick, known
                 )
             except (KeyboardInterrupt, DocbargeError):
                 with suppress(DocbargeError, OSError):
@@ -206,7 +206,7 @@ class Mirror:
 
     def _publish(self) -> None:
         self.summary.restamped += publish(
-            self._archive.recipe,
+            self._archive.config,
             self._plan,
             self._writer,
             self._reporter,

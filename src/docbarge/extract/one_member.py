@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import BinaryIO, cast
 
 from docbarge.extract import kinds
-from docbarge.extract.allowance import Allowance
+from docbarge.extract.allowance import UnpackBudget
 from docbarge.extract.context import Context, Member
 from docbarge.extract.formats import read_document, without_reader
 from docbarge.extract.items import INSIDE, Item
@@ -21,14 +21,14 @@ _SECONDS = 300
 
 
 @dataclass(frozen=True)
-class Wanted:
+class WantedMember:
     outer: str  # the outer file's path, as it is recorded
     id: str
     path: str
     passwords: Sequence[str] = ()
 
 
-def unpack_member(container: BinaryIO, wanted: Wanted) -> BinaryIO | None:
+def unpack_member(container: BinaryIO, wanted: WantedMember) -> BinaryIO | None:
     """An unnamed copy, or None if the member is not there or cannot be unpacked."""
     copy = tempfile.TemporaryFile()  # noqa: SIM115
     descriptors = container.fileno(), copy.fileno()
@@ -52,8 +52,8 @@ def unpack_member(container: BinaryIO, wanted: Wanted) -> BinaryIO | None:
 
 
 class _Search:
-    def __init__(self, wanted: Wanted, size: int, copy: BinaryIO) -> None:
-        self._wanted, self._allowance, self._copy = wanted, Allowance(size), copy
+    def __init__(self, wanted: WantedMember, size: int, copy: BinaryIO) -> None:
+        self._wanted, self._budget, self._copy = wanted, UnpackBudget(size), copy
         self.is_found = False
 
     def look_in(self, container: Item, file: BinaryIO, mime: str) -> None:
@@ -77,11 +77,11 @@ class _Search:
     def _unpack(self, member: Member, into: BinaryIO) -> None:
         with member.open() as stream:
             while block := stream.read(1 << 20):
-                self._allowance.spend(into.write(block))
+                self._budget.spend(into.write(block))
 
 
 def _main(source: int, target: int) -> int:
-    wanted = Wanted(**pickle.load(sys.stdin.buffer))
+    wanted = WantedMember(**pickle.load(sys.stdin.buffer))
     with open(source, "rb") as file, open(target, "wb") as copy:
         search = _Search(wanted, file.seek(0, 2), copy)
         search.look_in(Item.of_file(wanted.outer), file, kinds.type_of(file, wanted.outer))

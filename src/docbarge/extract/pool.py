@@ -11,7 +11,7 @@ from docbarge.extract.task import Outcome, Task
 
 _BATCH_FILES = 64
 _BATCH_BYTES = 256 << 10
-_MAX_TWINS = 8
+_MAX_SAME_SIZE = 8
 
 
 def read_files(
@@ -35,7 +35,7 @@ def read_files(
             busy = [worker for worker in workers if worker.waiting]
             # Once files run out, those that remain share the cores.
             for place, worker in enumerate(busy):
-                worker.board.allow(len(range(place, limits.workers, len(busy))))
+                worker.board.set_cores(len(range(place, limits.workers, len(busy))))
             yield outcomes
             if not busy:
                 return
@@ -58,7 +58,7 @@ def batches(tasks: Iterable[Task], workers: int) -> Iterator[list[Task]]:
     for count, task in enumerate(tasks):
         small = size + task.size <= _BATCH_BYTES and not task.scans
         fits = small and len(batch) < min(_BATCH_FILES, count // (4 * workers))
-        if batch and not fits and not (len(batch) < _MAX_TWINS and task.size == batch[-1].size > 1000):
+        if batch and not fits and not (len(batch) < _MAX_SAME_SIZE and task.size == batch[-1].size > 1000):
             yield batch
             batch, size = [], 0
         batch.append(task)

@@ -15,13 +15,13 @@ from multiprocessing import Pipe
 import psutil
 
 from docbarge.errors import DocbargeError
-from docbarge.extract.board import BROKEN, Board
-from docbarge.extract.describe import describe_failure
+from docbarge.extract.board import BROKEN, WorkerStatus
+from docbarge.extract.describe import failed_outcome
 from docbarge.extract.known import KnownTable
 from docbarge.extract.office import leftovers
 from docbarge.extract.reading import Cause
 from docbarge.extract.settings import Limits
-from docbarge.extract.task import Fault, Held, Outcome, Retry, Task
+from docbarge.extract.task import Outcome, PreviousRecord, Retry, Task, WorkerFault
 
 TICK = 0.1
 _CREDENTIAL = re.compile("DOCBARGE_(OTHER_)?ES_")
@@ -54,7 +54,7 @@ class Worker:
         )
         held.callback(leftovers.remove_after_death, scratch)
         with theirs, tempfile.TemporaryFile() as shared:
-            self.board = Board(shared.fileno())
+            self.board = WorkerStatus(shared.fileno())
             descriptors = [theirs.fileno(), shared.fileno()]
             self._process = psutil.Popen(
                 [sys.executable, "-P", "-m", "docbarge.extract.worker", *map(str, descriptors), scratch],
@@ -148,9 +148,9 @@ class Worker:
         self.waiting.clear()
         culprit = self.board.tasks_begun - 1 - self._finished
         task, document = self.left_over.pop(max(0, culprit)), self.board.document if culprit >= 0 else 0
-        fault = Fault(cause, detail, self._retry(task, document))
+        fault = WorkerFault(cause, detail, self._retry(task, document))
         if document == 0 and fault.retry is Retry.NONE:
-            return [describe_failure(task, cause, detail)]
+            return [failed_outcome(task, cause, detail)]
         # Later numbers were this document's own members, and may now fall to others.
         faults = {number: earlier for number, earlier in task.faults.items() if number < document}
         self.left_over.append(replace(task, faults=faults | {document: fault}))
@@ -158,10 +158,10 @@ class Worker:
 
     def _retry(self, task: Task, document: int) -> Retry:
         earlier = task.faults.get(document)
-        if task.recipe.may_ocr and not earlier:
+        if task.config.may_ocr and not earlier:
             return Retry.WITHOUT_OCR
         # A file whose size and date are as they were keeps its records with no further look.
-        may_be_known = self._has_known and (document > 0 or task.held != Held.SAME)
+        may_be_known = self._has_known and (document > 0 or task.held != PreviousRecord.SAME)
         if may_be_known and (not earlier or earlier.retry is Retry.WITHOUT_OCR):
             return Retry.WITHOUT_READER
         return Retry.NONE

@@ -5,20 +5,20 @@ from itertools import groupby, zip_longest
 
 from docbarge.documents import fingerprint
 from docbarge.errors import DocbargeError
+from docbarge.extract.config import ExtractConfig
 from docbarge.extract.describe import has_own_ocr
 from docbarge.extract.plan.holdings import Plan
-from docbarge.extract.recipe import Recipe
 from docbarge.extract.restamp import restamp
-from docbarge.extract.task import Entry
+from docbarge.extract.task import RecordEntry
 from docbarge.parts.folder import Part
 from docbarge.parts.rows import Row
 from docbarge.parts.writer import FolderWriter
-from docbarge.records import read_exactly, tidy
+from docbarge.records import decode_path, tidy
 from docbarge.report import Reporter
 
 
 def publish(
-    recipe: Recipe,
+    config: ExtractConfig,
     plan: Plan,
     writer: FolderWriter,
     reporter: Reporter,
@@ -31,22 +31,22 @@ def publish(
     outdated = plan.outdated_parts()
     dropped = [part for part in writer.parts if part.number in outdated]
     if may_merge:
-        dropped += writer.crumbs(but=dropped)
+        dropped += writer.small_parts(but=dropped)
     retired, restamped = list(writer.retired), 0
     if not has_seen_all:
-        writer.retire(_text_from_ocr(recipe, plan, writer, dropped))
+        writer.retire(_text_from_ocr(config, plan, writer, dropped))
     if dropped:
         may_publish_again = plan.counts.wants_ocr()
         with reporter.step("Rewriting records", "bytes", sum(part.size for part in dropped)) as progress:
             for part in dropped:
-                restamped += _carry_over(recipe, plan, writer, part, noting=may_publish_again)
+                restamped += _carry_over(config, plan, writer, part, noting=may_publish_again)
                 progress.advance(part.size)
     writer.publish(dropped, complete=is_complete)
     writer.delete_retired(retired)
     return restamped
 
 
-def _carry_over(recipe: Recipe, plan: Plan, writer: FolderWriter, part: Part, *, noting: bool) -> int:
+def _carry_over(config: ExtractConfig, plan: Plan, writer: FolderWriter, part: Part, *, noting: bool) -> int:
     """Copy what is still true of a part into a new one. Noting that in the plan is slow."""
     live, to_restamp = plan.held_in(part.number), set(plan.to_restamp(part.number))
 
@@ -62,7 +62,7 @@ def _carry_over(recipe: Recipe, plan: Plan, writer: FolderWriter, part: Part, *,
         number = writer.number
         if source in to_restamp:
             rows: list[Row] = []
-            writer.add(_noting_rows(restamp(recipe, group), rows))
+            writer.add(_noting_rows(restamp(config, group), rows))
             plan.hold(number, rows)
         else:
             writer.add(group)
@@ -71,22 +71,22 @@ def _carry_over(recipe: Recipe, plan: Plan, writer: FolderWriter, part: Part, *,
     return len(to_restamp)
 
 
-def _noting_rows(entries: Iterator[Entry], rows: list[Row]) -> Iterator[Entry]:
+def _noting_rows(entries: Iterator[RecordEntry], rows: list[Row]) -> Iterator[RecordEntry]:
     for line, row in entries:
         rows.append(row)
         yield line, row
 
 
 def _text_from_ocr(
-    recipe: Recipe, plan: Plan, writer: FolderWriter, dropped: Sequence[Part]
-) -> Iterator[Entry]:
+    config: ExtractConfig, plan: Plan, writer: FolderWriter, dropped: Sequence[Part]
+) -> Iterator[RecordEntry]:
     """Records that are about to go. A file that this run has not seen may hold the same content."""
     for part in [*dropped, *writer.retired]:
         live = plan.held_in(part.number) if part in dropped else {}
 
         def is_wanted(row: Row, live: dict[str, str] = live) -> bool:
             is_leaving = row.source not in live and has_own_ocr(row)
-            return is_leaving and not recipe.rules.keeps_out(recipe.relative(read_exactly(row.path)))
+            return is_leaving and not config.rules.keeps_out(config.relative(decode_path(row.path)))
 
         if any(map(is_wanted, writer.folder.rows(part))):
             for line, row in _checked_entries(writer, part):
@@ -94,7 +94,7 @@ def _text_from_ocr(
                     yield line, row._replace(read_as="", members=0)
 
 
-def _checked_entries(writer: FolderWriter, part: Part) -> Iterator[Entry]:
+def _checked_entries(writer: FolderWriter, part: Part) -> Iterator[RecordEntry]:
     folder = writer.folder
     for line, row in zip_longest(map(tidy, folder.lines(part)), folder.rows(part)):
         if line is None or row is None or (row.source and fingerprint(line) != row.fingerprint):

@@ -32,7 +32,7 @@ class Locked(Exception):
     """No password fits. A reader may raise this, and so may a member's stream."""
 
 
-class Failure(Exception):
+class ReadFailure(Exception):
     """Nothing can be read. A reader may raise this, and so may a member's stream."""
 
     def __init__(self, cause: Cause, detail: str) -> None:

@@ -8,7 +8,7 @@ from docbarge.extract.archive import Archive
 from docbarge.extract.plan.holdings import Plan
 from docbarge.extract.rules import LeftOut
 from docbarge.parts.deletions import DeletionLimit
-from docbarge.records import read_exactly
+from docbarge.records import decode_path
 
 
 class Why(Enum):
@@ -28,7 +28,7 @@ class Removals:
         plan.absences.find_absent()
         # A share that was mounted inside the archive, and now shows no file, has probably come off.
         mounts = (
-            f"{read_exactly(mount)}/" for mount in archive.marker.mounts if not plan.has_files_under(mount)
+            f"{decode_path(mount)}/" for mount in archive.marker.mounts if not plan.has_files_under(mount)
         )
         self._empty_mounts = () if limit.force else tuple(mounts)
         # --include is easily taken for "only these today", so what it would remove always needs force.
@@ -67,4 +67,4 @@ class Removals:
     def holds_back(self, source: str, why: Why) -> bool:
         if why is Why.NOT_INCLUDED:
             return self._keeps_not_included
-        return why is Why.UNKNOWN and (self._too_many or read_exactly(source).startswith(self._empty_mounts))
+        return why is Why.UNKNOWN and (self._too_many or decode_path(source).startswith(self._empty_mounts))

@@ -5,32 +5,32 @@ from dataclasses import replace
 
 from docbarge.documents import fingerprint
 from docbarge.extract.bounds import as_partial
-from docbarge.extract.context import Use
-from docbarge.extract.describe import embedded_names, placing, to_reading, to_record
+from docbarge.extract.config import ExtractConfig
+from docbarge.extract.context import SettingKey
+from docbarge.extract.describe import embedded_names, location_fields, to_reading, to_record
 from docbarge.extract.items import INSIDE, Item, member_id
 from docbarge.extract.reading import Reading
-from docbarge.extract.recipe import Recipe
-from docbarge.extract.task import Entry, Task
+from docbarge.extract.task import RecordEntry, Task
 from docbarge.parts.rows import Row
-from docbarge.records import Record, Status, decode, read_exactly
+from docbarge.records import Record, Status, decode, decode_path
 
 _WITHHELD = "it holds a file that is now excluded, and waits to be read again"
 
 
 def relocate(
-    task: Task, item: Item, top: Row, entries: Callable[[], Iterable[Entry]], failure: str = ""
-) -> Iterator[Entry]:
+    task: Task, item: Item, top: Row, entries: Callable[[], Iterable[RecordEntry]], failure: str = ""
+) -> Iterator[RecordEntry]:
     """The records of the document whose row is `top`, and of its members, if it lay where `item` does.
 
     The caller has made sure that the patterns take every member there. With `failure`, the reading stands in
     for one that has failed: the record says so, and the row counts as that failure.
     """
-    old_path, containers = read_exactly(top.path), {top.id: item}
+    old_path, containers = decode_path(top.path), {top.id: item}
 
     def moved(row: Row, size: int | None = None, modified: str = "") -> Item:
         container_id, _, name = row.place.partition("\0")
         container = containers[container_id]
-        path, place = item.path + read_exactly(row.member).removeprefix(old_path), f"{container.id}\0{name}"
+        path, place = item.path + decode_path(row.member).removeprefix(old_path), f"{container.id}\0{name}"
         return Item(path, member_id(place), size, modified, container, place, row.integral)
 
     # A member's id comes from its container's, whose record stands after it.
@@ -43,49 +43,51 @@ def relocate(
         here = item if is_top else moved(row, record.meta.get("size"), record.meta.get("modified", ""))
         if is_top and failure:
             reading = reading if row.attempts else as_partial(reading, f"{failure}; its earlier text is kept")
-            uses = task.recipe.as_present(row.uses)
+            uses = task.config.as_present(row.uses)
             row = row._replace(status=reading.status.value, error=reading.error, attempts=1, uses=uses)
         elif not row.skipped:
-            row = row._replace(uses=task.recipe.as_present(row.uses, only=Use.PATTERNS))
-        line = _line(task.recipe, here, reading, record)
+            row = row._replace(uses=task.config.as_present(row.uses, only=SettingKey.PATTERNS))
+        line = _line(task.config, here, reading, record)
         yield (
             line,
-            row._replace(fingerprint=fingerprint(line), **placing(task, here, may_pass=row.attempts > 0)),
+            row._replace(
+                fingerprint=fingerprint(line), **location_fields(task, here, is_transient=row.attempts > 0)
+            ),
         )
 
 
-def restamp(recipe: Recipe, entries: Iterable[Entry]) -> Iterator[Entry]:
+def restamp(config: ExtractConfig, entries: Iterable[RecordEntry]) -> Iterator[RecordEntry]:
     """One file's records with today's own fields, and without what is now excluded. No file is opened."""
     has_lost = False
     for line, row in entries:
-        path = read_exactly(row.path)
-        if row.member and recipe.rules.excludes(recipe.relative(path)):
+        path = decode_path(row.path)
+        if row.member and config.rules.excludes(config.relative(path)):
             has_lost = True
             continue
         record = decode(line)
         reading = to_reading(record, row)
-        if is_withheld := holds_excluded(recipe, path, row):
+        if is_withheld := holds_excluded(config, path, row):
             has_lost, reading = True, Reading(Status.PARTIAL, _WITHHELD, type=reading.type)
             row = row._replace(status=reading.status.value, error=_WITHHELD, extra=None)
         if has_lost and (row.members or not row.member or is_withheld):
             row = row._replace(read_as="", members=0, changed=None)
-        line = _line(recipe, _item_as_recorded(record, row), reading, record)
-        own_fields = "" if row.member else recipe.fields_version
+        line = _line(config, _item_as_recorded(record, row), reading, record)
+        own_fields = "" if row.member else config.fields_version
         yield line, row._replace(fingerprint=fingerprint(line), own_fields=own_fields)
 
 
-def holds_excluded(recipe: Recipe, path: str, row: Row) -> bool:
+def holds_excluded(config: ExtractConfig, path: str, row: Row) -> bool:
     """Whether the document, at this path, has the name or text of an excluded file in its own record."""
-    return any(recipe.rules.excludes(recipe.relative(path) + INSIDE + name) for name in embedded_names(row))
+    return any(config.rules.excludes(config.relative(path) + INSIDE + name) for name in embedded_names(row))
 
 
 def _item_as_recorded(record: Record, row: Row) -> Item:
-    item = Item(read_exactly(row.path), row.id, record.meta.get("size"), record.meta.get("modified", ""))
+    item = Item(decode_path(row.path), row.id, record.meta.get("size"), record.meta.get("modified", ""))
     if not row.member:
         return item
-    outer = Item.of_file(read_exactly(row.source))
+    outer = Item.of_file(decode_path(row.source))
     return replace(item, container=Item(record.meta["container"], "", container=outer))
 
 
-def _line(recipe: Recipe, item: Item, reading: Reading, old: Record) -> bytes:
-    return to_record(recipe, item, reading, old.meta.get("checksum", "")).encode()
+def _line(config: ExtractConfig, item: Item, reading: Reading, old: Record) -> bytes:
+    return to_record(config, item, reading, old.meta.get("checksum", "")).encode()

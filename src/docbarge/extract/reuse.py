@@ -3,18 +3,18 @@
 from dataclasses import dataclass
 
 from docbarge.extract.allowance import MAX_DEPTH
-from docbarge.extract.context import Use
+from docbarge.extract.config import ExtractConfig
+from docbarge.extract.context import SettingKey
 from docbarge.extract.describe import has_own_ocr
 from docbarge.extract.items import INSIDE, Item
-from docbarge.extract.known import Known, KnownReadings, StaleTable
+from docbarge.extract.known import KnownReading, KnownReadings, StaleTable
 from docbarge.extract.reading import Heartbeat
-from docbarge.extract.recipe import Recipe
 from docbarge.extract.restamp import holds_excluded
 from docbarge.parts.rows import Row
-from docbarge.records import Status, read_exactly
+from docbarge.records import Status, decode_path
 
 # A reading under other values of these may hold text that must now stay out.
-_RESTRICTING = (Use.PASSWORDS, Use.HTML)
+_RESTRICTING = (SettingKey.PASSWORDS, SettingKey.HTML)
 
 
 @dataclass(frozen=True)
@@ -22,48 +22,48 @@ class Reuse:
     """A container's reading is used with those of all its members, or not at all."""
 
     known: KnownReadings
-    recipe: Recipe
+    config: ExtractConfig
     item: Item
     read_as: str
     may_ocr: bool
     beat: Heartbeat
 
-    def current(self, found: list[Known]) -> Known | None:
+    def current(self, found: list[KnownReading]) -> KnownReading | None:
         return self._best([known for known in found if self._is_current(known.row)])
 
-    def outdated(self, found: list[Known]) -> Known | None:
+    def outdated(self, found: list[KnownReading]) -> KnownReading | None:
         """For a document that its reader has failed on: text from another reader is better than none."""
-        allowed = (known for known in found if self.recipe.outdated(known.row.uses).isdisjoint(_RESTRICTING))
+        allowed = (known for known in found if self.config.outdated(known.row.uses).isdisjoint(_RESTRICTING))
         return self._best([known for known in allowed if known.row.status != Status.FAILED])
 
-    def _best(self, found: list[Known]) -> Known | None:
-        version = self.recipe.options.ocr_version
+    def _best(self, found: list[KnownReading]) -> KnownReading | None:
+        version = self.config.options.ocr_version
         found.sort(key=lambda known: (known.row.attempts, known.row.scans, known.row.ocr != version))
         return next((known for known in found if self._fits_here(known.row) and self._is_whole(known)), None)
 
     def _is_current(self, row: Row) -> bool:
-        recipe = self.recipe
-        if row.attempts or row.largest > recipe.max_file_size or row.longest > recipe.options.max_text:
+        config = self.config
+        if row.attempts or row.largest > config.max_file_size or row.longest > config.options.max_text:
             return False
-        if self.may_ocr and (row.scans or row.ocr not in ("", recipe.options.ocr_version)):
+        if self.may_ocr and (row.scans or row.ocr not in ("", config.options.ocr_version)):
             return False
-        return recipe.outdated(row.uses) <= (set() if row.skipped else {Use.PATTERNS})
+        return config.outdated(row.uses) <= (set() if row.skipped else {SettingKey.PATTERNS})
 
     def _fits_here(self, row: Row) -> bool:
         """Patterns and passwords go by the path, and nothing is stored about members that were left out."""
         if row.read_as != self.read_as:
             return False
-        skips_by_path = row.excluded or (row.skipped and self.recipe.rules.has_include)
-        unlocks_by_path = f"{Use.PASSWORDS}=" in row.uses and self.recipe.passwords.has_patterns
+        skips_by_path = row.excluded or (row.skipped and self.config.rules.has_include)
+        unlocks_by_path = f"{SettingKey.PASSWORDS}=" in row.uses and self.config.passwords.has_patterns
         return row.id == self.item.id or not (skips_by_path or unlocks_by_path)
 
-    def _is_whole(self, known: Known) -> bool:
+    def _is_whole(self, known: KnownReading) -> bool:
         """Looks at every record first, since none can be taken back once it is handed on."""
-        old_path = read_exactly(known.row.path)
+        old_path = decode_path(known.row.path)
         try:
             for _, row in self.known.entries(known):
                 self.beat()
-                path = self.item.path + read_exactly(row.path).removeprefix(old_path)
+                path = self.item.path + decode_path(row.path).removeprefix(old_path)
                 if (row.id != known.row.id and not self._is_taken(path, row)) or self._must_be_read(
                     path, row
                 ):
@@ -73,20 +73,20 @@ class Reuse:
         return True
 
     def _is_taken(self, path: str, member: Row) -> bool:
-        relative = self.recipe.relative(path)
-        is_left_out = self.recipe.rules.leave_out_member_path(relative, integral=member.integral)
+        relative = self.config.relative(path)
+        is_left_out = self.config.rules.leave_out_member_path(relative, integral=member.integral)
         return not is_left_out and relative.count(INSIDE) <= MAX_DEPTH
 
     def _must_be_read(self, path: str, row: Row) -> bool:
         return (
-            holds_excluded(self.recipe, path, row)
-            or (self.recipe.retry_failed and row.status == Status.FAILED)
+            holds_excluded(self.config, path, row)
+            or (self.config.retry_failed and row.status == Status.FAILED)
             or self._has_better_ocr(row)
         )
 
     def _has_better_ocr(self, row: Row) -> bool:
         """Whether a copy elsewhere has been through OCR further, or in another language."""
-        is_outdated = has_own_ocr(row) and row.ocr != self.recipe.options.ocr_version
+        is_outdated = has_own_ocr(row) and row.ocr != self.config.options.ocr_version
         copies = self.known.find(row.checksum) if row.checksum and (row.scans or is_outdated) else []
         others = (copy.row for copy in copies if has_own_ocr(copy.row))
         return any(other.scans < row.scans or (is_outdated and other.ocr != row.ocr) for other in others)

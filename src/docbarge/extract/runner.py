@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from docbarge.extract.recipe import Recipe
+from docbarge.extract.config import ExtractConfig
 from docbarge.extract.settings import Limits
 from docbarge.extract.task import Task
 from docbarge.report import Reporter
@@ -12,10 +12,10 @@ from docbarge.storage.store import Store
 
 
 @dataclass(frozen=True)
-class Assignment:
+class ReadRequest:
     tasks: Iterable[Task]
     work: int  # of all tasks
-    recipe: Recipe
+    config: ExtractConfig
     limits: Limits
     deadline: float  # by the wall clock: no more files are begun after it
     records: Store
@@ -23,7 +23,7 @@ class Assignment:
 
 
 @dataclass
-class Delivery:
+class BatchResult:
     """What one attempt at some of the files has made of them."""
 
     # Parts in the record folder that nothing names yet: the file, its side file and its size.
@@ -41,5 +41,5 @@ class Runner(Protocol):
     def check(self, records: Store) -> None:
         """Raise if the runner could not run. Nothing has been written yet."""
 
-    def read(self, assignment: Assignment, deliver: Callable[[Delivery], None]) -> None:
+    def read(self, assignment: ReadRequest, deliver: Callable[[BatchResult], None]) -> None:
         """Have the files read. No file is in more than one delivery."""

@@ -10,7 +10,7 @@ from docbarge.errors import DocbargeError, UsageError
 from docbarge.extract.contents import NoLongerAFile
 from docbarge.extract.reading import Heartbeat
 from docbarge.extract.rules import LeftOut, Rules
-from docbarge.extract.walk import Found, Listing, Walk
+from docbarge.extract.walk import FolderListing, FoundFile, Walk
 from docbarge.storage.store import Store
 
 _HEAD = 64 << 10
@@ -23,12 +23,14 @@ class StoreWalk(Walk):
         super().__init__(store.place, rules, own, follow_links=False, threads=_THREADS)
         self._store = store
 
-    def _list(self, folder: str, real: str) -> Listing:
+    def _list(self, folder: str, real: str) -> FolderListing:
         try:
             entries = self._store.listing(folder)
         except DocbargeError as error:
-            return Listing(unreadable={folder: str(error).removeprefix(f"cannot list {real}: ").rstrip(".")})
-        found = Listing()
+            return FolderListing(
+                unreadable={folder: str(error).removeprefix(f"cannot list {real}: ").rstrip(".")}
+            )
+        found = FolderListing()
         for name, entry in entries.items():
             relative = f"{folder}/{name}" if folder else name
             if (path := self._store.locate(relative)) in self._own:
@@ -40,7 +42,7 @@ class StoreWalk(Walk):
             elif entry.is_folder:
                 found.more.append(partial(self._list, relative, path))
             else:
-                found.files.append(Found(relative, entry.size, entry.modified, entry.inode))
+                found.files.append(FoundFile(relative, entry.size, entry.modified, entry.inode))
         return found
 
 

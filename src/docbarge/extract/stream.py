@@ -12,7 +12,7 @@ from docbarge.extract.settings import Limits, Settings
 from docbarge.extract.summary import ExtractSummary, unread_statuses
 from docbarge.extract.survey import Survey
 from docbarge.extract.task import Outcome
-from docbarge.records import shown, tidy
+from docbarge.records import display_path, tidy
 from docbarge.report import SILENT, Reporter
 from docbarge.storage.lines import read_lines
 from docbarge.storage.places import STANDARD_STREAM, Place, open_store
@@ -33,7 +33,7 @@ def extract_to_stream(
     """Write the archive's records to `output`. Nothing keeps a list of unread files, so each is reported."""
     source = Archive(locate_archive(archive), settings, [place])
     source.require_files()
-    recipe, unread = source.one_pass_recipe(plain=plain), unread_statuses(ocr_is_off=source.ocr_is_off)
+    config, unread = source.one_pass_config(plain=plain), unread_statuses(ocr_is_off=source.ocr_is_off)
     limits = replace(limits, time_limit=None)  # nothing here could be resumed
     with closing(Survey(source, place, reporter)) as survey:
 
@@ -41,11 +41,11 @@ def extract_to_stream(
             for line, row in outcome:
                 output.write(line + b"\n")
                 if row.status in unread:
-                    reporter.problem(f"{shown(row.path)}: {row.status}: {row.error}")
+                    reporter.problem(f"{display_path(row.path)}: {row.status}: {row.error}")
             survey.plan.hold(0, (row for _, row in outcome))
 
         survey.walk()
-        survey.summary.read = survey.read(survey.choose(limits), recipe, limits, take, output.flush).total()
+        survey.summary.read = survey.read(survey.choose(limits), config, limits, take, output.flush).total()
         return survey.sum_up()
 
 

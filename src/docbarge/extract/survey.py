@@ -12,22 +12,22 @@ from typing import NamedTuple
 
 from docbarge.errors import DocbargeError
 from docbarge.extract.archive import Archive
+from docbarge.extract.config import ExtractConfig
 from docbarge.extract.contents import open_file
 from docbarge.extract.known import KnownTable
 from docbarge.extract.plan.holdings import Plan
 from docbarge.extract.pool import read_files
-from docbarge.extract.recipe import Recipe
 from docbarge.extract.removals import Removals
 from docbarge.extract.rules import LeftOut
-from docbarge.extract.runner import Assignment, Delivery, Runner
+from docbarge.extract.runner import BatchResult, ReadRequest, Runner
 from docbarge.extract.settings import Limits
 from docbarge.extract.summary import FIRST_UNREAD, ExtractSummary, unread_statuses
 from docbarge.extract.task import Outcome
-from docbarge.extract.walk import Found
+from docbarge.extract.walk import FoundFile
 from docbarge.parts.deletions import DeletionLimit
 from docbarge.parts.folder import Part
 from docbarge.parts.rows import Row
-from docbarge.records import UnreadFile, shown
+from docbarge.records import UnreadFile, display_path
 from docbarge.report import Progress, Reporter
 from docbarge.storage.store import Store
 from docbarge.text import escaped
@@ -109,7 +109,7 @@ class Survey:
     def read(
         self,
         chosen: Round,
-        recipe: Recipe,
+        config: ExtractConfig,
         limits: Limits,
         take: Callable[[Outcome], None],
         tick: Callable[[], None] = lambda: None,
@@ -117,7 +117,7 @@ class Survey:
     ) -> Counter[str]:
         """Read the files that were chosen last. Counts the outcomes that were taken, by result."""
         self.summary.pending, results = chosen.files, Counter[str]()
-        tasks = takewhile(lambda _: self._may_begin(limits), self.plan.todo.tasks(recipe))
+        tasks = takewhile(lambda _: self._may_begin(limits), self.plan.todo.tasks(config))
         with (
             self._reporter.step(chosen.name, "files", chosen.files, chosen.work) as progress,
             closing(read_files(tasks, limits, known)) as batches,
@@ -139,7 +139,7 @@ class Survey:
     def delegate(
         self,
         chosen: Round,
-        recipe: Recipe,
+        config: ExtractConfig,
         limits: Limits,
         runner: Runner,
         records: Store,
@@ -148,7 +148,7 @@ class Survey:
         """As `read`, on other machines. They write the parts, and `adopt` is told of each."""
         self.summary.pending, results = chosen.files, Counter[str]()
 
-        def deliver(delivery: Delivery) -> None:
+        def deliver(delivery: BatchResult) -> None:
             for file in delivery.vanished:
                 self._require_gone(file)
             for part in delivery.parts:
@@ -164,14 +164,14 @@ class Survey:
             progress.advance(files, failures=delivery.failures, work=delivery.work)
 
         if chosen.files and self._may_begin(limits):
-            tasks, deadline = self.plan.todo.tasks(recipe), time.time() + self.seconds_left(limits)
+            tasks, deadline = self.plan.todo.tasks(config), time.time() + self.seconds_left(limits)
             with self._reporter.step(chosen.name, "files", chosen.files, chosen.work) as progress:
-                work = Assignment(tasks, chosen.work, recipe, limits, deadline, records, self._reporter)
+                work = ReadRequest(tasks, chosen.work, config, limits, deadline, records, self._reporter)
                 runner.read(work, deliver)
         return results
 
     def _require_gone(self, file: str) -> None:
-        with suppress(OSError), open_file(self._archive.recipe, file, is_wanted=lambda head: False):
+        with suppress(OSError), open_file(self._archive.config, file, is_wanted=lambda head: False):
             raise DocbargeError(
                 f"the executors do not see {file}. Mount the archive at the same path on every node."
             )
@@ -200,11 +200,11 @@ class Survey:
         summary.ocr_is_off = archive.ocr_is_off
         summary.ocr_lacks = self._why_no_ocr() if self.plan.counts.wants_ocr() else ""
         unread = self.plan.counts.unread(unread_statuses(ocr_is_off=archive.ocr_is_off), FIRST_UNREAD)
-        summary.first_unread = [UnreadFile(shown(row.path), row.status, row.error) for row in unread]
+        summary.first_unread = [UnreadFile(display_path(row.path), row.status, row.error) for row in unread]
         summary.seconds = round(time.monotonic() - self._began, 2)
         return summary
 
-    def _counted(self, progress: Progress) -> Iterator[Found]:
+    def _counted(self, progress: Progress) -> Iterator[FoundFile]:
         for found in self._walk:
             progress.advance()
             yield found

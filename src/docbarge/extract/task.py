@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from enum import Enum, IntEnum, StrEnum, auto
 from typing import IO, NamedTuple
 
+from docbarge.extract.config import ExtractConfig
 from docbarge.extract.reading import Cause
-from docbarge.extract.recipe import Recipe
 from docbarge.parts.rows import Row
 from docbarge.records import Status
 
@@ -17,10 +17,10 @@ _IN_MEMORY = 4 << 20
 # Work is counted in bytes to read. Opening a file, and OCR of a page, cost about as much as so many.
 FILE_WORK, SCAN_WORK = 20_000, 8_000_000
 
-Entry = tuple[bytes, Row]  # a record's line, and its row
+RecordEntry = tuple[bytes, Row]  # a record's line, and its row
 
 
-class Held(IntEnum):
+class PreviousRecord(IntEnum):
     """What the record folder has of a file."""
 
     NOTHING = 0
@@ -29,7 +29,7 @@ class Held(IntEnum):
     SAME = 3
 
 
-class Result(StrEnum):
+class RecordOrigin(StrEnum):
     """How a file got its records."""
 
     READ = "read"
@@ -45,7 +45,7 @@ class Retry(Enum):
     NONE = auto()
 
 
-class Fault(NamedTuple):
+class WorkerFault(NamedTuple):
     """What ended a worker."""
 
     cause: Cause
@@ -57,7 +57,7 @@ class Fault(NamedTuple):
 class Task:
     """One file to read, as the walk saw it."""
 
-    recipe: Recipe
+    config: ExtractConfig
     file: str  # where to open it
     path: str  # what to record
     size: int
@@ -66,11 +66,11 @@ class Task:
     attempts: int = 0
     limits: str = ""
     scans: int = 0
-    held: Held = Held.NOTHING
+    held: PreviousRecord = PreviousRecord.NOTHING
     checksum: str = ""  # in its present row
     deferred: Collection[str] = ()  # the checksums of scans in it whose OCR another file's task does
     # Of earlier tries in this run, by the document's number: 0 for the file, then its members as they come.
-    faults: Mapping[int, Fault] = field(default_factory=dict)
+    faults: Mapping[int, WorkerFault] = field(default_factory=dict)
 
     @property
     def work(self) -> int:
@@ -80,16 +80,16 @@ class Task:
 class Outcome:
     """The records of one file, its own last; none if the file has vanished. Many of them go to disk."""
 
-    def __init__(self, task: Task, entries: Iterable[Entry] = ()) -> None:
+    def __init__(self, task: Task, entries: Iterable[RecordEntry] = ()) -> None:
         self.task = task
         self.is_reused = False  # the whole file's reading was known
-        self._latest: list[Entry] = []
+        self._latest: list[RecordEntry] = []
         self._bytes = self._spilled = 0
         self._spool: IO[bytes] | None = None
         for entry in entries:
             self.add(entry)
 
-    def add(self, entry: Entry) -> None:
+    def add(self, entry: RecordEntry) -> None:
         if self._bytes > _IN_MEMORY:
             if self._spool is None:
                 self._spool = tempfile.TemporaryFile()  # noqa: SIM115
@@ -102,7 +102,7 @@ class Outcome:
     def __bool__(self) -> bool:
         return bool(self._latest)
 
-    def __iter__(self) -> Iterator[Entry]:
+    def __iter__(self) -> Iterator[RecordEntry]:
         if self._spool:
             self._spool.seek(0)
             for _ in range(self._spilled):
@@ -114,10 +114,10 @@ class Outcome:
         return self._latest[-1][1]
 
     @property
-    def result(self) -> Result:
+    def result(self) -> RecordOrigin:
         if not self.is_reused:
-            return Result.READ
-        return Result.UNCHANGED if self.row.checksum == self.task.checksum else Result.MOVED
+            return RecordOrigin.READ
+        return RecordOrigin.UNCHANGED if self.row.checksum == self.task.checksum else RecordOrigin.MOVED
 
     @property
     def has_failed(self) -> bool:
@@ -127,5 +127,5 @@ class Outcome:
     def is_worse_than_held(self) -> bool:
         """Whether yesterday's text is a better record than today's failure."""
         row, held = self.row, self.task.held
-        passing = row.error.startswith(Cause.UNREADABLE) or (row.attempts > 0 and held == Held.SAME)
-        return passing and row.status == Status.FAILED and held >= Held.OLDER
+        passing = row.error.startswith(Cause.UNREADABLE) or (row.attempts > 0 and held == PreviousRecord.SAME)
+        return passing and row.status == Status.FAILED and held >= PreviousRecord.OLDER

@@ -8,22 +8,22 @@ from functools import partial
 from typing import BinaryIO, cast
 
 from docbarge.extract import kinds
-from docbarge.extract.allowance import EXPANDED, MAX_DEPTH, Allowance
-from docbarge.extract.board import Board
+from docbarge.extract.allowance import EXPANDED, MAX_DEPTH, UnpackBudget
+from docbarge.extract.board import WorkerStatus
 from docbarge.extract.bounds import as_partial, bounded, text_bytes
+from docbarge.extract.cache import ReadingCache
+from docbarge.extract.config import reader_use
 from docbarge.extract.contents import NoLongerAFile, checksum, open_file
-from docbarge.extract.context import Context, Member, Use
-from docbarge.extract.describe import CHECKSUM_DIGITS, Account, describe, describe_failure, item_of
+from docbarge.extract.context import Context, Member, SettingKey
+from docbarge.extract.describe import CHECKSUM_DIGITS, FileStats, failed_outcome, item_of, make_entry
 from docbarge.extract.formats import as_reading, read_as, read_document, without_reader
 from docbarge.extract.items import INSIDE, Item, shown_name
-from docbarge.extract.known import Known, KnownReadings, StaleTable
-from docbarge.extract.reading import Cause, Failure, OcrPage, Reading
-from docbarge.extract.recipe import reader_use
+from docbarge.extract.known import KnownReading, KnownReadings, StaleTable
+from docbarge.extract.reading import Cause, OcrPage, ReadFailure, Reading
 from docbarge.extract.restamp import relocate
 from docbarge.extract.reuse import Reuse
 from docbarge.extract.rules import LeftOut
-from docbarge.extract.task import Entry, Retry, Task
-from docbarge.extract.twins import Twins
+from docbarge.extract.task import RecordEntry, Retry, Task
 from docbarge.extract.walk import has_vanished, reason_of
 from docbarge.parts.rows import Row
 from docbarge.records import Status
@@ -40,9 +40,9 @@ _DAMAGED = Reading.failure(Cause.CORRUPT, "it cannot be unpacked")
 
 def read_file(
     task: Task,
-    emit: Callable[[Entry], None],
-    board: Board,
-    twins: Twins,
+    emit: Callable[[RecordEntry], None],
+    board: WorkerStatus,
+    cache: ReadingCache,
     known: KnownReadings = KnownReadings(),
 ) -> bool:
     """Give each record to `emit`, the file's own last. A file that has vanished gives none.
@@ -51,18 +51,18 @@ def read_file(
     """
 
     def is_wanted(head: bytes) -> bool:
-        return task.size <= task.recipe.max_file_size and not kinds.is_no_document(head, task.path)
+        return task.size <= task.config.max_file_size and not kinds.is_no_document(head, task.path)
 
     try:
-        with open_file(task.recipe, task.file, board.beat, is_wanted) as file:
-            if not task.recipe.store and not _is_as_seen(task, found := os.fstat(file.fileno())):
+        with open_file(task.config, task.file, board.beat, is_wanted) as file:
+            if not task.config.store and not _is_as_seen(task, found := os.fstat(file.fileno())):
                 task = replace(task, size=found.st_size, modified=found.st_mtime_ns // 1000, changed=None)
-            return _Unpacking(task, file, emit, board, twins, known).read()
+            return _Unpacking(task, file, emit, board, cache, known).read()
     except OSError as error:
         if not (isinstance(error, NoLongerAFile) or has_vanished(task.file, error)):
-            emit(*describe_failure(task, Cause.UNREADABLE, reason_of(error)))
+            emit(*failed_outcome(task, Cause.UNREADABLE, reason_of(error)))
     except StaleTable:
-        emit(*describe_failure(task, Cause.UNREADABLE, "its stored reading went away while it was copied"))
+        emit(*failed_outcome(task, Cause.UNREADABLE, "its stored reading went away while it was copied"))
     return False
 
 
@@ -76,15 +76,15 @@ class _Unpacking:
         self,
         task: Task,
         file: BinaryIO,
-        emit: Callable[[Entry], None],
-        board: Board,
-        twins: Twins,
+        emit: Callable[[RecordEntry], None],
+        board: WorkerStatus,
+        cache: ReadingCache,
         known: KnownReadings,
     ) -> None:
-        self._task, self._recipe, self._file, self._emit = task, task.recipe, file, emit
-        self._board, self._twins, self._known = board, twins, known
+        self._task, self._config, self._file, self._emit = task, task.config, file, emit
+        self._board, self._cache, self._known = board, cache, known
         self._as_opened = self._size_and_date()
-        self._allowance = Allowance(task.size)
+        self._budget = UnpackBudget(task.size)
         self._members = 0
         self._shortfalls: dict[str, str] = {}  # by a container's id: why members of it have no record
         self._recognised: dict[str, dict[int, OcrPage]] = {}  # by checksum, for copies within this file
@@ -96,7 +96,7 @@ class _Unpacking:
         mime = kinds.type_of(self._file, item.path)
         if reading := without_reader(mime):
             self._record(item, reading)
-        elif self._task.size > self._recipe.max_file_size:
+        elif self._task.size > self._config.max_file_size:
             self._record_failure(item, Reading.failure(Cause.TOO_LARGE, _RAISE_LIMIT, mime))
         else:
             self._read(item, 0, self._file, mime)
@@ -113,10 +113,10 @@ class _Unpacking:
     ) -> Row:
         """Record a document, after its members. With `damage`, the file holds only the document's start."""
         digest, fault = checksum(file, self._board.beat), self._task.faults.get(number)
-        may_ocr = self._recipe.may_ocr and digest[:CHECKSUM_DIGITS] not in self._task.deferred
-        account, found = Account(), [] if damage else self._known.find(digest, item.id)
-        context = self._context(item, number, account, mime, charset, may_ocr=may_ocr and not fault)
-        reuse = Reuse(self._known, self._recipe, item, read_as(context), context.may_ocr, self._board.beat)
+        may_ocr = self._config.may_ocr and digest[:CHECKSUM_DIGITS] not in self._task.deferred
+        stats, found = FileStats(), [] if damage else self._known.find(digest, item.id)
+        context = self._context(item, number, stats, mime, charset, may_ocr=may_ocr and not fault)
+        reuse = Reuse(self._known, self._config, item, read_as(context), context.may_ocr, self._board.beat)
         if fault and fault.retry is Retry.WITHOUT_READER:
             if known := reuse.outdated(found):
                 return self._copy_reading(item, known, f"{fault.cause}: {fault.detail}")
@@ -124,67 +124,67 @@ class _Unpacking:
         if not fault and (known := reuse.current(found)) and self._pay_for(known):
             return self._copy_reading(item, known)
 
-        version = self._recipe.options.ocr_version
+        version = self._config.options.ocr_version
         context.earlier_ocr = self._known.ocr(found, version) | self._recognised.get(digest, {})
         reading, is_steady = self._read_once(item, file, digest, context)
         if self._stop:
             raise self._stop
-        account.uses |= {reader_use(mime), *self._recipe.spell(context.uses)}
-        account.ocr |= context.ocr_versions
-        account.largest = max(account.largest, item.size or 0)
-        account.longest = max(account.longest, text_bytes(reading))
-        account.read_as = reuse.read_as
+        stats.uses |= {reader_use(mime), *self._config.spell(context.uses)}
+        stats.ocr |= context.ocr_versions
+        stats.largest = max(stats.largest, item.size or 0)
+        stats.longest = max(stats.longest, text_bytes(reading))
+        stats.read_as = reuse.read_as
         lacks_ocr = reading.scans or reading.ocr_failures or context.ocr_versions - {version}
-        account.may_pass |= may_ocr and bool(lacks_ocr)
+        stats.is_transient |= may_ocr and bool(lacks_ocr)
         if fault and reading.scans:
             reading = replace(reading, error=f"{reading.error}; OCR failed: {fault.cause}: {fault.detail}")
         if why := self._shortfalls.pop(item.id, ""):  # the limits are those of this outer file
-            reading, account.read_as = as_partial(reading, why), ""
+            reading, stats.read_as = as_partial(reading, why), ""
         if damage:  # what came before it is worth having, if it holds any text
             reading = as_partial(reading, damage.error) if text_bytes(reading) else damage
         if not is_steady and self._size_and_date() == self._as_opened:  # or the next walk notices by itself
             self._task = replace(self._task, changed=None)
-        return self._record(item, reading, digest if is_steady and not damage else "", account)
+        return self._record(item, reading, digest if is_steady and not damage else "", stats)
 
     def _context(
-        self, item: Item, number: int, account: Account, mime: str, charset: str, *, may_ocr: bool
+        self, item: Item, number: int, stats: FileStats, mime: str, charset: str, *, may_ocr: bool
     ) -> Context:
         context = Context(
             type=mime,
             name=item.path.rpartition("/")[2],
             charset=charset,
-            options=self._recipe.options,
+            options=self._config.options,
             may_ocr=may_ocr,
-            known_passwords=lambda: self._recipe.passwords.to_try(self._recipe.relative(item.path)),
+            known_passwords=lambda: self._config.passwords.to_try(self._config.relative(item.path)),
             beat=self._board.beat,
             cores=self._board.cores,
         )
-        context.take = partial(self._take, item, number, context, account)
-        context.admits = partial(self._admits, item, context, account)
+        context.take = partial(self._take, item, number, context, stats)
+        context.admits = partial(self._admits, item, context, stats)
         return context
 
     def _read_once(self, item: Item, file: BinaryIO, digest: str, context: Context) -> tuple[Reading, bool]:
         """The reading, and whether it is certainly one of the content that has this checksum."""
         key = digest, read_as(context), context.may_ocr
-        if twin := self._twins.recall(key):
-            reading, context.uses, context.ocr_versions = twin
+        if cached := self._cache.get(key):
+            reading, context.uses, context.ocr_versions = cached
             return reading, True
         reading = bounded(read_document(file, context), context.max_text)
-        context.uses.update([Use.MAX_TEXT] if reading.cut else [])
+        context.uses.update([SettingKey.MAX_TEXT] if reading.cut else [])
         if not item.container and self._has_changed(digest):  # a member is read from a copy
             return reading, False
         if reading.ocr:
             self._recognised[digest] = dict(reading.ocr)
         # Members and passwords go by the path.
         if not (reading.status == Status.FAILED or reading.ocr_failures) and context.uses.isdisjoint(
-            (Use.PATTERNS, Use.PASSWORDS)
+            (SettingKey.PATTERNS, SettingKey.PASSWORDS)
         ):
-            self._twins.keep(key, (reading, context.uses, context.ocr_versions), text_bytes(reading))
+            self._cache.put(key, (reading, context.uses, context.ocr_versions), text_bytes(reading))
         return reading, True
 
     def _size_and_date(self) -> tuple[int, int] | None:
         """None for a file from HDFS, which is read from a copy."""
-        found = None if self._recipe.store else os.fstat(self._file.fileno())
+        found = None if self._config.store else os.fstat(self._file.fileno())
         return found and (found.st_size, found.st_mtime_ns)
 
     def _has_changed(self, digest: str) -> bool:
@@ -195,17 +195,17 @@ class _Unpacking:
             now = checksum(cast(BinaryIO, unbuffered), self._board.beat)
         return now != digest or self._size_and_date() != self._as_opened
 
-    def _pay_for(self, known: Known) -> bool:
+    def _pay_for(self, known: KnownReading) -> bool:
         """Stored members count against the limits too, or copies of a known container could flood a run."""
-        if self._members + known.row.members > self._allowance.members:
+        if self._members + known.row.members > self._budget.members:
             return False
         try:
-            self._allowance.spend(known.bytes_of_members)
-        except Failure:
+            self._budget.spend(known.bytes_of_members)
+        except ReadFailure:
             return False
         return True
 
-    def _copy_reading(self, item: Item, known: Known, failure: str = "") -> Row:
+    def _copy_reading(self, item: Item, known: KnownReading, failure: str = "") -> Row:
         for entry in relocate(self._task, item, known.row, partial(self._known.entries, known), failure):
             self._board.beat()
             self._emit(entry)
@@ -213,39 +213,39 @@ class _Unpacking:
         self._is_reused = not (item.container or failure)
         return entry[1]
 
-    def _record(self, item: Item, reading: Reading, digest: str = "", account: Account | None = None) -> Row:
-        entry = describe(self._task, item, reading, digest, account or Account())
+    def _record(self, item: Item, reading: Reading, digest: str = "", stats: FileStats | None = None) -> Row:
+        entry = make_entry(self._task, item, reading, digest, stats or FileStats())
         self._emit(entry)
         return entry[1]
 
     def _record_failure(self, item: Item, reading: Reading) -> Row:
-        uses = self._recipe.spell([Use.MAX_FILE_SIZE] if reading.error.endswith(_RAISE_LIMIT) else [])
-        return self._record(item, reading, "", Account({reader_use(reading.type), *uses}))
+        uses = self._config.spell([SettingKey.MAX_FILE_SIZE] if reading.error.endswith(_RAISE_LIMIT) else [])
+        return self._record(item, reading, "", FileStats({reader_use(reading.type), *uses}))
 
-    def _admits(self, item: Item, context: Context, account: Account, name: str) -> bool:
-        context.uses.add(Use.PATTERNS)
+    def _admits(self, item: Item, context: Context, stats: FileStats, name: str) -> bool:
+        context.uses.add(SettingKey.PATTERNS)
         name = shown_name(name)
-        if self._recipe.rules.excludes(self._recipe.relative(item.path) + INSIDE + name):
-            account.skipped += 1
-            account.excluded += 1
+        if self._config.rules.excludes(self._config.relative(item.path) + INSIDE + name):
+            stats.skipped += 1
+            stats.excluded += 1
             return False
-        account.embedded[name] = None
+        stats.embedded[name] = None
         return True
 
-    def _take(self, container: Item, number: int, context: Context, account: Account, member: Member) -> bool:
-        context.uses.add(Use.PATTERNS)
+    def _take(self, container: Item, number: int, context: Context, stats: FileStats, member: Member) -> bool:
+        context.uses.add(SettingKey.PATTERNS)
         item = container.next_member(member)
         name = item.path.removeprefix(container.path + INSIDE)
         # Only a zip can pass over a member without unpacking it.
         passable = kinds.family_of(context.type) is kinds.Family.ZIP
-        rules, relative = self._recipe.rules, self._recipe.relative(container.path)
+        rules, relative = self._config.rules, self._config.relative(container.path)
         if reason := rules.leave_out_member(relative, name, integral=member.integral):
-            account.skipped += 1
-            account.excluded += reason is LeftOut.EXCLUDED
+            stats.skipped += 1
+            stats.excluded += reason is LeftOut.EXCLUDED
             self._board.beat()
             try:
-                self._allowance.spend(0 if passable else member.size or 0)
-            except Failure:
+                self._budget.spend(0 if passable else member.size or 0)
+            except ReadFailure:
                 self._fall_short(container, _OVERGROWN)
                 return False
             return True
@@ -253,12 +253,12 @@ class _Unpacking:
             self._fall_short(container, why)
             return False
         self._members += 1
-        self._board.turn_to(self._members)
+        self._board.set_member(self._members)
         try:
-            account.add_member(row := self._read_member(item, member))
+            stats.add_member(row := self._read_member(item, member))
         except Exception as error:  # the container's reader would take it for damage
             self._stop = error
-        self._board.turn_to(number)
+        self._board.set_member(number)
         if self._stop or row.error != _EXPANDED:
             return not self._stop
         self._fall_short(container, _OVERGROWN)
@@ -286,28 +286,28 @@ class _Unpacking:
     def _copy(self, member: Member, spool: BinaryIO) -> str:
         """Stops early, and gives the member's type, if its start shows that it is no document."""
         paid, looked = member.size or 0, False
-        self._allowance.spend(paid)
+        self._budget.spend(paid)
         with member.open() as stream:
             read = getattr(stream, "read1", stream.read)  # `read` drops what it has when it meets damage
             while block := read(1 << 18):
                 spool.write(block)
                 self._board.beat()
-                self._allowance.spend(max(0, spool.tell() - paid))
+                self._budget.spend(max(0, spool.tell() - paid))
                 paid = max(paid, spool.tell())
                 if not looked and (looked := spool.tell() >= _HEAD):
                     spool.seek(0)
                     if mime := kinds.is_no_document(spool.read(_HEAD), member.name, member.type):
                         return mime
                     spool.seek(0, os.SEEK_END)
-                if (looked or paid < _HEAD) and paid > self._recipe.max_file_size:
-                    raise Failure(Cause.TOO_LARGE, _RAISE_LIMIT)
+                if (looked or paid < _HEAD) and paid > self._config.max_file_size:
+                    raise ReadFailure(Cause.TOO_LARGE, _RAISE_LIMIT)
         return ""
 
     def _limit_reached(self, item: Item) -> str:
         faults = self._task.faults
         if item.depth > MAX_DEPTH:
             return f"containers are nested more than {MAX_DEPTH} deep"
-        if self._members >= self._allowance.members:
+        if self._members >= self._budget.members:
             return f"only its first {self._members:,} members are read"
         if len(faults) >= _MAX_FAULTS and self._members >= max(faults):
             return f"reading stopped after {len(faults)} members crashed or timed out"

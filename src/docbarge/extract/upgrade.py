@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 
 from docbarge.documents import MAX_META_KEYS, MAX_META_VALUE, fingerprint
 from docbarge.errors import DocbargeError
-from docbarge.extract.context import Use, version_of
+from docbarge.extract.config import reader_use
+from docbarge.extract.context import SettingKey, version_of
 from docbarge.extract.describe import CHECKSUM_DIGITS, split_pages
 from docbarge.extract.items import INSIDE
 from docbarge.extract.kinds import EMPTY, UNKNOWN, Family, family_of, type_by_name
-from docbarge.extract.recipe import reader_use
 from docbarge.parts.folder import MARKER, Part, RecordFolder
 from docbarge.parts.rows import Row, SideFile, rebuild_rows
 from docbarge.parts.writer import open_writer
@@ -21,7 +21,7 @@ from docbarge.records import FORMAT_VERSION, BadRecord, Record, Status, decode, 
 
 _UNKNOWN = "unknown"  # a version that is never the current one
 _WITH_OCR = (Family.PDF, Family.IMAGE)
-_OF_A_MEMBER = (Use.PDF_ENGINE, Use.OCR_ALWAYS, Use.PASSWORDS, Use.MAX_TEXT)
+_OF_A_MEMBER = (SettingKey.PDF_ENGINE, SettingKey.OCR_ALWAYS, SettingKey.PASSWORDS, SettingKey.MAX_TEXT)
 _NO_HTML_OPTIONS = version_of(([], "", []))
 _NAMED_PAGES = re.compile(r"(?:^|; )((?:OCR reads little; )?[^;]+?) pages? (\d[\d, -]*)")
 
@@ -117,7 +117,7 @@ def _upgraded(record: Record, row: Row, outer: _OuterRow, *, has_members: bool) 
     family, versions = family_of(row.type), outer.versions
     extra: dict[str, Any] = {}
     if family in _WITH_OCR and "language" in versions:
-        is_guess = versions.get(Use.OCR_ALWAYS) != version_of(True)
+        is_guess = versions.get(SettingKey.OCR_ALWAYS) != version_of(True)
         extra["ocr"] = _ocr_pages(record, row, f"{versions['language']}.1", is_guess, bool(outer.scans))
     if _has_captures(record, row, outer):  # they stay until the page has been read again
         fields = record.meta["fields"].items()
@@ -155,7 +155,7 @@ def _reader_use(record: Record, row: Row, outer: _OuterRow) -> str:
 
 
 def _has_captures(record: Record, row: Row, outer: _OuterRow) -> bool:
-    has_options = outer.versions.get(Use.HTML, _NO_HTML_OPTIONS) != _NO_HTML_OPTIONS
+    has_options = outer.versions.get(SettingKey.HTML, _NO_HTML_OPTIONS) != _NO_HTML_OPTIONS
     return has_options and family_of(row.type) is Family.HTML and "fields" in record.meta
 
 

@@ -12,13 +12,13 @@ from docbarge.storage.local import LocalStore
 
 
 @dataclass(frozen=True)
-class Visited:
+class KnownArchive:
     root: str  # as it is recorded
     folder: str  # where the files are
     passwords: str = ""  # the file that holds them
 
 
-def note_visit(archive: Visited) -> None:
+def remember_archive(archive: KnownArchive) -> None:
     store, content = LocalStore(data_folder() / "archives"), json.dumps(asdict(archive)).encode()
     name = f"{make_id(os.fsencode(archive.root))}.json"
     with suppress(OSError, DocbargeError):  # an account with no home can still extract
@@ -27,9 +27,9 @@ def note_visit(archive: Visited) -> None:
             store.write_bytes(name, content)
 
 
-def visited_archives() -> list[Visited]:
+def known_archives() -> list[KnownArchive]:
     found = []
     for file in sorted((data_folder() / "archives").glob("*.json")):
         with suppress(OSError, ValueError, TypeError):
-            found.append(Visited(**json.loads(file.read_bytes())))
+            found.append(KnownArchive(**json.loads(file.read_bytes())))
     return found

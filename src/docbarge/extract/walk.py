@@ -17,7 +17,7 @@ THREADS = 32
 _STATS_PER_TASK = 32
 
 
-class Found(NamedTuple):
+class FoundFile(NamedTuple):
     relative: str
     size: int
     modified: int  # microseconds, since nanoseconds overflow SQLite's integers for the years 1601 and 2263
@@ -25,14 +25,14 @@ class Found(NamedTuple):
 
 
 @dataclass
-class Listing:
+class FolderListing:
     """What one task found."""
 
-    files: list[Found] = field(default_factory=list)
+    files: list[FoundFile] = field(default_factory=list)
     left_out: list[LeftOut] = field(default_factory=list)
     unreadable: dict[str, str] = field(default_factory=dict)
     links: list[str] = field(default_factory=list)
-    more: list[Callable[[], "Listing"]] = field(default_factory=list)
+    more: list[Callable[[], "FolderListing"]] = field(default_factory=list)
 
 
 class Walk:
@@ -48,7 +48,7 @@ class Walk:
         self._covered = {archive}
         self._links: list[str] = []
 
-    def __iter__(self) -> Iterator[Found]:
+    def __iter__(self) -> Iterator[FoundFile]:
         pool = ThreadPoolExecutor(self._threads)
         try:
             yield from self._run(pool, partial(self._list, "", self._archive))
@@ -60,9 +60,9 @@ class Walk:
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
 
-    def _run(self, pool: ThreadPoolExecutor, first: Callable[[], Listing]) -> Iterator[Found]:
+    def _run(self, pool: ThreadPoolExecutor, first: Callable[[], FolderListing]) -> Iterator[FoundFile]:
         waiting = [first]
-        running: deque[Future[Listing]] = deque()
+        running: deque[Future[FolderListing]] = deque()
         while waiting or running:
             while waiting and len(running) < self._threads * 4:
                 running.append(pool.submit(waiting.pop()))
@@ -73,15 +73,15 @@ class Walk:
             self._links += found.links
             yield from found.files
 
-    def _list(self, folder: str, real: str) -> Listing:
-        found = Listing()
+    def _list(self, folder: str, real: str) -> FolderListing:
+        found = FolderListing()
         try:
             with os.scandir(real) as listing:
                 entries = [(e.name, e.path, e.is_symlink(), e.is_dir(follow_symlinks=False)) for e in listing]
         except OSError as error:
             if folder and has_vanished(real, error):
-                return Listing(left_out=[LeftOut.VANISHED])
-            return Listing(unreadable={folder: reason_of(error)})
+                return FolderListing(left_out=[LeftOut.VANISHED])
+            return FolderListing(unreadable={folder: reason_of(error)})
         files = []
         for name, path, is_link, is_folder in entries:
             relative = f"{folder}/{name}" if folder else name
@@ -101,8 +101,8 @@ class Walk:
             found.more.append(partial(self._stat, files[start : start + _STATS_PER_TASK]))
         return found
 
-    def _stat(self, files: list[tuple[str, str]]) -> Listing:
-        found = Listing()
+    def _stat(self, files: list[tuple[str, str]]) -> FolderListing:
+        found = FolderListing()
         for relative, path in files:
             try:
                 info = _lstat(path)
@@ -113,27 +113,29 @@ class Walk:
                     found.unreadable[relative] = reason_of(error)
                 continue
             if stat.S_ISREG(info.st_mode):
-                found.files.append(Found(relative, info.st_size, info.st_mtime_ns // 1000, info.st_ctime_ns))
+                found.files.append(
+                    FoundFile(relative, info.st_size, info.st_mtime_ns // 1000, info.st_ctime_ns)
+                )
             else:
                 found.left_out.append(LeftOut.SPECIAL)
         return found
 
-    def _follow(self, link: str) -> Listing:
+    def _follow(self, link: str) -> FolderListing:
         real = os.path.realpath(os.path.join(self._archive, link))
         if _lies_in(real, self._covered):
-            return Listing(left_out=[LeftOut.LINK])
+            return FolderListing(left_out=[LeftOut.LINK])
         if _lies_in(real, self._own):
-            return Listing(left_out=[LeftOut.OWN])
+            return FolderListing(left_out=[LeftOut.OWN])
         try:
             is_folder = stat.S_ISDIR(os.stat(real).st_mode)
         except OSError as error:
             if error.errno in (errno.ELOOP, errno.ENOTDIR) or has_vanished(real, error):
-                return Listing(left_out=[LeftOut.LINK])
+                return FolderListing(left_out=[LeftOut.LINK])
             if reason := self._rules.leave_out(link, is_folder=True):
-                return Listing(left_out=[reason])
-            return Listing(unreadable={link: reason_of(error)})
+                return FolderListing(left_out=[reason])
+            return FolderListing(unreadable={link: reason_of(error)})
         if reason := self._rules.leave_out(link, is_folder=is_folder):
-            return Listing(left_out=[reason])
+            return FolderListing(left_out=[reason])
         self._covered.add(real)
         return self._list(link, real) if is_folder else self._stat([(link, real)])
 

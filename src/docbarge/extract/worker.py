@@ -12,10 +12,10 @@ import time
 from contextlib import suppress
 from multiprocessing.connection import Connection
 
-from docbarge.extract.board import BROKEN, Board
+from docbarge.extract.board import BROKEN, WorkerStatus
+from docbarge.extract.cache import ReadingCache
 from docbarge.extract.known import KnownReadings
-from docbarge.extract.task import Entry
-from docbarge.extract.twins import Twins
+from docbarge.extract.task import RecordEntry
 from docbarge.extract.unpack import read_file
 
 _MESSAGE_BYTES = 256 << 10
@@ -25,10 +25,10 @@ _MESSAGE_SECONDS = 0.2
 class _Outbox:
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
-        self._entries: list[Entry | bool] = []
+        self._entries: list[RecordEntry | bool] = []
         self._bytes, self._sent = 0, time.monotonic()
 
-    def add(self, entry: Entry) -> None:
+    def add(self, entry: RecordEntry) -> None:
         if self._bytes > _MESSAGE_BYTES:
             self.send()
         self._entries.append(entry)
@@ -44,14 +44,14 @@ class _Outbox:
         self._entries, self._bytes, self._sent = [], 0, time.monotonic()
 
 
-def serve(connection: Connection, board: Board) -> None:
-    outbox, twins = _Outbox(connection), Twins()
+def serve(connection: Connection, board: WorkerStatus) -> None:
+    outbox, cache = _Outbox(connection), ReadingCache()
     with suppress(EOFError, ConnectionError):
         known = KnownReadings(*connection.recv())
         while batch := connection.recv():
             for task in batch:
                 board.begin_task()
-                is_reused = read_file(task, outbox.add, board, twins, known)
+                is_reused = read_file(task, outbox.add, board, cache, known)
                 outbox.end_task(is_reused=is_reused, is_last=task is batch[-1])
 
 
@@ -68,7 +68,7 @@ def _exit_with_parent(scratch: str) -> None:
 if __name__ == "__main__":
     threading.Thread(target=_exit_with_parent, args=[sys.argv[3]], daemon=True).start()
     try:
-        serve(Connection(int(sys.argv[1])), Board(int(sys.argv[2])))
+        serve(Connection(int(sys.argv[1])), WorkerStatus(int(sys.argv[2])))
     except ImportError as error:
         sys.stderr.write(f"{error}\n")
         sys.exit(BROKEN)

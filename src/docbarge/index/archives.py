@@ -4,11 +4,11 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from docbarge.elastic.indices import Index, Listed
+from docbarge.elastic.indices import Index, IndexedArchive
 from docbarge.errors import UsageError
 from docbarge.parts.folder import Marker
 from docbarge.parts.options import changed_options, spell_options
-from docbarge.records import read_exactly, spell_exactly
+from docbarge.records import decode_path, encode_path
 from docbarge.storage.paths import is_same_folder
 
 NARROWING = ("include", "exclude")
@@ -17,7 +17,7 @@ WIDENING = ("hidden", "follow_links", "passwords")
 
 
 @dataclass(frozen=True)
-class Lifts:
+class LiftedRestrictions:
     """The restrictions that the user has lifted for this index. No run widens an index by itself."""
 
     options: Collection[str] = ()  # that were given in this run; `exclude` only if it was given as ''
@@ -27,21 +27,21 @@ class Lifts:
 
 
 @dataclass(frozen=True)
-class Claim:
+class IncomingArchive:
     root: str
     place: str
     settings: Mapping[str, Any]  # those that the record folder remembers
     folder: str  # where the files are, which is not the root under a path prefix
 
     @classmethod
-    def of(cls, marker: Marker, place: str) -> "Claim":
+    def of(cls, marker: Marker, place: str) -> "IncomingArchive":
         return cls(marker.root, place, marker.settings, marker.archives[-1])
 
     @property
     def patterns(self) -> dict[str, list[str]]:
         return {option: list(self.settings[option]) for option in NARROWING if self.settings.get(option)}
 
-    def listed(self, index: Index) -> Listed:
+    def listed(self, index: Index) -> IndexedArchive:
         """Its entry in the index's list, with the latest change to its options."""
         earlier = next((archive for archive in index.archives if archive.root == self.root), None)
         changes = []
@@ -49,15 +49,15 @@ class Claim:
             changes = changed_options(earlier.patterns, self.patterns)
         elif earlier:
             changes = changed_options(earlier.options or {}, self.settings) or earlier.changes
-        return Listed(self.root, spell_exactly(self.place), self.patterns, dict(self.settings), changes)
+        return IndexedArchive(self.root, encode_path(self.place), self.patterns, dict(self.settings), changes)
 
-    def is_listed_as(self, archive: Listed) -> bool:
-        return (archive.root, archive.records) == (self.root, spell_exactly(self.place))
+    def is_listed_as(self, archive: IndexedArchive) -> bool:
+        return (archive.root, archive.records) == (self.root, encode_path(self.place))
 
     def roots(self, index: Index) -> list[str]:
         return sorted({self.root, *(archive.root for archive in self.covered(index))})
 
-    def covered(self, index: Index | None) -> list[Listed]:
+    def covered(self, index: Index | None) -> list[IndexedArchive]:
         """The listed archives that this one answers for: itself and those inside it. Raises if it may not."""
         listed = index.archives if index else []
         is_new = self.root not in {archive.root for archive in listed}
@@ -79,7 +79,7 @@ class Claim:
                 )
         return [archive for archive in listed if inside(archive.root, self.root)]
 
-    def check(self, index: Index | None, lifts: Lifts = Lifts()) -> None:
+    def check(self, index: Index | None, lifts: LiftedRestrictions = LiftedRestrictions()) -> None:
         """Raise if this load would send what an earlier one kept out of the index."""
         for archive in self.covered(index):
             if not (lost := self._lost(archive, lifts)):
@@ -96,7 +96,7 @@ class Claim:
                 "index, as with --drop-exclude; or `docbarge forget` that archive first."
             )
 
-    def admitted(self, index: Index) -> list[Listed]:
+    def admitted(self, index: Index) -> list[IndexedArchive]:
         """The index's list once `check` has passed: with this archive, and without what was lifted."""
         covered, archives = self.covered(index), []
         for archive in index.archives:
@@ -113,12 +113,12 @@ class Claim:
             archives.append(archive)
         return archives if self.root in {one.root for one in archives} else [*archives, self.listed(index)]
 
-    def taken_over(self, index: Index) -> list[Listed]:
+    def taken_over(self, index: Index) -> list[IndexedArchive]:
         """The index's list once this archive answers for every document under its root."""
         others = [archive for archive in index.archives if not inside(archive.root, self.root)]
         return sorted([*others, self.listed(index)], key=lambda archive: archive.root)
 
-    def _lost(self, archive: Listed, lifts: Lifts) -> list[str]:
+    def _lost(self, archive: IndexedArchive, lifts: LiftedRestrictions) -> list[str]:
         """The listed archive's restrictions that this load lacks, and that were not lifted."""
         if self.is_listed_as(archive) and lifts.is_only_index:
             return []
@@ -134,7 +134,9 @@ class Claim:
                 lost += [f"without {option}" for option in spell_options({name: self.settings.get(name)})]
         return lost
 
-    def _kept(self, archive: Listed, option: str, lifts: Lifts = Lifts()) -> list[str]:
+    def _kept(
+        self, archive: IndexedArchive, option: str, lifts: LiftedRestrictions = LiftedRestrictions()
+    ) -> list[str]:
         """Those of the listed archive's patterns that this load obeys too, or that `lifts` lets go."""
         theirs, ours = archive.patterns.get(option, []), self.settings.get(option) or []
         moved = [self._moved(archive, pattern) for pattern in theirs]
@@ -156,19 +158,19 @@ class Claim:
             if here in ours or here.startswith("!") or here.lower() in lifted
         ]
 
-    def _moved(self, archive: Listed, pattern: str) -> str:
+    def _moved(self, archive: IndexedArchive, pattern: str) -> str:
         """A pattern with a slash before its end starts from its archive's own folder."""
-        below = read_exactly(archive.root).removeprefix(read_exactly(self.root).rstrip("/")).rstrip("/")
+        below = decode_path(archive.root).removeprefix(decode_path(self.root).rstrip("/")).rstrip("/")
         if pattern.startswith("!"):
             return "!" + self._moved(archive, pattern[1:])
         return f"{below}/{pattern.lstrip('/')}" if below and "/" in pattern.rstrip("/") else pattern
 
 
 def inside(inner: str, outer: str) -> bool:
-    return f"{read_exactly(inner)}/".startswith(f"{read_exactly(outer).rstrip('/')}/")
+    return f"{decode_path(inner)}/".startswith(f"{decode_path(outer).rstrip('/')}/")
 
 
 def _overlaps_in_another_case(one: str, other: str) -> bool:
-    pairs = zip(read_exactly(one).split("/"), read_exactly(other).split("/"), strict=False)
+    pairs = zip(decode_path(one).split("/"), decode_path(other).split("/"), strict=False)
     ours, theirs = ("/".join(names) for names in zip(*pairs, strict=True))
     return ours != theirs and is_same_folder(ours, theirs)

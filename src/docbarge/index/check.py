@@ -3,45 +3,47 @@
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 
-from docbarge.differences import Difference, Kind, Needs
+from docbarge.differences import Difference, DifferenceKind, Needs
 from docbarge.elastic.faults import Denied
 from docbarge.elastic.indices import Index, refresh
 from docbarge.elastic.server import Server
 from docbarge.elastic.sources import fetch_sources
-from docbarge.index.inputs import Input
-from docbarge.index.ledger import Ledger
+from docbarge.index.diff import IndexDiff
+from docbarge.index.inputs import RecordInput
 from docbarge.parts.deletions import DeletionLimit
 from docbarge.report import Reporter
 
 
 @contextmanager
-def compared(server: Server, index: Index | None, given: Input, reporter: Reporter) -> Iterator[Ledger]:
+def compared(
+    server: Server, index: Index | None, given: RecordInput, reporter: Reporter
+) -> Iterator[IndexDiff]:
     """With no index, every record is needed."""
-    with closing(Ledger(given)) as ledger:
+    with closing(IndexDiff(given)) as diff:
         with reporter.step("Reading records", "bytes", given.size) as progress:
-            ledger.load(lambda place, why: reporter.problem(f"refused {place}: {why}"), progress.advance)
-        ledger.drop_repeats(lambda *_: None)
+            diff.load(lambda place, why: reporter.problem(f"refused {place}: {why}"), progress.advance)
+        diff.drop_repeats(lambda *_: None)
         with reporter.step("Comparing the index with the records"):
             if index:
                 with suppress(Denied):  # someone who may only read sees what a search sees
                     refresh(server, index.name)
-            ledger.compare(server, index)
-        yield ledger
+            diff.compare(server, index)
+        yield diff
 
 
-def index_differences(server: Server, index: Index | None, ledger: Ledger) -> Iterator[Difference]:
-    for path, indexed, same_fingerprint in ledger.differing():
+def index_differences(server: Server, index: Index | None, diff: IndexDiff) -> Iterator[Difference]:
+    for path, indexed, same_fingerprint in diff.differing():
         if not indexed:
-            yield Difference(Kind.NOT_INDEXED, path, "the record has no document")
+            yield Difference(DifferenceKind.NOT_INDEXED, path, "the record has no document")
         elif same_fingerprint:
-            yield Difference(Kind.STALE, path, "the document's content is not the record's", Needs.DEEP)
+            yield Difference(
+                DifferenceKind.STALE, path, "the document's content is not the record's", Needs.DEEP
+            )
         else:
-            yield Difference(Kind.STALE, path, "the document was made from another record")
-    if index and ledger.input.claim:
-        held = not ledger.input.damage() and ledger.holds_back_orphans(index, DeletionLimit())
+            yield Difference(DifferenceKind.STALE, path, "the document was made from another record")
+    if index and diff.input.incoming:
+        held = not diff.input.damage() and diff.holds_back_orphans(index, DeletionLimit())
         needs = Needs.FORCE if held else None
-        for document_id, source in fetch_sources(
-            server, index.name, ledger.orphans(), ["path", "exact_path"]
-        ):
+        for document_id, source in fetch_sources(server, index.name, diff.orphans(), ["path", "exact_path"]):
             path = source.get("exact_path") or source.get("path") or f"document {document_id}"
-            yield Difference(Kind.ORPHANED, str(path), "the document has no record", needs)
+            yield Difference(DifferenceKind.ORPHANED, str(path), "the document has no record", needs)

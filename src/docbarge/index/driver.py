@@ -12,10 +12,10 @@ from docbarge.elastic.indices import ensure_index, refresh, require_index
 from docbarge.elastic.server import Server
 from docbarge.elastic.sources import fetch_sources
 from docbarge.errors import DocbargeError, UsageError
-from docbarge.index.archives import Claim
-from docbarge.index.engine import Engine, LocalEngine, Work
-from docbarge.index.inputs import Input
-from docbarge.index.ledger import Ledger
+from docbarge.index.archives import IncomingArchive
+from docbarge.index.diff import IndexDiff
+from docbarge.index.engine import Engine, LocalEngine, SendRequest
+from docbarge.index.inputs import RecordInput
 from docbarge.index.local import delete_documents, send_lines
 from docbarge.index.summary import MAX_NAMED, IndexSummary, Refused
 from docbarge.parts.deletions import DeletionLimit
@@ -23,40 +23,42 @@ from docbarge.report import Reporter
 from docbarge.text import escaped
 
 
-def prepare(server: Server, to: Destination, claim: Claim | None, text_bytes: int) -> None:
+def prepare_index(
+    server: Server, destination: Destination, incoming: IncomingArchive | None, text_bytes: int
+) -> None:
     """Make the index if need be, and list the archive before any of its documents arrive."""
-    index = ensure_index(server, to.index, to.layout, text_bytes)
-    if claim:
-        claim.check(index)
-        update_archives(server, index.name, claim.admitted)
+    index = ensure_index(server, destination.index, destination.layout, text_bytes)
+    if incoming:
+        incoming.check(index)
+        update_archives(server, index.name, incoming.admitted)
 
 
-def drive(
+def sync_index(
     server: Server,
-    given: Input,
-    to: Destination,
+    given: RecordInput,
+    destination: Destination,
     deletions: DeletionLimit,
     reporter: Reporter,
     engine: Engine = LocalEngine(),
 ) -> IndexSummary:
     began = time.monotonic()
-    with closing(Ledger(given)) as ledger:
-        run = _Run(server, ledger, to, reporter)
+    with closing(IndexDiff(given)) as diff:
+        run = _Run(server, diff, destination, reporter)
         run.read_input()
-        prepare(server, to, given.claim, given.size)
+        prepare_index(server, destination, given.incoming, given.size)
         run.send(engine)
-        if given.claim:
-            run.delete_orphans(given.claim, deletions)
+        if given.incoming:
+            run.delete_orphans(given.incoming, deletions)
             run.clean_unfinished_rebuild()
     run.summary.seconds = round(time.monotonic() - began, 2)
     return run.summary
 
 
 class _Run:
-    def __init__(self, server: Server, ledger: Ledger, to: Destination, reporter: Reporter) -> None:
-        self._server, self._ledger, self._to, self._reporter = server, ledger, to, reporter
-        self._input = ledger.input
-        self.summary = IndexSummary(server.target.address, to.index, escaped(self._input.place))
+    def __init__(self, server: Server, diff: IndexDiff, destination: Destination, reporter: Reporter) -> None:
+        self._server, self._diff, self._destination, self._reporter = server, diff, destination, reporter
+        self._input = diff.input
+        self.summary = IndexSummary(server.target.address, destination.index, escaped(self._input.place))
 
     def read_input(self) -> None:
         summary = self.summary
@@ -64,25 +66,25 @@ class _Run:
         for damage in summary.damage:
             self._reporter.problem(f"the record folder is damaged: {damage}")
         with self._reporter.step("Reading records", "bytes", self._input.size) as progress:
-            self._ledger.load(lambda place, why: self._refuse(Refused(place, "", why)), progress.advance)
-        summary.repeated = self._ledger.drop_repeats(
+            self._diff.load(lambda place, why: self._refuse(Refused(place, "", why)), progress.advance)
+        summary.repeated = self._diff.drop_repeats(
             lambda path, loser, winner: self._reporter.problem(
                 f"repeated {loser} ({path}): its id is also on {winner}, which wins"
             )
         )
-        summary.records = self._ledger.count() + summary.refused + summary.repeated
-        if not summary.records and not self._input.claim:
+        summary.records = self._diff.count() + summary.refused + summary.repeated
+        if not summary.records and not self._input.incoming:
             raise UsageError(f"{self._input.place} holds no records. Whatever wrote it may have failed.")
 
     def send(self, engine: Engine) -> None:
         summary = self.summary
         needed = self._compare()
-        summary.unchanged = self._ledger.count() - needed
+        summary.unchanged = self._diff.count() - needed
         if not needed:
             return
         with self._reporter.step("Indexing", "documents", needed) as progress:
             summary.job = engine.send(
-                Work(self._server, self._to, self._ledger, needed, progress, self._reporter)
+                SendRequest(self._server, self._destination, self._diff, needed, progress, self._reporter)
             )
         left = self._compare()
         summary.sent = max(0, needed - left)
@@ -93,52 +95,58 @@ class _Run:
     def _send_stragglers(self, left: int) -> None:
         """Whatever the engine, this is where a refusal gets its name and its reason."""
         refusals: list[Refusal] = []
-        lines = self._ledger.needed_lines()
+        lines = self._diff.needed_lines()
         with self._reporter.step("Sending what is left"):
-            send_lines(self._server, self._to.index, lines, 1, lambda _, refused: refusals.extend(refused))
+            send_lines(
+                self._server, self._destination.index, lines, 1, lambda _, refused: refusals.extend(refused)
+            )
         for refusal in refusals:
-            self._refuse(Refused(*self._ledger.describe(refusal.id), refusal.reason))
+            self._refuse(Refused(*self._diff.describe(refusal.id), refusal.reason))
         if left > len(refusals):
             self._compare()
             refused = {refusal.id for refusal in refusals}
-            for missing in (needed for needed in self._ledger.needed() if needed not in refused):
+            for missing in (needed for needed in self._diff.needed() if needed not in refused):
                 self.summary.missing += 1
-                place, path = self._ledger.describe(missing)
+                place, path = self._diff.describe(missing)
                 self._reporter.problem(
                     f"missing {place} ({path}): it was sent, but the index holds otherwise"
                 )
         self.summary.stragglers = max(0, left - len(refusals) - self.summary.missing)
 
-    def delete_orphans(self, claim: Claim, deletions: DeletionLimit) -> None:
+    def delete_orphans(self, incoming: IncomingArchive, deletions: DeletionLimit) -> None:
         given, summary = self._input, self.summary
-        index = require_index(self._server, self._to.index)
-        if given.excludes and self._ledger.holds_back_orphans(index, deletions):
+        index = require_index(self._server, self._destination.index)
+        if given.excludes and self._diff.holds_back_orphans(index, deletions):
             self._delete_excluded(given.excludes)
-        orphans = sum(1 for _ in self._ledger.orphans())
-        if self._ledger.holds_back_orphans(index, deletions):
+        orphans = sum(1 for _ in self._diff.orphans())
+        if self._diff.holds_back_orphans(index, deletions):
             summary.held_back = orphans
             return
         if orphans:
             if given.folder and given.folder.published() != given.published:
                 raise DocbargeError(f"{given.place} changed while it was being indexed. Run again.")
             self._delete(orphans)
-        update_archives(self._server, index.name, claim.taken_over)
+        update_archives(self._server, index.name, incoming.taken_over)
 
     def clean_unfinished_rebuild(self) -> None:
         """What has left the records must not live on in an index that a rebuild has left behind."""
-        for alias, index in generations.unfinished(self._server, self._to.index).items():
+        for alias, index in generations.unfinished(self._server, self._destination.index).items():
             refresh(self._server, alias)
-            self._ledger.compare(self._server, index)
+            self._diff.compare(self._server, index)
             with self._reporter.step(f"Deleting from {alias}", "documents") as progress:
-                delete_documents(self._server, alias, self._ledger.outdated(), self._to.max_writers, progress)
+                delete_documents(
+                    self._server, alias, self._diff.outdated(), self._destination.max_writers, progress
+                )
 
     def _delete_excluded(self, excludes: Callable[[str], bool]) -> None:
         """These go even when other deletions are held back."""
-        sources = fetch_sources(self._server, self._to.index, self._ledger.orphans(), ["path", "exact_path"])
+        sources = fetch_sources(
+            self._server, self._destination.index, self._diff.orphans(), ["path", "exact_path"]
+        )
         ids = (key for key, one in sources if excludes(one.get("exact_path") or one.get("path", "")))
         with self._reporter.step("Deleting", "documents") as progress:
             self.summary.deleted += delete_documents(
-                self._server, self._to.index, ids, self._to.max_writers, progress
+                self._server, self._destination.index, ids, self._destination.max_writers, progress
             )
         self._compare()
 
@@ -152,15 +160,17 @@ class _Run:
                 for refusal in refused:
                     self._reporter.problem(f"cannot delete document {refusal.id}: {refusal.reason}")
 
-            with bulk_writer(self._server, self._to.index, self._to.max_writers, count) as writer:
-                for orphan in self._ledger.orphans():
+            with bulk_writer(
+                self._server, self._destination.index, self._destination.max_writers, count
+            ) as writer:
+                for orphan in self._diff.orphans():
                     writer.add(Action.delete(orphan))
-        refresh(self._server, self._to.index)
+        refresh(self._server, self._destination.index)
 
     def _compare(self) -> int:
         with self._reporter.step("Comparing the index with the records"):
-            refresh(self._server, self._to.index)
-            return self._ledger.compare(self._server, require_index(self._server, self._to.index))
+            refresh(self._server, self._destination.index)
+            return self._diff.compare(self._server, require_index(self._server, self._destination.index))
 
     def _refuse(self, refused: Refused) -> None:
         self.summary.refused += 1

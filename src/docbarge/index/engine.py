@@ -5,16 +5,16 @@ from typing import Protocol
 
 from docbarge.elastic.destination import Destination
 from docbarge.elastic.server import Server
-from docbarge.index.ledger import Ledger
+from docbarge.index.diff import IndexDiff
 from docbarge.index.local import send_lines
 from docbarge.report import JobReport, Progress, Reporter
 
 
 @dataclass(frozen=True)
-class Work:
+class SendRequest:
     server: Server
-    to: Destination
-    ledger: Ledger
+    destination: Destination
+    diff: IndexDiff
     needed: int
     progress: Progress
     reporter: Reporter
@@ -24,7 +24,7 @@ class Engine(Protocol):
     def check(self, server: Server, index: str) -> None:
         """Raise if the engine could not run. Nothing has been written yet."""
 
-    def send(self, work: Work) -> JobReport | None:
+    def send(self, work: SendRequest) -> JobReport | None:
         """Send the ledger's needed lines. The driver finds out for itself what arrived."""
 
 
@@ -33,11 +33,11 @@ class LocalEngine:
     def check(self, server: Server, index: str) -> None:
         """The first bulk tells just as soon."""
 
-    def send(self, work: Work) -> None:
+    def send(self, work: SendRequest) -> None:
         send_lines(
             work.server,
-            work.to.index,
-            work.ledger.needed_lines(),
-            work.to.max_writers,
+            work.destination.index,
+            work.diff.needed_lines(),
+            work.destination.max_writers,
             lambda taken, refused: work.progress.advance(taken + len(refused), failures=len(refused)),
         )

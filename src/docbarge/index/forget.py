@@ -7,12 +7,12 @@ from itertools import chain
 from docbarge.elastic import generations
 from docbarge.elastic.archive_list import update_archives
 from docbarge.elastic.destination import Destination
-from docbarge.elastic.indices import Listed, own_index, refresh, require_index
+from docbarge.elastic.indices import IndexedArchive, own_index, refresh, require_index
 from docbarge.elastic.server import Server
 from docbarge.errors import UsageError
 from docbarge.index.local import delete_documents
 from docbarge.index.lookup import under_roots
-from docbarge.records import spell_exactly
+from docbarge.records import encode_path
 from docbarge.report import SILENT, Reporter
 from docbarge.storage.paths import as_listed
 from docbarge.storage.places import is_in_hdfs, open_store
@@ -45,13 +45,13 @@ def forget(
     return Forgotten(name, listed.root, listed.records, deleted)
 
 
-def _find(archives: list[Listed], typed: str, index: str) -> Listed:
+def _find(archives: list[IndexedArchive], typed: str, index: str) -> IndexedArchive:
     path = os.path.expanduser(typed)
     roots = {archive.root: archive for archive in archives}
     for root in (
         typed,
-        spell_exactly(os.path.abspath(path)),
-        spell_exactly(as_listed(os.path.realpath(path))),
+        encode_path(os.path.abspath(path)),
+        encode_path(as_listed(os.path.realpath(path))),
     ):
         if typed and root in roots:
             return roots[root]

@@ -9,9 +9,9 @@ from itertools import islice
 from pathlib import Path
 from typing import IO
 
-from docbarge.differences import Difference, Kind, Needs
+from docbarge.differences import Difference, DifferenceKind, Needs
 from docbarge.errors import DocbargeError, UsageError
-from docbarge.index.archives import Claim
+from docbarge.index.archives import IncomingArchive
 from docbarge.parts.folder import SUCCESS, Part, Published, RecordFolder
 from docbarge.records import tidy
 from docbarge.storage.lines import read_lines
@@ -47,11 +47,11 @@ class RecordFile:
 
 
 @dataclass(frozen=True)
-class Input:
+class RecordInput:
     place: str
     files: list[RecordFile]
     folder: RecordFolder | None = None
-    claim: Claim | None = None  # only a record folder has one, and only then is anything deleted
+    incoming: IncomingArchive | None = None  # only a record folder has one, and only then is anything deleted
     published: Published | None = None
     deep: bool = False  # judge documents by their content, not by their fingerprints
     excludes: Callable[[str], bool] | None = None  # tells by a document's exact path, if anything is excluded
@@ -66,19 +66,23 @@ class Input:
             return []
         locate, present = self.folder.store.locate, {file.name for file in self.files}
         if self.published is None:
-            return [Difference(Kind.DAMAGED, locate(SUCCESS), "is missing: a run has not finished")]
+            return [Difference(DifferenceKind.DAMAGED, locate(SUCCESS), "is missing: a run has not finished")]
         sizes = self.published.parts
         found = [
-            Difference(Kind.DAMAGED, locate(name), "is missing") for name in sizes if name not in present
+            Difference(DifferenceKind.DAMAGED, locate(name), "is missing")
+            for name in sizes
+            if name not in present
         ]
         for file in self.files:
             if file.name not in sizes:
                 found.append(
-                    Difference(Kind.DAMAGED, file.label, "is not docbarge's: move it out of the folder")
+                    Difference(
+                        DifferenceKind.DAMAGED, file.label, "is not docbarge's: move it out of the folder"
+                    )
                 )
             elif file.part is None:
                 needs = Needs.DEEP if sizes[file.name] == file.size else None
-                found.append(Difference(Kind.DAMAGED, file.label, "has changed", needs))
+                found.append(Difference(DifferenceKind.DAMAGED, file.label, "has changed", needs))
         return found
 
     def damage(self) -> list[str]:
@@ -86,7 +90,7 @@ class Input:
 
 
 @contextmanager
-def open_input(place: Place | IO[bytes], *, deep: bool = False) -> Iterator[Input]:
+def open_input(place: Place | IO[bytes], *, deep: bool = False) -> Iterator[RecordInput]:
     if not isinstance(place, str | Path | Store):
         with _spooled(place, "standard input") as spooled:
             yield replace(spooled, deep=deep)
@@ -101,10 +105,10 @@ def open_input(place: Place | IO[bytes], *, deep: bool = False) -> Iterator[Inpu
     elif entry.is_folder:
         yield folder_input(RecordFolder(store), deep=deep)
     else:
-        yield Input(store.place, [RecordFile(store, "", entry.size, store.place)], deep=deep)
+        yield RecordInput(store.place, [RecordFile(store, "", entry.size, store.place)], deep=deep)
 
 
-def folder_input(folder: RecordFolder, *, finished: bool = True, deep: bool = False) -> Input:
+def folder_input(folder: RecordFolder, *, finished: bool = True, deep: bool = False) -> RecordInput:
     """With `finished` off, a folder that has no `_SUCCESS` counts as damaged, and is not refused."""
     store, marker = folder.store, folder.marker()
     parts = (folder.finished_parts() if finished else folder.parts()) if marker else []
@@ -122,16 +126,18 @@ def folder_input(folder: RecordFolder, *, finished: bool = True, deep: bool = Fa
             )
         files.append(RecordFile(store, name, entry.size, store.locate(name), whole.get(name)))
     if marker:
-        return Input(store.place, files, folder, Claim.of(marker, store.place), published, deep)
+        return RecordInput(
+            store.place, files, folder, IncomingArchive.of(marker, store.place), published, deep
+        )
     if not files:
         raise UsageError(f"{store.place} holds no record files. Make them with `docbarge extract`.")
-    return Input(store.place, files, deep=deep)
+    return RecordInput(store.place, files, deep=deep)
 
 
 @contextmanager
-def _spooled(stream: IO[bytes], label: str) -> Iterator[Input]:
+def _spooled(stream: IO[bytes], label: str) -> Iterator[RecordInput]:
     """The driver reads its input more than once."""
     with tempfile.NamedTemporaryFile(prefix="docbarge-", suffix=".tsv") as spool:
         shutil.copyfileobj(stream, spool, 1 << 20)
         spool.flush()
-        yield Input(label, [RecordFile(LocalStore(Path(spool.name)), "", spool.tell(), label)])
+        yield RecordInput(label, [RecordFile(LocalStore(Path(spool.name)), "", spool.tell(), label)])

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from docbarge.documents import to_document
-from docbarge.elastic.bulk import Action, Listener, Refusal, bulk_writer
+from docbarge.elastic.bulk import Action, BulkListener, Refusal, bulk_writer
 from docbarge.elastic.indices import refresh
 from docbarge.elastic.server import Server
 from docbarge.errors import DocbargeError
@@ -12,7 +12,7 @@ from docbarge.report import Progress
 
 
 def send_lines(
-    server: Server, index: str, lines: Iterable[tuple[str, bytes]], writers: int, listener: Listener
+    server: Server, index: str, lines: Iterable[tuple[str, bytes]], writers: int, listener: BulkListener
 ) -> None:
     """Send tidy lines, each given with its id."""
     with bulk_writer(server, index, writers, listener) as writer:

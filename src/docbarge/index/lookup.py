@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from docbarge.elastic.scan import PAGE, Hit, query_index, scan
+from docbarge.elastic.scan import PAGE, RawHit, query_index, scan
 from docbarge.elastic.server import Server
 
 _FINGERPRINTS = {"_source": False, "docvalue_fields": ["fingerprint"]}
@@ -21,5 +21,5 @@ def of_ids(server: Server, index: str, ids: list[str]) -> dict[str, str]:
     return _by_id(reply.get("hits", {}).get("hits", []))
 
 
-def _by_id(hits: list[Hit]) -> dict[str, str]:
+def _by_id(hits: list[RawHit]) -> dict[str, str]:
     return {hit["_id"]: hit.get("fields", {}).get("fingerprint", [""])[0] for hit in hits}

@@ -10,60 +10,62 @@ from docbarge.elastic import generations
 from docbarge.elastic.archive_list import update_archives
 from docbarge.elastic.bulk import Action, Refusal, bulk_writer
 from docbarge.elastic.destination import Destination
-from docbarge.elastic.indices import Index, Listed, refresh, require_index
+from docbarge.elastic.indices import Index, IndexedArchive, refresh, require_index
 from docbarge.elastic.scan import count, scan, write_count
-from docbarge.elastic.schema import Layout
+from docbarge.elastic.schema import IndexLayout
 from docbarge.elastic.server import Server
 from docbarge.elastic.sources import fetch_sources
 from docbarge.errors import DocbargeError
 from docbarge.index.archives import inside
-from docbarge.index.inputs import Input, open_input
+from docbarge.index.inputs import RecordInput, open_input
 from docbarge.index.summary import IndexSummary, Rebuilt
 from docbarge.parts.scratch import scratch_database
-from docbarge.records import read_exactly
+from docbarge.records import decode_path
 from docbarge.report import Reporter
 
 
 def rebuild(
     server: Server,
     old: Index,
-    given: Input,
-    to: Destination,
-    load: Callable[[Input, Destination], IndexSummary],
+    given: RecordInput,
+    destination: Destination,
+    load: Callable[[RecordInput, Destination], IndexSummary],
     reporter: Reporter,
     *,
     force: bool,
 ) -> IndexSummary:
     """Each archive comes from its records. What has no usable records is copied from the old index."""
-    filling = replace(to, index=generations.FILLING.format(to.index), layout=Layout())
+    filling = replace(destination, index=generations.FILLING.format(destination.index), layout=IndexLayout())
     before = _writes(server, old), old.archives
     with ExitStack() as opened:
         others = _other_inputs(old, given, opened, reporter)
         inputs = [*others, given]
-        roots = [one.claim.root for one in inputs if one.claim and _stands_alone(one, old)]
-        layout = generations.next_layout(old, to.layout, sum(one.size for one in inputs))
-        resumed = generations.begin_next(server, to.index, old, layout)
+        roots = [one.incoming.root for one in inputs if one.incoming and _stands_alone(one, old)]
+        layout = generations.next_layout(old, destination.layout, sum(one.size for one in inputs))
+        resumed = generations.begin_next(server, destination.index, old, layout)
         copied = _copy(server, old, filling, roots, reporter)
         if copied is None and resumed:  # it holds documents that the old index has since lost
-            generations.begin_next(server, to.index, old, layout, anew=True)
+            generations.begin_next(server, destination.index, old, layout, anew=True)
             copied = _copy(server, old, filling, roots, reporter)
         if copied is None:
-            raise _failed(to, "the documents that have no records could not all be copied")
+            raise _failed(destination, "the documents that have no records could not all be copied")
         update_archives(server, filling.index, lambda _: old.archives)
         summaries = [load(one, filling) for one in inputs]
     for summary in summaries:
         if summary.missing or summary.damage:
-            raise _failed(to, f"the new index lacks records of {summary.place}")
+            raise _failed(destination, f"the new index lacks records of {summary.place}")
         if summary.refused and not force:
-            raise _failed(to, f"records of {summary.place} were refused. To go on without them, add --force")
-    now = require_index(server, to.index)
+            raise _failed(
+                destination, f"records of {summary.place} were refused. To go on without them, add --force"
+            )
+    now = require_index(server, destination.index)
     if now.name != old.name or (_writes(server, old), now.archives) != before:
-        raise _failed(to, "another run wrote to it meanwhile")
+        raise _failed(destination, "another run wrote to it meanwhile")
     new = require_index(server, filling.index)
     with reporter.step("Swapping the indices"):
-        generations.swap(server, to.index, now)
+        generations.swap(server, destination.index, now)
     rebuilt = Rebuilt(new.name, sum(summary.records for summary in summaries[:-1]), copied)
-    return replace(summaries[-1], index=to.index, rebuilt=rebuilt)
+    return replace(summaries[-1], index=destination.index, rebuilt=rebuilt)
 
 
 def _writes(server: Server, index: Index) -> tuple[int, float]:
@@ -71,37 +73,40 @@ def _writes(server: Server, index: Index) -> tuple[int, float]:
     return write_count(server, index.name)
 
 
-def _failed(to: Destination, why: str) -> DocbargeError:
+def _failed(destination: Destination, why: str) -> DocbargeError:
     return DocbargeError(
-        f"the index {to.index} was not replaced: {why}. It still serves, and the same command goes on."
+        f"the index {destination.index} was not replaced: {why}. "
+        "It still serves, and the same command goes on."
     )
 
 
-def _other_inputs(old: Index, given: Input, opened: ExitStack, reporter: Reporter) -> list[Input]:
+def _other_inputs(old: Index, given: RecordInput, opened: ExitStack, reporter: Reporter) -> list[RecordInput]:
     found = []
     for archive in old.archives:
-        if given.claim and inside(archive.root, given.claim.root):
+        if given.incoming and inside(archive.root, given.incoming.root):
             continue
         try:
-            other = opened.enter_context(open_input(read_exactly(archive.records)))
-            if not (other.claim and other.claim.root == archive.root and _stands_alone(other, old)):
+            other = opened.enter_context(open_input(decode_path(archive.records)))
+            if not (other.incoming and other.incoming.root == archive.root and _stands_alone(other, old)):
                 raise DocbargeError(f"{archive.records} is damaged, or is not its only record folder")
-            other.claim.check(old)
+            other.incoming.check(old)
             found.append(other)
         except (DocbargeError, OSError) as error:
             reporter.note(f"The documents of {archive.root} are copied from the old index: {error}")
     return found
 
 
-def _stands_alone(given: Input, old: Index) -> bool:
+def _stands_alone(given: RecordInput, old: Index) -> bool:
     """Whether these records, and no others, account for every document under their root."""
-    assert given.claim
-    root = given.claim.root
-    related: list[Listed] = [a for a in old.archives if inside(a.root, root) or inside(root, a.root)]
-    return not given.damage() and all(map(given.claim.is_listed_as, related))
+    assert given.incoming
+    root = given.incoming.root
+    related: list[IndexedArchive] = [a for a in old.archives if inside(a.root, root) or inside(root, a.root)]
+    return not given.damage() and all(map(given.incoming.is_listed_as, related))
 
 
-def _copy(server: Server, old: Index, to: Destination, but: list[str], reporter: Reporter) -> int | None:
+def _copy(
+    server: Server, old: Index, destination: Destination, but: list[str], reporter: Reporter
+) -> int | None:
     """Copy the documents under no such root. Gives their number, or None if the two indices then disagree."""
     query = {"bool": {"must_not": {"terms": {"root": but}}}}
 
@@ -114,7 +119,9 @@ def _copy(server: Server, old: Index, to: Destination, but: list[str], reporter:
         with (
             closing(scratch_database("CREATE TABLE ids (id PRIMARY KEY) WITHOUT ROWID")) as ids,
             reporter.step("Copying", "documents", total) as progress,
-            bulk_writer(server, to.index, to.max_writers, lambda _, some: refused.extend(some)) as writer,
+            bulk_writer(
+                server, destination.index, destination.max_writers, lambda _, some: refused.extend(some)
+            ) as writer,
         ):
             for hits in scan(server, old.name, {"query": query, "_source": False}):
                 ids.executemany("INSERT OR IGNORE INTO ids VALUES (?)", ([hit["_id"]] for hit in hits))
@@ -122,4 +129,4 @@ def _copy(server: Server, old: Index, to: Destination, but: list[str], reporter:
             for document_id, source in fetch_sources(server, old.name, shuffled):
                 writer.add(Action.put(Document(document_id, "", json.dumps(source).encode())))
                 progress.advance()
-    return total if not refused and present(to.index) == total else None
+    return total if not refused and present(destination.index) == total else None

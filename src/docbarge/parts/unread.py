@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from docbarge.errors import UsageError
 from docbarge.parts.folder import RecordFolder
-from docbarge.records import UNREAD, UnreadFile, shown
+from docbarge.records import UNREAD, UnreadFile, display_path
 from docbarge.storage.places import Place, open_store
 
 
@@ -15,4 +15,4 @@ def unread_records(place: Place) -> Iterator[UnreadFile]:
     for part in folder.finished_parts():
         for row in folder.rows(part):
             if row.status in UNREAD:
-                yield UnreadFile(shown(row.path), row.status, row.error)
+                yield UnreadFile(display_path(row.path), row.status, row.error)

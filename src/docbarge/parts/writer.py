@@ -106,7 +106,7 @@ class FolderWriter:
         # Numbers can come again after the last part is dropped. The random half keeps names unique.
         return Part(self.number, f"part-{self.number:06d}-{secrets.token_hex(4)}.tsv", size, folder)
 
-    def crumbs(self, but: Collection[Part]) -> list[Part]:
+    def small_parts(self, but: Collection[Part]) -> list[Part]:
         """The small parts, once there are enough of them to be worth merging."""
         small = [part for part in self.parts if part.size < PART_BYTES // 4 and part not in but]
         return small if len(small) > _MOST_SMALL_PARTS else []

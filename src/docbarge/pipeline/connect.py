@@ -3,14 +3,14 @@
 import os
 from typing import Any
 
-from docbarge.elastic.server import PATIENCE, Server
+from docbarge.elastic.server import RETRY_SECONDS, Server
 from docbarge.elastic.target import OTHER_VARIABLES, VARIABLES, Target
 from docbarge.errors import UsageError
 from docbarge.parts.folder import RecordFolder
 from docbarge.report import SILENT, Reporter
 from docbarge.sandbox import cluster
 
-_READERS_PATIENCE = 15
+_INTERACTIVE_RETRY_SECONDS = 15
 
 
 def connect(
@@ -18,11 +18,11 @@ def connect(
     reporter: Reporter = SILENT,
     *,
     records: RecordFolder | None = None,
-    patience: float = PATIENCE,
+    retry_seconds: float = RETRY_SECONDS,
 ) -> Server:
     """The server at `url` or DOCBARGE_ES_URL. With neither, the sandbox's node, started if need be."""
     if url := (url or os.environ.get("DOCBARGE_ES_URL", "")).strip():
-        return Server(Target.from_environment(url), reporter, patience)
+        return Server(Target.from_environment(url), reporter, retry_seconds)
     if records and (address := records.sent_to()):
         raise UsageError(
             f"no server is named, and the records in {records.store.place} were last sent to {address}. "
@@ -32,17 +32,19 @@ def connect(
     if cluster.running() is None:
         reporter.note("No server is named, so docbarge starts its sandbox. `docbarge cluster stop` stops it.")
     node = cluster.ensure(reporter=reporter)
-    return Server(Target(node.urls, node.user, node.password), reporter, patience)
+    return Server(Target(node.urls, node.user, node.password), reporter, retry_seconds)
 
 
 def connect_for_reading(url: str | None = None, reporter: Reporter = SILENT) -> Server:
     """As `connect`, for a person who waits for the answer: it gives up on a failing server sooner."""
-    return connect(url, reporter, patience=_READERS_PATIENCE)
+    return connect(url, reporter, retry_seconds=_INTERACTIVE_RETRY_SECONDS)
 
 
 def connect_to_other(url: str, reporter: Reporter = SILENT) -> Server:
     """A second cluster, to read. It gets the credentials in DOCBARGE_OTHER_ES_*, and never the first's."""
-    return _OtherServer(Target.from_environment(url, prefix=OTHER_VARIABLES), reporter, _READERS_PATIENCE)
+    return _OtherServer(
+        Target.from_environment(url, prefix=OTHER_VARIABLES), reporter, _INTERACTIVE_RETRY_SECONDS
+    )
 
 
 def cluster_address(server: Server) -> str:

@@ -5,11 +5,11 @@ import io
 import tempfile
 from collections.abc import Iterable, Iterator
 
-from docbarge.differences import Difference, Kind, Needs
+from docbarge.differences import Difference, DifferenceKind, Needs
 from docbarge.errors import UsageError
 from docbarge.parts.rows import Row
 from docbarge.parts.scratch import scratch_database
-from docbarge.records import Status, shown
+from docbarge.records import Status, display_path
 from docbarge.storage.store import Store
 from docbarge.text import escaped
 
@@ -46,14 +46,14 @@ class Findings:
 
     def counts(self) -> dict[str, int]:
         counts = dict(self._db.execute("SELECT kind, count(*) FROM differences GROUP BY kind"))
-        return {kind.value: counts[kind] for kind in Kind if kind in counts}
+        return {kind.value: counts[kind] for kind in DifferenceKind if kind in counts}
 
     def differences(self) -> Iterator[Difference]:
         """By kind and path, with paths as they are shown."""
-        for kind in Kind:
+        for kind in DifferenceKind:
             query = "SELECT path, detail, needs FROM differences WHERE kind = ? ORDER BY path"
             for path, detail, needs in self._db.execute(query, [kind.value]):
-                yield Difference(kind, shown(path), detail, needs and Needs(needs))
+                yield Difference(kind, display_path(path), detail, needs and Needs(needs))
 
     def write_report(self, store: Store) -> None:
         rows = self._db.execute(
@@ -66,7 +66,7 @@ class Findings:
         with tempfile.TemporaryFile() as spool, io.TextIOWrapper(spool, "utf-8-sig", newline="") as text:
             report = csv.writer(text, quoting=csv.QUOTE_ALL)
             report.writerow(_COLUMNS)
-            report.writerows([_cell(shown(path)), *map(_cell, rest)] for path, *rest in rows)
+            report.writerows([_cell(display_path(path)), *map(_cell, rest)] for path, *rest in rows)
             text.flush()
             store.write("", spool)
 

@@ -10,7 +10,7 @@ from docbarge.documents import to_document
 from docbarge.elastic.bulk import Action, BulkWriter, bulk_writer
 from docbarge.elastic.destination import Destination
 from docbarge.elastic.indices import in_url, own_index
-from docbarge.elastic.schema import Layout
+from docbarge.elastic.schema import IndexLayout
 from docbarge.elastic.server import Server
 from docbarge.errors import DocbargeError
 from docbarge.extract.archive import Archive, locate_archive, name_of
@@ -19,17 +19,17 @@ from docbarge.extract.rules import as_patterns
 from docbarge.extract.runner import Runner
 from docbarge.extract.settings import Limits, Settings
 from docbarge.extract.summary import ExtractSummary
-from docbarge.index.archives import WIDENING, Claim, Lifts
-from docbarge.index.driver import prepare
+from docbarge.index.archives import WIDENING, IncomingArchive, LiftedRestrictions
+from docbarge.index.driver import prepare_index
 from docbarge.index.engine import Engine, LocalEngine
 from docbarge.index.inputs import open_input
 from docbarge.index.summary import IndexSummary
 from docbarge.parts.deletions import DeletionLimit
 from docbarge.parts.folder import RecordFolder
 from docbarge.pipeline.connect import cluster_address, connect
-from docbarge.pipeline.load import admit, announce, check_claim, load
+from docbarge.pipeline.load import admit, announce, check_archive, load
 from docbarge.pipeline.record_places import DefaultFolders
-from docbarge.records import read_exactly
+from docbarge.records import decode_path
 from docbarge.report import SILENT, Reporter
 from docbarge.storage.places import Place, is_in_hdfs, open_store
 
@@ -61,7 +61,7 @@ def ingest(
 ) -> IngestSummary:
     """Make a record folder mirror the archive, and the index agree with it. Scans are read last."""
     began = time.monotonic()
-    source, folder, claim, server, others = open_ingest(
+    source, folder, incoming, server, others = open_ingest(
         archive, destination, records, url, settings, reporter
     )
     engine.check(server, destination.index)
@@ -69,7 +69,7 @@ def ingest(
     folder.remember_destination(address := cluster_address(server), destination.index)
     with open_mirror(source, folder, reporter, deep=deep, runner=runner, others=others) as mirror:
         folder.remember_destination(address, destination.index)  # a new folder has only now been made
-        admit(server, destination, claim)
+        admit(server, destination, incoming)
 
         def drive(into: Destination, sent_early: int) -> IndexSummary:
             with open_input(folder.store, deep=deep) as given:
@@ -92,15 +92,18 @@ def ingest(
             return sum(taken)
 
         if not destination.rebuild:
-            prepare(server, destination, claim, int(mirror.archive_bytes * _TEXT_SHARE))
+            prepare_index(server, destination, incoming, int(mirror.archive_bytes * _TEXT_SHARE))
         sent = sending(lambda follower: mirror.update(limits, deletions, follower))
         # A rebuild from half an archive would hide documents that the old index has.
         if mirror.summary.pending and destination.rebuild and own_index(server, destination.index):
             reporter.problem(
                 "The rebuild waits until every file is read. What was read goes to the old index."
             )
-            destination = replace(destination, rebuild=False, layout=Layout())
-        indexed, destination = drive(destination, sent), replace(destination, rebuild=False, layout=Layout())
+            destination = replace(destination, rebuild=False, layout=IndexLayout())
+        indexed, destination = (
+            drive(destination, sent),
+            replace(destination, rebuild=False, layout=IndexLayout()),
+        )
         sent = sending(lambda follower: mirror.read_scans(limits, follower))
         after_ocr = drive(destination, sent) if mirror.summary.ocr_read else None
         return IngestSummary(mirror.sum_up(), indexed, after_ocr, round(time.monotonic() - began, 2))
@@ -120,7 +123,7 @@ class _Sender:
 class Opened(NamedTuple):
     archive: Archive
     folder: RecordFolder
-    claim: Claim
+    incoming: IncomingArchive
     server: Server
     others: list[RecordFolder]  # whose readings may be copied
 
@@ -143,28 +146,28 @@ def open_ingest(
         folder, like = defaults.further(server, index)
     folder = folder or defaults.first()
     source = open_archive(archive, folder, settings, like)
-    claim = Claim.of(source.marker, folder.store.place)
+    incoming = IncomingArchive.of(source.marker, folder.store.place)
     server = server or connect(url, reporter, records=folder)
-    announce(server, destination, claim.place, reporter)
+    announce(server, destination, incoming.place, reporter)
     source.report_options(reporter)
-    check_claim(server, destination, claim, folder, _lifts(settings, source.folder), defaults.folders)
-    others = [*([] if records else defaults.folders), *_taken_over(server, index, claim)]
-    by_place = {one.store.place: one for one in others if one.store.place != claim.place}
-    return Opened(source, folder, claim, server, list(by_place.values()))
+    check_archive(server, destination, incoming, folder, _lifts(settings, source.folder), defaults.folders)
+    others = [*([] if records else defaults.folders), *_taken_over(server, index, incoming)]
+    by_place = {one.store.place: one for one in others if one.store.place != incoming.place}
+    return Opened(source, folder, incoming, server, list(by_place.values()))
 
 
-def _taken_over(server: Server, index: str, claim: Claim) -> Iterator[RecordFolder]:
+def _taken_over(server: Server, index: str, incoming: IncomingArchive) -> Iterator[RecordFolder]:
     """The record folders on this machine that the index has this archive's documents from."""
-    for listed in claim.covered(own_index(server, index)):
+    for listed in incoming.covered(own_index(server, index)):
         with suppress(DocbargeError, OSError):
-            if not is_in_hdfs(place := read_exactly(listed.records)):
+            if not is_in_hdfs(place := decode_path(listed.records)):
                 yield from filter(RecordFolder.marker, [RecordFolder(open_store(place))])
 
 
-def _lifts(given: Settings, archive: str) -> Lifts:
+def _lifts(given: Settings, archive: str) -> LiftedRestrictions:
     options = [name for name in ("include", *WIDENING) if getattr(given, name) is not None]
     exceptions = [pattern for pattern in as_patterns(given.exclude, archive) or () if pattern.startswith("!")]
-    return Lifts(
+    return LiftedRestrictions(
         [*options, "exclude"] if "" in (given.exclude or ()) else options,
         [*exceptions, *(as_patterns(given.drop_exclude, archive) or ())],
     )

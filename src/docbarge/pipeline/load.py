@@ -7,23 +7,23 @@ from typing import IO
 
 from docbarge.elastic.archive_list import update_archives
 from docbarge.elastic.destination import Destination
-from docbarge.elastic.indices import Listed, in_url, indices_holding, own_index
-from docbarge.elastic.schema import Layout
+from docbarge.elastic.indices import IndexedArchive, in_url, indices_holding, own_index
+from docbarge.elastic.schema import IndexLayout
 from docbarge.elastic.server import Server
 from docbarge.errors import DocbargeError, UsageError
 from docbarge.extract.rules import Rules
 from docbarge.extract.settings import Settings
-from docbarge.index.archives import Claim, Lifts, inside
-from docbarge.index.driver import drive
+from docbarge.index.archives import IncomingArchive, LiftedRestrictions, inside
+from docbarge.index.driver import sync_index
 from docbarge.index.engine import Engine, LocalEngine
-from docbarge.index.inputs import Input, open_input
+from docbarge.index.inputs import RecordInput, open_input
 from docbarge.index.rebuild import rebuild
 from docbarge.index.summary import IndexSummary
 from docbarge.parts.deletions import DeletionLimit
 from docbarge.parts.folder import RecordFolder
 from docbarge.parts.options import spell_options
 from docbarge.pipeline.connect import cluster_address, connect
-from docbarge.records import read_exactly
+from docbarge.records import decode_path
 from docbarge.report import SILENT, Reporter
 from docbarge.storage.places import Place
 
@@ -42,47 +42,47 @@ def index_records(
     with open_input(place, deep=deep) as given:
         server = open_load(url, destination, given, reporter)
         engine.check(server, destination.index)
-        if given.folder and given.claim:
+        if given.folder and given.incoming:
             with suppress(DocbargeError):  # the right to read records is enough to index them
                 given.folder.remember_destination(cluster_address(server), destination.index)
-            admit(server, destination, given.claim)
+            admit(server, destination, given.incoming)
         return load(server, given, destination, deletions, reporter, engine)
 
 
 def load(
     server: Server,
-    given: Input,
+    given: RecordInput,
     destination: Destination,
     deletions: DeletionLimit,
     reporter: Reporter,
     engine: Engine = LocalEngine(),
 ) -> IndexSummary:
-    def fill(records: Input, into: Destination) -> IndexSummary:
-        return drive(server, _with_exclusions(records), into, deletions, reporter, engine)
+    def fill(records: RecordInput, into: Destination) -> IndexSummary:
+        return sync_index(server, _with_exclusions(records), into, deletions, reporter, engine)
 
     if destination.rebuild and (old := own_index(server, destination.index)):
         return rebuild(server, old, given, destination, fill, reporter, force=deletions.force)
     return fill(given, destination)
 
 
-def _with_exclusions(given: Input) -> Input:
-    if not (given.claim and (patterns := given.claim.patterns.get("exclude"))):
+def _with_exclusions(given: RecordInput) -> RecordInput:
+    if not (given.incoming and (patterns := given.incoming.patterns.get("exclude"))):
         return given
-    rules, root = Rules(Settings(exclude=patterns, hidden=True)), read_exactly(given.claim.root)
+    rules, root = Rules(Settings(exclude=patterns, hidden=True)), decode_path(given.incoming.root)
     return replace(
-        given, excludes=lambda path: rules.keeps_out(read_exactly(path).removeprefix(root).lstrip("/"))
+        given, excludes=lambda path: rules.keeps_out(decode_path(path).removeprefix(root).lstrip("/"))
     )
 
 
-def open_load(url: str | None, destination: Destination, given: Input, reporter: Reporter) -> Server:
+def open_load(url: str | None, destination: Destination, given: RecordInput, reporter: Reporter) -> Server:
     """Connect, say where the records go, and stop early if they may not go there. Nothing is written."""
     in_url(destination.index)
     server = connect(url, reporter, records=given.folder)
     announce(server, destination, given.place, reporter)
-    if given.folder and given.claim:
-        if options := spell_options(given.claim.settings):
+    if given.folder and given.incoming:
+        if options := spell_options(given.incoming.settings):
             reporter.note(f"Options: {' '.join(options)}")
-        check_claim(server, destination, given.claim, given.folder)
+        check_archive(server, destination, given.incoming, given.folder)
     return server
 
 
@@ -91,40 +91,41 @@ def announce(server: Server, destination: Destination, place: str, reporter: Rep
     reporter.note(f"Server:  {server.target.address}")
     reporter.note(f"Index:   {destination.index}")
     reporter.note(f"Records: {place}")
-    own_index(server, destination.index, Layout() if destination.rebuild else destination.layout)
+    own_index(server, destination.index, IndexLayout() if destination.rebuild else destination.layout)
 
 
-def check_claim(
+def check_archive(
     server: Server,
     destination: Destination,
-    claim: Claim,
+    incoming: IncomingArchive,
     folder: RecordFolder,
-    lifts: Lifts = Lifts(),
+    lifts: LiftedRestrictions = LiftedRestrictions(),
     others: Sequence[RecordFolder] = (),
 ) -> None:
     """Raise if the archive may not go to this index. `others` are further record folders of the archive."""
     index = own_index(server, destination.index)
     is_only_index = folder.destinations() == {(cluster_address(server), destination.index)}
-    claim.check(index, Lifts(lifts.options, lifts.patterns, is_only_index))
-    if destination.is_named or claim.covered(index):
+    incoming.check(index, LiftedRestrictions(lifts.options, lifts.patterns, is_only_index))
+    if destination.is_named or incoming.covered(index):
         return
 
-    def overlaps(archive: Listed) -> bool:
+    def overlaps(archive: IndexedArchive) -> bool:
         return any(
-            inside(root, archive.root) or inside(archive.root, root) for root in (claim.root, claim.folder)
+            inside(root, archive.root) or inside(archive.root, root)
+            for root in (incoming.root, incoming.folder)
         )
 
     earlier = {name for one in (folder, *others) for _, name in one.destinations()}
     if destination.index not in earlier and (earlier := earlier or indices_holding(server, overlaps)):
         choices = " or ".join(f"--index {name}" for name in sorted(earlier))
         raise UsageError(
-            f"no index is named, and files of {claim.root} were loaded into {', '.join(sorted(earlier))}. "
+            f"no index is named, and files of {incoming.root} were loaded into {', '.join(sorted(earlier))}. "
             f"Which is meant? Give {choices}; or --index {destination.index} to load them there as well."
         )
 
 
-def admit(server: Server, destination: Destination, claim: Claim) -> None:
-    """Note in the index what this run has lifted or added, once `check_claim` has passed."""
+def admit(server: Server, destination: Destination, incoming: IncomingArchive) -> None:
+    """Note in the index what this run has lifted or added, once `check_archive` has passed."""
     index = own_index(server, destination.index)
-    if index and claim.covered(index):
-        update_archives(server, index.name, claim.admitted)
+    if index and incoming.covered(index):
+        update_archives(server, index.name, incoming.admitted)

@@ -9,11 +9,11 @@ from docbarge.arguments import as_list
 from docbarge.errors import DocbargeError, UsageError
 from docbarge.extract.archive import as_root, locate_archive, name_of
 from docbarge.extract.contents import open_regular
-from docbarge.extract.one_member import Wanted, unpack_member
+from docbarge.extract.one_member import WantedMember, unpack_member
 from docbarge.extract.passwords import read_passwords
 from docbarge.extract.stored import fetch
-from docbarge.extract.visited import Visited, visited_archives
-from docbarge.records import read_exactly
+from docbarge.extract.visited import KnownArchive, known_archives
+from docbarge.records import decode_path
 from docbarge.storage.places import is_in_hdfs, open_store
 
 
@@ -34,21 +34,23 @@ class Originals:
         archive, file = self._open_file(path)
         if "outer" not in fields:
             return file
-        wanted = Wanted(path, document_id, str(fields["path"]), _passwords(archive, str(fields["path"])))
+        wanted = WantedMember(
+            path, document_id, str(fields["path"]), _passwords(archive, str(fields["path"]))
+        )
         with file:
             if copy := unpack_member(file, wanted):
                 return copy
         raise NoOriginal("Its container no longer holds it, or is locked or damaged.")
 
-    def _archives_of(self, path: str) -> list[Visited]:
+    def _archives_of(self, path: str) -> list[KnownArchive]:
         if "\0" in path or not {".", ".."}.isdisjoint(path.split("/")):
             return []
         return [one for one in self._archives() if path.startswith(os.path.join(one.root, ""))]
 
-    def _archives(self) -> list[Visited]:
-        return [*self._named, *visited_archives()]  # an archive may be loaded while the page is served
+    def _archives(self) -> list[KnownArchive]:
+        return [*self._named, *known_archives()]  # an archive may be loaded while the page is served
 
-    def _open_file(self, path: str) -> tuple[Visited, BinaryIO]:
+    def _open_file(self, path: str) -> tuple[KnownArchive, BinaryIO]:
         why = "It lies under no folder that was ingested on this machine, or named with --root."
         for archive in self._archives_of(path):
             file = os.path.join(archive.folder, path.removeprefix(archive.root).lstrip("/"))
@@ -64,12 +66,12 @@ class Originals:
         raise NoOriginal(why)
 
 
-def _named_root(typed: str) -> Visited:
+def _named_root(typed: str) -> KnownArchive:
     recorded, equals, folder = typed.partition("=")
     if not equals or is_in_hdfs(typed) or os.path.isdir(os.path.expanduser(typed)):
         recorded, folder = "", typed
     folder = name_of(locate_archive(folder))
-    return Visited(as_root(recorded) if recorded else folder, folder)
+    return KnownArchive(as_root(recorded) if recorded else folder, folder)
 
 
 def _file_of(fields: Mapping[str, Any]) -> str:
@@ -78,7 +80,7 @@ def _file_of(fields: Mapping[str, Any]) -> str:
         title = str(fields.get("title", ""))
         is_whole = path.endswith(f"/{title}") and "folders" not in fields  # another program's way
         return path if is_whole else os.path.join(path, title.lstrip("/"))
-    return read_exactly(path)
+    return decode_path(path)
 
 
 def _open_without_links(real: str) -> BinaryIO:
@@ -95,7 +97,7 @@ def _open_without_links(real: str) -> BinaryIO:
         os.close(parent)
 
 
-def _passwords(archive: Visited, path: str) -> list[str]:
+def _passwords(archive: KnownArchive, path: str) -> list[str]:
     with suppress(UsageError):
         known = read_passwords(archive.passwords, archive.folder) if archive.passwords else None
         return known.to_try(path.removeprefix(archive.root).lstrip("/")) if known else []

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import IO
 
-from docbarge.differences import Kind
+from docbarge.differences import DifferenceKind
 from docbarge.elastic.destination import Destination
 from docbarge.elastic.indices import own_index
 from docbarge.elastic.server import Server
@@ -15,14 +15,14 @@ from docbarge.extract.check import distrust_changed, look_over
 from docbarge.extract.mirror import open_archive
 from docbarge.extract.settings import Limits, Settings
 from docbarge.index.check import compared, index_differences
-from docbarge.index.inputs import Input, folder_input, open_input
+from docbarge.index.inputs import RecordInput, folder_input, open_input
 from docbarge.parts.deletions import DeletionLimit
 from docbarge.parts.folder import RecordFolder
 from docbarge.parts.options import spell_options
 from docbarge.parts.scratch import scratch_database
 from docbarge.pipeline.ingest import open_ingest
 from docbarge.pipeline.load import open_load
-from docbarge.records import shown
+from docbarge.records import display_path
 from docbarge.report import SILENT, Reporter
 from docbarge.storage.places import Place, open_store
 
@@ -44,13 +44,13 @@ class Preview:
 
 
 # Told of each step and its path, in order.
-Listener = Callable[[Step, str], None]
+StepListener = Callable[[Step, str], None]
 
 
 def preview_extract(
     archive: Place,
     place: Place,
-    each: Listener,
+    each: StepListener,
     *,
     settings: Settings = Settings(),
     limits: Limits = Limits(),
@@ -73,7 +73,7 @@ def preview_extract(
 def preview_index(
     place: Place | IO[bytes],
     destination: Destination,
-    each: Listener,
+    each: StepListener,
     *,
     url: str | None = None,
     deletions: DeletionLimit = DeletionLimit(),
@@ -83,14 +83,14 @@ def preview_index(
     with open_input(place, deep=deep) as given, closing(_Steps(deletions, reporter)) as steps:
         server = open_load(url, destination, given, reporter)
         steps.indexing(server, destination, given)
-        options = spell_options(given.claim.settings) if given.claim else []
+        options = spell_options(given.incoming.settings) if given.incoming else []
         return replace(steps.tell(each, Step.SEND, Step.DELETE), options=options)
 
 
 def preview_ingest(
     archive: Place,
     destination: Destination,
-    each: Listener,
+    each: StepListener,
     *,
     records: Place | None = None,
     url: str | None = None,
@@ -101,13 +101,13 @@ def preview_ingest(
     reporter: Reporter = SILENT,
 ) -> Preview:
     """A file that would be read counts as sent too, though it is not if its record comes out the same."""
-    source, folder, claim, server, _ = open_ingest(archive, destination, records, url, settings, reporter)
+    source, folder, incoming, server, _ = open_ingest(archive, destination, records, url, settings, reporter)
     with closing(_Steps(deletions, reporter)) as steps:
         steps.extraction(source, folder, limits, deep)
         given = (
             folder_input(folder, finished=False, deep=deep)
             if folder.marker()
-            else Input(claim.place, [], None, claim)
+            else RecordInput(incoming.place, [], None, incoming)
         )
         steps.indexing(server, destination, given)
         steps.follow_extraction()
@@ -145,14 +145,17 @@ class _Steps:
             )
             self._held_back += removals.held_back
 
-    def indexing(self, server: Server, destination: Destination, given: Input) -> None:
+    def indexing(self, server: Server, destination: Destination, given: RecordInput) -> None:
         index = own_index(server, destination.index)
-        with compared(server, index, given, self._reporter) as ledger:
-            for difference in index_differences(server, index, ledger):
-                self._add(Step.DELETE if difference.kind is Kind.ORPHANED else Step.SEND, [difference.path])
+        with compared(server, index, given, self._reporter) as diff:
+            for difference in index_differences(server, index, diff):
+                self._add(
+                    Step.DELETE if difference.kind is DifferenceKind.ORPHANED else Step.SEND,
+                    [difference.path],
+                )
             if destination.rebuild:
-                self._add(Step.SEND, ledger.paths())
-            if index and ledger.holds_back_orphans(index, self._deletions):
+                self._add(Step.SEND, diff.paths())
+            if index and diff.holds_back_orphans(index, self._deletions):
                 self._held_back += self._db.execute("DELETE FROM steps WHERE step = 'delete'").rowcount
 
     def follow_extraction(self) -> None:
@@ -165,14 +168,14 @@ class _Steps:
             self._db.execute(f"DELETE FROM steps WHERE step = '{undone}' AND path IN (SELECT path {paths})")
             self._db.execute(f"INSERT OR IGNORE INTO steps SELECT '{following}', path {paths}")
 
-    def tell(self, each: Listener, *steps: Step) -> Preview:
+    def tell(self, each: StepListener, *steps: Step) -> Preview:
         counts = dict.fromkeys(map(str, steps), 0)
         for step in steps:
             for (path,) in self._db.execute(
                 "SELECT path FROM steps WHERE step = ? ORDER BY path", [step.value]
             ):
                 counts[step] += 1
-                each(step, shown(path))
+                each(step, display_path(path))
         shown_counts = {step: count for step, count in counts.items() if count or step != Step.UPDATE}
         return Preview(shown_counts, self._held_back)
 

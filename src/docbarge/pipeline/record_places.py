@@ -11,14 +11,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from docbarge.elastic.indices import Listed, indices_holding, own_index
+from docbarge.elastic.indices import IndexedArchive, indices_holding, own_index
 from docbarge.elastic.server import Server
 from docbarge.errors import UsageError
 from docbarge.extract.archive import as_recorded, as_root
 from docbarge.home import data_folder
-from docbarge.index.archives import NARROWING, WIDENING, Claim
+from docbarge.index.archives import NARROWING, WIDENING, IncomingArchive
 from docbarge.parts.folder import MARKER, Marker, RecordFolder
-from docbarge.records import make_id, read_exactly, spell_exactly
+from docbarge.records import decode_path, encode_path, make_id
 from docbarge.storage.local import LocalStore
 
 
@@ -35,7 +35,7 @@ class DefaultFolders:
     """Those of one archive, under any path prefix. An omitted prefix keeps its value for each index."""
 
     def __init__(self, archive: str, path_prefix: str | None = None) -> None:
-        self._root = spell_exactly(as_root(path_prefix) if path_prefix else archive)
+        self._root = encode_path(as_root(path_prefix) if path_prefix else archive)
         self._is_root_given = path_prefix is not None
         found = [
             one
@@ -72,7 +72,7 @@ class DefaultFolders:
             earlier, settings=settings, mounts=earlier.mounts if root == earlier.root else []
         )
 
-    def _last_options(self, index: str, listed: dict[str, Listed]) -> tuple[Marker, dict[str, Any]]:
+    def _last_options(self, index: str, listed: dict[str, IndexedArchive]) -> tuple[Marker, dict[str, Any]]:
         """The index's own, under whatever prefix. A new index leaves out all that any other does."""
         for one in self._existing:
             if one.serves(index):
@@ -89,14 +89,16 @@ class DefaultFolders:
         return markers[0], markers[0].settings | wide | {"exclude": list(excluded), "include": include}
 
 
-def _is_free(folder: RecordFolder, server: Server, index: str, listed: Listed | None) -> bool:
+def _is_free(folder: RecordFolder, server: Server, index: str, listed: IndexedArchive | None) -> bool:
     """A folder of version 1 does not say which indices it serves, so the server is asked."""
     if (marker := folder.marker()) is None:
         return True
     if folder.destinations():
         return False
-    claim = Claim.of(marker, folder.store.place)
-    return claim.patterns == listed.patterns if listed else not indices_holding(server, claim.is_listed_as)
+    incoming = IncomingArchive.of(marker, folder.store.place)
+    return (
+        incoming.patterns == listed.patterns if listed else not indices_holding(server, incoming.is_listed_as)
+    )
 
 
 def _all_existing() -> Iterator[_Existing]:
@@ -108,7 +110,7 @@ def _all_existing() -> Iterator[_Existing]:
 
 def _folder(root: str, index: str = "") -> RecordFolder:
     """It goes by the recorded root, so any mount point finds it. Only further indices are named."""
-    root = read_exactly(root)
+    root = decode_path(root)
     name = _name(os.path.basename(root), root) + (f"-for-{_name(index, index)}" if index else "")
     return RecordFolder(LocalStore(Path(data_folder(), "records", name)))
 

@@ -7,7 +7,7 @@ from enum import StrEnum
 from itertools import islice
 from pathlib import Path
 
-from docbarge.differences import Difference, Kind, Needs
+from docbarge.differences import Difference, DifferenceKind, Needs
 from docbarge.elastic.destination import DEFAULT_INDEX
 from docbarge.elastic.indices import own_index
 from docbarge.errors import UsageError
@@ -21,7 +21,7 @@ from docbarge.parts.folder import Marker, RecordFolder
 from docbarge.pipeline.connect import connect
 from docbarge.pipeline.findings import Findings, check_report_place
 from docbarge.pipeline.record_places import DefaultFolders
-from docbarge.records import read_exactly, spell_exactly
+from docbarge.records import decode_path, encode_path
 from docbarge.report import SILENT, Reporter
 from docbarge.storage.local import LocalStore
 from docbarge.storage.paths import as_listed, is_same_folder
@@ -31,7 +31,7 @@ from docbarge.storage.store import Store
 MAX_NAMED = 1000
 
 
-class Mend(StrEnum):
+class Remedy(StrEnum):
     INGEST = "ingest"
     INDEX = "index"
 
@@ -48,7 +48,7 @@ class Verification:
     unread: int
     counts: dict[str, int]  # differences by kind
     differences: list[Difference]  # the first MAX_NAMED
-    mend: Mend | None  # the command that mends them
+    mend: Remedy | None  # the command that mends them
     mend_needs: list[Needs]
 
     def clean(self, max_unread: float = MAX_UNREAD) -> bool:
@@ -73,7 +73,7 @@ def verify(
     folder = _find_records(place, index, url, reporter)
     marker = folder.marker()
     assert marker
-    files = open_store(archive or read_exactly(marker.archives[-1]), webhdfs)
+    files = open_store(archive or decode_path(marker.archives[-1]), webhdfs)
     server = connect(url, reporter, records=folder)
     for name, value in (("Server", server.target.address), ("Index", index), ("Records", folder.store.place)):
         reporter.note(f"{name + ':':9}{value}")
@@ -84,8 +84,8 @@ def verify(
             findings.add_records(folder.rows(part))
         damage = given.damaged_files()
         before_index = findings.add(damage) | findings.add(_in_files(files, marker, folder, deep, reporter))
-        with compared(server, found, given, reporter) as ledger:
-            in_index = findings.add(index_differences(server, found, ledger))
+        with compared(server, found, given, reporter) as diff:
+            in_index = findings.add(index_differences(server, found, diff))
         if folder.published() != given.published:
             raise UsageError(f"a run changed {given.place} while it was being verified. Verify it again.")
         for difference in findings.differences():
@@ -94,12 +94,12 @@ def verify(
             findings.write_report(open_store(report))
         statuses = findings.statuses()
         return Verification(
-            *(spell_exactly(files.place), marker.root, given.place, server.target.address, index, deep),
+            *(encode_path(files.place), marker.root, given.place, server.target.address, index, deep),
             statuses=statuses,
             unread=count_unread(statuses, ocr_is_off=marker.settings.get("ocr") == Ocr.NEVER),
             counts=findings.counts(),
             differences=list(islice(findings.differences(), MAX_NAMED)),
-            mend=Mend.INGEST if before_index else Mend.INDEX if in_index else None,
+            mend=Remedy.INGEST if before_index else Remedy.INDEX if in_index else None,
             mend_needs=sorted(filter(None, before_index | in_index)),
         )
 
@@ -108,11 +108,11 @@ def _in_files(
     files: Store, marker: Marker, folder: RecordFolder, deep: bool, reporter: Reporter
 ) -> Iterator[Difference]:
     try:
-        settings = Settings(path_prefix=read_exactly(marker.root))
+        settings = Settings(path_prefix=decode_path(marker.root))
         archive = Archive(locate_archive(files), settings, [folder.store.place], marker)
         archive.require_files()
     except UsageError as error:
-        yield Difference(Kind.UNREADABLE, spell_exactly(files.place), str(error))
+        yield Difference(DifferenceKind.UNREADABLE, encode_path(files.place), str(error))
         return
     parts = folder.parts()
     with look_over(archive, folder, parts, reporter) as survey:
@@ -130,11 +130,11 @@ def _find_records(place: Place, index: str, url: str | None, reporter: Reporter)
     if default := defaults.serving(index):
         return default
     first = defaults.folders[0] if defaults.folders else None
-    places = {spell_exactly(one.store.place) for one in defaults.folders}
+    places = {encode_path(one.store.place) for one in defaults.folders}
     found = own_index(connect(url, reporter, records=first), index) if store.entry() else None
     for listed in found.archives if found else ():
-        if listed.records in places or is_same_folder(read_exactly(listed.root), archive):
-            if (folder := RecordFolder(open_store(read_exactly(listed.records)))).marker():
+        if listed.records in places or is_same_folder(decode_path(listed.root), archive):
+            if (folder := RecordFolder(open_store(decode_path(listed.records)))).marker():
                 return folder
             if not first:
                 raise UsageError(

@@ -15,13 +15,13 @@ from docbarge.sandbox import seats
 from docbarge.sandbox.daemon import stop_all
 from docbarge.sandbox.hadoop import record, stopping
 from docbarge.sandbox.hadoop.record import Hadoop
-from docbarge.sandbox.node import Member, Node
-from docbarge.sandbox.site import Site
+from docbarge.sandbox.node import Node, NodeProcess
+from docbarge.sandbox.site import SandboxPaths
 
 __all__ = [
     "Hadoop",
-    "Member",
     "Node",
+    "NodeProcess",
     "dead_hadoop_daemons",
     "dead_nodes",
     "ensure",
@@ -103,7 +103,7 @@ def running(home: Path | None = None) -> Node | None:
 def dead_nodes(home: Path | None = None) -> list[str]:
     """Names those of the nodes that have died while others run on."""
     with _site(home) as site:
-        return seats.casualties(site)
+        return seats.dead_nodes(site)
 
 
 def running_hadoop(home: Path | None = None) -> Hadoop | None:
@@ -115,7 +115,7 @@ def running_hadoop(home: Path | None = None) -> Hadoop | None:
 def dead_hadoop_daemons(home: Path | None = None) -> list[str]:
     """Names those of Hadoop's daemons that have died while others run on."""
     with _site(home) as site:
-        return record.casualties(site)
+        return record.dead_daemons(site)
 
 
 def stop(home: Path | None = None, reporter: Reporter = SILENT, *, purge: bool = False) -> bool:
@@ -151,10 +151,10 @@ def hadoop_environment(hadoop: Hadoop) -> dict[str, str]:
 
 
 @contextmanager
-def _site(home: Path | None) -> Iterator[Site]:
+def _site(home: Path | None) -> Iterator[SandboxPaths]:
     home = home or data_folder()
     try:
-        yield Site.of(home)
+        yield SandboxPaths.of(home)
     except BrokenPipeError:
         raise  # from the reporter, and no fault of the sandbox
     except OSError as error:
@@ -164,13 +164,13 @@ def _site(home: Path | None) -> Iterator[Site]:
         ) from error
 
 
-def _turn(site: Site, reporter: Reporter) -> AbstractContextManager[None]:
+def _turn(site: SandboxPaths, reporter: Reporter) -> AbstractContextManager[None]:
     from docbarge.jvm.locking import exclusive
 
     return exclusive(site.lock, reporter, "Waiting for another docbarge to start or stop the sandbox")
 
 
-def _answering(site: Site, reporter: Reporter) -> Node | None:
+def _answering(site: SandboxPaths, reporter: Reporter) -> Node | None:
     from docbarge.sandbox.health import await_answer
 
     while node := seats.running(site):
@@ -179,14 +179,14 @@ def _answering(site: Site, reporter: Reporter) -> Node | None:
     return None
 
 
-def _whole(site: Site, count: int | None, reporter: Reporter) -> Node | None:
+def _whole(site: SandboxPaths, count: int | None, reporter: Reporter) -> Node | None:
     wanted = seats.wanted(site, count)
     node = _answering(site, reporter) if len(seats.alive(wanted)) == len(wanted) else None
     return node if node and len(node.members) == len(wanted) else None
 
 
 def _start(
-    site: Site,
+    site: SandboxPaths,
     count: int | None,
     reporter: Reporter,
     settings: Mapping[str, str] | None = None,

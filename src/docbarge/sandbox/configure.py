@@ -13,7 +13,7 @@ import psutil
 
 from docbarge.errors import UsageError
 from docbarge.sandbox.ports import LOOPBACK
-from docbarge.sandbox.seats import Seat
+from docbarge.sandbox.seats import NodeSlot
 from docbarge.sandbox.site import remove
 
 CLUSTER_NAME = "docbarge-sandbox"
@@ -44,7 +44,7 @@ _JVM_OPTIONS = (
 
 
 @dataclass(frozen=True)
-class Ports:
+class NodePorts:
     http: int
     transport: int
 
@@ -97,7 +97,7 @@ def _parse_heap(given: str) -> int:
     return size
 
 
-def write(seat: Seat, configuration: Configuration, ports: Mapping[Seat, Ports]) -> None:
+def write(seat: NodeSlot, configuration: Configuration, ports: Mapping[NodeSlot, NodePorts]) -> None:
     """Make the folders that the node writes to, and fill `config`. `ports` has all the nodes that start."""
     daemon = seat.daemon
     for name in ("config", "tmp"):
@@ -115,7 +115,9 @@ def write(seat: Seat, configuration: Configuration, ports: Mapping[Seat, Ports])
         daemon.account.give(daemon.folder / name)
 
 
-def _discovery(seat: Seat, discovery: Discovery | None, ports: Mapping[Seat, Ports]) -> dict[str, str]:
+def _discovery(
+    seat: NodeSlot, discovery: Discovery | None, ports: Mapping[NodeSlot, NodePorts]
+) -> dict[str, str]:
     if discovery is None:
         return {"discovery.type": "single-node"}
     seeds = [*discovery.peers, *(each.transport for each in ports.values())]
@@ -125,7 +127,9 @@ def _discovery(seat: Seat, discovery: Discovery | None, ports: Mapping[Seat, Por
     return settings
 
 
-def _files(seat: Seat, configuration: Configuration, ports: Mapping[Seat, Ports]) -> dict[str, bytes]:
+def _files(
+    seat: NodeSlot, configuration: Configuration, ports: Mapping[NodeSlot, NodePorts]
+) -> dict[str, bytes]:
     daemon = seat.daemon
     settings = {
         **_SETTINGS,

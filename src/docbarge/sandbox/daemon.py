@@ -27,26 +27,26 @@ _CLOCK_SLACK = 1.0
 
 
 @dataclass(frozen=True)
-class Identity:
+class ProcessIdentity:
     """Names one process, where a pid alone names many over time."""
 
     pid: int
     started: float
 
     @classmethod
-    def of(cls, process: psutil.Process) -> "Identity":
+    def of(cls, process: psutil.Process) -> "ProcessIdentity":
         # On Linux both times move when the clock is set, and their difference does not.
         boot = psutil.boot_time() if psutil.LINUX else 0.0
         return cls(process.pid, round(process.create_time() - boot, 2))
 
     @classmethod
-    def parse(cls, saved: Mapping[str, float]) -> "Identity":
+    def parse(cls, saved: Mapping[str, float]) -> "ProcessIdentity":
         return cls(int(saved["pid"]), float(saved["started"]))
 
     def find(self) -> psutil.Process | None:
         with suppress(psutil.Error):
             process = psutil.Process(self.pid)
-            if abs(Identity.of(process).started - self.started) < _CLOCK_SLACK:
+            if abs(ProcessIdentity.of(process).started - self.started) < _CLOCK_SLACK:
                 return process
         return None
 
@@ -95,7 +95,7 @@ class Daemon:
                 **self.account.popen_options(),
             )
 
-    def is_running(self, identity: Identity) -> bool:
+    def is_running(self, identity: ProcessIdentity) -> bool:
         try:
             process = identity.find()
             return process is not None and self._owns(process)

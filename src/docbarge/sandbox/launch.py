@@ -8,17 +8,17 @@ from contextlib import ExitStack
 from docbarge.errors import DocbargeError
 from docbarge.jvm.java import Java, environment
 from docbarge.sandbox import configure, obtain
-from docbarge.sandbox.configure import Configuration, Ports
-from docbarge.sandbox.daemon import Daemon, Identity, telling_lines
+from docbarge.sandbox.configure import Configuration, NodePorts
+from docbarge.sandbox.daemon import Daemon, ProcessIdentity, telling_lines
 from docbarge.sandbox.node import LastStart
 from docbarge.sandbox.ports import free_ports
-from docbarge.sandbox.seats import Seat
+from docbarge.sandbox.seats import NodeSlot
 
 _TIMEOUT = 300
 _PORT_ATTEMPTS = 3
 
 
-def launch(seats: list[Seat], java: Java, configuration: Configuration) -> dict[Seat, LastStart]:
+def launch(seats: list[NodeSlot], java: Java, configuration: Configuration) -> dict[NodeSlot, LastStart]:
     """Start the nodes at once, on their last ports where those are free. Returns when all listen."""
     previous = {seat: LastStart.read(seat.record) for seat in seats}
     for _ in range(_PORT_ATTEMPTS):
@@ -27,7 +27,7 @@ def launch(seats: list[Seat], java: Java, configuration: Configuration) -> dict[
             configure.write(seat, configuration, ports)
         failed, status = _run_launchers(seats, java)
         started = {
-            seat: _describe(Identity.of(processes[0]), configuration, ports[seat])
+            seat: _describe(ProcessIdentity.of(processes[0]), configuration, ports[seat])
             for seat in seats
             if (processes := seat.daemon.processes())
         }
@@ -56,20 +56,20 @@ def cause(output: str, status: int) -> str:
     return telling_lines(output.rpartition("fatal exception")[2]) or f"its exit status was {status}"
 
 
-def _choose_ports(previous: dict[Seat, LastStart | None], *, alone: bool) -> dict[Seat, Ports]:
+def _choose_ports(previous: dict[NodeSlot, LastStart | None], *, alone: bool) -> dict[NodeSlot, NodePorts]:
     wishes = [last.port if last else None for last in previous.values()]
     if alone:
-        return {seat: Ports(port, 0) for seat, port in zip(previous, free_ports(wishes), strict=True)}
+        return {seat: NodePorts(port, 0) for seat, port in zip(previous, free_ports(wishes), strict=True)}
     ports = free_ports(wishes + [last.transport if last else None for last in previous.values()])
-    return {seat: Ports(ports[n], ports[len(previous) + n]) for n, seat in enumerate(previous)}
+    return {seat: NodePorts(ports[n], ports[len(previous) + n]) for n, seat in enumerate(previous)}
 
 
-def _describe(process: Identity, configuration: Configuration, ports: Ports) -> LastStart:
+def _describe(process: ProcessIdentity, configuration: Configuration, ports: NodePorts) -> LastStart:
     url = configuration.url(ports.http)
     return LastStart(process, url, ports.http, obtain.SERVER.version, ports.transport)
 
 
-def _run_launchers(seats: list[Seat], java: Java) -> tuple[Seat | None, int]:
+def _run_launchers(seats: list[NodeSlot], java: Java) -> tuple[NodeSlot | None, int]:
     """The first seat whose launcher fails, and its exit status."""
     with ExitStack() as stack:
         launchers = {}

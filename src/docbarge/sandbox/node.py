@@ -4,12 +4,12 @@ import json
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from docbarge.sandbox.daemon import Identity
+from docbarge.sandbox.daemon import ProcessIdentity
 from docbarge.sandbox.site import write_private
 
 
 @dataclass(frozen=True)
-class Member:
+class NodeProcess:
     """One running node of the sandbox."""
 
     name: str
@@ -29,7 +29,7 @@ class Node:
     folder: Path
     log: Path
     version: str
-    members: tuple[Member, ...]
+    members: tuple[NodeProcess, ...]
 
     @property
     def urls(self) -> tuple[str, ...]:
@@ -40,7 +40,7 @@ class Node:
 class LastStart:
     """Written when a node is ready, and kept after it stops, for its ports."""
 
-    process: Identity
+    process: ProcessIdentity
     url: str
     port: int
     version: str
@@ -51,7 +51,7 @@ class LastStart:
     def read(cls, file: Path) -> "LastStart | None":
         try:
             saved = json.loads(file.read_bytes())
-            process, transport = Identity.parse(saved["process"]), int(saved.get("transport", 0))
+            process, transport = ProcessIdentity.parse(saved["process"]), int(saved.get("transport", 0))
             return cls(process, saved["url"], int(saved["port"]), saved["version"], transport)
         except (FileNotFoundError, ValueError, KeyError, TypeError):
             return None

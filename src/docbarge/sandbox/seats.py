@@ -6,18 +6,18 @@ from pathlib import Path
 
 from docbarge.errors import UsageError
 from docbarge.sandbox.daemon import Daemon
-from docbarge.sandbox.node import LastStart, Member, Node
-from docbarge.sandbox.site import Site
+from docbarge.sandbox.node import LastStart, Node, NodeProcess
+from docbarge.sandbox.site import SandboxPaths
 
 MAX_NODES = 5
 USER = "docbarge"
 
 
 @dataclass(frozen=True)
-class Seat:
+class NodeSlot:
     """The place of one node, whether or not it runs."""
 
-    site: Site
+    site: SandboxPaths
     number: int
 
     @property
@@ -43,11 +43,11 @@ class Seat:
         return name if self.number == 1 else f"{name}-{self.number}"
 
 
-def first(site: Site, count: int = MAX_NODES) -> list[Seat]:
-    return [Seat(site, number) for number in range(1, count + 1)]
+def first(site: SandboxPaths, count: int = MAX_NODES) -> list[NodeSlot]:
+    return [NodeSlot(site, number) for number in range(1, count + 1)]
 
 
-def remembered(site: Site) -> list[Seat]:
+def remembered(site: SandboxPaths) -> list[NodeSlot]:
     """The data tells the count too, since a node may join the cluster in a start that then fails."""
     if not site.state.exists():
         return first(site, 1)
@@ -55,7 +55,7 @@ def remembered(site: Site) -> list[Seat]:
     return first(site, max(used, default=1))
 
 
-def wanted(site: Site, count: int | None) -> list[Seat]:
+def wanted(site: SandboxPaths, count: int | None) -> list[NodeSlot]:
     present = remembered(site)
     if count is None:
         return present
@@ -69,7 +69,7 @@ def wanted(site: Site, count: int | None) -> list[Seat]:
     return first(site, count)
 
 
-def alive(seats: list[Seat]) -> dict[Seat, LastStart]:
+def alive(seats: list[NodeSlot]) -> dict[NodeSlot, LastStart]:
     """Those that have finished starting, and still run."""
     return {
         seat: started
@@ -78,23 +78,23 @@ def alive(seats: list[Seat]) -> dict[Seat, LastStart]:
     }
 
 
-def running(site: Site) -> Node | None:
+def running(site: SandboxPaths) -> Node | None:
     """None unless most of the nodes run, since fewer cannot elect a master."""
     seats = remembered(site)
     found = alive(seats)
     return describe(found) if 2 * len(found) > len(seats) else None
 
 
-def casualties(site: Site) -> list[str]:
+def dead_nodes(site: SandboxPaths) -> list[str]:
     """The nodes that have died while others run on."""
     seats = remembered(site)
     found = alive(seats)
     return [seat.name for seat in seats if seat not in found] if found else []
 
 
-def describe(starts: Mapping[Seat, LastStart]) -> Node:
+def describe(starts: Mapping[NodeSlot, LastStart]) -> Node:
     ordered = sorted(starts.items(), key=lambda pair: pair[0].number)
-    members = tuple(Member(seat.name, start.url, start.process.pid, seat.log) for seat, start in ordered)
+    members = tuple(NodeProcess(seat.name, start.url, start.process.pid, seat.log) for seat, start in ordered)
     seat, start = ordered[0]
     password = seat.site.token("password")
     return Node(

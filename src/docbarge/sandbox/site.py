@@ -18,12 +18,12 @@ SYSTEM_FOLDER = Path("/var/lib/docbarge")
 
 
 @dataclass(frozen=True)
-class Site:
+class SandboxPaths:
     home: Path
     account: Account
 
     @classmethod
-    def of(cls, home: Path) -> "Site":
+    def of(cls, home: Path) -> "SandboxPaths":
         site = cls(home.resolve(), unprivileged())
         if site.state.exists() and site.state.stat().st_uid != CALLER.uid:
             raise UsageError(

@@ -9,12 +9,12 @@ from docbarge.report import SILENT, Reporter
 from docbarge.sandbox import configure, health, launch, obtain
 from docbarge.sandbox.daemon import stop_all
 from docbarge.sandbox.node import LastStart, Node
-from docbarge.sandbox.seats import USER, Seat, alive, describe, first
+from docbarge.sandbox.seats import USER, NodeSlot, alive, describe, first
 from docbarge.sandbox.site import make_passable
 
 
 def start(
-    seats: list[Seat],
+    seats: list[NodeSlot],
     reporter: Reporter,
     settings: Mapping[str, str],
     files: Mapping[str, bytes],
@@ -53,7 +53,7 @@ def start(
     return node
 
 
-def _survivors(seats: list[Seat], reporter: Reporter) -> dict[Seat, LastStart]:
+def _survivors(seats: list[NodeSlot], reporter: Reporter) -> dict[NodeSlot, LastStart]:
     """The nodes that can go on running. One that was started alone takes no others in, so it is stopped."""
     found = alive(seats)
     if len(seats) > 1 and seats[0] in found and not found[seats[0]].transport:
@@ -63,8 +63,8 @@ def _survivors(seats: list[Seat], reporter: Reporter) -> dict[Seat, LastStart]:
     return found
 
 
-def _await_ready(starts: Mapping[Seat, LastStart], reporter: Reporter) -> Node:
-    def dead() -> list[Seat]:
+def _await_ready(starts: Mapping[NodeSlot, LastStart], reporter: Reporter) -> Node:
+    def dead() -> list[NodeSlot]:
         return [seat for seat, started in starts.items() if not seat.daemon.is_running(started.process)]
 
     node = describe(starts)

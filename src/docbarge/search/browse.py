@@ -10,7 +10,7 @@ from typing import Any
 from docbarge.elastic.indices import Index
 from docbarge.elastic.scan import query_index
 from docbarge.elastic.server import Server
-from docbarge.records import shown
+from docbarge.records import display_path
 from docbarge.search.hits import STEADY, Hit, described, request_for, searchable_index
 
 PAGE_SIZE = 10
@@ -26,7 +26,7 @@ class Facet(StrEnum):
     STATUS = "status"
 
 
-class Order(StrEnum):
+class SortOrder(StrEnum):
     RELEVANCE = "relevance"
     NEWEST = "newest"
     OLDEST = "oldest"
@@ -36,39 +36,39 @@ _FIELDS = {Facet.TYPE: "type", Facet.YEAR: "date", Facet.FOLDER: "folders", Face
 
 
 @dataclass(frozen=True)
-class Wish:
+class SearchRequest:
     query: str = ""  # with none, every document is a hit
     filters: Mapping[Facet, str] = field(default_factory=dict)
-    order: Order = Order.RELEVANCE
+    order: SortOrder = SortOrder.RELEVANCE
     page: int = 1
 
 
 @dataclass(frozen=True)
-class Counts:
+class FacetCounts:
     by_value: dict[str, int]
     others: int  # documents under the values that did not fit
 
 
 @dataclass(frozen=True)
-class Listing:
+class ResultPage:
     total: int
     hits: list[Hit]
-    facets: dict[Facet, Counts]  # each counts what the query and the other filters leave
+    facets: dict[Facet, FacetCounts]  # each counts what the query and the other filters leave
     top_folder: str  # that holds every archive
     has_dates: bool
 
 
-def browse(server: Server, name: str, wish: Wish) -> Listing:
+def browse(server: Server, name: str, wanted: SearchRequest) -> ResultPage:
     index = searchable_index(server, name)
     facets, top = facets_of(index), _top_folder(index)
-    filters = {facet: _filter(facet, value) for facet, value in wish.filters.items() if facet in facets}
-    body = request_for(wish.query, index)
-    if not wish.query.strip():
+    filters = {facet: _filter(facet, value) for facet, value in wanted.filters.items() if facet in facets}
+    body = request_for(wanted.query, index)
+    if not wanted.query.strip():
         body["query"] = {"match_all": {}}
-    if Facet.YEAR in facets and (wish.order != Order.RELEVANCE or not wish.query.strip()):
-        body["sort"] = [{"date": "asc" if wish.order == Order.OLDEST else "desc"}, "id"]
+    if Facet.YEAR in facets and (wanted.order != SortOrder.RELEVANCE or not wanted.query.strip()):
+        body["sort"] = [{"date": "asc" if wanted.order == SortOrder.OLDEST else "desc"}, "id"]
     body |= {
-        "from": (wish.page - 1) * PAGE_SIZE,
+        "from": (wanted.page - 1) * PAGE_SIZE,
         "size": PAGE_SIZE,
         "post_filter": {"bool": {"filter": list(filters.values())}},
         "aggs": {
@@ -77,15 +77,15 @@ def browse(server: Server, name: str, wish: Wish) -> Listing:
                 "filter": {
                     "bool": {"filter": [c for f, c in filters.items() if f != facet or f == Facet.FOLDER]}
                 },
-                "aggs": {"values": tally_of(facet, wish.filters.get(Facet.FOLDER, top))},
+                "aggs": {"values": facet_aggregation(facet, wanted.filters.get(Facet.FOLDER, top))},
             }
             for facet in facets
         },
     }
     reply = query_index(server, name, body, STEADY)
     counts = {facet: counts_of(reply["aggregations"][facet]["values"]) for facet in facets}
-    hits = described(server, name, index, wish.query, reply["hits"]["hits"])
-    return Listing(reply["hits"]["total"]["value"], hits, counts, top, Facet.YEAR in facets)
+    hits = described(server, name, index, wanted.query, reply["hits"]["hits"])
+    return ResultPage(reply["hits"]["total"]["value"], hits, counts, top, Facet.YEAR in facets)
 
 
 def facets_of(index: Index) -> list[Facet]:
@@ -93,7 +93,7 @@ def facets_of(index: Index) -> list[Facet]:
     return list(Facet) if index.mark else []
 
 
-def tally_of(facet: Facet, folder: str = "") -> dict[str, Any]:
+def facet_aggregation(facet: Facet, folder: str = "") -> dict[str, Any]:
     if facet is Facet.YEAR:
         years = {"calendar_interval": "year", "format": "yyyy", "min_doc_count": 1, "order": {"_key": "desc"}}
         return {"date_histogram": {"field": _FIELDS[facet], **years}}
@@ -106,9 +106,9 @@ def tally_of(facet: Facet, folder: str = "") -> dict[str, Any]:
     return {"terms": terms}
 
 
-def counts_of(tally: dict[str, Any]) -> Counts:
+def counts_of(tally: dict[str, Any]) -> FacetCounts:
     counts = {bucket.get("key_as_string", bucket["key"]): bucket["doc_count"] for bucket in tally["buckets"]}
-    return Counts(counts, tally.get("sum_other_doc_count", 0))
+    return FacetCounts(counts, tally.get("sum_other_doc_count", 0))
 
 
 def _filter(facet: Facet, value: str) -> dict[str, Any]:
@@ -120,5 +120,7 @@ def _filter(facet: Facet, value: str) -> dict[str, Any]:
 
 
 def _top_folder(index: Index) -> str:
-    shared = posixpath.commonprefix([shown(archive.root).rstrip("/") + "/" for archive in index.archives])
+    shared = posixpath.commonprefix(
+        [display_path(archive.root).rstrip("/") + "/" for archive in index.archives]
+    )
     return shared.rpartition("/")[0] if not shared.endswith("//") else ""

@@ -15,7 +15,7 @@ _PART = 20_000  # characters shown at once, of a text that has no pages
 
 
 @dataclass(frozen=True)
-class Document:
+class DocumentView:
     id: str
     fields: dict[str, Any]  # all but the text
     text: str
@@ -52,7 +52,7 @@ def find_fields(server: Server, index: str, document_id: str) -> dict[str, Any] 
     return None if found is None else dict(found.get("_source", {}))
 
 
-def open_document(server: Server, index: str, document_id: str, query: str = "") -> Document | None:
+def open_document(server: Server, index: str, document_id: str, query: str = "") -> DocumentView | None:
     found = _find(
         server, index, document_id, {"_source": {"excludes": ["text"]}, "seq_no_primary_term": True}
     )
@@ -61,7 +61,7 @@ def open_document(server: Server, index: str, document_id: str, query: str = "")
     fields = dict(found.get("_source", {}))
     text, matches = _text_and_matches(server, index, document_id, query, (found["_index"], found["_seq_no"]))
     starts = fields.pop("page_starts", None)
-    return Document(document_id, fields, text, starts or _parts(text), bool(starts), matches)
+    return DocumentView(document_id, fields, text, starts or _parts(text), bool(starts), matches)
 
 
 @lru_cache(4)  # stepping through a long document should not fetch it for each page

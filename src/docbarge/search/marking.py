@@ -6,7 +6,7 @@ from itertools import accumulate
 from typing import Any, NamedTuple
 
 from docbarge.elastic.indices import Index
-from docbarge.elastic.scan import Hit, query_index
+from docbarge.elastic.scan import RawHit, query_index
 from docbarge.elastic.server import Server
 from docbarge.search.query import Translation
 from docbarge.search.snippets import LENGTH, Span
@@ -21,7 +21,7 @@ _MARK = f"<{secrets.token_urlsafe(6)}>"
 
 
 class Marked(NamedTuple):
-    hit: Hit
+    hit: RawHit
     source: dict[str, Any]
     text: str  # only its start, if nothing matches
     matches: list[Span]
@@ -33,7 +33,7 @@ def naming(index: Index) -> dict[str, Any]:
 
 
 def marked(
-    server: Server, name: str, index: Index, query: str, hits: Sequence[Hit], fields: list[str]
+    server: Server, name: str, index: Index, query: str, hits: Sequence[RawHit], fields: list[str]
 ) -> Iterator[Marked]:
     """In the hits' order, less any that have been deleted since."""
     wanted = Translation(query, index.properties).highlight_clause()
@@ -57,12 +57,12 @@ def marked(
                 yield Marked(hit, source, *_placed(passages, source.pop("text", None)))
 
 
-def _length(hit: Hit) -> int:
+def _length(hit: RawHit) -> int:
     return int(hit.get("fields", {}).get("characters", [_UNKNOWN])[0])
 
 
-def _batches(hits: Sequence[Hit]) -> Iterator[list[Hit]]:
-    batch: list[Hit] = []
+def _batches(hits: Sequence[RawHit]) -> Iterator[list[RawHit]]:
+    batch: list[RawHit] = []
     for hit in hits:
         if batch and (len(batch) == 100 or sum(map(_length, batch)) + _length(hit) > _AT_ONCE):
             yield batch

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from docbarge.elastic.scan import query_index
 from docbarge.elastic.server import Server
-from docbarge.records import UNREAD, UnreadFile, shown
-from docbarge.search.browse import Counts, Facet, counts_of, facets_of, tally_of
+from docbarge.records import UNREAD, UnreadFile, display_path
+from docbarge.search.browse import Facet, FacetCounts, counts_of, facet_aggregation, facets_of
 from docbarge.search.hits import searchable_index
 
 UNREAD_PAGE = 100
@@ -15,7 +15,7 @@ UNREAD_PAGE = 100
 class Overview:
     documents: int
     archives: list[str]
-    facets: dict[Facet, Counts]  # none if docbarge did not make the index
+    facets: dict[Facet, FacetCounts]  # none if docbarge did not make the index
     unread_count: int
     unread: dict[str, UnreadFile]  # by id: one page of them, in order of path
     has_more: bool
@@ -25,14 +25,18 @@ def overview(server: Server, name: str, after: str = "") -> Overview:
     """`after` is the id of the last unread file on the page before."""
     index = searchable_index(server, name)
     facets: list[Facet] = [facet for facet in facets_of(index) if facet is not Facet.FOLDER]
-    body = {"size": 0, "track_total_hits": True, "aggs": {facet: tally_of(facet) for facet in facets}}
+    body = {
+        "size": 0,
+        "track_total_hits": True,
+        "aggs": {facet: facet_aggregation(facet) for facet in facets},
+    }
     reply = query_index(server, name, body)
     counts = {facet: counts_of(reply["aggregations"][facet]) for facet in facets}
     unread_count = sum(counts[Facet.STATUS].by_value.get(status, 0) for status in UNREAD) if counts else 0
     unread = _unread(server, name, after) if unread_count else []
     return Overview(
         documents=reply["hits"]["total"]["value"],
-        archives=[shown(archive.root) for archive in index.archives],
+        archives=[display_path(archive.root) for archive in index.archives],
         facets=counts,
         unread_count=unread_count,
         unread=dict(unread[:UNREAD_PAGE]),

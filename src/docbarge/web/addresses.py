@@ -3,16 +3,16 @@
 from collections.abc import Mapping
 from urllib.parse import quote, urlencode
 
-from docbarge.search.browse import MAX_PAGES, Facet, Order, Wish
+from docbarge.search.browse import MAX_PAGES, Facet, SearchRequest, SortOrder
 
 
-def wish_from(arguments: Mapping[str, str]) -> Wish:
+def search_from(arguments: Mapping[str, str]) -> SearchRequest:
     """What makes no sense is left at its default."""
     sort = arguments.get("sort", "")
-    return Wish(
+    return SearchRequest(
         query=arguments.get("q", ""),
         filters={facet: arguments[facet] for facet in Facet if arguments.get(facet)},
-        order=Order(sort) if sort in list(Order) else Order.RELEVANCE,
+        order=SortOrder(sort) if sort in list(SortOrder) else SortOrder.RELEVANCE,
         page=number_from(arguments, "page", MAX_PAGES) or 1,
     )
 
@@ -23,11 +23,11 @@ def number_from(arguments: Mapping[str, str], name: str, most: int) -> int:
     return min(max(1, int(typed)), most) if typed.isdecimal() else 0
 
 
-def search_url(wish: Wish, **changes: object) -> str:
+def search_url(wanted: SearchRequest, **changes: object) -> str:
     """Any other change leads back to the first page."""
-    filters = {facet.value: value for facet, value in wish.filters.items()}
-    state = {"q": wish.query, **filters, "sort": wish.order, "page": 1, **changes}
-    usual = {"sort": Order.RELEVANCE, "page": 1}
+    filters = {facet.value: value for facet, value in wanted.filters.items()}
+    state = {"q": wanted.query, **filters, "sort": wanted.order, "page": 1, **changes}
+    usual = {"sort": SortOrder.RELEVANCE, "page": 1}
     return "/" + _query({name: value for name, value in state.items() if value != usual.get(name)})
 
 

@@ -10,7 +10,7 @@ from docbarge.pipeline.originals import NoOriginal, Originals
 from docbarge.search.browse import MAX_PAGES, PAGE_SIZE, browse
 from docbarge.search.document import find_fields, open_document
 from docbarge.search.overview import overview
-from docbarge.web.addresses import number_from, wish_from
+from docbarge.web.addresses import number_from, search_from
 from docbarge.web.downloads import send_original
 from docbarge.web.guard import guard
 from docbarge.web.views import page, trouble
@@ -26,10 +26,12 @@ def make_app(server: Server, index: str, originals: Originals, token: str) -> Fl
 
     @app.get("/")
     def results() -> Response:
-        wish = wish_from(request.args)
-        listing = browse(server, index, wish)
+        wanted = search_from(request.args)
+        listing = browse(server, index, wanted)
         last = min(MAX_PAGES, -(-listing.total // PAGE_SIZE))
-        return page("results.html", index=index, wish=wish, listing=listing, last=last, page_size=PAGE_SIZE)
+        return page(
+            "results.html", index=index, wanted=wanted, listing=listing, last=last, page_size=PAGE_SIZE
+        )
 
     @app.get("/overview")
     def holdings() -> Response:

@@ -33,7 +33,7 @@ def serve(
     in_url(index)
     originals, token = Originals(roots), secrets.token_urlsafe(24)
     with _listen(port) as listener:
-        server = connect(url, reporter, patience=_PATIENCE)
+        server = connect(url, reporter, retry_seconds=_PATIENCE)
         reporter.note(f"Server:  {server.target.address}")
         reporter.note(f"Index:   {index}")
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)

@@ -5,7 +5,7 @@ import random
 from dataclasses import dataclass, field
 
 from docbarge.extract.context import Context
-from docbarge.extract.reading import Failure, Locked, Reading
+from docbarge.extract.reading import Locked, ReadFailure, Reading
 
 LOCKED = "locked"
 
@@ -50,7 +50,7 @@ def _content(member):
             return stream.read()
     except Locked:
         return LOCKED
-    except Failure as failure:
+    except ReadFailure as failure:
         return failure.cause
 
 

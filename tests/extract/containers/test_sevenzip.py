@@ -5,7 +5,7 @@ import py7zr
 import pytest
 
 from docbarge.extract.containers.sevenzip import read_7z
-from docbarge.extract.reading import Cause, Failure, Locked
+from docbarge.extract.reading import Cause, Locked, ReadFailure
 from docbarge.records import Status
 from tests.extract.containers.opening import LOCKED, Counting, noise, opened, spoiled
 
@@ -54,7 +54,7 @@ def test_one_bad_block_costs_only_itself(seven):
 
 
 def test_a_file_cut_short_is_corrupt(seven):
-    with pytest.raises(Failure, match="list of members"):
+    with pytest.raises(ReadFailure, match="list of members"):
         opened(read_7z, seven(FILES)[:50_000])
 
 

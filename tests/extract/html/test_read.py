@@ -6,11 +6,11 @@ import random
 import pytest
 
 from docbarge.errors import UsageError
-from docbarge.extract.context import Context, HtmlOptions, Options
+from docbarge.extract.context import Context, HtmlOptions, ReaderOptions
 from docbarge.extract.html import read as reader
 from docbarge.extract.html.selectors import check_selector
 from docbarge.extract.html.visible import visible_text
-from docbarge.extract.reading import Failure
+from docbarge.extract.reading import ReadFailure
 
 PAGE = """<title>Tide\n tables</title>
 <META NAME="Author" CONTENT="The clerk"><meta name=keywords content="sea, moon">
@@ -26,7 +26,7 @@ PAGE = """<title>Tide\n tables</title>
 def read(content, **options):
     content = content.encode() if isinstance(content, str) else content
     return reader.read_html(
-        io.BytesIO(content), Context("text/html", options=Options(html=HtmlOptions(**options)))
+        io.BytesIO(content), Context("text/html", options=ReaderOptions(html=HtmlOptions(**options)))
     )
 
 
@@ -134,7 +134,7 @@ def test_the_words_are_right_whatever_charset_is_declared(word, encoding, declar
 
 
 def test_binary_data_is_corrupt():
-    with pytest.raises(Failure, match="binary"):
+    with pytest.raises(ReadFailure, match="binary"):
         read(random.Random(0).randbytes(2000))
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from docbarge.errors import DocbargeError
 from docbarge.extract.jobs import shares
-from docbarge.extract.jobs.attempt import Order, attempt
+from docbarge.extract.jobs.attempt import JobSpec, read_batch
 from docbarge.extract.jobs.spark import _Inbox
 from docbarge.extract.mirror import extract
 from docbarge.extract.settings import Limits
@@ -26,22 +26,22 @@ class InProcess:
     def check(self, records):
         pass
 
-    def read(self, assignment, deliver):
-        order = Order("job", assignment.recipe, assignment.limits, assignment.deadline, assignment.records)
-        assignment.records.write_bytes("_jobs/job", b"")
-        divided = list(shares.divide(assignment.tasks, assignment.work))
-        inbox = _Inbox(assignment.records, "job", len(divided), deliver)
+    def read(self, request, deliver):
+        spec = JobSpec("job", request.config, request.limits, request.deadline, request.records)
+        request.records.write_bytes("_jobs/job", b"")
+        divided = list(shares.divide(request.tasks, request.work))
+        inbox = _Inbox(request.records, "job", len(divided), deliver)
         away = self.unmounted and self.unmounted.rename(self.unmounted.with_name("away"))
         for _ in range(self.tries):
-            for number, share in enumerate(divided):
-                attempt(order.pack().decode(), shares.encode_share(number, share).decode(), 1)
+            for number, batch in enumerate(divided):
+                read_batch(spec.pack().decode(), shares.encode_batch(number, batch).decode(), 1)
         if away:
             away.rename(self.unmounted)
         inbox.collect()
         inbox.require_all()
 
 
-def test_one_attempt_at_each_share_is_taken_and_the_driver_reads_no_text(archive, records, monkeypatch):
+def test_one_attempt_at_each_batch_is_taken_and_the_driver_reads_no_text(archive, records, monkeypatch):
     require("tesseract")
     monkeypatch.setattr(shares, "_LEAST_WORK", 50_000)
     monkeypatch.setattr(RecordFolder, "lines", None)
@@ -82,10 +82,10 @@ def test_what_a_node_reads_from_another_copy_is_not_taken_for_current(archive, r
     (archive / "a.txt").write_text("the new words")
 
     class Lagging(InProcess):
-        def read(self, assignment, deliver):
+        def read(self, request, deliver):
             (stale := archive.with_name("stale.txt")).write_text("old words")
-            tasks = [replace(task, file=str(stale)) for task in assignment.tasks]
-            super().read(replace(assignment, tasks=tasks), deliver)
+            tasks = [replace(task, file=str(stale)) for task in request.tasks]
+            super().read(replace(request, tasks=tasks), deliver)
 
     extract(archive, records, runner=Lagging())
     extract(archive, records)
@@ -102,18 +102,18 @@ def test_a_time_limit_holds_on_the_executors(archive, records):
 def test_the_task_of_a_dead_run_or_of_other_code_writes_nothing(archive, records):
     task = task_for(write_pdf(archive / "a.pdf"))
     extract(archive, records)
-    packed = Order("gone", task.recipe, Limits(), 0, LocalStore(records)).pack().decode()
+    packed = JobSpec("gone", task.config, Limits(), 0, LocalStore(records)).pack().decode()
     before = set(records.rglob("*"))
-    for order, said in ((packed, "no longer writes"), (f"0{packed}", "not the driver's version")):
+    for spec, said in ((packed, "no longer writes"), (f"0{packed}", "not the driver's version")):
         with pytest.raises(DocbargeError, match=said):
-            attempt(order, shares.encode_share(0, [task]).decode(), 1)
+            read_batch(spec, shares.encode_batch(0, [task]).decode(), 1)
     assert set(records.rglob("*")) == before
 
 
-def test_shares_are_balanced_by_size(archive):
+def test_batches_are_balanced_by_size(archive):
     task = task_for(write_pdf(archive / "a.pdf"))
     tasks = [replace(task, size=size) for size in [90 << 20, *range(900_000, 0, -1000)]]
     first, *rest, _ = shares.divide(tasks, sum(one.work for one in tasks))
     assert first == tasks[:1]
-    works = [sum(one.work for one in share) for share in rest]
+    works = [sum(one.work for one in batch) for batch in rest]
     assert max(works) < 1.05 * min(works)

@@ -4,7 +4,7 @@ import threading
 import pytest
 from PIL import Image, ImageDraw, ImageFilter
 
-from docbarge.extract.context import Context, Options
+from docbarge.extract.context import Context, ReaderOptions
 from docbarge.extract.ocr import tesseract
 from docbarge.extract.ocr.pages import read_pictures
 from tests.extract.ocr.making import fake_tesseract, picture
@@ -12,7 +12,9 @@ from tests.programs import missing, require
 
 
 def read(image, language="eng"):
-    return read_pictures([0], lambda _: image, Context("", options=Options(ocr_language=language))).texts[0]
+    return read_pictures(
+        [0], lambda _: image, Context("", options=ReaderOptions(ocr_language=language))
+    ).texts[0]
 
 
 def stripe(index):
@@ -34,7 +36,8 @@ def test_the_language_is_passed_on():
         missing("Tesseract's German")
     assert read(image, "eng+deu") == "Size"
     assert (
-        read_pictures([0], lambda _: image, Context("", options=Options(ocr_language="absent"))).texts == {}
+        read_pictures([0], lambda _: image, Context("", options=ReaderOptions(ocr_language="absent"))).texts
+        == {}
     )
 
 

@@ -4,7 +4,7 @@ import tempfile
 import pytest
 
 from docbarge.extract.office import tika
-from docbarge.extract.reading import Cause, Failure
+from docbarge.extract.reading import Cause, ReadFailure
 from tests.extract.office import making
 from tests.extract.office.compound import compound_file
 from tests.extract.office.making import read, words
@@ -77,7 +77,7 @@ def test_a_document_of_nothing_is_corrupt(data):
 def test_without_tika_there_is_no_reader(monkeypatch):
     monkeypatch.setitem(sys.modules, "iscc_tika", None)
     tika._extractor.cache_clear()
-    with pytest.raises(Failure, match="iscc-tika") as raised:
+    with pytest.raises(ReadFailure, match="iscc-tika") as raised:
         read(making.short_docx("word"))
     assert raised.value.cause is Cause.NO_READER
 

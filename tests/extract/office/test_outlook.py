@@ -4,7 +4,7 @@ import pytest
 
 from docbarge.extract.office.mapi import Tag
 from docbarge.extract.office.outlook import read_outlook
-from docbarge.extract.reading import Cause, Failure
+from docbarge.extract.reading import Cause, ReadFailure
 from tests.extract.office.compound import Narrow, compound_file, message
 from tests.extract.office.making import Taken, read, words
 
@@ -111,6 +111,6 @@ def test_a_contacts_details_are_text():
 
 
 def test_a_message_that_is_cut_short_is_corrupt():
-    with pytest.raises(Failure) as raised:
+    with pytest.raises(ReadFailure) as raised:
         read(compound_file(message({Tag.BODY: "word " * 2000}))[:9000], read_outlook)
     assert raised.value.cause is Cause.CORRUPT

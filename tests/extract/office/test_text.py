@@ -8,7 +8,7 @@ from odf.opendocument import OpenDocumentText
 from odf.text import P
 from openpyxl.drawing.image import Image
 
-from docbarge.extract.context import Options
+from docbarge.extract.context import ReaderOptions
 from docbarge.extract.office import tika
 from tests.extract.office import making
 from tests.extract.office.making import SHEET_PARTS, SLIDE_PARTS, WORD_PARTS, Taken, read, saved, words
@@ -226,7 +226,7 @@ def test_a_long_document_is_read_whole_and_beats_as_it_advances(long_document):
 
 def test_reading_stops_at_the_text_limit_and_says_so(long_document):
     lines, data = long_document
-    reading = read(data, options=Options(max_text=1000))
+    reading = read(data, options=ReaderOptions(max_text=1000))
     assert reading.cut
     assert reading.text.startswith(lines[0])
     assert lines[-1] not in reading.text

@@ -4,7 +4,7 @@ import io
 
 from pypdf import PdfWriter
 
-from docbarge.extract.context import Context, Options
+from docbarge.extract.context import Context, ReaderOptions
 from docbarge.extract.pdf.read import read_pdf
 from docbarge.extract.reading import PdfEngine
 
@@ -16,7 +16,7 @@ FIRST_PAGE = 10  # then its content, the second page, and so on
 
 
 def context_for(engine=PdfEngine.PDFIUM, options=None, **given):
-    return Context("application/pdf", options=Options(pdf_engine=engine, **options or {}), **given)
+    return Context("application/pdf", options=ReaderOptions(pdf_engine=engine, **options or {}), **given)
 
 
 def read(data, engine=PdfEngine.PDFIUM, **given):

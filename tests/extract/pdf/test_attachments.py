@@ -2,7 +2,7 @@ import zlib
 
 import pytest
 
-from docbarge.extract.reading import Failure
+from docbarge.extract.reading import ReadFailure
 from docbarge.records import Status
 from tests.extract.pdf.making import locked, pdf, read, show, stream
 
@@ -34,7 +34,7 @@ def members(data, engine, go_on=True):
         try:
             with member.open() as content:
                 taken.append((member.name, content.read(), member.type, member.modified))
-        except Failure as failure:
+        except ReadFailure as failure:
             taken.append((member.name, failure.cause))
         return go_on
 

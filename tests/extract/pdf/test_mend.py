@@ -1,6 +1,6 @@
 import pytest
 
-from docbarge.extract.pdf.mend import mend
+from docbarge.extract.pdf.mend import repair_text
 
 
 @pytest.mark.parametrize(
@@ -26,11 +26,11 @@ from docbarge.extract.pdf.mend import mend
     ],
 )
 def test_glyphs_become_the_plain_spelling(glyphs, words):
-    assert mend(glyphs) == words
+    assert repair_text(glyphs) == words
 
 
 @pytest.mark.parametrize(
     "text", ["it´s", "don´t", "run `echo` or a`eval`", "x \x1b y", "\rc 1998", "a -\nb", "x²"]
 )
 def test_what_only_looks_like_a_fault_is_left_alone(text):
-    assert mend(text) == text
+    assert repair_text(text) == text

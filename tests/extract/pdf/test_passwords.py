@@ -3,7 +3,7 @@ import unicodedata
 
 import pytest
 
-from docbarge.extract.context import Use
+from docbarge.extract.context import SettingKey
 from docbarge.extract.pdf.read import read_pdf
 from docbarge.records import Status
 from tests.extract.pdf.making import context_for, locked, pdf, read, show
@@ -33,4 +33,4 @@ def test_wrong_passwords_leave_it_encrypted(engine):
 @pytest.mark.parametrize(("password", "is_asked"), [("", False), ("sesame", True)])
 def test_only_a_locked_file_depends_on_the_passwords(engine, password, is_asked):
     read_pdf(io.BytesIO(locked(DOCUMENT, password)), context := context_for(engine))
-    assert (Use.PASSWORDS in context.uses) is is_asked
+    assert (SettingKey.PASSWORDS in context.uses) is is_asked

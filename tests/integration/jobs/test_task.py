@@ -7,11 +7,11 @@ import zipfile
 import pytest
 
 from docbarge.elastic.indices import ensure_index
-from docbarge.elastic.schema import Layout
+from docbarge.elastic.schema import IndexLayout
 from docbarge.elastic.target import Target
 from docbarge.index.jobs import credentials
 from docbarge.index.jobs.connector import OWN_JAR
-from docbarge.index.jobs.mapper import Failure
+from docbarge.index.jobs.mapper import TaskExit
 from docbarge.submit.bundle import make_bundle
 from scripts.build_spark_jar import compile_classes
 from tests.gateway import ELASTIC, gateway
@@ -22,7 +22,7 @@ from tests.running import CHECKOUT, run
 
 @pytest.fixture
 def mapper(server, node, index, tmp_path):
-    ensure_index(server, index, Layout(), 0)
+    ensure_index(server, index, IndexLayout(), 0)
     (tmp_path / "bundle.zip").write_bytes(make_bundle("mrjob"))
 
     def start(url, password=node.password, code=0):
@@ -47,7 +47,7 @@ def test_a_mapper_in_back_off_keeps_reporting(mapper, node):
 
 
 def test_a_mapper_that_is_denied_says_so_in_its_exit_code(mapper, node):
-    assert "did not accept the credentials" in mapper(node.url, "wrong", Failure.DENIED).stderr
+    assert "did not accept the credentials" in mapper(node.url, "wrong", TaskExit.DENIED).stderr
 
 
 def test_the_shipped_jar_is_built_from_its_source():

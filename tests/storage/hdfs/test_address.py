@@ -2,7 +2,7 @@ import pytest
 
 from docbarge.errors import UsageError
 from docbarge.storage.hdfs.address import locate
-from docbarge.storage.hdfs.config import Config
+from docbarge.storage.hdfs.config import HadoopConfig
 
 ONE = {"fs.defaultFS": "hdfs://nn:8020/"}
 HA = {
@@ -20,7 +20,7 @@ TWO = "https://a:1,https://b:2/"
 
 
 def find(place, settings, webhdfs=None):
-    system, path = locate(place, webhdfs, Config(values=settings))
+    system, path = locate(place, webhdfs, HadoopConfig(values=settings))
     return system.uri + path, " ".join(system.urls)
 
 

@@ -2,7 +2,7 @@ import pytest
 
 from docbarge.errors import UsageError
 from docbarge.storage.hdfs import config
-from docbarge.storage.hdfs.config import Config, read_config
+from docbarge.storage.hdfs.config import HadoopConfig, read_config
 from tests.storage.hdfs.configuring import write_site
 
 
@@ -61,10 +61,10 @@ def test_variables_are_filled_in(value, filled, monkeypatch):
     monkeypatch.setenv("SET", "set")
     monkeypatch.setenv("EMPTY", "")
     values = {"key": value, "host": "nn.${domain}", "domain": "example", "port": "9870"}
-    assert Config(values=values).get("key") == filled
+    assert HadoopConfig(values=values).get("key") == filled
 
 
 @pytest.mark.parametrize("value", ["${other}", "${key}"])
 def test_a_variable_with_no_value_is_named(value):
     with pytest.raises(UsageError, match="has no value"):
-        Config(values={"key": value}).get("key")
+        HadoopConfig(values={"key": value}).get("key")

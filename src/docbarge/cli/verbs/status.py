@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 import click
 from click.core import ParameterSource
 
-from docbarge.amounts import counted, size, tally
+from docbarge.amounts import counted, format_counts, size
 from docbarge.cli import options
 from docbarge.cli.output import show, show_json
 from docbarge.cli.progress import reporter
@@ -62,7 +62,7 @@ def _lines(found: "ClusterStatus") -> Iterator[str]:
         yield ""
         yield f"{name}: {held}" + (f", {size(index.bytes)}" if index.bytes is not None else "")
         if index.statuses:
-            yield f"  by status: {tally(index.statuses)}"
+            yield f"  by status: {format_counts(index.statuses)}"
         for archive in index.archives:
             count = "" if archive.documents is None else f"{counted(archive.documents, 'document')}, "
             yield f"  archive {archive.root}: {count}records in {archive.records}"

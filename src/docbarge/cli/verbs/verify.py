@@ -4,13 +4,13 @@ from typing import TYPE_CHECKING, Any
 import click
 from click.core import ParameterSource
 
-from docbarge.amounts import counted, tally
+from docbarge.amounts import counted, format_counts
 from docbarge.cli import options
 from docbarge.cli.output import command_line, show, show_json
 from docbarge.cli.progress import reporter
 from docbarge.cli.summaries import not_fully_read
-from docbarge.differences import Difference, Kind, Needs
-from docbarge.records import read_exactly
+from docbarge.differences import Difference, DifferenceKind, Needs
+from docbarge.records import decode_path
 
 if TYPE_CHECKING:
     from docbarge.pipeline.verify import Verification
@@ -49,7 +49,8 @@ def command(place: str, max_unread: float, as_json: bool, webhdfs: str | None, *
 
 
 def _lines(found: "Verification", max_unread: float, mend: str) -> Iterator[str]:
-    yield f"{counted(sum(found.statuses.values()), 'file')} recorded: {tally(found.statuses) or 'none'}"
+    files = counted(sum(found.statuses.values()), "file")
+    yield f"{files} recorded: {format_counts(found.statuses) or 'none'}"
     if found.unread:
         listing = command_line("status", "--unread", "--records", found.records)
         yield f"{not_fully_read(found.unread, found.statuses, max_unread)}. List them: {listing}"
@@ -57,8 +58,8 @@ def _lines(found: "Verification", max_unread: float, mend: str) -> Iterator[str]
         depth = ", in content too" if found.deep else ""
         yield f"Files, records and the index {found.index} agree{depth}."
         return
-    yield f"{counted(sum(found.counts.values()), 'difference')}: {tally(found.counts)}"
-    if Kind.UNREADABLE in found.counts:
+    yield f"{counted(sum(found.counts.values()), 'difference')}: {format_counts(found.counts)}"
+    if DifferenceKind.UNREADABLE in found.counts:
         yield f"Make the unreadable paths readable, then run: {mend}"
     elif Needs.FORCE in found.mend_needs:
         yield f"Check that the orphans' files are meant to be gone, then run: {mend}"
@@ -68,8 +69,8 @@ def _lines(found: "Verification", max_unread: float, mend: str) -> Iterator[str]
 
 def _mend(found: "Verification", webhdfs: str | None) -> str:
     if found.mend == "ingest":
-        words = ["ingest", read_exactly(found.archive), "--records", found.records]
-        words += ["--path-prefix", read_exactly(found.root)] if found.root != found.archive else []
+        words = ["ingest", decode_path(found.archive), "--records", found.records]
+        words += ["--path-prefix", decode_path(found.root)] if found.root != found.archive else []
     else:
         words = ["index", found.records]
     words += ["--index", found.index, *(f"--{option}" for option in found.mend_needs)]

@@ -9,14 +9,14 @@ from itertools import chain
 from typing import BinaryIO
 
 from docbarge.extract.containers import tars
-from docbarge.extract.containers.expanding import Engine, Inflater, expand
-from docbarge.extract.containers.streams import CHUNK, Source, beating, read_at, size_of, span, stream
-from docbarge.extract.containers.tally import Tally, unix_date
+from docbarge.extract.containers.expanding import Decompressor, Inflater, expand
+from docbarge.extract.containers.streams import CHUNK, OpenChunks, beating, read_at, size_of, span, stream
+from docbarge.extract.containers.tally import ContainerResult, unix_date
 from docbarge.extract.context import Context, Member
-from docbarge.extract.reading import Cause, Failure, Reading
+from docbarge.extract.reading import Cause, ReadFailure, Reading
 
 _GZIP = "application/gzip"
-_FORMATS: dict[str, tuple[bytes, Callable[[], Engine]]] = {
+_FORMATS: dict[str, tuple[bytes, Callable[[], Decompressor]]] = {
     _GZIP: (b"\x1f\x8b", lambda: Inflater(31)),
     "application/x-bzip2": (b"BZh", bz2.BZ2Decompressor),
     "application/x-xz": (b"\xfd7zXZ", lzma.LZMADecompressor),
@@ -31,10 +31,10 @@ _INNER_SUFFIXES = {
 
 
 def read_compressed(file: BinaryIO, context: Context) -> Reading:
-    tally, name = Tally(context), _inner_name(context.name)
-    source = Source(beating(_unpack(file, context.type, tally), context.beat))
+    tally, name = ContainerResult(context), _inner_name(context.name)
+    source = OpenChunks(beating(_unpack(file, context.type, tally), context.beat))
     head = b""
-    with suppress(Failure):  # the source keeps it
+    with suppress(ReadFailure):  # the source keeps it
         for piece in source.pieces(tars.BLOCK):
             head += piece
     chunks = chain([head], iter(lambda: source.some(CHUNK), b""))
@@ -42,7 +42,7 @@ def read_compressed(file: BinaryIO, context: Context) -> Reading:
         tars.take_unpacked(chunks, tally, context)
     elif head or not source.error:
         tally.take(Member(name, lambda: stream(chunks), modified=_date(file, context.type), integral=True))
-    if isinstance(source.error, Failure):
+    if isinstance(source.error, ReadFailure):
         if not head:
             return Reading.failure(Cause.CORRUPT, source.error.detail)
         tally.fault(source.error.detail)
@@ -51,7 +51,7 @@ def read_compressed(file: BinaryIO, context: Context) -> Reading:
     return tally.reading()
 
 
-def _unpack(file: BinaryIO, mime: str, tally: Tally) -> Iterator[bytes]:
+def _unpack(file: BinaryIO, mime: str, tally: ContainerResult) -> Iterator[bytes]:
     """Every stream of the file. The library's readers take a damaged later one for the end."""
     magic, new_engine = _FORMATS[mime]
     chunks, rest = span(file, 0, size_of(file)), b""

@@ -7,7 +7,7 @@ from typing import Protocol
 from docbarge.extract.containers.streams import CHUNK, CUT_SHORT, as_damage, corrupt
 
 
-class Engine(Protocol):
+class Decompressor(Protocol):
     """As bz2 and lzma have them."""
 
     @property
@@ -34,7 +34,7 @@ class Inflater:
 
 
 def expand(
-    engine: Engine, chunks: Iterable[bytes], *, marks_end: bool = True
+    engine: Decompressor, chunks: Iterable[bytes], *, marks_end: bool = True
 ) -> Generator[bytes, None, bytes]:
     """One compressed stream. Returns what was read beyond its end."""
     for chunk in chunks:

@@ -9,9 +9,9 @@ from typing import IO, BinaryIO
 from urllib.parse import unquote
 
 from docbarge.charsets import decode
-from docbarge.extract.containers.mime.body import BAD_ENCODING, Body, file_name
+from docbarge.extract.containers.mime.body import BAD_ENCODING, MailBody, file_name
 from docbarge.extract.containers.mime.headers import header_text, split_headers
-from docbarge.extract.containers.mime.parts import Part
+from docbarge.extract.containers.mime.parts import MimePart
 from docbarge.extract.context import Context, Member
 from docbarge.extract.metadata import all_of, first_of, raw_meta, split_keywords
 from docbarge.extract.reading import Reading
@@ -30,7 +30,7 @@ _SUFFIXES = {
 
 
 def read_mail(file: BinaryIO, context: Context) -> Reading:
-    message, body = _parse(file.read()), Body(context.beat)
+    message, body = _parse(file.read()), MailBody(context.beat)
     content = body.read(message)
     meta = raw_meta((name, header_text(value, body.charset)) for name, value in message.headers.fields)
     date = message.headers.date()
@@ -52,15 +52,15 @@ def read_mail(file: BinaryIO, context: Context) -> Reading:
     )
 
 
-def _parse(data: bytes) -> Part:
+def _parse(data: bytes) -> MimePart:
     if b"\n" not in data:
         data = data.replace(b"\r", b"\n")
     lead = _LEAD.match(data)
     headers, start = split_headers(data, lead.end() if lead else 0, len(data))
-    return Part(headers, data, start if headers.fields else 0, len(data))
+    return MimePart(headers, data, start if headers.fields else 0, len(data))
 
 
-def _status(body: Body, has_text: bool, has_content: bool) -> tuple[Status, str]:
+def _status(body: MailBody, has_text: bool, has_content: bool) -> tuple[Status, str]:
     faults = list(body.faults)
     if body.is_encrypted:
         if not has_content:
@@ -71,10 +71,10 @@ def _status(body: Body, has_text: bool, has_content: bool) -> tuple[Status, str]
     return Status.OK if has_text or body.attachments else Status.EMPTY, ""
 
 
-def _members(body: Body, date: str) -> Iterator[Member]:
+def _members(body: MailBody, date: str) -> Iterator[Member]:
     for number, part in enumerate(body.attachments, 1):
 
-        def open_part(part: Part = part) -> IO[bytes]:
+        def open_part(part: MimePart = part) -> IO[bytes]:
             content, is_sound = part.content()
             if not is_sound:
                 body.faults[BAD_ENCODING] = None
@@ -84,7 +84,7 @@ def _members(body: Body, date: str) -> Iterator[Member]:
         yield Member(name, open_part, modified=date, type=part.type, charset=part.headers.charset())
 
 
-def _given_name(part: Part, likely_charset: str) -> str:
+def _given_name(part: MimePart, likely_charset: str) -> str:
     raw, charset = file_name(part)
     name = decode(raw, charset) if charset else header_text(raw, likely_charset)
     if not name:  # the parts of a saved page have an address

@@ -7,7 +7,7 @@ from typing import BinaryIO
 
 from docbarge.extract.containers.mime.headers import KNOWN_FIELD, Headers, split_headers
 from docbarge.extract.containers.streams import CHUNK, places_of, read_at, size_of, span, stream
-from docbarge.extract.containers.tally import Tally
+from docbarge.extract.containers.tally import ContainerResult
 from docbarge.extract.context import Context, Member
 from docbarge.extract.reading import Heartbeat, Reading
 
@@ -30,7 +30,7 @@ _IDENTIFYING = ("from", "to", "cc", "subject", "date", "received")
 
 
 def read_mailbox(file: BinaryIO, context: Context) -> Reading:
-    tally = Tally(context)
+    tally = ContainerResult(context)
     for start, end in _ranges(file, context.beat):
         if start < end and not tally.take(_member(file, start, end)):
             break

@@ -12,10 +12,10 @@ from py7zr.compressor import SevenZipDecompressor, SupportedMethods
 from py7zr.exceptions import PasswordRequired, UnsupportedCompressionMethodError
 from py7zr.py7zr import ArchiveFile
 
-from docbarge.extract.containers.streams import Source, as_damage, beating, checked, corrupt, stream
-from docbarge.extract.containers.tally import DEVICES, LINKS, Tally, windows_date
+from docbarge.extract.containers.streams import OpenChunks, as_damage, beating, checked, corrupt, stream
+from docbarge.extract.containers.tally import DEVICES, LINKS, ContainerResult, windows_date
 from docbarge.extract.context import Context, Member
-from docbarge.extract.reading import Cause, Failure, Locked, Reading
+from docbarge.extract.reading import Cause, Locked, ReadFailure, Reading
 
 _NO_LIST = "the list of members is missing or damaged"
 _DEVICES = (stat.S_IFCHR, stat.S_IFBLK, stat.S_IFIFO, stat.S_IFSOCK)
@@ -24,7 +24,7 @@ _STEP_IN, _STEP_OUT = 16 << 10, 16 << 20
 
 
 def read_7z(file: BinaryIO, context: Context) -> Reading:
-    tally = Tally(context)
+    tally = ContainerResult(context)
     for entry, block, offset in _placed(file, _open(file, context), context):
         if entry.is_symlink or entry.is_junction:
             tally.leave_out(LINKS)
@@ -44,7 +44,7 @@ def _open(file: BinaryIO, context: Context) -> SevenZipFile:
     for password in context.passwords():
         context.beat()
         file.seek(0)
-        with suppress(Failure), as_damage():
+        with suppress(ReadFailure), as_damage():
             return SevenZipFile(file, password=password)
     raise Locked
 
@@ -55,10 +55,10 @@ class _Block:
     def __init__(self, file: BinaryIO, start: int, packed: int, folder: Any, context: Context) -> None:
         self._file, self._start, self._packed, self._folder = file, start, packed, folder
         self._context = context
-        self._source: Source | None = None
+        self._source: OpenChunks | None = None
 
     def open(self, entry: ArchiveFile, offset: int) -> IO[bytes]:
-        self._source = self._source or Source(self._unlocked())
+        self._source = self._source or OpenChunks(self._unlocked())
         self._source.skip_to(offset)
         return stream(checked(self._source.pieces(entry.uncompressed), entry.uncompressed, entry.crc32))
 
@@ -71,11 +71,11 @@ class _Block:
         first = next(iter(self._folder.files))
         for password in self._context.passwords():
             try:
-                pieces = Source(self._unpack(password)).pieces(first.uncompressed)
+                pieces = OpenChunks(self._unpack(password)).pieces(first.uncompressed)
                 for _ in checked(pieces, first.uncompressed, first.crc32):
                     pass
                 return password
-            except Failure as failure:
+            except ReadFailure as failure:
                 if failure.cause is Cause.NO_READER:
                     break
         raise Locked
@@ -102,7 +102,7 @@ class _Block:
                 folder.coders, self._packed, folder.unpacksizes, None, password, _STEP_IN
             )
         except UnsupportedCompressionMethodError:
-            raise Failure(Cause.NO_READER, "docbarge cannot unpack this 7z method") from None
+            raise ReadFailure(Cause.NO_READER, "docbarge cannot unpack this 7z method") from None
 
 
 def _placed(

@@ -8,15 +8,15 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import IO, Any
 
-from docbarge.extract.reading import Cause, Failure, Heartbeat, Locked
+from docbarge.extract.reading import Cause, Heartbeat, Locked, ReadFailure
 
 CHUNK = 64 << 10
 CUT_SHORT = "the file is cut short"
 DAMAGED = "the data is damaged"
 
 
-def corrupt(detail: str = DAMAGED) -> Failure:
-    return Failure(Cause.CORRUPT, detail)
+def corrupt(detail: str = DAMAGED) -> ReadFailure:
+    return ReadFailure(Cause.CORRUPT, detail)
 
 
 @contextmanager
@@ -24,7 +24,7 @@ def as_damage(detail: str = DAMAGED) -> Iterator[None]:
     """Whatever a library raises on bad data becomes a Failure. A fault of the disk stays what it is."""
     try:
         yield
-    except (Failure, Locked, MemoryError):
+    except (ReadFailure, Locked, MemoryError):
         raise
     except Exception as error:
         # bz2 raises OSError with no number, and a damaged offset makes a seek invalid.
@@ -33,7 +33,7 @@ def as_damage(detail: str = DAMAGED) -> Iterator[None]:
         raise corrupt(detail) from error
 
 
-class Source:
+class OpenChunks:
     """Reads from chunks. After an error every read raises it again, so that it never passes for the end."""
 
     def __init__(self, chunks: Iterable[bytes]) -> None:
@@ -73,7 +73,7 @@ class Source:
 
 
 class _Raw(io.RawIOBase):
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: OpenChunks) -> None:
         self._source = source
 
     def readable(self) -> bool:
@@ -86,7 +86,7 @@ class _Raw(io.RawIOBase):
 
 
 def stream(chunks: Iterable[bytes]) -> IO[bytes]:
-    return io.BufferedReader(_Raw(Source(chunks)))
+    return io.BufferedReader(_Raw(OpenChunks(chunks)))
 
 
 def size_of(file: IO[bytes]) -> int:

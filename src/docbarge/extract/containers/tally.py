@@ -17,7 +17,7 @@ _UNIX_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _WINDOWS_EPOCH_SECONDS = -11_644_473_600
 
 
-class Tally:
+class ContainerResult:
     def __init__(self, context: Context) -> None:
         self._context = context
         self._counts = Counter[str]()

@@ -7,16 +7,16 @@ from typing import IO, BinaryIO, Self, cast
 from docbarge.extract.containers.streams import (
     CHUNK,
     CUT_SHORT,
-    Source,
+    OpenChunks,
     as_damage,
     corrupt,
     read_at,
     size_of,
     stream,
 )
-from docbarge.extract.containers.tally import DEVICES, LINKS, Tally, unix_date
+from docbarge.extract.containers.tally import DEVICES, LINKS, ContainerResult, unix_date
 from docbarge.extract.context import Context, Member
-from docbarge.extract.reading import Failure, Reading
+from docbarge.extract.reading import ReadFailure, Reading
 
 BLOCK = tarfile.BLOCKSIZE
 
@@ -27,12 +27,12 @@ _VOLUME_LABEL, _GNU_FOLDER = b"V", b"D"
 
 
 def read_tar(file: BinaryIO, context: Context) -> Reading:
-    tally = Tally(context)
+    tally = ContainerResult(context)
     _take_all(_Plain(file), tally, context)
     return tally.reading()
 
 
-def take_unpacked(chunks: Iterable[bytes], tally: Tally, context: Context) -> None:
+def take_unpacked(chunks: Iterable[bytes], tally: ContainerResult, context: Context) -> None:
     _take_all(_Unpacked(chunks), tally, context)
 
 
@@ -88,24 +88,24 @@ class _Plain(_Tape):
 class _Unpacked(_Tape):
     def __init__(self, chunks: Iterable[bytes]) -> None:
         super().__init__()
-        self._source = Source(chunks)
+        self._source = OpenChunks(chunks)
 
     def _read_at(self, position: int, size: int) -> bytes:
         self._source.skip_to(position)
         return b"".join(self._source.pieces(size))
 
 
-def _take_all(tape: _Tape, tally: Tally, context: Context) -> None:
+def _take_all(tape: _Tape, tally: ContainerResult, context: Context) -> None:
     try:
         for archive, entry in _entries(tape, tally, context):
             if not _take(archive, entry, tally):
                 return
-    except Failure as failure:
+    except ReadFailure as failure:
         tally.fault(failure.detail)
 
 
 def _entries(
-    tape: _Tape, tally: Tally, context: Context
+    tape: _Tape, tally: ContainerResult, context: Context
 ) -> Iterator[tuple[tarfile.TarFile, tarfile.TarInfo]]:
     gap, has_end_mark = 0, False
 
@@ -148,7 +148,7 @@ def _entries(
         tally.fault(CUT_SHORT)
 
 
-def _take(archive: tarfile.TarFile, entry: tarfile.TarInfo, tally: Tally) -> bool:
+def _take(archive: tarfile.TarFile, entry: tarfile.TarInfo, tally: ContainerResult) -> bool:
     name = entry.name.removeprefix("./")
     if entry.islnk():
         tally.hard_link(name)

@@ -18,10 +18,18 @@ from Cryptodome.Cipher import AES
 from Cryptodome.Util import Counter
 
 from docbarge.extract.containers.expanding import Inflater, expand
-from docbarge.extract.containers.streams import Source, as_damage, beating, checked, corrupt, read_at, span
-from docbarge.extract.containers.zip_entries import SIZES_FOLLOW, Entry, local_header
+from docbarge.extract.containers.streams import (
+    OpenChunks,
+    as_damage,
+    beating,
+    checked,
+    corrupt,
+    read_at,
+    span,
+)
+from docbarge.extract.containers.zip_entries import SIZES_FOLLOW, ZipEntry, local_header
 from docbarge.extract.context import Context
-from docbarge.extract.reading import Cause, Failure, Locked
+from docbarge.extract.reading import Cause, Locked, ReadFailure
 
 _ENCRYPTED = 0x1
 _AES_METHOD, _AES_FIELD, _AES_MAC_SIZE = 99, 0x9901, 10
@@ -31,14 +39,14 @@ _DEFLATE64_STEP = 2 << 10  # its output cannot be limited, and may be 30,000 tim
 Chunks = Iterable[bytes]
 
 
-def content(file: BinaryIO, entry: Entry, context: Context) -> Chunks:
+def content(file: BinaryIO, entry: ZipEntry, context: Context) -> Chunks:
     _, start = local_header(file, entry.offset)
     if not entry.flags & _ENCRYPTED:
         return _unpacked(span(file, start, start + entry.packed), entry, entry.method, entry.crc)
     decrypt = _with_aes if entry.method == _AES_METHOD else _with_zipcrypto
     for password in _spellings(context.passwords()):
         # A wrong password can pass the format's short check, so only a whole reading proves it.
-        with suppress(Locked, Failure):
+        with suppress(Locked, ReadFailure):
             for _ in beating(decrypt(file, entry, start, password), context.beat):
                 pass
             return decrypt(file, entry, start, password)
@@ -51,7 +59,7 @@ def _spellings(passwords: Iterable[str]) -> Iterator[bytes]:
         yield from dict.fromkeys(password.encode(codec, "replace") for codec in ("utf-8", "cp850", "cp1252"))
 
 
-def _with_zipcrypto(file: BinaryIO, entry: Entry, start: int, password: bytes) -> Chunks:
+def _with_zipcrypto(file: BinaryIO, entry: ZipEntry, start: int, password: bytes) -> Chunks:
     decrypt = zipfile._ZipDecrypter(password)  # type: ignore[attr-defined]
     check = entry.dos_time >> 8 if entry.flags & SIZES_FOLLOW else (entry.crc or 0) >> 24
     if decrypt(read_at(file, start, _ZIPCRYPTO_HEADER))[-1:] != bytes([check]):
@@ -60,7 +68,7 @@ def _with_zipcrypto(file: BinaryIO, entry: Entry, start: int, password: bytes) -
     return _unpacked(packed, entry, entry.method, entry.crc)
 
 
-def _with_aes(file: BinaryIO, entry: Entry, start: int, password: bytes) -> Iterator[bytes]:
+def _with_aes(file: BinaryIO, entry: ZipEntry, start: int, password: bytes) -> Iterator[bytes]:
     field = entry.extras.get(_AES_FIELD, b"")
     if len(field) < 7 or field[4] not in (1, 2, 3):
         raise Locked
@@ -80,16 +88,16 @@ def _with_aes(file: BinaryIO, entry: Entry, start: int, password: bytes) -> Iter
     yield from _unpacked(packed, entry, int.from_bytes(field[5:7], "little"), None)
 
 
-def _unpacked(packed: Chunks, entry: Entry, method: int, crc: int | None) -> Chunks:
+def _unpacked(packed: Chunks, entry: ZipEntry, method: int, crc: int | None) -> Chunks:
     if entry.size == 0 and not entry.packed:
         return ()
     if method not in _METHODS:
-        raise Failure(Cause.NO_READER, f"docbarge cannot unpack zip method {method}")
+        raise ReadFailure(Cause.NO_READER, f"docbarge cannot unpack zip method {method}")
     return checked(_METHODS[method](packed), entry.size, crc)
 
 
 def _deflate64(packed: Chunks) -> Iterator[bytes]:
-    source, inflater = Source(packed), inflate64.Inflater()
+    source, inflater = OpenChunks(packed), inflate64.Inflater()
     while not inflater.eof and (piece := source.some(_DEFLATE64_STEP)):
         with as_damage():
             output = inflater.inflate(piece)
@@ -97,7 +105,7 @@ def _deflate64(packed: Chunks) -> Iterator[bytes]:
 
 
 def _lzma(packed: Chunks) -> Iterator[bytes]:
-    source = Source(packed)
+    source = OpenChunks(packed)
     properties = b"".join(source.pieces(9))[4:]
     header = properties + b"\xff" * 8  # of a .lzma file of unknown size
     rest = iter(lambda: source.some(1 << 16), b"")

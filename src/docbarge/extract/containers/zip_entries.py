@@ -26,7 +26,7 @@ _UNIX_SYSTEMS = (3, 19)
 
 
 @dataclass(frozen=True)
-class Entry:
+class ZipEntry:
     offset: int  # of its local header
     raw_name: bytes
     extras: dict[int, bytes]
@@ -66,7 +66,7 @@ class Entry:
         return ""
 
 
-def listed(file: BinaryIO) -> tuple[Iterator[Entry], bytes]:
+def listed(file: BinaryIO) -> tuple[Iterator[ZipEntry], bytes]:
     """The directory's entries and comment."""
     with as_damage(NO_DIRECTORY), zipfile.ZipFile(file) as archive:
         infos = archive.infolist()
@@ -79,7 +79,7 @@ def listed(file: BinaryIO) -> tuple[Iterator[Entry], bytes]:
     return map(_from_info, infos), archive.comment
 
 
-def salvaged(file: BinaryIO, beat: Heartbeat) -> Iterator[Entry]:
+def salvaged(file: BinaryIO, beat: Heartbeat) -> Iterator[ZipEntry]:
     position, end = 0, size_of(file)
     while (offset := next(places_of(_LOCAL_MARK, file, position, beat), end)) + _LOCAL.size <= end:
         entry, start = local_header(file, offset)
@@ -91,7 +91,7 @@ def salvaged(file: BinaryIO, beat: Heartbeat) -> Iterator[Entry]:
         position = min(start + entry.packed, end)
 
 
-def local_header(file: BinaryIO, offset: int) -> tuple[Entry, int]:
+def local_header(file: BinaryIO, offset: int) -> tuple[ZipEntry, int]:
     """The entry, and where its data starts."""
     with as_damage():
         fixed = read_at(file, offset, _LOCAL.size)
@@ -103,11 +103,11 @@ def local_header(file: BinaryIO, offset: int) -> tuple[Entry, int]:
     name, extras = file.read(name_size), _extras(file.read(extra_size))
     if _SEE_ZIP64 in (packed, size) and len(extras.get(_ZIP64, b"")) >= 16:
         size, packed = struct.unpack_from("<QQ", extras[_ZIP64])
-    entry = Entry(offset, name, extras, flags, method, day, time, packed, size, crc)
+    entry = ZipEntry(offset, name, extras, flags, method, day, time, packed, size, crc)
     return entry, offset + _LOCAL.size + name_size + extra_size
 
 
-def _with_later_sizes(file: BinaryIO, entry: Entry, start: int, beat: Heartbeat) -> Entry:
+def _with_later_sizes(file: BinaryIO, entry: ZipEntry, start: int, beat: Heartbeat) -> ZipEntry:
     """They follow the data, and are known by telling its length rightly."""
     layout = struct.Struct("<4xIQQ" if _ZIP64 in entry.extras else "<4xIII")
     for place in places_of(_SIZES_MARK, file, start, beat):
@@ -119,9 +119,9 @@ def _with_later_sizes(file: BinaryIO, entry: Entry, start: int, beat: Heartbeat)
     return replace(entry, packed=size_of(file) - start + 1, size=None, crc=None)
 
 
-def _from_info(info: zipfile.ZipInfo) -> Entry:
+def _from_info(info: zipfile.ZipInfo) -> ZipEntry:
     year, month, day, hour, minute, second = info.date_time
-    return Entry(
+    return ZipEntry(
         offset=info.header_offset,
         raw_name=info.orig_filename.encode("utf-8" if info.flag_bits & _UTF8_NAME else "cp437"),
         extras=_extras(info.extra),

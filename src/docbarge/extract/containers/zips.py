@@ -5,20 +5,20 @@ from typing import BinaryIO
 
 from docbarge.charsets import decode
 from docbarge.extract.containers.streams import stream
-from docbarge.extract.containers.tally import DEVICES, LINKS, Tally
+from docbarge.extract.containers.tally import DEVICES, LINKS, ContainerResult
 from docbarge.extract.containers.zip_content import content
-from docbarge.extract.containers.zip_entries import Entry, listed, salvaged
+from docbarge.extract.containers.zip_entries import ZipEntry, listed, salvaged
 from docbarge.extract.context import Context, Member
-from docbarge.extract.reading import Failure, Reading
+from docbarge.extract.reading import ReadFailure, Reading
 
 _DEVICES = (stat.S_IFCHR, stat.S_IFBLK, stat.S_IFIFO, stat.S_IFSOCK)
 
 
 def read_zip(file: BinaryIO, context: Context) -> Reading:
-    tally = Tally(context)
+    tally = ContainerResult(context)
     try:
         entries, comment = listed(file)
-    except Failure as failure:
+    except ReadFailure as failure:
         tally.fault(failure.detail)
         entries, comment = salvaged(file, context.beat), b""
     for entry in entries:
@@ -27,7 +27,7 @@ def read_zip(file: BinaryIO, context: Context) -> Reading:
     return tally.reading(decode(comment) if comment else "")
 
 
-def _take(file: BinaryIO, entry: Entry, tally: Tally, context: Context) -> bool:
+def _take(file: BinaryIO, entry: ZipEntry, tally: ContainerResult, context: Context) -> bool:
     name, kind = entry.name, stat.S_IFMT(entry.mode)
     is_folder = not entry.size and (not name or name.endswith("/") or kind == stat.S_IFDIR)
     if kind == stat.S_IFLNK:

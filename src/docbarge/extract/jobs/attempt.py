@@ -1,4 +1,4 @@
-"""One attempt at one share, on an executor. It writes parts, and last a note that delivers them."""
+"""One attempt at one batch, on an executor. It writes parts, and last a note that delivers them."""
 
 import base64
 import hashlib
@@ -15,12 +15,12 @@ from pathlib import Path
 
 import docbarge
 from docbarge.errors import DocbargeError
-from docbarge.extract.jobs.shares import decode_share
+from docbarge.extract.config import ExtractConfig
+from docbarge.extract.jobs.shares import decode_batch
 from docbarge.extract.known import KnownTable
 from docbarge.extract.ocr.tesseract import missing
 from docbarge.extract.pool import read_files
-from docbarge.extract.recipe import Recipe
-from docbarge.extract.runner import Delivery
+from docbarge.extract.runner import BatchResult
 from docbarge.extract.settings import Limits
 from docbarge.extract.task import Outcome, Task
 from docbarge.parts.draft import Draft
@@ -30,11 +30,11 @@ from docbarge.storage.store import TEMPORARY, Store
 
 
 @dataclass(frozen=True)
-class Order:
+class JobSpec:
     """What every task needs. It holds the passwords and the delegation token, so it enters no log."""
 
     job: str  # a file of this name stands under JOBS for as long as the driver waits for deliveries
-    recipe: Recipe
+    config: ExtractConfig
     limits: Limits
     deadline: float
     records: Store
@@ -51,26 +51,26 @@ def code_version() -> str:
     return digest.hexdigest()[:16]
 
 
-def attempt(packed_order: str, line: str, cores: int) -> None:
-    version, _, packed = packed_order.partition(" ")
+def read_batch(packed_spec: str, line: str, cores: int) -> None:
+    version, _, packed = packed_spec.partition(" ")
     if version != code_version():
         raise DocbargeError("docbarge is not the driver's version. Pack or install it again.")
-    order: Order = pickle.loads(base64.b64decode(packed))
-    if order.records.entry(f"{JOBS}/{order.job}") is None:
-        raise DocbargeError(f"the run that started this job no longer writes to {order.records.place}.")
-    number, tasks = decode_share(line, order.recipe)
-    name = f"{order.job}-{number}-{secrets.token_hex(4)}"
-    delivery = Delivery()
-    if order.recipe.may_ocr and (lacks := missing(order.recipe.options.ocr_language)):
-        delivery.ocr_lacks, delivery.left = f"On the executors: {lacks}", len(tasks)
+    spec: JobSpec = pickle.loads(base64.b64decode(packed))
+    if spec.records.entry(f"{JOBS}/{spec.job}") is None:
+        raise DocbargeError(f"the run that started this job no longer writes to {spec.records.place}.")
+    number, tasks = decode_batch(line, spec.config)
+    name = f"{spec.job}-{number}-{secrets.token_hex(4)}"
+    result = BatchResult()
+    if spec.config.may_ocr and (lacks := missing(spec.config.options.ocr_language)):
+        result.ocr_lacks, result.left = f"On the executors: {lacks}", len(tasks)
     else:
         # The job's first file is always begun, so that a short time limit still ends the work one day.
         in_time = (
-            task for place, task in enumerate(tasks) if time.time() < order.deadline or not number + place
+            task for place, task in enumerate(tasks) if time.time() < spec.deadline or not number + place
         )
-        with _known_readings(order.records) as known:
-            _read(in_time, replace(order.limits, workers=cores), known, _Parts(order.records, name, delivery))
-    order.records.write_bytes(f"{JOBS}/{name}", json.dumps(asdict(delivery)).encode())
+        with _known_readings(spec.records) as known:
+            _read(in_time, replace(spec.limits, workers=cores), known, _Parts(spec.records, name, result))
+    spec.records.write_bytes(f"{JOBS}/{name}", json.dumps(asdict(result)).encode())
 
 
 @contextmanager
@@ -94,8 +94,8 @@ def _read(tasks: Iterable[Task], limits: Limits, known: KnownTable | None, parts
 
 
 class _Parts:
-    def __init__(self, records: Store, name: str, delivery: Delivery) -> None:
-        self._records, self._name, self._delivery = records, name, delivery
+    def __init__(self, records: Store, name: str, result: BatchResult) -> None:
+        self._records, self._name, self._result = records, name, result
         # Scans go in parts of their own, which OCR replaces whole. So the driver has no text to copy.
         self._drafts = Draft(), Draft()
 
@@ -104,16 +104,16 @@ class _Parts:
             draft.close()
 
     def take(self, outcome: Outcome) -> None:
-        delivery = self._delivery
-        delivery.work += outcome.task.work
-        delivery.failures += outcome.has_failed
+        result = self._result
+        result.work += outcome.task.work
+        result.failures += outcome.has_failed
         if not outcome:
-            delivery.vanished.append(outcome.task.file)
+            result.vanished.append(outcome.task.file)
         elif outcome.is_worse_than_held:
-            delivery.kept.append((outcome.task.file, outcome.row.error))
+            result.kept.append((outcome.task.file, outcome.row.error))
         else:
             (draft := self._drafts[bool(outcome.row.scans)]).add(outcome)
-            delivery.results[outcome.result] = delivery.results.get(outcome.result, 0) + 1
+            result.results[outcome.result] = result.results.get(outcome.result, 0) + 1
             if draft.size >= PART_BYTES:
                 self._save(draft)
 
@@ -123,6 +123,6 @@ class _Parts:
                 self._save(draft)
 
     def _save(self, draft: Draft) -> None:
-        name = f"{TEMPORARY}{self._name}-{len(self._delivery.parts)}"
-        self._delivery.parts.append((f"{STAGED}/{name}", f"{SIDE}/{name}", draft.size))
+        name = f"{TEMPORARY}{self._name}-{len(self._result.parts)}"
+        self._result.parts.append((f"{STAGED}/{name}", f"{SIDE}/{name}", draft.size))
         draft.save(self._records, f"{STAGED}/{name}", f"{SIDE}/{name}")

@@ -12,16 +12,16 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from docbarge.errors import DocbargeError, UsageError
-from docbarge.extract.jobs.attempt import Order
-from docbarge.extract.jobs.shares import divide, encode_share
-from docbarge.extract.runner import Assignment, Delivery
+from docbarge.extract.jobs.attempt import JobSpec
+from docbarge.extract.jobs.shares import divide, encode_batch
+from docbarge.extract.runner import BatchResult, ReadRequest
 from docbarge.parts.folder import JOBS
 from docbarge.storage.store import Store
 from docbarge.submit.spark_launch import SparkOptions
 from docbarge.submit.staging import staging, uri
 from docbarge.submit.watch import run_job
 
-_ORDER, _SHARES = "order", "shares"
+_SPEC, _BATCHES = "spec", "batches"
 _SPARE_MEGABYTES = 512  # for the Python that Spark starts, beside docbarge's worker
 
 
@@ -37,32 +37,32 @@ class SparkRunner(SparkOptions):
                 f"the executors cannot write to {records.place}. Name an hdfs:// place for the records."
             )
 
-    def read(self, assignment: Assignment, deliver: Callable[[Delivery], None]) -> None:
-        reporter, records, recipe = assignment.reporter, assignment.records, assignment.recipe
+    def read(self, request: ReadRequest, deliver: Callable[[BatchResult], None]) -> None:
+        reporter, records, config = request.reporter, request.records, request.config
         with ExitStack() as stack:
             staged = stack.enter_context(staging(reporter, in_hdfs=not self.is_local(), webhdfs=self.webhdfs))
             scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="docbarge-")))
-            if recipe.store:
-                recipe = replace(recipe, store=stack.enter_context(recipe.store.delegated()))
+            if config.store:
+                config = replace(config, store=stack.enter_context(config.store.delegated()))
             outbox = stack.enter_context(records.delegated())
-            order = Order(secrets.token_hex(6), recipe, assignment.limits, assignment.deadline, outbox)
-            staged.write_bytes(_ORDER, order.pack())
-            inbox = _Inbox(records, order.job, _write_shares(assignment, staged), deliver)
+            spec = JobSpec(secrets.token_hex(6), config, request.limits, request.deadline, outbox)
+            staged.write_bytes(_SPEC, spec.pack())
+            inbox = _Inbox(records, spec.job, _write_batches(request, staged), deliver)
             # Copied out, so that no module of this folder can shadow one of Python's for the script.
             script = str(shutil.copy(Path(__file__).with_name("spark_script.py"), scratch))
             options = [
                 "--conf",
-                f"spark.executor.memoryOverhead={order.limits.max_memory + _SPARE_MEGABYTES}m",
+                f"spark.executor.memoryOverhead={spec.limits.max_memory + _SPARE_MEGABYTES}m",
             ]
-            program = [script, uri(staged, _ORDER), uri(staged, _SHARES)]
+            program = [script, uri(staged, _SPEC), uri(staged, _BATCHES)]
             if packed := self.environment:
                 # Spark takes a comma or # in a file's name for syntax.
                 packed = (
                     packed if "://" in packed else Path(shutil.copy(packed, scratch / "env.pex")).as_uri()
                 )
                 options, program = [*options, "--files", packed], [*program, posixpath.basename(packed)]
-            launch = self.launch(staged, order.limits.workers, options, program, {})
-            records.write_bytes(f"{JOBS}/{order.job}", b"")
+            launch = self.launch(staged, spec.limits.workers, options, program, {})
+            records.write_bytes(f"{JOBS}/{spec.job}", b"")
             try:
                 run_job(launch, inbox.collect, reporter)
             except BaseException:
@@ -72,22 +72,24 @@ class SparkRunner(SparkOptions):
             inbox.require_all()
 
 
-def _write_shares(assignment: Assignment, staged: Store) -> int:
+def _write_batches(request: ReadRequest, staged: Store) -> int:
     count = 0
     with tempfile.TemporaryFile() as spool:
-        for share in divide(assignment.tasks, assignment.work):
-            spool.write(encode_share(count, share))
+        for batch in divide(request.tasks, request.work):
+            spool.write(encode_batch(count, batch))
             count += 1
-        staged.write(_SHARES, spool)
+        staged.write(_BATCHES, spool)
     return count
 
 
 class _Inbox:
-    """Takes the first attempt at each share that ends, and no other."""
+    """Takes the first attempt at each batch that ends, and no other."""
 
-    def __init__(self, records: Store, job: str, shares: int, deliver: Callable[[Delivery], None]) -> None:
+    def __init__(
+        self, records: Store, job: str, batches: int, deliver: Callable[[BatchResult], None]
+    ) -> None:
         self._records, self._job, self._deliver = records, job, deliver
-        self._shares, self._waiting = shares, set(range(shares))
+        self._batches, self._waiting = batches, set(range(batches))
 
     def collect(self) -> bool:
         """Says whether anything has arrived yet."""
@@ -95,15 +97,15 @@ class _Inbox:
             job, _, attempt = name.partition("-")
             if job != self._job or not attempt:
                 continue
-            if (share := int(attempt.partition("-")[0])) in self._waiting:
-                self._waiting.remove(share)
-                self._deliver(Delivery(**json.loads(self._records.read_bytes(f"{JOBS}/{name}") or b"")))
+            if (batch := int(attempt.partition("-")[0])) in self._waiting:
+                self._waiting.remove(batch)
+                self._deliver(BatchResult(**json.loads(self._records.read_bytes(f"{JOBS}/{name}") or b"")))
             self._records.delete(f"{JOBS}/{name}")
-        return len(self._waiting) < self._shares
+        return len(self._waiting) < self._batches
 
     def require_all(self) -> None:
         if self._waiting:
             raise DocbargeError(
-                f"the job ended, but {len(self._waiting)} of its {self._shares} tasks delivered nothing "
+                f"the job ended, but {len(self._waiting)} of its {self._batches} tasks delivered nothing "
                 f"to {self._records.place}. Run the same command again."
             )

@@ -1,4 +1,4 @@
-"""What spark-submit runs: ORDER SHARES [ENVIRONMENT]. Only the tasks need docbarge, and they may bring it."""
+"""What spark-submit runs: SPEC BATCHES [ENVIRONMENT]. Only the tasks need docbarge, and they may bring it."""
 
 import importlib
 import os
@@ -19,12 +19,12 @@ def activate(environment: str) -> None:
         importlib.import_module("__pex__")
 
 
-def read(order: str, environment: str, shares: Iterable[tuple[int, str]]) -> None:
+def read(spec: str, environment: str, batches: Iterable[tuple[int, str]]) -> None:
     try:
         if environment:
             activate(environment)
         from docbarge.errors import DocbargeError
-        from docbarge.extract.jobs.attempt import attempt
+        from docbarge.extract.jobs.attempt import read_batch
     except Exception as error:
         said = str(error).partition("\n")[0]
         raise RuntimeError(
@@ -32,23 +32,23 @@ def read(order: str, environment: str, shares: Iterable[tuple[int, str]]) -> Non
         ) from error
     task = TaskContext.get()
     try:
-        for _, line in shares:
-            attempt(order, line, task.cpus() if task else 1)
+        for _, line in batches:
+            read_batch(spec, line, task.cpus() if task else 1)
     except DocbargeError as error:
         raise RuntimeError(f"on an executor, {error}") from None
 
 
-def main(order_file: str, shares_file: str, environment: str = "") -> None:
+def main(spec_file: str, batches_file: str, environment: str = "") -> None:
     with SparkContext() as context:
         sys.stderr.write(f"tracking URL: {context.uiWebUrl}\n")
-        order = context.textFile(order_file, 1).first()
+        spec = context.textFile(spec_file, 1).first()
         # One task for each line, in order.
         context.newAPIHadoopFile(
-            shares_file,
+            batches_file,
             "org.apache.hadoop.mapreduce.lib.input.NLineInputFormat",
             "org.apache.hadoop.io.LongWritable",
             "org.apache.hadoop.io.Text",
-        ).foreachPartition(lambda shares: read(order, environment, shares))
+        ).foreachPartition(lambda batches: read(spec, environment, batches))
 
 
 if __name__ == "__main__":

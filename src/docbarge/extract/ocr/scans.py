@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from docbarge.extract.context import Context, Use
+from docbarge.extract.context import Context, SettingKey
 from docbarge.extract.reading import OcrPage
 from docbarge.text import flatten
 
@@ -35,7 +35,7 @@ def read_scans(
     }
     if not others or not context.ocr_always():
         others = [index for index in others if index in read] if context.options.ocr_is_off else []
-        context.uses.update([Use.OCR_OFF] if others else [])
+        context.uses.update([SettingKey.OCR_OFF] if others else [])
     wanted, version = sorted({*scanned, *others}), context.options.ocr_version
     read = {index: read[index] for index in wanted if index in read}
     due = [index for index in wanted if index not in read or read[index].version != version]

@@ -6,7 +6,7 @@ from itertools import groupby
 from statistics import fmean
 
 from docbarge.extract.ocr.tesseract import Word
-from docbarge.extract.pdf.mend import mend
+from docbarge.extract.pdf.mend import repair_text
 
 UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # Chinese and Japanese
 _SURE = 80
@@ -40,7 +40,7 @@ def text_of(words: Sequence[Word]) -> str:
         line = list(group)
         if paragraph in sound or fmean(word.confidence for word in line) >= _PLAUSIBLE:
             lines.append(" ".join(word.text for word in line))
-    return mend(_FALSE_SPACE.sub("", "\n".join(lines)))
+    return repair_text(_FALSE_SPACE.sub("", "\n".join(lines)))
 
 
 def _is_sure(word: Word) -> bool:

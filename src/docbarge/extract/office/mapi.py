@@ -10,7 +10,7 @@ from typing import Any
 
 from docbarge.charsets import decode
 from docbarge.extract.metadata import iso_date
-from docbarge.extract.reading import Cause, Failure
+from docbarge.extract.reading import Cause, ReadFailure
 
 _STRING = re.compile(r"__substg1\.0_([0-9a-f]{4})001[ef]")
 _EPOCH = datetime(1601, 1, 1, tzinfo=UTC)
@@ -76,7 +76,7 @@ class Storage:
             return b""
         content: bytes = self._compound.openstream([*self.path, name]).read()
         if len(content) < self._entries[name].size:
-            raise Failure(Cause.CORRUPT, "the file is cut short")
+            raise ReadFailure(Cause.CORRUPT, "the file is cut short")
         return content
 
     def has_stream(self, name: str) -> bool:

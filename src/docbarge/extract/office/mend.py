@@ -19,7 +19,7 @@ _ODF_PROMPT = re.compile(
 )
 
 
-def mended_parts(package: ZipFile) -> Iterator[tuple[str, bytes]]:
+def repaired_parts(package: ZipFile) -> Iterator[tuple[str, bytes]]:
     """Each part that has to change, by name."""
     is_strict = _STRICT in part(package, "_rels/.rels")
     is_from_1904 = counts_from_1904(part(package, "xl/workbook.xml"))

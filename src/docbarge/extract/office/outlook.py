@@ -16,7 +16,7 @@ from docbarge.extract.office.compressed_rtf import decompress
 from docbarge.extract.office.mapi import Storage, Tag, stream_name
 from docbarge.extract.office.read import read_office
 from docbarge.extract.office.xhtml import joined
-from docbarge.extract.reading import Cause, Failure, Reading
+from docbarge.extract.reading import Cause, ReadFailure, Reading
 from docbarge.records import Status
 from docbarge.text import flatten
 
@@ -31,7 +31,7 @@ def read_outlook(file: BinaryIO, context: Context) -> Reading:
     with open_compound(file) as compound:
         message = Storage(compound, compound.root)
         if not message.string_tags():
-            raise Failure(Cause.CORRUPT, "the file holds no message")
+            raise ReadFailure(Cause.CORRUPT, "the file holds no message")
         meta = raw_meta(_entries(message))
         walk = _Walk(context)
         walk.read(message, "")
@@ -60,7 +60,7 @@ class _Walk:
         self.texts += [flatten(value) for _, value in _envelope(message)]
         try:
             self.texts += [_body(message, self._context), *_details(message)]
-        except Failure as failure:
+        except ReadFailure as failure:
             self.errors.append(f"cannot read the body: {failure.detail}")
         for attachment in message.children("__attach_version1.0_"):
             self._context.beat()
@@ -86,7 +86,7 @@ def _object(storage: Storage) -> BinaryIO:
     """An object that was pasted into the message. Pictures, PDFs and new Office files lie there whole."""
     if content := storage.stream("contents") or storage.stream("package"):
         return io.BytesIO(content)
-    raise Failure(Cause.NO_READER, "docbarge cannot read this kind of embedded object")
+    raise ReadFailure(Cause.NO_READER, "docbarge cannot read this kind of embedded object")
 
 
 def _entries(message: Storage) -> Iterator[tuple[str, str]]:
@@ -131,7 +131,7 @@ def _body(message: Storage, context: Context) -> str:
     if rtf := decompress(message.binary(Tag.RTF_BODY)):
         reading = read_office(io.BytesIO(rtf), replace(context, type="application/rtf"))
         if reading.error and not reading.text:
-            raise Failure(Cause.CORRUPT, reading.error)
+            raise ReadFailure(Cause.CORRUPT, reading.error)
         return reading.text
     return ""
 

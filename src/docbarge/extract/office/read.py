@@ -15,11 +15,11 @@ from docbarge.extract.office import rtf, tika
 from docbarge.extract.office.compound import change_stream, has_stream
 from docbarge.extract.office.dates import stream_from_1900
 from docbarge.extract.office.leftovers import COPY_PREFIX
-from docbarge.extract.office.mend import mended_parts
+from docbarge.extract.office.mend import repaired_parts
 from docbarge.extract.office.metadata import with_metadata
 from docbarge.extract.office.salvage import salvage
 from docbarge.extract.office.scans import page_sized_pictures
-from docbarge.extract.office.xhtml import Body, joined
+from docbarge.extract.office.xhtml import XhtmlBody, joined
 from docbarge.extract.reading import Cause, Locked, Reading
 from docbarge.records import Status
 
@@ -61,7 +61,7 @@ def _read_plain(file: BinaryIO, context: Context) -> Reading:
             if package and parsed.is_long and not packages.is_sound(package, context.beat):
                 faults.append(tika.DAMAGED_PART)
             reading = _judge(parsed, file, package, faults, context)
-        except tika.Refused:
+        except tika.TikaRefused:
             damaged = Reading.failure(Cause.CORRUPT, faults[0] if faults else _DAMAGED)
             reading = with_metadata(salvage(file, package, context) or damaged, tika.metadata_of(copy.name))
     if package:
@@ -87,13 +87,13 @@ def _write_copy(file: BinaryIO, package: ZipFile | None, copy: IO[bytes]) -> lis
     head = _head(file)
     if rtf.is_rtf(head):
         content = file.read()
-        copy.write(rtf.mended(content))
+        copy.write(rtf.repaired(content))
         copy.flush()
         return [_CUT_SHORT] if rtf.is_cut_short(content) else []
     shutil.copyfileobj(file, copy)
     copy.flush()
     if package:
-        packages.replace_parts(copy.name, mended_parts(package))
+        packages.replace_parts(copy.name, repaired_parts(package))
     elif head.startswith(_OLE):
         change_stream(copy.name, "Workbook", stream_from_1900)
     return [_CUT_SHORT] if head.startswith(_ZIP) and not package else []
@@ -138,7 +138,7 @@ def _no_reader(type: str) -> Reading:
     return Reading.failure(Cause.NO_READER, f"docbarge cannot read {type}")
 
 
-def _with_text(reading: Reading, body: Body, package: ZipFile | None) -> Reading:
+def _with_text(reading: Reading, body: XhtmlBody, package: ZipFile | None) -> Reading:
     """Slides are pages only if all the text is on known slides, so that no hit names the wrong one."""
     slides, rest = body.sections()
     order = packages.slide_order(package) if package else range(len(slides))

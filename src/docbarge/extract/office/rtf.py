@@ -22,7 +22,7 @@ def is_cut_short(rtf: bytes) -> bool:
     return not is_balanced and _group_end(rtf, 0) is None
 
 
-def mended(rtf: bytes) -> bytes:
+def repaired(rtf: bytes) -> bytes:
     return _with_asides_last(_with_first_paragraph(rtf))
 
 

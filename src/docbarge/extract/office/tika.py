@@ -10,10 +10,10 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
-from docbarge.extract.context import Context, Use
+from docbarge.extract.context import Context, SettingKey
 from docbarge.extract.office.parsers import lacked_a_parser, loading
-from docbarge.extract.office.xhtml import Body
-from docbarge.extract.reading import Cause, Failure, Locked
+from docbarge.extract.office.xhtml import XhtmlBody
+from docbarge.extract.reading import Cause, Locked, ReadFailure
 
 # The call that returns a string gives no sign of life, but only it reports late metadata and swallowed
 # errors. So it gets the first characters of every document, and a longer one is read again as a stream.
@@ -31,13 +31,13 @@ DAMAGED_PART = "a part of the document is damaged"
 Metadata = Mapping[str, Sequence[str]]
 
 
-class Refused(Exception):
+class TikaRefused(Exception):
     """Tika gave up, and returned nothing."""
 
 
 @dataclass(frozen=True)
 class Parsed:
-    body: Body
+    body: XhtmlBody
     metadata: Metadata
     faults: Sequence[str] = ()
     cut: bool = False
@@ -51,8 +51,8 @@ class Parsed:
 def parse(path: str, context: Context) -> Parsed:
     try:
         _extractor()
-    except Failure:
-        context.uses.add(Use.TIKA)
+    except ReadFailure:
+        context.uses.add(SettingKey.TIKA)
         raise
     for every_parser in (False, True):
         with _refusals(), loading(every_parser=every_parser):
@@ -62,9 +62,12 @@ def parse(path: str, context: Context) -> Parsed:
         if not lacked_a_parser(metadata):
             break
     if _type(metadata) in _ANY_ZIP:  # it found no document there, and gave the markup of the parts as text
-        raise Refused
+        raise TikaRefused
     context.beat()
-    body, faults = Body(bool(_PRESENTATION.search(_type(metadata))), context.admits), list(_faults(metadata))
+    body, faults = (
+        XhtmlBody(bool(_PRESENTATION.search(_type(metadata))), context.admits),
+        list(_faults(metadata)),
+    )
     if any(map(_is_about_encryption, metadata.get("X-TIKA:warning", ()))) and not _is_whole(xhtml):
         raise Locked
     if _is_whole(xhtml) and _LOST_CHARACTER not in xhtml:
@@ -85,7 +88,7 @@ def parse(path: str, context: Context) -> Parsed:
 def metadata_of(path: str) -> Metadata:
     """What can still be had of a document whose text Tika refused."""
     metadata: Metadata = {}
-    with suppress(Refused), _refusals(), loading(every_parser=True):
+    with suppress(TikaRefused), _refusals(), loading(every_parser=True):
         metadata = _extractor().extract_file_metadata(path)
     return metadata
 
@@ -95,7 +98,9 @@ def _extractor() -> Any:
     try:
         import iscc_tika
     except ImportError as error:
-        raise Failure(Cause.NO_READER, "this format needs iscc-tika, which is not available here") from error
+        raise ReadFailure(
+            Cause.NO_READER, "this format needs iscc-tika, which is not available here"
+        ) from error
     return (
         iscc_tika.Extractor()
         .set_xml_output(True)
@@ -119,7 +124,7 @@ def _refusals() -> Iterator[None]:
         with _no_stack_traces():
             yield
     except TypeError as error:  # how the binding reports every Java exception
-        raise Refused from error
+        raise TikaRefused from error
 
 
 @contextmanager

@@ -29,7 +29,7 @@ _BLOCK = re.compile(r"</?(?:p|div|h[1-6]|tr|table|li|d[dt]|br|hr|blockquote|pre|
 _TAG = re.compile(r"<[^>]*>")
 
 
-class Body:
+class XhtmlBody:
     """Takes XHTML in pieces, and keeps only the text."""
 
     def __init__(self, has_slides: bool, admits: Callable[[str], bool]) -> None:

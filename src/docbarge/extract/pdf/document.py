@@ -32,7 +32,7 @@ class Page:
     notes: Sequence[str] = ()  # comments and form values, as found
 
 
-class Document(Protocol):
+class PdfDocument(Protocol):
     """Pages count from 0, and can be read in any order."""
 
     page_count: int

@@ -10,7 +10,7 @@ from docbarge.extract.context import Member
 from docbarge.extract.pdf.document import Condition, Page, Unopenable
 from docbarge.extract.pdf.judge import letters_in_words
 from docbarge.extract.pdf.pdfium.document import PdfiumDocument
-from docbarge.extract.pdf.source import Source
+from docbarge.extract.pdf.source import PdfSource
 from docbarge.extract.reading import Locked
 
 if TYPE_CHECKING:
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 _DOUBTFUL = (Condition.SPACED, Condition.GARBLED)
 
 
-def open_with_pdfminer(file: BinaryIO | Source, password: bytes = b"") -> "MinerDocument":
+def open_with_pdfminer(file: BinaryIO | PdfSource, password: bytes = b"") -> "MinerDocument":
     # Most documents never need it, and it takes longer to import than they take to read.
     from docbarge.extract.pdf.miner.document import MinerDocument
 
@@ -35,7 +35,7 @@ class CheckedDocument:
 
     has_all_pages = True
 
-    def __init__(self, document: PdfiumDocument, source: Source) -> None:
+    def __init__(self, document: PdfiumDocument, source: PdfSource) -> None:
         self._document = document
         self._source = source
         self._incurable: set[Condition] = set()

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from docbarge.extract.pdf.document import Condition
-from docbarge.extract.pdf.mend import mend
+from docbarge.extract.pdf.mend import repair_text
 from docbarge.text import flatten
 
 Box = tuple[float, float, float, float]  # left, bottom, right, top
@@ -23,7 +23,7 @@ _VOWEL = re.compile("[aeiouyAEIOUY]")
 
 
 @dataclass(frozen=True)
-class Layout:
+class PageLayout:
     """What a page draws. Costly to find out, so it is asked only of pages with little text."""
 
     image_cover: float  # the images' area, as a share of the page's
@@ -37,9 +37,11 @@ def body_of(page: Box) -> Box:
     return left + across, bottom + up, right - across, top - up
 
 
-def judge(glyphs: str, layout: Callable[[], Layout], *, unmapped: bool = False) -> tuple[Condition, str]:
+def classify_page(
+    glyphs: str, layout: Callable[[], PageLayout], *, unmapped: bool = False
+) -> tuple[Condition, str]:
     """A page's condition and its finished text. `unmapped` says that its fonts name no characters."""
-    mended = mend(glyphs)
+    mended = repair_text(glyphs)
     text = flatten(mended.replace("\ufffd", " "))
     if _is_mostly_codes(mended) or (unmapped and _lacks_vowels(text)):
         return Condition.GARBLED, text
@@ -55,7 +57,7 @@ def letters_in_words(text: str) -> int:
     return sum(map(len, _WORD.findall(text)))
 
 
-def _is_scan(text: str, drawn: Layout) -> bool:
+def _is_scan(text: str, drawn: PageLayout) -> bool:
     if not text:
         return drawn.image_cover > 0
     return (

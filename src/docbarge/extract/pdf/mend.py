@@ -88,7 +88,7 @@ _LINE_END_HYPHEN = re.compile(f"-(?<={_LETTER}-) *\n *(?={_LETTER})")
 _HYPHEN_MARK = re.compile(HYPHEN_MARK)
 
 
-def mend(text: str) -> str:
+def repair_text(text: str) -> str:
     """Mend a page's text, whose lines end in LF."""
     if _RARE.search(text):
         for pattern, replacement in _RARE_MENDS:

@@ -9,10 +9,10 @@ from typing import TypeVar
 from docbarge.extract.context import Context
 from docbarge.extract.reading import Locked
 
-Opened = TypeVar("Opened")
+OpenedPdf = TypeVar("OpenedPdf")
 
 
-def unlock(open_with: Callable[[bytes], Opened], context: Context) -> Opened:
+def unlock(open_with: Callable[[bytes], OpenedPdf], context: Context) -> OpenedPdf:
     with suppress(Locked):
         return open_with(b"")
     for password in context.passwords():

@@ -9,13 +9,13 @@ from typing import BinaryIO
 from docbarge.extract.context import Context
 from docbarge.extract.ocr.scans import read_scans
 from docbarge.extract.page_ranges import ILLEGIBLE, name_faults
-from docbarge.extract.pdf.document import Condition, Document, Page, Unopenable
+from docbarge.extract.pdf.document import Condition, Page, PdfDocument, Unopenable
 from docbarge.extract.pdf.fallback import CheckedDocument, open_with_pdfminer
 from docbarge.extract.pdf.metadata import with_metadata
 from docbarge.extract.pdf.passwords import unlock
 from docbarge.extract.pdf.pdfium.document import PdfiumDocument
 from docbarge.extract.pdf.scans import recognise, with_ocr
-from docbarge.extract.pdf.source import Source
+from docbarge.extract.pdf.source import PdfSource
 from docbarge.extract.reading import Cause, Locked, PdfEngine, Reading
 from docbarge.records import Status
 from docbarge.text import LINE_BREAK, flatten
@@ -35,7 +35,7 @@ _FAULTS = {
 
 def read_pdf(file: BinaryIO, context: Context) -> Reading:
     """A bad document gives a status. Only a failure to read the file, or to get memory, raises."""
-    source = Source(file)
+    source = PdfSource(file)
     try:
         reading = _read_source(source, context)
     except Locked:
@@ -46,7 +46,7 @@ def read_pdf(file: BinaryIO, context: Context) -> Reading:
     return reading
 
 
-def _read_source(source: Source, context: Context) -> Reading:
+def _read_source(source: PdfSource, context: Context) -> Reading:
     if context.pdf_engine() is PdfEngine.PDFIUM:
         with suppress(Unopenable), closing(unlock(partial(PdfiumDocument, source), context)) as document:
             document.share_pages(context)
@@ -54,7 +54,7 @@ def _read_source(source: Source, context: Context) -> Reading:
     return _read_document(unlock(partial(open_with_pdfminer, source), context), source, context)
 
 
-def _read_document(document: Document, source: Source, context: Context) -> Reading:
+def _read_document(document: PdfDocument, source: PdfSource, context: Context) -> Reading:
     pages, is_cut = _read_pages(document, context)
     scanned = _indices(pages, *_UNUSABLE)
     others = [
@@ -83,7 +83,7 @@ def _read_document(document: Document, source: Source, context: Context) -> Read
     return with_metadata(reading, document.info(), document.xmp())
 
 
-def _read_pages(document: Document, context: Context) -> tuple[list[Page], bool]:
+def _read_pages(document: PdfDocument, context: Context) -> tuple[list[Page], bool]:
     """The pages, and whether the text limit ended the reading."""
     pages: list[Page] = []
     damaged_in_a_row = characters = 0
@@ -122,7 +122,7 @@ def _text_of(page: Page) -> str:
     return LINE_BREAK.join(filter(None, [page.text, *notes]))
 
 
-def _why_unopenable(source: Source, error: Unopenable) -> str:
+def _why_unopenable(source: PdfSource, error: Unopenable) -> str:
     if not source.size:
         return "the file is empty"
     if not source.at(0, 5).startswith(b"%PDF"):

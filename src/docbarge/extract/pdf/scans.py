@@ -8,16 +8,18 @@ from functools import partial
 from docbarge.extract.context import Context
 from docbarge.extract.ocr.merge import merge
 from docbarge.extract.ocr.scans import Recognition, Scans
-from docbarge.extract.pdf.document import Condition, Document, Page, Unopenable
+from docbarge.extract.pdf.document import Condition, Page, PdfDocument, Unopenable
 from docbarge.extract.pdf.judge import letters_in_words
 from docbarge.extract.pdf.passwords import unlock
 from docbarge.extract.pdf.pdfium.document import PdfiumDocument
-from docbarge.extract.pdf.source import Source
+from docbarge.extract.pdf.source import PdfSource
 from docbarge.extract.reading import Locked, OcrPage
 from docbarge.text import LINE_BREAK, flatten
 
 
-def recognise(document: Document, source: Source, context: Context, indices: Sequence[int]) -> Recognition:
+def recognise(
+    document: PdfDocument, source: PdfSource, context: Context, indices: Sequence[int]
+) -> Recognition:
     # Pillow alone takes longer to import than most documents take to read.
     from docbarge.extract.ocr.pages import read_pictures
     from docbarge.extract.pdf.pdfium.render import render

@@ -15,7 +15,7 @@ _BLOCK = 64 * 1024
 _OBJECT = re.compile(rb"\d\s+\d+\s+obj\b")
 
 
-class Source(io.RawIOBase):
+class PdfSource(io.RawIOBase):
     """A file from its `%PDF-` on, since offsets inside a PDF count from there.
 
     The engines take a failed read for a corrupt document, so the failure is kept for `check` to raise.

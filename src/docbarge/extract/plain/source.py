@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import BinaryIO
 
 from docbarge.extract.kinds.sample import text_sample
-from docbarge.extract.reading import Cause, Failure
+from docbarge.extract.reading import Cause, ReadFailure
 
 _HEAD = 16 << 10
 _MAX_LINE = 1 << 20
@@ -16,7 +16,7 @@ def checked_start(file: BinaryIO) -> str:
     file.seek(0)
     sample = text_sample(head) if head else ""
     if sample is None:
-        raise Failure(Cause.CORRUPT, "the file holds binary data, not text")
+        raise ReadFailure(Cause.CORRUPT, "the file holds binary data, not text")
     return sample
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from docbarge.extract.archive import Archive
-from docbarge.extract.context import Use
+from docbarge.extract.context import SettingKey
 from docbarge.extract.describe import embedded_names
 from docbarge.extract.items import INSIDE
 from docbarge.extract.plan.absences import Absences
@@ -14,11 +14,11 @@ from docbarge.extract.plan.counts import Counts
 from docbarge.extract.plan.tables import COMMON, OUTER, SAME, SAME_BUT_INODE, SAME_LOOK, SCHEMA, marks
 from docbarge.extract.plan.todo import Todo
 from docbarge.extract.rules import LeftOut
-from docbarge.extract.walk import Found
+from docbarge.extract.walk import FoundFile
 from docbarge.parts.folder import Part
 from docbarge.parts.rows import DAMAGED, Row
 from docbarge.parts.scratch import scratch_database
-from docbarge.records import read_exactly, spell_exactly
+from docbarge.records import decode_path, encode_path
 
 _COLUMNS = ", ".join(("part", "staged", *OUTER))
 _AMONG = "uses IN (SELECT value FROM json_each(?))"
@@ -31,14 +31,14 @@ class Plan:
         self._archive = archive
         self._db = scratch_database(SCHEMA)
         self._files_in: Counter[int] = Counter()
-        self._values = {"fields": archive.recipe.fields_version}
+        self._values = {"fields": archive.config.fields_version}
         self.todo, self.absences = Todo(self._db, archive), Absences(self._db)
-        self.counts = Counts(self._db, archive.recipe.options.ocr_version)
+        self.counts = Counts(self._db, archive.config.options.ocr_version)
 
     def close(self) -> None:
         self._db.close()
 
-    def add_files(self, files: Iterable[Found]) -> None:
+    def add_files(self, files: Iterable[FoundFile]) -> None:
         source = self._archive.source
         rows = ((source(file.relative), file.size, file.modified, file.changed) for file in files)
         self._db.executemany("INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?)", rows)
@@ -56,28 +56,26 @@ class Plan:
 
     def _mark_outdated(self) -> None:
         """Only the files that a changed setting or reader affects are read again."""
-        recipe = self._archive.recipe
+        config = self._archive.config
         outdated = {
-            uses: recipe.outdated(uses) for (uses,) in self._db.execute("SELECT DISTINCT uses FROM held")
+            uses: config.outdated(uses) for (uses,) in self._db.execute("SELECT DISTINCT uses FROM held")
         }
-        settings = set(Use) - {Use.PATTERNS}
+        settings = set(SettingKey) - {SettingKey.PATTERNS}
         self._mark("stale", [uses for uses, changed in outdated.items() if changed & settings])
-        self._mark("old_reader", [uses for uses, changed in outdated.items() if changed - set(Use)])
+        self._mark("old_reader", [uses for uses, changed in outdated.items() if changed - set(SettingKey)])
         self._db.execute(
             "UPDATE held SET stale = 1 WHERE largest > ? OR longest > ?",
-            [recipe.max_file_size, recipe.options.max_text],
+            [config.max_file_size, config.options.max_text],
         )
-        if other_patterns := [uses for uses, changed in outdated.items() if Use.PATTERNS in changed]:
+        if other_patterns := [uses for uses, changed in outdated.items() if SettingKey.PATTERNS in changed]:
             self._mark_left_out(other_patterns)
 
     def _mark_left_out(self, uses: list[str]) -> None:
         """Of containers that were read under other patterns."""
-        recipe = self._archive.recipe
+        config = self._archive.config
 
         def reason(member: str, integral: bool) -> LeftOut | None:
-            return recipe.rules.leave_out_member_path(
-                recipe.relative(read_exactly(member)), integral=integral
-            )
+            return config.rules.leave_out_member_path(config.relative(decode_path(member)), integral=integral)
 
         self._db.create_function("reason", 2, reason)
         self._db.create_function("is_excluded", 1, lambda path: reason(path, True) is LeftOut.EXCLUDED)
@@ -141,7 +139,7 @@ class Plan:
                 (row[: len(OUTER)] for row in outer if row.source),
             )
             embedded = (
-                (row.source, spell_exactly(read_exactly(row.path) + INSIDE + name))
+                (row.source, encode_path(decode_path(row.path) + INSIDE + name))
                 for row in some
                 if row.extra
                 for name in embedded_names(row)

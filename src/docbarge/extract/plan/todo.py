@@ -4,14 +4,15 @@ import sqlite3
 from collections.abc import Iterator
 
 from docbarge.extract.archive import Archive
+from docbarge.extract.config import ExtractConfig
 from docbarge.extract.plan.tables import SAME, SAME_LOOK, WANTS_OCR
-from docbarge.extract.recipe import Recipe
 from docbarge.extract.settings import Limits
-from docbarge.extract.task import FILE_WORK, SCAN_WORK, Held, Task
+from docbarge.extract.task import FILE_WORK, SCAN_WORK, PreviousRecord, Task
 
 _WORTH_A_TRY = "(attempts < :most OR held.limits != :limits OR :retry)"
-_HELD = f"""CASE WHEN part IS NULL THEN {Held.NOTHING:d} WHEN status = 'failed' THEN {Held.FAILURE:d}
-                 WHEN {SAME_LOOK} THEN {Held.SAME:d} ELSE {Held.OLDER:d} END"""
+_HELD = f"""CASE WHEN part IS NULL THEN {PreviousRecord.NOTHING:d}
+                 WHEN status = 'failed' THEN {PreviousRecord.FAILURE:d}
+                 WHEN {SAME_LOOK} THEN {PreviousRecord.SAME:d} ELSE {PreviousRecord.OLDER:d} END"""
 _FOR_OCR = f"FROM held CROSS JOIN files USING (source) WHERE {WANTS_OCR} AND {SAME} AND {_WORTH_A_TRY}"
 # A run that stopped during OCR can leave a scan waiting although a copy of it has been read.
 _HAS_READ_COPY = """source IN (SELECT source FROM documents WHERE status = 'needs_ocr' AND checksum IN (
@@ -78,17 +79,17 @@ class Todo:
             "most": limits.max_attempts,
             "limits": limits.per_file,
             "retry": limits.retry_failed,
-            "ocr": self._archive.recipe.options.ocr_version,
+            "ocr": self._archive.config.options.ocr_version,
         }
 
-    def tasks(self, recipe: Recipe) -> Iterator[Task]:
+    def tasks(self, config: ExtractConfig) -> Iterator[Task]:
         """The largest come first, so that no long file is left for the end; of scans, the shortest.
 
         Files that were tried before come last, or one that always stalls could use up every time limit.
         """
         query = f"SELECT * FROM todo{self._rounds} ORDER BY again, scans, size DESC, source"
         for *known, deferred, _ in self._db.execute(query):
-            yield self._archive.task(recipe, *known, frozenset(deferred.split()))
+            yield self._archive.task(config, *known, frozenset(deferred.split()))
 
     def chosen(self) -> Iterator[str]:
         return (row[0] for row in self._db.execute(f"SELECT source FROM todo{self._rounds}"))

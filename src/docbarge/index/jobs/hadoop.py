@@ -10,10 +10,10 @@ from docbarge.arguments import as_list
 from docbarge.elastic.server import Server
 from docbarge.elastic.target import Target
 from docbarge.errors import UsageError
-from docbarge.index.engine import Work
+from docbarge.index.engine import SendRequest
 from docbarge.index.jobs import credentials
-from docbarge.index.jobs.handover import Arrivals, hand_over
-from docbarge.index.jobs.mapper import Failure
+from docbarge.index.jobs.handover import IndexingProgress, hand_over
+from docbarge.index.jobs.mapper import TaskExit
 from docbarge.index.jobs.preflight import check_privileges
 from docbarge.report import JobReport
 from docbarge.storage.store import Store
@@ -26,11 +26,11 @@ from docbarge.submit.yarn import Yarn, hadoop_program
 _NAME_ONE = "Name one of 3.11 or later with --python-bin."
 _BY_EXIT_CODE = {
     PYTHON_TOO_OLD: f"the nodes' Python is too old. {_NAME_ONE}",
-    Failure.DENIED: "Elasticsearch refused the tasks' credentials or privileges.",
-    Failure.UNTRUSTED: "the nodes do not trust Elasticsearch's certificate. Set DOCBARGE_ES_CA_CERT.",
-    Failure.BLOCKED: "Elasticsearch has blocked writes. Its disk may be full.",
-    Failure.REFUSED: "Elasticsearch refused the tasks' requests. The index may have been deleted or closed.",
-    Failure.UNREACHABLE: "Elasticsearch stays overloaded, or the nodes cannot reach it. Check its URL.",
+    TaskExit.DENIED: "Elasticsearch refused the tasks' credentials or privileges.",
+    TaskExit.UNTRUSTED: "the nodes do not trust Elasticsearch's certificate. Set DOCBARGE_ES_CA_CERT.",
+    TaskExit.BLOCKED: "Elasticsearch has blocked writes. Its disk may be full.",
+    TaskExit.REFUSED: "Elasticsearch refused the tasks' requests. The index may have been deleted or closed.",
+    TaskExit.UNREACHABLE: "Elasticsearch stays overloaded, or the nodes cannot reach it. Check its URL.",
 }
 _CAUSES = (
     *((rf"subprocess failed with code {code:d}\b", cause) for code, cause in _BY_EXIT_CODE.items()),
@@ -58,11 +58,11 @@ class HadoopEngine:
             )
         check_privileges(server, index)
 
-    def send(self, work: Work) -> JobReport:
+    def send(self, work: SendRequest) -> JobReport:
         environment = without_credentials()
         with staging(work.reporter, in_hdfs=True, webhdfs=self.webhdfs) as staged:
             command = [sys.executable, "-P", "-m", "docbarge.index.jobs.mrjob_script", "-r", "hadoop"]
-            command += stage_job(staged, work.server.target, work.to.max_writers)
+            command += stage_job(staged, work.server.target, work.destination.max_writers)
             # Each of mrjob's own checks and clean-ups would start a JVM.
             command += [
                 "--no-check-input-paths",
@@ -72,10 +72,10 @@ class HadoopEngine:
                 "LOCAL_TMP",
             ]
             command += ["--python-bin", shlex.quote(self.python_bin)] if self.python_bin else []
-            command += ["--index", work.to.index, *self.arguments, *hand_over(work, staged)]
+            command += ["--index", work.destination.index, *self.arguments, *hand_over(work, staged)]
             yarn = Yarn([hadoop_program("yarn") or "yarn"], environment)
             return run_job(
-                Launch("Hadoop", command, environment, yarn, _CAUSES), Arrivals(work), work.reporter
+                Launch("Hadoop", command, environment, yarn, _CAUSES), IndexingProgress(work), work.reporter
             )
 
 

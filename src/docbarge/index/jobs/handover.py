@@ -7,7 +7,7 @@ from contextlib import suppress
 from docbarge.elastic.indices import in_url
 from docbarge.elastic.server import Busy
 from docbarge.errors import DocbargeError
-from docbarge.index.engine import Work
+from docbarge.index.engine import SendRequest
 from docbarge.index.inputs import RecordFile
 from docbarge.storage.store import Store
 from docbarge.submit.staging import uri
@@ -19,11 +19,11 @@ _PLAIN_URI = re.compile(r"\w+://[\w.:-]*(/[A-Za-z0-9._=-]+)*/[A-Za-z0-9][A-Za-z0
 _SPECIAL_SUFFIXES = (".gz", ".gzip", ".bz2", ".deflate", ".lz4", ".lzo", ".snappy", ".zst", "._COPYING_")
 
 
-def hand_over(work: Work, staged: Store) -> list[str]:
+def hand_over(work: SendRequest, staged: Store) -> list[str]:
     """The job's input paths: files that it can read as they are, and a staged copy of the other lines."""
-    whole = [file for file in work.ledger.wholly_needed() if _readable_in_place(file, staged)]
+    whole = [file for file in work.diff.wholly_needed() if _readable_in_place(file, staged)]
     paths = [uri(file.store, file.name) for file in whole]
-    lines = (line for _, line in work.ledger.needed_lines(but=whole))
+    lines = (line for _, line in work.diff.needed_lines(but=whole))
     while True:
         with tempfile.TemporaryFile() as spool:
             while spool.tell() < _FILE_BYTES and (line := next(lines, None)) is not None:
@@ -56,10 +56,10 @@ def _globs(paths: list[str]) -> list[str]:
     ]
 
 
-class Arrivals:
+class IndexingProgress:
     """Counts the job's progress at the server, which works the same for every engine and deploy mode."""
 
-    def __init__(self, work: Work) -> None:
+    def __init__(self, work: SendRequest) -> None:
         self._work, self._shown = work, 0
         self._seen = self._operations()
 
@@ -76,6 +76,8 @@ class Arrivals:
 
     def _operations(self) -> int | None:
         with suppress(Busy, DocbargeError, KeyError):
-            stats = self._work.server.attempt("GET", f"/{in_url(self._work.to.index)}/_stats/indexing")
+            stats = self._work.server.attempt(
+                "GET", f"/{in_url(self._work.destination.index)}/_stats/indexing"
+            )
             return int(stats["_all"]["primaries"]["indexing"]["index_total"])
         return None

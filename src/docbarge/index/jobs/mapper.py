@@ -12,7 +12,7 @@ from docbarge.errors import DocbargeError, UsageError
 from docbarge.records import BadRecord, tidy
 
 
-class Failure(IntEnum):
+class TaskExit(IntEnum):
     """A task's exit code, which is all that Hadoop tells the submitter of why it failed."""
 
     DENIED = 81
@@ -22,7 +22,7 @@ class Failure(IntEnum):
     UNREACHABLE = 85
 
     @classmethod
-    def of(cls, error: DocbargeError) -> "Failure":
+    def of(cls, error: DocbargeError) -> "TaskExit":
         if isinstance(error, Denied):
             return cls.DENIED
         if isinstance(error, ServerError):

@@ -18,7 +18,7 @@ from docbarge.elastic.indices import refresh
 from docbarge.elastic.server import Server
 from docbarge.errors import DocbargeError
 from docbarge.index.jobs import credentials
-from docbarge.index.jobs.mapper import Failure, map_lines
+from docbarge.index.jobs.mapper import TaskExit, map_lines
 from docbarge.index.jobs.preflight import prepare_by_hand
 from docbarge.report import Reporter
 from docbarge.text import escaped
@@ -63,13 +63,13 @@ class IndexJob(MRJob):  # type: ignore[misc]
         self, pairs: Iterator[tuple[None, bytes]], step_num: int = 0
     ) -> Iterator[tuple[None, bytes]]:
         target = credentials.unpack(Path(self.options.target).read_text("utf-8"))
-        server = Server(target, _Status(self), first_patience=_FIRST_PATIENCE)
+        server = Server(target, _Status(self), first_retry_seconds=_FIRST_PATIENCE)
         file = os.environ.get("mapreduce_map_input_file", "the input")  # noqa: SIM112 - Hadoop's name
         refusals: list[str] = []
         try:
             counts = map_lines(server, self.options.index, (line for _, line in pairs), refusals.append)
         except DocbargeError as error:
-            self._fail(error, Failure.of(error))
+            self._fail(error, TaskExit.of(error))
         # Hadoop keeps the counters and the output of one attempt only, so a retry doubles neither.
         for name, count in counts.items():
             self.increment_counter("docbarge", name, count)

@@ -7,10 +7,10 @@ from pathlib import Path
 
 from docbarge.elastic.server import Server
 from docbarge.errors import UsageError
-from docbarge.index.engine import Work
+from docbarge.index.engine import SendRequest
 from docbarge.index.jobs import credentials
 from docbarge.index.jobs.connector import OWN_JAR, connector_jar
-from docbarge.index.jobs.handover import Arrivals, hand_over
+from docbarge.index.jobs.handover import IndexingProgress, hand_over
 from docbarge.index.jobs.preflight import check_privileges
 from docbarge.report import JobReport
 from docbarge.submit.bundle import BUNDLE, make_bundle
@@ -30,7 +30,7 @@ class SparkEngine(SparkOptions):
         self.is_local()
         check_privileges(server, index, connector=True)
 
-    def send(self, work: Work) -> JobReport:
+    def send(self, work: SendRequest) -> JobReport:
         connector = self.connector_jar or connector_jar(Spark.find().scala_version(), work.reporter).as_uri()
         with (
             staging(work.reporter, in_hdfs=not self.is_local(), webhdfs=self.webhdfs) as staged,
@@ -45,9 +45,9 @@ class SparkEngine(SparkOptions):
                 target = uri(staged, credentials.FILE)
             code = ["--jars", f"{connector},{OWN_JAR.as_uri()}", "--py-files", Path(scratch, BUNDLE).as_uri()]
             program = [
-                *(script, "--target", target, "--index", work.to.index),
-                *("--max-writers", str(work.to.max_writers), *hand_over(work, staged)),
+                *(script, "--target", target, "--index", work.destination.index),
+                *("--max-writers", str(work.destination.max_writers), *hand_over(work, staged)),
             ]
             # Tasks mostly wait for the server, so a local Spark runs them all at once, whatever its cores.
-            launch = self.launch(staged, work.to.max_writers, code, program, variables)
-            return run_job(launch, Arrivals(work), work.reporter)
+            launch = self.launch(staged, work.destination.max_writers, code, program, variables)
+            return run_job(launch, IndexingProgress(work), work.reporter)

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from docbarge.jvm.java import QUICK_START, Java, environment
-from docbarge.sandbox.hadoop.layout import Layout
+from docbarge.sandbox.hadoop.layout import HadoopPaths
 from docbarge.sandbox.site import write_public
 
 JVM_OPTIONS = (
@@ -55,7 +55,7 @@ exec {java} $sharing $HADOOP_OPTS $HADOOP_CLIENT_OPTS $main "$@"
 """
 
 
-def write(layout: Layout, java: Java) -> None:
+def write(layout: HadoopPaths, java: Java) -> None:
     # Java reports a stale class archive on stdout, where it would be taken for a file's content.
     options = [*JVM_OPTIONS, "-Xlog:cds*=off", f"-Dhadoop.home.dir={layout.home}"]
     for name, verbs in _COMMANDS.items():
@@ -72,7 +72,7 @@ def write(layout: Layout, java: Java) -> None:
         write_public(layout.home / "bin" / name, script.encode(), 0o755)
 
 
-def archive_classes(layout: Layout, java: Java) -> None:
+def archive_classes(layout: HadoopPaths, java: Java) -> None:
     """Save the classes that a command loads, which takes a third off its start. HDFS must be running."""
     archive = _class_archive(layout, java)
     if archive.exists():
@@ -93,6 +93,6 @@ def archive_classes(layout: Layout, java: Java) -> None:
         draft.replace(archive)
 
 
-def _class_archive(layout: Layout, java: Java) -> Path:
+def _class_archive(layout: HadoopPaths, java: Java) -> Path:
     """An archive suits one build of Java."""
     return layout.home / f"classes-{java.version}-{int(java.program.stat().st_mtime)}.jsa"

@@ -4,8 +4,8 @@ from pathlib import Path
 from xml.sax.saxutils import escape
 
 from docbarge.sandbox.hadoop.commands import JVM_OPTIONS
-from docbarge.sandbox.hadoop.layout import SUPERUSER, Layout, Role
-from docbarge.sandbox.hadoop.record import Ports
+from docbarge.sandbox.hadoop.layout import SUPERUSER, HadoopPaths, Role
+from docbarge.sandbox.hadoop.record import HadoopPorts
 from docbarge.sandbox.ports import LOOPBACK
 from docbarge.sandbox.site import write_public
 
@@ -20,7 +20,7 @@ _NODE_MB = 5120
 _Settings = dict[str, object]
 
 
-def write(layout: Layout, ports: Ports) -> None:
+def write(layout: HadoopPaths, ports: HadoopPorts) -> None:
     files = {
         "core-site.xml": _core(ports),
         "hdfs-site.xml": _hdfs(layout, ports),
@@ -48,7 +48,7 @@ def _xml(settings: _Settings) -> bytes:
     return f"<configuration>\n{''.join(lines)}</configuration>\n".encode()
 
 
-def _core(ports: Ports) -> _Settings:
+def _core(ports: HadoopPorts) -> _Settings:
     return {
         "fs.defaultFS": f"hdfs://{LOOPBACK}:{ports.hdfs}",
         # Hadoop's users need not be this machine's.
@@ -58,7 +58,7 @@ def _core(ports: Ports) -> _Settings:
     }
 
 
-def _hdfs(layout: Layout, ports: Ports) -> _Settings:
+def _hdfs(layout: HadoopPaths, ports: HadoopPorts) -> _Settings:
     return {
         "dfs.namenode.http-address": f"{LOOPBACK}:{ports.webhdfs}",
         "dfs.namenode.name.dir": uri(layout.data(Role.NAMENODE)),
@@ -79,11 +79,11 @@ def _hdfs(layout: Layout, ports: Ports) -> _Settings:
     }
 
 
-def _class_path(layout: Layout) -> str:
+def _class_path(layout: HadoopPaths) -> str:
     return f"{layout.conf},{layout.jars}/*"
 
 
-def _resourcemanager(layout: Layout, ports: Ports) -> _Settings:
+def _resourcemanager(layout: HadoopPaths, ports: HadoopPorts) -> _Settings:
     return {
         "yarn.resourcemanager.hostname": LOOPBACK,
         "yarn.resourcemanager.address": f"{LOOPBACK}:{ports.yarn}",
@@ -105,7 +105,7 @@ def _resourcemanager(layout: Layout, ports: Ports) -> _Settings:
     }
 
 
-def _nodemanager(layout: Layout, ports: Ports) -> _Settings:
+def _nodemanager(layout: HadoopPaths, ports: HadoopPorts) -> _Settings:
     return {
         "yarn.nodemanager.hostname": LOOPBACK,
         "yarn.nodemanager.address": f"{LOOPBACK}:{ports.nodemanager}",
@@ -143,7 +143,7 @@ def _scheduler() -> _Settings:
     }
 
 
-def _mapreduce(layout: Layout) -> _Settings:
+def _mapreduce(layout: HadoopPaths) -> _Settings:
     options = " ".join(JVM_OPTIONS)
     return {
         "mapreduce.framework.name": "yarn",

@@ -10,7 +10,7 @@ from contextlib import suppress
 from docbarge.errors import UsageError
 from docbarge.jvm.java import Java, environment
 from docbarge.report import Reporter
-from docbarge.sandbox.hadoop.layout import SUPERUSER, Layout
+from docbarge.sandbox.hadoop.layout import SUPERUSER, HadoopPaths
 from docbarge.sandbox.ports import LOOPBACK
 from docbarge.sandbox.site import make_passable
 
@@ -18,7 +18,7 @@ _SYSTEM_PATH = os.pathsep.join(["/usr/local/bin", "/usr/bin", "/bin"])
 _PACKAGES = {"kill": "procps", "setsid": "util-linux"}
 
 
-def check(layout: Layout, java: Java, reporter: Reporter) -> None:
+def check(layout: HadoopPaths, java: Java, reporter: Reporter) -> None:
     # YARN puts both paths, unquoted, into shell commands and comma-separated lists.
     for variable, path in {"DOCBARGE_HOME": layout.folder, "JAVA_HOME": java.home}.items():
         if odd := re.search(r"[^\w/.@+-]", str(path)):
@@ -36,7 +36,7 @@ def check(layout: Layout, java: Java, reporter: Reporter) -> None:
             )
 
 
-def link_python(layout: Layout) -> None:
+def link_python(layout: HadoopPaths) -> None:
     """Offer containers the interpreter behind docbarge's virtual environment, if their user can run it."""
     link = make_passable(layout.python) / "python3"
     link.unlink(missing_ok=True)
@@ -55,7 +55,7 @@ def link_python(layout: Layout) -> None:
         link.symlink_to(base)
 
 
-def daemon_environment(layout: Layout, java: Java) -> dict[str, str]:
+def daemon_environment(layout: HadoopPaths, java: Java) -> dict[str, str]:
     """The NodeManager passes some of these on to containers."""
     return environment() | {
         "PATH": os.pathsep.join([str(layout.python), str(layout.home / "bin"), _SYSTEM_PATH]),

@@ -8,11 +8,11 @@ import psutil
 
 from docbarge.errors import DocbargeError
 from docbarge.jvm.java import Java
-from docbarge.sandbox.daemon import Identity, telling_lines
+from docbarge.sandbox.daemon import ProcessIdentity, telling_lines
 from docbarge.sandbox.hadoop.commands import JVM_OPTIONS
 from docbarge.sandbox.hadoop.configure import uri
 from docbarge.sandbox.hadoop.host import daemon_environment
-from docbarge.sandbox.hadoop.layout import Layout, Role
+from docbarge.sandbox.hadoop.layout import HadoopPaths, Role
 from docbarge.sandbox.site import make_passable, remove
 
 _FORMAT_TIMEOUT = 300
@@ -22,7 +22,7 @@ class PortTaken(DocbargeError):
     """Another program holds a port that a daemon was given."""
 
 
-def launch(layout: Layout, java: Java, role: Role) -> Identity:
+def launch(layout: HadoopPaths, java: Java, role: Role) -> ProcessIdentity:
     """Start a daemon, and return without waiting for it to listen."""
     make_passable(layout.daemon(role).folder)
     remove(layout.scratch(role))
@@ -34,10 +34,10 @@ def launch(layout: Layout, java: Java, role: Role) -> Identity:
     elif role is Role.NODEMANAGER:
         _hand_over(layout, layout.container_logs)
     with warnings.catch_warnings(action="ignore", category=ResourceWarning):  # it is meant to outlive us
-        return Identity.of(psutil.Process(_spawn(layout, java, role).pid))
+        return ProcessIdentity.of(psutil.Process(_spawn(layout, java, role).pid))
 
 
-def failure(layout: Layout, role: Role) -> DocbargeError:
+def failure(layout: HadoopPaths, role: Role) -> DocbargeError:
     """Why a daemon ended before it was ready."""
     log = layout.daemon(role).output
     output = log.read_text(encoding="utf-8", errors="replace")
@@ -52,19 +52,19 @@ def failure(layout: Layout, role: Role) -> DocbargeError:
     )
 
 
-def _hand_over(layout: Layout, folder: Path) -> None:
+def _hand_over(layout: HadoopPaths, folder: Path) -> None:
     folder.mkdir(mode=0o700, exist_ok=True)
     layout.site.account.give(folder)
 
 
-def _spawn(layout: Layout, java: Java, role: Role, *arguments: str) -> subprocess.Popen[bytes]:
+def _spawn(layout: HadoopPaths, java: Java, role: Role, *arguments: str) -> subprocess.Popen[bytes]:
     scratch = layout.scratch(role)
     options = [*JVM_OPTIONS, "-Xmx512m", "-XX:+ExitOnOutOfMemoryError", f"-Djava.io.tmpdir={scratch}"]
     variables = daemon_environment(layout, java)
     return layout.daemon(role).spawn(java.program, [*options, role.value, *arguments], variables, scratch)
 
 
-def _format(layout: Layout, java: Java) -> None:
+def _format(layout: HadoopPaths, java: Java) -> None:
     """Make an empty HDFS, aside, so that a folder in the real place is never formatted or half made."""
     data = layout.data(Role.NAMENODE)
     draft = data.with_name(f"{data.name}.new")

@@ -5,7 +5,7 @@ from enum import Enum
 from pathlib import Path
 
 from docbarge.sandbox.daemon import Daemon
-from docbarge.sandbox.site import Site
+from docbarge.sandbox.site import SandboxPaths
 
 # The daemons' name inside Hadoop. So the caller is an ordinary user of HDFS, whoever the daemons run as.
 SUPERUSER = "hdfs"
@@ -24,8 +24,8 @@ class Role(Enum):
 
 
 @dataclass(frozen=True)
-class Layout:
-    site: Site
+class HadoopPaths:
+    site: SandboxPaths
 
     @property
     def folder(self) -> Path:

@@ -8,7 +8,7 @@ from docbarge.jvm import maven
 from docbarge.jvm.compiler import COMPILER, build_jar
 from docbarge.jvm.java import Java
 from docbarge.report import Reporter
-from docbarge.sandbox.hadoop.layout import Layout
+from docbarge.sandbox.hadoop.layout import HadoopPaths
 from docbarge.sandbox.installation import Installation
 
 _LOCK = Path(__file__).with_name("hadoop.lock")
@@ -19,11 +19,11 @@ _JARS = maven.read_lock(_LOCK)
 VERSION = _STREAMING.version
 
 
-def installation(layout: Layout) -> Installation:
+def installation(layout: HadoopPaths) -> Installation:
     return Installation(layout.home, [_LOCK, _SHUFFLE_SOURCE])
 
 
-def install(layout: Layout, java: Java, reporter: Reporter) -> None:
+def install(layout: HadoopPaths, java: Java, reporter: Reporter) -> None:
     compiler, *files = maven.fetch([COMPILER, *_JARS], f"Hadoop {VERSION}", reporter)
     with reporter.step("Unpacking Hadoop"), installation(layout).draft() as draft:
         jars = draft / layout.jars.relative_to(layout.home)

@@ -4,10 +4,10 @@ import json
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from docbarge.sandbox.daemon import Identity
-from docbarge.sandbox.hadoop.layout import Layout, Role
+from docbarge.sandbox.daemon import ProcessIdentity
+from docbarge.sandbox.hadoop.layout import HadoopPaths, Role
 from docbarge.sandbox.ports import LOOPBACK
-from docbarge.sandbox.site import Site, write_private
+from docbarge.sandbox.site import SandboxPaths, write_private
 
 _FILE = "hadoop.json"
 
@@ -26,7 +26,7 @@ class Hadoop:
 
 
 @dataclass(frozen=True)
-class Ports:
+class HadoopPorts:
     """Those that clients or other daemons must know. The system picks the rest."""
 
     hdfs: int
@@ -39,31 +39,31 @@ class Ports:
 
 
 @dataclass(frozen=True)
-class LastStart:
+class LastHadoopStart:
     """Written when Hadoop is ready, and kept after it stops, for its ports."""
 
-    processes: dict[str, Identity]
-    ports: Ports
+    processes: dict[str, ProcessIdentity]
+    ports: HadoopPorts
     version: str
     java_home: str
 
     @classmethod
-    def read(cls, site: Site) -> "LastStart | None":
+    def read(cls, site: SandboxPaths) -> "LastHadoopStart | None":
         try:
             saved = json.loads((site.state / _FILE).read_bytes())
-            processes = {str(role): Identity.parse(saved["processes"][str(role)]) for role in Role}
-            ports = Ports(**{name: int(port) for name, port in dict(saved["ports"]).items()})
+            processes = {str(role): ProcessIdentity.parse(saved["processes"][str(role)]) for role in Role}
+            ports = HadoopPorts(**{name: int(port) for name, port in dict(saved["ports"]).items()})
             return cls(processes, ports, saved["version"], saved["java_home"])
         except (FileNotFoundError, ValueError, KeyError, TypeError):
             return None
 
-    def write(self, site: Site) -> None:
+    def write(self, site: SandboxPaths) -> None:
         write_private(site.state / _FILE, json.dumps(asdict(self)).encode())
 
-    def dead(self, layout: Layout) -> list[Role]:
+    def dead(self, layout: HadoopPaths) -> list[Role]:
         return [role for role in Role if not layout.daemon(role).is_running(self.processes[str(role)])]
 
-    def hadoop(self, layout: Layout) -> Hadoop:
+    def hadoop(self, layout: HadoopPaths) -> Hadoop:
         return Hadoop(
             conf_dir=layout.conf,
             home=layout.home,
@@ -76,13 +76,13 @@ class LastStart:
         )
 
 
-def running(site: Site) -> Hadoop | None:
-    started = LastStart.read(site)
-    return started.hadoop(Layout(site)) if started and not started.dead(Layout(site)) else None
+def running(site: SandboxPaths) -> Hadoop | None:
+    started = LastHadoopStart.read(site)
+    return started.hadoop(HadoopPaths(site)) if started and not started.dead(HadoopPaths(site)) else None
 
 
-def casualties(site: Site) -> list[str]:
+def dead_daemons(site: SandboxPaths) -> list[str]:
     """The daemons that have died while others run on."""
-    started = LastStart.read(site)
-    dead = started.dead(Layout(site)) if started else []
+    started = LastHadoopStart.read(site)
+    dead = started.dead(HadoopPaths(site)) if started else []
     return [str(role) for role in dead] if len(dead) < len(Role) else []

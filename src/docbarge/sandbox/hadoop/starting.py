@@ -9,19 +9,19 @@ from docbarge.errors import DocbargeError
 from docbarge.jvm.java import Java, find_java
 from docbarge.report import Reporter
 from docbarge.sandbox.hadoop import commands, configure, health, host, launch, obtain, stopping
-from docbarge.sandbox.hadoop.layout import Layout, Role
-from docbarge.sandbox.hadoop.record import Hadoop, LastStart, Ports
+from docbarge.sandbox.hadoop.layout import HadoopPaths, Role
+from docbarge.sandbox.hadoop.record import Hadoop, HadoopPorts, LastHadoopStart
 from docbarge.sandbox.ports import free_ports
-from docbarge.sandbox.site import Site, make_passable
+from docbarge.sandbox.site import SandboxPaths, make_passable
 
 _TIMEOUT = 180
 _PORT_ATTEMPTS = 3
 
 
-def start(site: Site, reporter: Reporter, meanwhile: Callable[[], object] = lambda: None) -> Hadoop:
+def start(site: SandboxPaths, reporter: Reporter, meanwhile: Callable[[], object] = lambda: None) -> Hadoop:
     """The caller holds the sandbox's lock. `meanwhile` is called whenever daemons are warming up."""
-    layout = Layout(site)
-    previous = LastStart.read(site)
+    layout = HadoopPaths(site)
+    previous = LastHadoopStart.read(site)
     if previous and not previous.dead(layout):
         return previous.hadoop(layout)
     java = find_java(site.account)
@@ -35,9 +35,9 @@ def start(site: Site, reporter: Reporter, meanwhile: Callable[[], object] = lamb
     return _attempt(layout, java, previous, reporter, meanwhile)
 
 
-def _install(layout: Layout, java: Java, reporter: Reporter) -> None:
+def _install(layout: HadoopPaths, java: Java, reporter: Reporter) -> None:
     # Daemons with no record are those of a start that was killed, or of a data folder that was deleted.
-    if not (LastStart.read(layout.site) and obtain.installation(layout).is_current()):
+    if not (LastHadoopStart.read(layout.site) and obtain.installation(layout).is_current()):
         stopping.stop(layout.site, grace=5)
     layout.site.prepare(reporter)
     make_passable(layout.folder)
@@ -48,9 +48,9 @@ def _install(layout: Layout, java: Java, reporter: Reporter) -> None:
 
 
 def _attempt(
-    layout: Layout,
+    layout: HadoopPaths,
     java: Java,
-    previous: LastStart | None,
+    previous: LastHadoopStart | None,
     reporter: Reporter,
     meanwhile: Callable[[], object],
 ) -> Hadoop:
@@ -67,7 +67,7 @@ def _attempt(
             for role in reversed(roles):
                 processes[str(role)] = launch.launch(layout, java, role)
         meanwhile()
-        started = LastStart(processes, ports, obtain.VERSION, str(java.home))
+        started = LastHadoopStart(processes, ports, obtain.VERSION, str(java.home))
         with reporter.step("Waiting for HDFS and YARN"):
             _await(layout, started, health.check_hdfs)
             _await(layout, started, lambda hadoop: health.check_yarn(hadoop, since))
@@ -81,11 +81,13 @@ def _attempt(
     return started.hadoop(layout)
 
 
-def _choose_ports(previous: LastStart | None) -> Ports:
-    return Ports(*free_ports(astuple(previous.ports) if previous else [None] * len(fields(Ports))))
+def _choose_ports(previous: LastHadoopStart | None) -> HadoopPorts:
+    return HadoopPorts(
+        *free_ports(astuple(previous.ports) if previous else [None] * len(fields(HadoopPorts)))
+    )
 
 
-def _await(layout: Layout, started: LastStart, check: Callable[[Hadoop], None]) -> None:
+def _await(layout: HadoopPaths, started: LastHadoopStart, check: Callable[[Hadoop], None]) -> None:
     deadline = time.monotonic() + _TIMEOUT
     # Not `started.dead`, which reads command lines: a process has none for a moment as it starts.
     while not (dead := [role for role in Role if not started.processes[str(role)].is_alive()]):

@@ -7,15 +7,15 @@ from contextlib import suppress
 import psutil
 
 from docbarge.sandbox.daemon import kill
-from docbarge.sandbox.hadoop.layout import Layout, Role
-from docbarge.sandbox.site import Site
+from docbarge.sandbox.hadoop.layout import HadoopPaths, Role
+from docbarge.sandbox.site import SandboxPaths
 
 _HDFS = (Role.DATANODE, Role.NAMENODE)
 
 
-def stop(site: Site, roles: Collection[Role] = tuple(Role), grace: float = 30.0) -> bool:
+def stop(site: SandboxPaths, roles: Collection[Role] = tuple(Role), grace: float = 30.0) -> bool:
     """Says whether anything was running. Only HDFS gets `grace`, since YARN keeps nothing."""
-    layout = Layout(site)
+    layout = HadoopPaths(site)
     found = []
     for role in Role:
         if role in roles and role is Role.NODEMANAGER:
@@ -25,7 +25,7 @@ def stop(site: Site, roles: Collection[Role] = tuple(Role), grace: float = 30.0)
     return any(found)
 
 
-def _stop_nodemanager(layout: Layout) -> bool:
+def _stop_nodemanager(layout: HadoopPaths) -> bool:
     daemon = layout.daemon(Role.NODEMANAGER)
     # A container that is still a shell script can be known only as the NodeManager's descendant.
     known = daemon.processes()
@@ -38,7 +38,7 @@ def _stop_nodemanager(layout: Layout) -> bool:
     return bool(known)
 
 
-def _containers(layout: Layout) -> list[psutil.Process]:
+def _containers(layout: HadoopPaths) -> list[psutil.Process]:
     """The processes that share a session with a container's JVM, which is known by where it logs."""
     mark = f".container.log.dir={layout.container_logs}{os.sep}"
     members: dict[int, list[psutil.Process]] = {}

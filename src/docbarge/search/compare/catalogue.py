@@ -23,7 +23,7 @@ _SCHEMA = """
 _COLUMNS = "key, side, part, id, file"
 
 
-class Entry(NamedTuple):
+class CatalogueEntry(NamedTuple):
     key: str
     side: int  # 0 for A, 1 for B
     part: str  # the concrete index
@@ -42,13 +42,13 @@ class Catalogue:
     def close(self) -> None:
         self._database.close()
 
-    def shuffled(self) -> Iterator[Entry]:
+    def shuffled(self) -> Iterator[CatalogueEntry]:
         """All entries, with those of one key together."""
-        return map(Entry._make, self._ask(f"SELECT {_COLUMNS} FROM entries ORDER BY lot, key"))
+        return map(CatalogueEntry._make, self._ask(f"SELECT {_COLUMNS} FROM entries ORDER BY lot, key"))
 
-    def sample(self, side: int, count: int) -> Iterator[Entry]:
+    def sample(self, side: int, count: int) -> Iterator[CatalogueEntry]:
         query = f"SELECT {_COLUMNS} FROM entries WHERE side = ? ORDER BY lot, key LIMIT ?"
-        return map(Entry._make, self._ask(query, side, count))
+        return map(CatalogueEntry._make, self._ask(query, side, count))
 
     def ids_of(self, side: int, files: Iterable[str]) -> list[str]:
         self._ask("CREATE INDEX IF NOT EXISTS by_file ON entries (file)")
@@ -70,11 +70,11 @@ class Catalogue:
                     for hit in hits:
                         file = file_of(hit)
                         key = file if self._key is Key.FILE else hit["_id"]
-                        rows.append((lot(key), key, number, hit["_index"], hit["_id"], file))
+                        rows.append((shuffle_key(key), key, number, hit["_index"], hit["_id"], file))
                     # A scan that starts over gives hits twice.
                     self._database.executemany("INSERT OR IGNORE INTO entries VALUES (?,?,?,?,?,?)", rows)
                     progress.advance(len(hits))
 
 
-def lot(text: str) -> int:
+def shuffle_key(text: str) -> int:
     return int.from_bytes(hashlib.blake2b(text.encode(), digest_size=6).digest())

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from docbarge.search.compare.files import Source, is_full
+from docbarge.elastic.sources import Source
+from docbarge.search.compare.files import is_full
 from docbarge.search.compare.result import FieldDifference, Key, WordDifference
 from docbarge.search.compare.words import compare_words, excerpt
 

@@ -4,18 +4,18 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import groupby
 
+from docbarge.elastic.sources import Source
 from docbarge.records import Status
 from docbarge.report import Reporter
-from docbarge.search.compare.catalogue import Catalogue, Entry
+from docbarge.search.compare.catalogue import Catalogue, CatalogueEntry
 from docbarge.search.compare.content import Change, compare_content
 from docbarge.search.compare.fetch import fetch
-from docbarge.search.compare.files import Source
-from docbarge.search.compare.findings import Findings
-from docbarge.search.compare.result import DocumentComparison, DocumentDifference, Key, Kind
+from docbarge.search.compare.findings import Mismatches
+from docbarge.search.compare.result import DocumentComparison, DocumentDifference, Key, MismatchKind
 
 
 def compare_documents(
-    catalogue: Catalogue, key: Key, findings: Findings, shown: int, reporter: Reporter
+    catalogue: Catalogue, key: Key, findings: Mismatches, shown: int, reporter: Reporter
 ) -> DocumentComparison:
     equal = reflowed = uneven = 0
     entries, total = catalogue.shuffled(), sum(side.summary.documents for side in catalogue.sides)
@@ -25,23 +25,23 @@ def compare_documents(
             in_a, in_b = group.copies
             uneven += in_a != in_b
             if max(in_a, in_b) > 1:
-                findings.add(group.difference(Kind.REPEATED))
+                findings.add(group.difference(MismatchKind.REPEATED))
             if not (in_a and in_b):
-                findings.add(group.difference(Kind.ONLY_A if in_a else Kind.ONLY_B))
+                findings.add(group.difference(MismatchKind.ONLY_A if in_a else MismatchKind.ONLY_B))
             elif (change := group.change(key)).fields:
-                findings.add(group.difference(Kind.CHANGED, change))
+                findings.add(group.difference(MismatchKind.CHANGED, change))
             else:
                 equal, reflowed = equal + 1, reflowed + change.reflowed
             progress.advance(in_a + in_b)
     counts = findings.counts
     return DocumentComparison(
-        same=not (uneven or counts[Kind.CHANGED]),
+        same=not (uneven or counts[MismatchKind.CHANGED]),
         equal=equal,
         reflowed=reflowed,
-        only_a=counts[Kind.ONLY_A],
-        only_b=counts[Kind.ONLY_B],
-        changed=counts[Kind.CHANGED],
-        repeated=counts[Kind.REPEATED],
+        only_a=counts[MismatchKind.ONLY_A],
+        only_b=counts[MismatchKind.ONLY_B],
+        changed=counts[MismatchKind.CHANGED],
+        repeated=counts[MismatchKind.REPEATED],
         changed_fields=dict(sorted(findings.fields.items(), key=lambda item: (-item[1], item[0]))),
         differences=tuple(findings.listed(shown)),
     )
@@ -57,7 +57,7 @@ class _Group:
     versions: tuple[list[Source], list[Source]] = field(default_factory=lambda: ([], []))
 
     @classmethod
-    def of(cls, documents: Iterable[tuple[Entry, Source]], key: Key) -> "_Group":
+    def of(cls, documents: Iterable[tuple[CatalogueEntry, Source]], key: Key) -> "_Group":
         group = cls()
         for entry, source in documents:
             group.key, group.file = entry.key, group.file or entry.file
@@ -78,7 +78,7 @@ class _Group:
                 return Change()
         return compare_content((in_a or self.versions[0])[0], (in_b or self.versions[1])[0], key)
 
-    def difference(self, kind: Kind, change: Change | None = None) -> DocumentDifference:
+    def difference(self, kind: MismatchKind, change: Change | None = None) -> DocumentDifference:
         change = change or Change()
         statuses = (source.get("status") for source in self.versions[1] + self.versions[0])
         status = next((one for one in statuses if one in list(Status) and one != Status.OK), None)

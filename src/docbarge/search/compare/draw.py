@@ -3,7 +3,7 @@
 from collections import Counter
 from itertools import chain, pairwise
 
-from docbarge.search.compare.catalogue import Catalogue, lot
+from docbarge.search.compare.catalogue import Catalogue, shuffle_key
 from docbarge.search.compare.fetch import fetch
 from docbarge.search.compare.result import Origin
 from docbarge.search.compare.words import words_of
@@ -28,14 +28,16 @@ def queries_from(texts: set[str]) -> list[tuple[str, Origin]]:
         words = [word.lower() for word in words_of(text) if len(word) <= _LONGEST_WORD]
         spread.update(set(words))
         if len(words) > 1:
-            phrases.add(min(map(" ".join, pairwise(words)), key=lot))
+            phrases.add(min(map(" ".join, pairwise(words)), key=shuffle_key))
     # Short words and numbers are taken only for want of others.
-    common = sorted(spread, key=lambda word: (_is_slight(word), -spread[word], lot(word)))[:_OF_EACH]
-    rare = sorted(spread.keys() - common, key=lambda word: (_is_slight(word), spread[word], lot(word)))
+    common = sorted(spread, key=lambda word: (_is_slight(word), -spread[word], shuffle_key(word)))[:_OF_EACH]
+    rare = sorted(
+        spread.keys() - common, key=lambda word: (_is_slight(word), spread[word], shuffle_key(word))
+    )
     return [
         *((f"text:{word}", Origin.COMMON) for word in common),
         *((f"text:{word}", Origin.RARE) for word in rare[:_OF_EACH]),
-        *((f'text:"{phrase}"', Origin.PHRASE) for phrase in sorted(phrases, key=lot)[:_OF_EACH]),
+        *((f'text:"{phrase}"', Origin.PHRASE) for phrase in sorted(phrases, key=shuffle_key)[:_OF_EACH]),
     ]
 
 

@@ -4,21 +4,22 @@ from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import islice
 
-from docbarge.elastic.sources import PageSize
-from docbarge.search.compare.catalogue import Entry
-from docbarge.search.compare.files import Source
+from docbarge.elastic.sources import PageSize, Source
+from docbarge.search.compare.catalogue import CatalogueEntry
 from docbarge.search.compare.side import Side
 
 _MOST_HITS = 10_000
 
-Found = dict[tuple[str, str], Source]
+_SourcesByKey = dict[tuple[str, str], Source]
 
 
-def fetch(sides: tuple[Side, Side], entries: Iterator[Entry]) -> Iterator[tuple[Entry, Source]]:
+def fetch(
+    sides: tuple[Side, Side], entries: Iterator[CatalogueEntry]
+) -> Iterator[tuple[CatalogueEntry, Source]]:
     """Each entry with its document, in order. One that has been deleted since the listing is left out."""
     readers = ThreadPoolExecutor(len(sides))
 
-    def order(size: int) -> tuple[list[Entry], list[Future[Found]]]:
+    def order(size: int) -> tuple[list[CatalogueEntry], list[Future[_SourcesByKey]]]:
         page = list(islice(entries, size))
         ids = ([entry.id for entry in page if entry.side == number] for number in range(len(sides)))
         return page, [readers.submit(_read, *wanted) for wanted in zip(sides, ids, strict=True)]
@@ -38,7 +39,7 @@ def fetch(sides: tuple[Side, Side], entries: Iterator[Entry]) -> Iterator[tuple[
         readers.shutdown(wait=False, cancel_futures=True)
 
 
-def _read(side: Side, ids: list[str]) -> Found:
+def _read(side: Side, ids: list[str]) -> _SourcesByKey:
     if not ids:
         return {}
     # A search, not a multi-get, so that aliases, their filters and custom routing all work.

@@ -2,14 +2,12 @@
 
 import posixpath
 import unicodedata
-from typing import Any
 
-from docbarge.elastic.scan import Hit
+from docbarge.elastic.scan import RawHit
+from docbarge.elastic.sources import Source
 from docbarge.text import escaped
 
 NAMING_FIELDS = ["path", "title", "folders"]
-
-Source = dict[str, Any]
 
 
 def is_full(source: Source) -> bool:
@@ -18,7 +16,7 @@ def is_full(source: Source) -> bool:
     return bool(path) and isinstance(folders, list) and path not in folders
 
 
-def file_of(hit: Hit) -> str:
+def file_of(hit: RawHit) -> str:
     """Folder and file name, spelled one way. A document with neither goes by its id."""
     source = hit.get("_source", {})
     parts = [source.get("path")] if is_full(source) else [source.get("path"), source.get("title")]

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from docbarge.parts.scratch import scratch_database
-from docbarge.search.compare.result import DocumentDifference, Kind
+from docbarge.search.compare.result import DocumentDifference, MismatchKind
 
 _SCHEMA = """
     CREATE TABLE findings (kind TEXT, loss REAL, file TEXT, key TEXT, difference BLOB);
@@ -14,9 +14,9 @@ _SCHEMA = """
 """
 
 
-class Findings:
+class Mismatches:
     def __init__(self) -> None:
-        self.counts: Counter[Kind] = Counter()
+        self.counts: Counter[MismatchKind] = Counter()
         self.fields: Counter[str] = Counter()
         self._database = scratch_database(_SCHEMA)
 
@@ -35,6 +35,6 @@ class Findings:
     def listed(self, of_each_kind: int | None = None) -> Iterator[DocumentDifference]:
         """By kind. Texts that lost the largest share of their words come first, and the rest by file."""
         query = "SELECT difference FROM findings WHERE kind = ? ORDER BY loss DESC, file, key LIMIT ?"
-        for kind in Kind:
+        for kind in MismatchKind:
             rows = self._database.execute(query, (kind.value, -1 if of_each_kind is None else of_each_kind))
             yield from (pickle.loads(row[0]) for row in rows)

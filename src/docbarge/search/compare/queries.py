@@ -6,7 +6,7 @@ from math import inf, isclose
 from docbarge.search.compare.answers import TOP, Answer, Name, best_hits, explained_hits
 from docbarge.search.compare.catalogue import Catalogue
 from docbarge.search.compare.overlap import rank_biased_overlap
-from docbarge.search.compare.result import Agreement, IndexSummary, Origin, QueryComparison, Ranking
+from docbarge.search.compare.result import Agreement, Origin, QueryComparison, Ranking, SideSummary
 
 # Scores are 32-bit floats, and the order of a sum can change their last digit.
 _TOLERANCE = 1e-6
@@ -61,7 +61,7 @@ def _ranking(answer: Answer, order: list[Name], other_order: list[Name]) -> Rank
 
 
 def _judge(
-    a: Answer, b: Answer, in_order: bool, index_a: IndexSummary, index_b: IndexSummary
+    a: Answer, b: Answer, in_order: bool, index_a: SideSummary, index_b: SideSummary
 ) -> tuple[Agreement, str]:
     if a.total != b.total or a.hits.keys() != b.hits.keys():
         return Agreement.HITS, "some documents match in only one index"
@@ -75,7 +75,7 @@ def _judge(
     return strictly, "the other documents give other term statistics"
 
 
-def _harmless_cause(a: IndexSummary, b: IndexSummary) -> str | None:
+def _harmless_cause(a: SideSummary, b: SideSummary) -> str | None:
     """Why equal documents may have other term statistics."""
     counted = "overwritten or deleted documents, which count in term statistics until segments merge"
     if holders := [label for label, index in (("A", a), ("B", b)) if index.deleted]:

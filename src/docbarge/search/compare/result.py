@@ -12,7 +12,7 @@ class Key(StrEnum):
     FILE = "file"
 
 
-class Kind(StrEnum):
+class MismatchKind(StrEnum):
     ONLY_A = "only_a"
     ONLY_B = "only_b"
     CHANGED = "changed"
@@ -38,7 +38,7 @@ class Agreement(StrEnum):
 
 
 @dataclass(frozen=True)
-class IndexSummary:
+class SideSummary:
     name: str
     server: str
     indices: tuple[str, ...]  # behind the name
@@ -80,7 +80,7 @@ class WordDifference:
 
 @dataclass(frozen=True)
 class DocumentDifference:
-    kind: Kind
+    kind: MismatchKind
     key: str
     file: str
     copies_a: int
@@ -140,8 +140,8 @@ class Comparison:
 
     same: bool
     key: Key
-    a: IndexSummary
-    b: IndexSummary
+    a: SideSummary
+    b: SideSummary
     mappings: tuple[DefinitionDifference, ...] | None
     analyzers: tuple[DefinitionDifference, ...] | None
     documents: DocumentComparison | None

@@ -12,7 +12,7 @@ from docbarge.search.compare.catalogue import Catalogue
 from docbarge.search.compare.definitions import compare_analyzers, compare_mappings
 from docbarge.search.compare.documents import compare_documents
 from docbarge.search.compare.draw import draw_queries
-from docbarge.search.compare.findings import Findings
+from docbarge.search.compare.findings import Mismatches
 from docbarge.search.compare.freshness import Watch
 from docbarge.search.compare.queries import compare_query
 from docbarge.search.compare.result import Comparison, DocumentDifference, Key, Origin, QueryComparison
@@ -54,7 +54,7 @@ def compare(
         sides = open_side(server_a, index_a), open_side(server_b, index_b)
         _check(sides, question)
         watches = [Watch(side) for side in sides if not side.summary.refreshed]
-        with closing(Findings()) as findings:
+        with closing(Mismatches()) as findings:
             result = _compare(sides, question, findings, reporter)
             if may_repeat and _may_be_stale(result) and any(watch.has_moved(reporter) for watch in watches):
                 reporter.note("More writes have become visible, so the comparison starts again.")
@@ -75,7 +75,7 @@ def _check(sides: tuple[Side, Side], question: _Question) -> None:
 
 
 def _compare(
-    sides: tuple[Side, Side], question: _Question, findings: Findings, reporter: Reporter
+    sides: tuple[Side, Side], question: _Question, findings: Mismatches, reporter: Reporter
 ) -> Comparison:
     (a, b), key = sides, question.key
     with closing(Catalogue(sides, key, reporter)) as catalogue:

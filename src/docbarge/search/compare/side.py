@@ -8,14 +8,14 @@ from docbarge.elastic.indices import Index, in_url, read_indices, refresh
 from docbarge.elastic.scan import query_index
 from docbarge.elastic.server import Server
 from docbarge.errors import UsageError
-from docbarge.search.compare.result import IndexSummary
+from docbarge.search.compare.result import SideSummary
 
 
 @dataclass(frozen=True)
 class Side:
     server: Server
     indices: list[Index]
-    summary: IndexSummary
+    summary: SideSummary
 
     @property
     def name(self) -> str:
@@ -47,7 +47,7 @@ def open_side(server: Server, name: str) -> Side:
     if any(index.mappings.get("_source", {}).get("enabled") is False for index in indices):
         raise UsageError(f"the index {name} keeps no _source, so docbarge cannot read its documents.")
     refreshed = _try_refresh(server, name)
-    summary = IndexSummary(
+    summary = SideSummary(
         name,
         server.target.address,
         tuple(index.name for index in indices),

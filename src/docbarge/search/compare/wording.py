@@ -5,16 +5,16 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from docbarge.amounts import counted, tally
+from docbarge.amounts import counted, format_counts
 from docbarge.search.compare.result import (
     Agreement,
     Comparison,
     DefinitionDifference,
     DocumentComparison,
     DocumentDifference,
-    IndexSummary,
-    Kind,
+    MismatchKind,
     QueryComparison,
+    SideSummary,
     WordDifference,
 )
 
@@ -28,7 +28,7 @@ REFLOWED = "Equal in their words, but not in spacing, punctuation or order"
 
 
 @dataclass(frozen=True)
-class Group:
+class MismatchGroup:
     """The document differences of one kind."""
 
     name: str
@@ -66,20 +66,25 @@ def grounds(result: Comparison) -> str:
     return f"{a} and {b} differ in their {differ}.{rest}"
 
 
-def holdings(index: IndexSummary) -> str:
+def holdings(index: SideSummary) -> str:
     several = f" in {len(index.indices)} indices" if len(index.indices) > 1 else ""
     return f"{counted(index.documents, 'document')}{several}, {counted(index.shards, 'shard')}"
 
 
-def groups(documents: DocumentComparison) -> list[Group]:
+def groups(documents: DocumentComparison) -> list[MismatchGroup]:
     kinds = [
-        (Kind.ONLY_A, "only in A", documents.only_a, ""),
-        (Kind.ONLY_B, "only in B", documents.only_b, ""),
-        (Kind.CHANGED, "changed", documents.changed, f"by field: {tally(documents.changed_fields)}"),
-        (Kind.REPEATED, "repeated", documents.repeated, ""),
+        (MismatchKind.ONLY_A, "only in A", documents.only_a, ""),
+        (MismatchKind.ONLY_B, "only in B", documents.only_b, ""),
+        (
+            MismatchKind.CHANGED,
+            "changed",
+            documents.changed,
+            f"by field: {format_counts(documents.changed_fields)}",
+        ),
+        (MismatchKind.REPEATED, "repeated", documents.repeated, ""),
     ]
     return [
-        Group(name, count, tuple(one for one in documents.differences if one.kind is kind), remark)
+        MismatchGroup(name, count, tuple(one for one in documents.differences if one.kind is kind), remark)
         for kind, name, count, remark in kinds
     ]
 
@@ -87,7 +92,7 @@ def groups(documents: DocumentComparison) -> list[Group]:
 def remarks(difference: DocumentDifference) -> str:
     notes = [f"id {difference.key}"] if difference.key != difference.file else []
     notes += [difference.status] if difference.status else []
-    if difference.kind is Kind.REPEATED:
+    if difference.kind is MismatchKind.REPEATED:
         notes.append(f"{difference.copies_a:,} in A, {difference.copies_b:,} in B")
     return ", ".join(notes)
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from urllib.parse import urlsplit
 
 from docbarge.errors import UsageError
-from docbarge.storage.hdfs.config import Config
+from docbarge.storage.hdfs.config import HadoopConfig
 
 _PROTOCOLS = {"webhdfs": "http", "swebhdfs": "https"}
 _WEB_PORTS = {"http": 9870, "https": 9871}
@@ -30,7 +30,7 @@ class _Namenode:
     suffix: str  # of its own settings
 
 
-def locate(place: str, webhdfs: str | None, config: Config) -> tuple[FileSystem, str]:
+def locate(place: str, webhdfs: str | None, config: HadoopConfig) -> tuple[FileSystem, str]:
     """The file system, and the path in it."""
     scheme, authority, path = _split(place)
     if authority:
@@ -71,7 +71,7 @@ def _given_urls(option: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys(urls))
 
 
-def _by_web(scheme: str, authority: str, config: Config) -> FileSystem:
+def _by_web(scheme: str, authority: str, config: HadoopConfig) -> FileSystem:
     protocol = _PROTOCOLS[scheme]
     if not authority:
         raise UsageError(f"{scheme}:// needs an address. Write {scheme}://HOST:PORT/PATH, or hdfs:///PATH.")
@@ -83,7 +83,7 @@ def _by_web(scheme: str, authority: str, config: Config) -> FileSystem:
     return FileSystem(f"{scheme}://{address}", (f"{protocol}://{address}",))
 
 
-def _by_hdfs(authority: str, given: tuple[str, ...], config: Config) -> FileSystem:
+def _by_hdfs(authority: str, given: tuple[str, ...], config: HadoopConfig) -> FileSystem:
     scheme, default, _ = _split(config.get("fs.defaultFS") or config.get("fs.default.name"))
     if not authority and scheme in _PROTOCOLS and not given:
         return _by_web(scheme, default, config)
@@ -107,7 +107,7 @@ def _by_hdfs(authority: str, given: tuple[str, ...], config: Config) -> FileSyst
     return FileSystem(f"hdfs://{nodes[0].authority if nodes else authority}", urls, _is_secured(config))
 
 
-def _unnamed(given: tuple[str, ...], config: Config) -> FileSystem:
+def _unnamed(given: tuple[str, ...], config: HadoopConfig) -> FileSystem:
     """With no default file system, a single web address is the best name there is."""
     if not given:
         lack = f"fs.defaultFS in {config.folder} names none" if config.folder else "none is configured"
@@ -121,7 +121,7 @@ def _unnamed(given: tuple[str, ...], config: Config) -> FileSystem:
     return _by_web("swebhdfs" if url.scheme == "https" else "webhdfs", url.netloc, config)
 
 
-def _nameservice(name: str, config: Config) -> list[_Namenode]:
+def _nameservice(name: str, config: HadoopConfig) -> list[_Namenode]:
     ids = config.items(f"dfs.ha.namenodes.{name}")
     suffixes = [f".{name}.{each}" for each in ids] or [f".{name}"]
     addresses = [config.get(f"dfs.namenode.rpc-address{suffix}") for suffix in suffixes]
@@ -142,7 +142,7 @@ def _matching(authority: str, known: list[_Namenode]) -> list[_Namenode]:
     return []
 
 
-def _url(node: _Namenode, protocol: str, config: Config, *, foreign: bool = False) -> str:
+def _url(node: _Namenode, protocol: str, config: HadoopConfig, *, foreign: bool = False) -> str:
     key = f"dfs.namenode.{protocol}-address"
     host, port = _host_and_port(config.get(key + node.suffix) or config.get(key) or _ANY_HOST[0])
     if foreign and host not in _ANY_HOST:
@@ -152,5 +152,5 @@ def _url(node: _Namenode, protocol: str, config: Config, *, foreign: bool = Fals
     return f"{protocol}://{'127.0.0.1' if host in _ANY_HOST else host}:{port or _WEB_PORTS[protocol]}"
 
 
-def _is_secured(config: Config) -> bool:
+def _is_secured(config: HadoopConfig) -> bool:
     return config.get("hadoop.security.authentication").lower() == "kerberos"

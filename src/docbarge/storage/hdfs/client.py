@@ -13,7 +13,7 @@ _UPLOAD_FACTOR = 6
 
 
 @dataclass(frozen=True)
-class Status:
+class FileStatus:
     inode: int  # stays through a rename; a later file has a higher one
     size: int
     modified: int  # milliseconds, by the namenode's clock
@@ -21,7 +21,7 @@ class Status:
     is_folder: bool
 
     @classmethod
-    def of(cls, reply: dict[str, Any]) -> "Status":
+    def of(cls, reply: dict[str, Any]) -> "FileStatus":
         mode, is_folder = int(reply["permission"], 8) & 0o777, reply["type"] == "DIRECTORY"
         return cls(reply.get("fileId", 0), reply["length"], reply["modificationTime"], mode, is_folder)
 
@@ -48,14 +48,14 @@ class Client(hdfs.client.Client):  # type: ignore[misc]
     def cancel(self, token: str) -> None:
         self._cancel_token("/", token=token)
 
-    def look(self, path: str) -> Status:
-        return Status.of(self.status(path))
+    def look(self, path: str) -> FileStatus:
+        return FileStatus.of(self.status(path))
 
-    def page(self, path: str, after: str) -> tuple[dict[str, Status], bool]:
+    def page(self, path: str, after: str) -> tuple[dict[str, FileStatus], bool]:
         """Some of a folder's entries, in order, and whether more follow."""
         reply = self._list_batch(path, startafter=after or None).json()["DirectoryListing"]
         entries = reply["partialListing"]["FileStatuses"]["FileStatus"]
-        return {entry["pathSuffix"]: Status.of(entry) for entry in entries}, reply["remainingEntries"] > 0
+        return {entry["pathSuffix"]: FileStatus.of(entry) for entry in entries}, reply["remainingEntries"] > 0
 
     def download(self, path: str, offset: int, length: int) -> requests.Response:
         reply: requests.Response = self._open(path, offset=offset, length=length)

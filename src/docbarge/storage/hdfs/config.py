@@ -17,7 +17,7 @@ _DEEPEST = 20  # Hadoop's own limit for variables within variables
 
 
 @dataclass(frozen=True)
-class Config:
+class HadoopConfig:
     folder: Path | None = None
     values: dict[str, str] = field(default_factory=dict)
 
@@ -42,10 +42,10 @@ class Config:
         return os.environ.get(name, default if operator else match[0])
 
 
-def read_config() -> Config:
+def read_config() -> HadoopConfig:
     folder = _folder()
     if folder is None:
-        return Config()
+        return HadoopConfig()
     values, final = {}, set()
     for file in (folder / name for name in _FILES if (folder / name).exists()):
         for name, value, is_final in _properties(file):
@@ -53,7 +53,7 @@ def read_config() -> Config:
                 values[name] = value
             if is_final:
                 final.add(name)
-    return Config(folder, values)
+    return HadoopConfig(folder, values)
 
 
 def _folder() -> Path | None:

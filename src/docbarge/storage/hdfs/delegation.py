@@ -7,16 +7,16 @@ from contextlib import contextmanager, suppress
 from docbarge.errors import DocbargeError
 from docbarge.storage.hdfs.client import Client
 from docbarge.storage.hdfs.namenodes import Namenodes
-from docbarge.storage.hdfs.transport import Identity
+from docbarge.storage.hdfs.transport import HdfsIdentity
 
 RENEW_SECONDS = 3600.0  # a token lapses after a day by default
 
 
 @contextmanager
-def lent_identity(namenodes: Namenodes) -> Iterator[Identity]:
+def lent_identity(namenodes: Namenodes) -> Iterator[HdfsIdentity]:
     """Ask after the namenodes have answered once: only then is it known whether they want Kerberos."""
     if not namenodes.is_secured:
-        yield Identity.own("")
+        yield HdfsIdentity.own("")
         return
     token = namenodes.do(f"get a delegation token from {namenodes.uri}", Client.new_token)
     ended = threading.Event()
@@ -28,7 +28,7 @@ def lent_identity(namenodes: Namenodes) -> Iterator[Identity]:
 
     threading.Thread(target=keep_alive, daemon=True).start()
     try:
-        yield Identity.own(token)
+        yield HdfsIdentity.own(token)
     finally:
         ended.set()
         namenodes.tidy(lambda client: client.cancel(token))

@@ -23,7 +23,7 @@ _BUSY = re.compile(r"^Retriable|RetryOnActive|still not started|in startup mode|
 _TOKEN = re.compile(r"(delegation=|token=)[\w-]+")
 
 
-class Kind(Enum):
+class FaultKind(Enum):
     MISSING = auto()
     USAGE = auto()
     FAILED = auto()
@@ -37,19 +37,19 @@ class Missing(DocbargeError):
     """HDFS itself said that the path does not exist."""
 
 
-class Fault(Exception):
+class HdfsFault(Exception):
     """`datanode` is the address of the one at fault; empty for a namenode."""
 
-    def __init__(self, kind: Kind, why: str, advice: str = RUN_AGAIN, datanode: str = "") -> None:
+    def __init__(self, kind: FaultKind, why: str, advice: str = RUN_AGAIN, datanode: str = "") -> None:
         super().__init__(_TOKEN.sub(r"\1…", why).rstrip(". "))
         self.kind, self.advice, self.datanode = kind, advice, datanode
 
     @property
-    def may_pass(self) -> bool:
-        return self.kind not in (Kind.MISSING, Kind.USAGE, Kind.FAILED)
+    def is_transient(self) -> bool:
+        return self.kind not in (FaultKind.MISSING, FaultKind.USAGE, FaultKind.FAILED)
 
     def error(self, doing: str) -> DocbargeError:
-        kind = {Kind.MISSING: Missing, Kind.USAGE: UsageError}.get(self.kind, DocbargeError)
+        kind = {FaultKind.MISSING: Missing, FaultKind.USAGE: UsageError}.get(self.kind, DocbargeError)
         return kind(f"cannot {doing}: {self}. {self.advice}")
 
 
@@ -58,12 +58,12 @@ def origin(url: str) -> str:
     return f"{parts.scheme}://{parts.netloc}"
 
 
-def stranger(address: str, did: str) -> Fault:
+def not_webhdfs(address: str, did: str) -> HdfsFault:
     advice = "Give the namenode's web address, whose port is usually 9870, or 9871 with HTTPS."
-    return Fault(Kind.USAGE, f"{address} is not WebHDFS: it {did}", advice)
+    return HdfsFault(FaultKind.USAGE, f"{address} is not WebHDFS: it {did}", advice)
 
 
-def from_reply(reply: requests.Response, datanode: str) -> Fault:
+def from_reply(reply: requests.Response, datanode: str) -> HdfsFault:
     address, status = origin(reply.url), reply.status_code
     try:
         remote = reply.json()["RemoteException"]
@@ -74,59 +74,65 @@ def from_reply(reply: requests.Response, datanode: str) -> Fault:
         return _from_exception(name, message, address, datanode)
     if status in (401, 403):
         advice = "Check your ticket with klist, or HADOOP_USER_NAME on a cluster without Kerberos."
-        return Fault(Kind.USAGE, f"{address} did not accept the credentials (HTTP {status})", advice)
+        return HdfsFault(FaultKind.USAGE, f"{address} did not accept the credentials (HTTP {status})", advice)
     if status in _BUSY_STATUSES or datanode:
-        return Fault(Kind.SILENT, f"{address} answered HTTP {status}", datanode=datanode)
+        return HdfsFault(FaultKind.SILENT, f"{address} answered HTTP {status}", datanode=datanode)
     if reply.is_redirect:
-        return stranger(address, f"redirects to {reply.headers['Location'].partition('?')[0]}")
-    return stranger(address, f"answered HTTP {status}")
+        return not_webhdfs(address, f"redirects to {reply.headers['Location'].partition('?')[0]}")
+    return not_webhdfs(address, f"answered HTTP {status}")
 
 
-def _from_exception(name: str, message: str, address: str, datanode: str) -> Fault:
+def _from_exception(name: str, message: str, address: str, datanode: str) -> HdfsFault:
     said = message.strip().partition("\n")[0][:400]  # a Java stack trace may follow
     whole = f"{name}: {message}"
     if name == "FileNotFoundException":
-        return Fault(Kind.MISSING, said, "Check the path.")
+        return HdfsFault(FaultKind.MISSING, said, "Check the path.")
     # HDFS calls this one a matter of access too.
     if name == "ParentNotDirectoryException" or said.endswith("(is not a directory)"):
-        return Fault(Kind.MISSING, f"part of the path is a file: {said}", "Check the path.")
+        return HdfsFault(FaultKind.MISSING, f"part of the path is a file: {said}", "Check the path.")
     if name == "AccessControlException":
         advice = "Choose a place that this user may use, or change the user: HADOOP_USER_NAME, or kinit."
-        return Fault(Kind.USAGE, said, advice)
+        return HdfsFault(FaultKind.USAGE, said, advice)
     if name.endswith("QuotaExceededException"):
         advice = "Free some space or have the quota raised, and run the same command again."
-        return Fault(Kind.FAILED, f"the quota is used up: {said}", advice)
+        return HdfsFault(FaultKind.FAILED, f"the quota is used up: {said}", advice)
     if "Name node is in safe mode" in message:
-        kind = Kind.BUSY if "turned off automatically" in message else Kind.FAILED
+        kind = FaultKind.BUSY if "turned off automatically" in message else FaultKind.FAILED
         advice = "Run the same command again when `hdfs dfsadmin -safemode get` says OFF."
-        return Fault(kind, "HDFS is in safe mode", advice)
+        return HdfsFault(kind, "HDFS is in safe mode", advice)
     if "StandbyException" in whole:
         advice = "Name all namenodes, by their nameservice or with --webhdfs, and check that one is active."
-        return Fault(Kind.STANDBY, f"{address} is a standby namenode", advice)
+        return HdfsFault(FaultKind.STANDBY, f"{address} is a standby namenode", advice)
     if datanode:
-        kind = Kind.FAILED if re.match("Illegal|Invalid|Security|Path|FileAlready", name) else Kind.BUSY
-        return Fault(kind, f"the datanode {datanode} answered {name}: {said}", datanode=datanode)
-    return Fault(Kind.BUSY if _BUSY.search(whole) else Kind.FAILED, f"{address} answered {name}: {said}")
+        kind = (
+            FaultKind.FAILED
+            if re.match("Illegal|Invalid|Security|Path|FileAlready", name)
+            else FaultKind.BUSY
+        )
+        return HdfsFault(kind, f"the datanode {datanode} answered {name}: {said}", datanode=datanode)
+    return HdfsFault(
+        FaultKind.BUSY if _BUSY.search(whole) else FaultKind.FAILED, f"{address} answered {name}: {said}"
+    )
 
 
-def from_silence(error: Exception, address: str, *, is_datanode: bool) -> Fault:
+def from_silence(error: Exception, address: str, *, is_datanode: bool) -> HdfsFault:
     """Never quotes `error` itself, whose text holds the whole URL."""
     causes = list(_causes(error))
     datanode = address if is_datanode else ""
     who = f"the datanode {address}" if is_datanode else address
     for cause in causes:
         if isinstance(cause, ssl.SSLCertVerificationError):
-            return Fault(
-                Kind.USAGE,
+            return HdfsFault(
+                FaultKind.USAGE,
                 f"the certificate of {who} is not trusted: {cause.verify_message}",
                 f"Use a host name that it lists, and set {CA_VARIABLE} to the PEM file of its CA.",
             )
     if isinstance(error, requests.exceptions.ProxyError):
         advice = "Check HTTP_PROXY and HTTPS_PROXY, or add the cluster's hosts to NO_PROXY."
-        return Fault(Kind.SILENT, f"the proxy did not connect to {who}", advice, datanode)
+        return HdfsFault(FaultKind.SILENT, f"the proxy did not connect to {who}", advice, datanode)
     if any(isinstance(cause, socket.gaierror) for cause in causes):
         advice = "Add it to DNS or /etc/hosts, or use an HttpFS gateway." if datanode else CHECK_ADDRESS
-        return Fault(Kind.UNRESOLVED, f"{who} does not resolve from this machine", advice, datanode)
+        return HdfsFault(FaultKind.UNRESOLVED, f"{who} does not resolve from this machine", advice, datanode)
     advice = (
         "This machine must reach every datanode, or use an HttpFS gateway." if datanode else CHECK_ADDRESS
     )
@@ -141,7 +147,7 @@ def from_silence(error: Exception, address: str, *, is_datanode: bool) -> Fault:
     else:
         how = "broke off its answer"
         advice += " It may expect HTTPS." if address.startswith("http:") and not datanode else ""
-    return Fault(Kind.SILENT, f"{who} {how}", advice, datanode)
+    return HdfsFault(FaultKind.SILENT, f"{who} {how}", advice, datanode)
 
 
 def _causes(error: BaseException | None) -> Iterator[BaseException]:

@@ -11,12 +11,12 @@ from contextlib import contextmanager, suppress
 
 from docbarge.errors import DocbargeError
 from docbarge.storage.hdfs.client import Client
-from docbarge.storage.hdfs.faults import Fault, Kind
+from docbarge.storage.hdfs.faults import FaultKind, HdfsFault
 from docbarge.storage.hdfs.holder import Holder
 from docbarge.storage.hdfs.namenodes import Namenodes
 
 
-class Claim:
+class HdfsLock:
     def __init__(self, namenodes: Namenodes, folder: str, place: str, mode: int) -> None:
         self._namenodes, self._folder, self._place = namenodes, folder, place
         self._permission = f"{mode:o}"
@@ -44,8 +44,8 @@ class Claim:
         try:
             if client.look(self._path).inode == self._inode:
                 return
-        except Fault as fault:
-            if fault.kind is not Kind.MISSING:
+        except HdfsFault as fault:
+            if fault.kind is not FaultKind.MISSING:
                 raise
         raise DocbargeError(
             f"this run has lost its lock on {self._place}: it was silent too long, or that was removed. "
@@ -55,15 +55,15 @@ class Claim:
     def _take(self, client: Client) -> None:
         try:
             client.makedirs(self._path, self._permission)
-        except Fault as fault:
-            if fault.kind is not Kind.MISSING:
+        except HdfsFault as fault:
+            if fault.kind is not FaultKind.MISSING:
                 raise
             client.delete(self._folder)  # a local folder's lock file, copied here with its records
             client.makedirs(self._path, self._permission)
         claims, _ = client.page(self._folder, "")
         mine = claims.pop(self._name, None)
         if mine is None:
-            raise Fault(Kind.BUSY, "its lock keeps being removed")
+            raise HdfsFault(FaultKind.BUSY, "its lock keeps being removed")
         self._inode = mine.inode
         stale = self._namenodes.timing.stale
         for name, claim in claims.items():

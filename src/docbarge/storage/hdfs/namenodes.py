@@ -11,8 +11,8 @@ from typing import TypeVar
 from docbarge.errors import DocbargeError
 from docbarge.storage.hdfs.address import FileSystem
 from docbarge.storage.hdfs.client import Client
-from docbarge.storage.hdfs.faults import Fault, Kind, origin, stranger
-from docbarge.storage.hdfs.transport import Identity, Transport
+from docbarge.storage.hdfs.faults import FaultKind, HdfsFault, not_webhdfs, origin
+from docbarge.storage.hdfs.transport import HdfsIdentity, Transport
 
 T = TypeVar("T")
 _LONGEST_WAIT = 5.0
@@ -27,8 +27,8 @@ class Timing:
     connect: float = 5
     read: float = 60
     first_read: float = 15  # from a namenode that has not answered yet
-    patience: float = 120  # for one action that keeps failing
-    first_patience: float = 10  # the same, while the fault is more likely one of configuration
+    retry_seconds: float = 120  # for one action that keeps failing
+    first_retry_seconds: float = 10  # the same, while the fault is more likely one of configuration
     tidy: float = 1.5  # for cleaning up, which Ctrl-C waits for
     heartbeat: float = 5
     stale: float = 60
@@ -37,7 +37,7 @@ class Timing:
 class Namenodes:
     """Safe to share between threads."""
 
-    def __init__(self, system: FileSystem, timing: Timing, identity: Identity) -> None:
+    def __init__(self, system: FileSystem, timing: Timing, identity: HdfsIdentity) -> None:
         self.system, self.identity = system, identity
         self.uri, self.timing = system.uri, timing
         self._urls = list(system.urls)  # the one that last worked comes first
@@ -59,23 +59,25 @@ class Namenodes:
             for url in self._urls:
                 try:
                     return self._attempt(url, action)
-                except Fault as fault:
-                    if not fault.may_pass:
+                except HdfsFault as fault:
+                    if not fault.is_transient:
                         raise fault.error(doing) from None
                     faults.append(fault)
             # A datanode is reached only through the active namenode, so the others do not matter then.
-            faults = [fault for fault in faults if fault.datanode or fault.kind is Kind.BUSY][:1] or faults
-            patience = max(map(self._patience, faults))
+            faults = [fault for fault in faults if fault.datanode or fault.kind is FaultKind.BUSY][
+                :1
+            ] or faults
+            retry_seconds = max(map(self._patience, faults))
             # One slow failure, such as a long upload's, must not use up all patience.
-            if not patience or (waited and time.monotonic() - began >= patience):
-                raise Fault(Kind.FAILED, "; ".join(map(str, faults)), faults[0].advice).error(doing)
+            if not retry_seconds or (waited and time.monotonic() - began >= retry_seconds):
+                raise HdfsFault(FaultKind.FAILED, "; ".join(map(str, faults)), faults[0].advice).error(doing)
             delay = min(_LONGEST_WAIT, 0.1 + waited) * random.uniform(0.5, 1)
             time.sleep(delay)
             waited += delay
 
     def tidy(self, action: Callable[[Client], object]) -> None:
         """One short try, for what may be left undone."""
-        with suppress(Fault, DocbargeError, *_MALFORMED):
+        with suppress(HdfsFault, DocbargeError, *_MALFORMED):
             action(Client(self._urls[0], timeout=(self.timing.tidy,) * 2, session=self._transport.session()))
 
     def _attempt(self, url: str, action: Callable[[Client], T]) -> T:
@@ -85,9 +87,9 @@ class Namenodes:
                 Client(url, timeout=(self.timing.connect, read), session=self._transport.session())
             )
         except _MALFORMED:
-            raise stranger(url, "gave an answer of another form") from None
-        except Fault as fault:
-            if fault.kind is Kind.MISSING or fault.datanode:
+            raise not_webhdfs(url, "gave an answer of another form") from None
+        except HdfsFault as fault:
+            if fault.kind is FaultKind.MISSING or fault.datanode:
                 self._prefer(url)
             raise
         self._prefer(url)
@@ -96,17 +98,17 @@ class Namenodes:
     def _prefer(self, url: str) -> None:
         self._urls, self._worked = [url, *(other for other in self._urls if other != url)], True
 
-    def _patience(self, fault: Fault) -> float:
+    def _patience(self, fault: HdfsFault) -> float:
         timing = self.timing
         if fault.datanode and fault.datanode not in self._transport.answered:
             # Worth a few tries, since the namenode may choose another.
-            return timing.first_patience / (5 if fault.kind is Kind.UNRESOLVED else 1)
-        if self._worked or fault.kind is Kind.BUSY:
-            return timing.patience
-        return timing.first_patience if fault.kind is Kind.STANDBY else 0
+            return timing.first_retry_seconds / (5 if fault.kind is FaultKind.UNRESOLVED else 1)
+        if self._worked or fault.kind is FaultKind.BUSY:
+            return timing.retry_seconds
+        return timing.first_retry_seconds if fault.kind is FaultKind.STANDBY else 0
 
 
 @lru_cache(4)
-def _shared(system: FileSystem, timing: Timing, identity: Identity) -> Namenodes:
+def _shared(system: FileSystem, timing: Timing, identity: HdfsIdentity) -> Namenodes:
     """A worker unpickles its store with each batch, and should keep its connections."""
     return Namenodes(system, timing, identity)

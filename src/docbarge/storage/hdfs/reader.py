@@ -6,14 +6,14 @@ from typing import Any
 import requests
 import urllib3
 
-from docbarge.storage.hdfs.client import Client, Status
-from docbarge.storage.hdfs.faults import Fault, Kind, from_silence, origin
+from docbarge.storage.hdfs.client import Client, FileStatus
+from docbarge.storage.hdfs.faults import FaultKind, HdfsFault, from_silence, origin
 from docbarge.storage.hdfs.namenodes import Namenodes
 
 _CHUNK = 1 << 20
 
 
-class Reader(io.RawIOBase):
+class HdfsReader(io.RawIOBase):
     """Gives all of a range of one version of a file, or raises."""
 
     def __init__(self, namenodes: Namenodes, path: str, start: int, end: int) -> None:
@@ -42,23 +42,23 @@ class Reader(io.RawIOBase):
         self._hang_up()
         super().close()
 
-    def _left(self, file: Status) -> int:
+    def _left(self, file: FileStatus) -> int:
         return max(0, min(self._end, file.size) - self._offset)
 
-    def _start(self, client: Client) -> Status:
+    def _start(self, client: Client) -> FileStatus:
         file = client.look(self._path)
         if file.is_folder:
-            raise Fault(Kind.USAGE, "it is a folder", "Name a file.")
+            raise HdfsFault(FaultKind.USAGE, "it is a folder", "Name a file.")
         if self._left(file):
             self._connect(client, file)
         return file
 
-    def _connect(self, client: Client, file: Status) -> requests.Response:
+    def _connect(self, client: Client, file: FileStatus) -> requests.Response:
         reply = client.download(self._path, self._offset, self._left(file))
         try:
             # The datanode opened the file by its name, which may since have passed to another.
             if client.look(self._path) != file:
-                raise Fault(Kind.BUSY, "it keeps changing")
+                raise HdfsFault(FaultKind.BUSY, "it keeps changing")
         except BaseException:
             reply.close()
             raise
@@ -67,7 +67,9 @@ class Reader(io.RawIOBase):
 
     def _resume(self, client: Client) -> requests.Response:
         if client.look(self._path) != self._file:
-            raise Fault(Kind.FAILED, "it changed while it was being read", "Run the same command again.")
+            raise HdfsFault(
+                FaultKind.FAILED, "it changed while it was being read", "Run the same command again."
+            )
         return self._connect(client, self._file)
 
     def _read(self, client: Client, wanted: int) -> bytes:

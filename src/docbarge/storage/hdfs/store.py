@@ -12,14 +12,14 @@ from typing import IO, TypeVar
 
 from docbarge.errors import UsageError
 from docbarge.storage.hdfs.address import clean_path, locate
-from docbarge.storage.hdfs.client import Client, Status
+from docbarge.storage.hdfs.client import Client, FileStatus
 from docbarge.storage.hdfs.config import read_config
 from docbarge.storage.hdfs.delegation import lent_identity
-from docbarge.storage.hdfs.faults import Fault, Kind, Missing
-from docbarge.storage.hdfs.lock import Claim
+from docbarge.storage.hdfs.faults import FaultKind, HdfsFault, Missing
+from docbarge.storage.hdfs.lock import HdfsLock
 from docbarge.storage.hdfs.namenodes import Namenodes, Timing
-from docbarge.storage.hdfs.reader import Reader
-from docbarge.storage.hdfs.transport import Identity
+from docbarge.storage.hdfs.reader import HdfsReader
+from docbarge.storage.hdfs.transport import HdfsIdentity
 from docbarge.storage.store import LOCK, TEMPORARY, Entry, Store
 
 T = TypeVar("T")
@@ -29,14 +29,14 @@ _USUAL = Timing()
 
 def open_hdfs(place: str, webhdfs: str | None = None, timing: Timing = _USUAL) -> "HdfsStore":
     system, path = locate(place, webhdfs, read_config())
-    return HdfsStore(Namenodes(system, timing, Identity()), path)
+    return HdfsStore(Namenodes(system, timing, HdfsIdentity()), path)
 
 
 class HdfsStore(Store):
     def __init__(self, namenodes: Namenodes, path: str) -> None:
         self._namenodes, self.path = namenodes, path
         self.place = namenodes.uri + path
-        self._claim: Claim | None = None
+        self._claim: HdfsLock | None = None
 
     def home(self) -> "HdfsStore":
         """The user's home folder on the same file system."""
@@ -83,9 +83,9 @@ class HdfsStore(Store):
         with self._reader(name, offset, length) as reader:
             return reader.readall()
 
-    def _reader(self, name: str, offset: int = 0, length: int = sys.maxsize) -> Reader:
+    def _reader(self, name: str, offset: int = 0, length: int = sys.maxsize) -> HdfsReader:
         try:
-            return Reader(self._namenodes, self._path(name), offset, offset + length)
+            return HdfsReader(self._namenodes, self._path(name), offset, offset + length)
         except Missing:
             raise FileNotFoundError(2, "No such file or directory", self.locate(name)) from None
 
@@ -95,7 +95,7 @@ class HdfsStore(Store):
         size = content.seek(0, os.SEEK_END)
         drafts: list[str] = []
 
-        def upload(client: Client) -> Status:
+        def upload(client: Client) -> FileStatus:
             # A folder that an upload makes by itself would be as open as its parent.
             client.makedirs(folder, f"{mode:o}")
             while drafts:
@@ -107,7 +107,7 @@ class HdfsStore(Store):
             client.write(drafts[0], content if size else b"", permission=f"{mode & 0o666:o}")
             written = client.look(drafts[0])
             if written.size != size:
-                raise Fault(Kind.BUSY, f"only {written.size} of {size} bytes arrived")
+                raise HdfsFault(FaultKind.BUSY, f"only {written.size} of {size} bytes arrived")
             return written
 
         try:
@@ -138,7 +138,7 @@ class HdfsStore(Store):
 
     @contextmanager
     def lock(self) -> Iterator[None]:
-        claim = Claim(self._namenodes, self._path(LOCK), self.place, self._mode())
+        claim = HdfsLock(self._namenodes, self._path(LOCK), self.place, self._mode())
         with claim.held():
             self._claim = claim
             try:
@@ -149,7 +149,7 @@ class HdfsStore(Store):
     def _path(self, name: str) -> str:
         return clean_path(f"{self.path}/{name}")
 
-    def _status(self, name: str) -> Status | None:
+    def _status(self, name: str) -> FileStatus | None:
         try:
             return self._namenodes.do(
                 f"use {self.locate(name)}", lambda client: client.look(self._path(name))
@@ -171,23 +171,23 @@ class HdfsStore(Store):
 
         return self._namenodes.do(doing, checked)
 
-    def _move(self, client: Client, source: str, file: Status, target: str) -> None:
+    def _move(self, client: Client, source: str, file: FileStatus, target: str) -> None:
         try:
             if not client.replace(source, target):
                 client.look(source)  # the target must stay if nothing can take its place
                 client.delete(target)
                 if not client.replace(source, target):
-                    raise Fault(Kind.FAILED, f"HDFS refused to rename {source}")
-        except Fault as fault:
+                    raise HdfsFault(FaultKind.FAILED, f"HDFS refused to rename {source}")
+        except HdfsFault as fault:
             # The source is also gone if an earlier try worked, and only its answer was lost.
-            if fault.kind is not Kind.MISSING or not _is_at(client, target, file):
+            if fault.kind is not FaultKind.MISSING or not _is_at(client, target, file):
                 raise
 
 
-def _entry(found: Status) -> Entry:
+def _entry(found: FileStatus) -> Entry:
     return Entry(found.size, found.is_folder, modified=found.modified * 1000, inode=found.inode)
 
 
-def _is_at(client: Client, path: str, file: Status) -> bool:
+def _is_at(client: Client, path: str, file: FileStatus) -> bool:
     found = client.look(path)
     return (found.inode, found.size) == (file.inode, file.size)

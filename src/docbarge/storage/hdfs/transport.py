@@ -15,11 +15,11 @@ from requests.adapters import HTTPAdapter
 
 from docbarge.errors import UsageError
 from docbarge.storage.hdfs import kerberos
-from docbarge.storage.hdfs.faults import CA_VARIABLE, Fault, Kind, origin
+from docbarge.storage.hdfs.faults import CA_VARIABLE, FaultKind, HdfsFault, origin
 
 
 @dataclass(frozen=True)
-class Identity:
+class HdfsIdentity:
     """Whom a job's task speaks for. What is empty comes from the machine's own environment."""
 
     user: str = ""
@@ -27,7 +27,7 @@ class Identity:
     ca_pem: bytes = field(default=b"", repr=False)
 
     @classmethod
-    def own(cls, token: str) -> "Identity":
+    def own(cls, token: str) -> "HdfsIdentity":
         named = os.environ.get(CA_VARIABLE)
         return cls(_user(), token, Path(named).expanduser().read_bytes() if named else b"")
 
@@ -35,7 +35,7 @@ class Identity:
 class Transport(HTTPAdapter):
     """Sees each hop of a redirect by itself. Safe to share between threads, which a session is not."""
 
-    def __init__(self, secured: bool, identity: Identity) -> None:
+    def __init__(self, secured: bool, identity: HdfsIdentity) -> None:
         super().__init__(pool_connections=32)
         self.secured, self._identity = secured, identity
         self._ca_file = ""
@@ -77,7 +77,7 @@ class Transport(HTTPAdapter):
         ):
             reply.close()
             self.secured = True
-            raise Fault(Kind.BUSY, f"{origin(url)} asks for Kerberos")
+            raise HdfsFault(FaultKind.BUSY, f"{origin(url)} asks for Kerberos")
         return reply
 
 

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 
 from docbarge.charsets import decode
-from docbarge.extract.containers.mime.parts import Multipart, Part, part_at, split
+from docbarge.extract.containers.mime.parts import MimePart, Multipart, part_at, split
 from docbarge.extract.containers.mime.smime import signed_content
 from docbarge.extract.containers.mime.transfer import unflowed
 from docbarge.extract.html.visible import visible_text
@@ -31,16 +31,16 @@ _WORD = re.compile(r"\w+")
 
 
 @dataclass
-class Body:
+class MailBody:
     """Collects all but the text, which `read` returns."""
 
     beat: Heartbeat
-    attachments: list[Part] = field(default_factory=list)
+    attachments: list[MimePart] = field(default_factory=list)
     faults: dict[str, None] = field(default_factory=dict)
     is_encrypted: bool = False
     charset: str = ""  # the first that a text claims
 
-    def read(self, part: Part, depth: int = 0) -> str:
+    def read(self, part: MimePart, depth: int = 0) -> str:
         self.beat()
         if depth > _MAX_DEPTH:
             self.faults["the parts are nested too deeply"] = None
@@ -57,7 +57,7 @@ class Body:
             self.attachments.append(part)
         return ""
 
-    def _multipart(self, part: Part, multipart: Multipart, depth: int) -> str:
+    def _multipart(self, part: MimePart, multipart: Multipart, depth: int) -> str:
         if not multipart.is_closed:
             self.faults["the message is cut short"] = None
         texts = [self.read(child, depth) for child in multipart.parts]
@@ -68,14 +68,14 @@ class Body:
         before, after = b"" if is_notice else multipart.preamble.strip(), multipart.epilogue.strip()
         return "\n".join([decode(before) if before else "", *texts, decode(after) if after else ""])
 
-    def _smime(self, part: Part, depth: int) -> str:
+    def _smime(self, part: MimePart, depth: int) -> str:
         content = signed_content(part.content()[0])
         if content is None:
             self.is_encrypted = True
             return ""
         return self.read(part_at(content, 0, len(content)), depth)
 
-    def _text(self, part: Part) -> str:
+    def _text(self, part: MimePart) -> str:
         content, is_sound = part.content(is_text=True)
         if not is_sound:
             self.faults[BAD_ENCODING] = None
@@ -92,17 +92,17 @@ class Body:
         return text
 
 
-def file_name(part: Part) -> tuple[bytes, str]:
+def file_name(part: MimePart) -> tuple[bytes, str]:
     """Undecoded, with its charset."""
     name = part.headers.parameter("content-disposition", b"filename")
     return name if name[0] else part.headers.parameter("content-type", b"name")
 
 
-def _is_attached(part: Part) -> bool:
+def _is_attached(part: MimePart) -> bool:
     return part.headers.token("content-disposition") == "attachment" or bool(file_name(part)[0])
 
 
-def _has(part: Part, key: bytes, value: bytes) -> bool:
+def _has(part: MimePart, key: bytes, value: bytes) -> bool:
     return part.headers.parameter("content-type", key)[0].lower() == value
 
 

@@ -12,7 +12,7 @@ _BOUNDARY_END = re.compile(rb"(--)?[ \t]*(?:\r?\n|\r?\Z)")
 
 
 @dataclass(frozen=True)
-class Part:
+class MimePart:
     headers: Headers
     data: bytes
     start: int  # of the body
@@ -33,20 +33,20 @@ class Part:
 @dataclass(frozen=True)
 class Multipart:
     preamble: bytes
-    parts: list[Part]
+    parts: list[MimePart]
     epilogue: bytes
     is_closed: bool
 
 
-def part_at(data: bytes, start: int, end: int, default_type: str = "text/plain") -> Part:
+def part_at(data: bytes, start: int, end: int, default_type: str = "text/plain") -> MimePart:
     headers, body = split_headers(data, start, end)
     # Where a part starts at once with its text, a line such as `Note: ...` looks like a header.
     if headers.fields and not any(name.startswith("content-") for name, _ in headers.fields):
         headers, body = Headers([]), start
-    return Part(headers, data, body, end, default_type)
+    return MimePart(headers, data, body, end, default_type)
 
 
-def split(part: Part) -> Multipart | None:
+def split(part: MimePart) -> Multipart | None:
     """Nothing if the body has no boundary, neither the declared one nor another."""
     declared, _ = part.headers.parameter("content-type", b"boundary")
     if declared and (multipart := _split_at(part, declared.rstrip())):
@@ -55,7 +55,7 @@ def split(part: Part) -> Multipart | None:
     return _split_at(part, likely[1]) if likely else None
 
 
-def _split_at(part: Part, boundary: bytes) -> Multipart | None:
+def _split_at(part: MimePart, boundary: bytes) -> Multipart | None:
     data, mark = part.data, b"\n--" + boundary
     default_type = "message/rfc822" if part.type == "multipart/digest" else "text/plain"
     ranges, start, is_closed = [], part.start, False

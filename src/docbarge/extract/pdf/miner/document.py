@@ -17,11 +17,11 @@ from pdfminer.pdftypes import PDFObjRef, PDFStream, dict_value, list_value, reso
 
 from docbarge.extract.context import Member
 from docbarge.extract.pdf.document import LOST_ATTACHMENT, Condition, Page, Unopenable
-from docbarge.extract.pdf.judge import judge
+from docbarge.extract.pdf.judge import classify_page
 from docbarge.extract.pdf.miner.attachments import described, listed_files, pinned_files, stream_of
 from docbarge.extract.pdf.miner.drawing import Drawing
 from docbarge.extract.pdf.miner.notes import notes_of, text_of
-from docbarge.extract.reading import Cause, Failure, Locked
+from docbarge.extract.reading import Cause, Locked, ReadFailure
 
 
 @contextmanager
@@ -127,7 +127,7 @@ class MinerDocument:
         lost = self.has_lost_content(index)
         with _tolerating_damage():
             drawing = Drawing(self._resources, PDFPage(self._document, index, attributes, None))
-            condition, text = judge(drawing.glyphs(), drawing.layout)
+            condition, text = classify_page(drawing.glyphs(), drawing.layout)
             return Page(Condition.DAMAGED if lost and not text else condition, text, notes)
         return Page(Condition.DAMAGED, notes=notes)
 
@@ -152,7 +152,7 @@ def _open_attachment(specification: Any) -> io.BytesIO:
             stream = copy(stream)  # the document would keep what is decoded in its own
             _decode_strictly(stream)
             return io.BytesIO(stream.get_data())
-    raise Failure(Cause.CORRUPT, LOST_ATTACHMENT)
+    raise ReadFailure(Cause.CORRUPT, LOST_ATTACHMENT)
 
 
 def _decode_strictly(stream: PDFStream) -> None:

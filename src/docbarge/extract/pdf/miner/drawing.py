@@ -11,7 +11,7 @@ from pdfminer.pdffont import PDFFont
 from pdfminer.pdfinterp import PDFPageInterpreter, PDFResourceManager, PDFTextState
 from pdfminer.pdfpage import PDFPage
 
-from docbarge.extract.pdf.judge import Layout, body_of
+from docbarge.extract.pdf.judge import PageLayout, body_of
 
 _INVISIBLE = 3  # a text rendering mode
 _RIGHT_TO_LEFT = "\u0590-\u065f\u066e-\u06ef\u06fa-\u08ff\ufb1d-\ufdff\ufe70-\ufefc"
@@ -44,13 +44,13 @@ class Drawing:
         lines = self._page.group_objects(LAParams(detect_vertical=True), chars) if chars else ()
         return "\n".join(map(_in_reading_order, lines))
 
-    def layout(self) -> Layout:
+    def layout(self) -> PageLayout:
         left, bottom, right, top = body_of(self._page.bbox)
         image_area = sum(item.width * item.height for item in self._items if isinstance(item, LTImage))
         chars = (item for item in self._items if isinstance(item, LTChar))
         body = (c.get_text() for c in chars if c.x1 > left and c.x0 < right and c.y1 > bottom and c.y0 < top)
         page_area = self._page.width * self._page.height or 1.0
-        return Layout(image_area / page_area, self._has_hidden_text, "".join(body))
+        return PageLayout(image_area / page_area, self._has_hidden_text, "".join(body))
 
 
 def _leaves(container: LTContainer[Any]) -> Iterator[LTItem]:

@@ -12,7 +12,7 @@ from docbarge.extract.context import Member
 from docbarge.extract.pdf.document import LOST_ATTACHMENT
 from docbarge.extract.pdf.metadata import iso_pdf_date
 from docbarge.extract.pdf.pdfium.strings import fetch_string
-from docbarge.extract.reading import Cause, Failure
+from docbarge.extract.reading import Cause, ReadFailure
 
 
 def listed_files(document: Any) -> Iterator[Member]:
@@ -41,7 +41,7 @@ def _member(attachment: Any) -> Member:
 def _open(attachment: Any) -> io.BytesIO:
     size = ctypes.c_ulong()
     if not api.FPDFAttachment_GetFile(attachment, None, 0, size):
-        raise Failure(Cause.CORRUPT, LOST_ATTACHMENT)
+        raise ReadFailure(Cause.CORRUPT, LOST_ATTACHMENT)
     content = io.BytesIO(bytes(size.value))
     with content.getbuffer() as view:
         api.FPDFAttachment_GetFile(attachment, (ctypes.c_char * len(view)).from_buffer(view), len(view), size)

@@ -10,7 +10,7 @@ import pypdfium2.raw as api
 
 from docbarge.extract.context import Context, Member
 from docbarge.extract.pdf.document import Condition, Page, Unopenable
-from docbarge.extract.pdf.judge import judge
+from docbarge.extract.pdf.judge import classify_page
 from docbarge.extract.pdf.pdfium.attachments import listed_files, pinned_files
 from docbarge.extract.pdf.pdfium.fonts import replace_host_fonts
 from docbarge.extract.pdf.pdfium.glyphs import glyphs_of, is_unmapped
@@ -20,14 +20,14 @@ from docbarge.extract.pdf.pdfium.notes import notes_of
 from docbarge.extract.pdf.pdfium.objects import plain_xmp
 from docbarge.extract.pdf.pdfium.subtypes import has_only_links
 from docbarge.extract.pdf.sharing import SharedPages
-from docbarge.extract.pdf.source import MAX_IN_MEMORY, Source
+from docbarge.extract.pdf.source import MAX_IN_MEMORY, PdfSource
 from docbarge.extract.reading import Locked
 
 _MANY_PAGES = 4  # with fewer, looking at each annotation is as quick as looking through the file
 
 
 class PdfiumDocument:
-    def __init__(self, source: Source, password: bytes = b"") -> None:
+    def __init__(self, source: PdfSource, password: bytes = b"") -> None:
         replace_host_fonts()
         self._source = source
         self.password = password
@@ -104,7 +104,7 @@ class PdfiumDocument:
             if not text_page:
                 return Page(Condition.DAMAGED)
             glyphs = glyphs_of(text_page)
-            condition, text = judge(
+            condition, text = classify_page(
                 glyphs, lambda: layout_of(page, text_page), unmapped=is_unmapped(text_page)
             )
             notes = [] if self._has_only_links else notes_of(page, lambda: self._form, pin)
@@ -137,7 +137,7 @@ class PdfiumDocument:
         return form
 
 
-def _access_to(source: Source) -> Any:
+def _access_to(source: PdfSource) -> Any:
     """Let PDFium read the parts that it needs, so that a large file is never in memory whole."""
 
     def read(_param: Any, position: int, buffer: Any, size: int) -> bool:

@@ -11,7 +11,7 @@ import pypdfium2.raw as api
 
 from docbarge.extract.pdf.pdfium.objects import named_in_trailer
 from docbarge.extract.pdf.pdfium.strings import fetch_string
-from docbarge.extract.pdf.source import Source
+from docbarge.extract.pdf.source import PdfSource
 
 _STANDARD = (
     b"Title",
@@ -27,7 +27,7 @@ _NAME = re.compile(rb"/([^\0\s/()<>\[\]{}%]+)")
 _ESCAPE = re.compile(rb"#([0-9A-Fa-f]{2})")
 
 
-def info_of(document: Any, source: Source) -> dict[str, str]:
+def info_of(document: Any, source: PdfSource) -> dict[str, str]:
     names = _NAME.findall(named_in_trailer(source, b"/Info"))
     keys = {*_STANDARD, *(_ESCAPE.sub(lambda match: bytes([int(match[1], 16)]), name) for name in names)}
     return {

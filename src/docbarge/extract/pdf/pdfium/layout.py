@@ -6,11 +6,11 @@ from typing import Any
 
 import pypdfium2.raw as api
 
-from docbarge.extract.pdf.judge import Layout, body_of
+from docbarge.extract.pdf.judge import PageLayout, body_of
 from docbarge.extract.pdf.pdfium.strings import decode
 
 
-def layout_of(page: Any, text_page: Any) -> Layout:
+def layout_of(page: Any, text_page: Any) -> PageLayout:
     image_area, has_hidden_text = 0.0, False
     for kind, item, scale in _drawn_on(page):
         if kind == api.FPDF_PAGEOBJ_IMAGE:
@@ -20,7 +20,7 @@ def layout_of(page: Any, text_page: Any) -> Layout:
     box = api.FS_RECTF()
     api.FPDF_GetPageBoundingBox(page, box)
     page_area = abs((box.right - box.left) * (box.top - box.bottom)) or 1.0
-    return Layout(image_area / page_area, has_hidden_text, _body_text(text_page, box))
+    return PageLayout(image_area / page_area, has_hidden_text, _body_text(text_page, box))
 
 
 def image_density(page: Any) -> float:

@@ -2,14 +2,14 @@
 
 import re
 
-from docbarge.extract.pdf.source import Source
+from docbarge.extract.pdf.source import PdfSource
 
 _MAX_SIZE = 128 * 1024
 _METADATA = re.compile(rb"/Metadata\s+(\d+)\s+(\d+)\s+R")
 _STREAM = re.compile(rb"(.*?)stream\r?\n(.*)endstream", re.DOTALL)
 
 
-def named_in_trailer(source: Source, key: bytes) -> bytes:
+def named_in_trailer(source: PdfSource, key: bytes) -> bytes:
     """The object that the latest trailer gives for a key such as `/Info`, or nothing."""
     pattern = re.compile(key + rb"\s+(\d+)\s+(\d+)\s+R")
     references = (pattern.match(source.at(position, 40)) for position in source.find_backwards(key))
@@ -17,7 +17,7 @@ def named_in_trailer(source: Source, key: bytes) -> bytes:
     return _object(source, reference) if reference else b""
 
 
-def plain_xmp(source: Source) -> bytes | None:
+def plain_xmp(source: PdfSource) -> bytes | None:
     """The packet that the catalog names. None if there may be one that this cannot reach."""
     # A stream's dictionary is never compressed, so a file with a packet shows this name.
     if next(source.find_backwards(b"/Metadata"), None) is None:
@@ -31,7 +31,7 @@ def plain_xmp(source: Source) -> bytes | None:
     return stream[2] if stream and b"/Filter" not in stream[1] else None
 
 
-def _object(source: Source, reference: re.Match[bytes]) -> bytes:
+def _object(source: PdfSource, reference: re.Match[bytes]) -> bytes:
     for position in source.find_backwards(b"%b %b obj" % reference.groups()):
         if position and not source.at(position - 1, 1).isdigit():
             return bytes(source.at(position, _MAX_SIZE).partition(b"endobj")[0])

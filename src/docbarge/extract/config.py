@@ -7,8 +7,8 @@ from importlib.util import find_spec
 from urllib.parse import quote, unquote
 
 from docbarge.errors import UsageError
-from docbarge.extract.context import MAX_TEXT, HtmlOptions, Options, Use, version_of
-from docbarge.extract.fields import Fields, by_name
+from docbarge.extract.context import MAX_TEXT, HtmlOptions, ReaderOptions, SettingKey, version_of
+from docbarge.extract.fields import OwnFields, by_name
 from docbarge.extract.formats import reader_version
 from docbarge.extract.kinds import UNKNOWN
 from docbarge.extract.passwords import Passwords, passwords_version
@@ -24,24 +24,24 @@ _HIGHEST_MAX_TEXT = 200 << 20
 
 
 @dataclass(frozen=True)
-class Recipe:
+class ExtractConfig:
     """How a run turns files into records."""
 
     root: str
     rules: Rules
-    options: Options
-    fields: Fields
+    options: ReaderOptions
+    fields: OwnFields
     max_file_size: int
     follow_links: bool
     fields_version: str
-    versions: Mapping[Use, str]
+    versions: Mapping[SettingKey, str]
     store: Store | None = None  # of an archive in HDFS
     passwords: Passwords = field(default_factory=Passwords)
     may_ocr: bool = False
     retry_failed: bool = False
     plain: bool = False
 
-    def spell(self, uses: Iterable[Use]) -> set[str]:
+    def spell(self, uses: Iterable[SettingKey]) -> set[str]:
         return {f"{use}={self.versions[use]}" for use in uses}
 
     def outdated(self, uses: str) -> set[str]:
@@ -49,7 +49,7 @@ class Recipe:
         pairs = (use.split("=") for use in uses.split())
         return {name for name, version in pairs if version != self._present_version(name)}
 
-    def as_present(self, uses: str, only: Use | None = None) -> str:
+    def as_present(self, uses: str, only: SettingKey | None = None) -> str:
         """A row's `uses`, with today's version of all of them or of one."""
         pairs = (use.split("=") for use in uses.split())
         now = {
@@ -59,7 +59,7 @@ class Recipe:
         return " ".join(sorted(now))
 
     def _present_version(self, name: str) -> str:
-        return reader_version(unquote(name)) if "/" in name else self.versions[Use(name)]
+        return reader_version(unquote(name)) if "/" in name else self.versions[SettingKey(name)]
 
     def relative(self, path: str) -> str:
         """A recorded path, as patterns see it."""
@@ -74,34 +74,39 @@ def reader_use(mime: str, version: str = "") -> str:
 
 def depends_on_path(row: Row) -> bool:
     """Whether the same content might give another reading in another place."""
-    return bool(row.skipped) or f"{Use.PASSWORDS}=" in row.uses
+    return bool(row.skipped) or f"{SettingKey.PASSWORDS}=" in row.uses
 
 
-def recipe_for(settings: Settings, root: str, watched: Sequence[str] = ()) -> Recipe:
-    options = Options(
+def make_config(settings: Settings, root: str, watched: Sequence[str] = ()) -> ExtractConfig:
+    options = ReaderOptions(
         pdf_engine=PdfEngine(settings.pdf_engine or PdfEngine.PDFIUM),
         html=_html_options(settings),
         ocr_always=settings.ocr == Ocr.ALWAYS,
         ocr_is_off=settings.ocr == Ocr.NEVER,
-        ocr_language="+".join(re.findall(r"[^\s+,]+", settings.ocr_language or "")) or Options.ocr_language,
+        ocr_language="+".join(re.findall(r"[^\s+,]+", settings.ocr_language or ""))
+        or ReaderOptions.ocr_language,
         max_text=settings.max_text or MAX_TEXT,
     )
     if options.max_text > _HIGHEST_MAX_TEXT:
         raise UsageError(f"--max-text can be at most {_HIGHEST_MAX_TEXT >> 20} MB.")
-    fields = Fields(by_name("--set", settings.constants), by_name("--field", settings.fields))
+    fields = OwnFields(by_name("--set", settings.constants), by_name("--field", settings.fields))
     max_file_size = min(settings.max_file_size or NO_LIMIT, NO_LIMIT)
     values = {
-        Use.PDF_ENGINE: options.pdf_engine.value,
-        Use.HTML: (options.html.metatags, options.html.select, sorted(options.html.capture.items())),
-        Use.OCR_ALWAYS: options.ocr_always,
-        Use.OCR_OFF: options.ocr_is_off,
-        Use.TIKA: find_spec("iscc_tika") is not None,
-        Use.PASSWORDS: passwords_version(settings.passwords),
-        Use.PATTERNS: (list(settings.include or ()), list(settings.exclude or ()), bool(settings.hidden)),
-        Use.MAX_FILE_SIZE: max_file_size,
-        Use.MAX_TEXT: options.max_text,
+        SettingKey.PDF_ENGINE: options.pdf_engine.value,
+        SettingKey.HTML: (options.html.metatags, options.html.select, sorted(options.html.capture.items())),
+        SettingKey.OCR_ALWAYS: options.ocr_always,
+        SettingKey.OCR_OFF: options.ocr_is_off,
+        SettingKey.TIKA: find_spec("iscc_tika") is not None,
+        SettingKey.PASSWORDS: passwords_version(settings.passwords),
+        SettingKey.PATTERNS: (
+            list(settings.include or ()),
+            list(settings.exclude or ()),
+            bool(settings.hidden),
+        ),
+        SettingKey.MAX_FILE_SIZE: max_file_size,
+        SettingKey.MAX_TEXT: options.max_text,
     }
-    return Recipe(
+    return ExtractConfig(
         root=root,
         rules=Rules(settings, watched),
         options=options,

@@ -12,10 +12,10 @@ from docbarge.elastic.server import Server
 from docbarge.elastic.sources import Source, fetch_sources
 from docbarge.errors import UsageError
 from docbarge.index import lookup
-from docbarge.index.inputs import Input, RecordFile
+from docbarge.index.inputs import RecordFile, RecordInput
 from docbarge.parts.deletions import DeletionLimit
 from docbarge.parts.scratch import scratch_database
-from docbarge.records import BadRecord, decode, record_id, shown, tidy
+from docbarge.records import BadRecord, decode, display_path, record_id, tidy
 
 _SCHEMA = """
 CREATE TABLE lines (file, line, id, fingerprint, path, content, PRIMARY KEY (file, line)) WITHOUT ROWID;
@@ -27,8 +27,8 @@ CREATE TABLE needed (file, line, PRIMARY KEY (file, line)) WITHOUT ROWID;
 Line = tuple[int, str, str, str, str | None]  # number, id, fingerprint, path, and the content's hash if deep
 
 
-class Ledger:
-    def __init__(self, given: Input) -> None:
+class IndexDiff:
+    def __init__(self, given: RecordInput) -> None:
         self.input = given
         self._db = scratch_database(_SCHEMA)
         self._lengths: dict[int, int] = {}  # lines that are not blank, in each file that is not gzipped
@@ -63,7 +63,7 @@ class Ledger:
         )
         losers = "FROM losers WHERE (file, line) != (file2, line2)"
         for path, file, line, file2, line2 in self._db.execute(f"SELECT * {losers} ORDER BY file, line"):
-            report(shown(path), self._place(file, line), self._place(file2, line2))
+            report(display_path(path), self._place(file, line), self._place(file2, line2))
         return self._db.execute(
             f"DELETE FROM lines WHERE (file, line) IN (SELECT file, line {losers})"
         ).rowcount
@@ -84,10 +84,10 @@ class Ledger:
         return self._count("needed")
 
     def _look_up(self, server: Server, index: Index) -> None:
-        claim = self.input.claim
+        incoming = self.input.incoming
         # A scan is several times quicker for each document than asking by id.
-        scanning = claim is not None or count(server, index.name) <= 3 * self.count()
-        roots = claim.roots(index) if claim else None
+        scanning = incoming is not None or count(server, index.name) <= 3 * self.count()
+        roots = incoming.roots(index) if incoming else None
         for held in lookup.under_roots(server, index.name, roots) if scanning else ():
             self._note_indexed(held)
         if not scanning or self.input.damage():  # lines from elsewhere may have any root, or none
@@ -143,10 +143,10 @@ class Ledger:
 
     def holds_back_orphans(self, index: Index, limit: DeletionLimit) -> bool:
         given = self.input
-        if given.claim is None or given.damage():
+        if given.incoming is None or given.damage():
             return True
         # Extraction guards its own deletions. It knows nothing of documents from another record folder.
-        if all(map(given.claim.is_listed_as, given.claim.covered(index))):
+        if all(map(given.incoming.is_listed_as, given.incoming.covered(index))):
             return False
         orphans = sum(1 for _ in self.orphans())
         unseen = bool(orphans and given.published and not given.published.complete and not limit.force)
@@ -156,7 +156,7 @@ class Ledger:
         """A record's place and path."""
         query = "SELECT file, line, path FROM lines WHERE id = ?"
         found = self._db.execute(query, [document_id]).fetchone()
-        return (self._place(*found[:2]), shown(found[2])) if found else (f"document {document_id}", "")
+        return (self._place(*found[:2]), display_path(found[2])) if found else (f"document {document_id}", "")
 
     def _scan(
         self, index: int, file: RecordFile, refuse: Callable[[str, str], None], advance: Callable[[int], None]
