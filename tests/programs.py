@@ -10,7 +10,7 @@ from functools import cache
 import pytest
 
 from docbarge.errors import UsageError
-from docbarge.extract.ocr import tesseract
+from docbarge.formats.ocr import tesseract
 from docbarge.jvm.java import find_java
 
 

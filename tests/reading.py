@@ -1,10 +1,10 @@
 """Reading one file in this process, as a worker does."""
 
 from docbarge.extract.archive import Archive
-from docbarge.extract.board import WorkerStatus
-from docbarge.extract.cache import ReadingCache
+from docbarge.extract.jobs.worker_status import WorkerStatus
+from docbarge.extract.read_file import read_file
+from docbarge.extract.reuse import ReadingCache
 from docbarge.extract.settings import Settings
-from docbarge.extract.unpack import read_file
 from docbarge.records import decode
 
 

@@ -11,8 +11,8 @@ import docx
 import openpyxl
 import pptx
 
-from docbarge.extract.context import Context
-from docbarge.extract.pdf.read import read_pdf
+from docbarge.formats.api import Context
+from docbarge.formats.pdf.read import read_pdf
 from docbarge.text import LINE_BREAK
 from scripts.benchmark.contenders import Loads
 from scripts.benchmark.measure import own_sandbox, race

@@ -15,8 +15,8 @@ from pathlib import Path
 import pypdfium2
 from PIL import Image
 
-from docbarge.extract.context import Context
-from docbarge.extract.pdf.read import read_pdf
+from docbarge.formats.api import Context
+from docbarge.formats.pdf.read import read_pdf
 from scripts.benchmark.measure import DOCBARGE, Measure, measure, race
 
 _DPI = 200

@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
-from docbarge.extract.rules import Rules
 from docbarge.extract.settings import Settings
-from docbarge.extract.walk import THREADS, Walk
+from docbarge.sources.local import THREADS, Walk
+from docbarge.sources.patterns import Rules
 from scripts.benchmark.measure import Measure, race
 
 _FILES = 5000

@@ -11,8 +11,8 @@ from pathlib import Path
 
 from docbarge.home import data_folder
 from docbarge.sandbox import cluster
-from docbarge.sandbox.hadoop.layout import HadoopPaths, Role
-from docbarge.sandbox.site import SandboxPaths
+from docbarge.sandbox.hadoop.daemons import HadoopPaths, Role
+from docbarge.sandbox.paths import SandboxPaths
 from scripts.faults.archive import Archive
 from scripts.faults.findings import Finding
 from scripts.faults.load import Bench, Load

@@ -6,15 +6,15 @@ import pytest
 
 from docbarge.errors import UsageError
 from docbarge.extract import survey
-from docbarge.extract.describe import failed_outcome
 from docbarge.extract.mirror import extract
-from docbarge.extract.office.mapi import Tag
-from docbarge.extract.reading import Cause
 from docbarge.extract.settings import Limits, Settings
+from docbarge.extract.to_record import failed_outcome
+from docbarge.formats.api import Cause
+from docbarge.formats.mail.mapi import Tag
 from docbarge.parts.deletions import DeletionLimit
-from tests.extract.containers.test_tars import tarred
-from tests.extract.office.compound import compound_file, message
-from tests.extract.office.making import short_docx, with_wrapped, zipped
+from tests.formats.archives.test_tar import tarred
+from tests.formats.office.compound import compound_file, message
+from tests.formats.office.making import short_docx, with_wrapped, zipped
 from tests.making import read_records, write_zip
 from tests.running import run, run_json
 

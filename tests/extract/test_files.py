@@ -7,9 +7,9 @@ import pytest
 from pypdf import PdfWriter
 from pypdf.generic import ArrayObject, BooleanObject, DictionaryObject, NameObject
 
-from docbarge.extract.describe import join_pages
-from docbarge.extract.formats import READERS, reader_of
 from docbarge.extract.mirror import extract
+from docbarge.extract.to_record import join_pages
+from docbarge.formats.read import READERS, reader_of
 from docbarge.records import decode, decode_path
 from tests.making import write_pdf
 from tests.reading import read, read_all

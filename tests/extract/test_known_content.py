@@ -7,19 +7,20 @@ from collections import Counter
 
 import pytest
 
-from docbarge.extract import context, formats, survey, unpack
-from docbarge.extract.board import WorkerStatus
-from docbarge.extract.cache import ReadingCache
-from docbarge.extract.kinds import Family, table
+from docbarge.extract import read_file, survey
+from docbarge.extract.jobs.worker_status import WorkerStatus
 from docbarge.extract.known import KnownReadings
 from docbarge.extract.mirror import extract
-from docbarge.extract.reading import Cause
+from docbarge.extract.reuse import ReadingCache
 from docbarge.extract.settings import Limits, Settings
 from docbarge.extract.task import Outcome
+from docbarge.formats import api, read, registry
+from docbarge.formats.api import Cause
+from docbarge.formats.detect import Family
 from docbarge.parts import writer
-from tests.extract.jobs.test_runner import InProcess
-from tests.extract.pdf.making import FULL_PAGE_IMAGE, pdf, show
+from tests.extract.jobs.test_spark import InProcess
 from tests.extract.test_mirror import fail_reading
+from tests.formats.pdf.making import FULL_PAGE_IMAGE, pdf, show
 from tests.making import read_records, write_locked_pdf, write_pdf, write_zip
 from tests.scans import mail, scan, word
 
@@ -30,7 +31,7 @@ RUNNERS = pytest.mark.parametrize("runner", [None, InProcess()], ids=["local", "
 @pytest.fixture
 def readers(monkeypatch):
     """Reads files in this process. Gives the names of the documents that a reader has been called for."""
-    called, read_document = [], unpack.read_document
+    called, read_document = [], read_file.read_document
 
     def counting(file, context):
         called.append(context.name)
@@ -40,10 +41,10 @@ def readers(monkeypatch):
         known, cache = KnownReadings(*((table.file.fileno(), table.records) if table else ())), ReadingCache()
         for task in tasks:
             outcome = Outcome(task)
-            outcome.is_reused = unpack.read_file(task, outcome.add, WorkerStatus(), cache, known)
+            outcome.is_reused = read_file.read_file(task, outcome.add, WorkerStatus(), cache, known)
             yield [outcome]
 
-    monkeypatch.setattr(unpack, "read_document", counting)
+    monkeypatch.setattr(read_file, "read_document", counting)
     monkeypatch.setattr(survey, "read_files", read_files)
     return called
 
@@ -240,7 +241,7 @@ def test_a_stored_page_that_stands_for_ocr_does_not_double_its_comments(archive,
 
 
 def raise_version(monkeypatch, family):
-    monkeypatch.setitem(formats.READERS, family, formats.READERS[family]._replace(version=99))
+    monkeypatch.setitem(read.READERS, family, read.READERS[family]._replace(version=99))
 
 
 @pytest.mark.parametrize(
@@ -262,7 +263,7 @@ def test_a_new_reader_reads_its_own_format_and_repeats_no_ocr(
 
 
 def test_a_new_ocr_reads_the_scans_again(scans, archive, records, readers, tesseract, monkeypatch):
-    monkeypatch.setattr(context, "OCR_VERSION", 99)
+    monkeypatch.setattr(api, "OCR_VERSION", 99)
     assert (extract(archive, records).read, tesseract.calls()) == (0, Counter(WORDS))
     assert "a.txt" not in readers
 
@@ -292,7 +293,7 @@ def test_a_file_is_read_when_its_reader_arrives(archive, records, readers, monke
     write_pdf(archive / "e.pdf")
     extract(archive, records)
     readers.clear()
-    monkeypatch.setitem(table._FAMILIES, mime, Family.TEXT)
+    monkeypatch.setitem(registry._FAMILIES, mime, Family.TEXT)
     assert extract(archive, records).read == 2
     assert sorted(readers) == ["a", "b.zip", "c"]
 
@@ -304,7 +305,7 @@ def test_a_file_that_changes_while_it_is_read_spoils_no_copy(
 ):
     for name in "ab":
         (archive / f"{name}.txt").write_text("first words" * 2000)
-    read_document, date = unpack.read_document, (archive / "a.txt").stat().st_mtime_ns
+    read_document, date = read_file.read_document, (archive / "a.txt").stat().st_mtime_ns
 
     def changing(file, context):
         if context.name == "a.txt" and "a.txt" not in readers:
@@ -313,7 +314,7 @@ def test_a_file_that_changes_while_it_is_read_spoils_no_copy(
                 os.utime(archive / "a.txt", ns=(date, date))
         return read_document(file, context)
 
-    monkeypatch.setattr(unpack, "read_document", changing)
+    monkeypatch.setattr(read_file, "read_document", changing)
     extract(archive, records)
     assert read_records(records)["b.txt"].text == "first words" * 2000
     assert "checksum" not in read_records(records)["a.txt"].meta
@@ -326,14 +327,14 @@ def test_a_mailbox_that_grows_while_it_is_read_still_goes_to_ocr(
     archive, records, readers, tesseract, monkeypatch
 ):
     (archive / "inbox.mbox").write_bytes(mail("first", {"a.png": scan(0)}))
-    read_document = unpack.read_document
+    read_document = read_file.read_document
 
     def growing(file, context):
         if context.name == "a.png":
             append(archive / "inbox.mbox", mail(f"number{len(readers)}"))
         return read_document(file, context)
 
-    monkeypatch.setattr(unpack, "read_document", growing)
+    monkeypatch.setattr(read_file, "read_document", growing)
     extract(archive, records)
     assert word(0) in words(records)
 
@@ -420,7 +421,7 @@ def test_an_altered_record_is_not_copied(archive, records):
 def test_copies_of_a_known_container_count_against_the_limits(archive, records, readers, monkeypatch):
     inner = write_zip(archive / "a.zip", {f"{number}.txt": "words" for number in range(5)}).read_bytes()
     extract(archive, records)
-    monkeypatch.setattr("docbarge.extract.allowance._MAX_MEMBERS", 10)
+    monkeypatch.setattr("docbarge.extract.members._MAX_MEMBERS", 10)
     write_zip(archive / "b.zip", {f"{number}.zip": inner for number in range(9)})
     assert extract(archive, records).members == 15
     assert read_records(records)["b.zip"].meta["status"] == "partial"

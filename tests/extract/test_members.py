@@ -8,7 +8,7 @@ import zipfile
 
 import pytest
 
-from docbarge.extract import allowance, task
+from docbarge.extract import members, task
 from docbarge.extract.mirror import extract
 from docbarge.extract.settings import Settings
 from docbarge.parts.unread import unread_records
@@ -65,7 +65,7 @@ def test_members_obey_the_patterns(archive, settings, taken):
 
 def test_nesting_past_the_limit_is_partial(archive):
     content = b"the bottom"
-    for _ in range(allowance.MAX_DEPTH):
+    for _ in range(members.MAX_DEPTH):
         content = write_zip(archive / "a.zip", {"z": content}).read_bytes()
     assert read_all(archive / "a.zip")[0].text == "the bottom"
     found = read_all(write_zip(archive / "a.zip", {"z": content, "beside.txt": "still read"}))
@@ -74,7 +74,7 @@ def test_nesting_past_the_limit_is_partial(archive):
 
 
 def test_expansion_past_the_limit_is_partial_and_spares_the_other_members(archive, monkeypatch):
-    monkeypatch.setattr(allowance, "_BYTES_FREE", 1 << 20)
+    monkeypatch.setattr(members, "_BYTES_FREE", 1 << 20)
     with zipfile.ZipFile(archive / "a.zip", "w", zipfile.ZIP_DEFLATED) as zipped:
         zipped.writestr("bomb.txt", b"a" * (20 << 20))
         zipped.writestr("b.txt", "words")
@@ -84,7 +84,7 @@ def test_expansion_past_the_limit_is_partial_and_spares_the_other_members(archiv
 
 
 def test_a_bomb_that_is_left_out_is_not_unpacked_on_the_way(archive, monkeypatch):
-    monkeypatch.setattr(allowance, "_BYTES_FREE", 1 << 20)
+    monkeypatch.setattr(members, "_BYTES_FREE", 1 << 20)
     with tarfile.open(archive / "a.tgz", "w:gz") as packed:
         (bomb := tarfile.TarInfo(".bomb")).size = 20 << 20
         packed.addfile(bomb, io.BytesIO(bytes(bomb.size)))
@@ -100,7 +100,7 @@ def test_a_member_that_is_cut_short_keeps_its_start(archive):
 
 
 def test_too_many_members_is_partial(archive, monkeypatch):
-    monkeypatch.setattr(allowance, "_MAX_MEMBERS", 2)
+    monkeypatch.setattr("docbarge.extract.members._MAX_MEMBERS", 2)
     *members, outer = read_all(write_zip(archive / "a.zip", {f"{n}.txt": "words" for n in range(3)}))
     assert (len(members), outer.meta["status"]) == (2, "partial")
 

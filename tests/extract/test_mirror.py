@@ -14,10 +14,10 @@ import pytest
 
 from docbarge.errors import DocbargeError, UsageError
 from docbarge.extract import survey
-from docbarge.extract.describe import failed_outcome
 from docbarge.extract.mirror import extract
-from docbarge.extract.reading import Cause
 from docbarge.extract.settings import Limits, Settings
+from docbarge.extract.to_record import failed_outcome
+from docbarge.formats.api import Cause
 from docbarge.parts import writer
 from docbarge.parts.deletions import DeletionLimit
 from docbarge.storage.local import LocalStore

@@ -12,7 +12,6 @@ import pytest
 
 from docbarge.errors import UsageError
 from docbarge.sandbox import cluster
-from docbarge.storage.hdfs import delegation
 from docbarge.storage.hdfs.client import Client
 from docbarge.storage.places import hdfs_home, open_store
 from tests.integration.secured_hdfs import secured_hdfs
@@ -91,7 +90,7 @@ def test_a_ca_file_that_is_missing_is_named(store, monkeypatch, tmp_path):
 
 
 def test_a_delegated_store_needs_no_ticket_and_lapses_with_its_run(daemons, store, monkeypatch, tmp_path):
-    monkeypatch.setattr(delegation, "RENEW_SECONDS", 0.1)
+    monkeypatch.setattr("docbarge.storage.hdfs.store.RENEW_SECONDS", 0.1)
     renewed, renew = [], Client.renew
     monkeypatch.setattr(Client, "renew", lambda client, token: renewed.append(renew(client, token)))
     script = (

@@ -16,8 +16,9 @@ import trustme
 
 from docbarge.errors import DocbargeError
 from docbarge.report import Reporter
-from docbarge.sandbox import cluster, launch, ports
-from docbarge.sandbox.site import SandboxPaths
+from docbarge.sandbox import cluster, ports
+from docbarge.sandbox.elasticsearch import start
+from docbarge.sandbox.paths import SandboxPaths
 from tests.programs import require
 
 SECRET = "the-callers-own-secret"
@@ -233,7 +234,7 @@ def test_a_port_taken_at_the_last_moment_is_given_up(home, node, monkeypatch):
             squatter.listen()
             return [squatter.getsockname()[1]]
 
-        monkeypatch.setattr(launch, "free_ports", find_and_take)
+        monkeypatch.setattr(start, "free_ports", find_and_take)
         again = cluster.start(home, heap="512m")
         taken = squatter.getsockname()[1]
         assert urlsplit(again.url).port != taken

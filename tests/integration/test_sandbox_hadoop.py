@@ -17,9 +17,9 @@ import requests
 
 from docbarge.errors import DocbargeError
 from docbarge.sandbox import cluster
-from docbarge.sandbox.hadoop import configure, starting
-from docbarge.sandbox.hadoop.layout import HadoopPaths, Role
-from docbarge.sandbox.site import SandboxPaths
+from docbarge.sandbox.hadoop import configure, start
+from docbarge.sandbox.hadoop.daemons import HadoopPaths, Role
+from docbarge.sandbox.paths import SandboxPaths
 
 
 def run(*command, **variables):
@@ -170,7 +170,7 @@ def test_a_failed_start_says_why_and_ends_only_what_it_started(hadoop, sandbox_h
         monkeypatch.setattr(configure, "_ANY_PORT", "127.0.0.1:none")
         expected = pytest.raises(DocbargeError, match=r"datanode stopped while starting: .*:none.*start.log")
     else:
-        monkeypatch.setattr(starting, "_await", interrupt)
+        monkeypatch.setattr(start, "_await", interrupt)
         expected = pytest.raises(KeyboardInterrupt)
     with expected:
         cluster.start_hadoop(sandbox_home)

@@ -8,12 +8,12 @@ import shutil
 import pytest
 
 from docbarge.elastic.destination import Destination
-from docbarge.extract import walk
 from docbarge.extract.settings import Settings
 from docbarge.parts import writer
 from docbarge.pipeline.ingest import ingest
 from docbarge.pipeline.verify import verify
 from docbarge.records import make_id
+from docbarge.sources import local
 from tests.making import write_pdf
 from tests.running import run, run_json
 
@@ -96,7 +96,7 @@ def test_deep_finds_a_file_that_rotted_without_a_trace_in_its_dates(
     archive, records, index, server, monkeypatch
 ):
     # No call sets an inode's change time back, so here it does not count.
-    monkeypatch.setattr(walk, "Found", lambda *found, real=walk.FoundFile: real(*found)._replace(changed=0))
+    monkeypatch.setattr(local, "Found", lambda *found, real=local.FoundFile: real(*found)._replace(changed=0))
     date = write_pdf(archive / "a.pdf", "text a", pageCompression=0).stat().st_mtime_ns
     ingest(archive, Destination(index), records=records)
     alter(archive / "a.pdf")

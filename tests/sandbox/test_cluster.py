@@ -10,9 +10,9 @@ import pytest
 from docbarge.errors import DocbargeError, UsageError
 from docbarge.jvm.account import unprivileged
 from docbarge.report import SILENT
-from docbarge.sandbox import cluster, site
+from docbarge.sandbox import cluster, paths
 from docbarge.sandbox.daemon import ProcessIdentity
-from docbarge.sandbox.node import LastStart
+from docbarge.sandbox.elasticsearch.nodes import LastStart
 
 as_root = pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
 
@@ -59,10 +59,10 @@ def test_another_users_sandbox_is_left_alone(tmp_path):
     "fault", [lambda folder: folder.chmod(0o777), lambda folder: unprivileged().give(folder)]
 )
 def test_a_system_folder_that_others_can_change_is_refused(tmp_path, monkeypatch, fault):
-    monkeypatch.setattr(site, "SYSTEM_FOLDER", site.make_passable(tmp_path / "system"))
+    monkeypatch.setattr(paths, "SYSTEM_FOLDER", paths.make_passable(tmp_path / "system"))
     fault(tmp_path / "system")
     with pytest.raises(UsageError, match="only root to change it"):
-        site.SandboxPaths.of(tmp_path / "home").prepare(SILENT)
+        paths.SandboxPaths.of(tmp_path / "home").prepare(SILENT)
 
 
 def test_importing_loads_nothing_that_only_a_start_needs():

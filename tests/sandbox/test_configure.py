@@ -1,7 +1,7 @@
 import pytest
 
 from docbarge.errors import UsageError
-from docbarge.sandbox import configure
+from docbarge.sandbox.elasticsearch import configure
 
 
 @pytest.fixture(autouse=True)

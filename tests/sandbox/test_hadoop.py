@@ -11,10 +11,9 @@ from docbarge.jvm.account import CALLER
 from docbarge.jvm.java import Java
 from docbarge.report import SILENT, Reporter
 from docbarge.sandbox import cluster, ports
-from docbarge.sandbox.hadoop import configure, host, launch
-from docbarge.sandbox.hadoop.layout import HadoopPaths, Role
-from docbarge.sandbox.hadoop.record import HadoopPorts
-from docbarge.sandbox.site import SandboxPaths
+from docbarge.sandbox.hadoop import configure, host, start
+from docbarge.sandbox.hadoop.daemons import HadoopPaths, HadoopPorts, Role
+from docbarge.sandbox.paths import SandboxPaths
 
 JAVA = Java(Path("/opt/java"), 17)
 
@@ -85,10 +84,10 @@ def test_containers_get_the_base_python_only_if_it_runs(layout, tmp_path, monkey
 )
 def test_a_failed_start_is_explained_from_the_log(layout, log, cause, retried):
     layout.daemon(Role.NAMENODE).output.write_text(log)
-    failure = launch.failure(layout, Role.NAMENODE)
+    failure = start.failure(layout, Role.NAMENODE)
     assert cause in str(failure)
     assert "harmless" not in str(failure)
-    assert isinstance(failure, launch.PortTaken) == retried
+    assert isinstance(failure, start.PortTaken) == retried
 
 
 def test_no_port_is_given_twice():

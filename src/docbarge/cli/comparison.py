@@ -1,24 +1,37 @@
-"""The report of `compare`."""
+"""The report of `compare`: the differences between documents, and each query's hits side by side."""
 
 import json
+import shutil
+import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
+from itertools import zip_longest
 from typing import TextIO
 
-from docbarge.amounts import format_counts
-from docbarge.cli.rankings import query_lines
+from rich.cells import cell_len, set_cell_size
+
+from docbarge.amounts import counted, format_counts
+from docbarge.cli.output import safe
 from docbarge.search.compare import wording
 from docbarge.search.compare.result import (
+    Agreement,
     Comparison,
     DefinitionDifference,
     DocumentComparison,
     DocumentDifference,
+    Origin,
+    QueryComparison,
+    RankedHit,
     SideSummary,
 )
 
 _DEFINITIONS_SHOWN = 10
 _FIELDS_SHOWN = 3
 _SCREEN = 24
+
+_QUERY_WIDTH = 32
+_WIDTH_IN_A_FILE = 240
+_MARGINS = 28  # the rank, two scores and the other rank, with their gaps
 
 
 def comparison_lines(result: Comparison, *, full: bool = False) -> list[str]:
@@ -87,3 +100,57 @@ def _definition_lines(title: str, differences: Sequence[DefinitionDifference], f
             yield from (f"    A: {wording.definition(one.a)}", f"    B: {wording.definition(one.b)}")
     if len(differences) > len(listed):
         yield f"  and {len(differences) - len(listed):,} more; --full shows them all"
+
+
+def query_lines(queries: Sequence[QueryComparison], *, full: bool) -> Iterator[str]:
+    """Of drawn queries, only the one that agrees least has its hits shown, unless `full`."""
+    given = queries[0].origin is Origin.GIVEN
+    yield "Queries:" if given else "Queries, drawn from the documents (--full shows the hits of each):"
+    yield from _figures(queries)
+    for reason in dict.fromkeys(one.reason for one in queries if one.agreement is Agreement.SCORES):
+        yield f"  Why scores differ: {reason}."
+    differing = (one for one in queries if one.agreement.is_difference)
+    worst = sorted(differing, key=lambda one: one.rank_biased_overlap)[:1]
+    for query in queries if given or full else worst:
+        if query.a.hits or query.b.hits:
+            yield from ("", *_side_by_side(query))
+
+
+def _figures(queries: Sequence[QueryComparison]) -> Iterator[str]:
+    width = min(_QUERY_WIDTH, max(len("query"), *(cell_len(safe(one.query)) for one in queries)))
+    yield f"  {'query':{width}} {'in A':>9} {'in B':>9}  overlap    RBO  score gap"
+    for one in queries:
+        overlap = f"{one.overlap}/{wording.depth(one)}"
+        yield (
+            f"  {_fit(safe(one.query), width)} {one.a.total:9,} {one.b.total:9,}  {overlap:>7}  "
+            f"{one.rank_biased_overlap:.3f}  {one.score_gap:9.4f}  {wording.AGREEMENTS[one.agreement]}"
+        )
+
+
+def _side_by_side(query: QueryComparison) -> Iterator[str]:
+    yield f"{query.query}: {wording.reason(query)}"
+    room = shutil.get_terminal_size().columns if sys.stdout.isatty() else _WIDTH_IN_A_FILE
+    headings = [f"A: {counted(query.a.total, 'hit')}", f"B: {counted(query.b.total, 'hit')}"]
+    needed = max(*map(len, headings), *(cell_len(_label(hit, room)) for hit in query.a.hits + query.b.hits))
+    width = max(16, min(needed, (room - _MARGINS) // 2))
+    yield f"    {_fit(headings[0], width)}   score  {_fit(headings[1], width)}   score  in A"
+    for rank, (a, b) in enumerate(zip_longest(query.a.hits, query.b.hits), 1):
+        moved = "" if b is None or b.other_rank == rank else b.other_rank or "-"
+        yield f"{rank:2}  {_cell(a, width)}  {_cell(b, width)}  {moved:>4}".rstrip()
+
+
+def _cell(hit: RankedHit | None, width: int) -> str:
+    return f"{_fit(_label(hit, width), width)} {hit.score:7.3f}" if hit else " " * (width + 8)
+
+
+def _label(hit: RankedHit, width: int) -> str:
+    """Path and title. A path that is too long loses its start, which says least."""
+    path, title = safe(hit.path or hit.file), safe(hit.title)
+    room = max(width - 2 - cell_len(title), width * 3 // 5)
+    if cell_len(path) > room:
+        path = _fit(path[::-1], room)[::-1]
+    return f"{path}  {title}"
+
+
+def _fit(text: str, width: int) -> str:
+    return set_cell_size(text, width) if cell_len(text) <= width else set_cell_size(text, width - 1) + "…"

@@ -1,11 +1,13 @@
 """--config: option values from a TOML file."""
 
 import difflib
+import io
+from pathlib import Path
 from typing import Any
 
 import click
 
-from docbarge.cli.typed import read_typed
+from docbarge.charsets import decode
 from docbarge.errors import UsageError
 
 _ONLY_TYPED = ("config", "help", "force", "retry-failed", "rebuild", "dry-run", "drop-exclude")
@@ -66,3 +68,11 @@ def _advice(name: str, known: set[str]) -> str:
         return "Credentials come from the DOCBARGE_ES_* variables only; those of documents from `passwords`."
     close = difflib.get_close_matches(name, known, 1)
     return f"Did you mean {close[0]!r}?" if close else "Keys are long option names."
+
+
+def read_typed(file: str) -> str:
+    """With LF for any line end, in whatever charset an editor saved it."""
+    try:
+        return io.StringIO(decode(Path(file).expanduser().read_bytes()), newline=None).read()
+    except OSError as error:
+        raise UsageError(f"cannot read {file}: {error.strerror}.") from None

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from docbarge.cli.options import COUNT, Decorator, max_unread, together, valued
-from docbarge.extract.fields import name_of_field
-from docbarge.extract.reading import PdfEngine
+from docbarge.extract.own_fields import name_of_field
 from docbarge.extract.settings import Limits, Ocr
+from docbarge.formats.api import PdfEngine
 
 if TYPE_CHECKING:
     from docbarge.storage.places import Place

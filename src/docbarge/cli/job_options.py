@@ -8,8 +8,8 @@ from click.core import ParameterSource
 from docbarge.cli.options import Decorator, gather, together
 
 if TYPE_CHECKING:
-    from docbarge.extract.runner import Runner
-    from docbarge.index.engine import Engine
+    from docbarge.extract.jobs.runner import Runner
+    from docbarge.index.jobs.engine import Engine
 
 _SPARK_ONLY = ("master", "deploy_mode", "connector_jar", "environment")
 _NOT_FOR = {"local": (*_SPARK_ONLY, "python_bin"), "hadoop": _SPARK_ONLY, "spark": ()}
@@ -69,7 +69,7 @@ def engine(given: dict[str, Any]) -> "Engine":
         from docbarge.index.jobs.spark import SparkEngine
 
         return gather(SparkEngine, given)
-    from docbarge.index.engine import LocalEngine
+    from docbarge.index.jobs.engine import LocalEngine
 
     return LocalEngine()
 

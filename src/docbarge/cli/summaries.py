@@ -1,10 +1,11 @@
-"""The summaries that end a run."""
+"""The summaries that end a run or a dry run."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
 from docbarge.amounts import counted, duration, format_counts
-from docbarge.cli.output import command_line
+from docbarge.cli.output import command_line, show, show_json
 from docbarge.errors import DocbargeError
 from docbarge.extract.summary import ExtractSummary, too_many_unread
 from docbarge.index.summary import IndexSummary
@@ -14,6 +15,11 @@ if TYPE_CHECKING:
     from docbarge.pipeline.ingest import IngestSummary
 
 _TYPES_SHOWN = 6
+
+if TYPE_CHECKING:
+    from docbarge.pipeline.preview import Preview, StepListener
+
+_NOUNS = {"read": "file", "update": "file", "remove": "record", "send": "record", "delete": "document"}
 
 
 def extract_lines(summary: ExtractSummary, max_unread: float, *, listed: bool = True) -> Iterator[str]:
@@ -120,3 +126,18 @@ def extract_code(summary: ExtractSummary, max_unread: float) -> int:
 
 def unread_line(file: UnreadFile) -> str:
     return f"{file.path}: {file.status}: {file.error}"
+
+
+def show_dry_run(preview: Callable[["StepListener"], "Preview"], as_json: bool) -> int:
+    paths: dict[str, list[str]] = defaultdict(list)
+    found = preview(lambda step, path: paths[step].append(path) if as_json else show([f"{step:7}{path}"]))
+    if as_json:
+        options = (
+            {"options": found.options, "changes": found.changes} if found.options or found.changes else {}
+        )
+        show_json({step: paths[step] for step in found.counts} | {"held_back": found.held_back} | options)
+    else:
+        steps = ", ".join(f"{step} {counted(count, _NOUNS[step])}" for step, count in found.counts.items())
+        held = f" Without --force it would hold back {counted(found.held_back, 'deletion')}."
+        show([f"A run would {steps}.{held if found.held_back else ''} Nothing was changed."])
+    return 0

@@ -13,16 +13,16 @@ from docbarge.errors import UsageError
 from docbarge.extract.config import ExtractConfig, make_config
 from docbarge.extract.passwords import Passwords, read_passwords
 from docbarge.extract.remembered import in_force
-from docbarge.extract.rules import as_patterns, is_among
 from docbarge.extract.settings import Ocr, Settings
-from docbarge.extract.stored import StoreWalk
 from docbarge.extract.task import Task
-from docbarge.extract.walk import Walk
 from docbarge.home import cache_folder, data_folder
 from docbarge.parts.folder import Marker
 from docbarge.parts.options import changed_options, spell_options
 from docbarge.records import decode_path, encode_path
 from docbarge.report import Reporter
+from docbarge.sources.local import Walk
+from docbarge.sources.patterns import as_patterns, is_among
+from docbarge.sources.remote import StoreWalk
 from docbarge.storage.paths import as_listed, is_same_folder
 from docbarge.storage.places import Place, is_in_hdfs, open_store
 from docbarge.storage.store import Store
@@ -121,7 +121,7 @@ class Archive:
 
     def why_no_ocr(self) -> str:
         """What to install, if OCR is wanted and cannot run."""
-        from docbarge.extract.ocr.tesseract import missing
+        from docbarge.formats.ocr.tesseract import missing
 
         return "" if self.ocr_is_off else missing(self.config.options.ocr_language)
 

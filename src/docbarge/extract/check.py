@@ -7,7 +7,6 @@ from itertools import islice
 
 from docbarge.differences import Difference, DifferenceKind, Needs
 from docbarge.extract.archive import Archive
-from docbarge.extract.contents import checksum, open_file
 from docbarge.extract.settings import cores
 from docbarge.extract.survey import Survey
 from docbarge.extract.upgrade import full_rows
@@ -16,6 +15,7 @@ from docbarge.parts.folder import Part, RecordFolder
 from docbarge.parts.rows import Row
 from docbarge.records import BadRecord, decode, tidy
 from docbarge.report import Reporter
+from docbarge.sources.source import checksum, open_file
 
 _AT_A_TIME = 256
 

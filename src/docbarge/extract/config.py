@@ -7,15 +7,14 @@ from importlib.util import find_spec
 from urllib.parse import quote, unquote
 
 from docbarge.errors import UsageError
-from docbarge.extract.context import MAX_TEXT, HtmlOptions, ReaderOptions, SettingKey, version_of
-from docbarge.extract.fields import OwnFields, by_name
-from docbarge.extract.formats import reader_version
-from docbarge.extract.kinds import UNKNOWN
+from docbarge.extract.own_fields import OwnFields, by_name
 from docbarge.extract.passwords import Passwords, passwords_version
-from docbarge.extract.reading import PdfEngine
-from docbarge.extract.rules import Rules
 from docbarge.extract.settings import Ocr, Settings
+from docbarge.formats.api import MAX_TEXT, HtmlOptions, PdfEngine, ReaderOptions, SettingKey, version_of
+from docbarge.formats.detect import UNKNOWN
+from docbarge.formats.read import reader_version
 from docbarge.parts.rows import Row
+from docbarge.sources.patterns import Rules
 from docbarge.storage.store import Store
 
 NO_LIMIT = 1 << 62
@@ -128,7 +127,7 @@ def _html_options(settings: Settings) -> HtmlOptions:
         by_name("--capture", settings.capture),
     )
     if html.select or html.capture:
-        from docbarge.extract.html.selectors import check_selector
+        from docbarge.formats.html import check_selector
 
         for selector in filter(None, [html.select]):
             check_selector(selector, capture=False)

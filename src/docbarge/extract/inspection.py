@@ -7,7 +7,7 @@ from typing import Any
 from docbarge.documents import to_fields
 from docbarge.errors import UsageError
 from docbarge.extract.archive import Archive, real_path
-from docbarge.extract.pool import read_files
+from docbarge.extract.jobs.local import read_files
 from docbarge.extract.settings import Limits, Settings
 
 MEMBERS_SHOWN = 100

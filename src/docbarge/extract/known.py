@@ -19,9 +19,9 @@ from typing import IO, NamedTuple
 from docbarge.documents import fingerprint
 from docbarge.errors import DocbargeError
 from docbarge.extract.config import depends_on_path
-from docbarge.extract.describe import CHECKSUM_DIGITS, has_own_ocr, to_reading
-from docbarge.extract.reading import OcrPage
 from docbarge.extract.task import RecordEntry
+from docbarge.extract.to_record import CHECKSUM_DIGITS, has_own_ocr, to_reading
+from docbarge.formats.api import OcrPage
 from docbarge.parts.folder import RETIRED, Part, RecordFolder
 from docbarge.parts.rows import Row
 from docbarge.parts.scratch import scratch_database

@@ -10,15 +10,15 @@ from typing import Protocol
 from docbarge.errors import DocbargeError
 from docbarge.extract.archive import Archive, locate_archive
 from docbarge.extract.check import distrust_changed, look_over
+from docbarge.extract.jobs.runner import Runner
 from docbarge.extract.known import KnownTable, write_table
+from docbarge.extract.known_archives import KnownArchive, remember_archive
 from docbarge.extract.publish import publish
-from docbarge.extract.runner import Runner
 from docbarge.extract.settings import Limits, Settings
 from docbarge.extract.summary import ExtractSummary
 from docbarge.extract.survey import Round, Survey
 from docbarge.extract.task import Outcome, RecordOrigin
 from docbarge.extract.upgrade import full_rows, upgrade_unless_busy
-from docbarge.extract.visited import KnownArchive, remember_archive
 from docbarge.parts.deletions import DeletionLimit
 from docbarge.parts.folder import KNOWN, Marker, RecordFolder
 from docbarge.parts.writer import FolderWriter, check_output, open_writer

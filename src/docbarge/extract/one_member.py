@@ -8,13 +8,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import BinaryIO, cast
 
-from docbarge.extract import kinds
-from docbarge.extract.allowance import UnpackBudget
-from docbarge.extract.context import Context, Member
-from docbarge.extract.formats import read_document, without_reader
-from docbarge.extract.items import INSIDE, Item
-from docbarge.extract.office import leftovers
-from docbarge.extract.process import worker_environment
+from docbarge.extract.jobs.process import worker_environment
+from docbarge.extract.members import INSIDE, Item, UnpackBudget
+from docbarge.formats import detect
+from docbarge.formats.api import Context, Member
+from docbarge.formats.office import leftovers
+from docbarge.formats.read import read_document, without_reader
 from docbarge.text import escaped
 
 _SECONDS = 300
@@ -65,7 +64,7 @@ class _Search:
             elif self._wanted.path.startswith(escaped(item.path) + INSIDE):
                 with tempfile.TemporaryFile() as spool:
                     self._unpack(member, inner := cast(BinaryIO, spool))
-                    self.look_in(item, inner, kinds.type_of(inner, member.name, member.type))
+                    self.look_in(item, inner, detect.type_of(inner, member.name, member.type))
             return not self.is_found
 
         if without_reader(mime) is None:
@@ -84,7 +83,7 @@ def _main(source: int, target: int) -> int:
     wanted = WantedMember(**pickle.load(sys.stdin.buffer))
     with open(source, "rb") as file, open(target, "wb") as copy:
         search = _Search(wanted, file.seek(0, 2), copy)
-        search.look_in(Item.of_file(wanted.outer), file, kinds.type_of(file, wanted.outer))
+        search.look_in(Item.of_file(wanted.outer), file, detect.type_of(file, wanted.outer))
     return 0 if search.is_found else 1
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from docbarge.charsets import decode
 from docbarge.errors import UsageError
-from docbarge.extract.rules import Patterns, as_patterns
+from docbarge.sources.patterns import Patterns, as_patterns
 
 _MAX_BYTES = 1 << 20
 

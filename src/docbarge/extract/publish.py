@@ -6,10 +6,10 @@ from itertools import groupby, zip_longest
 from docbarge.documents import fingerprint
 from docbarge.errors import DocbargeError
 from docbarge.extract.config import ExtractConfig
-from docbarge.extract.describe import has_own_ocr
 from docbarge.extract.plan.holdings import Plan
 from docbarge.extract.restamp import restamp
 from docbarge.extract.task import RecordEntry
+from docbarge.extract.to_record import has_own_ocr
 from docbarge.parts.folder import Part
 from docbarge.parts.rows import Row
 from docbarge.parts.writer import FolderWriter

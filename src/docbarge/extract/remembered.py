@@ -7,9 +7,9 @@ from dataclasses import fields, replace
 from typing import Any
 
 from docbarge.errors import UsageError
-from docbarge.extract.fields import name_of_field
-from docbarge.extract.rules import as_patterns, is_among
+from docbarge.extract.own_fields import name_of_field
 from docbarge.extract.settings import Settings
+from docbarge.sources.patterns import as_patterns, is_among
 
 
 def in_force(given: Settings, remembered: Mapping[str, Any], archive: str) -> Settings:

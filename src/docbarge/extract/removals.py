@@ -6,9 +6,9 @@ from enum import Enum, auto
 
 from docbarge.extract.archive import Archive
 from docbarge.extract.plan.holdings import Plan
-from docbarge.extract.rules import LeftOut
 from docbarge.parts.deletions import DeletionLimit
 from docbarge.records import decode_path
+from docbarge.sources.patterns import LeftOut
 
 
 class Why(Enum):

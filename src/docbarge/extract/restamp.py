@@ -4,13 +4,12 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
 from docbarge.documents import fingerprint
-from docbarge.extract.bounds import as_partial
 from docbarge.extract.config import ExtractConfig
-from docbarge.extract.context import SettingKey
-from docbarge.extract.describe import embedded_names, location_fields, to_reading, to_record
-from docbarge.extract.items import INSIDE, Item, member_id
-from docbarge.extract.reading import Reading
+from docbarge.extract.members import INSIDE, Item, member_id
 from docbarge.extract.task import RecordEntry, Task
+from docbarge.extract.to_record import embedded_names, location_fields, to_reading, to_record
+from docbarge.formats.api import Reading, SettingKey
+from docbarge.formats.read import as_partial
 from docbarge.parts.rows import Row
 from docbarge.records import Record, Status, decode, decode_path
 

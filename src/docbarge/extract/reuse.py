@@ -1,20 +1,26 @@
-"""Whether a stored reading is what reading the document again would give."""
+"""Using an earlier reading in place of a new one: from a record folder, or from this worker's cache."""
 
+from collections import OrderedDict
+from collections.abc import Hashable
 from dataclasses import dataclass
 
-from docbarge.extract.allowance import MAX_DEPTH
 from docbarge.extract.config import ExtractConfig
-from docbarge.extract.context import SettingKey
-from docbarge.extract.describe import has_own_ocr
-from docbarge.extract.items import INSIDE, Item
 from docbarge.extract.known import KnownReading, KnownReadings, StaleTable
-from docbarge.extract.reading import Heartbeat
+from docbarge.extract.members import INSIDE, MAX_DEPTH, Item
 from docbarge.extract.restamp import holds_excluded
+from docbarge.extract.to_record import has_own_ocr
+from docbarge.formats.api import Heartbeat, Reading, SettingKey
 from docbarge.parts.rows import Row
 from docbarge.records import Status, decode_path
 
 # A reading under other values of these may hold text that must now stay out.
 _RESTRICTING = (SettingKey.PASSWORDS, SettingKey.HTML)
+
+# A reading, the settings that it depends on, and the versions of OCR that its pages have been through.
+CachedReading = tuple[Reading, set[SettingKey], set[str]]
+
+_CACHE_BYTES = 8 << 20
+_OVERHEAD = 8 << 10  # a guess at a reading's metadata
 
 
 @dataclass(frozen=True)
@@ -90,3 +96,21 @@ class Reuse:
         copies = self.known.find(row.checksum) if row.checksum and (row.scans or is_outdated) else []
         others = (copy.row for copy in copies if has_own_ocr(copy.row))
         return any(other.scans < row.scans or (is_outdated and other.ocr != row.ocr) for other in others)
+
+
+class ReadingCache:
+    def __init__(self) -> None:
+        self._kept: OrderedDict[Hashable, tuple[CachedReading, int]] = OrderedDict()
+        self._bytes = 0
+
+    def get(self, key: Hashable) -> CachedReading | None:
+        if key not in self._kept:
+            return None
+        self._kept.move_to_end(key)
+        return self._kept[key][0]
+
+    def put(self, key: Hashable, cached: CachedReading, text_bytes: int) -> None:
+        while self._bytes > _CACHE_BYTES:
+            self._bytes -= self._kept.popitem(last=False)[1][1] + _OVERHEAD
+        self._kept[key] = cached, text_bytes
+        self._bytes += text_bytes + _OVERHEAD

@@ -8,7 +8,7 @@ from typing import Any
 
 from docbarge.arguments import as_list, as_text, wrong_type
 from docbarge.errors import UsageError
-from docbarge.extract.reading import PdfEngine
+from docbarge.formats.api import PdfEngine
 
 
 class Ocr(StrEnum):

@@ -13,22 +13,22 @@ from typing import NamedTuple
 from docbarge.errors import DocbargeError
 from docbarge.extract.archive import Archive
 from docbarge.extract.config import ExtractConfig
-from docbarge.extract.contents import open_file
+from docbarge.extract.jobs.local import read_files
+from docbarge.extract.jobs.runner import BatchResult, ReadRequest, Runner
 from docbarge.extract.known import KnownTable
 from docbarge.extract.plan.holdings import Plan
-from docbarge.extract.pool import read_files
 from docbarge.extract.removals import Removals
-from docbarge.extract.rules import LeftOut
-from docbarge.extract.runner import BatchResult, ReadRequest, Runner
 from docbarge.extract.settings import Limits
 from docbarge.extract.summary import FIRST_UNREAD, ExtractSummary, unread_statuses
 from docbarge.extract.task import Outcome
-from docbarge.extract.walk import FoundFile
 from docbarge.parts.deletions import DeletionLimit
 from docbarge.parts.folder import Part
 from docbarge.parts.rows import Row
 from docbarge.records import UnreadFile, display_path
 from docbarge.report import Progress, Reporter
+from docbarge.sources.local import FoundFile
+from docbarge.sources.patterns import LeftOut
+from docbarge.sources.source import open_file
 from docbarge.storage.store import Store
 from docbarge.text import escaped
 

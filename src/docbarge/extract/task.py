@@ -9,7 +9,7 @@ from enum import Enum, IntEnum, StrEnum, auto
 from typing import IO, NamedTuple
 
 from docbarge.extract.config import ExtractConfig
-from docbarge.extract.reading import Cause
+from docbarge.formats.api import Cause
 from docbarge.parts.rows import Row
 from docbarge.records import Status
 

@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 from docbarge.documents import MAX_META_KEYS, MAX_META_VALUE, fingerprint
 from docbarge.errors import DocbargeError
 from docbarge.extract.config import reader_use
-from docbarge.extract.context import SettingKey, version_of
-from docbarge.extract.describe import CHECKSUM_DIGITS, split_pages
-from docbarge.extract.items import INSIDE
-from docbarge.extract.kinds import EMPTY, UNKNOWN, Family, family_of, type_by_name
+from docbarge.extract.members import INSIDE
+from docbarge.extract.to_record import CHECKSUM_DIGITS, split_pages
+from docbarge.formats.api import SettingKey, version_of
+from docbarge.formats.detect import EMPTY, UNKNOWN, Family, family_of, type_by_name
 from docbarge.parts.folder import MARKER, Part, RecordFolder
 from docbarge.parts.rows import Row, SideFile, rebuild_rows
 from docbarge.parts.writer import open_writer

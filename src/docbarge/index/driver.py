@@ -14,9 +14,9 @@ from docbarge.elastic.sources import fetch_sources
 from docbarge.errors import DocbargeError, UsageError
 from docbarge.index.archives import IncomingArchive
 from docbarge.index.diff import IndexDiff
-from docbarge.index.engine import Engine, LocalEngine, SendRequest
 from docbarge.index.inputs import RecordInput
-from docbarge.index.local import delete_documents, send_lines
+from docbarge.index.jobs.engine import Engine, LocalEngine, SendRequest
+from docbarge.index.jobs.local import delete_documents, send_lines
 from docbarge.index.summary import MAX_NAMED, IndexSummary, Refused
 from docbarge.parts.deletions import DeletionLimit
 from docbarge.report import Reporter

@@ -10,7 +10,7 @@ from docbarge.elastic.destination import Destination
 from docbarge.elastic.indices import IndexedArchive, own_index, refresh, require_index
 from docbarge.elastic.server import Server
 from docbarge.errors import UsageError
-from docbarge.index.local import delete_documents
+from docbarge.index.jobs.local import delete_documents
 from docbarge.index.lookup import under_roots
 from docbarge.records import encode_path
 from docbarge.report import SILENT, Reporter

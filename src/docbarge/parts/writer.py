@@ -2,6 +2,7 @@
 
 import json
 import secrets
+import tempfile
 import time
 import zlib
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -10,7 +11,6 @@ from dataclasses import asdict
 from typing import Any
 
 from docbarge.errors import UsageError
-from docbarge.parts.draft import Draft
 from docbarge.parts.folder import (
     COMMIT,
     JOBS,
@@ -26,11 +26,47 @@ from docbarge.parts.folder import (
     side_file,
 )
 from docbarge.parts.rows import Row, encode_row, seal
-from docbarge.storage.store import LOCK, TEMPORARY
+from docbarge.storage.store import LOCK, TEMPORARY, Store
 
 PART_BYTES = 32 << 20
 CHECKPOINT_SECONDS = 20
 _MOST_SMALL_PARTS = 8
+
+
+class Draft:
+    def __init__(self) -> None:
+        self._lines, self._rows = tempfile.TemporaryFile(), tempfile.TemporaryFile()  # noqa: SIM115
+        self._whole = (0, 0, 0)  # the bytes of lines and of rows that count, and the rows' checksum
+
+    def close(self) -> None:
+        self._lines.close()
+        self._rows.close()
+
+    @property
+    def size(self) -> int:
+        return self._whole[0]
+
+    def add(self, records: Iterable[tuple[bytes, Row]]) -> None:
+        """Write all records of one outer file. They stay in one part, so they are replaced as one."""
+        size, rows_size, checksum = self._whole
+        for line, row in records:
+            size += self._lines.write(line) + self._lines.write(b"\n")
+            rows_size += self._rows.write(encoded := encode_row(row, len(line) + 1))
+            checksum = zlib.crc32(encoded, checksum)
+        # Only now do they count, so a part that is saved after Ctrl-C holds no half of a file.
+        self._whole = size, rows_size, checksum
+
+    def save(self, store: Store, name: str, side_name: str) -> None:
+        """Write the part, after its side file, and start again empty."""
+        (size, rows_size, checksum), self._whole = self._whole, (0, 0, 0)
+        self._rows.seek(rows_size)
+        self._rows.write(seal(size, checksum))
+        self._rows.truncate()
+        self._lines.truncate(size)
+        for spool, file in ((self._rows, side_name), (self._lines, name)):
+            store.write(file, spool)
+            spool.seek(0)
+            spool.truncate()
 
 
 def check_output(folder: RecordFolder, root: str) -> Marker | None:

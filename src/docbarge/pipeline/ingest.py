@@ -14,15 +14,14 @@ from docbarge.elastic.schema import IndexLayout
 from docbarge.elastic.server import Server
 from docbarge.errors import DocbargeError
 from docbarge.extract.archive import Archive, locate_archive, name_of
+from docbarge.extract.jobs.runner import Runner
 from docbarge.extract.mirror import Follower, open_archive, open_mirror
-from docbarge.extract.rules import as_patterns
-from docbarge.extract.runner import Runner
 from docbarge.extract.settings import Limits, Settings
 from docbarge.extract.summary import ExtractSummary
 from docbarge.index.archives import WIDENING, IncomingArchive, LiftedRestrictions
 from docbarge.index.driver import prepare_index
-from docbarge.index.engine import Engine, LocalEngine
 from docbarge.index.inputs import open_input
+from docbarge.index.jobs.engine import Engine, LocalEngine
 from docbarge.index.summary import IndexSummary
 from docbarge.parts.deletions import DeletionLimit
 from docbarge.parts.folder import RecordFolder
@@ -31,6 +30,7 @@ from docbarge.pipeline.load import admit, announce, check_archive, load
 from docbarge.pipeline.record_places import DefaultFolders
 from docbarge.records import decode_path
 from docbarge.report import SILENT, Reporter
+from docbarge.sources.patterns import as_patterns
 from docbarge.storage.places import Place, is_in_hdfs, open_store
 
 # Shards are chosen before any text is known. Text is seldom more than this share of a PDF.

@@ -11,12 +11,11 @@ from docbarge.elastic.indices import IndexedArchive, in_url, indices_holding, ow
 from docbarge.elastic.schema import IndexLayout
 from docbarge.elastic.server import Server
 from docbarge.errors import DocbargeError, UsageError
-from docbarge.extract.rules import Rules
 from docbarge.extract.settings import Settings
 from docbarge.index.archives import IncomingArchive, LiftedRestrictions, inside
 from docbarge.index.driver import sync_index
-from docbarge.index.engine import Engine, LocalEngine
 from docbarge.index.inputs import RecordInput, open_input
+from docbarge.index.jobs.engine import Engine, LocalEngine
 from docbarge.index.rebuild import rebuild
 from docbarge.index.summary import IndexSummary
 from docbarge.parts.deletions import DeletionLimit
@@ -25,6 +24,7 @@ from docbarge.parts.options import spell_options
 from docbarge.pipeline.connect import cluster_address, connect
 from docbarge.records import decode_path
 from docbarge.report import SILENT, Reporter
+from docbarge.sources.patterns import Rules
 from docbarge.storage.places import Place
 
 

@@ -8,12 +8,12 @@ from typing import Any, BinaryIO
 from docbarge.arguments import as_list
 from docbarge.errors import DocbargeError, UsageError
 from docbarge.extract.archive import as_root, locate_archive, name_of
-from docbarge.extract.contents import open_regular
+from docbarge.extract.known_archives import KnownArchive, known_archives
 from docbarge.extract.one_member import WantedMember, unpack_member
 from docbarge.extract.passwords import read_passwords
-from docbarge.extract.stored import fetch
-from docbarge.extract.visited import KnownArchive, known_archives
 from docbarge.records import decode_path
+from docbarge.sources.remote import fetch
+from docbarge.sources.source import open_regular
 from docbarge.storage.places import is_in_hdfs, open_store
 
 

@@ -11,12 +11,19 @@ from pathlib import Path
 from docbarge.errors import DocbargeError
 from docbarge.home import data_folder, make_private
 from docbarge.report import SILENT, Reporter
-from docbarge.sandbox import seats
 from docbarge.sandbox.daemon import stop_all
-from docbarge.sandbox.hadoop import record, stopping
-from docbarge.sandbox.hadoop.record import Hadoop
-from docbarge.sandbox.node import Node, NodeProcess
-from docbarge.sandbox.site import SandboxPaths
+from docbarge.sandbox.elasticsearch.nodes import (
+    Node,
+    NodeProcess,
+    alive_slots,
+    first_slots,
+    running_node,
+    stopped_nodes,
+    wanted_slots,
+)
+from docbarge.sandbox.hadoop import daemons
+from docbarge.sandbox.hadoop.daemons import Hadoop
+from docbarge.sandbox.paths import SandboxPaths
 
 __all__ = [
     "Hadoop",
@@ -51,81 +58,85 @@ def start(
     as `1g`. The three last for one start, and do not change a node that is running. `nodes` is remembered,
     and can only grow.
     """
-    with _site(home) as site:
-        if node := _whole(site, nodes, reporter):
+    with _sandbox_of(home) as sandbox:
+        if node := _fully_running(sandbox, nodes, reporter):
             return node
-        make_private(site.home)
-        with _turn(site, reporter):
-            return _whole(site, nodes, reporter) or _start(site, nodes, reporter, settings, files, heap)
+        make_private(sandbox.home)
+        with _locked(sandbox, reporter):
+            return _fully_running(sandbox, nodes, reporter) or _start(
+                sandbox, nodes, reporter, settings, files, heap
+            )
 
 
 def ensure(home: Path | None = None, reporter: Reporter = SILENT) -> Node:
     """As `start`, but while most of the nodes run, it leaves the dead ones dead."""
-    with _site(home) as site:
-        node = _answering(site, reporter)
+    with _sandbox_of(home) as sandbox:
+        node = _answering(sandbox, reporter)
     return node or start(home, reporter)
 
 
 def start_hadoop(home: Path | None = None, reporter: Reporter = SILENT) -> Hadoop:
     """The HDFS and YARN of the data folder `home`, ready for jobs. Starts any daemon that is not running."""
-    from docbarge.sandbox.hadoop import starting
+    from docbarge.sandbox.hadoop.start import start_daemons
 
-    with _site(home) as site:
-        make_private(site.home)
-        with _turn(site, reporter):
-            return starting.start(site, reporter)
+    with _sandbox_of(home) as sandbox:
+        make_private(sandbox.home)
+        with _locked(sandbox, reporter):
+            return start_daemons(sandbox, reporter)
 
 
 def start_all(
     home: Path | None = None, reporter: Reporter = SILENT, *, nodes: int | None = None
 ) -> tuple[Node, Hadoop]:
     """Do `start` and `start_hadoop` at the same time."""
-    from docbarge.sandbox.hadoop import starting
+    from docbarge.sandbox.hadoop.start import start_daemons
 
-    with _site(home) as site:
+    with _sandbox_of(home) as sandbox:
 
         def node() -> Node:
-            return _whole(site, nodes, reporter) or _start(site, nodes, reporter)
+            return _fully_running(sandbox, nodes, reporter) or _start(sandbox, nodes, reporter)
 
-        seats.wanted(site, nodes)  # a count that is refused should start nothing
-        make_private(site.home)
-        with _turn(site, reporter):
-            hadoop = starting.start(site, reporter, meanwhile=node)
+        wanted_slots(sandbox, nodes)  # a count that is refused should start nothing
+        make_private(sandbox.home)
+        with _locked(sandbox, reporter):
+            hadoop = start_daemons(sandbox, reporter, meanwhile=node)
             return node(), hadoop
 
 
 def running(home: Path | None = None) -> Node | None:
     """The sandbox, if most of its nodes have finished starting and are alive. Makes no request."""
-    with _site(home) as site:
-        return seats.running(site)
+    with _sandbox_of(home) as sandbox:
+        return running_node(sandbox)
 
 
 def dead_nodes(home: Path | None = None) -> list[str]:
     """Names those of the nodes that have died while others run on."""
-    with _site(home) as site:
-        return seats.dead_nodes(site)
+    with _sandbox_of(home) as sandbox:
+        return stopped_nodes(sandbox)
 
 
 def running_hadoop(home: Path | None = None) -> Hadoop | None:
     """HDFS and YARN, if they have finished starting and all their daemons are alive. Makes no request."""
-    with _site(home) as site:
-        return record.running(site)
+    with _sandbox_of(home) as sandbox:
+        return daemons.running(sandbox)
 
 
 def dead_hadoop_daemons(home: Path | None = None) -> list[str]:
     """Names those of Hadoop's daemons that have died while others run on."""
-    with _site(home) as site:
-        return record.dead_daemons(site)
+    with _sandbox_of(home) as sandbox:
+        return daemons.dead_daemons(sandbox)
 
 
 def stop(home: Path | None = None, reporter: Reporter = SILENT, *, purge: bool = False) -> bool:
     """Stop everything, and say whether anything ran. `purge` also deletes indices, HDFS and password."""
     # A node can outlive its data folder, and stopping it should not bring the folder back.
-    with _site(home) as site, _turn(site, reporter) if site.home.is_dir() else nullcontext():
+    with _sandbox_of(home) as sandbox, _locked(sandbox, reporter) if sandbox.home.is_dir() else nullcontext():
         with reporter.step("Stopping the sandbox"):
-            was_running = any([stopping.stop(site), stop_all([seat.daemon for seat in seats.first(site)])])
+            was_running = any(
+                [daemons.stop(sandbox), stop_all([slot.daemon for slot in first_slots(sandbox)])]
+            )
         if purge:
-            site.purge()
+            sandbox.purge()
         return was_running
 
 
@@ -151,7 +162,7 @@ def hadoop_environment(hadoop: Hadoop) -> dict[str, str]:
 
 
 @contextmanager
-def _site(home: Path | None) -> Iterator[SandboxPaths]:
+def _sandbox_of(home: Path | None) -> Iterator[SandboxPaths]:
     home = home or data_folder()
     try:
         yield SandboxPaths.of(home)
@@ -164,35 +175,35 @@ def _site(home: Path | None) -> Iterator[SandboxPaths]:
         ) from error
 
 
-def _turn(site: SandboxPaths, reporter: Reporter) -> AbstractContextManager[None]:
+def _locked(sandbox: SandboxPaths, reporter: Reporter) -> AbstractContextManager[None]:
     from docbarge.jvm.locking import exclusive
 
-    return exclusive(site.lock, reporter, "Waiting for another docbarge to start or stop the sandbox")
+    return exclusive(sandbox.lock, reporter, "Waiting for another docbarge to start or stop the sandbox")
 
 
-def _answering(site: SandboxPaths, reporter: Reporter) -> Node | None:
-    from docbarge.sandbox.health import await_answer
+def _answering(sandbox: SandboxPaths, reporter: Reporter) -> Node | None:
+    from docbarge.sandbox.elasticsearch.health import await_answer
 
-    while node := seats.running(site):
-        if await_answer(node, lambda: seats.running(site) == node, reporter):
+    while node := running_node(sandbox):
+        if await_answer(node, lambda: running_node(sandbox) == node, reporter):
             return node
     return None
 
 
-def _whole(site: SandboxPaths, count: int | None, reporter: Reporter) -> Node | None:
-    wanted = seats.wanted(site, count)
-    node = _answering(site, reporter) if len(seats.alive(wanted)) == len(wanted) else None
+def _fully_running(sandbox: SandboxPaths, count: int | None, reporter: Reporter) -> Node | None:
+    wanted = wanted_slots(sandbox, count)
+    node = _answering(sandbox, reporter) if len(alive_slots(wanted)) == len(wanted) else None
     return node if node and len(node.members) == len(wanted) else None
 
 
 def _start(
-    site: SandboxPaths,
+    sandbox: SandboxPaths,
     count: int | None,
     reporter: Reporter,
     settings: Mapping[str, str] | None = None,
     files: Mapping[str, bytes] | None = None,
     heap: str | None = None,
 ) -> Node:
-    from docbarge.sandbox import starting
+    from docbarge.sandbox.elasticsearch.start import start_nodes
 
-    return starting.start(seats.wanted(site, count), reporter, settings or {}, files or {}, heap)
+    return start_nodes(wanted_slots(sandbox, count), reporter, settings or {}, files or {}, heap)

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from docbarge.sandbox.site import remove
+from docbarge.sandbox.paths import remove
 
 _STAMP = "docbarge.stamp"
 

@@ -28,8 +28,8 @@ def free_port(preferred: int | None = None) -> int:
 def free_ports(preferred: Iterable[int | None]) -> list[int]:
     """A different free port for each preference."""
     ports: list[int] = []
-    for wish in preferred:
-        port = free_port(wish)
+    for wanted in preferred:
+        port = free_port(wanted)
         while port in ports:
             port = free_port()
         ports.append(port)

@@ -8,8 +8,8 @@ from typing import Any
 
 from docbarge.elastic.scan import query_index
 from docbarge.elastic.server import Server
+from docbarge.search.highlight import marked, naming
 from docbarge.search.hits import searchable_index
-from docbarge.search.marking import marked, naming
 
 _PART = 20_000  # characters shown at once, of a text that has no pages
 

@@ -9,9 +9,8 @@ from docbarge.elastic.indices import Index, require_index
 from docbarge.elastic.scan import query_index
 from docbarge.elastic.server import Server
 from docbarge.errors import UsageError
-from docbarge.search.marking import Marked, marked, naming
+from docbarge.search.highlight import Marked, best_passage, marked, naming
 from docbarge.search.query import Translation
-from docbarge.search.snippets import best_passage
 
 STEADY = "&preference=docbarge"  # replicas may order equal scores differently, from page to page
 _FIELDS = ["path", "title", "status", "type", "date", "page_starts"]

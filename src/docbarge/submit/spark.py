@@ -1,19 +1,46 @@
-"""Finding a Spark installation, and what it is set to do."""
+"""Finding a Spark installation, and making a spark-submit command from a user's choices."""
 
 import importlib.util
 import os
 import re
 import shutil
 import subprocess
-from collections.abc import Mapping
+import sys
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from urllib.parse import urlsplit
 
+from docbarge import PYTHON_TOO_OLD
+from docbarge.arguments import as_list
 from docbarge.errors import DocbargeError, UsageError
 from docbarge.jvm.java import find_java
+from docbarge.storage.store import Store
 from docbarge.submit.process import without_credentials
+from docbarge.submit.staging import uri
+from docbarge.submit.watch import Launch
 from docbarge.submit.yarn import Yarn, hadoop_program
+
+_NAME_ONE = "Name one of 3.11 or later, which this machine and every node have, with --python-bin."
+_CAUSES = (
+    (
+        rf"docbarge needs Python 3|User application exited with (status )?{PYTHON_TOO_OLD}\b",
+        f"the nodes' Python is too old. {_NAME_ONE}",
+    ),
+    (
+        r"Python in worker has different version.*?driver:? ([\d.]+\d)",
+        rf"the nodes' Python is not \1. {_NAME_ONE}",
+    ),
+    (r'Cannot run program "(.*?)"', rf"Spark cannot run the Python \1. {_NAME_ONE}"),
+    (r"Error from python worker", f"the nodes' Python cannot run PySpark. {_NAME_ONE}"),
+    (r"Elasticsearch failed: .*", r"\g<0>"),
+    (r"RuntimeError: (on an executor, .*)", r"\1"),
+    (r"Job aborted due to stage failure: (.*)", r"\1"),
+    (r"^Caused by: (.+)", r"\1"),
+    (r"(?:^Error: |^Exception in thread \"main\" |Application diagnostics message: )(.+)", r"\1"),
+    (r"^(?:: )?([\w.]+(?:Exception|Error): .+)", r"\1"),
+)
 
 
 @dataclass(frozen=True)
@@ -75,3 +102,71 @@ class Spark:
             return Yarn([program], self.environment)
         spark_class = self.submit.resolve().with_name("spark-class")
         return Yarn([str(spark_class), "org.apache.hadoop.yarn.client.cli.ApplicationCLI"], self.environment)
+
+
+@dataclass(frozen=True)
+class SparkOptions:
+    master: str | None = None  # by default Spark's own, or else local
+    deploy_mode: str = "client"
+    python_bin: str | None = None  # on the nodes; by default python3
+    arguments: Sequence[str] = ()  # for spark-submit
+    webhdfs: str | None = None
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "arguments", as_list("arguments", self.arguments))
+
+    def is_local(self) -> bool:
+        """Also checks the options."""
+        if own := [
+            word for word in self.arguments if re.match(r"--(master|deploy-mode|jars|(py-)?files)\b", word)
+        ]:
+            raise UsageError(
+                f"docbarge sets {own[0]} itself. Give --master, --deploy-mode, --environment "
+                "or --connector-jar before --."
+            )
+        local = self._master(Spark.find(), 1).startswith("local")
+        if local and self.deploy_mode == "cluster":
+            raise UsageError("--deploy-mode cluster needs --master yarn.")
+        return local
+
+    def launch(
+        self,
+        staged: Store,
+        threads: int,
+        options: Sequence[str],
+        program: Sequence[str],
+        variables: Mapping[str, str],
+    ) -> Launch:
+        """`threads` is for a local Spark. The user's arguments come after `options`, and so win."""
+        spark = Spark.find()
+        master, environment = self._master(spark, threads), {**spark.environment, **variables}
+        settings = self._settings(master, staged)
+        if "spark.driver.bindAddress" in settings:
+            environment["SPARK_LOCAL_IP"] = settings["spark.driver.bindAddress"]
+        logging = f"-Dlog4j2.configurationFile={Path(__file__).with_name('log4j2.properties').as_uri()}"
+        environment["SPARK_SUBMIT_OPTS"] = f"{environment.get('SPARK_SUBMIT_OPTS', '')} {logging}"
+        command = [
+            *(str(spark.submit), "--master", master, "--deploy-mode", self.deploy_mode, "--name", "docbarge"),
+            *(word for name, value in settings.items() for word in ("--conf", f"{name}={value}")),
+            *(*options, *self.arguments, *program),
+        ]
+        return Launch("Spark", command, environment, spark.yarn(), _CAUSES)
+
+    def _master(self, spark: Spark, threads: int) -> str:
+        master = self.master or spark.default_master() or f"local[{threads}]"
+        # A local Spark tries a task only once, unless the master says otherwise.
+        local = re.fullmatch(r"local(?:\[(\*|\d+)\])?", master)
+        return f"local[{local[1] or 1},4]" if local else master
+
+    def _settings(self, master: str, staged: Store) -> dict[str, str]:
+        local = master.startswith("local")
+        settings = {"spark.pyspark.python": self.python_bin or (sys.executable if local else "python3")}
+        if self.deploy_mode == "client":
+            here = self.python_bin and shutil.which(self.python_bin)
+            settings["spark.pyspark.driver.python"] = here or sys.executable
+        if not local:
+            settings |= {"spark.yarn.stagingDir": uri(staged), "spark.yarn.maxAppAttempts": "1"}
+        if local or urlsplit(uri(staged)).hostname in ("127.0.0.1", "localhost"):
+            # Everything runs on this machine, so nothing needs to listen on the network.
+            settings |= dict.fromkeys(("spark.driver.bindAddress", "spark.driver.host"), "127.0.0.1")
+        return settings

@@ -6,7 +6,7 @@ from typing import BinaryIO
 from flask import Response, request, send_file
 
 from docbarge.charsets import charset_of
-from docbarge.extract.kinds import PDF, Family, family_of
+from docbarge.formats.detect import PDF, Family, family_of
 from docbarge.text import escaped
 
 _PICTURES = ("image/png", "image/jpeg", "image/gif", "image/webp", "image/bmp", "image/avif")

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from docbarge.amounts import size
-from docbarge.extract.kinds.table import EMPTY, UNKNOWN, suffix_for
+from docbarge.formats.registry import EMPTY, UNKNOWN, suffix_for
 from docbarge.records import Status
 from docbarge.search.hits import Hit
 

@@ -5,7 +5,7 @@ from werkzeug.exceptions import HTTPException, NotFound
 
 from docbarge.elastic.server import Server
 from docbarge.errors import DocbargeError, UsageError
-from docbarge.extract.kinds import PDF, type_by_name
+from docbarge.formats.detect import PDF, type_by_name
 from docbarge.pipeline.originals import NoOriginal, Originals
 from docbarge.search.browse import MAX_PAGES, PAGE_SIZE, browse
 from docbarge.search.document import find_fields, open_document

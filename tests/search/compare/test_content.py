@@ -2,9 +2,9 @@ import pytest
 
 from docbarge.documents import to_fields
 from docbarge.search.compare import Key
-from docbarge.search.compare.content import compare_content
-from docbarge.search.compare.files import file_of
+from docbarge.search.compare.documents import compare_content
 from docbarge.search.compare.result import FieldDifference, WordDifference
+from docbarge.search.compare.side import file_of
 from tests.making import record_line
 
 

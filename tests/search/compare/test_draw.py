@@ -1,4 +1,4 @@
-from docbarge.search.compare.draw import queries_from
+from docbarge.search.compare.queries import queries_from
 from docbarge.search.compare.result import Origin
 from docbarge.search.syntax import parse
 

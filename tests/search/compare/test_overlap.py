@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from docbarge.search.compare.overlap import rank_biased_overlap
+from docbarge.search.compare.queries import rank_biased_overlap
 
 RANKINGS = st.lists(st.integers(0, 30), unique=True, max_size=25)
 

@@ -4,9 +4,9 @@ from typing import TextIO
 import click
 
 from docbarge.cli import options
+from docbarge.cli.config import read_typed
 from docbarge.cli.output import show, show_json
 from docbarge.cli.progress import reporter
-from docbarge.cli.typed import read_typed
 from docbarge.errors import UsageError
 
 

@@ -3,10 +3,9 @@ from typing import Any
 import click
 
 from docbarge.cli import extract_options, job_options, options
-from docbarge.cli.dry_run import show_dry_run
 from docbarge.cli.output import show, show_json
 from docbarge.cli.progress import reporter
-from docbarge.cli.summaries import extract_code, ingest_lines
+from docbarge.cli.summaries import extract_code, ingest_lines, show_dry_run
 from docbarge.extract.settings import Limits, Settings
 from docbarge.parts.deletions import DeletionLimit
 

@@ -1,1 +1,1 @@
-"""Extraction on Spark's executors."""
+"""Where files are read: in worker processes on this machine, or on Spark's executors."""

@@ -12,12 +12,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from docbarge.errors import DocbargeError, UsageError
-from docbarge.extract.jobs.attempt import JobSpec
-from docbarge.extract.jobs.shares import divide, encode_batch
-from docbarge.extract.runner import BatchResult, ReadRequest
+from docbarge.extract.jobs.runner import BatchResult, ReadRequest
+from docbarge.extract.jobs.spark_task import JobSpec, divide, encode_batch
 from docbarge.parts.folder import JOBS
 from docbarge.storage.store import Store
-from docbarge.submit.spark_launch import SparkOptions
+from docbarge.submit.spark import SparkOptions
 from docbarge.submit.staging import staging, uri
 from docbarge.submit.watch import run_job
 

@@ -24,7 +24,7 @@ def read(spec: str, environment: str, batches: Iterable[tuple[int, str]]) -> Non
         if environment:
             activate(environment)
         from docbarge.errors import DocbargeError
-        from docbarge.extract.jobs.attempt import read_batch
+        from docbarge.extract.jobs.spark_task import read_batch
     except Exception as error:
         said = str(error).partition("\n")[0]
         raise RuntimeError(

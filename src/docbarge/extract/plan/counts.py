@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Collection
 
 from docbarge.extract.plan.tables import WANTS_OCR, marks
-from docbarge.extract.rules import LeftOut
 from docbarge.parts.rows import Row
 from docbarge.records import Status
+from docbarge.sources.patterns import LeftOut
 
 
 class Counts:

@@ -6,19 +6,19 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from docbarge.extract.archive import Archive
-from docbarge.extract.context import SettingKey
-from docbarge.extract.describe import embedded_names
-from docbarge.extract.items import INSIDE
+from docbarge.extract.members import INSIDE
 from docbarge.extract.plan.absences import Absences
 from docbarge.extract.plan.counts import Counts
 from docbarge.extract.plan.tables import COMMON, OUTER, SAME, SAME_BUT_INODE, SAME_LOOK, SCHEMA, marks
 from docbarge.extract.plan.todo import Todo
-from docbarge.extract.rules import LeftOut
-from docbarge.extract.walk import FoundFile
+from docbarge.extract.to_record import embedded_names
+from docbarge.formats.api import SettingKey
 from docbarge.parts.folder import Part
 from docbarge.parts.rows import DAMAGED, Row
 from docbarge.parts.scratch import scratch_database
 from docbarge.records import decode_path, encode_path
+from docbarge.sources.local import FoundFile
+from docbarge.sources.patterns import LeftOut
 
 _COLUMNS = ", ".join(("part", "staged", *OUTER))
 _AMONG = "uses IN (SELECT value FROM json_each(?))"

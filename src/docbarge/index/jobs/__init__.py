@@ -1,1 +1,1 @@
-"""The engines that run as jobs: Hadoop streaming through mrjob, and Spark."""
+"""The engines that send records: this process, Hadoop streaming through mrjob, and Spark."""

@@ -10,8 +10,8 @@ from docbarge.arguments import as_list
 from docbarge.elastic.server import Server
 from docbarge.elastic.target import Target
 from docbarge.errors import UsageError
-from docbarge.index.engine import SendRequest
 from docbarge.index.jobs import credentials
+from docbarge.index.jobs.engine import SendRequest
 from docbarge.index.jobs.handover import IndexingProgress, hand_over
 from docbarge.index.jobs.mapper import TaskExit
 from docbarge.index.jobs.preflight import check_privileges

@@ -7,8 +7,8 @@ from contextlib import suppress
 from docbarge.elastic.indices import in_url
 from docbarge.elastic.server import Busy
 from docbarge.errors import DocbargeError
-from docbarge.index.engine import SendRequest
 from docbarge.index.inputs import RecordFile
+from docbarge.index.jobs.engine import SendRequest
 from docbarge.storage.store import Store
 from docbarge.submit.staging import uri
 

@@ -1,6 +1,6 @@
 """The map-only mrjob job. This module is both its launcher and its task."""
 
-import docbarge.index.jobs.standins  # noqa: F401 - must come before mrjob
+import docbarge.index.jobs.mrjob_compat  # noqa: F401 - must come before mrjob
 
 # isort: split
 import os

@@ -7,15 +7,14 @@ from pathlib import Path
 
 from docbarge.elastic.server import Server
 from docbarge.errors import UsageError
-from docbarge.index.engine import SendRequest
 from docbarge.index.jobs import credentials
 from docbarge.index.jobs.connector import OWN_JAR, connector_jar
+from docbarge.index.jobs.engine import SendRequest
 from docbarge.index.jobs.handover import IndexingProgress, hand_over
 from docbarge.index.jobs.preflight import check_privileges
 from docbarge.report import JobReport
 from docbarge.submit.bundle import BUNDLE, make_bundle
-from docbarge.submit.spark import Spark
-from docbarge.submit.spark_launch import SparkOptions
+from docbarge.submit.spark import Spark, SparkOptions
 from docbarge.submit.staging import staging, uri
 from docbarge.submit.watch import run_job
 

@@ -6,8 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from docbarge.jvm.java import QUICK_START, Java, environment
-from docbarge.sandbox.hadoop.layout import HadoopPaths
-from docbarge.sandbox.site import write_public
+from docbarge.sandbox.hadoop.daemons import HadoopPaths
+from docbarge.sandbox.paths import write_public
 
 JVM_OPTIONS = (
     *QUICK_START,
@@ -55,44 +55,44 @@ exec {java} $sharing $HADOOP_OPTS $HADOOP_CLIENT_OPTS $main "$@"
 """
 
 
-def write(layout: HadoopPaths, java: Java) -> None:
+def write(paths: HadoopPaths, java: Java) -> None:
     # Java reports a stale class archive on stdout, where it would be taken for a file's content.
-    options = [*JVM_OPTIONS, "-Xlog:cds*=off", f"-Dhadoop.home.dir={layout.home}"]
+    options = [*JVM_OPTIONS, "-Xlog:cds*=off", f"-Dhadoop.home.dir={paths.home}"]
     for name, verbs in _COMMANDS.items():
         script = _SCRIPT.format(
             name=name,
             verbs="|".join(verbs),
             cases="\n".join(f"  {verb}) main='org.apache.hadoop.{main}' ;;" for verb, main in verbs.items()),
-            conf=shlex.quote(str(layout.conf)),
-            jars=shlex.quote(str(layout.jars)),
-            classes=shlex.quote(str(_class_archive(layout, java))),
+            conf=shlex.quote(str(paths.conf)),
+            jars=shlex.quote(str(paths.jars)),
+            classes=shlex.quote(str(_class_archive(paths, java))),
             locale=environment()["LC_ALL"],
             java=shlex.join([str(java.program), *options]),
         )
-        write_public(layout.home / "bin" / name, script.encode(), 0o755)
+        write_public(paths.home / "bin" / name, script.encode(), 0o755)
 
 
-def archive_classes(layout: HadoopPaths, java: Java) -> None:
+def archive_classes(paths: HadoopPaths, java: Java) -> None:
     """Save the classes that a command loads, which takes a third off its start. HDFS must be running."""
-    archive = _class_archive(layout, java)
+    archive = _class_archive(paths, java)
     if archive.exists():
         return
     draft = archive.with_suffix(".new")
     # The commands work without the archive, and not every Java can make one.
     with suppress(OSError, subprocess.SubprocessError):
         subprocess.run(
-            [layout.home / "bin" / "hadoop", "fs", "-ls", "/"],
+            [paths.home / "bin" / "hadoop", "fs", "-ls", "/"],
             stdin=subprocess.DEVNULL,
             capture_output=True,
             check=True,
             timeout=60,
-            cwd=layout.home,
+            cwd=paths.home,
             env=environment() | {"HADOOP_OPTS": f"-XX:ArchiveClassesAtExit={draft}"},
         )
         draft.chmod(0o644)
         draft.replace(archive)
 
 
-def _class_archive(layout: HadoopPaths, java: Java) -> Path:
+def _class_archive(paths: HadoopPaths, java: Java) -> Path:
     """An archive suits one build of Java."""
-    return layout.home / f"classes-{java.version}-{int(java.program.stat().st_mtime)}.jsa"
+    return paths.home / f"classes-{java.version}-{int(java.program.stat().st_mtime)}.jsa"

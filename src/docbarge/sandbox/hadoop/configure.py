@@ -4,10 +4,9 @@ from pathlib import Path
 from xml.sax.saxutils import escape
 
 from docbarge.sandbox.hadoop.commands import JVM_OPTIONS
-from docbarge.sandbox.hadoop.layout import SUPERUSER, HadoopPaths, Role
-from docbarge.sandbox.hadoop.record import HadoopPorts
+from docbarge.sandbox.hadoop.daemons import SUPERUSER, HadoopPaths, HadoopPorts, Role
+from docbarge.sandbox.paths import write_public
 from docbarge.sandbox.ports import LOOPBACK
-from docbarge.sandbox.site import write_public
 
 _STAGING, _HISTORY, _LOGS = "/tmp/staging", "/tmp/history", "/tmp/logs"
 # In HDFS. Anyone may add to these, and only its owner may remove what was added.
@@ -20,19 +19,19 @@ _NODE_MB = 5120
 _Settings = dict[str, object]
 
 
-def write(layout: HadoopPaths, ports: HadoopPorts) -> None:
+def write(paths: HadoopPaths, ports: HadoopPorts) -> None:
     files = {
         "core-site.xml": _core(ports),
-        "hdfs-site.xml": _hdfs(layout, ports),
-        "yarn-site.xml": _resourcemanager(layout, ports) | _nodemanager(layout, ports),
-        "mapred-site.xml": _mapreduce(layout),
+        "hdfs-site.xml": _hdfs(paths, ports),
+        "yarn-site.xml": _resourcemanager(paths, ports) | _nodemanager(paths, ports),
+        "mapred-site.xml": _mapreduce(paths),
         "capacity-scheduler.xml": _scheduler(),
     }
-    layout.conf.mkdir(exist_ok=True)
-    layout.conf.chmod(0o755)
+    paths.conf.mkdir(exist_ok=True)
+    paths.conf.chmod(0o755)
     for name, settings in files.items():
-        write_public(layout.conf / name, _xml(settings))
-    write_public(layout.conf / "log4j.properties", Path(__file__).with_name("log4j.properties").read_bytes())
+        write_public(paths.conf / name, _xml(settings))
+    write_public(paths.conf / "log4j.properties", Path(__file__).with_name("log4j.properties").read_bytes())
 
 
 def uri(folder: Path) -> str:
@@ -58,11 +57,11 @@ def _core(ports: HadoopPorts) -> _Settings:
     }
 
 
-def _hdfs(layout: HadoopPaths, ports: HadoopPorts) -> _Settings:
+def _hdfs(paths: HadoopPaths, ports: HadoopPorts) -> _Settings:
     return {
         "dfs.namenode.http-address": f"{LOOPBACK}:{ports.webhdfs}",
-        "dfs.namenode.name.dir": uri(layout.data(Role.NAMENODE)),
-        "dfs.datanode.data.dir": uri(layout.data(Role.DATANODE)),
+        "dfs.namenode.name.dir": uri(paths.data(Role.NAMENODE)),
+        "dfs.datanode.data.dir": uri(paths.data(Role.DATANODE)),
         "dfs.datanode.hostname": LOOPBACK,
         "dfs.datanode.address": _ANY_PORT,
         "dfs.datanode.http.address": _ANY_PORT,
@@ -79,11 +78,11 @@ def _hdfs(layout: HadoopPaths, ports: HadoopPorts) -> _Settings:
     }
 
 
-def _class_path(layout: HadoopPaths) -> str:
-    return f"{layout.conf},{layout.jars}/*"
+def _class_path(paths: HadoopPaths) -> str:
+    return f"{paths.conf},{paths.jars}/*"
 
 
-def _resourcemanager(layout: HadoopPaths, ports: HadoopPorts) -> _Settings:
+def _resourcemanager(paths: HadoopPaths, ports: HadoopPorts) -> _Settings:
     return {
         "yarn.resourcemanager.hostname": LOOPBACK,
         "yarn.resourcemanager.address": f"{LOOPBACK}:{ports.yarn}",
@@ -92,8 +91,8 @@ def _resourcemanager(layout: HadoopPaths, ports: HadoopPorts) -> _Settings:
         "yarn.resourcemanager.resource-tracker.address": f"{LOOPBACK}:{ports.tracker}",
         "yarn.resourcemanager.admin.address": _ANY_PORT,
         "yarn.webapp.enable-rest-app-submissions": "false",
-        "yarn.node-attribute.fs-store.root-dir": uri(layout.scratch(Role.RESOURCEMANAGER) / "nodes"),
-        "yarn.application.classpath": _class_path(layout),
+        "yarn.node-attribute.fs-store.root-dir": uri(paths.scratch(Role.RESOURCEMANAGER) / "nodes"),
+        "yarn.application.classpath": _class_path(paths),
         "yarn.scheduler.minimum-allocation-mb": 128,
         "yarn.scheduler.maximum-allocation-mb": _NODE_MB,
         "yarn.scheduler.maximum-allocation-vcores": 8,
@@ -105,7 +104,7 @@ def _resourcemanager(layout: HadoopPaths, ports: HadoopPorts) -> _Settings:
     }
 
 
-def _nodemanager(layout: HadoopPaths, ports: HadoopPorts) -> _Settings:
+def _nodemanager(paths: HadoopPaths, ports: HadoopPorts) -> _Settings:
     return {
         "yarn.nodemanager.hostname": LOOPBACK,
         "yarn.nodemanager.address": f"{LOOPBACK}:{ports.nodemanager}",
@@ -113,8 +112,8 @@ def _nodemanager(layout: HadoopPaths, ports: HadoopPorts) -> _Settings:
         "yarn.nodemanager.webapp.address": _ANY_PORT,
         "yarn.nodemanager.aux-services": "mapreduce_shuffle",
         "yarn.nodemanager.aux-services.mapreduce_shuffle.class": "docbarge.LoopbackShuffle",
-        "yarn.nodemanager.local-dirs": layout.scratch(Role.NODEMANAGER) / "local",
-        "yarn.nodemanager.log-dirs": layout.container_logs,
+        "yarn.nodemanager.local-dirs": paths.scratch(Role.NODEMANAGER) / "local",
+        "yarn.nodemanager.log-dirs": paths.container_logs,
         # `yarn logs` reads the copy in HDFS.
         "yarn.log-aggregation-enable": "true",
         "yarn.log-aggregation.enable-local-cleanup": "false",
@@ -143,11 +142,11 @@ def _scheduler() -> _Settings:
     }
 
 
-def _mapreduce(layout: HadoopPaths) -> _Settings:
+def _mapreduce(paths: HadoopPaths) -> _Settings:
     options = " ".join(JVM_OPTIONS)
     return {
         "mapreduce.framework.name": "yarn",
-        "mapreduce.application.classpath": _class_path(layout),
+        "mapreduce.application.classpath": _class_path(paths),
         "mapreduce.shuffle.port": 0,
         "mapreduce.shuffle.max.threads": 2,
         "mapreduce.reduce.memory.mb": 1024,

@@ -10,17 +10,17 @@ from contextlib import suppress
 from docbarge.errors import UsageError
 from docbarge.jvm.java import Java, environment
 from docbarge.report import Reporter
-from docbarge.sandbox.hadoop.layout import SUPERUSER, HadoopPaths
+from docbarge.sandbox.hadoop.daemons import SUPERUSER, HadoopPaths
+from docbarge.sandbox.paths import make_passable
 from docbarge.sandbox.ports import LOOPBACK
-from docbarge.sandbox.site import make_passable
 
 _SYSTEM_PATH = os.pathsep.join(["/usr/local/bin", "/usr/bin", "/bin"])
 _PACKAGES = {"kill": "procps", "setsid": "util-linux"}
 
 
-def check(layout: HadoopPaths, java: Java, reporter: Reporter) -> None:
+def check(paths: HadoopPaths, java: Java, reporter: Reporter) -> None:
     # YARN puts both paths, unquoted, into shell commands and comma-separated lists.
-    for variable, path in {"DOCBARGE_HOME": layout.folder, "JAVA_HOME": java.home}.items():
+    for variable, path in {"DOCBARGE_HOME": paths.folder, "JAVA_HOME": java.home}.items():
         if odd := re.search(r"[^\w/.@+-]", str(path)):
             raise UsageError(
                 f"cannot run Hadoop with {path}: YARN takes no {odd[0]!r} in a path. "
@@ -36,9 +36,9 @@ def check(layout: HadoopPaths, java: Java, reporter: Reporter) -> None:
             )
 
 
-def link_python(layout: HadoopPaths) -> None:
+def link_python(paths: HadoopPaths) -> None:
     """Offer containers the interpreter behind docbarge's virtual environment, if their user can run it."""
-    link = make_passable(layout.python) / "python3"
+    link = make_passable(paths.python) / "python3"
     link.unlink(missing_ok=True)
     base = os.path.realpath(getattr(sys, "_base_executable", sys.executable))
     with suppress(OSError, subprocess.SubprocessError):
@@ -50,19 +50,19 @@ def link_python(layout: HadoopPaths) -> None:
             timeout=30,
             cwd="/",
             env={},
-            **layout.site.account.popen_options(),
+            **paths.sandbox.account.popen_options(),
         )
         link.symlink_to(base)
 
 
-def daemon_environment(layout: HadoopPaths, java: Java) -> dict[str, str]:
+def daemon_environment(paths: HadoopPaths, java: Java) -> dict[str, str]:
     """The NodeManager passes some of these on to containers."""
     return environment() | {
-        "PATH": os.pathsep.join([str(layout.python), str(layout.home / "bin"), _SYSTEM_PATH]),
+        "PATH": os.pathsep.join([str(paths.python), str(paths.home / "bin"), _SYSTEM_PATH]),
         "JAVA_HOME": str(java.home),
-        "HADOOP_HOME": str(layout.home),
-        "HADOOP_CONF_DIR": str(layout.conf),
+        "HADOOP_HOME": str(paths.home),
+        "HADOOP_CONF_DIR": str(paths.conf),
         "HADOOP_USER_NAME": SUPERUSER,
         "SPARK_LOCAL_IP": LOOPBACK,
-        "CLASSPATH": f"{layout.jars}/*{os.pathsep}{layout.conf}",
+        "CLASSPATH": f"{paths.jars}/*{os.pathsep}{paths.conf}",
     }

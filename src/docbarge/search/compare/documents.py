@@ -1,17 +1,148 @@
-"""Comparing all documents, key by key."""
+"""Comparing all documents, key by key, and how each differs from its counterpart."""
 
-from collections.abc import Iterable
+import json
+import pickle
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from itertools import groupby
+from itertools import groupby, islice
+from typing import Any
 
 from docbarge.elastic.sources import Source
+from docbarge.parts.scratch import scratch_database
 from docbarge.records import Status
 from docbarge.report import Reporter
-from docbarge.search.compare.catalogue import Catalogue, CatalogueEntry
-from docbarge.search.compare.content import Change, compare_content
-from docbarge.search.compare.fetch import fetch
-from docbarge.search.compare.findings import Mismatches
-from docbarge.search.compare.result import DocumentComparison, DocumentDifference, Key, MismatchKind
+from docbarge.search.compare.catalogue import Catalogue, CatalogueEntry, fetch
+from docbarge.search.compare.result import (
+    DocumentComparison,
+    DocumentDifference,
+    FieldDifference,
+    Key,
+    MismatchKind,
+    WordDifference,
+)
+from docbarge.search.compare.side import is_full
+
+_SCHEMA = """
+    CREATE TABLE findings (kind TEXT, loss REAL, file TEXT, key TEXT, difference BLOB);
+    CREATE INDEX in_order ON findings (kind, loss DESC, file, key);
+    PRAGMA cache_size = -8192;
+"""
+
+_SHORT = 90
+_BLOCK = 4096
+_ABSENT: Any = object()
+# A fingerprint and a length are claims about the content, and the content itself is at hand.
+_NOT_CONTENT = {Key.ID: {"fingerprint", "characters"}, Key.FILE: {"fingerprint", "characters", "id"}}
+# These follow from the file's path, or say how it was read, and each make of document has its own way.
+_BY_MAKE = {"path", "title", "name", "folders", "status"}
+
+_EXAMPLES = 8
+_LONGEST = 40
+_CONTEXT = 30
+_UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # Chinese and Japanese, where a line may break anywhere
+# Not \w, which leaves out the vowel signs of Indic scripts.
+_BETWEEN = r"\s\x00-/:-@\[-`{-\xbf\u2000-\u2bff\u3000-\u303f\ud800-\uf8ff\ufeff-\uffff"
+_WORD = re.compile(f"[{_UNSPACED}]|[^{_BETWEEN}{_UNSPACED}]+")
+
+
+class Mismatches:
+    def __init__(self) -> None:
+        self.counts: Counter[MismatchKind] = Counter()
+        self.fields: Counter[str] = Counter()
+        self._database = scratch_database(_SCHEMA)
+
+    def close(self) -> None:
+        self._database.close()
+
+    def add(self, difference: DocumentDifference) -> None:
+        self.counts[difference.kind] += 1
+        # By the outer name only: `meta` may have any number of keys.
+        self.fields.update({one.field.partition(".")[0] for one in difference.fields})
+        words = difference.words
+        loss = words.lost / words.in_a if words and words.lost else 0
+        row = (difference.kind.value, loss, difference.file, difference.key, pickle.dumps(difference))
+        self._database.execute("INSERT INTO findings VALUES (?,?,?,?,?)", row)
+
+    def listed(self, of_each_kind: int | None = None) -> Iterator[DocumentDifference]:
+        """By kind. Texts that lost the largest share of their words come first, and the rest by file."""
+        query = "SELECT difference FROM findings WHERE kind = ? ORDER BY loss DESC, file, key LIMIT ?"
+        for kind in MismatchKind:
+            rows = self._database.execute(query, (kind.value, -1 if of_each_kind is None else of_each_kind))
+            yield from (pickle.loads(row[0]) for row in rows)
+
+
+@dataclass(frozen=True)
+class Change:
+    fields: tuple[FieldDifference, ...] = ()
+    words: WordDifference | None = None
+    reflowed: bool = False
+
+
+def compare_content(a: Source, b: Source, key: Key) -> Change:
+    if key is Key.ID or (is_full(a) and is_full(b)):
+        return Change(tuple(_differences(a, b, (a.keys() | b.keys()) - _NOT_CONTENT[key])))
+    shared = (a.keys() & b.keys()) - _NOT_CONTENT[key] - _BY_MAKE - {"text"}
+    fields = tuple(_differences(a, b, shared))
+    text_a, text_b = (_as_text(source.get("text") or "") for source in (a, b))
+    if text_a == text_b:
+        return Change(fields)
+    if found := compare_words(text_a, text_b):
+        return Change((*fields, found[0]), found[1])
+    return Change(fields, reflowed=True)
+
+
+def _differences(a: Source, b: Source, names: set[str], prefix: str = "") -> Iterator[FieldDifference]:
+    for name in sorted(names):
+        one, other = a.get(name, _ABSENT), b.get(name, _ABSENT)
+        if isinstance(one, str) and one == other:  # most fields of most documents
+            continue
+        if isinstance(one, dict) and isinstance(other, dict):
+            yield from _differences(one, other, one.keys() | other.keys(), f"{prefix}{name}.")
+        elif not _equal(one, other):
+            yield _difference(prefix + name, one, other)
+
+
+def _equal(a: Any, b: Any) -> bool:
+    """As ==, but true is not 1."""
+    if a != b:
+        return False
+    if isinstance(a, list):
+        return all(map(_equal, a, b))
+    if isinstance(a, dict):
+        return all(_equal(value, b[name]) for name, value in a.items())
+    return isinstance(a, bool) == isinstance(b, bool)
+
+
+def _difference(field: str, a: Any, b: Any) -> FieldDifference:
+    if a is _ABSENT:
+        return FieldDifference(field, None, excerpt(_as_text(b), 0))
+    if b is _ABSENT:
+        return FieldDifference(field, excerpt(_as_text(a), 0), None)
+    # Quotes tell 1 from "1".
+    one, other = (a, b) if isinstance(a, str) and isinstance(b, str) else (_as_json(a), _as_json(b))
+    if max(len(one), len(other)) <= _SHORT:
+        return FieldDifference(field, one, other)
+    at = _first_difference(one, other)
+    return FieldDifference(field, excerpt(one, at), excerpt(other, at), at)
+
+
+def _first_difference(a: str, b: str) -> int:
+    at, end = 0, min(len(a), len(b))
+    for step in (_BLOCK, 1):
+        while at < end and a[at : at + step] == b[at : at + step]:
+            at += step
+    return at
+
+
+def _as_text(value: Any) -> str:
+    return value if isinstance(value, str) else _as_json(value)
+
+
+def _as_json(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False, sort_keys=True)
 
 
 def compare_documents(
@@ -88,3 +219,36 @@ class _Group:
 
 def _is_among(source: Source, others: list[Source], key: Key) -> bool:
     return any(not compare_content(source, other, key).fields for other in others)
+
+
+def words_of(text: str) -> Iterator[str]:
+    return (match[0] for match in _WORD.finditer(text))
+
+
+def compare_words(a: str, b: str) -> tuple[FieldDifference, WordDifference] | None:
+    """None if the texts have the same words, as often. Order, spacing, punctuation and ligatures are free."""
+    a, b = (unicodedata.normalize("NFKC", text) for text in (a, b))
+    in_a, in_b = Counter(words_of(a)), Counter(words_of(b))
+    lost, gained = in_a - in_b, in_b - in_a
+    if not (lost or gained):
+        return None
+    words = WordDifference(in_a.total(), lost.total(), gained.total(), _first(lost), _first(gained))
+    return FieldDifference("text", _around(a, lost, in_b), _around(b, gained, in_a)), words
+
+
+def _first(words: Counter[str]) -> tuple[str, ...]:
+    return tuple(word[:_LONGEST] for word in islice(words, _EXAMPLES))
+
+
+def _around(text: str, surplus: Counter[str], in_other: Counter[str]) -> str:
+    """The first word that the other text lacks, or else has less often, in its setting."""
+    wanted = {word for word in surplus if word not in in_other} or surplus.keys()
+    if not wanted:
+        return ""
+    at = next(match.start() for match in _WORD.finditer(text) if match[0] in wanted)
+    return excerpt(text, at)
+
+
+def excerpt(text: str, at: int) -> str:
+    start, end = max(0, at - _CONTEXT), at + 2 * _CONTEXT
+    return "…" * (start > 0) + text[start:end] + "…" * (end < len(text))

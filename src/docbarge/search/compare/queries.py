@@ -1,15 +1,78 @@
-"""Comparing the two answers to a query, without taking ties or term statistics for differences."""
+"""Comparing the answers to queries. Ties and term statistics do not count as differences."""
 
-from dataclasses import replace
+import re
+from collections import Counter
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain, pairwise
 from math import inf, isclose
+from typing import Any
 
-from docbarge.search.compare.answers import TOP, Answer, Name, best_hits, explained_hits
-from docbarge.search.compare.catalogue import Catalogue
-from docbarge.search.compare.overlap import rank_biased_overlap
-from docbarge.search.compare.result import Agreement, Origin, QueryComparison, Ranking, SideSummary
+from docbarge.search.compare.catalogue import Catalogue, fetch, shuffle_key
+from docbarge.search.compare.documents import words_of
+from docbarge.search.compare.result import Agreement, Origin, QueryComparison, RankedHit, Ranking, SideSummary
+from docbarge.search.compare.side import NAMING_FIELDS, Side, file_of
+from docbarge.search.query import Translation
+
+TOP = 25
+_MOST_HITS = 10_000
+# How a score's explanation names what comes from the whole index, and not from the document.
+_STATISTICS = ("n", "N", "avgdl")
+
+Name = tuple[str, int]  # a file, and which of its copies
+Evidence = list[tuple[str, float]]
 
 # Scores are 32-bit floats, and the order of a sum can change their last digit.
 _TOLERANCE = 1e-6
+
+PERSISTENCE = 0.9
+
+_SAMPLE = 50
+_OPENING = 20_000
+_OF_EACH = 5
+_LONGEST_WORD = 30
+
+
+@dataclass(frozen=True)
+class Answer:
+    total: int
+    hits: dict[Name, RankedHit]
+    evidence: dict[Name, Evidence]  # the inputs of a hit's score that are its own: frequencies and lengths
+
+
+def best_hits(side: Side, query: str) -> Answer:
+    return _ask(side, query, {"size": TOP})
+
+
+def explained_hits(side: Side, query: str, ids: set[str]) -> Answer:
+    """Those of these documents that match, however low they rank."""
+    size = min(len(ids) * len(side.indices), _MOST_HITS)
+    only = {"ids": {"values": sorted(ids)}}
+    return _ask(side, query, {"size": size, "post_filter": only, "explain": True})
+
+
+def _ask(side: Side, query: str, options: dict[str, Any]) -> Answer:
+    clause = Translation(query, side.properties).clause()
+    body = {"query": clause, "track_total_hits": True, "_source": NAMING_FIELDS, **options}
+    # Without this, each shard scores by its own term statistics.
+    found = side.search(body, "&search_type=dfs_query_then_fetch")["hits"]
+    answer, copies = Answer(found["total"]["value"], {}, {}), Counter[str]()
+    for hit in found["hits"]:
+        file = file_of(hit)
+        copies[file] += 1
+        path, title = (str(hit.get("_source", {}).get(field, "")) for field in ("path", "title"))
+        answer.hits[file, copies[file]] = RankedHit(hit["_id"], file, path, title, hit["_score"])
+        if explanation := hit.get("_explanation"):
+            answer.evidence[file, copies[file]] = sorted(_own_inputs(explanation))
+    return answer
+
+
+def _own_inputs(explanation: dict[str, Any]) -> Iterator[tuple[str, float]]:
+    for detail in explanation["details"]:
+        yield from _own_inputs(detail)
+    label = re.split(r"\W", explanation["description"], maxsplit=1)[0]
+    if not explanation["details"] and label not in _STATISTICS:
+        yield label, explanation["value"]
 
 
 def compare_query(catalogue: Catalogue, query: str, origin: Origin) -> QueryComparison:
@@ -87,3 +150,52 @@ def _harmless_cause(a: SideSummary, b: SideSummary) -> str | None:
     if max(a.shards, b.shards) > 1:
         return "term statistics depend on how the documents fall into shards"
     return None
+
+
+def rank_biased_overlap(a: Sequence[Hashable], b: Sequence[Hashable], p: float = PERSISTENCE) -> float:
+    """From 0 for disjoint rankings to 1 for equal ones. Each rank weighs `p` times the one above it.
+
+    This is the extrapolated form: below its end, a ranking is taken to agree as it did up to there.
+    """
+    short, long = sorted((a, b), key=len)
+    if not short:
+        return 0.0 if long else 1.0
+
+    def shared(depth: int) -> int:
+        return len(set(short[:depth]) & set(long[:depth]))
+
+    rate = shared(len(short)) / len(short)
+    agreements = [(shared(d) + rate * max(0, d - len(short))) / d for d in range(1, len(long) + 1)]
+    seen = (1 - p) * sum(agreement * p**rank for rank, agreement in enumerate(agreements))
+    return round(seen + agreements[-1] * p ** len(long), 12)
+
+
+def draw_queries(catalogue: Catalogue) -> list[tuple[str, Origin]]:
+    """From both sides, so that words which only one of them has get their chance."""
+    entries = chain(catalogue.sample(0, _SAMPLE), catalogue.sample(1, _SAMPLE))
+    texts = (source.get("text") for _, source in fetch(catalogue.sides, entries))
+    return queries_from({text[:_OPENING] for text in texts if isinstance(text, str)})
+
+
+def queries_from(texts: set[str]) -> list[tuple[str, Origin]]:
+    spread: Counter[str] = Counter()
+    phrases = set()
+    for text in texts:
+        words = [word.lower() for word in words_of(text) if len(word) <= _LONGEST_WORD]
+        spread.update(set(words))
+        if len(words) > 1:
+            phrases.add(min(map(" ".join, pairwise(words)), key=shuffle_key))
+    # Short words and numbers are taken only for want of others.
+    common = sorted(spread, key=lambda word: (_is_slight(word), -spread[word], shuffle_key(word)))[:_OF_EACH]
+    rare = sorted(
+        spread.keys() - common, key=lambda word: (_is_slight(word), spread[word], shuffle_key(word))
+    )
+    return [
+        *((f"text:{word}", Origin.COMMON) for word in common),
+        *((f"text:{word}", Origin.RARE) for word in rare[:_OF_EACH]),
+        *((f'text:"{phrase}"', Origin.PHRASE) for phrase in sorted(phrases, key=shuffle_key)[:_OF_EACH]),
+    ]
+
+
+def _is_slight(word: str) -> bool:
+    return len(word) < 4 or word.isdigit()

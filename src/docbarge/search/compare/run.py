@@ -10,13 +10,10 @@ from docbarge.errors import UsageError
 from docbarge.report import SILENT, Reporter
 from docbarge.search.compare.catalogue import Catalogue
 from docbarge.search.compare.definitions import compare_analyzers, compare_mappings
-from docbarge.search.compare.documents import compare_documents
-from docbarge.search.compare.draw import draw_queries
-from docbarge.search.compare.findings import Mismatches
-from docbarge.search.compare.freshness import Watch
-from docbarge.search.compare.queries import compare_query
+from docbarge.search.compare.documents import Mismatches, compare_documents
+from docbarge.search.compare.queries import compare_query, draw_queries
 from docbarge.search.compare.result import Comparison, DocumentDifference, Key, Origin, QueryComparison
-from docbarge.search.compare.side import Side, open_side
+from docbarge.search.compare.side import Side, Watch, open_side
 from docbarge.search.query import Translation
 
 SHOWN = 10

@@ -1,14 +1,27 @@
-"""One side of a comparison: an index, or an alias of several."""
+"""One side of a comparison: an index or an alias of several, and the file that each document stands for."""
 
+import posixpath
+import re
+import time
+import unicodedata
 from dataclasses import dataclass
 from typing import Any
 
 from docbarge.elastic.faults import Denied
 from docbarge.elastic.indices import Index, in_url, read_indices, refresh
-from docbarge.elastic.scan import query_index
+from docbarge.elastic.scan import RawHit, query_index, write_count
 from docbarge.elastic.server import Server
+from docbarge.elastic.sources import Source
 from docbarge.errors import UsageError
+from docbarge.report import Reporter
 from docbarge.search.compare.result import SideSummary
+from docbarge.text import escaped
+
+_LONGEST_WAIT = 30.0
+_MARGIN = 1.0  # a refresh itself takes time
+_SECONDS = {"ms": 0.001, "s": 1.0, "m": 60.0}
+
+NAMING_FIELDS = ["path", "title", "folders"]
 
 
 @dataclass(frozen=True)
@@ -74,3 +87,47 @@ def _deleted(server: Server, name: str) -> int | None:
         return None
     deleted: int | None = stats["_all"]["total"].get("docs", {}).get("deleted")
     return deleted
+
+
+class Watch:
+    """Notes what a side shows now, to tell later whether it shows more."""
+
+    def __init__(self, side: Side) -> None:
+        self._side, self._since = side, time.monotonic()
+        self._state = self._read_state()
+        intervals = [_seconds(index.settings.get("refresh_interval", "1s")) for index in side.indices]
+        self._interval = max(intervals)
+
+    @property
+    def refreshes_soon(self) -> bool:
+        return self._interval <= _LONGEST_WAIT
+
+    def has_moved(self, reporter: Reporter) -> bool:
+        """Waits until the index has had time to refresh by itself."""
+        if self.refreshes_soon:
+            with reporter.step(f"Waiting for {self._side.name} to refresh"):
+                time.sleep(max(0, self._since + self._interval + _MARGIN - time.monotonic()))
+        return self._read_state() != self._state
+
+    def _read_state(self) -> tuple[int, float]:
+        return write_count(self._side.server, self._side.name)
+
+
+def _seconds(interval: str) -> float:
+    match = re.fullmatch(r"(\d+)(ms|s|m)", interval)
+    return int(match[1]) * _SECONDS[match[2]] if match else float("inf")
+
+
+def is_full(source: Source) -> bool:
+    """Whether `path` names the file. In a three-column document it is the folder, and among `folders`."""
+    path, folders = str(source.get("path", "")).rstrip("/"), source.get("folders")
+    return bool(path) and isinstance(folders, list) and path not in folders
+
+
+def file_of(hit: RawHit) -> str:
+    """Folder and file name, spelled one way. A document with neither goes by its id."""
+    source = hit.get("_source", {})
+    parts = [source.get("path")] if is_full(source) else [source.get("path"), source.get("title")]
+    if not (path := "/".join(str(part).rstrip("/") for part in parts if part)):
+        return str(hit["_id"])
+    return escaped(unicodedata.normalize("NFC", posixpath.normpath(path)))

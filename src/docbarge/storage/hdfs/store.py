@@ -5,16 +5,16 @@ import os
 import posixpath
 import secrets
 import sys
+import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from typing import IO, TypeVar
 
-from docbarge.errors import UsageError
+from docbarge.errors import DocbargeError, UsageError
 from docbarge.storage.hdfs.address import clean_path, locate
 from docbarge.storage.hdfs.client import Client, FileStatus
 from docbarge.storage.hdfs.config import read_config
-from docbarge.storage.hdfs.delegation import lent_identity
 from docbarge.storage.hdfs.faults import FaultKind, HdfsFault, Missing
 from docbarge.storage.hdfs.lock import HdfsLock
 from docbarge.storage.hdfs.namenodes import Namenodes, Timing
@@ -25,6 +25,8 @@ from docbarge.storage.store import LOCK, TEMPORARY, Entry, Store
 T = TypeVar("T")
 _PRIVATE = 0o700
 _USUAL = Timing()
+
+RENEW_SECONDS = 3600.0  # a token lapses after a day by default
 
 
 def open_hdfs(place: str, webhdfs: str | None = None, timing: Timing = _USUAL) -> "HdfsStore":
@@ -191,3 +193,25 @@ def _entry(found: FileStatus) -> Entry:
 def _is_at(client: Client, path: str, file: FileStatus) -> bool:
     found = client.look(path)
     return (found.inode, found.size) == (file.inode, file.size)
+
+
+@contextmanager
+def lent_identity(namenodes: Namenodes) -> Iterator[HdfsIdentity]:
+    """Ask after the namenodes have answered once: only then is it known whether they want Kerberos."""
+    if not namenodes.is_secured:
+        yield HdfsIdentity.own("")
+        return
+    token = namenodes.do(f"get a delegation token from {namenodes.uri}", Client.new_token)
+    ended = threading.Event()
+
+    def keep_alive() -> None:
+        while not ended.wait(RENEW_SECONDS):
+            with suppress(DocbargeError):  # the next try may work; if none does, the tasks say so
+                namenodes.do("renew the delegation token", lambda client: client.renew(token))
+
+    threading.Thread(target=keep_alive, daemon=True).start()
+    try:
+        yield HdfsIdentity.own(token)
+    finally:
+        ended.set()
+        namenodes.tidy(lambda client: client.cancel(token))

@@ -14,7 +14,6 @@ import requests
 from requests.adapters import HTTPAdapter
 
 from docbarge.errors import UsageError
-from docbarge.storage.hdfs import kerberos
 from docbarge.storage.hdfs.faults import CA_VARIABLE, FaultKind, HdfsFault, origin
 
 
@@ -65,7 +64,7 @@ class Transport(HTTPAdapter):
             if self._identity.token:
                 signed.url = f"{url}&{urlencode({'delegation': self._identity.token})}"
             elif secured:
-                signed.headers["Authorization"] = kerberos.authorization(host)
+                signed.headers["Authorization"] = authorization(host)
             else:
                 signed.url = f"{url}&{urlencode({'user.name': self._identity.user or _user()})}"
         reply = super().send(signed, **options)
@@ -111,3 +110,26 @@ def _trusted() -> str | bool:
     except OSError:
         raise UsageError(f"{CA_VARIABLE} is {named}, which is not a readable PEM file. Name one.") from None
     return file
+
+
+def authorization(host: str) -> str:
+    """The header for one request. It is sent unasked, since a challenge would cost an upload's whole body."""
+    try:
+        from requests_kerberos import DISABLED, HTTPKerberosAuth
+        from requests_kerberos.exceptions import KerberosExchangeError
+    except ImportError:
+        advice = "Install the extra with `pip install 'docbarge[kerberos]'`."
+        raise HdfsFault(FaultKind.USAGE, "this HDFS needs Kerberos", advice) from None
+    try:
+        return str(HTTPKerberosAuth(DISABLED).generate_request_header(None, host, is_preemptive=True))
+    except KerberosExchangeError as error:
+        why = str(error).rpartition("): ")[2].partition(", Context:")[0]
+    if "Cannot contact any KDC" in why:
+        raise HdfsFault(
+            FaultKind.FAILED, f"Kerberos failed: {why}", "Check krb5.conf, and that the KDC is up."
+        )
+    if "not found in Kerberos database" in why:
+        raise HdfsFault(
+            FaultKind.USAGE, f"Kerberos failed: {why}", "Use the host name that is in its principal."
+        )
+    raise HdfsFault(FaultKind.USAGE, f"there is no valid Kerberos ticket: {why}", "Run kinit, and try again.")

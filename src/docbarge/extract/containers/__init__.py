@@ -1,1 +1,0 @@
-"""Files that hold other files: archives, compressed files, mail and mailboxes."""

@@ -1,0 +1,67 @@
+"""Sharing files out among workers. One that crashes, stalls or grows too large costs one document."""
+
+from collections import deque
+from collections.abc import Generator, Iterable, Iterator
+from multiprocessing.connection import wait
+
+from docbarge.extract.jobs.process import TICK, Worker
+from docbarge.extract.known import KnownTable
+from docbarge.extract.settings import Limits
+from docbarge.extract.task import Outcome, Task
+
+_BATCH_FILES = 64
+_BATCH_BYTES = 256 << 10
+_MAX_SAME_SIZE = 8
+
+
+def read_files(
+    tasks: Iterable[Task], limits: Limits, known: KnownTable | None = None
+) -> Generator[list[Outcome], None, None]:
+    """Outcomes as they come. While there are none, an empty list comes several times a second."""
+    fresh, again = batches(tasks, limits.workers), deque[list[Task]]()
+    workers: list[Worker] = []
+    try:
+        outcomes: list[Outcome] = []
+        while True:
+            # Workers get their next files before the caller spends time on their last.
+            idle = [worker for worker in workers if not worker.waiting]
+            while idle or len(workers) < limits.workers:
+                if not (batch := again.popleft() if again else next(fresh, None)):
+                    break
+                if not idle:
+                    idle.append(Worker(limits, known))
+                    workers += idle
+                idle.pop().give(batch)
+            busy = [worker for worker in workers if worker.waiting]
+            # Once files run out, those that remain share the cores.
+            for place, worker in enumerate(busy):
+                worker.status.set_cores(len(range(place, limits.workers, len(busy))))
+            yield outcomes
+            if not busy:
+                return
+            ready = wait([worker.connection for worker in busy], TICK)
+            outcomes = [outcome for worker in busy for outcome in worker.check(worker.connection in ready)]
+            again.extend([task] for worker in busy for task in worker.left_over)
+            workers = [worker for worker in workers if not worker.connection.closed]
+    finally:
+        for worker in workers:
+            worker.end()
+
+
+def batches(tasks: Iterable[Task], workers: int) -> Iterator[list[Task]]:
+    """Small files go together, and so do neighbours of one size, which may be copies of one file.
+
+    The first batches are short, so that a few small files are still shared among the workers.
+    """
+    batch: list[Task] = []
+    size = 0
+    for count, task in enumerate(tasks):
+        small = size + task.size <= _BATCH_BYTES and not task.scans
+        fits = small and len(batch) < min(_BATCH_FILES, count // (4 * workers))
+        if batch and not fits and not (len(batch) < _MAX_SAME_SIZE and task.size == batch[-1].size > 1000):
+            yield batch
+            batch, size = [], 0
+        batch.append(task)
+        size += task.size
+    if batch:
+        yield batch

@@ -1,6 +1,0 @@
-"""Telling a file's type by its content, and which family of readers takes that type."""
-
-from docbarge.extract.kinds.content import is_no_document, type_of
-from docbarge.extract.kinds.table import EMPTY, PDF, UNKNOWN, Family, family_of, type_by_name
-
-__all__ = ["EMPTY", "PDF", "UNKNOWN", "Family", "family_of", "is_no_document", "type_by_name", "type_of"]

@@ -1,0 +1,69 @@
+"""Where a document lies, as a file or as a member of one, and how much one file may unpack to."""
+
+import os
+from collections import Counter
+from dataclasses import dataclass, field
+
+from docbarge.formats.api import Cause, Member, ReadFailure
+from docbarge.records import make_id
+from docbarge.text import escaped
+
+INSIDE = "!/"
+# Each folder in a name costs a document its whole path once more.
+_MAX_NAME = 1000
+
+MAX_DEPTH = 16
+_BYTES_FREE, _BYTES_PER_BYTE = 512 << 20, 200
+_MEMBERS_FREE, _BYTES_PER_MEMBER, _MAX_MEMBERS = 20_000, 10, 2_000_000
+EXPANDED = "its container unpacks to far more than its size"
+
+
+@dataclass(frozen=True)
+class Item:
+    path: str
+    id: str
+    size: int | None = None
+    modified: str = ""
+    container: "Item | None" = None
+    place: str = ""  # of a member: its container's id, its name and the name's occurrence, with NUL between
+    is_integral: bool = False
+    _names: Counter[str] = field(default_factory=Counter)
+
+    @classmethod
+    def of_file(cls, path: str, size: int | None = None, modified: str = "") -> "Item":
+        return cls(path, make_id(os.fsencode(path)), size, modified)
+
+    def next_member(self, member: Member) -> "Item":
+        """Call this once for each member, in order: the same name may come again."""
+        self._names[member.name] += 1
+        place = f"{self.id}\0{member.name}\0{self._names[member.name]}"
+        path = f"{self.path}{INSIDE}{shown_name(member.name)}"
+        return Item(path, member_id(place), member.size, member.modified, self, place, member.integral)
+
+    @property
+    def depth(self) -> int:
+        return self.container.depth + 1 if self.container else 0
+
+    @property
+    def outer(self) -> "Item":
+        return self.container.outer if self.container else self
+
+
+def member_id(place: str) -> str:
+    return make_id(place.encode(errors="surrogatepass"))
+
+
+def shown_name(name: str) -> str:
+    """A member's name as its path has it."""
+    return escaped(name[-_MAX_NAME:]).strip("/").removeprefix("./") or "unnamed"
+
+
+class UnpackBudget:
+    def __init__(self, size: int) -> None:
+        self.members = min(_MAX_MEMBERS, _MEMBERS_FREE + size // _BYTES_PER_MEMBER)
+        self._bytes = _BYTES_FREE + size * _BYTES_PER_BYTE
+
+    def spend(self, size: int) -> None:
+        if size > self._bytes:
+            raise ReadFailure(Cause.TOO_LARGE, EXPANDED)
+        self._bytes -= size

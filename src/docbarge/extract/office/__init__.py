@@ -1,1 +1,0 @@
-"""Word, Excel, PowerPoint, OpenDocument, RTF, EPUB, Outlook messages and their like."""

@@ -1,0 +1,1 @@
+"""Zip, tar, 7z and compressed files."""

@@ -1,0 +1,85 @@
+"""gzip, bzip2 and xz: one file, or a tar."""
+
+import bz2
+import lzma
+import os
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from itertools import chain
+from typing import BinaryIO
+
+from docbarge.formats.api import Cause, Context, Member, ReadFailure, Reading
+from docbarge.formats.archives import tar
+from docbarge.formats.containers import ContainerResult, unix_date
+from docbarge.formats.streams import (
+    CHUNK,
+    Decompressor,
+    Inflater,
+    OpenChunks,
+    beating,
+    expand,
+    read_at,
+    size_of,
+    span,
+    stream,
+)
+
+_GZIP = "application/gzip"
+_FORMATS: dict[str, tuple[bytes, Callable[[], Decompressor]]] = {
+    _GZIP: (b"\x1f\x8b", lambda: Inflater(31)),
+    "application/x-bzip2": (b"BZh", bz2.BZ2Decompressor),
+    "application/x-xz": (b"\xfd7zXZ", lzma.LZMADecompressor),
+}
+_INNER_SUFFIXES = {
+    **dict.fromkeys((".gz", ".gzip", ".z", ".bz2", ".bz", ".bzip2", ".xz"), ""),
+    **dict.fromkeys((".tgz", ".tbz", ".tbz2", ".txz"), ".tar"),
+    ".svgz": ".svg",
+    ".emz": ".emf",
+    ".wmz": ".wmf",
+}
+
+
+def read_compressed(file: BinaryIO, context: Context) -> Reading:
+    tally, name = ContainerResult(context), _inner_name(context.name)
+    source = OpenChunks(beating(_unpack(file, context.type, tally), context.beat))
+    head = b""
+    with suppress(ReadFailure):  # the source keeps it
+        for piece in source.pieces(tar.BLOCK):
+            head += piece
+    chunks = chain([head], iter(lambda: source.some(CHUNK), b""))
+    if tar.starts_tar(head, name):
+        tar.take_unpacked(chunks, tally, context)
+    elif head or not source.error:
+        tally.take(Member(name, lambda: stream(chunks), modified=_date(file, context.type), integral=True))
+    if isinstance(source.error, ReadFailure):
+        if not head:
+            return Reading.failure(Cause.CORRUPT, source.error.detail)
+        tally.fault(source.error.detail)
+    elif source.error:
+        raise source.error
+    return tally.reading()
+
+
+def _unpack(file: BinaryIO, mime: str, tally: ContainerResult) -> Iterator[bytes]:
+    """Every stream of the file. The library's readers take a damaged later one for the end."""
+    magic, new_engine = _FORMATS[mime]
+    chunks, rest = span(file, 0, size_of(file)), b""
+    while True:
+        rest = yield from expand(new_engine(), chain([rest], chunks))
+        while len(rest := rest.lstrip(b"\0\r\n")) < len(magic) and (more := next(chunks, b"")):
+            rest += more
+        if not rest.startswith(magic):
+            break
+    if rest:
+        tally.fault("unreadable data follows the end")
+
+
+def _inner_name(name: str) -> str:
+    name = name.rpartition("/")[2]
+    stem, suffix = os.path.splitext(name)
+    inner = _INNER_SUFFIXES.get(suffix.lower())
+    return (name or "content") if inner is None else stem + inner
+
+
+def _date(file: BinaryIO, mime: str) -> str:
+    return unix_date(int.from_bytes(read_at(file, 4, 4), "little")) if mime == _GZIP else ""

@@ -1,0 +1,132 @@
+"""7z files. py7zr parses and decodes, but its own extraction pushes data and ends at the first fault."""
+
+import stat
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
+from itertools import accumulate, groupby
+from typing import IO, Any, BinaryIO
+
+from py7zr import SevenZipFile
+from py7zr.compressor import SevenZipDecompressor, SupportedMethods
+from py7zr.exceptions import PasswordRequired, UnsupportedCompressionMethodError
+from py7zr.py7zr import ArchiveFile
+
+from docbarge.formats.api import Cause, Context, Locked, Member, ReadFailure, Reading
+from docbarge.formats.containers import DEVICES, LINKS, ContainerResult, windows_date
+from docbarge.formats.streams import OpenChunks, as_damage, beating, checked, corrupt, stream
+
+_NO_LIST = "the list of members is missing or damaged"
+_DEVICES = (stat.S_IFCHR, stat.S_IFBLK, stat.S_IFIFO, stat.S_IFSOCK)
+# The decoder takes input at each step, needed or not. With steps so unequal, little of it piles up.
+_STEP_IN, _STEP_OUT = 16 << 10, 16 << 20
+
+
+def read_7z(file: BinaryIO, context: Context) -> Reading:
+    tally = ContainerResult(context)
+    for entry, block, offset in _placed(file, _open(file, context), context):
+        if entry.is_symlink or entry.is_junction:
+            tally.leave_out(LINKS)
+        elif entry.st_fmt in _DEVICES and entry.emptystream:
+            tally.leave_out(DEVICES)
+        elif not entry.is_directory:
+            opener = partial(block.open, entry, offset) if block else partial(stream, ())
+            modified = windows_date(entry.lastwritetime or 0)
+            if not tally.take(Member(entry.filename, opener, entry.uncompressed, modified)):
+                break
+    return tally.reading()
+
+
+def _open(file: BinaryIO, context: Context) -> SevenZipFile:
+    with as_damage(_NO_LIST), suppress(PasswordRequired):
+        return SevenZipFile(file)
+    for password in context.passwords():
+        context.beat()
+        file.seek(0)
+        with suppress(ReadFailure), as_damage():
+            return SevenZipFile(file, password=password)
+    raise Locked
+
+
+class _Block:
+    """Members that were compressed together. They are unpacked once, and no further than is asked for."""
+
+    def __init__(self, file: BinaryIO, start: int, packed: int, folder: Any, context: Context) -> None:
+        self._file, self._start, self._packed, self._folder = file, start, packed, folder
+        self._context = context
+        self._source: OpenChunks | None = None
+
+    def open(self, entry: ArchiveFile, offset: int) -> IO[bytes]:
+        self._source = self._source or OpenChunks(self._unlocked())
+        self._source.skip_to(offset)
+        return stream(checked(self._source.pieces(entry.uncompressed), entry.uncompressed, entry.crc32))
+
+    def _unlocked(self) -> Iterator[bytes]:
+        is_locked = SupportedMethods.needs_password(self._folder.coders)
+        yield from self._unpack(self._password() if is_locked else None)
+
+    def _password(self) -> str:
+        """Nothing but a member's checksum tells a right one."""
+        first = next(iter(self._folder.files))
+        for password in self._context.passwords():
+            try:
+                pieces = OpenChunks(self._unpack(password)).pieces(first.uncompressed)
+                for _ in checked(pieces, first.uncompressed, first.crc32):
+                    pass
+                return password
+            except ReadFailure as failure:
+                if failure.cause is Cause.NO_READER:
+                    break
+        raise Locked
+
+    def _unpack(self, password: str | None) -> Iterator[bytes]:
+        return beating(self._decode(password), self._context.beat)
+
+    def _decode(self, password: str | None) -> Iterator[bytes]:
+        with as_damage():
+            decoder, left = self._decoder(password), self._folder.get_unpack_size()
+            while left > 0:
+                before = decoder.consumed
+                self._file.seek(self._start + before)
+                output = decoder.decompress(self._file, min(left, _STEP_OUT))
+                if not output and decoder.consumed == before:
+                    raise corrupt()
+                left -= len(output)
+                yield output
+
+    def _decoder(self, password: str | None) -> SevenZipDecompressor:
+        folder = self._folder
+        try:
+            return SevenZipDecompressor(
+                folder.coders, self._packed, folder.unpacksizes, None, password, _STEP_IN
+            )
+        except UnsupportedCompressionMethodError:
+            raise ReadFailure(Cause.NO_READER, "docbarge cannot unpack this 7z method") from None
+
+
+def _placed(
+    file: BinaryIO, archive: SevenZipFile, context: Context
+) -> Iterator[tuple[ArchiveFile, _Block | None, int]]:
+    """Each entry, with its block and its offset in that. Entries with no content come first."""
+    entries = list(getattr(archive, "files", ()))
+    yield from ((entry, None, 0) for entry in entries if entry.folder is None)
+    ranges = _ranges(archive) if any(entry.folder for entry in entries) else {}
+    for folder, group in groupby((entry for entry in entries if entry.folder), lambda entry: entry.folder):
+        block, offset = _Block(file, *ranges[id(folder)], folder, context), 0
+        for entry in group:
+            yield entry, block, offset
+            offset += entry.uncompressed
+
+
+def _ranges(archive: SevenZipFile) -> dict[int, tuple[int, int]]:
+    """Where each block starts in the file, and its size there."""
+    streams: Any = archive.header.main_streams
+    starts = list(
+        accumulate(streams.packinfo.packsizes, initial=archive.afterheader + streams.packinfo.packpos)
+    )
+    ranges, index = {}, 0
+    with as_damage(_NO_LIST):
+        for folder in streams.unpackinfo.folders:
+            ranges[id(folder)] = starts[index], starts[index + 1] - starts[index]
+            index += sum(coder["numinstreams"] for coder in folder.coders) - len(folder.bindpairs)
+    return ranges

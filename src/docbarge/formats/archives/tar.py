@@ -1,0 +1,168 @@
+"""Tar files, read once from front to back."""
+
+import tarfile
+from collections.abc import Iterable, Iterator
+from typing import IO, BinaryIO, Self, cast
+
+from docbarge.formats.api import Context, Member, ReadFailure, Reading
+from docbarge.formats.containers import DEVICES, LINKS, ContainerResult, unix_date
+from docbarge.formats.streams import (
+    CHUNK,
+    CUT_SHORT,
+    OpenChunks,
+    as_damage,
+    corrupt,
+    read_at,
+    size_of,
+    stream,
+)
+
+BLOCK = tarfile.BLOCKSIZE
+
+_BAD_HEADER = "a member's header is damaged"
+_MAX_HEADER = 16 << 20  # tarfile reads a long name whole, whatever size it claims
+_MAX_GAP = 256 << 20  # a few compressed kilobytes can hold blank blocks for hours
+_VOLUME_LABEL, _GNU_FOLDER = b"V", b"D"
+
+
+def read_tar(file: BinaryIO, context: Context) -> Reading:
+    tally = ContainerResult(context)
+    _take_all(_Plain(file), tally, context)
+    return tally.reading()
+
+
+def take_unpacked(chunks: Iterable[bytes], tally: ContainerResult, context: Context) -> None:
+    _take_all(_Unpacked(chunks), tally, context)
+
+
+def starts_tar(head: bytes, name: str) -> bool:
+    if head == bytes(BLOCK):
+        return name.lower().endswith(".tar")
+    try:
+        return bool(tarfile.TarInfo.frombuf(head, "utf-8", "surrogateescape"))
+    except tarfile.HeaderError:
+        return False
+
+
+class _Tape:
+    """What tarfile reads from. Only the search for a header may meet the end."""
+
+    def __init__(self) -> None:
+        self._position = 0
+        self.last = b""
+
+    def tell(self) -> int:
+        return self._position
+
+    def seek(self, position: int) -> None:
+        if position < self._position - 1:
+            raise corrupt(_BAD_HEADER)
+        self._position = position
+
+    def read(self, size: int) -> bytes:
+        if not 0 <= size <= _MAX_HEADER:
+            raise corrupt(_BAD_HEADER)
+        self.last = self._read_at(self._position, size)
+        if len(self.last) < size and size != BLOCK:
+            raise corrupt(CUT_SHORT)
+        self._position += len(self.last)
+        return self.last
+
+    def seekable(self) -> bool:
+        return True
+
+    def _read_at(self, position: int, size: int) -> bytes:
+        raise NotImplementedError
+
+
+class _Plain(_Tape):
+    def __init__(self, file: BinaryIO) -> None:
+        super().__init__()
+        self._file, self._size = file, size_of(file)
+
+    def _read_at(self, position: int, size: int) -> bytes:
+        return read_at(self._file, min(position, self._size), size)
+
+
+class _Unpacked(_Tape):
+    def __init__(self, chunks: Iterable[bytes]) -> None:
+        super().__init__()
+        self._source = OpenChunks(chunks)
+
+    def _read_at(self, position: int, size: int) -> bytes:
+        self._source.skip_to(position)
+        return b"".join(self._source.pieces(size))
+
+
+def _take_all(tape: _Tape, tally: ContainerResult, context: Context) -> None:
+    try:
+        for archive, entry in _entries(tape, tally, context):
+            if not _take(archive, entry, tally):
+                return
+    except ReadFailure as failure:
+        tally.fault(failure.detail)
+
+
+def _entries(
+    tape: _Tape, tally: ContainerResult, context: Context
+) -> Iterator[tuple[tarfile.TarFile, tarfile.TarInfo]]:
+    gap, has_end_mark = 0, False
+
+    class Watched(tarfile.TarInfo):
+        """tarfile takes a missing or damaged header for the end, and says nothing."""
+
+        @classmethod
+        def fromtarfile(cls, archive: tarfile.TarFile) -> Self:
+            nonlocal gap, has_end_mark
+            context.beat()
+            try:
+                entry = super().fromtarfile(archive)
+            except tarfile.SubsequentHeaderError:  # type: ignore[attr-defined]
+                # tarfile gives up on a bad header that follows an extended one, but skips any other.
+                raise tarfile.InvalidHeaderError from None  # type: ignore[attr-defined]
+            except tarfile.HeaderError:
+                if tape.last == bytes(BLOCK):
+                    has_end_mark = True
+                elif len(tape.last) == BLOCK:
+                    tally.fault(_BAD_HEADER)
+                if (gap := gap + BLOCK) > _MAX_GAP:
+                    raise corrupt(f"stopped after {_MAX_GAP >> 20} MB that hold no member") from None
+                raise
+            gap, has_end_mark = 0, False
+            return entry
+
+    with as_damage(_BAD_HEADER):
+        # Reading on past blank and bad blocks finds joined archives, and the members behind damage.
+        archive = tarfile.TarFile(
+            fileobj=cast(IO[bytes], tape), tarinfo=Watched, ignore_zeros=True, encoding="utf-8"
+        )
+    while True:
+        with as_damage(_BAD_HEADER):
+            entry = archive.next()
+        if entry is None:
+            break
+        archive.members.clear()  # type: ignore[attr-defined]
+        yield archive, entry
+    if not has_end_mark:
+        tally.fault(CUT_SHORT)
+
+
+def _take(archive: tarfile.TarFile, entry: tarfile.TarInfo, tally: ContainerResult) -> bool:
+    name = entry.name.removeprefix("./")
+    if entry.islnk():
+        tally.hard_link(name)
+    elif entry.issym():
+        tally.leave_out(LINKS)
+    elif entry.isdev():
+        tally.leave_out(DEVICES)
+    elif not entry.isdir() and entry.type not in (_VOLUME_LABEL, _GNU_FOLDER):
+        return tally.take(
+            Member(name, lambda: stream(_content(archive, entry)), entry.size, unix_date(entry.mtime))
+        )
+    return True
+
+
+def _content(archive: tarfile.TarFile, entry: tarfile.TarInfo) -> Iterator[bytes]:
+    with as_damage(CUT_SHORT):
+        content = cast(IO[bytes], archive.extractfile(entry))
+        yield from iter(lambda: content.read(CHUNK), b"")

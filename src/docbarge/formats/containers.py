@@ -1,0 +1,63 @@
+"""Handing a container's members over, and making the container's own reading."""
+
+from collections import Counter
+from datetime import UTC, datetime, timedelta
+
+from docbarge.formats.api import Cause, Context, Member, Reading
+from docbarge.formats.metadata import iso_date, raw_meta
+from docbarge.records import Status
+from docbarge.text import escaped, flatten
+
+LINKS = "links"
+DEVICES = "devices"
+
+_MAX_NAMED = 1000
+_UNIX_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_WINDOWS_EPOCH_SECONDS = -11_644_473_600
+
+
+class ContainerResult:
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self._counts = Counter[str]()
+        self._hard_links: list[str] = []
+        self._faults: dict[str, None] = {}
+
+    def take(self, member: Member) -> bool:
+        self._context.beat()
+        self._counts["members"] += 1
+        return self._context.take(member)
+
+    def leave_out(self, kind: str) -> None:
+        self._counts[kind] += 1
+
+    def hard_link(self, name: str) -> None:
+        """Its content is there under another name, so this one is worth keeping."""
+        self.leave_out(LINKS)
+        if len(self._hard_links) < _MAX_NAMED and self._context.admits(name):
+            self._hard_links.append(escaped(name))
+
+    def fault(self, detail: str) -> None:
+        self._faults[detail] = None
+
+    def reading(self, comment: str = "") -> Reading:
+        error, text = "; ".join(self._faults), flatten(comment)
+        has_content = bool(self._counts["members"] or text)
+        if error and not has_content:
+            return Reading.failure(Cause.CORRUPT, error)
+        counts = [(kind, str(count)) for kind, count in self._counts.items()]
+        meta = raw_meta([*counts, *(("hard-links", name) for name in self._hard_links)])
+        status = Status.PARTIAL if error else Status.OK if has_content else Status.EMPTY
+        return Reading(status, error, text=text, meta=meta)
+
+
+def unix_date(seconds: float) -> str:
+    """Zero is what programs write for no date."""
+    try:
+        return iso_date(_UNIX_EPOCH + timedelta(seconds=seconds)) if seconds else ""
+    except (OverflowError, ValueError):
+        return ""
+
+
+def windows_date(ticks: int) -> str:
+    return unix_date(ticks // 10_000_000 + _WINDOWS_EPOCH_SECONDS) if ticks else ""

@@ -1,0 +1,44 @@
+"""Telling apart the formats that share Microsoft's compound file."""
+
+from typing import BinaryIO
+
+import olefile
+
+from docbarge.formats.registry import LOCKED_OOXML, OLE, OUTLOOK, Family, family_of, suffix_of, type_by_name
+
+_SECTOR_SHIFT = 30
+# Only the top level counts. Below it lie embedded documents.
+_BY_ENTRY = {
+    "encryptedpackage": LOCKED_OOXML,
+    "__properties_version1.0": OUTLOOK,
+    "__nameid_version1.0": OUTLOOK,
+    "worddocument": "application/msword",
+    "powerpoint document": "application/vnd.ms-powerpoint",
+    "workbook": "application/vnd.ms-excel",
+    "book": "application/vnd.ms-excel",
+    "visiodocument": "application/vnd.visio",
+    "quill": "application/x-mspublisher",
+    "\5hwpsummaryinformation": "application/x-hwp-v5",
+    "nativecontent_main": "application/x-quattro-pro",
+}
+
+
+def compound_type(file: BinaryIO, name: str) -> str:
+    if suffix_of(name) in ("msi", "msp", "mst"):
+        return "application/x-ms-installer"
+    entries = _top_entries(file)
+    if not entries and family_of(named := type_by_name(name)) in (Family.OFFICE, Family.OUTLOOK):
+        return named
+    return next((mime for entry, mime in _BY_ENTRY.items() if entry in entries), OLE)
+
+
+def _top_entries(file: BinaryIO) -> set[str]:
+    file.seek(_SECTOR_SHIFT)
+    if int.from_bytes(file.read(2), "little") not in (9, 12):
+        return set()  # olefile would ask for memory to hold a sector of any size
+    try:
+        return {entry.name.lower() for entry in olefile.OleFileIO(file).root.kids}
+    except MemoryError:
+        raise
+    except Exception:  # olefile raises all sorts on a damaged file. The reader will say what is wrong
+        return set()

@@ -1,0 +1,159 @@
+"""Telling whether a file is text, and of which type."""
+
+import codecs
+import re
+
+from docbarge.charsets import decode
+from docbarge.formats.registry import (
+    CSV,
+    HTML,
+    MAIL,
+    MAILBOX,
+    MARKDOWN,
+    MHTML,
+    ODF,
+    PLAIN,
+    SVG,
+    TSV,
+    XHTML,
+    XML,
+    Family,
+    family_of,
+    suffix_of,
+)
+
+_HEAD = 16 << 10
+# The other control codes occur in logs, manuals and exports.
+_CONTROLS = bytes([*range(7), *range(0x10, 0x1A)])
+_NO_CHARACTER = re.compile("[\0-\6\x10-\x19\ue000-\uf8ff\ufffd-\uffff]")
+
+_LONG = 4 << 10
+_PROLOG = r"(?>(?>\s+|<\?.*?>|<!--.*?-->)*)"
+_ROOT = re.compile(
+    _PROLOG
+    + r"(?:<!doctype\s+([^\s>\[]+)[^>\[]*(?:\[.*?\]\s*)?>"
+    + _PROLOG
+    + r")?(?:<([^\W\d][\w:.-]*)[\s/>])?",
+    re.IGNORECASE | re.DOTALL,
+)
+_PAGE_TAGS = {"html", "head", "body", "frameset"}
+_PART_TAGS = {
+    *("title", "meta", "link", "base", "style", "script", "table", "div", "p", "span", "font", "center", "a"),
+    *("h1", "h2", "h3", "h4", "b", "i", "br", "hr", "img", "ul", "ol", "pre", "form", "section", "article"),
+}
+_MARKDOWN_LINE = re.compile(r"^(#{1,6} \w|```)", re.MULTILINE)
+_FLAT_ODF = re.compile(
+    r"""office:mimetype=["']application/vnd\.oasis\.opendocument\.(text|spreadsheet|presentation)"""
+)
+_OFFICE_XML = {
+    ("worddocument", "schemas.microsoft.com/office/word/2003/wordml"): "application/vnd.ms-wordml",
+    ("workbook", "urn:schemas-microsoft-com:office:spreadsheet"): "application/vnd.ms-spreadsheetml",
+    ("package", 'pkg:name="/word/'): "application/vnd.ms-word2006ml",
+}
+
+_EXPORTS = ("", "txt", "dat", "asc", "data", "tab", "bak")
+_QUOTED = re.compile(r'"[^"]*"')
+_JOINED_NUMBERS = re.compile(r"\d[,;]\d")
+
+_ENVELOPE = re.compile(r"\s*From [^\r\n]*\d\d?:\d\d[^\r\n]*\r?\n")
+_HEADERS = re.compile(r"\s*+((?>(?:[!-9;-~]++:.*+\n?(?>(?:[ \t].*+\n?)*))+))")
+_HEADER_NAME = re.compile(r"^([!-9;-~]+):", re.MULTILINE)
+_WRITTEN = {"from", "to", "cc", "subject", "date"}
+_TRANSPORT = {"received", "return-path", "message-id", "mime-version", "delivered-to", "dkim-signature"}
+_SAVED_PAGE = re.compile(r"^content-type:\s*multipart/related", re.IGNORECASE | re.MULTILINE)
+
+
+def text_sample(head: bytes) -> str | None:
+    """The start of a text, with only its ASCII sure to be right. None if the bytes are not text."""
+    head = head[:_HEAD]
+    if not head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) and _has_few_controls(head):
+        return head.removeprefix(codecs.BOM_UTF8).decode("latin-1")
+    # It is UTF-16, or damaged text. That starts as text, unlike a binary format that is full of names.
+    text = decode(head)
+    first = _NO_CHARACTER.search(text)
+    return (
+        text
+        if not first or (first.start() > 3 and len(_NO_CHARACTER.findall(text)) * 8 <= len(text))
+        else None
+    )
+
+
+def _has_few_controls(head: bytes) -> bool:
+    if b"\0" in head:  # a crash or a fixed record length leaves runs of NUL in a text
+        head = re.sub(rb"\0{16,}", b"", head)
+    controls = len(head) - len(head.translate(None, _CONTROLS))
+    return bool(head) and controls * 100 <= len(head)
+
+
+def text_type(sample: str, name: str, hint: str) -> str:
+    """`hint` is the type that the name or the container gives."""
+    if hint == MARKDOWN and _markup_type(sample, name, XML) != HTML:
+        return hint  # it may start with any HTML, and its front matter looks like a mail's header
+    if found := mail_type(sample, hint) or _markup_type(sample, name, hint):
+        return found
+    if hint != PLAIN and family_of(hint) in (Family.TEXT, Family.HTML):
+        return hint
+    if "excel" in hint or "spreadsheet" in hint or (suffix_of(name) in _EXPORTS and _is_table(sample)):
+        return TSV if "\t" in sample.partition("\n")[0] else CSV
+    return PLAIN
+
+
+def _is_table(sample: str) -> bool:
+    """Whether the first lines are cut alike, with no space after the cuts as prose and logs have."""
+    rows = _QUOTED.sub("", sample[:_LONG]).splitlines()[:10]
+    if len(sample) > _LONG:
+        rows = rows[:-1]
+    if len(rows) < 2 or ", " in rows[0] or not _JOINED_NUMBERS.search(sample, 0, _LONG):
+        return False
+    # A heading row tells a table from a log whose times have a decimal comma.
+    is_headed = not _JOINED_NUMBERS.search(rows[0])
+    counts = ({row.count(delimiter) for row in rows if row} for delimiter in ",;")
+    return any(len(found) == 1 and min(found) >= (1 if is_headed else 2) for found in counts)
+
+
+def mail_type(sample: str, hint: str) -> str:
+    """The type of a mail, a saved page or a mailbox. Else nothing."""
+    envelope = _ENVELOPE.match(sample)
+    if not (block := _HEADERS.match(sample, envelope.end() if envelope else 0)):
+        return MAILBOX if hint == MAILBOX and sample.startswith("From ") else ""
+    names = set(_HEADER_NAME.findall(block[1].lower()))
+    written, transport = len(names & _WRITTEN), len(names & _TRANSPORT)
+    is_named = family_of(hint) in (Family.MAIL, Family.MAILBOX)
+    if envelope:
+        return MAILBOX if written or transport or is_named else ""
+    if _SAVED_PAGE.search(block[1]) and not names & {"to", "received", "message-id"} and hint != MAIL:
+        return MHTML
+    if is_named:
+        return MHTML if hint == MHTML else MAIL
+    is_sent = transport and written + transport + ("content-type" in names) >= 2
+    # A memo starts with the same lines as a mail, but gives no address.
+    is_draft = hint != PLAIN and written >= 3 and "from" in names and "@" in block[1]
+    return MAIL if is_sent or is_draft else ""
+
+
+def _markup_type(sample: str, name: str, hint: str) -> str:
+    start = _ROOT.match(sample)
+    doctype, tag = (part.lower() for part in start.groups("")) if start else ("", "")
+    root = tag.rpartition(":")[2]
+    is_declared = sample.lstrip().startswith("<?xml")
+    if doctype == "html" or root == "html" or (tag in _PAGE_TAGS and not is_declared and hint != XML):
+        return XHTML if is_declared or hint == XHTML else HTML
+    if root == "svg" and family_of(hint) is not Family.HTML:
+        return SVG
+    if root == "document" and (flat := _FLAT_ODF.search(sample)):
+        return f"{ODF}flat.{flat[1]}"
+    for (office_root, mark), mime in _OFFICE_XML.items():
+        if root == office_root and mark in sample:
+            return mime
+    if is_declared:
+        return hint if family_of(hint) is Family.HTML and tag in _PART_TAGS | _PAGE_TAGS else XML
+    # Notes and source code start with a tag too, so the name must not speak against a part of a page.
+    may_be_page = not suffix_of(name) or family_of(hint) in (Family.OFFICE, Family.PDF)
+    if tag in _PART_TAGS and may_be_page and hint != PLAIN and _is_mostly_markup(sample):
+        return HTML
+    return ""
+
+
+def _is_mostly_markup(sample: str) -> bool:
+    is_closed = len(sample) > _LONG or sample.rstrip().endswith(">")
+    return is_closed and "</" in sample and not _MARKDOWN_LINE.search(sample)

@@ -1,0 +1,244 @@
+"""HTML pages: the text that a browser shows, the title and meta tags, and the user's CSS selectors."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from itertools import groupby
+from typing import BinaryIO
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
+
+from docbarge.charsets import decode_blocks
+from docbarge.errors import UsageError
+from docbarge.formats.api import Context, Reading
+from docbarge.formats.metadata import all_of, first_of, iso_date, raw_meta, split_keywords, usable_title
+from docbarge.formats.text import checked_start
+from docbarge.records import Status
+from docbarge.text import flatten, one_line
+
+# The parser holds the whole page, and a tag with its text costs it some 400 bytes.
+MAX_TAGS = 2_000_000
+MAX_CHARACTERS = 128 << 20
+
+_DECLARED = re.compile(
+    r"""<(?:meta\s[^<>]*?charset|\?xml\s[^<>]*?encoding)\s*=\s*["']?\s*([\w:.-]+)""", re.IGNORECASE
+)
+# An unclosed heading holds the following ones.
+_HEADINGS = ":is({0}):not(:is({0}) *)".format("h1,h2,h3,h4,h5,h6")
+_Matches = list[tuple[LexborNode, str]]  # each with the attribute to take, if any
+
+INVISIBLE = ("script", "style", "template", "title", "iframe", "noembed", "noframes", "rp")
+_LINES = (
+    "p,div,li,br,tr,h1,h2,h3,h4,h5,h6,dd,dt,pre,section,summary,details,ul,ol,dl,table,caption,hr,blockquote,"
+    "address,article,aside,center,dialog,fieldset,figcaption,figure,footer,form,header,hgroup,legend,main,menu,"
+    "nav,noscript,option,select,textarea,xmp,listing,plaintext"
+)
+_WORDS = "td,th,img,input,button,label,rt,svg,text,desc"
+# To a parser it is white space, which may stand anywhere. To `flatten` it ends a line.
+_BREAK = "\f"
+
+_PREFIX = "metatag."
+_NAMING = ("name", "property", "http-equiv", "itemprop")
+_TITLE = ("og:title", "dc.title", "dcterms.title", "citation_title", "title")
+_AUTHOR = ("author", "dc.creator", "dcterms.creator", "citation_author", "article:author", "creator")
+_DESCRIPTION = (
+    "description",
+    "og:description",
+    "dc.description",
+    "dcterms.description",
+    "twitter:description",
+)
+_KEYWORDS = ("keywords", "news_keywords", "article:tag", "dc.subject", "dcterms.subject", "citation_keywords")
+_CREATED = (
+    *(
+        "dcterms.created",
+        "dc.date.created",
+        "created",
+        "datecreated",
+        "article:published_time",
+        "datepublished",
+    ),
+    *("dcterms.issued", "dc.date.issued", "citation_publication_date", "citation_date", "dcterms.date"),
+    *("dc.date", "date", "pubdate"),
+)
+
+_WITH_ATTRIBUTE = re.compile(r"(.*[^\\])@([\w:.-]+)\s*", re.DOTALL)
+
+
+def read_html(file: BinaryIO, context: Context) -> Reading:
+    options = context.html()
+    source, is_whole = _source(file, context)
+    page = parse(source)
+    context.beat()
+    reading = with_metatags(Reading(Status.OK), page, options.metatags)
+    # Selectors run while the page is whole.
+    matches = {name: _matches(page, selectors) for name, selectors in options.capture.items()}
+    parts = _selected(page, options.select) if options.select else page.tags("html")[:1]
+    drop_invisible(page)
+    context.beat()
+    reading = replace(reading, text=text_of(parts), headings=_headings(parts), captured=_captured(matches))
+    if not is_whole:
+        return replace(
+            reading, status=Status.PARTIAL, error="the page is so large that only its start was read"
+        )
+    if not parts:
+        return replace(reading, status=Status.EMPTY, error="no part of the page matches --select")
+    return reading if reading.text else replace(reading, status=Status.EMPTY)
+
+
+def _source(file: BinaryIO, context: Context) -> tuple[str, bool]:
+    """The page's source, and whether that is all of it."""
+    declared = _DECLARED.search(checked_start(file))
+    blocks: list[str] = []
+    tags = characters = 0
+    for block in filter(None, decode_blocks(file, declared[1] if declared else context.charset)):
+        if tags > MAX_TAGS or characters > MAX_CHARACTERS:
+            return "".join(blocks), False
+        context.beat()
+        blocks.append(block)
+        tags += block.count("<")
+        characters += len(block)
+    return "".join(blocks), True
+
+
+def _selected(page: LexborHTMLParser, selector: str) -> list[LexborNode]:
+    return outermost([node for node in page.css(selector) if node.tag not in INVISIBLE])
+
+
+def _headings(parts: Sequence[LexborNode]) -> tuple[str, ...]:
+    nodes = [node for part in parts for node in part.css(_HEADINGS)]
+    # Site generators put a sign beside each heading, as a link to it.
+    headings = (one_line(node.text()).strip("¶§ ") for node in nodes)
+    return tuple(dict.fromkeys(filter(None, headings)))
+
+
+def _matches(page: LexborHTMLParser, selectors: Sequence[str]) -> _Matches:
+    return [(node, attribute) for css, attribute in map(split_capture, selectors) for node in page.css(css)]
+
+
+def _captured(matches: Mapping[str, _Matches]) -> dict[str, list[str]]:
+    values = {name: dict.fromkeys(_value(*match) for match in found) for name, found in matches.items()}
+    return {name: kept for name, found in values.items() if (kept := list(filter(None, found)))}
+
+
+def _value(node: LexborNode, attribute: str) -> str:
+    if not attribute:
+        return one_line(node.text())
+    # HTML's attributes are in lower case by now, and SVG's are not.
+    return one_line(node.attributes.get(attribute) or node.attributes.get(attribute.lower()) or "")
+
+
+def _tags(names: str) -> re.Pattern[str]:
+    """The `<` of these tags. Branching on the first letter makes `re` several times quicker."""
+    groups = groupby(sorted(names.split(",")), lambda name: name[0])
+    branches = (f"{first}(?:{'|'.join(name[1:] for name in group)})" for first, group in groups)
+    return re.compile(rf"<(?=/?(?:{'|'.join(branches)})[\s/>])", re.IGNORECASE | re.ASCII)
+
+
+# Gaps go into the source, which is quicker than adding a node on each side of an element.
+_GAPS = ((_tags(_LINES), f"{_BREAK}<"), (_tags(_WORDS), " <"))
+# A parser takes all that follows one of these as its content, until it finds the end tag.
+_SELF_CLOSED = re.compile(
+    r"<(script|style|title|textarea|iframe|template|noframes)(\s[^<>]*)?/>(?![^<]*</\1)", re.IGNORECASE
+)
+_TITLE_START = re.compile(r"<title(?:\s[^<>]*)?>[^<]*", re.IGNORECASE)
+_TITLE_END = re.compile("</title", re.IGNORECASE)
+
+
+def visible_text(html: str) -> str:
+    """Flattened."""
+    page = parse(html)
+    drop_invisible(page)
+    return text_of(page.css("html")[:1])
+
+
+def parse(html: str) -> LexborHTMLParser:
+    html = _SELF_CLOSED.sub(r"<\1\2></\1>", html)
+    if (title := _TITLE_START.search(html)) and not _TITLE_END.search(html, title.end()):
+        html = f"{html[: title.end()]}</title>{html[title.end() :]}"
+    for tags, gap in _GAPS:
+        html = tags.sub(gap, html)
+    return LexborHTMLParser(html)
+
+
+def drop_invisible(page: LexborHTMLParser) -> None:
+    """Afterwards a node's text is what a browser shows. Nodes found before stay valid."""
+    for node in page.css(",".join(INVISIBLE)):
+        node.decompose(recursive=False)
+
+
+def text_of(nodes: Sequence[LexborNode]) -> str:
+    """Flattened, from a page whose invisible parts are dropped."""
+    return flatten(_BREAK.join(node.text() for node in nodes).replace("\n", " "))
+
+
+def with_metatags(reading: Reading, page: LexborHTMLParser, wanted: Sequence[str]) -> Reading:
+    """`wanted` narrows the raw values. The typed fields come from all tags."""
+    tags = raw_meta(_meta_tags(page))
+    names = {name.removeprefix(_PREFIX) for name in wanted}
+    # A drawing's title is only a tooltip.
+    titles = [one_line(node.text()) for node in page.css("title:not(svg *)")] + all_of(tags, *_TITLE)
+    dates = (_date(value) for key in _CREATED for value in all_of(tags, key))
+    return replace(
+        reading,
+        title=next(filter(None, map(usable_title, titles)), ""),
+        author="; ".join(all_of(tags, *_AUTHOR)),
+        description=first_of(tags, *_DESCRIPTION),
+        keywords=split_keywords(all_of(tags, *_KEYWORDS)),
+        created=next(filter(None, dates), ""),
+        meta={_PREFIX + name: value for name, value in tags.items() if not names or name in names},
+    )
+
+
+def _meta_tags(page: LexborHTMLParser) -> Iterator[tuple[str, str]]:
+    for node in page.tags("meta"):
+        attributes = node.attributes
+        for naming in _NAMING:
+            if name := attributes.get(naming):
+                yield name, attributes.get("content") or attributes.get("value") or ""
+
+
+def _date(value: str) -> str:
+    if date := iso_date(value.replace("/", "-")):
+        return date
+    from email.utils import parsedate_to_datetime  # slow to load, and seldom needed
+
+    # Only the form with a weekday: the parser would guess at the order of day and month in others.
+    with suppress(ValueError, OverflowError):
+        return iso_date(parsedate_to_datetime(value)) if value[:3].isalpha() else ""
+    return ""
+
+
+def check_selector(text: str, *, capture: bool) -> None:
+    """Raises UsageError. Only a capture may end in `@attribute`."""
+    css, attribute = split_capture(text)
+    if attribute and not capture:
+        raise UsageError(
+            f"the selector {text!r} names an attribute, which only --capture takes. Try {css!r}."
+        )
+    try:
+        LexborHTMLParser("").css(css)
+    except (SelectolaxError, UnicodeError):
+        examples = "'h2', 'span.price' or 'a@href'" if capture else "'main', '#content' or 'article, .post'"
+        advice = "XPath is not taken. " if text.lstrip().startswith(("/", "./")) else ""
+        raise UsageError(f"{text!r} is not a CSS selector. {advice}Write one such as {examples}.") from None
+
+
+def split_capture(text: str) -> tuple[str, str]:
+    """The selector, and the attribute if there is one."""
+    match = _WITH_ATTRIBUTE.fullmatch(text)
+    return (match[1], match[2]) if match else (text, "")
+
+
+def outermost(nodes: Sequence[LexborNode]) -> list[LexborNode]:
+    """Each node once, without those that lie inside another."""
+    by_id = {node.mem_id: node for node in nodes}
+    return [node for node in by_id.values() if not any(parent in by_id for parent in _parent_ids(node))]
+
+
+def _parent_ids(node: LexborNode) -> Iterator[int]:
+    parent = node.parent
+    while parent is not None:
+        yield parent.mem_id
+        parent = parent.parent

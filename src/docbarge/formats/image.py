@@ -1,0 +1,281 @@
+"""Images: their metadata, and by OCR the text of a scan."""
+
+import errno
+import re
+import warnings
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, replace
+from email.utils import parsedate_to_datetime
+from itertools import count
+from numbers import Number
+from typing import IO, Any, BinaryIO
+
+from PIL import ExifTags, Image, PngImagePlugin
+
+from docbarge.formats.api import ILLEGIBLE, Cause, Context, Reading, name_faults
+from docbarge.formats.metadata import all_of, first_of, iso_date, raw_meta, split_keywords, usable_title
+from docbarge.formats.ocr.pages import prepared, read_pictures
+from docbarge.formats.ocr.scans import Recognition, Scans, read_scans
+from docbarge.formats.xmp import xmp_entries
+from docbarge.records import Status
+
+MAX_PIXELS = 150_000_000  # of one frame. A0 at 300 dpi has fewer
+Image.MAX_IMAGE_PIXELS = None  # Pillow's own limit is lower, and would withhold the metadata too
+
+# Left to itself Pillow tries every format, and for some it runs other programs.
+_FORMATS = (
+    "PNG",
+    "JPEG",
+    "TIFF",
+    "BMP",
+    "GIF",
+    "WEBP",
+    "JPEG2000",
+    "PPM",
+    "PCX",
+    "DCX",
+    "PSD",
+    "ICO",
+    "AVIF",
+    "TGA",
+)
+_PAGED = ("TIFF", "DCX")  # in other formats, further frames are an animation, layers or previews
+_MIN_LINE_HEIGHT = 12
+_MAX_ICON = 64
+_NEW_SUBFILE_TYPE, _THUMBNAIL = 254, 1
+
+Meta = dict[str, str | list[str]]
+
+# Scanners write a make and a model too, but only a camera has an exposure.
+_EXPOSURE = ("exposuretime", "fnumber", "shutterspeedvalue", "aperturevalue", "isospeedratings")
+# Places in the file, and blocks that are no text.
+_NO_VALUE = re.compile(r".*(Offsets?|ByteCounts?)|GPSInfo|XMLPacket|MakerNote|ColorMap|Raw profile.*|XML:.*")
+_EXIF_DATE = re.compile(r"^(\d{4}):(\d\d):")
+_PNG_SIGNATURE_SIZE = 8
+_PNG_NOTES = (b"tEXt", b"zTXt", b"iTXt", b"eXIf")
+
+
+@dataclass
+class _Frames:
+    """An image's pages."""
+
+    places: list[int] = field(default_factory=list)  # Pillow's number for each page
+    scans: list[int] = field(default_factory=list)  # indices of pages
+    oversized: list[int] = field(default_factory=list)
+    damaged: list[int] = field(default_factory=list)
+    is_whole: bool = False
+
+
+def read_image(file: BinaryIO, context: Context) -> Reading:
+    with warnings.catch_warnings(action="ignore"):  # what matters is in the status
+        image = _open(file)
+        if image is None:
+            return Reading.failure(Cause.CORRUPT, "the image's header cannot be read")
+        meta = metadata_of(image, file)
+        is_photo = is_photograph(meta)
+        if image.format == "ICO" or (is_photo and not (context.ocr_always() or _has_text_from_ocr(context))):
+            return with_metadata(Reading(Status.EMPTY), meta)
+        return with_metadata(_read_scan(image, context, is_photo=is_photo), meta)
+
+
+def _has_text_from_ocr(context: Context) -> bool:
+    """Which `--ocr never` keeps."""
+    return context.options.ocr_is_off and any(page.text for page in context.earlier_ocr.values())
+
+
+def dimensions(file: IO[bytes]) -> tuple[int, int]:
+    """In pixels, or zeros if the header cannot be read."""
+    with warnings.catch_warnings(action="ignore"):
+        image = _open(file)
+    return image.size if image else (0, 0)
+
+
+def _read_scan(image: Image.Image, context: Context, *, is_photo: bool) -> Reading:
+    def recognise(indices: list[int]) -> Recognition:
+        return read_pictures(indices, lambda index: _picture(image, frames, index), context)
+
+    frames = _frames_of(image, context)
+    scanned, others = ([], frames.scans) if is_photo else (frames.scans, [])
+    scans = read_scans(scanned, others, recognise, context)
+    if len(frames.oversized) == len(frames.places):
+        return Reading.failure(Cause.TOO_LARGE, f"the image has over {MAX_PIXELS // 10**6} million pixels")
+    if len(frames.damaged) + len(frames.oversized) == len(frames.places):
+        return Reading.failure(Cause.CORRUPT, "the image's pixels cannot be read")
+
+    pages = [scans.read[index].text if index in scans.read else "" for index in range(len(frames.places))]
+    reading = replace(_verdict(frames, scans, any(pages)), ocr=scans.read)
+    return replace(reading, pages=pages) if image.format in _PAGED else replace(reading, text=pages[0])
+
+
+def _verdict(frames: _Frames, scans: Scans, has_text: bool) -> Reading:
+    failed, waiting = set(scans.failed) - set(frames.damaged), scans.waiting
+    losses = [] if frames.is_whole else ["the list of pages is damaged, so some may be missing"]
+    losses += name_faults(
+        {"cannot read": frames.damaged, "too many pixels on": frames.oversized, "OCR failed on": failed}
+    )
+    losses += name_faults({ILLEGIBLE: [index for index, page in scans.read.items() if page.is_illegible]})
+    error = "; ".join(losses + name_faults({"scanned:": waiting}))
+    if error:
+        status = Status.PARTIAL if losses else Status.NEEDS_OCR
+        return Reading(status, error, scans=len(waiting), ocr_failures=len(failed))
+    return Reading(Status.OK if has_text else Status.EMPTY)
+
+
+def _open(file: IO[bytes]) -> Image.Image | None:
+    with _tolerating_damage():
+        return Image.open(file, formats=_FORMATS)
+    return None
+
+
+def _frames_of(image: Image.Image, context: Context) -> _Frames:
+    frames = _Frames()
+    with _tolerating_damage():
+        for place in _places(image):
+            context.beat()
+            if image.width * image.height > MAX_PIXELS:
+                frames.oversized.append(len(frames.places))
+            elif min(image.size) >= _MIN_LINE_HEIGHT and max(image.size) > _MAX_ICON:
+                frames.scans.append(len(frames.places))
+            frames.places.append(place)
+        frames.is_whole = True
+    return frames
+
+
+def _places(image: Image.Image) -> Iterator[int]:
+    """Moves the image to each page in turn."""
+    yield 0
+    if image.format in _PAGED:
+        for place in count(1):
+            try:
+                image.seek(place)
+            except EOFError:
+                return
+            if not getattr(image, "tag_v2", {}).get(_NEW_SUBFILE_TYPE, 0) & _THUMBNAIL:
+                yield place
+
+
+def _picture(image: Image.Image, frames: _Frames, index: int) -> Image.Image | None:
+    with _tolerating_damage():
+        if image.format in _PAGED:
+            image.seek(frames.places[index])
+        image.load()
+        return prepared(image)
+    frames.damaged.append(index)
+    return None
+
+
+@contextmanager
+def _tolerating_damage() -> Iterator[None]:
+    """On a damaged file Pillow raises exceptions of any class. Its own OSErrors have no number."""
+    try:
+        yield
+    except MemoryError:
+        raise
+    except Exception as error:
+        # EINVAL is a seek to where a damaged header points.
+        if isinstance(error, OSError) and error.errno not in (None, errno.EINVAL):
+            raise
+
+
+def metadata_of(image: Image.Image, file: BinaryIO) -> Meta:
+    entries = [("width", str(image.width)), ("height", str(image.height))]
+    if image.format == "PNG":
+        entries += _png_text(image, file)
+    # Programs write broken EXIF into sound images, and Pillow raises exceptions of any class for it.
+    with suppress(Exception):
+        entries.extend(_exif_entries(image))
+    if isinstance(packet := image.info.get("xmp"), bytes):
+        entries += xmp_entries(packet)
+    entries.append(("comment", _as_text(image.info.get("comment"))))
+    return raw_meta((key, value) for key, value in entries if not _NO_VALUE.fullmatch(key))
+
+
+def is_photograph(meta: Meta) -> bool:
+    return any(f"exif:{name}" in meta for name in _EXPOSURE)
+
+
+def with_metadata(reading: Reading, meta: Meta) -> Reading:
+    titles = (usable_title(first_of(meta, key)) for key in ("dc:title", "exif:xptitle", "title"))
+    descriptions = (
+        "dc:description",
+        "exif:imagedescription",
+        "description",
+        "exif:xpcomment",
+        "exif:xpsubject",
+    )
+    return replace(
+        reading,
+        title=next(filter(None, titles), ""),
+        author="; ".join(all_of(meta, "dc:creator", "exif:artist", "exif:xpauthor", "author")),
+        description=first_of(meta, *descriptions),
+        keywords=split_keywords(all_of(meta, "dc:subject", "exif:xpkeywords", "keywords")),
+        created=next(filter(None, _dates(meta)), ""),
+        meta=meta,
+    )
+
+
+def _dates(meta: Meta) -> Iterator[str]:
+    taken = first_of(meta, "exif:datetimeoriginal")
+    others = ("xmp:createdate", "exif:datetimedigitized", "creation time", "exif:datetime")
+    for value in (
+        taken + first_of(meta, "exif:offsettimeoriginal"),
+        taken,
+        *(first_of(meta, key) for key in others),
+    ):
+        yield iso_date(_EXIF_DATE.sub(r"\1-\2-", value))
+        with suppress(ValueError, OverflowError):  # PNG recommends the form that mail uses
+            yield iso_date(parsedate_to_datetime(value))
+
+
+def _png_text(image: Image.Image, file: BinaryIO) -> list[tuple[str, str]]:
+    """Chunks may follow the pixels, which Pillow would decode to get there. Adds to the image's `info`."""
+    chunks = PngImagePlugin.PngStream(file)
+    file.seek(_PNG_SIGNATURE_SIZE)
+    with suppress(Exception):  # damage shows when the pixels are read
+        while (chunk := chunks.read())[0] != b"IEND":
+            kind, start, length = chunk
+            if kind in _PNG_NOTES:
+                chunks.call(kind, start, length)
+            file.seek(start + length + 4)  # past the checksum
+    image.info.update(chunks.im_info)
+    return [(key, str(value)) for key, value in chunks.im_text.items()]
+
+
+def _exif_entries(image: Image.Image) -> Iterator[tuple[str, str]]:
+    exif = Image.Image.getexif(image)  # PNG's own method decodes the pixels
+    yield from _named(exif, ExifTags.TAGS)
+    yield from _named(exif.get_ifd(ExifTags.IFD.Exif), ExifTags.TAGS)
+    yield from _named(exif.get_ifd(ExifTags.IFD.GPSInfo), ExifTags.GPSTAGS)
+
+
+def _named(tags: Mapping[int, Any], names: Mapping[int, str]) -> Iterator[tuple[str, str]]:
+    for number, value in tags.items():
+        if name := names.get(number):
+            yield f"exif:{name}", _tag_text(name, value)
+
+
+def _tag_text(name: str, value: Any) -> str:
+    if name.startswith("XP") and not isinstance(value, str):  # as Windows Explorer writes them
+        return bytes(value).decode("utf-16-le", "replace")
+    if name == "UserComment" and isinstance(value, bytes):
+        charset, text = value[:8], value[8:]
+        if charset.startswith(b"UNICODE"):
+            is_big_endian = text[::2].count(0) > text[1::2].count(0)
+            return text.decode("utf-16-be" if is_big_endian else "utf-16-le", "replace")
+        return _as_text(text)
+    if isinstance(value, str):
+        return _as_text(value.encode("latin-1", "replace"))  # which is how Pillow decoded it
+    if isinstance(value, tuple):
+        return " ".join(str(part) for part in value if isinstance(part, Number))
+    return str(value) if isinstance(value, Number) else ""
+
+
+def _as_text(value: object) -> str:
+    """EXIF says ASCII. Programs write UTF-8, and older ones Windows-1252."""
+    if not isinstance(value, bytes):
+        return ""
+    try:
+        return value.decode()
+    except UnicodeDecodeError:
+        return value.decode("cp1252", "replace")

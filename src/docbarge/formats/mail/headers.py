@@ -1,0 +1,126 @@
+"""A message's or a part's headers. Nothing here raises on bad input."""
+
+import binascii
+import re
+from collections.abc import Iterator
+from email.utils import parsedate_to_datetime
+from urllib.parse import unquote_to_bytes
+
+from docbarge.charsets import decode
+from docbarge.formats.mail.encodings import from_base64
+from docbarge.formats.metadata import iso_date
+
+KNOWN_FIELD = (
+    rb"(?i:from|to|cc|subject|date|received|return-path|delivered-to|message-id|mime-version"
+    rb"|(?:content|x)-[\w-]+):"
+)
+
+_BLANK_LINE = re.compile(rb"\n\r?\n")
+_FIELD = re.compile(rb"([!-9;-~]{1,200})[ \t]*:([^\n]*+(?>(?:\n[ \t][^\n]*+)*))\n?")
+_LATER_FIELD = re.compile(rb"\n" + KNOWN_FIELD)
+_WORD = re.compile(rb"=\?([^?\s*]*)(?:\*[\w-]*)?\?([bBqQ])\?([^?]*)\?=")
+_PARAMETER = re.compile(
+    rb"""[;\s]([\w-]++)(?:\*(\d{1,4}))?(\*)?\s*+=\s*+
+         (?:"((?>(?:[^"\\]++|\\.)*))" | "?((?>(?:[^;\s]++|\s++(?![\w*-]++=))*)))""",
+    re.VERBOSE,
+)
+_TYPE = re.compile(rb"""["\s]*([\w.+-]+/[\w.+-]+)""")
+
+
+class Headers:
+    def __init__(self, fields: list[tuple[str, bytes]]) -> None:
+        self.fields = fields  # lower-case names, and unfolded values
+        self._first = dict(reversed(fields))
+
+    def raw(self, name: str) -> bytes:
+        return self._first.get(name, b"")
+
+    def token(self, name: str) -> str:
+        """As `attachment` or `base64`."""
+        return re.split(rb"[;\s(]", self.raw(name), maxsplit=1)[0].strip(b'"').decode("latin-1").lower()
+
+    def type(self) -> str:
+        match = _TYPE.match(self.raw("content-type"))
+        return match[1].decode().lower() if match else ""
+
+    def charset(self) -> str:
+        return self.parameter("content-type", b"charset")[0].decode("latin-1").strip("' ")
+
+    def parameter(self, name: str, key: bytes) -> tuple[bytes, str]:
+        """Its value, joined and unescaped as RFC 2231 has it, and the charset that it names."""
+        plain, pieces, charset = b"", {}, b""
+        for found, number, star, quoted, bare in _PARAMETER.findall(self.raw(name)):
+            if found.lower() != key:
+                continue
+            value = re.sub(rb'\\(["\\])', rb"\1", quoted) or bare.strip()
+            if star and not int(number or 0) and value.count(b"'") >= 2:
+                charset, _, value = value.split(b"'", 2)
+            if star or number:
+                pieces[int(number or 0)] = unquote_to_bytes(value) if star else value
+            else:
+                plain = plain or value
+        return b"".join(pieces[number] for number in sorted(pieces)) or plain, charset.decode("latin-1")
+
+    def date(self) -> str:
+        value = self.raw("date").decode("latin-1")
+        try:
+            return iso_date(parsedate_to_datetime(value))
+        except (ValueError, IndexError, OverflowError):
+            return iso_date(value)
+
+
+def split_headers(data: bytes, start: int, end: int) -> tuple[Headers, int]:
+    """The headers, and where the body starts."""
+    for blank in (b"\n", b"\r\n"):
+        if data.startswith(blank, start, end):
+            return Headers([]), start + len(blank)
+    gap = _BLANK_LINE.search(data, start, end)
+    stop, body = gap.span() if gap else (end, end)
+    fields: list[tuple[str, bytes]] = []
+    while start < stop:
+        if field := _FIELD.match(data, start, stop):
+            fields.append((field[1].decode().lower(), _unfolded(field[2])))
+            start = field.end()
+        elif fields and (later := _LATER_FIELD.search(data, start, stop)):
+            # A line that was folded with no indent must not cost the headers behind it.
+            name, value = fields.pop()
+            fields.append((name, value + b" " + _unfolded(data[start : later.start()])))
+            start = later.start() + 1
+        else:
+            return Headers(fields), start
+    return Headers(fields), body
+
+
+def header_text(value: bytes, charset: str = "") -> str:
+    """With RFC 2047's words decoded. The charset is the best guess for bytes that stand outside them."""
+    if b"=?" not in value:
+        return _plain(value, charset)
+    return "".join(decode(run, claimed) if claimed else _plain(run, charset) for run, claimed in _runs(value))
+
+
+def _plain(value: bytes, charset: str) -> str:
+    if value.isascii() and b"\x1b" not in value:  # an escape starts ISO-2022 text
+        return value.decode()
+    return decode(value, charset)
+
+
+def _runs(value: bytes) -> Iterator[tuple[bytes, str]]:
+    """Neighbouring words of one charset are joined first: some programs split a character between them."""
+    run, charset, position = bytearray(), "", 0
+    for word in _WORD.finditer(value):
+        between, claimed = value[position : word.start()], word[1].decode("latin-1").lower()
+        is_neighbour = position and not between.strip()
+        # Each ISO-2022 word is whole, and joined ones would have two escapes in a row.
+        if not is_neighbour or claimed != charset or "2022" in claimed:
+            yield bytes(run), charset
+            run.clear()
+        if not is_neighbour:
+            yield between, ""
+        run += from_base64(word[3]) if word[2] in b"bB" else binascii.a2b_qp(word[3], header=True)
+        charset, position = claimed, word.end()
+    yield bytes(run), charset
+    yield value[position:], ""
+
+
+def _unfolded(value: bytes) -> bytes:
+    return value.replace(b"\r", b"").replace(b"\n", b"").strip()

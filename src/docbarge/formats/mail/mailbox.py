@@ -1,0 +1,84 @@
+"""Mailboxes in the mbox formats."""
+
+import hashlib
+import re
+from collections.abc import Iterable, Iterator
+from typing import BinaryIO
+
+from docbarge.formats.api import Context, Heartbeat, Member, Reading
+from docbarge.formats.containers import ContainerResult
+from docbarge.formats.mail.headers import KNOWN_FIELD, Headers, split_headers
+from docbarge.formats.streams import CHUNK, places_of, read_at, size_of, span, stream
+
+# Not every program quotes a body's "From ", so a separator must look like one, and have a header below it.
+_SEPARATOR = re.compile(
+    rb"""From\ (?:
+        [^\n]*?(?:\b(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),?\ +(?:\w{3}\ +\d\d?|\d\d?\ \w{3}\ \d{4})|\d{4}-\d\d-\d\d)
+        [\ T]+\d\d?:\d\d[\w\ :+().-]{0,40}\r?\n(?=>From\ |[!-9;-~]+:)
+      | \S*\ *\r?\n(?=%s)
+    )"""
+    % KNOWN_FIELD,
+    re.VERBOSE,
+)
+_FIRST_LINE = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:From [^\n]*\n)?")
+_QUOTED = re.compile(rb"\n>(?=>*From )")
+_MAX_LINE = 1 << 10
+_USUAL_HEAD = 8 << 10
+# Mail programs add and change others, as when a message is read.
+_IDENTIFYING = ("from", "to", "cc", "subject", "date", "received")
+
+
+def read_mailbox(file: BinaryIO, context: Context) -> Reading:
+    tally = ContainerResult(context)
+    for start, end in _ranges(file, context.beat):
+        if start < end and not tally.take(_member(file, start, end)):
+            break
+    return tally.reading()
+
+
+def _ranges(file: BinaryIO, beat: Heartbeat) -> Iterator[tuple[int, int]]:
+    first = _FIRST_LINE.match(read_at(file, 0, _MAX_LINE))
+    start = first.end() if first else 0
+    for place in places_of(b"\nFrom ", file, start, beat):
+        if separator := _SEPARATOR.match(read_at(file, place + 1, _MAX_LINE)):
+            yield start, _before_blank_line(file, place + 1)
+            start = place + 1 + separator.end()
+    yield start, _before_blank_line(file, size_of(file))
+
+
+def _before_blank_line(file: BinaryIO, end: int) -> int:
+    """The blank line after a message belongs to the mailbox."""
+    tail = read_at(file, max(0, end - 3), min(3, end))
+    return end - (2 if tail == b"\n\r\n" else 1 if tail.endswith(b"\n\n") else 0)
+
+
+def _member(file: BinaryIO, start: int, end: int) -> Member:
+    headers = _headers(file, start, end)
+    identity = headers.raw("message-id") or b"\n".join(map(headers.raw, _IDENTIFYING))
+    return Member(
+        f"message-{hashlib.sha256(identity).hexdigest()[:10]}.eml",
+        lambda: stream(_unquoted(span(file, start, end))),
+        modified=headers.date(),
+        type="message/rfc822",
+        integral=True,
+    )
+
+
+def _headers(file: BinaryIO, start: int, end: int) -> Headers:
+    for size in (_USUAL_HEAD, 4 * CHUNK):
+        head = read_at(file, start, min(size, end - start))
+        if b"\n\n" in head or b"\n\r\n" in head:
+            break
+    skip = head.find(b"\n") + 1 if head.startswith(b">From ") else 0
+    return split_headers(head, skip, len(head))[0]
+
+
+def _unquoted(chunks: Iterable[bytes]) -> Iterator[bytes]:
+    held = b""
+    for chunk in chunks:
+        chunk = held + chunk
+        # The last line waits for its rest, unless enough of it is here to tell whether it is quoted.
+        cut = chunk.rfind(b"\n", -_MAX_LINE)
+        chunk, held = (chunk[:cut], chunk[cut:]) if cut >= 0 else (chunk, b"")
+        yield _QUOTED.sub(b"\n", chunk)
+    yield _QUOTED.sub(b"\n", held)

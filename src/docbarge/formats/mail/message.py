@@ -1,0 +1,210 @@
+"""A mail message, or a web page saved as MHTML: its text, and its attachments."""
+
+import io
+import mimetypes
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cache
+from typing import IO, BinaryIO
+from urllib.parse import unquote
+
+from docbarge.charsets import decode
+from docbarge.formats.api import Context, Heartbeat, Member, Reading
+from docbarge.formats.html import visible_text
+from docbarge.formats.mail.encodings import signed_content, unflowed
+from docbarge.formats.mail.headers import header_text, split_headers
+from docbarge.formats.mail.parts import MimePart, Multipart, part_at, split
+from docbarge.formats.metadata import all_of, first_of, raw_meta, split_keywords
+from docbarge.records import Status
+from docbarge.text import flatten, one_line
+
+# A BOM, blank lines, the line that starts a message in a mailbox, or the length that Apple Mail writes.
+_LEAD = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:>?From (?![ \t]*:)[^\n]*\n|\d+ *\r?\n(?=[\w-]+:))*")
+_SEARCHABLE = ("from", "to", "cc", "bcc", "subject")
+_SUFFIXES = {
+    "message/rfc822": ".eml",
+    "message/global": ".eml",
+    "text/calendar": ".ics",
+    "image/jpeg": ".jpg",
+}
+
+BAD_ENCODING = "a part's encoding is damaged"
+
+_MAX_DEPTH = 50
+_HTML = ("text/html", "text/x-amp-html", "text/watch-html")
+_INLINE = {
+    *_HTML,
+    *("text/plain", "text/enriched", "text/richtext", "text/markdown", "text/rfc822-headers"),
+    *("message/delivery-status", "message/disposition-notification", "message/feedback-report"),
+}
+_SIGNATURES = {"application/pgp-signature", "application/pkcs7-signature", "application/x-pkcs7-signature"}
+_SMIME = {"application/pkcs7-mime", "application/x-pkcs7-mime"}
+_PGP_MESSAGE = re.compile(
+    r"^-----BEGIN PGP MESSAGE-----[^-]*+(?>(?:-(?!----)[^-]*+)*)(?:-----END PGP MESSAGE-----)?", re.M
+)
+_MIME_NOTICE = re.compile(rb"mime|multi-?part", re.IGNORECASE)
+_MAX_NOTICE = 400
+_LINK = re.compile(r"(?:https?://|mailto:|cid:)\S+")
+_WORD = re.compile(r"\w+")
+
+
+def read_mail(file: BinaryIO, context: Context) -> Reading:
+    message, body = _parse(file.read()), MailBody(context.beat)
+    content = body.read(message)
+    meta = raw_meta((name, header_text(value, body.charset)) for name, value in message.headers.fields)
+    date = message.headers.date()
+    for member in _members(body, date):
+        if not context.take(member):
+            break
+    text = flatten("\n".join([*(value for key in _SEARCHABLE for value in all_of(meta, key)), content]))
+    status, error = _status(body, has_text=bool(text), has_content=bool(content.strip()))
+    sender = first_of(meta, "from", "sender")
+    return Reading(
+        status,
+        error,
+        text=text,
+        title=first_of(meta, "subject"),
+        author="" if sender.strip('"<').startswith("Saved by ") else sender,  # a browser names itself
+        keywords=split_keywords(all_of(meta, "keywords")),
+        created=date,
+        meta=meta,
+    )
+
+
+def _parse(data: bytes) -> MimePart:
+    if b"\n" not in data:
+        data = data.replace(b"\r", b"\n")
+    lead = _LEAD.match(data)
+    headers, start = split_headers(data, lead.end() if lead else 0, len(data))
+    return MimePart(headers, data, start if headers.fields else 0, len(data))
+
+
+def _status(body: "MailBody", has_text: bool, has_content: bool) -> tuple[Status, str]:
+    faults = list(body.faults)
+    if body.is_encrypted:
+        if not has_content:
+            return Status.ENCRYPTED, "needs the recipient's key"
+        faults.append("a part is encrypted")
+    if faults:
+        return Status.PARTIAL, "; ".join(faults)
+    return Status.OK if has_text or body.attachments else Status.EMPTY, ""
+
+
+def _members(body: "MailBody", date: str) -> Iterator[Member]:
+    for number, part in enumerate(body.attachments, 1):
+
+        def open_part(part: MimePart = part) -> IO[bytes]:
+            content, is_sound = part.content()
+            if not is_sound:
+                body.faults[BAD_ENCODING] = None
+            return io.BytesIO(content)
+
+        name = _given_name(part, body.charset) or f"attachment-{number}{_suffix(part.type)}"
+        yield Member(name, open_part, modified=date, type=part.type, charset=part.headers.charset())
+
+
+def _given_name(part: MimePart, likely_charset: str) -> str:
+    raw, charset = file_name(part)
+    name = decode(raw, charset) if charset else header_text(raw, likely_charset)
+    if not name:  # the parts of a saved page have an address
+        name = unquote(re.split("[?#]", header_text(part.headers.raw("content-location")))[0])
+    # Some programs send the file's whole path.
+    return one_line(re.split(r"[/\\]", name)[-1] if not raw or re.match(r"\w:\\|[/\\]", name) else name)
+
+
+def _suffix(mime: str) -> str:
+    return _SUFFIXES.get(mime) or _built_in_types().guess_extension(mime) or ""
+
+
+@cache
+def _built_in_types() -> mimetypes.MimeTypes:
+    """Without this machine's own tables, which would make names differ between machines."""
+    return mimetypes.MimeTypes()
+
+
+@dataclass
+class MailBody:
+    """Collects all but the text, which `read` returns."""
+
+    beat: Heartbeat
+    attachments: list[MimePart] = field(default_factory=list)
+    faults: dict[str, None] = field(default_factory=dict)
+    is_encrypted: bool = False
+    charset: str = ""  # the first that a text claims
+
+    def read(self, part: MimePart, depth: int = 0) -> str:
+        self.beat()
+        if depth > _MAX_DEPTH:
+            self.faults["the parts are nested too deeply"] = None
+        elif part.type == "multipart/encrypted":
+            self.is_encrypted = True
+        elif part.type.startswith("multipart/"):
+            multipart = split(part)
+            return self._multipart(part, multipart, depth + 1) if multipart else self._text(part)
+        elif part.type in _SMIME and (not depth or file_name(part)[0].lower() in (b"", b"smime.p7m")):
+            return self._smime(part, depth + 1)
+        elif part.type in _INLINE and not _is_attached(part):
+            return self._text(part)
+        elif part.type not in _SIGNATURES:
+            self.attachments.append(part)
+        return ""
+
+    def _multipart(self, part: MimePart, multipart: Multipart, depth: int) -> str:
+        if not multipart.is_closed:
+            self.faults["the message is cut short"] = None
+        texts = [self.read(child, depth) for child in multipart.parts]
+        if part.type == "multipart/alternative":
+            texts = _fullest(texts)
+        # What stands around the parts is mostly a notice for old programs, but may be a list's footer.
+        is_notice = len(multipart.preamble) < _MAX_NOTICE and _MIME_NOTICE.search(multipart.preamble)
+        before, after = b"" if is_notice else multipart.preamble.strip(), multipart.epilogue.strip()
+        return "\n".join([decode(before) if before else "", *texts, decode(after) if after else ""])
+
+    def _smime(self, part: MimePart, depth: int) -> str:
+        content = signed_content(part.content()[0])
+        if content is None:
+            self.is_encrypted = True
+            return ""
+        return self.read(part_at(content, 0, len(content)), depth)
+
+    def _text(self, part: MimePart) -> str:
+        content, is_sound = part.content(is_text=True)
+        if not is_sound:
+            self.faults[BAD_ENCODING] = None
+        charset = part.headers.charset()
+        self.charset = self.charset or charset
+        text = decode(content, charset)
+        if part.type in _HTML:
+            text = visible_text(text)
+        elif _has(part, b"format", b"flowed"):
+            text = unflowed(text, _has(part, b"delsp", b"yes"))
+        if "-----BEGIN PGP MESSAGE" in text:
+            text, count = _PGP_MESSAGE.subn("", text)
+            self.is_encrypted |= bool(count)
+        return text
+
+
+def file_name(part: MimePart) -> tuple[bytes, str]:
+    """Undecoded, with its charset."""
+    name = part.headers.parameter("content-disposition", b"filename")
+    return name if name[0] else part.headers.parameter("content-type", b"name")
+
+
+def _is_attached(part: MimePart) -> bool:
+    return part.headers.token("content-disposition") == "attachment" or bool(file_name(part)[0])
+
+
+def _has(part: MimePart, key: bytes, value: bytes) -> bool:
+    return part.headers.parameter("content-type", key)[0].lower() == value
+
+
+def _fullest(alternatives: list[str]) -> list[str]:
+    """The one with the most words, since either kind may be a mere notice."""
+    words = [set(_WORD.findall(_LINK.sub("", text).lower())) for text in alternatives]
+    last = len(words) - 1
+    best = max(range(last, -1, -1), key=lambda index: len(words[index]))
+    # The last is the one that people see. A notice can be longer than a short message.
+    if len(words[last] - words[best]) * 2 > len(words[last]):
+        return [alternatives[best], alternatives[last]]
+    return [alternatives[best]]

@@ -1,0 +1,47 @@
+"""Which pages of a document get their text from OCR, and whether an earlier run has that text already."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from docbarge.formats.api import Context, OcrPage, SettingKey
+from docbarge.text import flatten
+
+
+class Recognition(NamedTuple):
+    texts: dict[int, str]  # by index, less the pages that failed
+    illegible: list[int]
+
+
+class Scans(NamedTuple):
+    read: dict[int, OcrPage]
+    failed: list[int]
+    waiting: list[int]
+
+
+def read_scans(
+    scanned: Sequence[int],
+    others: Sequence[int],
+    recognise: Callable[[list[int]], Recognition],
+    context: Context,
+) -> Scans:
+    """OCR of the `scanned` pages, and with `--ocr always` of the `others`.
+
+    Text from another language or version of OCR stays until this run, or a later one, has the new text.
+    """
+    certain = set(scanned)
+    read = {
+        index: page for index, page in context.earlier_ocr.items() if index in certain or not page.is_guess
+    }
+    if not others or not context.ocr_always():
+        others = [index for index in others if index in read] if context.options.ocr_is_off else []
+        context.uses.update([SettingKey.OCR_OFF] if others else [])
+    wanted, version = sorted({*scanned, *others}), context.options.ocr_version
+    read = {index: read[index] for index in wanted if index in read}
+    due = [index for index in wanted if index not in read or read[index].version != version]
+    if due and context.may_ocr:
+        texts, illegible = recognise(due)
+        read |= {index: OcrPage(flatten(text), version, index in illegible) for index, text in texts.items()}
+        context.ocr_versions.add(version)
+    context.ocr_versions.update(page.version for page in read.values())
+    unread = [index for index in wanted if index not in read]
+    return Scans(read, unread, []) if context.may_ocr else Scans(read, [], unread)

@@ -1,0 +1,45 @@
+"""Opening Word, Excel and PowerPoint files that have a password."""
+
+import io
+from collections.abc import Iterator
+from typing import BinaryIO
+
+import msoffcrypto
+from msoffcrypto.exceptions import DecryptionError, InvalidKeyError
+
+from docbarge.formats.api import Context, Locked
+
+# Excel and PowerPoint encrypt with these when a file is only protected against changes.
+_BUILT_IN = ("VelvetSweatshop", "/01Hannes Ruescher/01")
+
+
+def decrypt(file: BinaryIO, context: Context) -> BinaryIO:
+    for password in _candidates(context):
+        context.beat()
+        try:
+            return _decrypt_with(file, password)
+        except InvalidKeyError:
+            continue
+        except MemoryError:
+            raise
+        except Exception as error:  # a cipher that the library lacks, or rights management
+            if isinstance(error, OSError) and error.errno:
+                raise
+            if not isinstance(error, DecryptionError):
+                break
+    raise Locked
+
+
+def _candidates(context: Context) -> Iterator[str]:
+    yield from _BUILT_IN
+    yield from filter(None, context.passwords())
+
+
+def _decrypt_with(file: BinaryIO, password: str) -> BinaryIO:
+    file.seek(0)
+    locked, plain = msoffcrypto.OfficeFile(file), io.BytesIO()
+    # The old formats always check the password. The new ones would decrypt the whole file to find out.
+    locked.load_key(password=password, **({"verify_password": True} if locked.format == "ooxml" else {}))
+    locked.decrypt(plain)
+    plain.seek(0)
+    return plain

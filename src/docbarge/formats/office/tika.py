@@ -1,0 +1,235 @@
+"""Calling Apache Tika's native build, and reading the metadata that it gives.
+
+Tika loads its parsers anew for each file, and with all of them it tries four times to start Tesseract. That
+takes longer than reading most files. Not every parser can be named in its configuration, so it gets the usual
+ones, and a file that needs another is read again with all.
+"""
+
+import codecs
+import html
+import os
+import re
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import IO, Any
+
+from docbarge.formats.api import Cause, Context, Locked, ReadFailure, Reading, SettingKey
+from docbarge.formats.metadata import all_of, first_of, iso_date, raw_meta, split_keywords, usable_title
+from docbarge.formats.office.xhtml import XhtmlBody
+
+# The call that returns a string gives no sign of life, but only it reports late metadata and swallowed
+# errors. So it gets the first characters of every document, and a longer one is read again as a stream.
+_AT_ONCE = 8 << 20
+_CHUNK = 256 << 10
+# What that call makes of each character beyond U+FFFF, such as an emoji.
+_LOST_CHARACTER = "\ufffd" * 6
+_HEAD_ENTRY = re.compile(r'<meta name="([^"]*)" content="([^"]*)"')
+# Neither a picture that cannot be decoded nor a file of no bytes costs any text.
+_HARMLESS = re.compile(r"ZeroByteFileException|tika\.parser\.(image\.|microsoft\.[EW]MFParser)")
+_ANY_ZIP = ("application/zip", "application/x-tika-ooxml")
+_PRESENTATION = re.compile("powerpoint|presentationml")
+DAMAGED_PART = "a part of the document is damaged"
+
+Metadata = Mapping[str, Sequence[str]]
+
+_USUAL = (
+    *("microsoft.OfficeParser", "microsoft.ooxml.OOXMLParser", "microsoft.rtf.RTFParser"),
+    *("odf.OpenDocumentParser", "microsoft.EMFParser", "microsoft.WMFParser"),
+    *("image.ImageParser", "image.JpegParser", "image.TiffParser"),
+)
+_NAMED = "".join(f'<parser class="org.apache.tika.parser.{name}"/>' for name in _USUAL)
+
+# About the parse and the scratch copy, not about the document.
+_BOOKKEEPING = ("X-TIKA:", "Content-Type", "Content-Length", "resourceName")
+
+
+class TikaRefused(Exception):
+    """Tika gave up, and returned nothing."""
+
+
+@dataclass(frozen=True)
+class Parsed:
+    body: XhtmlBody
+    metadata: Metadata
+    faults: Sequence[str] = ()
+    cut: bool = False
+    is_long: bool = False  # so `faults` may lack those that lie far into it
+
+    @property
+    def type(self) -> str:
+        return _type(self.metadata)
+
+
+def parse(path: str, context: Context) -> Parsed:
+    try:
+        _extractor()
+    except ReadFailure:
+        context.uses.add(SettingKey.TIKA)
+        raise
+    for every_parser in (False, True):
+        with _refusals(), loading(every_parser=every_parser):
+            xhtml, metadata = (
+                _extractor().set_extract_string_max_length(_AT_ONCE).extract_file_to_string(path)
+            )
+        if not lacked_a_parser(metadata):
+            break
+    if _type(metadata) in _ANY_ZIP:  # it found no document there, and gave the markup of the parts as text
+        raise TikaRefused
+    context.beat()
+    body, faults = (
+        XhtmlBody(bool(_PRESENTATION.search(_type(metadata))), context.admits),
+        list(_faults(metadata)),
+    )
+    if any(map(_is_about_encryption, metadata.get("X-TIKA:warning", ()))) and not _is_whole(xhtml):
+        raise Locked
+    if _is_whole(xhtml) and _LOST_CHARACTER not in xhtml:
+        body.feed(xhtml)
+        return Parsed(body, metadata, faults)
+    # The stream drops some errors, so a missing end has to tell of them all.
+    with suppress(OSError, TypeError):
+        for chunk in _stream(path):
+            context.beat()
+            body.feed(chunk)
+            if body.size > context.max_text:
+                return Parsed(body, _restored(metadata, body.head), faults, cut=True)
+    if body.head and not body.is_whole:
+        faults.append(DAMAGED_PART)
+    return Parsed(body, _restored(metadata, body.head), faults, is_long=not _is_whole(xhtml))
+
+
+def metadata_of(path: str) -> Metadata:
+    """What can still be had of a document whose text Tika refused."""
+    metadata: Metadata = {}
+    with suppress(TikaRefused), _refusals(), loading(every_parser=True):
+        metadata = _extractor().extract_file_metadata(path)
+    return metadata
+
+
+@cache
+def _extractor() -> Any:
+    try:
+        import iscc_tika
+    except ImportError as error:
+        raise ReadFailure(
+            Cause.NO_READER, "this format needs iscc-tika, which is not available here"
+        ) from error
+    return (
+        iscc_tika.Extractor()
+        .set_xml_output(True)
+        .set_ocr_config(iscc_tika.TesseractOcrConfig().set_skip_ocr(True))
+        .set_pdf_config(iscc_tika.PdfParserConfig().set_ocr_strategy(iscc_tika.PdfOcrStrategy.NO_OCR))
+        .set_office_config(iscc_tika.OfficeParserConfig().set_include_headers_and_footers(True))
+    )
+
+
+def _stream(path: str) -> Iterator[str]:
+    decoder = codecs.getincrementaldecoder("utf-8")("replace")
+    with _no_stack_traces(), loading(every_parser=True):
+        reader, _ = _extractor().extract_file(path)
+        while chunk := reader.read(_CHUNK):
+            yield decoder.decode(chunk)
+
+
+@contextmanager
+def _refusals() -> Iterator[None]:
+    try:
+        with _no_stack_traces():
+            yield
+    except TypeError as error:  # how the binding reports every Java exception
+        raise TikaRefused from error
+
+
+@contextmanager
+def _no_stack_traces() -> Iterator[None]:
+    """The binding prints Java's stack traces, which may quote the document, straight to stderr."""
+    stderr = os.dup(2)
+    try:
+        with open(os.devnull, "wb") as nowhere:
+            os.dup2(nowhere.fileno(), 2)
+        yield
+    finally:
+        os.dup2(stderr, 2)
+        os.close(stderr)
+
+
+def _type(metadata: Metadata) -> str:
+    return next(iter(metadata.get("Content-Type", ())), "").partition(";")[0]
+
+
+def _is_whole(xhtml: str) -> bool:
+    return "</html>" in xhtml[-16:]
+
+
+def _is_about_encryption(message: str) -> bool:
+    return "EncryptedDocumentException" in message
+
+
+def _faults(metadata: Metadata) -> Iterator[str]:
+    """The errors that Tika noted and went past."""
+    for key in sorted(key for key in metadata if key.startswith("X-TIKA:EXCEPTION:")):
+        for trace in metadata[key]:
+            if "WriteLimitReached" in trace or "write_limit" in key or _HARMLESS.search(trace):
+                continue
+            if _is_about_encryption(trace):
+                yield "an embedded file needs a password"
+            else:
+                yield "an embedded file cannot be read" if "embedded" in key else DAMAGED_PART
+
+
+def _restored(metadata: Metadata, head: str) -> Metadata:
+    """With the values that lost characters as the stream spells them."""
+    spelled: dict[str, list[str]] = {}
+    for key, value in _HEAD_ENTRY.findall(head):
+        spelled.setdefault(html.unescape(key), []).append(html.unescape(value))
+    return {
+        key: spelled.get(key, values) if _LOST_CHARACTER in "".join(values) else values
+        for key, values in metadata.items()
+    }
+
+
+@contextmanager
+def loading(*, every_parser: bool) -> Iterator[None]:
+    file = _configuration()
+    file.seek(0)
+    file.write("<properties/>" if every_parser else f"<properties><parsers>{_NAMED}</parsers></properties>")
+    file.truncate()
+    os.putenv("PATH", os.devnull)  # so that no Tesseract is found
+    try:
+        yield
+    finally:
+        os.putenv("PATH", os.environ.get("PATH", os.defpath))
+
+
+def lacked_a_parser(metadata: Mapping[str, Sequence[str]]) -> bool:
+    """For the document, or for anything in it."""
+    used = metadata.get("X-TIKA:Parsed-By-Full-Set", ())
+    return not used or any(name.endswith(".EmptyParser") for name in used)
+
+
+@cache  # Tika reads the variable once, and the file each time
+def _configuration() -> IO[str]:
+    file = tempfile.NamedTemporaryFile("w", suffix=".xml")  # noqa: SIM115
+    os.environ["TIKA_CONFIG"] = file.name
+    return file
+
+
+def with_metadata(reading: Reading, metadata: Metadata) -> Reading:
+    meta = raw_meta(
+        (key, value)
+        for key in sorted(metadata)
+        if not key.startswith(_BOOKKEEPING)
+        for value in metadata[key]
+    )
+    return replace(
+        reading,
+        title=usable_title(first_of(meta, "dc:title")),
+        author=first_of(meta, "dc:creator"),
+        description=first_of(meta, "dc:description", "w:comments"),
+        # Tika puts both the subject and the keywords under `dc:subject`.
+        keywords=split_keywords(all_of(meta, "meta:keyword", "dc:subject")),
+        created=iso_date(first_of(meta, "dcterms:created")),
+        meta=meta,
+    )

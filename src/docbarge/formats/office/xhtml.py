@@ -1,0 +1,144 @@
+"""From Tika's XHTML to text.
+
+It is regular enough for patterns, which are several times faster than a parser, but not always well formed.
+"""
+
+import html
+import re
+from collections.abc import Callable
+
+from docbarge.extract.members import INSIDE
+from docbarge.text import LINE_BREAK, flatten, one_line
+
+# XML cannot hold these characters, so they are free to mark places in the text.
+_SLIDE, _NO_SLIDE = "\x01", "\x02"
+_MARK = re.compile(f"([{_SLIDE}{_NO_SLIDE}])")
+_BESIDE_SLIDES = ("package-entry", "embedded", "slide-master-content", "slide-handout-master")
+_MAX_PENDING = 4 << 20
+_MAX_HEADINGS = 1000
+
+_DIV = re.compile(r'<(/?)div\b(?: class="([^"]*)")?[^>]*?(/?)>')
+_EMBEDDED_NAME = re.compile(r'(?<=<div class="package-entry">)<h1>([^<]*)</h1>')
+_SHEET_NAME = re.compile(r'<div class="(?:sheet|page)"><h1>[^<]*</h1>|(?<=<table>)\s*<h6>[^<]*</h6>')
+_HEADING = re.compile(r"<h[1-6](?: [^>]*)?(?<!/)>(.*?)</h[1-6]>", re.DOTALL)
+_PRINT_HEADER = re.compile(r'(?<=<div class="outside">)&amp;[LCR][^<]*')
+_PRINT_CODE = re.compile(r'&amp;(?:"[^"]*"|K[0-9A-F]{6}|K\d\d[+-]\d{3}|\d+|[A-Z])')
+_PICTURE = re.compile(r'<img src="embedded:|\.(?:png|jpe?g|tiff?|bmp|gif|[ew]mf)</h1>')
+_CELL = re.compile(r"<t[dh]\b[^>]*>")
+_BLOCK = re.compile(r"</?(?:p|div|h[1-6]|tr|table|li|d[dt]|br|hr|blockquote|pre|section|body)\b[^>]*>")
+_TAG = re.compile(r"<[^>]*>")
+
+
+class XhtmlBody:
+    """Takes XHTML in pieces, and keeps only the text."""
+
+    def __init__(self, has_slides: bool, admits: Callable[[str], bool]) -> None:
+        self.head = ""
+        self.size = 0  # at most the bytes of text so far
+        self.is_whole = False
+        self.has_words = False  # other than the names of sheets and of embedded files
+        self.has_pictures = False
+        self.headings: list[str] = []
+        self.names: list[str] = []  # of embedded files
+        self._has_slides = has_slides
+        self._filter = _EmbeddedFiles(admits)
+        self._divs: list[str] = []  # the classes of those that are open
+        self._pending = ""
+        self._runs: list[tuple[str, list[str]]] = [("", [])]  # each mark, with the text that follows it
+
+    def feed(self, xhtml: str) -> None:
+        self._pending += xhtml
+        if not self.head:
+            if "<body" not in self._pending:
+                return
+            start = self._pending.index("<body")
+            self.head, self._pending = self._pending[:start], self._pending[start:]
+        self.is_whole = "</html>" in self._pending[-16:]
+        end = len(self._pending) if self.is_whole else _safe_end(self._pending)
+        self._add(self._pending[:end])
+        self._pending = self._pending[end:]
+
+    def sections(self) -> tuple[list[str], str]:
+        """The text of each slide, and that which is on no slide."""
+        self._add(re.sub(r"<[^>]*\Z", "", self._pending))
+        self._pending = ""
+        slides = [joined(pieces) for mark, pieces in self._runs if mark == _SLIDE]
+        return slides, joined([joined(pieces) for mark, pieces in self._runs if mark != _SLIDE])
+
+    def _marked(self, div: re.Match[str]) -> str:
+        """An old presentation nests its slides in a show. In a new one, each lasts until the next."""
+        is_end, name, is_empty = div.groups()
+        if is_end:
+            closed = self._divs.pop() if self._divs else ""
+            return div[0] + _NO_SLIDE if closed == "slide" and self._divs == ["slideShow"] else div[0]
+        place = (*self._divs, name)
+        if not is_empty:
+            self._divs.append(name)
+        if place in (("slide-content",), ("slideShow", "slide")):
+            return _SLIDE + div[0]
+        return _NO_SLIDE + div[0] if len(place) == 1 and name in _BESIDE_SLIDES else div[0]
+
+    def _add(self, xhtml: str) -> None:
+        xhtml = self._filter.admitted(xhtml)
+        self.has_pictures = self.has_pictures or bool(_PICTURE.search(xhtml))
+        self.names += (one_line(_plain(name)) for name in _EMBEDDED_NAME.findall(xhtml))
+        xhtml = _EMBEDDED_NAME.sub("", xhtml)
+        nameless = _SHEET_NAME.sub("", xhtml)
+        self.has_words = self.has_words or any(map(str.isalnum, _plain(nameless)))
+        if len(self.headings) < _MAX_HEADINGS:
+            self.headings += filter(None, (one_line(_plain(found)) for found in _HEADING.findall(nameless)))
+        xhtml = _PRINT_HEADER.sub(lambda header: _PRINT_CODE.sub(" ", header[0]), xhtml)
+        if self._has_slides:
+            xhtml = _DIV.sub(self._marked, xhtml)
+        for piece in _MARK.split(_plain(xhtml)):
+            if piece in (_SLIDE, _NO_SLIDE):
+                self._runs.append((piece, []))
+            else:
+                # Tika writes U+FFFD for control characters, such as Word's footnote marks.
+                self._runs[-1][1].append(flatten(piece.replace("\ufffd", " ")))
+                self.size += len(self._runs[-1][1][-1])
+
+
+class _EmbeddedFiles:
+    """Takes XHTML in pieces, and leaves out the embedded files that are excluded."""
+
+    def __init__(self, admits: Callable[[str], bool]) -> None:
+        self._admits = admits
+        self._open: list[str] = []  # for each open div, the name of the file that it holds, if any
+        self._excluded_at: int | None = None  # how many divs are open around the file that is being left out
+
+    def admitted(self, xhtml: str) -> str:
+        pieces, start = [], 0
+        for div in _DIV.finditer(xhtml):
+            is_end, _, is_empty = div.groups()
+            if is_end:
+                del self._open[-1:]
+                if self._excluded_at == len(self._open):
+                    self._excluded_at, start = None, div.end()
+            elif not is_empty:
+                named = _EMBEDDED_NAME.match(xhtml, div.end())
+                self._open.append(one_line(_plain(named[1])) if named else "")
+                if self._open[-1] and self._excluded_at is None and not self._admits(self._path()):
+                    self._excluded_at = len(self._open) - 1
+                    pieces.append(xhtml[start : div.start()])
+        return "".join(pieces if self._excluded_at is not None else [*pieces, xhtml[start:]])
+
+    def _path(self) -> str:
+        return INSIDE.join(filter(None, self._open))
+
+
+def joined(texts: list[str]) -> str:
+    return LINE_BREAK.join(filter(None, texts))
+
+
+def _plain(xhtml: str) -> str:
+    return html.unescape(_TAG.sub("", _BLOCK.sub("\n", _CELL.sub(" ", xhtml))))
+
+
+def _safe_end(xhtml: str) -> int:
+    """The last place where a cut parts no word, tag or pattern."""
+    end = max(xhtml.rfind("</tr>"), xhtml.rfind("</p>"), 0)
+    if len(xhtml) - end < _MAX_PENDING:
+        return end
+    tag = xhtml.rfind("<")
+    return tag if tag > xhtml.rfind(">") else max(xhtml.rfind(" "), xhtml.rfind(">") + 1)

@@ -1,0 +1,135 @@
+"""What the two PDF engines have in common: the bytes that they get, and the pages that they give."""
+
+import io
+import os
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import Any, BinaryIO, Protocol
+
+from docbarge.formats.api import Member
+
+# Reading a file whole saves a twentieth of the time, since each block read costs a call into Python.
+MAX_IN_MEMORY = 16 * 1024 * 1024
+_MAX_JUNK = 64 * 1024
+_HEADER = b"%PDF-"
+_BLOCK = 64 * 1024
+_OBJECT = re.compile(rb"\d\s+\d+\s+obj\b")
+
+LOST_ATTACHMENT = "the PDF names this file, but its content is missing or damaged"
+
+
+class PdfSource(io.RawIOBase):
+    """A file from its `%PDF-` on, since offsets inside a PDF count from there.
+
+    The engines take a failed read for a corrupt document, so the failure is kept for `check` to raise.
+    """
+
+    def __init__(self, file: BinaryIO) -> None:
+        self._file: Any = file  # BinaryIO does not declare `readinto`
+        self._failure: BaseException | None = None
+        self._position = 0
+        file.seek(0)
+        self._start = max(0, file.read(_MAX_JUNK + len(_HEADER)).find(_HEADER))
+        self.size = file.seek(0, io.SEEK_END) - self._start
+        # Forks share a file's offset, so a file that they read is read by position.
+        self._descriptor: int | None = None
+        if self.size > MAX_IN_MEMORY:
+            with suppress(io.UnsupportedOperation):
+                self._descriptor = file.fileno()
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        self._position = max(0, offset + (0, self._position, self.size)[whence])
+        return self._position
+
+    def readinto(self, buffer: Any) -> int:
+        count = self.fill(buffer, self._position)
+        self._position += count
+        return count
+
+    def fill(self, buffer: Any, position: int) -> int:
+        """Copy the bytes at a position into a buffer, and count them. Never raises, so C code may call it."""
+        if position >= self.size or self._failure:
+            return 0
+        try:
+            if self._descriptor is not None:
+                return os.preadv(self._descriptor, [buffer], self._start + position)
+            self._file.seek(self._start + position)
+            return int(self._file.readinto(buffer))
+        except BaseException as failure:
+            self._failure = failure
+            return 0
+
+    def check(self) -> None:
+        if self._failure:
+            raise self._failure
+
+    def at(self, position: int, count: int) -> bytearray:
+        buffer = bytearray(count)
+        del buffer[self.fill(buffer, position) :]
+        return buffer
+
+    def find_backwards(self, needle: bytes) -> Iterator[int]:
+        """Every position of `needle`, last first."""
+        for end in range(self.size, 0, -_BLOCK):
+            start = max(0, end - _BLOCK)
+            block = self.at(start, end - start + len(needle) - 1)
+            found = block.rfind(needle)
+            while found >= 0:
+                yield start + found
+                found = block.rfind(needle, 0, found)
+
+    def is_cut_short(self) -> bool:
+        """Do objects follow the last end marker? Other bytes there are only padding or junk."""
+        end = next(self.find_backwards(b"startxref"), None)
+        if end is None:
+            end = next(self.find_backwards(b"%%EOF"), None)
+        return end is None or bool(_OBJECT.search(self.at(end, _BLOCK)))
+
+
+class Unopenable(Exception):
+    """The engine finds no document in the file."""
+
+
+class Condition(Enum):
+    READ = auto()
+    BLANK = auto()  # no text and no image, which is also how PDFium shows a page whose content is lost
+    SPACED = auto()  # a space between the letters of each word
+    GARBLED = auto()  # glyph codes that stand for no known characters
+    SCANNED = auto()
+    DAMAGED = auto()
+    OCR_FAILED = auto()
+    ILLEGIBLE = auto()
+
+
+@dataclass(frozen=True)
+class Page:
+    condition: Condition
+    text: str = ""  # flattened
+    notes: Sequence[str] = ()  # comments and form values, as found
+
+
+class PdfDocument(Protocol):
+    """Pages count from 0, and can be read in any order."""
+
+    page_count: int
+    is_dynamic_form: bool  # its pages are only a stand-in for an XFA form
+    has_all_pages: bool  # false if the list of pages is lost, so that nobody knows how many are missing
+
+    def page(self, index: int) -> Page: ...
+
+    def info(self) -> Mapping[str, str]: ...
+
+    def xmp(self) -> bytes:
+        """The document's own packet, never that of a picture in it."""
+
+    def attachments(self) -> Iterator[Member]:
+        """The document's files, then those pinned to the pages that were read."""

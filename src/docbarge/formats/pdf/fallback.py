@@ -1,0 +1,90 @@
+"""Ask pdfminer.six about the few pages that PDFium may have got wrong."""
+
+import io
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cached_property
+from typing import TYPE_CHECKING, BinaryIO
+
+from docbarge.formats.api import Locked, Member
+from docbarge.formats.pdf.classify import letters_in_words
+from docbarge.formats.pdf.document import Condition, Page, PdfSource, Unopenable
+from docbarge.formats.pdf.pdfium.document import PdfiumDocument
+
+if TYPE_CHECKING:
+    from docbarge.formats.pdf.miner import MinerDocument
+
+_DOUBTFUL = (Condition.SPACED, Condition.GARBLED)
+
+
+def open_with_pdfminer(file: BinaryIO | PdfSource, password: bytes = b"") -> "MinerDocument":
+    # Most documents never need it, and it takes longer to import than they take to read.
+    from docbarge.formats.pdf.miner import MinerDocument
+
+    return MinerDocument(file, password)
+
+
+class CheckedDocument:
+    """PDFium's document, with pdfminer's text wherever that is clearly better.
+
+    pdfminer is twenty times slower, so once it fails to cure a fault it is not asked about that fault again.
+    It is given a copy of the one page, which spares it the structure of the whole file.
+    """
+
+    has_all_pages = True
+
+    def __init__(self, document: PdfiumDocument, source: PdfSource) -> None:
+        self._document = document
+        self._source = source
+        self._incurable: set[Condition] = set()
+        self.page_count = document.page_count
+        self.is_dynamic_form = document.is_dynamic_form
+        self.password = document.password
+
+    def info(self) -> dict[str, str]:
+        return self._document.info()
+
+    def xmp(self) -> bytes:
+        packet = self._document.plain_xmp()
+        if packet is None:
+            from docbarge.formats.pdf.miner import xmp_in
+
+            return xmp_in(self._source, self.password)
+        return packet
+
+    def attachments(self) -> Iterator[Member]:
+        return self._document.attachments()
+
+    def page(self, index: int) -> Page:
+        page = self._document.page(index)
+        if page.condition is Condition.BLANK and self._has_lost_content(index):
+            return replace(page, condition=Condition.DAMAGED)
+        if page.condition in _DOUBTFUL and page.condition not in self._incurable:
+            copy = self._copy(index)
+            other = copy.page(0) if copy else page
+            gain = letters_in_words(other.text) > 1.5 * letters_in_words(page.text)
+            if other.condition is Condition.READ and gain:
+                return replace(other, notes=page.notes)
+            self._incurable.add(page.condition)
+        return page
+
+    def _has_lost_content(self, index: int) -> bool:
+        copy = self._copy(index)
+        if copy and copy.has_content(0):
+            return copy.has_lost_content(0)
+        # Copying drops a reference to an object that is gone, so only the file can tell that from no content.
+        return self._whole is None or self._whole.has_lost_content(index)
+
+    def _copy(self, index: int) -> "MinerDocument | None":
+        try:
+            return open_with_pdfminer(io.BytesIO(self._document.copy_page(index)))
+        except (Unopenable, Locked):
+            return None
+
+    @cached_property
+    def _whole(self) -> "MinerDocument | None":
+        try:
+            whole = open_with_pdfminer(self._source, self.password)
+        except (Unopenable, Locked):
+            return None
+        return whole if whole.page_count == self.page_count else None

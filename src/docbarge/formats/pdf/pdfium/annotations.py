@@ -1,0 +1,84 @@
+"""Comments, form values and embedded files."""
+
+import ctypes
+import io
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from typing import Any
+
+import pypdfium2.raw as api
+
+from docbarge.formats.api import Cause, Member, ReadFailure
+from docbarge.formats.pdf.document import LOST_ATTACHMENT
+from docbarge.formats.pdf.metadata import iso_pdf_date
+from docbarge.formats.pdf.pdfium.strings import fetch_string
+
+# A pop-up repeats the comment that it belongs to.
+_SILENT = (api.FPDF_ANNOT_LINK, api.FPDF_ANNOT_POPUP)
+_WORDED_FIELDS = (api.FPDF_FORMFIELD_TEXTFIELD, api.FPDF_FORMFIELD_COMBOBOX, api.FPDF_FORMFIELD_LISTBOX)
+
+
+def notes_of(page: Any, form: Callable[[], Any], on_file: Callable[[int], None]) -> list[str]:
+    """`form` gives the document's form, which is loaded only if a page has a field.
+
+    `on_file` is told the index of each annotation that holds a file.
+    """
+    notes = []
+    for index in range(api.FPDFPage_GetAnnotCount(page)):
+        annotation = api.FPDFPage_GetAnnot(page, index)
+        kind = api.FPDFAnnot_GetSubtype(annotation)
+        if kind == api.FPDF_ANNOT_WIDGET:
+            notes.append(_field_value(form(), annotation))
+        elif kind not in _SILENT:
+            notes.append(fetch_string(api.FPDFAnnot_GetStringValue, annotation, b"Contents"))
+            if kind == api.FPDF_ANNOT_FILEATTACHMENT:
+                on_file(index)
+        api.FPDFPage_CloseAnnot(annotation)
+    return notes
+
+
+def _field_value(form: Any, widget: Any) -> str:
+    if api.FPDFAnnot_GetFormFieldType(form, widget) not in _WORDED_FIELDS:
+        return ""
+    if api.FPDFAnnot_GetFormFieldFlags(form, widget) & api.FPDF_FORMFLAG_TEXT_PASSWORD:
+        return ""
+    # The value of a choice is often a code, and what the form shows is its label.
+    labels = [
+        fetch_string(api.FPDFAnnot_GetOptionLabel, form, widget, option)
+        for option in range(api.FPDFAnnot_GetOptionCount(form, widget))
+        if api.FPDFAnnot_IsOptionSelected(form, widget, option)
+    ]
+    return "\n".join(labels) or fetch_string(api.FPDFAnnot_GetFormFieldValue, form, widget)
+
+
+def listed_files(document: Any) -> Iterator[Member]:
+    for index in range(api.FPDFDoc_GetAttachmentCount(document)):
+        yield _member(api.FPDFDoc_GetAttachment(document, index))
+
+
+def pinned_files(page: Any, places: Iterable[int]) -> Iterator[Member]:
+    for place in places:
+        annotation = api.FPDFPage_GetAnnot(page, place)
+        try:
+            yield _member(api.FPDFAnnot_GetFileAttachment(annotation))
+        finally:
+            api.FPDFPage_CloseAnnot(annotation)
+
+
+def _member(attachment: Any) -> Member:
+    return Member(
+        fetch_string(api.FPDFAttachment_GetName, attachment),
+        partial(_open, attachment),
+        modified=iso_pdf_date(fetch_string(api.FPDFAttachment_GetStringValue, attachment, b"ModDate")),
+        type=fetch_string(api.FPDFAttachment_GetSubtype, attachment),
+    )
+
+
+def _open(attachment: Any) -> io.BytesIO:
+    size = ctypes.c_ulong()
+    if not api.FPDFAttachment_GetFile(attachment, None, 0, size):
+        raise ReadFailure(Cause.CORRUPT, LOST_ATTACHMENT)
+    content = io.BytesIO(bytes(size.value))
+    with content.getbuffer() as view:
+        api.FPDFAttachment_GetFile(attachment, (ctypes.c_char * len(view)).from_buffer(view), len(view), size)
+    return content

@@ -1,0 +1,146 @@
+"""A document open in PDFium."""
+
+import ctypes
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from functools import cached_property
+from typing import Any
+
+import pypdfium2.raw as api
+
+from docbarge.formats.api import Context, Locked, Member
+from docbarge.formats.pdf.classify import classify_page
+from docbarge.formats.pdf.document import MAX_IN_MEMORY, Condition, Page, PdfSource, Unopenable
+from docbarge.formats.pdf.parallel import SharedPages
+from docbarge.formats.pdf.pdfium.annotations import listed_files, notes_of, pinned_files
+from docbarge.formats.pdf.pdfium.fonts import replace_host_fonts
+from docbarge.formats.pdf.pdfium.info import info_of, plain_xmp
+from docbarge.formats.pdf.pdfium.page import glyphs_of, is_unmapped, layout_of
+from docbarge.formats.pdf.pdfium.subtypes import has_only_links
+
+_MANY_PAGES = 4  # with fewer, looking at each annotation is as quick as looking through the file
+
+
+class PdfiumDocument:
+    def __init__(self, source: PdfSource, password: bytes = b"") -> None:
+        replace_host_fonts()
+        self._source = source
+        self.password = password
+        self._pinned: dict[int, list[int]] = {}  # by page, the annotations that hold a file
+        self._next: Callable[[int], tuple[Page, list[int]]] = self._checked_page
+        # PDFium reads from `_input` for as long as the document is open.
+        if source.size <= MAX_IN_MEMORY:
+            self._input = ctypes.create_string_buffer(source.size)
+            size = source.fill(self._input, 0)
+            self._handle = api.FPDF_LoadMemDocument64(self._input, size, password)
+        else:
+            self._input = _access_to(source)
+            self._handle = api.FPDF_LoadCustomDocument(self._input, password)
+        if not self._handle:
+            locked = api.FPDF_GetLastError() in (api.FPDF_ERR_PASSWORD, api.FPDF_ERR_SECURITY)
+            raise Locked if locked else Unopenable
+        self._cleanup = ExitStack()
+        self._cleanup.callback(api.FPDF_CloseDocument, self._handle)
+        self.page_count: int = api.FPDF_GetPageCount(self._handle)
+        is_at_hand = source.size <= MAX_IN_MEMORY and self.page_count >= _MANY_PAGES
+        self._has_only_links = is_at_hand and has_only_links(memoryview(self._input).cast("B"))
+        self.is_dynamic_form: bool = api.FPDF_GetFormType(self._handle) == api.FORMTYPE_XFA_FULL
+
+    def close(self) -> None:
+        self._cleanup.close()
+        del self._next, self._input  # the first refers back to this object, which would keep the second alive
+
+    def info(self) -> dict[str, str]:
+        return info_of(self._handle, self._source)
+
+    def plain_xmp(self) -> bytes | None:
+        """The XMP packet, or None if it takes a parser to find it."""
+        # The objects of an attached PDF may lie open among the document's own.
+        is_nested = bool(self._pinned or api.FPDFDoc_GetAttachmentCount(self._handle))
+        is_encrypted = api.FPDF_GetSecurityHandlerRevision(self._handle) >= 0
+        return None if is_nested or is_encrypted else plain_xmp(self._source)
+
+    def attachments(self) -> Iterator[Member]:
+        yield from listed_files(self._handle)
+        for index, places in self._pinned.items():
+            with self.loaded(index) as page:
+                yield from pinned_files(page, places)
+
+    @contextmanager
+    def loaded(self, index: int) -> Iterator[Any]:
+        """PDFium's handle of a page, which is null if the page is damaged."""
+        page = api.FPDF_LoadPage(self._handle, index)
+        try:
+            yield page
+        finally:
+            api.FPDF_ClosePage(page)
+
+    def share_pages(self, context: Context) -> None:
+        """From now on, use the cores that are free."""
+        self._next = SharedPages(self._checked_page, self.page_count, context).page
+
+    def page(self, index: int) -> Page:
+        page, pinned = self._next(index)
+        if pinned:
+            self._pinned[index] = pinned
+        return page
+
+    def _checked_page(self, index: int) -> tuple[Page, list[int]]:
+        page = self._read_page(index, (pinned := list[int]()).append)
+        self._source.check()  # a helper's failure would otherwise pass for a damaged page
+        return page, pinned
+
+    def _read_page(self, index: int, pin: Callable[[int], None]) -> Page:
+        page = api.FPDF_LoadPage(self._handle, index)
+        if not page:
+            return Page(Condition.DAMAGED)
+        text_page = api.FPDFText_LoadPage(page)
+        try:
+            if not text_page:
+                return Page(Condition.DAMAGED)
+            glyphs = glyphs_of(text_page)
+            condition, text = classify_page(
+                glyphs, lambda: layout_of(page, text_page), unmapped=is_unmapped(text_page)
+            )
+            notes = [] if self._has_only_links else notes_of(page, lambda: self._form, pin)
+            return Page(condition, text, notes)
+        finally:
+            api.FPDFText_ClosePage(text_page)
+            api.FPDF_ClosePage(page)
+
+    def copy_page(self, index: int) -> bytes:
+        """One page as a PDF of its own, not encrypted."""
+        blocks = []
+
+        def write(_writer: Any, data: Any, size: int) -> bool:
+            blocks.append(ctypes.string_at(data, size))
+            return True
+
+        writer = api.FPDF_FILEWRITE(version=1)
+        writer.WriteBlock = type(writer.WriteBlock)(write)
+        copy = api.FPDF_CreateNewDocument()
+        if api.FPDF_ImportPagesByIndex(copy, self._handle, ctypes.c_int(index), 1, 0):
+            api.FPDF_SaveAsCopy(copy, writer, 0)
+        api.FPDF_CloseDocument(copy)
+        return b"".join(blocks)
+
+    @cached_property
+    def _form(self) -> Any:
+        self._form_settings = api.FPDF_FORMFILLINFO(version=2)  # PDFium keeps a pointer to it
+        form = api.FPDFDOC_InitFormFillEnvironment(self._handle, self._form_settings)
+        self._cleanup.callback(api.FPDFDOC_ExitFormFillEnvironment, form)
+        return form
+
+
+def _access_to(source: PdfSource) -> Any:
+    """Let PDFium read the parts that it needs, so that a large file is never in memory whole."""
+
+    def read(_param: Any, position: int, buffer: Any, size: int) -> bool:
+        return (
+            source.fill((ctypes.c_char * size).from_address(ctypes.addressof(buffer.contents)), position)
+            == size
+        )
+
+    access = api.FPDF_FILEACCESS(m_FileLen=source.size)
+    access.m_GetBlock = type(access.m_GetBlock)(read)
+    return access

@@ -1,0 +1,68 @@
+"""A document's Info dictionary and XMP. What PDFium has no call for is found in the file's bytes.
+
+PDFium gives the value for a key but cannot list the keys, so likely ones are picked from the file's bytes.
+That finds none when the dictionary is compressed, and a wrong one merely has no value.
+"""
+
+import re
+from typing import Any
+
+import pypdfium2.raw as api
+
+from docbarge.formats.pdf.document import PdfSource
+from docbarge.formats.pdf.pdfium.strings import fetch_string
+
+_STANDARD = (
+    b"Title",
+    b"Author",
+    b"Subject",
+    b"Keywords",
+    b"Creator",
+    b"Producer",
+    b"CreationDate",
+    b"ModDate",
+)
+_NAME = re.compile(rb"/([^\0\s/()<>\[\]{}%]+)")
+_ESCAPE = re.compile(rb"#([0-9A-Fa-f]{2})")
+
+_MAX_SIZE = 128 * 1024
+_METADATA = re.compile(rb"/Metadata\s+(\d+)\s+(\d+)\s+R")
+_STREAM = re.compile(rb"(.*?)stream\r?\n(.*)endstream", re.DOTALL)
+
+
+def info_of(document: Any, source: PdfSource) -> dict[str, str]:
+    names = _NAME.findall(named_in_trailer(source, b"/Info"))
+    keys = {*_STANDARD, *(_ESCAPE.sub(lambda match: bytes([int(match[1], 16)]), name) for name in names)}
+    return {
+        key.decode(errors="replace"): fetch_string(api.FPDF_GetMetaText, document, key)
+        for key in sorted(keys)
+    }
+
+
+def named_in_trailer(source: PdfSource, key: bytes) -> bytes:
+    """The object that the latest trailer gives for a key such as `/Info`, or nothing."""
+    pattern = re.compile(key + rb"\s+(\d+)\s+(\d+)\s+R")
+    references = (pattern.match(source.at(position, 40)) for position in source.find_backwards(key))
+    reference = next(filter(None, references), None)
+    return _object(source, reference) if reference else b""
+
+
+def plain_xmp(source: PdfSource) -> bytes | None:
+    """The packet that the catalog names. None if there may be one that this cannot reach."""
+    # A stream's dictionary is never compressed, so a file with a packet shows this name.
+    if next(source.find_backwards(b"/Metadata"), None) is None:
+        return b""
+    catalog = named_in_trailer(source, b"/Root")
+    if b"/Catalog" not in catalog:
+        return None
+    if not (reference := _METADATA.search(catalog)):
+        return None if b"/Metadata" in catalog else b""
+    stream = _STREAM.match(_object(source, reference))
+    return stream[2] if stream and b"/Filter" not in stream[1] else None
+
+
+def _object(source: PdfSource, reference: re.Match[bytes]) -> bytes:
+    for position in source.find_backwards(b"%b %b obj" % reference.groups()):
+        if position and not source.at(position - 1, 1).isdigit():
+            return bytes(source.at(position, _MAX_SIZE).partition(b"endobj")[0])
+    return b""

@@ -1,0 +1,198 @@
+"""Reading a PDF: unlocking it, reading its pages, and sending its scans to OCR."""
+
+import codecs
+import unicodedata
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, suppress
+from dataclasses import replace
+from functools import partial
+from typing import BinaryIO, TypeVar
+
+from docbarge.formats.api import ILLEGIBLE, Cause, Context, Locked, OcrPage, PdfEngine, Reading, name_faults
+from docbarge.formats.ocr.scans import Recognition, Scans, read_scans
+from docbarge.formats.ocr.words import merge
+from docbarge.formats.pdf.classify import letters_in_words
+from docbarge.formats.pdf.document import Condition, Page, PdfDocument, PdfSource, Unopenable
+from docbarge.formats.pdf.fallback import CheckedDocument, open_with_pdfminer
+from docbarge.formats.pdf.metadata import with_metadata
+from docbarge.formats.pdf.pdfium.document import PdfiumDocument
+from docbarge.records import Status
+from docbarge.text import LINE_BREAK, flatten
+
+_CUT_SHORT = "the file is cut short"
+# A file of a few bytes can claim a million pages.
+_MAX_DAMAGED_IN_A_ROW = 1000
+_UNUSABLE = (Condition.SCANNED, Condition.GARBLED)
+_FAULTS = {
+    Condition.DAMAGED: "cannot read",
+    Condition.OCR_FAILED: "OCR failed on",
+    Condition.ILLEGIBLE: ILLEGIBLE,
+    Condition.SCANNED: "scanned:",
+    Condition.GARBLED: "no usable characters on",
+}
+
+OpenedPdf = TypeVar("OpenedPdf")
+
+
+def read_pdf(file: BinaryIO, context: Context) -> Reading:
+    """A bad document gives a status. Only a failure to read the file, or to get memory, raises."""
+    source = PdfSource(file)
+    try:
+        reading = _read_source(source, context)
+    except Locked:
+        reading = Reading(Status.ENCRYPTED, "needs a password")
+    except Unopenable as error:
+        reading = Reading.failure(Cause.CORRUPT, _why_unopenable(source, error))
+    source.check()
+    return reading
+
+
+def _read_source(source: PdfSource, context: Context) -> Reading:
+    if context.pdf_engine() is PdfEngine.PDFIUM:
+        with suppress(Unopenable), closing(unlock(partial(PdfiumDocument, source), context)) as document:
+            document.share_pages(context)
+            return _read_document(CheckedDocument(document, source), source, context)
+    return _read_document(unlock(partial(open_with_pdfminer, source), context), source, context)
+
+
+def _read_document(document: PdfDocument, source: PdfSource, context: Context) -> Reading:
+    pages, is_cut = _read_pages(document, context)
+    scanned = _indices(pages, *_UNUSABLE)
+    others = [
+        index for index, page in enumerate(pages) if page.condition not in (*_UNUSABLE, Condition.DAMAGED)
+    ]
+    pages += [Page(Condition.BLANK if is_cut else Condition.DAMAGED)] * (document.page_count - len(pages))
+    losses = [_CUT_SHORT] if source.is_cut_short() else []
+    if not document.has_all_pages:
+        losses.append("the list of pages is lost, so some may be missing")
+    is_damaged = losses or not pages or _indices(pages, Condition.DAMAGED)
+    if is_damaged and not (any(map(_text_of, pages)) or _indices(pages, *_UNUSABLE)):
+        raise Unopenable("no page can be read")
+
+    if document.is_dynamic_form:
+        losses.append("its XFA form is not read")
+    scans = read_scans(scanned, others, partial(recognise, document, source, context), context)
+    for member in document.attachments():
+        if not context.take(member):
+            break
+    reading = replace(
+        _reading_of(with_ocr(pages, scans), losses, len(scans.waiting)),
+        cut=is_cut,
+        ocr=scans.read,
+        ocr_failures=len(scans.failed),
+    )
+    return with_metadata(reading, document.info(), document.xmp())
+
+
+def _read_pages(document: PdfDocument, context: Context) -> tuple[list[Page], bool]:
+    """The pages, and whether the text limit ended the reading."""
+    pages: list[Page] = []
+    damaged_in_a_row = characters = 0
+    for index in range(document.page_count):
+        if characters > context.max_text:
+            return pages, True
+        context.beat()
+        page = document.page(index)
+        pages.append(page)
+        characters += len(page.text)
+        damaged_in_a_row = damaged_in_a_row + 1 if page.condition is Condition.DAMAGED else 0
+        if damaged_in_a_row == _MAX_DAMAGED_IN_A_ROW:
+            break
+    return pages, False
+
+
+def _reading_of(pages: Sequence[Page], losses: list[str], scans: int) -> Reading:
+    texts = [_text_of(page) for page in pages]
+    errors = losses + name_faults({fault: _indices(pages, kind) for kind, fault in _FAULTS.items()})
+    if scans and not losses and not _indices(pages, Condition.DAMAGED):
+        return Reading(Status.NEEDS_OCR, "; ".join(errors) or "every page waits for OCR", texts, scans=scans)
+    if errors:
+        return Reading(Status.PARTIAL, "; ".join(errors), texts, scans=scans)
+    return Reading(Status.OK if any(texts) else Status.EMPTY, pages=texts)
+
+
+def _indices(pages: Sequence[Page], *conditions: Condition) -> list[int]:
+    return [index for index, page in enumerate(pages) if page.condition in conditions]
+
+
+def _text_of(page: Page) -> str:
+    if not page.notes:
+        return page.text
+    # One field can have several widgets, and each gives its value.
+    notes = dict.fromkeys(map(flatten, page.notes))
+    return LINE_BREAK.join(filter(None, [page.text, *notes]))
+
+
+def _why_unopenable(source: PdfSource, error: Unopenable) -> str:
+    if not source.size:
+        return "the file is empty"
+    if not source.at(0, 5).startswith(b"%PDF"):
+        return "the file has no PDF header"
+    return _CUT_SHORT if source.is_cut_short() else str(error)
+
+
+def unlock(open_with: Callable[[bytes], OpenedPdf], context: Context) -> OpenedPdf:
+    with suppress(Locked):
+        return open_with(b"")
+    for password in context.passwords():
+        for spelling in dict.fromkeys(_spellings(password)):
+            context.beat()
+            with suppress(Locked):
+                return open_with(spelling)
+    raise Locked
+
+
+def _spellings(password: str) -> Iterator[bytes]:
+    """The key is made from bytes, and programs differ in which bytes they make of the same letters."""
+    from pdfminer.utils import PDFDocEncoding
+
+    for form in ("NFC", "NFKC", "NFD"):
+        text = unicodedata.normalize(form, password)
+        for encoding in ("utf-8", "cp1252"):
+            with suppress(UnicodeError):
+                yield text.encode(encoding)
+        with suppress(UnicodeError):
+            yield codecs.charmap_encode(text, "strict", codecs.charmap_build(PDFDocEncoding))[0]
+
+
+def recognise(
+    document: PdfDocument, source: PdfSource, context: Context, indices: Sequence[int]
+) -> Recognition:
+    # Pillow alone takes longer to import than most documents take to read.
+    from docbarge.formats.ocr.pages import read_pictures
+    from docbarge.formats.pdf.pdfium.render import render
+
+    with suppress(Unopenable, Locked), closing(unlock(partial(PdfiumDocument, source), context)) as drawn:
+        # Where the engines count differently, an index may mean another page.
+        if drawn.page_count == document.page_count:
+            return read_pictures(indices, partial(render, drawn), context)
+    return Recognition({}, [])
+
+
+def with_ocr(pages: Sequence[Page], scans: Scans) -> list[Page]:
+    read = {index: replace(pages[index], condition=Condition.OCR_FAILED) for index in scans.failed}
+    for index, seen in scans.read.items():
+        read[index] = _with_text(pages[index], _lines_of(seen, pages[index]))
+        # Under --ocr always, the page's own text may be whole.
+        if seen.is_illegible and pages[index].condition is not Condition.READ:
+            read[index] = replace(read[index], condition=Condition.ILLEGIBLE)
+    return [read.get(index, page) for index, page in enumerate(pages)]
+
+
+def _lines_of(seen: OcrPage, page: Page) -> str:
+    lines = seen.text.replace(LINE_BREAK, "\n")
+    if seen.is_from_record and (notes := LINE_BREAK.join(dict.fromkeys(map(flatten, page.notes)))):
+        return (
+            merge(notes, lines).removeprefix(notes).replace(LINE_BREAK, "\n").strip()
+        )  # they are added later
+    return lines
+
+
+def _with_text(page: Page, recognised: str) -> Page:
+    if page.condition is Condition.GARBLED:
+        if not recognised:
+            return page
+        # What little OCR finds in a language that it lacks must not displace the page's sound words.
+        if letters_in_words(recognised) >= letters_in_words(page.text) / 2:
+            page = replace(page, text="")
+    return replace(page, condition=Condition.READ, text=merge(page.text, recognised))

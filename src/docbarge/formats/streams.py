@@ -1,0 +1,179 @@
+"""The content of a container's members, read and decompressed in chunks of bounded size."""
+
+import errno
+import io
+import os
+import zlib
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import contextmanager
+from typing import IO, Any, Protocol
+
+from docbarge.formats.api import Cause, Heartbeat, Locked, ReadFailure
+
+CHUNK = 64 << 10
+CUT_SHORT = "the file is cut short"
+DAMAGED = "the data is damaged"
+
+
+def corrupt(detail: str = DAMAGED) -> ReadFailure:
+    return ReadFailure(Cause.CORRUPT, detail)
+
+
+@contextmanager
+def as_damage(detail: str = DAMAGED) -> Iterator[None]:
+    """Whatever a library raises on bad data becomes a Failure. A fault of the disk stays what it is."""
+    try:
+        yield
+    except (ReadFailure, Locked, MemoryError):
+        raise
+    except Exception as error:
+        # bz2 raises OSError with no number, and a damaged offset makes a seek invalid.
+        if isinstance(error, OSError) and error.errno not in (None, errno.EINVAL):
+            raise
+        raise corrupt(detail) from error
+
+
+class OpenChunks:
+    """Reads from chunks. After an error every read raises it again, so that it never passes for the end."""
+
+    def __init__(self, chunks: Iterable[bytes]) -> None:
+        self._chunks = iter(chunks)
+        self._held = memoryview(b"")
+        self.position = 0
+        self.error: Exception | None = None
+
+    def some(self, most: int) -> bytes:
+        """Nothing only at the end."""
+        while not self._held:
+            if (chunk := self._next()) is None:
+                return b""
+            self._held = memoryview(chunk)
+        piece, self._held = self._held[:most], self._held[most:]
+        self.position += len(piece)
+        return bytes(piece)
+
+    def pieces(self, size: int) -> Iterator[bytes]:
+        """The next so many bytes, or fewer at the end."""
+        while size > 0 and (piece := self.some(min(size, CHUNK))):
+            size -= len(piece)
+            yield piece
+
+    def skip_to(self, position: int) -> None:
+        for _ in self.pieces(position - self.position):
+            pass
+
+    def _next(self) -> bytes | None:
+        if self.error:
+            raise self.error.with_traceback(None)
+        try:
+            return next(self._chunks, None)
+        except Exception as error:
+            self.error = error
+            raise
+
+
+class _Raw(io.RawIOBase):
+    def __init__(self, source: OpenChunks) -> None:
+        self._source = source
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        piece = self._source.some(len(buffer))
+        buffer[: len(piece)] = piece
+        return len(piece)
+
+
+def stream(chunks: Iterable[bytes]) -> IO[bytes]:
+    return io.BufferedReader(_Raw(OpenChunks(chunks)))
+
+
+def size_of(file: IO[bytes]) -> int:
+    return file.seek(0, os.SEEK_END)
+
+
+def read_at(file: IO[bytes], start: int, size: int) -> bytes:
+    file.seek(start)
+    return file.read(size)
+
+
+def span(file: IO[bytes], start: int, end: int) -> Iterator[bytes]:
+    """Several spans of one file may be read in turns."""
+    while start < end:
+        if not (chunk := read_at(file, start, min(CHUNK, end - start))):
+            raise corrupt(CUT_SHORT)
+        start += len(chunk)
+        yield chunk
+
+
+def places_of(mark: bytes, file: IO[bytes], start: int, beat: Heartbeat) -> Iterator[int]:
+    """Each offset at which the mark stands."""
+    while len(chunk := read_at(file, start, CHUNK + len(mark) - 1)) >= len(mark):
+        beat()
+        found = -1
+        while (found := chunk.find(mark, found + 1)) >= 0:
+            yield start + found
+        start += CHUNK
+
+
+def beating(chunks: Iterable[bytes], beat: Heartbeat) -> Iterator[bytes]:
+    for chunk in chunks:
+        beat()
+        yield chunk
+
+
+def checked(chunks: Iterable[bytes], size: int | None, crc: int | None) -> Iterator[bytes]:
+    """Raises unless the chunks add up to what the container says of them."""
+    count = found = 0
+    for chunk in chunks:
+        count += len(chunk)
+        if size is not None and count > size:
+            raise corrupt()
+        found = zlib.crc32(chunk, found)
+        yield chunk
+    if size not in (None, count) or crc not in (None, found):
+        raise corrupt()
+
+
+class Decompressor(Protocol):
+    """As bz2 and lzma have them."""
+
+    @property
+    def eof(self) -> bool: ...
+    @property
+    def needs_input(self) -> bool: ...
+    @property
+    def unused_data(self) -> bytes: ...
+    def decompress(self, data: bytes, max_length: int) -> bytes: ...
+
+
+class Inflater:
+    """zlib as an Engine."""
+
+    def __init__(self, window_bits: int) -> None:
+        self._zlib = zlib.decompressobj(window_bits)
+        self.eof, self.needs_input, self.unused_data = False, True, b""
+
+    def decompress(self, data: bytes, max_length: int) -> bytes:
+        output = self._zlib.decompress(self._zlib.unconsumed_tail + data, max_length)
+        self.eof, self.unused_data = self._zlib.eof, self._zlib.unused_data
+        self.needs_input = len(output) < max_length
+        return output
+
+
+def expand(
+    engine: Decompressor, chunks: Iterable[bytes], *, marks_end: bool = True
+) -> Generator[bytes, None, bytes]:
+    """One compressed stream. Returns what was read beyond its end."""
+    for chunk in chunks:
+        while chunk or not engine.needs_input:
+            with as_damage():
+                output = engine.decompress(chunk, CHUNK)
+            yield output
+            if engine.eof:
+                return engine.unused_data
+            chunk = b""
+    if marks_end:
+        raise corrupt(CUT_SHORT)
+    return b""

@@ -1,0 +1,185 @@
+"""Text files of any size: plain text, Markdown, CSV, JSON and XML."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from typing import BinaryIO
+from xml.parsers import expat
+
+from docbarge.charsets import decode_blocks
+from docbarge.formats.api import Cause, Context, ReadFailure, Reading
+from docbarge.formats.detect.text import text_sample
+from docbarge.formats.markdown import Outline
+from docbarge.formats.registry import CSV, JSON, MARKDOWN, SVG, TSV, XML
+from docbarge.records import Status
+from docbarge.text import LINE_BREAK, flatten
+
+# A terminal's codes end in a letter, which would join the next word of a log.
+_COLOUR = re.compile(r"\x1b\[[\d;]*[mK]")
+
+_HEAD = 16 << 10
+_MAX_LINE = 1 << 20
+
+# Where two fit equally, the comma is more likely a decimal point.
+_DELIMITERS = "\t;|,"
+_SAMPLE = 16 << 10
+_ANY_QUOTED = re.compile(r'"[^"]*"')
+_EXCEL_HINT = re.compile(r'"?sep=(.)"?\r?\n', re.IGNORECASE)
+
+# A whole run, so that the halves of a surrogate pair stay together.
+_ESCAPES = re.compile(r'(?:\\u[0-9a-fA-F]{4}|\\["\\/bfnrt])+')
+
+_DECLARED = re.compile(r"""\s*<\?xml\s[^<>]*?encoding\s*=\s*["']([\w:.-]+)""")
+_NOT_DRAWN = ("style", "script", "metadata")
+
+Malformed = expat.ExpatError
+
+
+def read_text(file: BinaryIO, context: Context) -> Reading:
+    start = checked_start(file)
+    charset = declared_charset(start) or context.charset
+    if context.type in (XML, SVG):
+        # What does not parse is read as it stands, so that no word is lost.
+        with suppress(Malformed):
+            blocks = element_text(_blocks(file, charset, context), is_drawing=context.type == SVG)
+            return _gather(whole_lines(blocks), context)
+        file.seek(0)
+    pieces = whole_lines(_blocks(file, charset, context))
+    if context.type == MARKDOWN:
+        outline = Outline()
+        return outline.describe(_gather(map(outline.note, pieces), context))
+    if context.type == JSON:
+        return _gather(map(unescaped, pieces), context)
+    return _gather(spaced_cells(pieces) if context.type in (CSV, TSV) else pieces, context)
+
+
+def _blocks(file: BinaryIO, charset: str, context: Context) -> Iterator[str]:
+    for block in decode_blocks(file, charset):
+        context.beat()
+        yield block
+
+
+def _gather(pieces: Iterable[str], context: Context) -> Reading:
+    texts: list[str] = []
+    size, gap = 0, ""
+    for piece in pieces:
+        if text := flatten(_COLOUR.sub("", piece)):
+            texts += (gap, text)
+            size += len(gap) + len(text.encode())
+        if size > context.max_text:
+            kept = "".join(texts).encode()[: context.max_text].decode(errors="ignore")
+            return Reading(Status.OK, text=kept.rstrip(), cut=True)
+        if texts:
+            gap = LINE_BREAK if piece[-1] in "\r\n" else " " if piece[-1] == " " else ""
+    return Reading(Status.OK if texts else Status.EMPTY, text="".join(texts))
+
+
+def checked_start(file: BinaryIO) -> str:
+    """The first part of the text, with only its ASCII sure to be right. The file is left at offset 0."""
+    head = file.read(_HEAD)
+    file.seek(0)
+    sample = text_sample(head) if head else ""
+    if sample is None:
+        raise ReadFailure(Cause.CORRUPT, "the file holds binary data, not text")
+    return sample
+
+
+def whole_lines(blocks: Iterable[str]) -> Iterator[str]:
+    """The same text in pieces that end with a line, or with a word where a line is very long."""
+    rest = ""
+    for block in blocks:
+        text = rest + block
+        end = max(text.rfind("\n"), text.rfind("\r", 0, -1)) + 1
+        if len(text) - end > _MAX_LINE:
+            end = text.rfind(" ", len(text) - _MAX_LINE) + 1 or len(text)
+        rest = text[end:]
+        if end:
+            yield text[:end]
+    if rest:
+        yield rest
+
+
+def spaced_cells(pieces: Iterable[str]) -> Iterator[str]:
+    delimiter = ""
+    for piece in pieces:
+        if not delimiter and (hint := _EXCEL_HINT.match(piece)):
+            delimiter, piece = hint[1], "\n" + piece[hint.end() :]
+        delimiter = delimiter or _delimiter(piece[:_SAMPLE])
+        yield _spaced(piece, delimiter)
+
+
+def _delimiter(sample: str) -> str:
+    """The one that cuts the most lines into the same number of cells."""
+    lines = _ANY_QUOTED.sub("", sample).splitlines()
+
+    def agreeing(delimiter: str) -> int:
+        return max(Counter(filter(None, (line.count(delimiter) for line in lines))).values(), default=0)
+
+    best = max(_DELIMITERS, key=agreeing)
+    return best if agreeing(best) else ","
+
+
+def _spaced(piece: str, delimiter: str) -> str:
+    # The csv module would take all that follows a stray quote for one cell.
+    inside = rf"[^{re.escape(delimiter)}\r\n]"
+    parts = re.split(rf'"(?<!{inside}")((?>(?:[^"]++|"")*))"(?!{inside})', piece)
+    parts[::2] = (part.replace(delimiter, " ") for part in parts[::2])
+    parts[1::2] = (part.replace('""', '"') for part in parts[1::2])
+    return "".join(parts) or " "
+
+
+def unescaped(piece: str) -> str:
+    return _ESCAPES.sub(lambda run: json.loads(f'"{run[0]}"'), piece)
+
+
+def declared_charset(start: str) -> str:
+    return match[1] if (match := _DECLARED.match(start)) else ""
+
+
+def element_text(blocks: Iterable[str], *, is_drawing: bool) -> Iterator[str]:
+    """Raises Malformed. Expat opens nothing by itself, and refuses entities that multiply."""
+    collector = _Collector(_NOT_DRAWN if is_drawing else ())
+    parser = expat.ParserCreate()
+    parser.buffer_text = True
+    parser.StartElementHandler = collector.start
+    parser.EndElementHandler = collector.end
+    parser.CharacterDataHandler = collector.text
+    parser.SkippedEntityHandler = collector.entity
+    for index, block in enumerate(blocks):
+        parser.Parse(block if index else block.lstrip())
+        yield collector.take()
+    parser.Parse("", True)
+    yield collector.take()
+
+
+class _Collector:
+    def __init__(self, skipped: tuple[str, ...]) -> None:
+        self._skipped = skipped
+        self._depth_in_skipped = 0
+        self._texts: list[str] = []
+
+    def start(self, name: str, attributes: dict[str, str]) -> None:
+        if self._depth_in_skipped or name.rpartition(":")[2] in self._skipped:
+            self._depth_in_skipped += 1
+        self._texts.append(" ")
+
+    def end(self, name: str) -> None:
+        self._depth_in_skipped = max(0, self._depth_in_skipped - 1)
+        self._texts.append(" ")
+
+    def text(self, text: str) -> None:
+        if not self._depth_in_skipped:
+            self._texts.append(text)
+
+    def entity(self, name: str, is_parameter: bool) -> None:
+        """One that is defined in a DTD, which is never fetched. Most DTDs use the names of HTML."""
+        from html.entities import html5
+
+        self.text(html5.get(f"{name};", " "))
+
+    def take(self) -> str:
+        text = "".join(self._texts)
+        self._texts.clear()
+        return text

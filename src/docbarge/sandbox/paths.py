@@ -1,0 +1,135 @@
+"""Where a data folder's sandbox keeps its files."""
+
+import hashlib
+import os
+import secrets
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+from docbarge.errors import UsageError
+from docbarge.home import make_private
+from docbarge.jvm.account import CALLER, Account, unprivileged
+from docbarge.report import Reporter
+from docbarge.sandbox.daemon import Daemon
+
+# Root's daemons cannot reach root's home. Only root can create this path, and no cleaner empties it.
+SYSTEM_FOLDER = Path("/var/lib/docbarge")
+
+
+@dataclass(frozen=True)
+class SandboxPaths:
+    home: Path
+    account: Account
+
+    @classmethod
+    def of(cls, home: Path) -> "SandboxPaths":
+        sandbox = cls(home.resolve(), unprivileged())
+        if sandbox.state.exists() and sandbox.state.stat().st_uid != CALLER.uid:
+            raise UsageError(
+                f"the sandbox in {sandbox.home} belongs to another user. "
+                "Run docbarge as that user, or set DOCBARGE_HOME to a folder of your own."
+            )
+        return sandbox
+
+    @property
+    def lock(self) -> Path:
+        """Outside `state`, so that it survives a purge that others are waiting for."""
+        return self.home / "sandbox.lock"
+
+    @property
+    def state(self) -> Path:
+        """The password and the daemons' addresses, for the caller alone."""
+        return self.home / "sandbox"
+
+    @property
+    def files(self) -> Path:
+        """Holds a folder for each daemon."""
+        if self.account == CALLER:
+            return self.state / "daemons"
+        return SYSTEM_FOLDER / hashlib.sha256(os.fsencode(self.home)).hexdigest()[:16]
+
+    def daemon(self, name: str) -> Daemon:
+        return Daemon(self.files / name, self.account)
+
+    def prepare(self, reporter: Reporter) -> None:
+        """Make the folders. Files that an earlier data folder of this name left are set aside."""
+        if os.pathsep in str(self.files):
+            raise UsageError(
+                f"cannot run the sandbox in {self.home}: Java takes no '{os.pathsep}' in a path. "
+                "Set DOCBARGE_HOME to another folder."
+            )
+        make_private(self.state).chmod(0o700)
+        used_before = (self.state / "id").exists()
+        claim = self.token("id").encode()
+        owner = self.files / "id"
+        if owner.exists() and owner.read_bytes() == claim:
+            return
+        if self.account != CALLER:
+            _make_system_folder()
+        if self.files.exists():
+            aside = self.files.rename(f"{self.files}.old-{secrets.token_hex(4)}")
+            reporter.note(
+                f"{self.home} is a new data folder, so its sandbox starts empty. The data of the last one "
+                f"is in {aside}, which you can delete."
+            )
+        elif used_before:
+            reporter.note(f"the sandbox of {self.home} starts empty: {self.files} does not hold its data.")
+        make_passable(self.files)
+        # Tells root whose the folder is, since its name does not.
+        write_private(self.files / "home", os.fsencode(self.home) + b"\n")
+        write_private(owner, claim)
+
+    def token(self, name: str) -> str:
+        """A random value that is made once, and lasts as long as the data folder."""
+        file = self.state / name
+        if not (file.exists() and file.stat().st_size):
+            write_private(file, secrets.token_hex(16).encode())
+        return file.read_text(encoding="utf-8").strip()
+
+    def purge(self) -> None:
+        for folder in [*self.files.parent.glob(f"{self.files.name}*"), self.state]:
+            remove(folder)
+
+
+def make_passable(folder: Path) -> Path:
+    """A folder that a daemon's user can pass through, but cannot list or change."""
+    folder.mkdir(mode=0o711, exist_ok=True)
+    folder.chmod(0o711)
+    return folder
+
+
+def write_private(file: Path, content: bytes) -> None:
+    """Replace a file in one step, with one that only its owner can read."""
+    _replace(file, content, 0o600)
+
+
+def write_public(file: Path, content: bytes, mode: int = 0o644) -> None:
+    """Replace a file in one step, with one that a daemon's user can read, whatever the umask."""
+    _replace(file, content, mode)
+
+
+def _replace(file: Path, content: bytes, mode: int) -> None:
+    draft = file.with_name(f".{file.name}.new")
+    with open(draft, "wb", opener=lambda path, flags: os.open(path, flags, 0o600)) as stream:
+        stream.write(content)
+        stream.flush()
+        os.fsync(stream.fileno())
+    draft.chmod(mode)
+    draft.replace(file)
+
+
+def remove(folder: Path) -> None:
+    if folder.exists():
+        shutil.rmtree(folder)
+
+
+def _make_system_folder() -> None:
+    if not SYSTEM_FOLDER.exists():
+        make_passable(SYSTEM_FOLDER)
+    status = SYSTEM_FOLDER.stat()
+    if status.st_uid != 0 or status.st_mode & 0o022 or not status.st_mode & 0o001:
+        raise UsageError(
+            f"cannot keep the sandbox in {SYSTEM_FOLDER}: all must be able to enter it, and only root to "
+            "change it. Check what it holds, then give it the owner root and the mode 711."
+        )

@@ -1,0 +1,132 @@
+"""Fetching texts with their matches marked, and choosing the passage that a hit shows."""
+
+import re
+import secrets
+from collections.abc import Iterator, Sequence
+from itertools import accumulate
+from typing import Any, NamedTuple
+
+from docbarge.elastic.indices import Index
+from docbarge.elastic.scan import RawHit, query_index
+from docbarge.elastic.server import Server
+from docbarge.search.query import Translation
+from docbarge.text import LINE_BREAK
+
+LENGTH = 200
+_LEAD = 70  # before the first match
+_MATCHES_TRIED = 200
+
+Span = tuple[int, int]
+
+# Marking takes the server some ten bytes for each character, and it holds a reply whole.
+_AT_ONCE = 6_000_000
+_PASSAGES = 500  # that are marked, of a longer text
+_UNKNOWN = 1_000_000  # the length of another program's text, for all that is known
+# Random, so that no document can fake a mark.
+_MARK = f"<{secrets.token_urlsafe(6)}>"
+
+
+def best_passage(text: str, matches: Sequence[Span]) -> Span:
+    """The first that holds the most different words of the query."""
+    first, last = _densest(text, matches) if matches else (0, 0)
+    lead = text[max(0, first - _LEAD) : first]
+    if sentence := re.match(r".*[.!?。] +", lead):
+        lead = lead[sentence.end() :]
+    elif first > _LEAD:
+        lead = lead.partition(" ")[2].lstrip() if " " in lead else lead
+    start = first - len(lead)
+    tail = text[last : max(last, start + LENGTH)]
+    if last + len(tail) < len(text) and (whole := re.match(r".*[.!?。](?= )|.*\S(?= )", tail)):
+        tail = whole[0]
+    return start, last + len(tail)
+
+
+def _densest(text: str, matches: Sequence[Span]) -> Span:
+    words = [text[start:end].lower() for start, end in matches]
+    places: dict[str, list[int]] = {}
+    for place, word in enumerate(words):
+        places.setdefault(word, []).append(place)
+    # A passage with all the words has the rarest, so those are tried first.
+    rare_first = [place for found in sorted(places.values(), key=len) for place in found][:_MATCHES_TRIED]
+    best, most = matches[0], 0
+    for place in rare_first:
+        low = high = place
+        while low and matches[place][1] - matches[low - 1][0] <= LENGTH // 2:
+            low -= 1
+        while high + 1 < len(matches) and matches[high + 1][1] - matches[low][0] <= LENGTH - _LEAD:
+            high += 1
+        if (count := len(set(words[low : high + 1]))) > most:
+            best, most = (matches[low][0], matches[high][1]), count
+        if most == len(places):
+            break
+    return best
+
+
+class Marked(NamedTuple):
+    hit: RawHit
+    source: dict[str, Any]
+    text: str  # only its start, if nothing matches
+    matches: list[Span]
+
+
+def naming(index: Index) -> dict[str, Any]:
+    """What a search must ask of its hits, for `marked` to fetch them."""
+    return {"_source": False, "docvalue_fields": ["characters"] if index.mark else []}
+
+
+def marked(
+    server: Server, name: str, index: Index, query: str, hits: Sequence[RawHit], fields: list[str]
+) -> Iterator[Marked]:
+    """In the hits' order, less any that have been deleted since."""
+    wanted = Translation(query, index.properties).highlight_clause()
+    how: dict[str, Any] = {"highlight_query": wanted or {"match_none": {}}, "no_match_size": LENGTH}
+    if index.properties["text"].get("index_options") != "offsets":
+        # Without offsets, the server fails on a longer text. With them, a limit would hide late matches.
+        how["max_analyzed_offset"] = _UNKNOWN - 1
+    for batch in _batches(hits):
+        is_long = _length(batch[0]) > _AT_ONCE
+        how |= {"number_of_fragments": _PASSAGES if is_long else 0, "fragment_size": LENGTH}
+        body = {
+            "query": {"ids": {"values": [hit["_id"] for hit in batch]}},
+            "size": 10 * len(batch),  # several indices behind one name may share an id
+            "_source": [*fields, "text"] if is_long and wanted else fields,
+            "highlight": {"pre_tags": [_MARK], "post_tags": [_MARK], "fields": {"text": how}},
+        }
+        found = {(one["_index"], one["_id"]): one for one in query_index(server, name, body)["hits"]["hits"]}
+        for hit in batch:
+            if one := found.get((hit["_index"], hit["_id"])):
+                source, passages = one.get("_source", {}), one.get("highlight", {}).get("text", ())
+                yield Marked(hit, source, *_placed(passages, source.pop("text", None)))
+
+
+def _length(hit: RawHit) -> int:
+    return int(hit.get("fields", {}).get("characters", [_UNKNOWN])[0])
+
+
+def _batches(hits: Sequence[RawHit]) -> Iterator[list[RawHit]]:
+    batch: list[RawHit] = []
+    for hit in hits:
+        if batch and (len(batch) == 100 or sum(map(_length, batch)) + _length(hit) > _AT_ONCE):
+            yield batch
+            batch = []
+        batch.append(hit)
+    if batch:
+        yield batch
+
+
+def _placed(passages: Sequence[str], text: str | None) -> tuple[str, list[Span]]:
+    """The passages are the whole text, or else stand in `text`, in order."""
+    if text is None:
+        return _unmark(LINE_BREAK.join(passages))
+    matches, offset = [], 0
+    for passage, spans in map(_unmark, passages):
+        if (start := text.find(passage, offset)) >= 0:
+            matches += [(start + first, start + last) for first, last in spans]
+            offset = start + len(passage)
+    return text, matches
+
+
+def _unmark(passage: str) -> tuple[str, list[Span]]:
+    pieces = passage.split(_MARK)
+    ends = list(accumulate(map(len, pieces)))
+    return "".join(pieces), list(zip(ends[::2], ends[1::2], strict=False))

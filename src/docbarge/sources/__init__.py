@@ -1,0 +1,1 @@
+"""Where an archive's files come from: listing them, and opening them."""

@@ -1,0 +1,175 @@
+"""Which names are left out on purpose."""
+
+import os
+import re
+import unicodedata
+from collections.abc import Sequence
+from enum import StrEnum
+from functools import cache
+from itertools import accumulate
+from typing import TYPE_CHECKING
+
+from docbarge.errors import UsageError
+from docbarge.extract.members import INSIDE
+from docbarge.extract.settings import Settings
+from docbarge.storage.paths import is_same_folder
+
+if TYPE_CHECKING:
+    import pathspec
+
+_CONTAINER = re.compile(r"\.(zipx?|cbz|7z|tar|t?gz|t?bz2?|t?xz|emlx?|msg|mbo?x|mht(ml)?)$", re.IGNORECASE)
+_SUFFIX = re.compile(r"\.[^/]*$")
+_SYSTEM_NAMES = {
+    *("thumbs.db", "ehthumbs.db", "desktop.ini", "$recycle.bin", "system volume information"),
+    *("__macosx", "lost+found"),
+    # The recycle bins, snapshots and thumbnails of Synology, QNAP and NetApp, and DFS Replication's staging.
+    *("#recycle", "#snapshot", "@eadir", "@recycle", "@recently-snapshot", "~snapshot", "dfsrprivate"),
+}
+
+
+class LeftOut(StrEnum):
+    HIDDEN = "hidden"
+    HIDDEN_FOLDER = "hidden folder"
+    EXCLUDED = "excluded"
+    EXCLUDED_FOLDER = "excluded folder"
+    NOT_INCLUDED = "not included"
+    LINK = "symbolic link"
+    SPECIAL = "pipe, socket or device"
+    OWN = "docbarge's own"
+    VANISHED = "vanished"
+    MEMBER = "hidden or not included, in containers"
+    EXCLUDED_MEMBER = "excluded, in containers"
+
+
+class Patterns:
+    """Those of .gitignore, relative to the archive, and blind to case."""
+
+    def __init__(self, patterns: Sequence[str]) -> None:
+        self._patterns = tuple(patterns)
+        if self._patterns:
+            _compile(self._patterns)
+
+    def __bool__(self) -> bool:
+        return bool(self._patterns)
+
+    def match(self, relative: str) -> bool:
+        return bool(self._patterns) and _compile(self._patterns).match_file(_folded(relative))
+
+    def covers(self, relative: str) -> bool:
+        """As `match`, but a container also counts as a folder."""
+        return self.match(relative) or self.match(relative.replace(INSIDE, "/"))
+
+
+class Rules:
+    def __init__(self, settings: Settings, watched: Sequence[str] = ()) -> None:
+        self._watched = Patterns(watched)
+        self._hidden = bool(settings.hidden)
+        self._include = Patterns(settings.include or ())
+        self._exclude = Patterns(settings.exclude or ())
+        # Whoever asks for `*.zip` and nothing else means what is in them.
+        self._chooses_members = not all(map(_CONTAINER.search, settings.include or ()))
+        # A mailbox often has no suffix, and is named as a folder is.
+        self._whole = Patterns([text for text in settings.include or () if not _SUFFIX.search(text)])
+        self.has_include = bool(self._include)
+        self.watched_matched = False  # whether one of the `watched` exclusions has left out a file or folder
+
+    def leave_out(self, relative: str, *, is_folder: bool) -> LeftOut | None:
+        if self._exclude.match(path := relative + "/" if is_folder else relative):
+            self.watched_matched = self.watched_matched or self._watched.match(path)
+            return LeftOut.EXCLUDED_FOLDER if is_folder else LeftOut.EXCLUDED
+        if self._hides(relative.rpartition("/")[2]):
+            return LeftOut.HIDDEN_FOLDER if is_folder else LeftOut.HIDDEN
+        if self._include and not is_folder and not self._include.match(relative):
+            return LeftOut.NOT_INCLUDED
+        return None
+
+    def leave_out_member(self, container: str, name: str, *, integral: bool) -> LeftOut | None:
+        relative = f"{container}{INSIDE}{name}"
+        if self.excludes(relative):
+            return LeftOut.EXCLUDED
+        if integral:
+            return None
+        if any(self._hides(part) for part in name.split("/") if part not in (".", "..")):
+            return LeftOut.HIDDEN
+        return None if self._includes_member(relative) else LeftOut.NOT_INCLUDED
+
+    def leave_out_member_path(self, relative: str, *, integral: bool) -> LeftOut | None:
+        container, _, name = relative.rpartition(INSIDE)
+        return self.leave_out_member(container, name, integral=integral)
+
+    def excludes(self, relative: str) -> bool:
+        """Whether a file or member is excluded, or any container that holds it."""
+        if not self._exclude:
+            return False
+        paths = accumulate(relative.split(INSIDE), lambda container, name: container + INSIDE + name)
+        return any(map(self._exclude.covers, paths))
+
+    def keeps_out(self, relative: str) -> bool:
+        """Whether a member is excluded, or its file or a folder above that is left out."""
+        return self.excludes(relative) or bool(self.leave_out_path(relative.partition(INSIDE)[0]))
+
+    def _includes_member(self, relative: str) -> bool:
+        if not self._chooses_members or self._include.match(relative):
+            return True
+        return self._whole.covers(relative) and self._include.covers(relative)
+
+    def _hides(self, name: str) -> bool:
+        return not self._hidden and (name.startswith((".", "~$")) or name.lower() in _SYSTEM_NAMES)
+
+    def leave_out_path(self, relative: str) -> LeftOut | None:
+        """Why a file, or any folder above it, is left out."""
+        names = relative.split("/")
+        depths = range(1, len(names) + 1)
+        reasons = (self.leave_out("/".join(names[:depth]), is_folder=depth < len(names)) for depth in depths)
+        return next(filter(None, reasons), None)
+
+
+def as_patterns(typed: Sequence[str] | None, archive: str) -> list[str] | None:
+    """People also type a path, as the shell completes it. Taken only as a pattern, it would match nothing."""
+    if typed is None:
+        return None
+    patterns = []
+    for text in filter(None, typed):
+        text = text.removeprefix(archive) if "://" in archive and text.startswith(f"{archive}/") else text
+        pattern = "\\" + text if text.startswith("#") else re.sub(r"^\./", "/", text)
+        patterns.append(pattern)
+        for path in (os.path.expanduser(text), os.path.join(archive, text)):
+            if not (relative := _within(archive, path)):
+                continue
+            exists = os.path.lexists(path)
+            in_container = not exists and os.path.isfile(path.partition(INSIDE)[0])
+            if in_container or (not exists and text.startswith(("/", "~/"))):
+                patterns += [] if relative == text else [f"/{relative}"]
+            if (exists or in_container) and not Patterns(patterns).match(
+                relative + "/" * os.path.isdir(path)
+            ):
+                patterns.append("/" + re.sub(r"[\\*?\[\] ]", r"\\\g<0>", relative))
+    return list(dict.fromkeys(patterns))
+
+
+def is_among(pattern: str, patterns: Sequence[str]) -> bool:
+    return _folded(pattern) in map(_folded, patterns)
+
+
+def _within(archive: str, path: str) -> str:
+    """The path from the archive, or nothing. Links are resolved only on the way to the archive."""
+    names = os.path.abspath(path).split("/")
+    for depth in range(1, len(names)):
+        if is_same_folder(os.path.realpath("/".join(names[:depth]) or "/"), archive):
+            return "/".join(names[depth:])
+    return ""
+
+
+@cache
+def _compile(patterns: tuple[str, ...]) -> "pathspec.GitIgnoreSpec":
+    import pathspec  # which most workers never need
+
+    try:
+        return pathspec.GitIgnoreSpec.from_lines(map(_folded, patterns))
+    except ValueError as error:
+        raise UsageError(f"cannot use the pattern: {error}. Write it as in .gitignore.") from None
+
+
+def _folded(path: str) -> str:
+    # The patterns become regular expressions, whose dot stops at a newline.
+    return unicodedata.normalize("NFC", path).lower().replace("\n", "\0")

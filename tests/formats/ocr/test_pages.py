@@ -1,0 +1,93 @@
+import random
+import threading
+
+import pytest
+from PIL import Image, ImageDraw, ImageFilter
+
+from docbarge.formats.api import Context, ReaderOptions
+from docbarge.formats.ocr import tesseract
+from docbarge.formats.ocr.pages import read_pictures
+from tests.formats.ocr.making import fake_tesseract, picture
+from tests.programs import missing, require
+
+
+def read(image, language="eng"):
+    return read_pictures(
+        [0], lambda _: image, Context("", options=ReaderOptions(ocr_language=language))
+    ).texts[0]
+
+
+def stripe(index):
+    return Image.linear_gradient("L").resize((100 + index, 20))
+
+
+@pytest.mark.parametrize("angle", [0, 90, 180, 270])
+def test_a_sparse_page_is_read_any_way_up(angle):
+    assert read(picture("Invoice overdue").rotate(angle, expand=True)) == "Invoice overdue"
+
+
+def test_a_word_broken_at_the_end_of_a_line_is_joined():
+    assert "international" in read(picture("The rules of inter-\nnational shipping"))
+
+
+def test_the_language_is_passed_on():
+    image = picture("Size")
+    if tesseract.missing("deu"):
+        missing("Tesseract's German")
+    assert read(image, "eng+deu") == "Size"
+    assert (
+        read_pictures([0], lambda _: image, Context("", options=ReaderOptions(ocr_language="absent"))).texts
+        == {}
+    )
+
+
+def test_a_picture_without_text_gives_no_words():
+    require("tesseract")
+    chance, image = random.Random(1), Image.new("L", (500, 300), 255)
+    for _ in range(250):
+        x, y = chance.randrange(500), chance.randrange(10) * 30
+        stroke = [(x + chance.randrange(14), y + chance.randrange(18)) for _ in range(4)]
+        ImageDraw.Draw(image).line(stroke, 0, 2)
+    assert read(image.filter(ImageFilter.SMOOTH)) == ""
+
+
+def test_a_page_that_reads_well_is_looked_at_once_and_a_blank_one_never(tmp_path, monkeypatch):
+    fake_tesseract(tmp_path, monkeypatch, '[ "$OMP_THREAD_LIMIT" = 1 ] || exit 1')
+    images = [stripe(0), Image.new("L", (90, 90), 255)]
+    assert read_pictures([0, 1], images.__getitem__, Context("")).texts == {0: "word100", 1: ""}
+    assert (tmp_path / "calls").read_text() == "100\n"
+
+
+@pytest.mark.parametrize("fault", ["exit 1", "kill -KILL $$", "exec sleep 600"])
+def test_a_crash_or_stall_costs_one_page(tmp_path, monkeypatch, fault):
+    fake_tesseract(tmp_path, monkeypatch, f"[ $width = 101 ] && {fault}")
+    monkeypatch.setattr(tesseract, "MAX_SECONDS", 2)
+    assert read_pictures(range(3), stripe, Context("")).texts == {0: "word100", 2: "word102"}
+
+
+def test_more_pages_run_at_once_as_cores_come_free(tmp_path, monkeypatch):
+    # No page ends until three have started, and a further core comes free only when a page has started.
+    fake_tesseract(tmp_path, monkeypatch, "until [ $(wc -l <calls) -ge 3 ]; do sleep 0.05; done")
+    monkeypatch.setattr(tesseract, "MAX_SECONDS", 20)
+    (calls := tmp_path / "calls").touch()
+    beaters = set()
+    context = Context(
+        "",
+        cores=lambda: len(calls.read_text().split()) + 1,
+        beat=lambda: beaters.add(threading.current_thread()),
+    )
+    assert read_pictures(range(3), stripe, context).texts == {0: "word100", 1: "word101", 2: "word102"}
+    assert beaters == {threading.current_thread()}
+
+
+def test_no_page_is_drawn_before_a_core_is_free_for_it(tmp_path, monkeypatch):
+    fake_tesseract(tmp_path, monkeypatch, "sleep 0.05; echo $width >>ended")
+    (ended := tmp_path / "ended").touch()
+    ahead = []
+
+    def draw(index):
+        ahead.append(index - len(ended.read_text().split()))
+        return stripe(index)
+
+    assert len(read_pictures(range(8), draw, Context("", cores=lambda: 2)).texts) == 8
+    assert max(ahead) <= 1

@@ -1,0 +1,298 @@
+"""Small documents with a word planted in every part."""
+
+import io
+import re
+import zipfile
+from datetime import date, datetime
+
+import docx
+import openpyxl
+import pptx
+from openpyxl.comments import Comment
+from openpyxl.utils.datetime import CALENDAR_MAC_1904
+from PIL import Image
+from pptx.chart.data import CategoryChartData
+from pptx.enum.chart import XL_CHART_TYPE
+
+from docbarge.formats.api import Context
+from docbarge.formats.office.read import read_office
+from tests.formats.office.compound import compound_file
+
+W = 'xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main"'
+RELATIONSHIPS = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
+OFFICE = "application/vnd.openxmlformats-officedocument"
+
+WORD_PARTS = {
+    *("bodyword", "headingword", "cellone", "celltwo", "headerword", "footerword", "firstheaderword"),
+    *("commentword", "footnoteword", "endnoteword", "beforebox", "boxword", "afterbox", "insertedword"),
+    "controlword",
+}
+SHEET_PARTS = {
+    *("cellone", "celltwo", "tabword", "hiddenword", "commentword", "headerword", "footerword", "boxword"),
+    *("firstheaderword", "lonelycomment"),
+}
+SLIDE_PARTS = {
+    "titleword",
+    "boxword",
+    "groupword",
+    "cellone",
+    "celltwo",
+    "noteword",
+    "hiddenword",
+    "commentword",
+}
+
+
+def read(data, reader=read_office, type="application/x-ole-storage", **settings):
+    return reader(io.BytesIO(data), Context(type, **settings))
+
+
+def words(reading):
+    return set(re.findall(r"\w+", " ".join([reading.text, *reading.pages])))
+
+
+class Taken(dict):
+    """The members that a reader hands over, by name."""
+
+    def __call__(self, member):
+        with member.open() as stream:
+            self[member.name] = stream.read()
+        return True
+
+
+def saved(document):
+    file = io.BytesIO()
+    document.save(file)
+    return file.getvalue()
+
+
+def zipped(parts):
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w") as package:
+        for name, content in parts.items():
+            package.writestr(
+                name, content, zipfile.ZIP_STORED if name == "mimetype" else zipfile.ZIP_DEFLATED
+            )
+    return file.getvalue()
+
+
+def unzipped(data):
+    with zipfile.ZipFile(io.BytesIO(data)) as package:
+        return {name: package.read(name) for name in package.namelist()}
+
+
+def replaced(data, name, old, new):
+    parts = unzipped(data)
+    assert old.encode() in parts[name]
+    return zipped(parts | {name: parts[name].replace(old.encode(), new.encode(), 1)})
+
+
+def related(data, source, kind, target, id, external=False):
+    folder, _, name = source.rpartition("/")
+    name = f"{folder}/_rels/{name}.rels"
+    empty = (
+        '<Relationships xmlns="http://schemas.openxmlformats.org/package/2006/relationships"></Relationships>'
+    )
+    kind = kind if ":" in kind else f"{RELATIONSHIPS}/{kind}"
+    mode = ' TargetMode="External"' if external else ""
+    relationship = f'<Relationship Id="{id}" Type="{kind}" Target="{target}"{mode}/></Relationships>'
+    return replaced(zipped({name: empty} | unzipped(data)), name, "</Relationships>", relationship)
+
+
+def with_part(data, source, kind, name, type, content, id="rId900"):
+    data = related(zipped(unzipped(data) | {name: content}), source, kind, f"/{name}", id)
+    override = f'<Override PartName="/{name}" ContentType="{type}"/></Types>'
+    return replaced(data, "[Content_Types].xml", "</Types>", override)
+
+
+def picture(size=(40, 40)):
+    file = io.BytesIO()
+    Image.new("L", size, 200).save(file, "PNG")
+    return file.getvalue()
+
+
+def run(text):
+    return f"<w:r><w:t>{text}</w:t></w:r>"
+
+
+def short_docx(*paragraphs):
+    document = docx.Document()
+    for paragraph in paragraphs:
+        document.add_paragraph(paragraph)
+    return saved(document)
+
+
+def with_body(data, xml):
+    return replaced(data, "word/document.xml", "<w:body>", f"<w:body>{xml}")
+
+
+def with_embedded(data, workbook):
+    type = f"{OFFICE}.spreadsheetml.sheet"
+    return with_part(data, "word/document.xml", "package", "word/embeddings/inner.xlsx", type, workbook)
+
+
+def with_wrapped(data, content):
+    streams = {"\1Ole": bytes(20), "\1CompObj": bytes(28), "Package": content}
+    name, wrapper = "word/embeddings/oleObject1.bin", compound_file(streams)
+    return with_part(data, "word/document.xml", "oleObject", name, f"{OFFICE}.oleObject", wrapper)
+
+
+def short_xlsx(*rows):
+    book = openpyxl.Workbook()
+    for row in rows:
+        book.active.append(row)
+    return saved(book)
+
+
+def mac_xlsx():
+    book = openpyxl.Workbook()
+    book.epoch = CALENDAR_MAC_1904
+    book.active.append([date(2020, 3, 1), date(2021, 12, 24), 42429, "word"])
+    book.active.append([datetime(2019, 1, 2, 6, 7, 8)])
+    book.active.append([date(2018, 5, 6)])
+    book.active["D1"].number_format = "yyyy-mm-dd"
+    return saved(book)
+
+
+def describe(properties):
+    properties.title = "Harbour survey"
+    properties.keywords = "tides; moorings"
+
+
+def full_docx():
+    document = docx.Document()
+    describe(document.core_properties)
+    document.core_properties.author = "Survey office"
+    document.core_properties.comments = "Depths of the harbour"
+    document.add_heading("headingword")
+    document.add_comment(document.add_paragraph("bodyword").runs, "commentword", author="Reviewer")
+    cells = document.add_table(1, 2).rows[0].cells
+    cells[0].text, cells[1].text = "cellone", "celltwo"
+    document.add_page_break()
+    document.add_paragraph("second page")
+    section = document.sections[0]
+    section.different_first_page_header_footer = True
+    section.first_page_header.paragraphs[0].text = "firstheaderword"
+    section.header.paragraphs[0].text = "headerword"
+    section.footer.paragraphs[0].text = "footerword"
+    box = (
+        '<w:r><w:pict><v:shape type="#_x0000_t202" style="width:90pt;height:40pt"><v:textbox><w:txbxContent>'
+        f"<w:p>{run('boxword')}</w:p></w:txbxContent></v:textbox></v:shape></w:pict></w:r>"
+    )
+    data = with_body(
+        saved(document),
+        f"<w:p>{run('beforebox')}{box}{run('afterbox')}</w:p>"
+        f'<w:p><w:ins w:id="7" w:author="Editor">{run("insertedword")}</w:ins></w:p>'
+        f"<w:sdt><w:sdtContent><w:p>{run('controlword')}</w:p></w:sdtContent></w:sdt>",
+    )
+    for number, note in enumerate(["footnote", "endnote"]):
+        data = with_body(data, f'<w:p>{run("see")}<w:r><w:{note}Reference w:id="2"/></w:r></w:p>')
+        marks = "".join(
+            f'<w:{note} w:type="{kind}" w:id="{id}"><w:p/></w:{note}>'
+            for id, kind in enumerate(["separator", "continuationSeparator"])
+        )
+        xml = (
+            f'<w:{note}s {W}>{marks}<w:{note} w:id="2"><w:p>{run(note + "word")}</w:p></w:{note}></w:{note}s>'
+        )
+        type = f"{OFFICE}.wordprocessingml.{note}s+xml"
+        data = with_part(
+            data, "word/document.xml", f"{note}s", f"word/{note}s.xml", type, xml, f"rId8{number}"
+        )
+    return data
+
+
+def full_xlsx():
+    book = openpyxl.Workbook()
+    describe(book.properties)
+    book.properties.creator = "Survey office"
+    book.properties.description = "Depths of the harbour"
+    sheet = book.active
+    sheet.title = "tabword"
+    sheet.append(["cellone", "celltwo", 1234])
+    sheet["A1"].comment = Comment("commentword", "Reviewer")
+    sheet["F9"].comment = Comment("lonelycomment", "Reviewer")
+    sheet.oddHeader.center.text = "headerword"
+    sheet.oddFooter.left.text = "footerword"
+    sheet.HeaderFooter.differentFirst = True
+    sheet.firstHeader.center.text = "firstheaderword"
+    hidden = book.create_sheet()
+    hidden.sheet_state = "hidden"
+    hidden["A1"] = "hiddenword"
+    drawing = (
+        '<wsDr xmlns="http://schemas.openxmlformats.org/drawingml/2006/spreadsheetDrawing"'
+        ' xmlns:a="http://schemas.openxmlformats.org/drawingml/2006/main">'
+        '<absoluteAnchor><pos x="0" y="900000"/>'
+        '<ext cx="900000" cy="400000"/><sp><nvSpPr><cNvPr id="2" name="Box"/><cNvSpPr txBox="1"/></nvSpPr>'
+        '<spPr><a:prstGeom prst="rect"/></spPr><txBody><a:bodyPr/><a:p><a:r><a:t>boxword</a:t></a:r></a:p>'
+        "</txBody></sp><clientData/></absoluteAnchor></wsDr>"
+    )
+    first = "xl/worksheets/sheet1.xml"
+    data = with_part(
+        saved(book), first, "drawing", "xl/drawings/drawing1.xml", f"{OFFICE}.drawing+xml", drawing
+    )
+    return replaced(
+        data, first, "<legacyDrawing", f'<drawing xmlns:r="{RELATIONSHIPS}" r:id="rId900"/><legacyDrawing'
+    )
+
+
+def deck(*titles):
+    presentation = pptx.Presentation()
+    for title in titles:
+        presentation.slides.add_slide(presentation.slide_layouts[5]).shapes.title.text = title
+    return presentation
+
+
+def add_chart(slide):
+    chart = CategoryChartData()
+    chart.categories = ["categoryword"]
+    chart.add_series("seriesword", [1])
+    slide.shapes.add_chart(XL_CHART_TYPE.PIE, 0, 0, 900000, 900000, chart)
+
+
+def full_pptx():
+    presentation = deck("titleword", "", "hiddenword")
+    describe(presentation.core_properties)
+    presentation.core_properties.author = "Survey office"
+    presentation.core_properties.comments = "Depths of the harbour"
+    first, second, third = presentation.slides
+    place = (0, 0, 2000000, 900000)
+    first.shapes.add_textbox(*place).text = "boxword"
+    first.shapes.add_group_shape().shapes.add_textbox(*place).text = "groupword"
+    table = second.shapes.add_table(1, 2, *place).table
+    table.cell(0, 0).text, table.cell(0, 1).text = "cellone", "celltwo"
+    second.notes_slide.notes_text_frame.text = "noteword"
+    third.element.set("show", "0")
+    namespace = 'xmlns="http://schemas.openxmlformats.org/presentationml/2006/main"'
+    authors = (
+        f'<cmAuthorLst {namespace}><cmAuthor id="0" name="Reviewer" initials="R" lastIdx="1" clrIdx="0"/>'
+    )
+    comment = '<cm authorId="0" idx="1"><pos x="1" y="1"/><text>commentword</text></cm>'
+    comments = f"<cmLst {namespace}>{comment}</cmLst>"
+    data = saved(presentation)
+    for source, kind, name, xml in [
+        ("ppt/presentation.xml", "commentAuthors", "ppt/commentAuthors.xml", f"{authors}</cmAuthorLst>"),
+        ("ppt/slides/slide1.xml", "comments", "ppt/comments/comment1.xml", comments),
+    ]:
+        data = with_part(data, source, kind, name, f"{OFFICE}.presentationml.{kind}+xml", xml)
+    return data
+
+
+def epub(chapter, **more):
+    container = (
+        '<container version="1.0" xmlns="urn:oasis:names:tc:opendocument:xmlns:container"><rootfiles>'
+        '<rootfile full-path="book.opf" media-type="application/oebps-package+xml"/></rootfiles></container>'
+    )
+    package = (
+        '<package xmlns="http://www.idpf.org/2007/opf" version="3.0">'
+        '<metadata xmlns:dc="http://purl.org/dc/elements/1.1/"><dc:title>Harbour survey</dc:title></metadata>'
+        '<manifest><item id="one" href="one.xhtml" media-type="application/xhtml+xml"/></manifest>'
+        '<spine><itemref idref="one"/></spine></package>'
+    )
+    parts = {"mimetype": "application/epub+zip", "META-INF/container.xml": container, "book.opf": package}
+    return zipped(
+        parts | {"one.xhtml": chapter} | {f"META-INF/{name}.xml": xml for name, xml in more.items()}
+    )
+
+
+def chapter(body, doctype=""):
+    return f'{doctype}<html xmlns="http://www.w3.org/1999/xhtml"><head/><body><p>{body}</p></body></html>'

@@ -1,0 +1,46 @@
+"""However a worker ends, Tika's copies of embedded files do not stay in /tmp."""
+
+import os
+import signal
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+import pytest
+
+from tests.formats.office.making import replaced, short_docx, short_xlsx, with_wrapped
+from tests.running import start, wait_for
+
+
+@pytest.fixture(scope="module")
+def slow_document():
+    rows = "<row><c><v>1</v></c></row>" * 3_000_000
+    workbook = replaced(short_xlsx([1]), "xl/worksheets/sheet1.xml", "</sheetData>", rows + "</sheetData>")
+    return with_wrapped(short_docx("words"), workbook)
+
+
+def spooled_by(command):
+    """The worker, and the files in /tmp that it has open."""
+    with suppress(psutil.Error):
+        for worker in psutil.Process(command.pid).children():
+            if files := [Path(one.path) for one in worker.open_files() if "/apache-tika-" in one.path]:
+                return worker, files
+    return None
+
+
+@pytest.mark.parametrize(
+    ("target", "how"), [("worker", signal.SIGKILL), ("run", signal.SIGINT), ("run", signal.SIGKILL)]
+)
+def test_nothing_of_an_embedded_file_stays_behind(archive, records, slow_document, target, how):
+    (archive / "a.docx").write_bytes(slow_document)
+    with start("extract", archive, records) as command:
+        try:
+            worker, files = wait_for(lambda: spooled_by(command))
+            with open(living := f"/tmp/apache-tika-{os.getpid()}.tmp", "x"):
+                os.kill(worker.pid if target == "worker" else command.pid, how)
+                command.communicate(timeout=120)
+                wait_for(lambda: not worker.is_running() or worker.status() == psutil.STATUS_ZOMBIE)
+            os.unlink(living)  # another Tika's file was spared
+        finally:
+            command.kill()
+    assert [file for file in files if file.exists()] == []

@@ -1,0 +1,137 @@
+"""Plain text, Markdown, CSV and XML."""
+
+import io
+import json
+import random
+
+import pytest
+
+from docbarge.formats.api import Context, ReaderOptions, ReadFailure
+from docbarge.formats.detect import type_of
+from docbarge.formats.text import read_text
+
+
+def read(content, type="text/plain", **options):
+    content = content.encode() if isinstance(content, str) else content
+    return read_text(io.BytesIO(content), Context(type, options=ReaderOptions(**options)))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_text_is_flattened(encoding, end):
+    reading = read(f"Marée\thaute{end}{end}à midi{end}".encode(encoding))
+    assert (reading.status, reading.text, reading.cut) == ("ok", "Marée haute  à midi", False)
+
+
+@pytest.mark.parametrize(
+    ("value", "text"),
+    [
+        ("café Köln 港 😀", "café Köln 港 😀"),
+        ("one\ntwo\tthree", "one  two three"),
+        (r"C:\new\u0041", r"C:\new\u0041"),
+        ("lone\ud800half", "lone half"),
+    ],
+)
+def test_json_gives_the_words_that_its_escapes_spell(value, text):
+    assert read(json.dumps([value]), "application/json").text == f'["{text}"]'
+
+
+def test_a_backslash_that_is_no_escape_stays():
+    assert read(r'["one\ntwo\n\users"]', "application/json").text == r'["one  two  \users"]'
+
+
+def test_white_space_alone_is_empty():
+    assert read("\ufeff \n\n").status == "empty"
+
+
+def test_binary_data_is_corrupt():
+    with pytest.raises(ReadFailure, match="binary"):
+        read(random.Random(0).randbytes(2000))
+
+
+@pytest.mark.parametrize(("gap", "flat"), [("\n", "  "), (" ", " ")])
+def test_a_long_text_has_no_seams(gap, flat):
+    assert read(f"marée{gap}" * 900_000).text.split(flat) == ["marée"] * 900_000
+
+
+def test_reading_stops_at_the_limit_and_says_so():
+    file = io.BytesIO("été\n".encode() * 2_000_000)
+    reading = read_text(file, Context("text/plain", options=ReaderOptions(max_text=8)))
+    assert (reading.text, reading.cut) == ("été", True)
+    assert file.tell() < 3 << 20
+    assert not read("été\n\n", max_text=5).cut
+
+
+@pytest.mark.parametrize("delimiter", ",;\t|")
+def test_cells_are_separate_words(delimiter):
+    table = 'berth_depth_note\r\n12_34_"a ""deep"",\nwide one"\r\n"1,5"_6_7" pipe\r\n8_9_\r\n'
+    expected = 'berth depth note  12 34 a "deep",  wide one  1,5 6 7" pipe  8 9'
+    assert read(table.replace("_", delimiter), "text/csv").text == expected
+
+
+def test_a_decimal_comma_stays_and_excels_hint_goes():
+    assert read("Depths\n1,5;2,5\n3,5;4\n", "text/csv").text == "Depths  1,5 2,5  3,5 4"
+    assert read("sep=;\n1,5;2\n", "text/csv").text == "1,5 2"
+
+
+def test_a_stray_quote_joins_no_cells():
+    assert read('a,b\n"1,2\n3,4\n', "text/csv").text == 'a b  "1 2  3 4'
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
+def test_markdown_gives_its_headings_and_the_first_is_the_title(end):
+    source = "# The *tide* [tables](a.md) #\n\n```sh\n# a comment\n```\n"
+    source += "Neap_tides\n---\n\n- item\n---\n#tag\n## C#\n"
+    reading = read(source.replace("\n", end), "text/markdown")
+    assert (reading.title, reading.headings) == ("The tide tables", ("The tide tables", "Neap_tides", "C#"))
+    assert "a comment" in reading.text
+
+
+@pytest.mark.parametrize(
+    "front",
+    [
+        '---\ntitle: "Tides: a guide"\nauthor: The clerk\ndate: 2020-03-02\ntags:\n  - sea\n  - moon\n---\n',
+        '+++\ntitle = "Tides: a guide"\nauthor = "The clerk"\ndate = 2020-03-02\ntags=["sea","moon"]\n+++\n',
+    ],
+)
+def test_front_matter_gives_the_typed_fields(front):
+    reading = read(f"{front}# Start\n", "text/markdown")
+    assert (reading.title, reading.author, reading.headings) == ("Tides: a guide", "The clerk", ("Start",))
+    assert (reading.keywords, reading.created) == (("sea", "moon"), "2020-03-02T00:00:00")
+
+
+def test_xml_gives_the_text_of_its_elements():
+    source = '\n<?xml version="1.0" encoding="ISO-8859-2"?>'
+    source += '<a k="v"><b>1</b><b>Łódź &amp;<![CDATA[<c>]]></b><!--x--></a>'
+    assert read(source.encode("iso8859_2"), "application/xml").text == "1 Łódź &<c>"
+
+
+def test_xml_reads_no_file_that_it_points_to(tmp_path):
+    (secret := tmp_path / "secret").write_text("hidden")
+    source = f'<!DOCTYPE a SYSTEM "{secret}" [<!ENTITY s SYSTEM "{secret.as_uri()}">]><a>caf&eacute; &s;</a>'
+    assert read(source, "application/xml").text == "café"
+
+
+def test_entities_that_multiply_are_not_expanded():
+    entities = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(9))
+    reading = read(f'<!DOCTYPE a [<!ENTITY e0 "0123456789">{entities}]><a>tides &e9;</a>', "application/xml")
+    assert reading.text.endswith("<a>tides &e9;</a>")
+
+
+def test_malformed_xml_loses_no_word():
+    assert read("<a>salt & <b>water", "application/xml").text == "<a>salt & <b>water"
+
+
+def test_a_drawing_gives_its_labels_and_no_code():
+    source = "<svg><style>a{b:c}</style><script>run()</script><text>North</text><text>pier</text></svg>"
+    assert read(source, "image/svg+xml").text == "North pier"
+
+
+def test_colour_codes_join_no_word():
+    assert read("\x1b[1;31merror\x1b[0m: aground").text == "error: aground"
+
+
+@pytest.mark.parametrize("name", ["a.json", "a.jsonl", "a.geojson", "a.ipynb"])
+def test_json_is_known_under_its_usual_suffixes(name):
+    content = json.dumps({"name": "café"}).encode()
+    assert read(content, type_of(io.BytesIO(content), name)).text == '{"name": "café"}'
