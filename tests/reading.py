@@ -5,13 +5,15 @@ from docbarge.extract.jobs.worker_status import WorkerStatus
 from docbarge.extract.read_file import read_file
 from docbarge.extract.reuse import ReadingCache
 from docbarge.extract.settings import Settings
+from docbarge.extract.task import Task
 from docbarge.records import decode
+from docbarge.sources.local import LocalSource
 
 
 def task_for(path, **settings):
-    archive = Archive(str(path.parent), Settings(**settings))
+    archive = Archive(LocalSource(str(path.parent)), Settings(**settings))
     size = path.lstat().st_size if path.exists() else 1
-    return archive.task(archive.reading_config(), archive.source(path.name), size, 0)
+    return Task(archive.reading_config(), str(path), f"{archive.root}/{path.name}", size, 0)
 
 
 def read_all(path, **settings):

@@ -9,8 +9,7 @@ from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
-from docbarge.extract.settings import Settings
-from docbarge.sources.local import THREADS, Walk
+from docbarge.sources.local import THREADS, LocalWalk
 from docbarge.sources.patterns import Rules
 from scripts.benchmark.measure import Measure, race
 
@@ -29,7 +28,7 @@ def slowed(call: Callable[[str], Any]) -> Callable[[str], Any]:
 def walk(archive: str, threads: int) -> Measure:
     with patch.multiple(os, scandir=slowed(os.scandir), lstat=slowed(os.lstat)):
         began = time.monotonic()
-        found = sum(1 for _ in Walk(archive, Rules(Settings()), (), False, threads))
+        found = sum(1 for _ in LocalWalk(archive, Rules(), (), False, threads))
     assert found == _FILES
     return Measure(time.monotonic() - began)
 

@@ -13,6 +13,7 @@ from docbarge.text import UNSPELLABLE, escaped
 
 FORMAT_VERSION = 2  # of record folders and indices
 LINE_VERSION = 1  # the `v` of a record
+INSIDE = "!/"  # stands between a container's path and its member's name
 _URI = "file://"
 _BOM = b"\xef\xbb\xbf"
 
@@ -25,6 +26,18 @@ class Status(StrEnum):
     NEEDS_OCR = "needs_ocr"
     ENCRYPTED = "encrypted"
     FAILED = "failed"
+
+
+class Cause(StrEnum):
+    """The first words of a failed record's `error`."""
+
+    CORRUPT = "corrupt"
+    TIMEOUT = "timeout"
+    CRASHED = "crashed"
+    MEMORY = "memory"
+    TOO_LARGE = "too large"
+    UNREADABLE = "unreadable"
+    NO_READER = "no reader"
 
 
 # The file holds text that its record does not.

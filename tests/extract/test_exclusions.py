@@ -5,13 +5,13 @@ import tarfile
 import pytest
 
 from docbarge.errors import UsageError
-from docbarge.extract import survey
+from docbarge.extract.jobs import local
 from docbarge.extract.mirror import extract
 from docbarge.extract.settings import Limits, Settings
 from docbarge.extract.to_record import failed_outcome
-from docbarge.formats.api import Cause
 from docbarge.formats.mail.mapi import Tag
 from docbarge.parts.deletions import DeletionLimit
+from docbarge.records import Cause
 from tests.formats.archives.test_tar import tarred
 from tests.formats.office.compound import compound_file, message
 from tests.formats.office.making import short_docx, with_wrapped, zipped
@@ -185,7 +185,7 @@ def test_an_exclusion_does_not_wait_for_its_container_to_be_read(
     with monkeypatch.context() as patch:
         if obstacle == "unreadable":
             patch.setattr(
-                survey,
+                local,
                 "read_files",
                 lambda tasks, *_: ([failed_outcome(t, Cause.UNREADABLE, "")] for t in tasks),
             )

@@ -7,7 +7,8 @@ from collections import Counter
 
 import pytest
 
-from docbarge.extract import read_file, survey
+from docbarge.extract import read_file
+from docbarge.extract.jobs import local
 from docbarge.extract.jobs.worker_status import WorkerStatus
 from docbarge.extract.known import KnownReadings
 from docbarge.extract.mirror import extract
@@ -15,9 +16,9 @@ from docbarge.extract.reuse import ReadingCache
 from docbarge.extract.settings import Limits, Settings
 from docbarge.extract.task import Outcome
 from docbarge.formats import api, read, registry
-from docbarge.formats.api import Cause
 from docbarge.formats.detect import Family
 from docbarge.parts import writer
+from docbarge.records import Cause
 from tests.extract.jobs.test_spark import InProcess
 from tests.extract.test_mirror import fail_reading
 from tests.formats.pdf.making import FULL_PAGE_IMAGE, pdf, show
@@ -45,7 +46,7 @@ def readers(monkeypatch):
             yield [outcome]
 
     monkeypatch.setattr(read_file, "read_document", counting)
-    monkeypatch.setattr(survey, "read_files", read_files)
+    monkeypatch.setattr(local, "read_files", read_files)
     return called
 
 
@@ -136,7 +137,7 @@ def test_changing_own_fields_opens_no_file(archive, records, tesseract, monkeypa
     extract(archive, records, settings=Settings(constants=["fee=1"], capture=["fee=b"]))
     settings = {"constants": ["fee=2"], "fields": ["last=metatag.last"], "capture": ["fee=b"]}
     with monkeypatch.context() as patch:
-        patch.setattr(survey, "read_files", None)
+        patch.setattr(local, "read_files", None)
         summary = extract(archive, records, settings=Settings(**settings), limits=Limits(time_limit=0))
     assert (summary.read, summary.restamped, summary.pending) == (0, 2, 0)
     assert read_records(records)["a.zip!/a"].meta["fields"]["fee"] == ["2", "12"]

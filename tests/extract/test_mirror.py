@@ -13,13 +13,13 @@ import psutil
 import pytest
 
 from docbarge.errors import DocbargeError, UsageError
-from docbarge.extract import survey
+from docbarge.extract.jobs import local
 from docbarge.extract.mirror import extract
 from docbarge.extract.settings import Limits, Settings
 from docbarge.extract.to_record import failed_outcome
-from docbarge.formats.api import Cause
 from docbarge.parts import writer
 from docbarge.parts.deletions import DeletionLimit
+from docbarge.records import Cause
 from docbarge.storage.local import LocalStore
 from tests.crashing import Crash, CrashingStore
 from tests.making import read_records, write_pdf
@@ -174,7 +174,7 @@ def fail_reading(patch, cause):
     def read_files(tasks, *_):
         yield [failed_outcome(task, cause, "planted") for task in tasks]
 
-    patch.setattr(survey, "read_files", read_files)
+    patch.setattr(local, "read_files", read_files)
 
 
 def test_a_read_error_keeps_the_old_text_and_the_next_run_tries_again(archive, records, monkeypatch):
@@ -226,14 +226,14 @@ def test_a_date_in_the_far_future_is_a_date_like_any_other(archive, records):
 
 def test_ctrl_c_keeps_what_was_read(archive, records, monkeypatch):
     fill(archive, 5)
-    read_files = survey.read_files
+    read_files = local.read_files
 
     def interrupted(tasks, *more):
         yield from read_files(itertools.islice(tasks, 3), *more)
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(survey, "read_files", interrupted)
+        patch.setattr(local, "read_files", interrupted)
         extract(archive, records)
     assert (extract(archive, records).read, len(texts(records))) == (2, 5)
 

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from docbarge.extract import survey
+from docbarge.extract.jobs import local
 from docbarge.extract.mirror import extract
 from docbarge.extract.settings import Limits, Settings
 from tests.making import read_records, scan_of, write_pdf, write_zip
@@ -29,7 +29,7 @@ ALL = FIRST | {"scan.png": "harbour dues", "a.zip!/c.png": "pilot station"}
 
 
 def test_interrupting_between_the_passes_loses_nothing(scans, archive, records, monkeypatch):
-    read_files = survey.read_files
+    read_files = local.read_files
 
     def interrupted(tasks, *more):
         tasks = list(tasks)
@@ -38,7 +38,7 @@ def test_interrupting_between_the_passes_loses_nothing(scans, archive, records, 
         return read_files(tasks, *more)
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(survey, "read_files", interrupted)
+        patch.setattr(local, "read_files", interrupted)
         extract(archive, records)
     assert json.loads((records / "_SUCCESS").read_text())["complete"]
     assert texts(records) == FIRST

@@ -7,7 +7,7 @@ import pytest
 
 from docbarge.errors import UsageError
 from docbarge.formats import html as reader
-from docbarge.formats.api import Context, HtmlOptions, ReaderOptions, ReadFailure
+from docbarge.formats.api import Context, ReaderOptions, ReadFailure
 from docbarge.formats.html import check_selector, visible_text
 
 PAGE = """<title>Tide\n tables</title>
@@ -23,9 +23,7 @@ PAGE = """<title>Tide\n tables</title>
 
 def read(content, **options):
     content = content.encode() if isinstance(content, str) else content
-    return reader.read_html(
-        io.BytesIO(content), Context("text/html", options=ReaderOptions(html=HtmlOptions(**options)))
-    )
+    return reader.read_html(io.BytesIO(content), Context("text/html", options=ReaderOptions(**options)))
 
 
 @pytest.mark.parametrize(

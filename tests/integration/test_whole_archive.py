@@ -3,7 +3,7 @@
 import pytest
 
 from docbarge.elastic.destination import Destination
-from docbarge.extract import survey
+from docbarge.extract.jobs import local
 from docbarge.extract.settings import Settings
 from docbarge.pipeline.ingest import ingest
 from docbarge.search.hits import search
@@ -24,7 +24,7 @@ def test_everything_else_is_searchable_before_ocr_starts(archive, index, found, 
     require("tesseract")
     write_pdf(archive / "typed.pdf", "typed words")
     (archive / "ledger.png").write_bytes(scan_of("harbour dues"))
-    read_files, seen = survey.read_files, []
+    read_files, seen = local.read_files, []
 
     def watching(tasks, *more):
         tasks = list(tasks)
@@ -32,7 +32,7 @@ def test_everything_else_is_searchable_before_ocr_starts(archive, index, found, 
             seen.extend(map(found, ("typed", "ledger", "dues")))
         return read_files(tasks, *more)
 
-    monkeypatch.setattr(survey, "read_files", watching)
+    monkeypatch.setattr(local, "read_files", watching)
     summary = ingest(archive, Destination(index))
     assert seen == [["typed.pdf"], ["ledger.png"], []]
     assert found("dues") == ["ledger.png"]

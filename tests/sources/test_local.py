@@ -7,13 +7,14 @@ import pytest
 from docbarge.errors import UsageError
 from docbarge.extract.archive import Archive
 from docbarge.extract.settings import Settings
+from docbarge.sources.local import LocalSource
 
 
 def walk(archive, *names, output=(), **settings):
     for name in names:
         (archive / name).parent.mkdir(parents=True, exist_ok=True)
         (archive / name).write_text("x")
-    walker = Archive(str(archive), Settings(**settings), output).walk()
+    walker = Archive(LocalSource(str(archive)), Settings(**settings), output).walk()
     return sorted(found.relative for found in walker), dict(walker.left_out)
 
 

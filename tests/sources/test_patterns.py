@@ -2,12 +2,11 @@
 
 import pytest
 
-from docbarge.extract.settings import Settings
 from docbarge.sources.patterns import Rules, as_patterns
 
 
 def is_taken(container, name, **settings):
-    return not Rules(Settings(**settings)).leave_out_member(container, name, integral=False)
+    return not Rules(**settings).leave_out_member(container, name, integral=False)
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 """The options that choose files and shape their records."""
 
 import re
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
@@ -14,10 +14,10 @@ if TYPE_CHECKING:
     from docbarge.storage.places import Place
 
 
-def archive(typed: str, given: dict[str, Any]) -> "Place":
-    from docbarge.storage.places import is_in_hdfs, open_store
+def archive(typed: str, webhdfs: str | None) -> "Place":
+    from docbarge.storage.places import is_remote, open_store
 
-    return open_store(typed, given["webhdfs"]) if is_in_hdfs(typed) else typed
+    return open_store(typed, webhdfs) if is_remote(typed) else typed
 
 
 def _with_configured(

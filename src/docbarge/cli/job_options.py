@@ -1,11 +1,11 @@
 """The options that choose where the work runs."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 from click.core import ParameterSource
 
-from docbarge.cli.options import Decorator, gather, together
+from docbarge.cli.options import Decorator, JobOptions, together
 
 if TYPE_CHECKING:
     from docbarge.extract.jobs.runner import Runner
@@ -50,36 +50,51 @@ def was_typed(name: str) -> bool:
     return click.get_current_context().get_parameter_source(name) == ParameterSource.COMMANDLINE
 
 
-def runner(given: dict[str, Any]) -> "Runner | None":
+def runner(job: JobOptions) -> "Runner | None":
     """What reads the files; None for this machine's workers."""
-    if _checked(given) != "spark":
+    _check(job)
+    if job.runner != "spark":
         return None
     from docbarge.extract.jobs.spark import SparkRunner
 
-    return gather(SparkRunner, given)
+    return SparkRunner(
+        master=job.master,
+        deploy_mode=job.deploy_mode,
+        python_bin=job.python_bin,
+        arguments=job.arguments,
+        webhdfs=job.webhdfs,
+        environment=job.environment,
+    )
 
 
-def engine(given: dict[str, Any]) -> "Engine":
+def engine(job: JobOptions) -> "Engine":
     """What sends the records."""
-    if _checked(given) == "hadoop":
+    _check(job)
+    if job.runner == "hadoop":
         from docbarge.index.jobs.hadoop import HadoopEngine
 
-        return gather(HadoopEngine, given)
-    if given["runner"] == "spark":
+        return HadoopEngine(python_bin=job.python_bin, arguments=job.arguments, webhdfs=job.webhdfs)
+    if job.runner == "spark":
         from docbarge.index.jobs.spark import SparkEngine
 
-        return gather(SparkEngine, given)
+        return SparkEngine(
+            master=job.master,
+            deploy_mode=job.deploy_mode,
+            python_bin=job.python_bin,
+            arguments=job.arguments,
+            webhdfs=job.webhdfs,
+            connector_jar=job.connector_jar,
+        )
     from docbarge.index.jobs.engine import LocalEngine
 
     return LocalEngine()
 
 
-def _checked(given: dict[str, Any]) -> str:
-    chosen, context = str(given["runner"]), click.get_current_context()
-    for name in filter(was_typed, _NOT_FOR[chosen]):
-        raise click.UsageError(f"--{name.replace('_', '-')} is not an option of -r {chosen}.", context)
-    if (more := given["arguments"]) and (chosen == "local" or not more[0].startswith("-")):
+def _check(job: JobOptions) -> None:
+    context, more = click.get_current_context(), job.arguments
+    for name in filter(was_typed, _NOT_FOR[job.runner]):
+        raise click.UsageError(f"--{name.replace('_', '-')} is not an option of -r {job.runner}.", context)
+    if more and (job.runner == "local" or not more[0].startswith("-")):
         raise click.UsageError(
             f"Unexpected {more[0]!r}. Give one place at a time; only a job's options may follow --.", context
         )
-    return chosen

@@ -1,7 +1,9 @@
 """Options that several verbs share, each declared once."""
 
-from collections.abc import Callable
-from dataclasses import fields
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, fields
+from functools import partial, wraps
+from inspect import signature
 from typing import Any, TypeVar
 
 import click
@@ -10,11 +12,12 @@ from click.core import ParameterSource
 from docbarge.cli.config import load_config
 from docbarge.elastic.destination import DEFAULT_INDEX, Destination
 from docbarge.elastic.schema import LANGUAGES, IndexLayout
+from docbarge.extract.settings import Limits, Settings
 from docbarge.extract.summary import MAX_UNREAD
 from docbarge.parts.deletions import DeletionLimit
 
 Verb = TypeVar("Verb", bound=Callable[..., Any])
-Group = TypeVar("Group")
+_Group = TypeVar("_Group")
 Decorator = Callable[[Any], Any]
 
 COUNT = click.IntRange(min=1)
@@ -30,16 +33,50 @@ def together(*decorators: Decorator) -> Callable[[Verb], Verb]:
     return apply
 
 
-def gather(group: type[Group], given: dict[str, Any]) -> Group:
+@dataclass(frozen=True)
+class JobOptions:
+    """Where the work runs, as it was typed. `job_options.py` makes a runner or an engine of it."""
+
+    runner: str = "local"
+    arguments: Sequence[str] = ()
+    python_bin: str | None = None
+    master: str | None = None
+    deploy_mode: str = "client"
+    connector_jar: str | None = None
+    environment: str | None = None
+    webhdfs: str | None = None
+
+
+def grouped(verb: Callable[..., int]) -> Callable[..., int]:
+    """Gives a verb its related options as one typed value, for each parameter that is named in `_GROUPS`."""
+
+    @wraps(verb)
+    def call(**values: Any) -> int:
+        names = signature(verb).parameters
+        return verb(**{name: _GROUPS[name](values) if name in _GROUPS else values[name] for name in names})
+
+    return call
+
+
+def _gather(group: type[_Group], values: dict[str, Any]) -> _Group:
     """Fill a dataclass from the options that are named like its fields. One that was left out is skipped."""
     names = (field.name for field in fields(group))  # type: ignore[arg-type]
-    return group(**{name: given[name] for name in names if given.get(name) not in (None, ())})
+    return group(**{name: values[name] for name in names if values.get(name) not in (None, ())})
 
 
-def destination(given: dict[str, Any]) -> Destination:
+def _destination(values: dict[str, Any]) -> Destination:
     is_named = click.get_current_context().get_parameter_source("index") != ParameterSource.DEFAULT
-    index = given["index"] if is_named else DEFAULT_INDEX
-    return gather(Destination, given | {"index": index, "layout": gather(IndexLayout, given)})
+    index = values["index"] if is_named else DEFAULT_INDEX
+    return _gather(Destination, values | {"index": index, "layout": _gather(IndexLayout, values)})
+
+
+_GROUPS: dict[str, Callable[[dict[str, Any]], object]] = {
+    "settings": partial(_gather, Settings),
+    "limits": partial(_gather, Limits),
+    "deletions": partial(_gather, DeletionLimit),
+    "job": partial(_gather, JobOptions),
+    "destination": _destination,
+}
 
 
 def valued(name: str, metavar: str, default: Any, kind: Any, text: str, *more: str) -> Decorator:

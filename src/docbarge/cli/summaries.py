@@ -1,7 +1,7 @@
 """The summaries that end a run or a dry run."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from docbarge.amounts import counted, duration, format_counts
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 _TYPES_SHOWN = 6
 
 if TYPE_CHECKING:
-    from docbarge.pipeline.preview import Preview, StepListener
+    from docbarge.pipeline.preview import Preview
 
 _NOUNS = {"read": "file", "update": "file", "remove": "record", "send": "record", "delete": "document"}
 
@@ -128,16 +128,30 @@ def unread_line(file: UnreadFile) -> str:
     return f"{file.path}: {file.status}: {file.error}"
 
 
-def show_dry_run(preview: Callable[["StepListener"], "Preview"], as_json: bool) -> int:
-    paths: dict[str, list[str]] = defaultdict(list)
-    found = preview(lambda step, path: paths[step].append(path) if as_json else show([f"{step:7}{path}"]))
-    if as_json:
-        options = (
-            {"options": found.options, "changes": found.changes} if found.options or found.changes else {}
-        )
-        show_json({step: paths[step] for step in found.counts} | {"held_back": found.held_back} | options)
-    else:
-        steps = ", ".join(f"{step} {counted(count, _NOUNS[step])}" for step, count in found.counts.items())
-        held = f" Without --force it would hold back {counted(found.held_back, 'deletion')}."
-        show([f"A run would {steps}.{held if found.held_back else ''} Nothing was changed."])
-    return 0
+class DryRun:
+    """Shows each step that a run would take, and then their numbers."""
+
+    def __init__(self, as_json: bool) -> None:
+        self._as_json = as_json
+        self._paths: dict[str, list[str]] = defaultdict(list)
+
+    def add(self, step: str, path: str) -> None:
+        if self._as_json:
+            self._paths[step].append(path)
+        else:
+            show([f"{step:7}{path}"])
+
+    def finish(self, found: "Preview") -> int:
+        """Gives the exit code."""
+        if self._as_json:
+            result = {step: self._paths[step] for step in found.counts}
+            has_options = found.options or found.changes
+            options = {"options": found.options, "changes": found.changes} if has_options else {}
+            show_json(result | {"held_back": found.held_back} | options)
+        else:
+            steps = ", ".join(
+                f"{step} {counted(count, _NOUNS[step])}" for step, count in found.counts.items()
+            )
+            held = f" Without --force it would hold back {counted(found.held_back, 'deletion')}."
+            show([f"A run would {steps}.{held if found.held_back else ''} Nothing was changed."])
+        return 0

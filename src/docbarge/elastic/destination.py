@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from docbarge.arguments import wrong_type
 from docbarge.elastic.schema import IndexLayout
 
 
@@ -18,6 +19,16 @@ class Destination:
     layout: IndexLayout = field(default_factory=IndexLayout)
     max_writers: int = 3  # bulk requests at once
     rebuild: bool = False  # fill a new index, and swap it in
+
+    @classmethod
+    def of(cls, destination: "Destination | str") -> "Destination":
+        """Library calls also take a bare index name."""
+        if not isinstance(destination, Destination | str):
+            raise wrong_type("destination", "an index's name or a Destination", destination)
+        return cls(destination) if isinstance(destination, str) else destination
+
+    def without_rebuild(self) -> "Destination":
+        return Destination(self.index, max_writers=self.max_writers)
 
     @property
     def is_named(self) -> bool:

@@ -1,60 +1,57 @@
-"""The archive against its records. Nothing here changes anything."""
+"""Comparing an archive with its records, for `verify`, `--deep` and `--dry-run`."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from itertools import islice
 
 from docbarge.differences import Difference, DifferenceKind, Needs
 from docbarge.extract.archive import Archive
+from docbarge.extract.inventory import Inventory
+from docbarge.extract.plan import Removals
 from docbarge.extract.settings import cores
-from docbarge.extract.survey import Survey
+from docbarge.extract.stats import RunStats
 from docbarge.extract.upgrade import full_rows
 from docbarge.parts.deletions import DeletionLimit
 from docbarge.parts.folder import Part, RecordFolder
-from docbarge.parts.rows import Row
 from docbarge.records import BadRecord, decode, tidy
 from docbarge.report import Reporter
-from docbarge.sources.source import checksum, open_file
+from docbarge.sources.source import checksum
 
 _AT_A_TIME = 256
 
 
 @contextmanager
-def look_over(
-    archive: Archive,
-    folder: RecordFolder,
-    parts: list[Part],
-    reporter: Reporter,
-    *,
-    is_remote: bool = False,
-    rows: Callable[[RecordFolder, Part], Iterable[Row]] = full_rows,
-) -> Iterator[Survey]:
-    """Take in the parts' rows, and walk the archive."""
-    with closing(Survey(archive, folder.store.place, reporter, is_remote=is_remote)) as survey:
-        survey.load((part, rows(folder, part)) for part in parts)
-        survey.walk()
-        yield survey
+def read_inventory(
+    archive: Archive, folder: RecordFolder, parts: list[Part], reporter: Reporter
+) -> Iterator[Inventory]:
+    """For a run that changes nothing, and so takes no lock."""
+    with closing(Inventory(archive)) as inventory:
+        inventory.load_parts((part, full_rows(folder, part)) for part in parts)
+        inventory.walk_archive(reporter)
+        RunStats(inventory, folder.store.place, reporter).report_unlisted()
+        yield inventory
 
 
-def file_differences(archive: Archive, survey: Survey, *, deep: bool) -> Iterator[Difference]:
+def file_differences(inventory: Inventory, *, deep: bool) -> Iterator[Difference]:
     """With `deep`, a file that differs only in its inode, as a copy does, is left to its checksum."""
-    for relative, reason in survey.unlisted.items():
-        yield Difference(DifferenceKind.UNREADABLE, archive.source(relative), reason)
-    for source, recorded, same_look in survey.plan.differing(by_inode=not deep):
+    archive = inventory.archive
+    for relative, reason in inventory.unlisted.items():
+        yield Difference(DifferenceKind.UNREADABLE, archive.recorded_path(relative), reason)
+    for source, recorded, same_size_and_date in inventory.differing(by_ctime=not deep):
         if reason := _why_unreadable(archive, source):
             kept = "; its record is from an earlier run" if recorded else ""
             yield Difference(DifferenceKind.UNREADABLE, source, f"{reason}{kept}")
         elif not recorded:
             yield Difference(DifferenceKind.NOT_EXTRACTED, source, "the file has no record")
-        elif same_look:
+        elif same_size_and_date:
             yield Difference(
                 DifferenceKind.CHANGED, source, "its inode, its side file or a setting has changed"
             )
         else:
             yield Difference(DifferenceKind.CHANGED, source, "its size or date differs from the record's")
-    removals = survey.removals(DeletionLimit())
-    for source, why in removals.gone():
+    removals = Removals(inventory, DeletionLimit())
+    for source, why in removals.missing():
         needs = Needs.FORCE if removals.holds_back(source, why) else None
         yield Difference(
             DifferenceKind.ORPHANED, source, "the record's file is gone, or is now left out", needs
@@ -66,15 +63,16 @@ def file_differences(archive: Archive, survey: Survey, *, deep: bool) -> Iterato
 
 
 def content_differences(
-    archive: Archive, folder: RecordFolder, parts: list[Part], survey: Survey, reporter: Reporter
+    inventory: Inventory, folder: RecordFolder, parts: list[Part], reporter: Reporter
 ) -> Iterator[Difference]:
     """Files that look unchanged, and whose checksums are not those in their records."""
+    archive = inventory.archive
 
     def recorded() -> Iterator[tuple[str, str]]:
         for part in parts:
             for line, row in zip(folder.lines(part), folder.rows(part), strict=False):
                 progress.advance(len(line))
-                if not row.member and survey.plan.is_current(part.number, row.source):
+                if not row.member and inventory.is_current(part.number, row.source):
                     try:
                         if digest := decode(tidy(line)).meta.get("checksum"):
                             yield row.source, digest
@@ -84,7 +82,7 @@ def content_differences(
     def compare(expected: tuple[str, str]) -> Difference | None:
         source, digest = expected
         try:
-            with open_file(archive.config, archive.file(source)) as file:
+            with archive.config.source.open(archive.file(source)) as file:
                 same = checksum(file) == digest
         except OSError as error:
             return Difference(DifferenceKind.UNREADABLE, source, str(error.strerror), Needs.DEEP)
@@ -103,17 +101,17 @@ def content_differences(
             yield from filter(None, pool.map(compare, batch))
 
 
-def distrust_changed(
-    archive: Archive, folder: RecordFolder, parts: list[Part], survey: Survey, reporter: Reporter
+def mark_changed_content(
+    inventory: Inventory, folder: RecordFolder, parts: list[Part], reporter: Reporter
 ) -> None:
     """Have the files read again whose content has changed unseen."""
-    differences = content_differences(archive, folder, parts, survey, reporter)
-    survey.plan.distrust([difference.path for difference in differences])
+    differences = content_differences(inventory, folder, parts, reporter)
+    inventory.mark_stale([difference.path for difference in differences])
 
 
 def _why_unreadable(archive: Archive, source: str) -> str:
     try:
-        with open_file(archive.config, archive.file(source), is_wanted=lambda head: False) as file:
+        with archive.config.source.open(archive.file(source), is_wanted=lambda head: False) as file:
             file.read(1)
     except OSError as error:
         return str(error.strerror)

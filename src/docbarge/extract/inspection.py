@@ -6,9 +6,12 @@ from typing import Any
 
 from docbarge.documents import to_fields
 from docbarge.errors import UsageError
-from docbarge.extract.archive import Archive, real_path
+from docbarge.extract.archive import Archive
 from docbarge.extract.jobs.local import read_files
 from docbarge.extract.settings import Limits, Settings
+from docbarge.extract.task import Task
+from docbarge.sources.local import LocalSource
+from docbarge.sources.locate import real_path
 
 MEMBERS_SHOWN = 100
 
@@ -23,9 +26,15 @@ def inspect(
     path = real_path(file, f"{file} does not exist.")
     if os.path.isfile(path):
         folder, name = os.path.split(path)
-        archive, info = Archive(folder, settings), os.stat(path)
+        archive, info = Archive(LocalSource(folder), settings), os.stat(path)
         config = archive.one_pass_config()
-        task = archive.task(config, archive.source(name), info.st_size, info.st_mtime_ns // 1000)
+        task = Task(
+            config,
+            file=path,
+            path=os.path.join(archive.root, name),
+            size=info.st_size,
+            modified=info.st_mtime_ns // 1000,
+        )
         (outcome,) = (outcome for batch in read_files([task], limits) for outcome in batch)
         members: list[dict[str, Any]] = []
         for count, (line, row) in enumerate(outcome):

@@ -4,18 +4,16 @@ import os
 from collections import Counter
 from dataclasses import dataclass, field
 
-from docbarge.formats.api import Cause, Member, ReadFailure
-from docbarge.records import make_id
+from docbarge.formats.api import Member, ReadFailure
+from docbarge.records import INSIDE, Cause, make_id
 from docbarge.text import escaped
 
-INSIDE = "!/"
 # Each folder in a name costs a document its whole path once more.
 _MAX_NAME = 1000
 
 MAX_DEPTH = 16
 _BYTES_FREE, _BYTES_PER_BYTE = 512 << 20, 200
 _MEMBERS_FREE, _BYTES_PER_MEMBER, _MAX_MEMBERS = 20_000, 10, 2_000_000
-EXPANDED = "its container unpacks to far more than its size"
 
 
 @dataclass(frozen=True)
@@ -58,12 +56,19 @@ def shown_name(name: str) -> str:
     return escaped(name[-_MAX_NAME:]).strip("/").removeprefix("./") or "unnamed"
 
 
+class OverBudget(ReadFailure):
+    def __init__(self) -> None:
+        super().__init__(Cause.TOO_LARGE, "its container unpacks to far more than its size")
+
+
 class UnpackBudget:
+    """How much one outer file may unpack to. Real archives stay far below; a bomb meets a limit at once."""
+
     def __init__(self, size: int) -> None:
         self.members = min(_MAX_MEMBERS, _MEMBERS_FREE + size // _BYTES_PER_MEMBER)
         self._bytes = _BYTES_FREE + size * _BYTES_PER_BYTE
 
     def spend(self, size: int) -> None:
         if size > self._bytes:
-            raise ReadFailure(Cause.TOO_LARGE, EXPANDED)
+            raise OverBudget
         self._bytes -= size

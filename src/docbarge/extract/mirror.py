@@ -1,30 +1,35 @@
-"""Bringing a record folder in line with its archive."""
+"""Bringing a record folder in line with its archive: plan, have the files read, and publish the records."""
 
 import tempfile
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
 from functools import partial
-from typing import Protocol
 
 from docbarge.errors import DocbargeError
-from docbarge.extract.archive import Archive, locate_archive
-from docbarge.extract.check import distrust_changed, look_over
-from docbarge.extract.jobs.runner import Runner
+from docbarge.extract.archive import Archive
+from docbarge.extract.check import mark_changed_content
+from docbarge.extract.inventory import Inventory
+from docbarge.extract.jobs.local import LocalRunner
+from docbarge.extract.jobs.runner import BatchResult, ReadRequest, Runner
 from docbarge.extract.known import KnownTable, write_table
 from docbarge.extract.known_archives import KnownArchive, remember_archive
+from docbarge.extract.plan import ReadList, make_plan, plan_ocr, plan_ocr_copies
 from docbarge.extract.publish import publish
 from docbarge.extract.settings import Limits, Settings
+from docbarge.extract.stats import RunStats
 from docbarge.extract.summary import ExtractSummary
-from docbarge.extract.survey import Round, Survey
-from docbarge.extract.task import Outcome, RecordOrigin
+from docbarge.extract.task import Outcome
 from docbarge.extract.upgrade import full_rows, upgrade_unless_busy
 from docbarge.parts.deletions import DeletionLimit
-from docbarge.parts.folder import KNOWN, Marker, RecordFolder
+from docbarge.parts.folder import Marker, RecordFolder
 from docbarge.parts.writer import FolderWriter, check_output, open_writer
 from docbarge.records import FORMAT_VERSION, encode_path
-from docbarge.report import SILENT, Reporter
+from docbarge.report import SILENT, Progress, Reporter
+from docbarge.sources.locate import locate_archive
 from docbarge.storage.places import Place, open_store
+
+# Gets the lines of records that are new or changed. It is called several times a second, even with none.
+RecordListener = Callable[[Iterable[bytes]], None]
 
 
 def extract(
@@ -40,13 +45,13 @@ def extract(
 ) -> ExtractSummary:
     """Make the record folder at `place` mirror the archive. Only new content is read."""
     folder = RecordFolder(open_store(place))
-    source = open_archive(archive, folder, settings)
+    opened = open_archive(archive, folder, settings)
     reporter.note(f"Records: {folder.store.place}")
-    source.report_options(reporter)
-    with open_mirror(source, folder, reporter, deep=deep, runner=runner) as mirror:
-        mirror.update(limits, deletions)
-        mirror.read_scans(limits)
-        return mirror.sum_up()
+    opened.report_options(reporter)
+    with open_mirror(opened, folder, runner or LocalRunner(), limits, reporter, deep=deep) as mirror:
+        mirror.first_pass(deletions)
+        mirror.ocr_pass()
+        return mirror.stats.finish()
 
 
 def open_archive(
@@ -64,122 +69,126 @@ def open_archive(
 def open_mirror(
     archive: Archive,
     folder: RecordFolder,
+    runner: Runner,
+    limits: Limits,
     reporter: Reporter,
     *,
     deep: bool = False,
-    runner: Runner | None = None,
     others: Sequence[RecordFolder] = (),
 ) -> Iterator["Mirror"]:
     """Lock the folder and walk the archive. With `deep`, contents are checked, not only dates.
 
     Readings are also copied from `others`, which are record folders on this machine.
     """
-    if runner:
-        runner.check(folder.store)
+    runner.check(folder.store)
     if (earlier := folder.marker()) and earlier.format < FORMAT_VERSION:
         reporter.note(
             f"Upgrading {folder.store.place} to format version {FORMAT_VERSION}. No OCR is repeated."
         )
     for other in others:
         upgrade_unless_busy(other)
-    with open_writer(folder, archive.marker) as writer:
+    with open_writer(folder, archive.marker) as writer, closing(Inventory(archive)) as inventory:
         remember_archive(KnownArchive(archive.root, archive.folder, archive.settings.passwords or ""))
-        for part in filter(folder.is_altered, writer.parts) if deep else ():
-            writer.distrust(part)
-        rows = partial(full_rows, save=writer.write_side_file)
-        with look_over(archive, folder, writer.parts, reporter, is_remote=bool(runner), rows=rows) as survey:
-            if deep:
-                distrust_changed(archive, folder, writer.parts, survey, reporter)
-            yield Mirror(archive, folder, writer, survey, runner, others, reporter)
-
-
-class Follower(Protocol):
-    """Is told of records as they are made."""
-
-    def changed(self, line: bytes) -> None:
-        """A record that is new, or differs from the old one."""
-
-    def tick(self) -> None:
-        """Called several times a second."""
+        if deep:
+            for part in filter(folder.is_altered, writer.parts):
+                writer.distrust(part)
+        stats = RunStats(inventory, folder.store.place, reporter, is_job=runner.is_job)
+        inventory.load_parts((part, full_rows(folder, part, writer.write_side_file)) for part in writer.parts)
+        inventory.walk_archive(reporter)
+        stats.report_unlisted()
+        if deep:
+            mark_changed_content(inventory, folder, writer.parts, reporter)
+        yield Mirror(inventory, writer, runner, limits, stats, reporter, others)
 
 
 class Mirror:
+    """One run on a locked record folder."""
+
     def __init__(
         self,
-        archive: Archive,
-        folder: RecordFolder,
+        inventory: Inventory,
         writer: FolderWriter,
-        survey: Survey,
-        runner: Runner | None,
-        others: Sequence[RecordFolder],
+        runner: Runner,
+        limits: Limits,
+        stats: RunStats,
         reporter: Reporter,
+        others: Sequence[RecordFolder],
     ) -> None:
-        self._runner, self._others, self._reporter = runner, others, reporter
-        self._archive, self._folder, self._writer, self._survey = archive, folder, writer, survey
-        self._plan, self.summary = survey.plan, survey.summary
-        self._has_seen_all = False  # so a content that no record has is certainly gone
+        self.inventory, self.stats, self.summary = inventory, stats, stats.summary
+        self._writer, self._runner, self._limits = writer, runner, limits
+        self._reporter, self._others = reporter, others
+        self._has_begun = False
+        self._has_seen_all = False  # if so, a content that no record has is certainly gone
 
-    @property
-    def archive_bytes(self) -> int:
-        return self._plan.counts.totals()[1]
-
-    def update(self, limits: Limits, deletions: DeletionLimit, follower: Follower | None = None) -> None:
-        """The first pass: read all but the scanned pages, delete, and publish."""
-        summary, removals = self.summary, self._survey.removals(deletions)
-        results = self._read(self._survey.choose(limits), False, limits, follower)
-        summary.read, summary.moved = results[RecordOrigin.READ], results[RecordOrigin.MOVED]
-        summary.unchanged += results[RecordOrigin.UNCHANGED]
-        summary.held_back, summary.not_included = removals.held_back, removals.not_included
-        summary.removed = self._plan.release(removals.sources(moves=not summary.pending))
+    def first_pass(self, deletions: DeletionLimit, listener: RecordListener | None = None) -> None:
+        """Read new and changed files without OCR, remove the records of those that are gone, and publish."""
+        inventory, summary = self.inventory, self.summary
+        plan = make_plan(inventory, self._limits, deletions, can_ocr=self.stats.ocr_can_follow())
+        self._read("Reading", plan.read, listener, may_ocr=False)
+        self.stats.end_first_pass(plan.read.files)
+        summary.held_back, summary.not_included = plan.remove.held_back, plan.remove.not_included
+        summary.removed = inventory.remove(plan.remove.sources(moves=not summary.pending))
         self._has_seen_all = not (
-            summary.pending or summary.unreachable or self._plan.counts.has_unopened(limits.max_attempts)
+            summary.pending or summary.unreachable or inventory.has_unopened(self._limits.max_attempts)
         )
         self._publish()
 
-    def read_scans(self, limits: Limits, follower: Follower | None = None) -> None:
-        """The second pass: OCR, if any records wait for it, and publish again."""
-        if not (chosen := self._survey.choose_scans(limits)).files:
+    def ocr_pass(self, listener: RecordListener | None = None) -> None:
+        """Read the files that wait for OCR, if there are any and OCR can run, and publish again."""
+        if self.summary.pending or not self.stats.ocr_can_follow():
             return
-        first_part = self._writer.number
-        self._read(chosen, True, limits, follower)
+        scans, first_part = plan_ocr(self.inventory, self._limits), self._writer.number
+        if not scans.files:
+            return
+        self._read("OCR", scans, listener, may_ocr=True)
         if not (self.summary.pending or self.summary.ocr_lacks):
-            self._read(self._survey.choose_copies(limits), True, limits, follower)
-        self.summary.ocr_read = self._plan.counts.recorded(since_part=first_part)
+            copies = plan_ocr_copies(self.inventory, self._limits, scans)
+            self._read("Copying text from OCR", copies, listener, may_ocr=True)
+        self.summary.ocr_read = self.inventory.count_recorded(since_part=first_part)
         self._publish()
 
-    def sum_up(self) -> ExtractSummary:
-        return self._survey.sum_up()
-
-    def _read(self, chosen: Round, may_ocr: bool, limits: Limits, follower: Follower | None) -> Counter[str]:
-        """Counts the files whose records were written, by result."""
-        if not chosen.files:
-            return Counter()
-        config = self._archive.reading_config(may_ocr=may_ocr, retry_failed=limits.retry_failed)
-        with self._known_readings() as known:
-            if self._runner:
-                if known:
-                    self._folder.store.write(KNOWN, known.file)
-                results = self._survey.delegate(
-                    chosen, config, limits, self._runner, self._folder.store, self._adopt
-                )
-                self._writer.sweep()
-                return results
-
-            def tick() -> None:
-                self._writer.checkpoint()
-                if follower:
-                    follower.tick()
-
+    def _read(self, step: str, todo: ReadList, listener: RecordListener | None, *, may_ocr: bool) -> None:
+        limits, store = self._limits, self._writer.folder.store
+        self.summary.pending, seconds_left = todo.files, self.stats.seconds_left(limits)
+        # Every run begins at least one file, so that repeated runs with a short limit still finish the work.
+        if not todo.files or (self._has_begun and seconds_left <= 0):
+            return
+        self._has_begun = True
+        config = self.inventory.archive.reading_config(may_ocr=may_ocr, retry_failed=limits.retry_failed)
+        with (
+            self._known_readings() as known,
+            self._reporter.step(step, "files", todo.files, todo.work) as progress,
+        ):
+            request = ReadRequest(
+                todo.tasks(config), todo.work, config, limits, seconds_left, self._reporter, store, known
+            )
             try:
-                results = self._survey.read(
-                    chosen, config, limits, partial(self._take, follower), tick, known
-                )
+                self._runner.read(request, partial(self._commit, listener, progress))
             except (KeyboardInterrupt, DocbargeError):
                 with suppress(DocbargeError, OSError):
                     self._writer.close_part()  # so that the next run need not read these again
                 raise
         self._writer.close_part()
-        return results
+        if self._runner.is_job:
+            self._writer.sweep()
+
+    def _commit(self, listener: RecordListener | None, progress: Progress, batch: BatchResult) -> None:
+        for file, side_file, size in batch.parts:
+            part = self._writer.adopt(file, side_file, size)
+            self.inventory.add_recorded(part.number, self._writer.folder.rows(part))
+        for outcome in batch.outcomes:
+            self._write(outcome, listener)
+        self.stats.add(batch, progress)
+        self._writer.checkpoint()
+        if listener:
+            listener(())
+
+    def _write(self, outcome: Outcome, listener: RecordListener | None) -> None:
+        old = self.inventory.fingerprints(outcome.row.source) if listener and outcome.task.previous else set()
+        self.inventory.add_recorded(self._writer.number, (row for _, row in outcome))
+        self._writer.add(outcome)
+        if listener:
+            listener(line for line, row in outcome if row.fingerprint not in old)
 
     @contextmanager
     def _known_readings(self) -> Iterator[KnownTable | None]:
@@ -188,29 +197,15 @@ class Mirror:
             yield None
             return
         with tempfile.TemporaryFile() as file:
-            write_table(file, self._folder, parts, self._others)
-            yield KnownTable(file, self._folder.store)
-
-    def _take(self, follower: Follower | None, outcome: Outcome) -> None:
-        known = self._plan.fingerprints(outcome.row.source) if outcome.task.held and follower else set()
-        self._plan.hold(self._writer.number, (row for _, row in outcome))
-        self._writer.add(outcome)
-        if follower:
-            for line, row in outcome:
-                if row.fingerprint not in known:
-                    follower.changed(line)
-
-    def _adopt(self, file: str, side_file: str, size: int) -> None:
-        part = self._writer.adopt(file, side_file, size)
-        self._plan.hold(part.number, self._folder.rows(part))
+            write_table(file, self._writer.folder, parts, self._others)
+            yield KnownTable(file, self._writer.folder.store)
 
     def _publish(self) -> None:
         self.summary.restamped += publish(
-            self._archive.config,
-            self._plan,
+            self.inventory,
             self._writer,
             self._reporter,
-            may_merge=not self._runner,  # merging would draw a job's text through this process
+            may_merge=not self._runner.is_job,
             has_seen_all=self._has_seen_all,
             is_complete=not (self.summary.unreachable or self.summary.pending),
         )

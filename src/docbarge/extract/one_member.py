@@ -9,11 +9,12 @@ from dataclasses import dataclass
 from typing import BinaryIO, cast
 
 from docbarge.extract.jobs.process import worker_environment
-from docbarge.extract.members import INSIDE, Item, UnpackBudget
+from docbarge.extract.members import Item, UnpackBudget
 from docbarge.formats import detect
 from docbarge.formats.api import Context, Member
 from docbarge.formats.office import leftovers
 from docbarge.formats.read import read_document, without_reader
+from docbarge.records import INSIDE
 from docbarge.text import escaped
 
 _SECONDS = 300

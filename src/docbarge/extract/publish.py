@@ -5,8 +5,7 @@ from itertools import groupby, zip_longest
 
 from docbarge.documents import fingerprint
 from docbarge.errors import DocbargeError
-from docbarge.extract.config import ExtractConfig
-from docbarge.extract.plan.holdings import Plan
+from docbarge.extract.inventory import Inventory
 from docbarge.extract.restamp import restamp
 from docbarge.extract.task import RecordEntry
 from docbarge.extract.to_record import has_own_ocr
@@ -18,8 +17,7 @@ from docbarge.report import Reporter
 
 
 def publish(
-    config: ExtractConfig,
-    plan: Plan,
+    inventory: Inventory,
     writer: FolderWriter,
     reporter: Reporter,
     *,
@@ -28,27 +26,27 @@ def publish(
     is_complete: bool,
 ) -> int:
     """Gives the number of files whose records were restamped."""
-    outdated = plan.outdated_parts()
+    outdated = inventory.outdated_parts()
     dropped = [part for part in writer.parts if part.number in outdated]
     if may_merge:
         dropped += writer.small_parts(but=dropped)
     retired, restamped = list(writer.retired), 0
     if not has_seen_all:
-        writer.retire(_text_from_ocr(config, plan, writer, dropped))
+        writer.retire(_text_from_ocr(inventory, writer, dropped))
     if dropped:
-        may_publish_again = plan.counts.wants_ocr()
+        may_publish_again = inventory.wants_ocr()
         with reporter.step("Rewriting records", "bytes", sum(part.size for part in dropped)) as progress:
             for part in dropped:
-                restamped += _carry_over(config, plan, writer, part, noting=may_publish_again)
+                restamped += _carry_over(inventory, writer, part, noting=may_publish_again)
                 progress.advance(part.size)
     writer.publish(dropped, complete=is_complete)
     writer.delete_retired(retired)
     return restamped
 
 
-def _carry_over(config: ExtractConfig, plan: Plan, writer: FolderWriter, part: Part, *, noting: bool) -> int:
-    """Copy what is still true of a part into a new one. Noting that in the plan is slow."""
-    live, to_restamp = plan.held_in(part.number), set(plan.to_restamp(part.number))
+def _carry_over(inventory: Inventory, writer: FolderWriter, part: Part, *, noting: bool) -> int:
+    """Copy what is still true of a part into a new one. Noting that in the inventory is slow."""
+    live, to_restamp = inventory.files_in(part.number), set(inventory.to_restamp(part.number))
 
     def is_live(row: Row) -> bool:
         """Version 1 could write a file's record twice into one part."""
@@ -62,12 +60,12 @@ def _carry_over(config: ExtractConfig, plan: Plan, writer: FolderWriter, part: P
         number = writer.number
         if source in to_restamp:
             rows: list[Row] = []
-            writer.add(_noting_rows(restamp(config, group), rows))
-            plan.hold(number, rows)
+            writer.add(_noting_rows(restamp(inventory.archive.config, group), rows))
+            inventory.add_recorded(number, rows)
         else:
             writer.add(group)
             if noting:
-                plan.move(source, part.number, number)
+                inventory.move(source, part.number, number)
     return len(to_restamp)
 
 
@@ -78,11 +76,12 @@ def _noting_rows(entries: Iterator[RecordEntry], rows: list[Row]) -> Iterator[Re
 
 
 def _text_from_ocr(
-    config: ExtractConfig, plan: Plan, writer: FolderWriter, dropped: Sequence[Part]
+    inventory: Inventory, writer: FolderWriter, dropped: Sequence[Part]
 ) -> Iterator[RecordEntry]:
     """Records that are about to go. A file that this run has not seen may hold the same content."""
+    config = inventory.archive.config
     for part in [*dropped, *writer.retired]:
-        live = plan.held_in(part.number) if part in dropped else {}
+        live = inventory.files_in(part.number) if part in dropped else {}
 
         def is_wanted(row: Row, live: dict[str, str] = live) -> bool:
             is_leaving = row.source not in live and has_own_ocr(row)

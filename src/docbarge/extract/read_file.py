@@ -10,13 +10,13 @@ from typing import BinaryIO, cast
 from docbarge.extract.config import reader_use
 from docbarge.extract.jobs.worker_status import WorkerStatus
 from docbarge.extract.known import KnownReading, KnownReadings, StaleTable
-from docbarge.extract.members import EXPANDED, INSIDE, MAX_DEPTH, Item, UnpackBudget, shown_name
+from docbarge.extract.members import MAX_DEPTH, Item, OverBudget, UnpackBudget, shown_name
 from docbarge.extract.restamp import relocate
 from docbarge.extract.reuse import ReadingCache, Reuse
 from docbarge.extract.task import RecordEntry, Retry, Task
 from docbarge.extract.to_record import CHECKSUM_DIGITS, FileStats, failed_outcome, item_of, make_entry
 from docbarge.formats import detect
-from docbarge.formats.api import Cause, Context, Member, OcrPage, ReadFailure, Reading, SettingKey
+from docbarge.formats.api import Context, Member, OcrPage, Reading, SettingKey
 from docbarge.formats.read import (
     as_partial,
     as_reading,
@@ -27,19 +27,21 @@ from docbarge.formats.read import (
     without_reader,
 )
 from docbarge.parts.rows import Row
-from docbarge.records import Status
+from docbarge.records import INSIDE, Cause, Status
 from docbarge.sources.local import has_vanished, reason_of
 from docbarge.sources.patterns import LeftOut
-from docbarge.sources.source import NoLongerAFile, checksum, open_file
+from docbarge.sources.source import NoLongerAFile, checksum
 
 _HEAD = 64 << 10
 _IN_MEMORY = 16 << 20
 # Each member that ends a worker makes its container start again.
 _MAX_FAULTS = 20
-_EXPANDED = Reading.failure(Cause.TOO_LARGE, EXPANDED).error
 _OVERGROWN = "it unpacks to far more than its size"
-_RAISE_LIMIT = "raise --max-file-size"
 _DAMAGED = Reading.failure(Cause.CORRUPT, "it cannot be unpacked")
+
+
+class _OverSizeLimit(Exception):
+    """A member is larger than --max-file-size."""
 
 
 def read_file(
@@ -58,8 +60,8 @@ def read_file(
         return task.size <= task.config.max_file_size and not detect.is_no_document(head, task.path)
 
     try:
-        with open_file(task.config, task.file, status.beat, is_wanted) as file:
-            if not task.config.store and not _is_as_seen(task, found := os.fstat(file.fileno())):
+        with task.config.source.open(task.file, status.beat, is_wanted) as file:
+            if task.config.source.is_local and not _is_as_seen(task, found := os.fstat(file.fileno())):
                 task = replace(task, size=found.st_size, modified=found.st_mtime_ns // 1000, changed=None)
             return _Unpacking(task, file, emit, status, cache, known).read()
     except OSError as error:
@@ -93,6 +95,7 @@ class _Unpacking:
         self._shortfalls: dict[str, str] = {}  # by a container's id: why members of it have no record
         self._recognised: dict[str, dict[int, OcrPage]] = {}  # by checksum, for copies within this file
         self._stop: Exception | None = None
+        self._over_budget: Item | None = None  # the last member for which the budget did not suffice
         self._is_reused = False
 
     def read(self) -> bool:
@@ -101,7 +104,7 @@ class _Unpacking:
         if reading := without_reader(mime):
             self._record(item, reading)
         elif self._task.size > self._config.max_file_size:
-            self._record_failure(item, Reading.failure(Cause.TOO_LARGE, _RAISE_LIMIT, mime))
+            self._record_too_large(item, mime)
         else:
             self._read(item, 0, self._file, mime)
         return self._is_reused
@@ -124,16 +127,16 @@ class _Unpacking:
         if fault and fault.retry is Retry.WITHOUT_READER:
             if known := reuse.outdated(found):
                 return self._copy_reading(item, known, f"{fault.cause}: {fault.detail}")
-            return self._record_failure(item, Reading.failure(fault.cause, fault.detail, mime))
+            return self._record(item, Reading.failure(fault.cause, fault.detail, mime))
         if not fault and (known := reuse.current(found)) and self._pay_for(known):
             return self._copy_reading(item, known)
 
-        version = self._config.options.ocr_version
+        version = self._config.ocr_version
         context.earlier_ocr = self._known.ocr(found, version) | self._recognised.get(digest, {})
         reading, is_steady = self._read_once(item, file, digest, context)
         if self._stop:
             raise self._stop
-        stats.uses |= {reader_use(mime), *self._config.spell(context.uses)}
+        stats.uses |= {reader_use(mime), *self._config.uses_of(context.uses)}
         stats.ocr |= context.ocr_versions
         stats.largest = max(stats.largest, item.size or 0)
         stats.longest = max(stats.longest, text_bytes(reading))
@@ -157,7 +160,7 @@ class _Unpacking:
             type=mime,
             name=item.path.rpartition("/")[2],
             charset=charset,
-            options=self._config.options,
+            options=self._config,
             may_ocr=may_ocr,
             known_passwords=lambda: self._config.passwords.to_try(self._config.relative(item.path)),
             beat=self._status.beat,
@@ -187,8 +190,8 @@ class _Unpacking:
         return reading, True
 
     def _size_and_date(self) -> tuple[int, int] | None:
-        """None for a file from HDFS, which is read from a copy."""
-        found = None if self._config.store else os.fstat(self._file.fileno())
+        """None for a remote file, which is read from a copy."""
+        found = os.fstat(self._file.fileno()) if self._config.source.is_local else None
         return found and (found.st_size, found.st_mtime_ns)
 
     def _has_changed(self, digest: str) -> bool:
@@ -205,7 +208,7 @@ class _Unpacking:
             return False
         try:
             self._budget.spend(known.bytes_of_members)
-        except ReadFailure:
+        except OverBudget:
             return False
         return True
 
@@ -222,9 +225,10 @@ class _Unpacking:
         self._emit(entry)
         return entry[1]
 
-    def _record_failure(self, item: Item, reading: Reading) -> Row:
-        uses = self._config.spell([SettingKey.MAX_FILE_SIZE] if reading.error.endswith(_RAISE_LIMIT) else [])
-        return self._record(item, reading, "", FileStats({reader_use(reading.type), *uses}))
+    def _record_too_large(self, item: Item, mime: str) -> Row:
+        reading = Reading.failure(Cause.TOO_LARGE, "raise --max-file-size", mime)
+        uses = {reader_use(mime), *self._config.uses_of([SettingKey.MAX_FILE_SIZE])}
+        return self._record(item, reading, "", FileStats(uses))
 
     def _admits(self, item: Item, context: Context, stats: FileStats, name: str) -> bool:
         context.uses.add(SettingKey.PATTERNS)
@@ -249,7 +253,7 @@ class _Unpacking:
             self._status.beat()
             try:
                 self._budget.spend(0 if passable else member.size or 0)
-            except ReadFailure:
+            except OverBudget:
                 self._fall_short(container, _OVERGROWN)
                 return False
             return True
@@ -259,11 +263,11 @@ class _Unpacking:
         self._members += 1
         self._status.set_member(self._members)
         try:
-            stats.add_member(row := self._read_member(item, member))
+            stats.add_member(self._read_member(item, member))
         except Exception as error:  # the container's reader would take it for damage
             self._stop = error
         self._status.set_member(number)
-        if self._stop or row.error != _EXPANDED:
+        if self._stop or self._over_budget is not item:
             return not self._stop
         self._fall_short(container, _OVERGROWN)
         return passable
@@ -271,15 +275,19 @@ class _Unpacking:
     def _read_member(self, item: Item, member: Member) -> Row:
         number, mime = self._members, member.type or detect.type_by_name(member.name)
         if (fault := self._task.faults.get(number)) and fault.retry is Retry.NONE:
-            return self._record_failure(item, Reading.failure(fault.cause, fault.detail, mime))
+            return self._record(item, Reading.failure(fault.cause, fault.detail, mime))
         with tempfile.SpooledTemporaryFile(_IN_MEMORY) as spool:
             file, damage = cast(BinaryIO, spool), None
             try:
                 no_document = self._copy(member, file)
+            except _OverSizeLimit:
+                return self._record_too_large(item, mime)
             except Exception as error:
+                if isinstance(error, OverBudget):
+                    self._over_budget = item
                 no_document, damage = "", replace(as_reading(error, _DAMAGED), type=mime)
-                if not (file.tell() and damage.error.startswith(Cause.CORRUPT)):
-                    return self._record_failure(item, damage)
+                if not (file.tell() and damage.cause is Cause.CORRUPT):
+                    return self._record(item, damage)
             if no_document:
                 return self._record(item, Reading(Status.UNSUPPORTED, type=no_document))
             item, mime = replace(item, size=file.tell()), detect.type_of(file, member.name, member.type)
@@ -304,7 +312,7 @@ class _Unpacking:
                         return mime
                     spool.seek(0, os.SEEK_END)
                 if (looked or paid < _HEAD) and paid > self._config.max_file_size:
-                    raise ReadFailure(Cause.TOO_LARGE, _RAISE_LIMIT)
+                    raise _OverSizeLimit
         return ""
 
     def _limit_reached(self, item: Item) -> str:

@@ -5,13 +5,13 @@ from dataclasses import replace
 
 from docbarge.documents import fingerprint
 from docbarge.extract.config import ExtractConfig
-from docbarge.extract.members import INSIDE, Item, member_id
+from docbarge.extract.members import Item, member_id
 from docbarge.extract.task import RecordEntry, Task
 from docbarge.extract.to_record import embedded_names, location_fields, to_reading, to_record
 from docbarge.formats.api import Reading, SettingKey
 from docbarge.formats.read import as_partial
 from docbarge.parts.rows import Row
-from docbarge.records import Record, Status, decode, decode_path
+from docbarge.records import INSIDE, Record, Status, decode, decode_path
 
 _WITHHELD = "it holds a file that is now excluded, and waits to be read again"
 

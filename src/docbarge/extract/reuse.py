@@ -4,14 +4,14 @@ from collections import OrderedDict
 from collections.abc import Hashable
 from dataclasses import dataclass
 
-from docbarge.extract.config import ExtractConfig
+from docbarge.extract.config import ExtractConfig, uses_passwords
 from docbarge.extract.known import KnownReading, KnownReadings, StaleTable
-from docbarge.extract.members import INSIDE, MAX_DEPTH, Item
+from docbarge.extract.members import MAX_DEPTH, Item
 from docbarge.extract.restamp import holds_excluded
 from docbarge.extract.to_record import has_own_ocr
 from docbarge.formats.api import Heartbeat, Reading, SettingKey
 from docbarge.parts.rows import Row
-from docbarge.records import Status, decode_path
+from docbarge.records import INSIDE, Status, decode_path
 
 # A reading under other values of these may hold text that must now stay out.
 _RESTRICTING = (SettingKey.PASSWORDS, SettingKey.HTML)
@@ -43,15 +43,15 @@ class Reuse:
         return self._best([known for known in allowed if known.row.status != Status.FAILED])
 
     def _best(self, found: list[KnownReading]) -> KnownReading | None:
-        version = self.config.options.ocr_version
+        version = self.config.ocr_version
         found.sort(key=lambda known: (known.row.attempts, known.row.scans, known.row.ocr != version))
         return next((known for known in found if self._fits_here(known.row) and self._is_whole(known)), None)
 
     def _is_current(self, row: Row) -> bool:
         config = self.config
-        if row.attempts or row.largest > config.max_file_size or row.longest > config.options.max_text:
+        if row.attempts or row.largest > config.max_file_size or row.longest > config.max_text:
             return False
-        if self.may_ocr and (row.scans or row.ocr not in ("", config.options.ocr_version)):
+        if self.may_ocr and (row.scans or row.ocr not in ("", config.ocr_version)):
             return False
         return config.outdated(row.uses) <= (set() if row.skipped else {SettingKey.PATTERNS})
 
@@ -60,7 +60,7 @@ class Reuse:
         if row.read_as != self.read_as:
             return False
         skips_by_path = row.excluded or (row.skipped and self.config.rules.has_include)
-        unlocks_by_path = f"{SettingKey.PASSWORDS}=" in row.uses and self.config.passwords.has_patterns
+        unlocks_by_path = uses_passwords(row) and self.config.passwords.has_patterns
         return row.id == self.item.id or not (skips_by_path or unlocks_by_path)
 
     def _is_whole(self, known: KnownReading) -> bool:
@@ -92,7 +92,7 @@ class Reuse:
 
     def _has_better_ocr(self, row: Row) -> bool:
         """Whether a copy elsewhere has been through OCR further, or in another language."""
-        is_outdated = has_own_ocr(row) and row.ocr != self.config.options.ocr_version
+        is_outdated = has_own_ocr(row) and row.ocr != self.config.ocr_version
         copies = self.known.find(row.checksum) if row.checksum and (row.scans or is_outdated) else []
         others = (copy.row for copy in copies if has_own_ocr(copy.row))
         return any(other.scans < row.scans or (is_outdated and other.ocr != row.ocr) for other in others)

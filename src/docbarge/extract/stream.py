@@ -1,19 +1,24 @@
 """Extraction with no record folder: to a stream, or to one file. Every file is read, every time."""
 
 import gzip
+import math
 import tempfile
 from contextlib import closing, nullcontext
-from dataclasses import replace
 from typing import IO
 
 from docbarge.errors import UsageError
-from docbarge.extract.archive import Archive, locate_archive
+from docbarge.extract.archive import Archive
+from docbarge.extract.inventory import Inventory
+from docbarge.extract.jobs.local import LocalRunner
+from docbarge.extract.jobs.runner import BatchResult, ReadRequest
+from docbarge.extract.plan import make_plan
 from docbarge.extract.settings import Limits, Settings
+from docbarge.extract.stats import RunStats
 from docbarge.extract.summary import ExtractSummary, unread_statuses
-from docbarge.extract.survey import Survey
-from docbarge.extract.task import Outcome
+from docbarge.parts.deletions import DeletionLimit
 from docbarge.records import display_path, tidy
 from docbarge.report import SILENT, Reporter
+from docbarge.sources.locate import locate_archive
 from docbarge.storage.lines import read_lines
 from docbarge.storage.places import STANDARD_STREAM, Place, open_store
 from docbarge.storage.store import Store
@@ -31,22 +36,34 @@ def extract_to_stream(
     place: str = STANDARD_STREAM,
 ) -> ExtractSummary:
     """Write the archive's records to `output`. Nothing keeps a list of unread files, so each is reported."""
-    source = Archive(locate_archive(archive), settings, [place])
-    source.require_files()
-    config, unread = source.one_pass_config(plain=plain), unread_statuses(ocr_is_off=source.ocr_is_off)
-    limits = replace(limits, time_limit=None)  # nothing here could be resumed
-    with closing(Survey(source, place, reporter)) as survey:
+    opened = Archive(locate_archive(archive), settings, [place])
+    opened.require_files()
+    config = opened.one_pass_config(plain=plain)
+    unread = unread_statuses(ocr_is_off=config.ocr_is_off)
+    with closing(Inventory(opened)) as inventory:
+        stats = RunStats(inventory, place, reporter)
+        inventory.walk_archive(reporter)
+        stats.report_unlisted()
+        todo = make_plan(inventory, limits, DeletionLimit(), can_ocr=False).read
+        stats.summary.pending = todo.files
 
-        def take(outcome: Outcome) -> None:
-            for line, row in outcome:
-                output.write(line + b"\n")
-                if row.status in unread:
-                    reporter.problem(f"{display_path(row.path)}: {row.status}: {row.error}")
-            survey.plan.hold(0, (row for _, row in outcome))
+        def write(batch: BatchResult) -> None:
+            for outcome in batch.outcomes:
+                for line, row in outcome:
+                    output.write(line + b"\n")
+                    if row.status in unread:
+                        reporter.problem(f"{display_path(row.path)}: {row.status}: {row.error}")
+                inventory.add_recorded(0, (row for _, row in outcome))
+            stats.add(batch, progress)
+            output.flush()
 
-        survey.walk()
-        survey.summary.read = survey.read(survey.choose(limits), config, limits, take, output.flush).total()
-        return survey.sum_up()
+        with reporter.step("Reading", "files", todo.files, todo.work) as progress:
+            # There is no time limit, since nothing here could be resumed.
+            LocalRunner().read(
+                ReadRequest(todo.tasks(config), todo.work, config, limits, math.inf, reporter), write
+            )
+        stats.end_first_pass(todo.files)
+        return stats.finish()
 
 
 def extract_plain(

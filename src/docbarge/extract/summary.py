@@ -1,4 +1,4 @@
-"""The account of an extraction."""
+"""The summary of an extraction."""
 
 from dataclasses import dataclass, field
 

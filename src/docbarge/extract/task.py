@@ -9,9 +9,8 @@ from enum import Enum, IntEnum, StrEnum, auto
 from typing import IO, NamedTuple
 
 from docbarge.extract.config import ExtractConfig
-from docbarge.formats.api import Cause
 from docbarge.parts.rows import Row
-from docbarge.records import Status
+from docbarge.records import Cause, Status
 
 _IN_MEMORY = 4 << 20
 # Work is counted in bytes to read. Opening a file, and OCR of a page, cost about as much as so many.
@@ -66,7 +65,7 @@ class Task:
     attempts: int = 0
     limits: str = ""
     scans: int = 0
-    held: PreviousRecord = PreviousRecord.NOTHING
+    previous: PreviousRecord = PreviousRecord.NOTHING
     checksum: str = ""  # in its present row
     deferred: Collection[str] = ()  # the checksums of scans in it whose OCR another file's task does
     # Of earlier tries in this run, by the document's number: 0 for the file, then its members as they come.
@@ -114,7 +113,7 @@ class Outcome:
         return self._latest[-1][1]
 
     @property
-    def result(self) -> RecordOrigin:
+    def origin(self) -> RecordOrigin:
         if not self.is_reused:
             return RecordOrigin.READ
         return RecordOrigin.UNCHANGED if self.row.checksum == self.task.checksum else RecordOrigin.MOVED
@@ -124,8 +123,8 @@ class Outcome:
         return bool(self) and self.row.status in (Status.PARTIAL, Status.ENCRYPTED, Status.FAILED)
 
     @property
-    def is_worse_than_held(self) -> bool:
+    def is_worse_than_previous(self) -> bool:
         """Whether yesterday's text is a better record than today's failure."""
-        row, held = self.row, self.task.held
-        passing = row.error.startswith(Cause.UNREADABLE) or (row.attempts > 0 and held == PreviousRecord.SAME)
-        return passing and row.status == Status.FAILED and held >= PreviousRecord.OLDER
+        row, previous = self.row, self.task.previous
+        is_transient = row.cause == Cause.UNREADABLE or (row.attempts > 0 and previous == PreviousRecord.SAME)
+        return is_transient and row.status == Status.FAILED and previous >= PreviousRecord.OLDER

@@ -12,10 +12,10 @@ from docbarge.documents import bounded_meta, fingerprint
 from docbarge.extract.config import ExtractConfig, reader_use
 from docbarge.extract.members import Item
 from docbarge.extract.task import Outcome, RecordEntry, Task
-from docbarge.formats.api import Cause, OcrPage, Reading, SettingKey
+from docbarge.formats.api import OcrPage, Reading, SettingKey
 from docbarge.formats.detect import type_by_name
-from docbarge.parts.rows import Row
-from docbarge.records import LINE_VERSION, Record, Status, encode_path
+from docbarge.parts.rows import Dependency, Row, decode_uses, encode_uses
+from docbarge.records import LINE_VERSION, Cause, Record, Status, encode_path
 from docbarge.text import LINE_BREAK, escaped, one_line
 
 CHECKSUM_DIGITS = 32  # that a row keeps
@@ -26,7 +26,7 @@ _TRANSIENT = (Cause.TIMEOUT, Cause.CRASHED, Cause.MEMORY, Cause.UNREADABLE)
 class FileStats:
     """What a row says of a document and all its members. `Row` explains the fields."""
 
-    uses: set[str] = field(default_factory=set)
+    uses: set[Dependency] = field(default_factory=set)
     ocr: set[str] = field(default_factory=set)
     is_transient: bool = False  # something failed that another try may fix
     scans: int = 0
@@ -40,7 +40,7 @@ class FileStats:
     embedded: dict[str, None] = field(default_factory=dict)
 
     def add_member(self, row: Row) -> None:
-        self.uses.update(row.uses.split())
+        self.uses |= decode_uses(row.uses)
         self.ocr.update(row.ocr.split())
         self.is_transient |= row.attempts > 0
         self.scans += row.scans
@@ -61,9 +61,9 @@ def make_entry(task: Task, item: Item, reading: Reading, checksum: str, stats: F
         one_line(reading.error),
         stats.uses or {reader_use(reading.type)},
     )
-    is_transient = stats.is_transient or (reading.status == Status.FAILED and error.startswith(_TRANSIENT))
+    is_transient = stats.is_transient or (reading.status == Status.FAILED and reading.cause in _TRANSIENT)
     if is_transient:  # a reader that dies cannot say what it asked for
-        uses = uses | task.config.spell([SettingKey.PDF_ENGINE, SettingKey.HTML, SettingKey.MAX_TEXT])
+        uses = uses | task.config.uses_of([SettingKey.PDF_ENGINE, SettingKey.HTML, SettingKey.MAX_TEXT])
     line = record.encode()
     return line, Row(
         fingerprint=fingerprint(line),
@@ -71,9 +71,10 @@ def make_entry(task: Task, item: Item, reading: Reading, checksum: str, stats: F
         type=reading.type,
         error=error,
         checksum=checksum[:CHECKSUM_DIGITS],
+        cause=reading.cause.value if reading.cause else "",
         scans=stats.scans + reading.scans + reading.ocr_failures,
         ocr=" ".join(sorted(stats.ocr)),
-        uses=" ".join(sorted(uses)),
+        uses=encode_uses(uses),
         largest=stats.largest,
         longest=stats.longest,
         skipped=stats.skipped,
@@ -162,6 +163,7 @@ def to_reading(record: Record, row: Row) -> Reading:
         meta=extra.get("meta") or meta.get("meta", {}),
         captured=extra.get("captured", {}),
         type=meta.get("type", ""),
+        cause=Cause(row.cause) if row.cause else None,
         ocr={
             index: OcrPage(texts[index] if text is None else text, *about)
             for index, text, *about in extra.get("ocr", ())

@@ -10,14 +10,13 @@ from typing import Any, NamedTuple
 from docbarge.documents import MAX_META_KEYS, MAX_META_VALUE, fingerprint
 from docbarge.errors import DocbargeError
 from docbarge.extract.config import reader_use
-from docbarge.extract.members import INSIDE
 from docbarge.extract.to_record import CHECKSUM_DIGITS, split_pages
 from docbarge.formats.api import SettingKey, version_of
 from docbarge.formats.detect import EMPTY, UNKNOWN, Family, family_of, type_by_name
 from docbarge.parts.folder import MARKER, Part, RecordFolder
-from docbarge.parts.rows import Row, SideFile, rebuild_rows
+from docbarge.parts.rows import Dependency, Row, SideFile, decode_uses, encode_uses, rebuild_rows
 from docbarge.parts.writer import open_writer
-from docbarge.records import FORMAT_VERSION, BadRecord, Record, Status, decode, tidy
+from docbarge.records import FORMAT_VERSION, INSIDE, BadRecord, Cause, Record, Status, decode, tidy
 
 _UNKNOWN = "unknown"  # a version that is never the current one
 _WITH_OCR = (Family.PDF, Family.IMAGE)
@@ -43,7 +42,7 @@ class _OuterRow(NamedTuple):
 
     @property
     def versions(self) -> dict[str, str]:
-        return dict(use.split("=") for use in self.uses.split())
+        return dict(decode_uses(self.uses))
 
 
 def full_rows(
@@ -79,13 +78,13 @@ def _from_line_alone(line: bytes) -> Row:
         record = decode(tidy(line))
         pages = _ocr_pages(record, row, _UNKNOWN, is_guess=True, may_wait=True)
         row = row._replace(checksum=_checksum(record), extra={"ocr": pages} if pages else None)
-    return row._replace(length=len(line))
+    return row._replace(cause=_cause(row), length=len(line))
 
 
 def _from_version_1(lines: Iterable[bytes], side: SideFile) -> Iterator[Row]:
     count = len(_OuterRow._fields)
     outers = {values[2]: _OuterRow._make(values[-count:]) for _, values in side.arrays() if not values[3]}
-    readers: set[str] = set()  # of the present file and its members
+    readers: set[Dependency] = set()  # of the present file and its members
     ocr: set[str] = set()
     scans, last_container = 0, None
     for line, basic in zip_longest(lines, side.rows()):
@@ -99,13 +98,13 @@ def _from_version_1(lines: Iterable[bytes], side: SideFile) -> Iterator[Row]:
         last_container = record.meta.get("container")
         if not row.member:
             changed, _, own_fields = outer.stamp.partition("/")
-            settings = [f"{name}={version}" for name, version in outer.versions.items() if name != "language"]
+            settings = [use for use in decode_uses(outer.uses) if use.name != "language"]
             shared = {name: value for name, value in outer._asdict().items() if name in Row._fields}
             row = row._replace(**shared)._replace(
                 changed=int(changed) if changed else None,
                 own_fields=own_fields,
                 scans=max(outer.scans, scans),
-                uses=" ".join(sorted([*settings, *readers])),
+                uses=encode_uses([*settings, *readers]),
                 ocr=" ".join(sorted(ocr)),
             )
             readers, ocr, scans = set(), set(), 0
@@ -125,14 +124,15 @@ def _upgraded(record: Record, row: Row, outer: _OuterRow, *, has_members: bool) 
     may_have_members = has_members or (outer.skipped and family is Family.PDF)
     is_simple = family in _WITH_OCR or (family in (Family.TEXT, Family.HTML) and not row.member)
     is_reusable = is_simple and not (may_have_members or outer.attempts) and row.status != Status.FAILED
-    settings = [f"{use}={versions[use]}" for use in _OF_A_MEMBER if use in versions]
+    settings = [use for use in decode_uses(outer.uses) if use.name in _OF_A_MEMBER]
     container = family_of(type_by_name(row.member.rpartition(INSIDE)[0]))
     return row._replace(
         checksum=_checksum(record),
+        cause=_cause(row),
         integral=family is Family.MAIL or container in (Family.OFFICE, Family.COMPRESSED),
         scans=int(family in _WITH_OCR and bool(row.error) and (outer.scans > 0 or "OCR failed" in row.error)),
         ocr=next((version for _, _, version, *_ in extra.get("ocr", ())), ""),
-        uses=" ".join(sorted([*settings, _reader_use(record, row, outer)])),
+        uses=encode_uses([*settings, _reader_use(record, row, outer)]),
         largest=record.meta.get("size", 0),
         longest=len(record.text.encode()),
         read_as=row.type if is_reusable else "",
@@ -140,7 +140,7 @@ def _upgraded(record: Record, row: Row, outer: _OuterRow, *, has_members: bool) 
     )
 
 
-def _reader_use(record: Record, row: Row, outer: _OuterRow) -> str:
+def _reader_use(record: Record, row: Row, outer: _OuterRow) -> Dependency:
     """Every reader had version 1. A record that does not hold its whole reading counts as outdated."""
     raw = record.meta.get("meta", {})
     values = (one for value in raw.values() for one in ([value] if isinstance(value, str) else value))
@@ -149,7 +149,7 @@ def _reader_use(record: Record, row: Row, outer: _OuterRow) -> str:
         return reader_use(row.type, _UNKNOWN)
     if row.status == Status.UNSUPPORTED or row.type == EMPTY:
         return reader_use(row.type, "unknown.1" if row.type == UNKNOWN else "none")
-    if row.error.startswith("no reader"):
+    if _cause(row) == Cause.NO_READER:
         return reader_use(row.type, "no_reader")
     return reader_use(row.type, f"{family_of(row.type).name.lower()}.1")
 
@@ -178,6 +178,12 @@ def _ocr_pages(record: Record, row: Row, version: str, is_guess: bool, may_wait:
         elif (not fault or fault.startswith("OCR reads little")) and (text or version != _UNKNOWN):
             pages.append([index, None, version, bool(fault), True, is_guess])
     return pages
+
+
+def _cause(row: Row) -> str:
+    """A line has a failure's cause only as the first words of its error."""
+    words = row.error.partition(":")[0]
+    return words if row.status == Status.FAILED and words in list(Cause) else ""
 
 
 def _checksum(record: Record) -> str:

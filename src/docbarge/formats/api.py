@@ -12,7 +12,7 @@ from functools import cached_property
 from itertools import groupby
 from typing import IO, NamedTuple
 
-from docbarge.records import Status
+from docbarge.records import Cause, Status
 
 # A reader calls this whenever it advances, so that a long document does not time out.
 Heartbeat = Callable[[], None]
@@ -28,18 +28,6 @@ ILLEGIBLE = "OCR reads little; check --ocr-language for"
 class PdfEngine(StrEnum):
     PDFIUM = "pdfium"
     PDFMINER = "pdfminer"
-
-
-class Cause(StrEnum):
-    """The first words of a failed record's `error`."""
-
-    CORRUPT = "corrupt"
-    TIMEOUT = "timeout"
-    CRASHED = "crashed"
-    MEMORY = "memory"
-    TOO_LARGE = "too large"
-    UNREADABLE = "unreadable"
-    NO_READER = "no reader"
 
 
 class Locked(Exception):
@@ -84,18 +72,12 @@ class Reading:
     scans: int = 0  # pages that wait for OCR
     ocr_failures: int = 0  # pages on which it failed
     ocr: Mapping[int, OcrPage] = field(default_factory=dict)  # by page, counted from 0
+    cause: Cause | None = None  # of a failure
     cut: bool = False  # the reader stopped at the text limit, and there was more
 
     @classmethod
     def failure(cls, cause: Cause, detail: str, mime: str = "") -> "Reading":
-        return cls(Status.FAILED, f"{cause}: {detail}", type=mime)
-
-
-@dataclass(frozen=True)
-class HtmlOptions:
-    metatags: Sequence[str] = ()  # lower-case names; none means all
-    select: str = ""  # CSS
-    capture: Mapping[str, Sequence[str]] = field(default_factory=dict)  # by field: CSS, or CSS@attribute
+        return cls(Status.FAILED, f"{cause}: {detail}", type=mime, cause=cause)
 
 
 @dataclass(frozen=True)
@@ -103,7 +85,9 @@ class ReaderOptions:
     """The settings that readers obey."""
 
     pdf_engine: PdfEngine = PdfEngine.PDFIUM
-    html: HtmlOptions = field(default_factory=HtmlOptions)
+    metatags: Sequence[str] = ()  # of HTML pages: lower-case names; none means all
+    select: str = ""  # CSS
+    capture: Mapping[str, Sequence[str]] = field(default_factory=dict)  # by field: CSS, or CSS@attribute
     ocr_always: bool = False
     ocr_is_off: bool = False
     ocr_language: str = "eng"  # as Tesseract takes it: eng+deu
@@ -174,9 +158,9 @@ class Context:
         self.uses.add(SettingKey.PDF_ENGINE)
         return self.options.pdf_engine
 
-    def html(self) -> HtmlOptions:
+    def html_options(self) -> ReaderOptions:
         self.uses.add(SettingKey.HTML)
-        return self.options.html
+        return self.options
 
     def ocr_always(self) -> bool:
         self.uses.add(SettingKey.OCR_ALWAYS)

@@ -3,9 +3,9 @@
 from collections import Counter
 from datetime import UTC, datetime, timedelta
 
-from docbarge.formats.api import Cause, Context, Member, Reading
+from docbarge.formats.api import Context, Member, Reading
 from docbarge.formats.metadata import iso_date, raw_meta
-from docbarge.records import Status
+from docbarge.records import Cause, Status
 from docbarge.text import escaped, flatten
 
 LINKS = "links"

@@ -67,7 +67,7 @@ _WITH_ATTRIBUTE = re.compile(r"(.*[^\\])@([\w:.-]+)\s*", re.DOTALL)
 
 
 def read_html(file: BinaryIO, context: Context) -> Reading:
-    options = context.html()
+    options = context.html_options()
     source, is_whole = _source(file, context)
     page = parse(source)
     context.beat()

@@ -13,12 +13,12 @@ from typing import IO, Any, BinaryIO
 
 from PIL import ExifTags, Image, PngImagePlugin
 
-from docbarge.formats.api import ILLEGIBLE, Cause, Context, Reading, name_faults
+from docbarge.formats.api import ILLEGIBLE, Context, Reading, name_faults
 from docbarge.formats.metadata import all_of, first_of, iso_date, raw_meta, split_keywords, usable_title
 from docbarge.formats.ocr.pages import prepared, read_pictures
 from docbarge.formats.ocr.scans import Recognition, Scans, read_scans
 from docbarge.formats.xmp import xmp_entries
-from docbarge.records import Status
+from docbarge.records import Cause, Status
 
 MAX_PIXELS = 150_000_000  # of one frame. A0 at 300 dpi has fewer
 Image.MAX_IMAGE_PIXELS = None  # Pillow's own limit is lower, and would withhold the metadata too

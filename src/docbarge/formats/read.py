@@ -8,9 +8,9 @@ from pkgutil import resolve_name
 from typing import BinaryIO, NamedTuple, cast
 
 from docbarge.formats import detect
-from docbarge.formats.api import Cause, Context, Locked, ReadFailure, Reading
+from docbarge.formats.api import Context, Locked, ReadFailure, Reading
 from docbarge.formats.detect import Family
-from docbarge.records import Status
+from docbarge.records import Cause, Status
 from docbarge.text import LINE_BREAK
 
 ReadFunction = Callable[[BinaryIO, Context], Reading]

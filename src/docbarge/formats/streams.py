@@ -8,7 +8,8 @@ from collections.abc import Generator, Iterable, Iterator
 from contextlib import contextmanager
 from typing import IO, Any, Protocol
 
-from docbarge.formats.api import Cause, Heartbeat, Locked, ReadFailure
+from docbarge.formats.api import Heartbeat, Locked, ReadFailure
+from docbarge.records import Cause
 
 CHUNK = 64 << 10
 CUT_SHORT = "the file is cut short"

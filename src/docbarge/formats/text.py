@@ -9,11 +9,11 @@ from typing import BinaryIO
 from xml.parsers import expat
 
 from docbarge.charsets import decode_blocks
-from docbarge.formats.api import Cause, Context, ReadFailure, Reading
+from docbarge.formats.api import Context, ReadFailure, Reading
 from docbarge.formats.detect.text import text_sample
 from docbarge.formats.markdown import Outline
 from docbarge.formats.registry import CSV, JSON, MARKDOWN, SVG, TSV, XML
-from docbarge.records import Status
+from docbarge.records import Cause, Status
 from docbarge.text import LINE_BREAK, flatten
 
 # A terminal's codes end in a letter, which would join the next word of a log.

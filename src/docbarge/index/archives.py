@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 from docbarge.elastic.indices import Index, IndexedArchive
@@ -9,6 +10,7 @@ from docbarge.errors import UsageError
 from docbarge.parts.folder import Marker
 from docbarge.parts.options import changed_options, spell_options
 from docbarge.records import decode_path, encode_path
+from docbarge.sources.patterns import Rules
 from docbarge.storage.paths import is_same_folder
 
 NARROWING = ("include", "exclude")
@@ -40,6 +42,15 @@ class IncomingArchive:
     @property
     def patterns(self) -> dict[str, list[str]]:
         return {option: list(self.settings[option]) for option in NARROWING if self.settings.get(option)}
+
+    def excludes(self, exact_path: str) -> bool:
+        """Whether a document's file is excluded, or lies in a folder or container that is."""
+        relative = decode_path(exact_path).removeprefix(decode_path(self.root)).lstrip("/")
+        return self._exclusions.keeps_out(relative)
+
+    @cached_property
+    def _exclusions(self) -> Rules:
+        return Rules(exclude=self.patterns.get("exclude", ()), hidden=True)
 
     def listed(self, index: Index) -> IndexedArchive:
         """Its entry in the index's list, with the latest change to its options."""

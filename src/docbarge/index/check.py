@@ -16,11 +16,11 @@ from docbarge.report import Reporter
 
 @contextmanager
 def compared(
-    server: Server, index: Index | None, given: RecordInput, reporter: Reporter
+    server: Server, index: Index | None, records: RecordInput, reporter: Reporter
 ) -> Iterator[IndexDiff]:
     """With no index, every record is needed."""
-    with closing(IndexDiff(given)) as diff:
-        with reporter.step("Reading records", "bytes", given.size) as progress:
+    with closing(IndexDiff(records)) as diff:
+        with reporter.step("Reading records", "bytes", records.size) as progress:
             diff.load(lambda place, why: reporter.problem(f"refused {place}: {why}"), progress.advance)
         diff.drop_repeats(lambda *_: None)
         with reporter.step("Comparing the index with the records"):

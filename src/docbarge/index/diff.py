@@ -28,8 +28,8 @@ Line = tuple[int, str, str, str, str | None]  # number, id, fingerprint, path, a
 
 
 class IndexDiff:
-    def __init__(self, given: RecordInput) -> None:
-        self.input = given
+    def __init__(self, records: RecordInput) -> None:
+        self.input = records
         self._db = scratch_database(_SCHEMA)
         self._lengths: dict[int, int] = {}  # lines that are not blank, in each file that is not gzipped
 
@@ -142,14 +142,14 @@ class IndexDiff:
         return (row[0] for row in self._db.execute(query))
 
     def holds_back_orphans(self, index: Index, limit: DeletionLimit) -> bool:
-        given = self.input
-        if given.incoming is None or given.damage():
+        records = self.input
+        if records.incoming is None or records.damage():
             return True
         # Extraction guards its own deletions. It knows nothing of documents from another record folder.
-        if all(map(given.incoming.is_listed_as, given.incoming.covered(index))):
+        if all(map(records.incoming.is_listed_as, records.incoming.covered(index))):
             return False
         orphans = sum(1 for _ in self.orphans())
-        unseen = bool(orphans and given.published and not given.published.complete and not limit.force)
+        unseen = bool(orphans and records.published and not records.published.complete and not limit.force)
         return unseen or limit.holds_back(orphans, self._count("indexed"))
 
     def describe(self, document_id: str) -> tuple[str, str]:

@@ -35,20 +35,20 @@ def prepare_index(
 
 def sync_index(
     server: Server,
-    given: RecordInput,
+    records: RecordInput,
     destination: Destination,
     deletions: DeletionLimit,
     reporter: Reporter,
     engine: Engine = LocalEngine(),
 ) -> IndexSummary:
     began = time.monotonic()
-    with closing(IndexDiff(given)) as diff:
+    with closing(IndexDiff(records)) as diff:
         run = _Run(server, diff, destination, reporter)
         run.read_input()
-        prepare_index(server, destination, given.incoming, given.size)
+        prepare_index(server, destination, records.incoming, records.size)
         run.send(engine)
-        if given.incoming:
-            run.delete_orphans(given.incoming, deletions)
+        if records.incoming:
+            run.delete_orphans(records.incoming, deletions)
             run.clean_unfinished_rebuild()
     run.summary.seconds = round(time.monotonic() - began, 2)
     return run.summary
@@ -57,15 +57,15 @@ def sync_index(
 class _Run:
     def __init__(self, server: Server, diff: IndexDiff, destination: Destination, reporter: Reporter) -> None:
         self._server, self._diff, self._destination, self._reporter = server, diff, destination, reporter
-        self._input = diff.input
-        self.summary = IndexSummary(server.target.address, destination.index, escaped(self._input.place))
+        self._records = diff.input
+        self.summary = IndexSummary(server.target.address, destination.index, escaped(self._records.place))
 
     def read_input(self) -> None:
         summary = self.summary
-        summary.damage = self._input.damage()
+        summary.damage = self._records.damage()
         for damage in summary.damage:
             self._reporter.problem(f"the record folder is damaged: {damage}")
-        with self._reporter.step("Reading records", "bytes", self._input.size) as progress:
+        with self._reporter.step("Reading records", "bytes", self._records.size) as progress:
             self._diff.load(lambda place, why: self._refuse(Refused(place, "", why)), progress.advance)
         summary.repeated = self._diff.drop_repeats(
             lambda path, loser, winner: self._reporter.problem(
@@ -73,8 +73,8 @@ class _Run:
             )
         )
         summary.records = self._diff.count() + summary.refused + summary.repeated
-        if not summary.records and not self._input.incoming:
-            raise UsageError(f"{self._input.place} holds no records. Whatever wrote it may have failed.")
+        if not summary.records and not self._records.incoming:
+            raise UsageError(f"{self._records.place} holds no records. Whatever wrote it may have failed.")
 
     def send(self, engine: Engine) -> None:
         summary = self.summary
@@ -114,17 +114,17 @@ class _Run:
         self.summary.stragglers = max(0, left - len(refusals) - self.summary.missing)
 
     def delete_orphans(self, incoming: IncomingArchive, deletions: DeletionLimit) -> None:
-        given, summary = self._input, self.summary
+        records, summary = self._records, self.summary
         index = require_index(self._server, self._destination.index)
-        if given.excludes and self._diff.holds_back_orphans(index, deletions):
-            self._delete_excluded(given.excludes)
+        if "exclude" in incoming.patterns and self._diff.holds_back_orphans(index, deletions):
+            self._delete_excluded(incoming.excludes)
         orphans = sum(1 for _ in self._diff.orphans())
         if self._diff.holds_back_orphans(index, deletions):
             summary.held_back = orphans
             return
         if orphans:
-            if given.folder and given.folder.published() != given.published:
-                raise DocbargeError(f"{given.place} changed while it was being indexed. Run again.")
+            if records.folder and records.folder.published() != records.published:
+                raise DocbargeError(f"{records.place} changed while it was being indexed. Run again.")
             self._delete(orphans)
         update_archives(self._server, index.name, incoming.taken_over)
 

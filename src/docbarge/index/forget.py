@@ -15,7 +15,7 @@ from docbarge.index.lookup import under_roots
 from docbarge.records import encode_path
 from docbarge.report import SILENT, Reporter
 from docbarge.storage.paths import as_listed
-from docbarge.storage.places import is_in_hdfs, open_store
+from docbarge.storage.places import is_remote, open_store
 
 
 @dataclass(frozen=True)
@@ -27,9 +27,10 @@ class Forgotten:
 
 
 def forget(
-    server: Server, archive: str, destination: Destination = Destination(), reporter: Reporter = SILENT
+    server: Server, archive: str, destination: Destination | str = Destination(), reporter: Reporter = SILENT
 ) -> Forgotten:
     """Delete an archive's documents. `archive` is its root as `status` lists it; it need not exist."""
+    destination = Destination.of(destination)
     name = destination.index
     indices = generations.unfinished(server, name) | {
         name: own_index(server, name) or require_index(server, name)
@@ -55,6 +56,6 @@ def _find(archives: list[IndexedArchive], typed: str, index: str) -> IndexedArch
     ):
         if typed and root in roots:
             return roots[root]
-    if is_in_hdfs(typed) and (root := open_store(typed).place) in roots:
+    if is_remote(typed) and (root := open_store(typed).place) in roots:
         return roots[root]
     raise UsageError(f"the index {index} has no archive {typed}. It has: {', '.join(roots) or 'none'}.")

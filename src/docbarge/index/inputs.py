@@ -2,7 +2,7 @@
 
 import shutil
 import tempfile
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -54,7 +54,6 @@ class RecordInput:
     incoming: IncomingArchive | None = None  # only a record folder has one, and only then is anything deleted
     published: Published | None = None
     deep: bool = False  # judge documents by their content, not by their fingerprints
-    excludes: Callable[[str], bool] | None = None  # tells by a document's exact path, if anything is excluded
 
     @property
     def size(self) -> int:

@@ -1,7 +1,6 @@
 """Filling a new index, checking it, and only then putting it in the old one's place."""
 
 import json
-from collections.abc import Callable
 from contextlib import ExitStack, closing
 from dataclasses import replace
 
@@ -17,8 +16,11 @@ from docbarge.elastic.server import Server
 from docbarge.elastic.sources import fetch_sources
 from docbarge.errors import DocbargeError
 from docbarge.index.archives import inside
+from docbarge.index.driver import sync_index
 from docbarge.index.inputs import RecordInput, open_input
+from docbarge.index.jobs.engine import Engine
 from docbarge.index.summary import IndexSummary, Rebuilt
+from docbarge.parts.deletions import DeletionLimit
 from docbarge.parts.scratch import scratch_database
 from docbarge.records import decode_path
 from docbarge.report import Reporter
@@ -27,19 +29,18 @@ from docbarge.report import Reporter
 def rebuild(
     server: Server,
     old: Index,
-    given: RecordInput,
+    records: RecordInput,
     destination: Destination,
-    load: Callable[[RecordInput, Destination], IndexSummary],
+    deletions: DeletionLimit,
     reporter: Reporter,
-    *,
-    force: bool,
+    engine: Engine,
 ) -> IndexSummary:
     """Each archive comes from its records. What has no usable records is copied from the old index."""
     filling = replace(destination, index=generations.FILLING.format(destination.index), layout=IndexLayout())
     before = _writes(server, old), old.archives
     with ExitStack() as opened:
-        others = _other_inputs(old, given, opened, reporter)
-        inputs = [*others, given]
+        others = _other_inputs(old, records, opened, reporter)
+        inputs = [*others, records]
         roots = [one.incoming.root for one in inputs if one.incoming and _stands_alone(one, old)]
         layout = generations.next_layout(old, destination.layout, sum(one.size for one in inputs))
         resumed = generations.begin_next(server, destination.index, old, layout)
@@ -50,11 +51,11 @@ def rebuild(
         if copied is None:
             raise _failed(destination, "the documents that have no records could not all be copied")
         update_archives(server, filling.index, lambda _: old.archives)
-        summaries = [load(one, filling) for one in inputs]
+        summaries = [sync_index(server, one, filling, deletions, reporter, engine) for one in inputs]
     for summary in summaries:
         if summary.missing or summary.damage:
             raise _failed(destination, f"the new index lacks records of {summary.place}")
-        if summary.refused and not force:
+        if summary.refused and not deletions.force:
             raise _failed(
                 destination, f"records of {summary.place} were refused. To go on without them, add --force"
             )
@@ -80,10 +81,12 @@ def _failed(destination: Destination, why: str) -> DocbargeError:
     )
 
 
-def _other_inputs(old: Index, given: RecordInput, opened: ExitStack, reporter: Reporter) -> list[RecordInput]:
+def _other_inputs(
+    old: Index, records: RecordInput, opened: ExitStack, reporter: Reporter
+) -> list[RecordInput]:
     found = []
     for archive in old.archives:
-        if given.incoming and inside(archive.root, given.incoming.root):
+        if records.incoming and inside(archive.root, records.incoming.root):
             continue
         try:
             other = opened.enter_context(open_input(decode_path(archive.records)))
@@ -96,12 +99,12 @@ def _other_inputs(old: Index, given: RecordInput, opened: ExitStack, reporter: R
     return found
 
 
-def _stands_alone(given: RecordInput, old: Index) -> bool:
+def _stands_alone(records: RecordInput, old: Index) -> bool:
     """Whether these records, and no others, account for every document under their root."""
-    assert given.incoming
-    root = given.incoming.root
+    assert records.incoming
+    root = records.incoming.root
     related: list[IndexedArchive] = [a for a in old.archives if inside(a.root, root) or inside(root, a.root)]
-    return not given.damage() and all(map(given.incoming.is_listed_as, related))
+    return not records.damage() and all(map(records.incoming.is_listed_as, related))
 
 
 def _copy(

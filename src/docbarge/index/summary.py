@@ -46,5 +46,11 @@ class IndexSummary:
     rebuilt: Rebuilt | None = None
     seconds: float = 0
 
+    def count_as_sent(self, early: int) -> None:
+        """Records that were sent while they were being made look unchanged to the driver."""
+        early = min(early, self.unchanged)
+        self.sent += early
+        self.unchanged -= early
+
     def clean(self) -> bool:
         return not (self.refused or self.missing or self.held_back or self.damage)

@@ -7,7 +7,9 @@ import io
 import json
 import zlib
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from typing import Any, NamedTuple
+from urllib.parse import quote, unquote
 
 from docbarge.documents import fingerprint
 from docbarge.records import FORMAT_VERSION, BadRecord, decode, tidy
@@ -26,12 +28,13 @@ class Row(NamedTuple):
     type: str
     error: str
     checksum: str = ""  # the start of the content's SHA-256, if the reading is certainly of that content
+    cause: str = ""  # of a failure
     integral: bool = False  # a member that --include always passes
     # These speak for the document and all its members.
     scans: int = 0  # pages that wait for OCR, or on which it has failed
     ocr: str = ""  # the versions of OCR that gave text, if any did
     attempts: int = 0  # failures in a row that another try may fix
-    uses: str = ""  # the readers and settings that the reading depends on, each as NAME=VERSION
+    uses: str = ""  # what the reading depends on, from `encode_uses`
     largest: int = 0  # bytes of the largest file that was read
     longest: int = 0  # bytes of the longest text
     skipped: int = 0  # members that were left out on purpose
@@ -58,6 +61,29 @@ class Row(NamedTuple):
 DAMAGED = Row("", "", "", "", "", "", "")
 # So many fields are the same in every version.
 _BASIC = Row._fields.index("checksum")
+
+
+class Dependency(NamedTuple):
+    """Something that a reading depends on: a setting, or the reader of a MIME type."""
+
+    name: str
+    version: str
+
+
+def encode_uses(uses: Iterable[Dependency]) -> str:
+    """A row keeps them as one string, which a million rows share, and which SQLite can group by."""
+    return " ".join(sorted({_encode_use(use) for use in uses}))
+
+
+@lru_cache(1024)
+def _encode_use(use: Dependency) -> str:
+    return f"{quote(use.name, '/+', errors='replace')}={use.version}"
+
+
+@lru_cache(1024)
+def decode_uses(encoded: str) -> frozenset[Dependency]:
+    pairs = (use.split("=") for use in encoded.split())
+    return frozenset(Dependency(unquote(name), version) for name, version in pairs)
 
 
 def encode_row(row: Row, length: int) -> bytes:

@@ -1,21 +1,22 @@
 """`ingest`: extraction and indexing at once."""
 
 import time
-from collections.abc import Callable, Iterator
-from contextlib import suppress
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 from docbarge.documents import to_document
-from docbarge.elastic.bulk import Action, BulkWriter, bulk_writer
+from docbarge.elastic.bulk import Action, BulkWriter, Refusal, bulk_writer
 from docbarge.elastic.destination import Destination
 from docbarge.elastic.indices import in_url, own_index
-from docbarge.elastic.schema import IndexLayout
 from docbarge.elastic.server import Server
 from docbarge.errors import DocbargeError
-from docbarge.extract.archive import Archive, locate_archive, name_of
+from docbarge.extract.archive import Archive
+from docbarge.extract.jobs.local import LocalRunner
 from docbarge.extract.jobs.runner import Runner
-from docbarge.extract.mirror import Follower, open_archive, open_mirror
+from docbarge.extract.mirror import RecordListener, open_archive, open_mirror
 from docbarge.extract.settings import Limits, Settings
 from docbarge.extract.summary import ExtractSummary
 from docbarge.index.archives import WIDENING, IncomingArchive, LiftedRestrictions
@@ -26,12 +27,13 @@ from docbarge.index.summary import IndexSummary
 from docbarge.parts.deletions import DeletionLimit
 from docbarge.parts.folder import RecordFolder
 from docbarge.pipeline.connect import cluster_address, connect
-from docbarge.pipeline.load import admit, announce, check_archive, load
+from docbarge.pipeline.load import admit, announce, check_archive, load_records
 from docbarge.pipeline.record_places import DefaultFolders
 from docbarge.records import decode_path
 from docbarge.report import SILENT, Reporter
+from docbarge.sources.locate import locate_archive
 from docbarge.sources.patterns import as_patterns
-from docbarge.storage.places import Place, is_in_hdfs, open_store
+from docbarge.storage.places import Place, is_remote, open_store
 
 # Shards are chosen before any text is known. Text is seldom more than this share of a PDF.
 _TEXT_SHARE = 0.2
@@ -47,7 +49,7 @@ class IngestSummary:
 
 def ingest(
     archive: Place,
-    destination: Destination = Destination(),
+    destination: Destination | str = Destination(),
     *,
     records: Place | None = None,
     url: str | None = None,
@@ -60,67 +62,77 @@ def ingest(
     reporter: Reporter = SILENT,
 ) -> IngestSummary:
     """Make a record folder mirror the archive, and the index agree with it. Scans are read last."""
-    began = time.monotonic()
-    source, folder, incoming, server, others = open_ingest(
+    began, destination = time.monotonic(), Destination.of(destination)
+    opened, folder, incoming, server, others = set_up_ingest(
         archive, destination, records, url, settings, reporter
     )
     engine.check(server, destination.index)
     # Before the folder's options change, so that no other index takes the change for its own.
     folder.remember_destination(address := cluster_address(server), destination.index)
-    with open_mirror(source, folder, reporter, deep=deep, runner=runner, others=others) as mirror:
+
+    # 1. Lock the record folder, find the files, and make the index.
+    runner = runner or LocalRunner()
+    with open_mirror(opened, folder, runner, limits, reporter, deep=deep, others=others) as mirror:
         folder.remember_destination(address, destination.index)  # a new folder has only now been made
         admit(server, destination, incoming)
-
-        def drive(into: Destination, sent_early: int) -> IndexSummary:
-            with open_input(folder.store, deep=deep) as given:
-                indexed = load(server, given, into, deletions, reporter, engine)
-            sent_early = min(sent_early, indexed.unchanged)
-            indexed.sent += sent_early
-            indexed.unchanged -= sent_early
-            return indexed
-
-        def sending(read: Callable[[Follower | None], None]) -> int:
-            """Send records as they are made, and count them. The driver then finds what this missed."""
-            if destination.rebuild or not isinstance(engine, LocalEngine):
-                read(None)
-                return 0
-            taken: list[int] = []
-            with bulk_writer(
-                server, destination.index, destination.max_writers, lambda count, _: taken.append(count)
-            ) as writer:
-                read(_Sender(writer))
-            return sum(taken)
-
         if not destination.rebuild:
-            prepare_index(server, destination, incoming, int(mirror.archive_bytes * _TEXT_SHARE))
-        sent = sending(lambda follower: mirror.update(limits, deletions, follower))
-        # A rebuild from half an archive would hide documents that the old index has.
+            prepare_index(server, destination, incoming, int(mirror.inventory.bytes_found() * _TEXT_SHARE))
+
+        # 2. Read what is new or changed. Records are sent as they are made.
+        with _early_sender(server, destination, engine) as sender:
+            mirror.first_pass(deletions, sender.listener)
+
+        # 3. Compare the records with the index: send what it lacks, and delete what has no record.
         if mirror.summary.pending and destination.rebuild and own_index(server, destination.index):
+            # A rebuild from half an archive would hide documents that the old index has.
             reporter.problem(
                 "The rebuild waits until every file is read. What was read goes to the old index."
             )
-            destination = replace(destination, rebuild=False, layout=IndexLayout())
-        indexed, destination = (
-            drive(destination, sent),
-            replace(destination, rebuild=False, layout=IndexLayout()),
-        )
-        sent = sending(lambda follower: mirror.read_scans(limits, follower))
-        after_ocr = drive(destination, sent) if mirror.summary.ocr_read else None
-        return IngestSummary(mirror.sum_up(), indexed, after_ocr, round(time.monotonic() - began, 2))
+            destination = destination.without_rebuild()
+        with open_input(folder.store, deep=deep) as published:
+            indexed = load_records(server, published, destination, deletions, reporter, engine)
+        indexed.count_as_sent(sender.sent)
+
+        # 4. Read the scans by OCR, and compare again.
+        destination, after_ocr = destination.without_rebuild(), None
+        with _early_sender(server, destination, engine) as sender:
+            mirror.ocr_pass(sender.listener)
+        if mirror.summary.ocr_read:
+            with open_input(folder.store, deep=deep) as published:
+                after_ocr = load_records(server, published, destination, deletions, reporter, engine)
+            after_ocr.count_as_sent(sender.sent)
+        return IngestSummary(mirror.stats.finish(), indexed, after_ocr, round(time.monotonic() - began, 2))
 
 
-@dataclass(frozen=True)
-class _Sender:
-    writer: BulkWriter
+@dataclass
+class _EarlySender:
+    listener: RecordListener | None = None
+    sent: int = 0
 
-    def changed(self, line: bytes) -> None:
-        self.writer.add(Action.put(to_document(line)))
-
-    def tick(self) -> None:
-        self.writer.flush_if_due()
+    def count(self, accepted: int, _refused: list[Refusal]) -> None:
+        """The comparison that follows sends a refused record again, and names it."""
+        self.sent += accepted
 
 
-class Opened(NamedTuple):
+@contextmanager
+def _early_sender(server: Server, destination: Destination, engine: Engine) -> Iterator[_EarlySender]:
+    """A rebuild and a job's engine need the finished records, so for them nothing is sent early."""
+    sender = _EarlySender()
+    if destination.rebuild or not isinstance(engine, LocalEngine):
+        yield sender
+        return
+    with bulk_writer(server, destination.index, destination.max_writers, sender.count) as writer:
+        sender.listener = partial(_send, writer)
+        yield sender
+
+
+def _send(writer: BulkWriter, lines: Iterable[bytes]) -> None:
+    for line in lines:
+        writer.add(Action.put(to_document(line)))
+    writer.flush_if_due()
+
+
+class IngestSetup(NamedTuple):
     archive: Archive
     folder: RecordFolder
     incoming: IncomingArchive
@@ -128,39 +140,39 @@ class Opened(NamedTuple):
     others: list[RecordFolder]  # whose readings may be copied
 
 
-def open_ingest(
+def set_up_ingest(
     archive: Place,
     destination: Destination,
     records: Place | None,
     url: str | None,
     settings: Settings,
     reporter: Reporter,
-) -> Opened:
+) -> IngestSetup:
     """Check that the run can go ahead. Nothing is written."""
     in_url(index := destination.index)
-    defaults = DefaultFolders(name_of(locate_archive(archive)), settings.path_prefix)
+    defaults = DefaultFolders(locate_archive(archive).place, settings.path_prefix)
     server, like = None, None
     folder = RecordFolder(open_store(records)) if records else defaults.serving(index)
     if not folder and defaults.folders:
         server = connect(url, reporter, records=defaults.folders[0])
         folder, like = defaults.further(server, index)
     folder = folder or defaults.first()
-    source = open_archive(archive, folder, settings, like)
-    incoming = IncomingArchive.of(source.marker, folder.store.place)
+    opened = open_archive(archive, folder, settings, like)
+    incoming = IncomingArchive.of(opened.marker, folder.store.place)
     server = server or connect(url, reporter, records=folder)
     announce(server, destination, incoming.place, reporter)
-    source.report_options(reporter)
-    check_archive(server, destination, incoming, folder, _lifts(settings, source.folder), defaults.folders)
+    opened.report_options(reporter)
+    check_archive(server, destination, incoming, folder, _lifts(settings, opened.folder), defaults.folders)
     others = [*([] if records else defaults.folders), *_taken_over(server, index, incoming)]
     by_place = {one.store.place: one for one in others if one.store.place != incoming.place}
-    return Opened(source, folder, incoming, server, list(by_place.values()))
+    return IngestSetup(opened, folder, incoming, server, list(by_place.values()))
 
 
 def _taken_over(server: Server, index: str, incoming: IncomingArchive) -> Iterator[RecordFolder]:
     """The record folders on this machine that the index has this archive's documents from."""
     for listed in incoming.covered(own_index(server, index)):
         with suppress(DocbargeError, OSError):
-            if not is_in_hdfs(place := decode_path(listed.records)):
+            if not is_remote(place := decode_path(listed.records)):
                 yield from filter(RecordFolder.marker, [RecordFolder(open_store(place))])
 
 

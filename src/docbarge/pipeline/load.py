@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
 from typing import IO
 
 from docbarge.elastic.archive_list import update_archives
@@ -11,7 +10,6 @@ from docbarge.elastic.indices import IndexedArchive, in_url, indices_holding, ow
 from docbarge.elastic.schema import IndexLayout
 from docbarge.elastic.server import Server
 from docbarge.errors import DocbargeError, UsageError
-from docbarge.extract.settings import Settings
 from docbarge.index.archives import IncomingArchive, LiftedRestrictions, inside
 from docbarge.index.driver import sync_index
 from docbarge.index.inputs import RecordInput, open_input
@@ -22,15 +20,13 @@ from docbarge.parts.deletions import DeletionLimit
 from docbarge.parts.folder import RecordFolder
 from docbarge.parts.options import spell_options
 from docbarge.pipeline.connect import cluster_address, connect
-from docbarge.records import decode_path
 from docbarge.report import SILENT, Reporter
-from docbarge.sources.patterns import Rules
 from docbarge.storage.places import Place
 
 
 def index_records(
     place: Place | IO[bytes],
-    destination: Destination = Destination(),
+    destination: Destination | str = Destination(),
     *,
     engine: Engine = LocalEngine(),
     url: str | None = None,
@@ -39,50 +35,39 @@ def index_records(
     reporter: Reporter = SILENT,
 ) -> IndexSummary:
     """Make the index agree with the records in a folder, a file or a stream."""
-    with open_input(place, deep=deep) as given:
-        server = open_load(url, destination, given, reporter)
+    destination = Destination.of(destination)
+    with open_input(place, deep=deep) as records:
+        server = open_load(url, destination, records, reporter)
         engine.check(server, destination.index)
-        if given.folder and given.incoming:
+        if records.folder and records.incoming:
             with suppress(DocbargeError):  # the right to read records is enough to index them
-                given.folder.remember_destination(cluster_address(server), destination.index)
-            admit(server, destination, given.incoming)
-        return load(server, given, destination, deletions, reporter, engine)
+                records.folder.remember_destination(cluster_address(server), destination.index)
+            admit(server, destination, records.incoming)
+        return load_records(server, records, destination, deletions, reporter, engine)
 
 
-def load(
+def load_records(
     server: Server,
-    given: RecordInput,
+    records: RecordInput,
     destination: Destination,
     deletions: DeletionLimit,
     reporter: Reporter,
     engine: Engine = LocalEngine(),
 ) -> IndexSummary:
-    def fill(records: RecordInput, into: Destination) -> IndexSummary:
-        return sync_index(server, _with_exclusions(records), into, deletions, reporter, engine)
-
     if destination.rebuild and (old := own_index(server, destination.index)):
-        return rebuild(server, old, given, destination, fill, reporter, force=deletions.force)
-    return fill(given, destination)
+        return rebuild(server, old, records, destination, deletions, reporter, engine)
+    return sync_index(server, records, destination, deletions, reporter, engine)
 
 
-def _with_exclusions(given: RecordInput) -> RecordInput:
-    if not (given.incoming and (patterns := given.incoming.patterns.get("exclude"))):
-        return given
-    rules, root = Rules(Settings(exclude=patterns, hidden=True)), decode_path(given.incoming.root)
-    return replace(
-        given, excludes=lambda path: rules.keeps_out(decode_path(path).removeprefix(root).lstrip("/"))
-    )
-
-
-def open_load(url: str | None, destination: Destination, given: RecordInput, reporter: Reporter) -> Server:
+def open_load(url: str | None, destination: Destination, records: RecordInput, reporter: Reporter) -> Server:
     """Connect, say where the records go, and stop early if they may not go there. Nothing is written."""
     in_url(destination.index)
-    server = connect(url, reporter, records=given.folder)
-    announce(server, destination, given.place, reporter)
-    if given.folder and given.incoming:
-        if options := spell_options(given.incoming.settings):
+    server = connect(url, reporter, records=records.folder)
+    announce(server, destination, records.place, reporter)
+    if records.folder and records.incoming:
+        if options := spell_options(records.incoming.settings):
             reporter.note(f"Options: {' '.join(options)}")
-        check_archive(server, destination, given.incoming, given.folder)
+        check_archive(server, destination, records.incoming, records.folder)
     return server
 
 

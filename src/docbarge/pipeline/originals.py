@@ -7,14 +7,14 @@ from typing import Any, BinaryIO
 
 from docbarge.arguments import as_list
 from docbarge.errors import DocbargeError, UsageError
-from docbarge.extract.archive import as_root, locate_archive, name_of
 from docbarge.extract.known_archives import KnownArchive, known_archives
 from docbarge.extract.one_member import WantedMember, unpack_member
 from docbarge.extract.passwords import read_passwords
 from docbarge.records import decode_path
-from docbarge.sources.remote import fetch
-from docbarge.sources.source import open_regular
-from docbarge.storage.places import is_in_hdfs, open_store
+from docbarge.sources.local import open_regular
+from docbarge.sources.locate import as_root, locate_archive
+from docbarge.sources.remote import RemoteSource
+from docbarge.storage.places import is_remote, open_store
 
 
 class NoOriginal(DocbargeError):
@@ -55,8 +55,8 @@ class Originals:
         for archive in self._archives_of(path):
             file = os.path.join(archive.folder, path.removeprefix(archive.root).lstrip("/"))
             try:
-                if is_in_hdfs(archive.folder):
-                    return archive, fetch(open_store(archive.folder), file, lambda: None, lambda head: True)
+                if is_remote(archive.folder):
+                    return archive, RemoteSource(archive.folder, open_store(archive.folder)).open(file)
                 real = os.path.realpath(file)
                 if any(real.startswith(os.path.join(one.folder, "")) for one in (archive, *self._named)):
                     return archive, _open_without_links(real)
@@ -68,9 +68,9 @@ class Originals:
 
 def _named_root(typed: str) -> KnownArchive:
     recorded, equals, folder = typed.partition("=")
-    if not equals or is_in_hdfs(typed) or os.path.isdir(os.path.expanduser(typed)):
+    if not equals or is_remote(typed) or os.path.isdir(os.path.expanduser(typed)):
         recorded, folder = "", typed
-    folder = name_of(locate_archive(folder))
+    folder = locate_archive(folder).place
     return KnownArchive(as_root(recorded) if recorded else folder, folder)
 
 

@@ -11,8 +11,9 @@ from docbarge.elastic.destination import Destination
 from docbarge.elastic.indices import own_index
 from docbarge.elastic.server import Server
 from docbarge.extract.archive import Archive
-from docbarge.extract.check import distrust_changed, look_over
+from docbarge.extract.check import mark_changed_content, read_inventory
 from docbarge.extract.mirror import open_archive
+from docbarge.extract.plan import make_plan, plan_ocr, plan_ocr_copies
 from docbarge.extract.settings import Limits, Settings
 from docbarge.index.check import compared, index_differences
 from docbarge.index.inputs import RecordInput, folder_input, open_input
@@ -20,7 +21,7 @@ from docbarge.parts.deletions import DeletionLimit
 from docbarge.parts.folder import RecordFolder
 from docbarge.parts.options import spell_options
 from docbarge.parts.scratch import scratch_database
-from docbarge.pipeline.ingest import open_ingest
+from docbarge.pipeline.ingest import set_up_ingest
 from docbarge.pipeline.load import open_load
 from docbarge.records import display_path
 from docbarge.report import SILENT, Reporter
@@ -60,19 +61,19 @@ def preview_extract(
 ) -> Preview:
     folder = RecordFolder(open_store(place))
     with closing(_Steps(deletions, reporter)) as steps:
-        source = open_archive(archive, folder, settings)
-        source.report_options(reporter)
-        steps.extraction(source, folder, limits, deep)
+        opened = open_archive(archive, folder, settings)
+        opened.report_options(reporter)
+        steps.extraction(opened, folder, limits, deep)
         return replace(
             steps.tell(each, Step.READ, Step.UPDATE, Step.REMOVE),
-            options=source.options,
-            changes=source.changes,
+            options=opened.options,
+            changes=opened.changes,
         )
 
 
 def preview_index(
     place: Place | IO[bytes],
-    destination: Destination,
+    destination: Destination | str,
     each: StepListener,
     *,
     url: str | None = None,
@@ -80,16 +81,17 @@ def preview_index(
     deep: bool = False,
     reporter: Reporter = SILENT,
 ) -> Preview:
-    with open_input(place, deep=deep) as given, closing(_Steps(deletions, reporter)) as steps:
-        server = open_load(url, destination, given, reporter)
-        steps.indexing(server, destination, given)
-        options = spell_options(given.incoming.settings) if given.incoming else []
+    destination = Destination.of(destination)
+    with open_input(place, deep=deep) as published, closing(_Steps(deletions, reporter)) as steps:
+        server = open_load(url, destination, published, reporter)
+        steps.indexing(server, destination, published)
+        options = spell_options(published.incoming.settings) if published.incoming else []
         return replace(steps.tell(each, Step.SEND, Step.DELETE), options=options)
 
 
 def preview_ingest(
     archive: Place,
-    destination: Destination,
+    destination: Destination | str,
     each: StepListener,
     *,
     records: Place | None = None,
@@ -101,17 +103,20 @@ def preview_ingest(
     reporter: Reporter = SILENT,
 ) -> Preview:
     """A file that would be read counts as sent too, though it is not if its record comes out the same."""
-    source, folder, incoming, server, _ = open_ingest(archive, destination, records, url, settings, reporter)
+    destination = Destination.of(destination)
+    opened, folder, incoming, server, _ = set_up_ingest(
+        archive, destination, records, url, settings, reporter
+    )
     with closing(_Steps(deletions, reporter)) as steps:
-        steps.extraction(source, folder, limits, deep)
-        given = (
+        steps.extraction(opened, folder, limits, deep)
+        published = (
             folder_input(folder, finished=False, deep=deep)
             if folder.marker()
             else RecordInput(incoming.place, [], None, incoming)
         )
-        steps.indexing(server, destination, given)
+        steps.indexing(server, destination, published)
         steps.follow_extraction()
-        return replace(steps.tell(each, *Step), options=source.options, changes=source.changes)
+        return replace(steps.tell(each, *Step), options=opened.options, changes=opened.changes)
 
 
 class _Steps:
@@ -125,29 +130,29 @@ class _Steps:
 
     def extraction(self, archive: Archive, folder: RecordFolder, limits: Limits, deep: bool) -> None:
         parts = folder.all_parts()
-        with look_over(archive, folder, parts, self._reporter) as survey:
+        with read_inventory(archive, folder, parts, self._reporter) as inventory:
             if deep:
                 for part in filter(folder.is_altered, parts):
-                    survey.plan.distrust([row.source for row in folder.rows(part)])
-                distrust_changed(archive, folder, parts, survey, self._reporter)
-            removals = survey.removals(self._deletions)
-            if survey.choose(limits).files:
-                self._add(Step.READ, survey.plan.todo.chosen())
-            if survey.choose_scans(limits).files:
-                self._add(Step.READ, survey.plan.todo.chosen())
-                survey.choose_copies(limits)
-                self._add(Step.READ, survey.plan.todo.chosen())
-            self._add(Step.REMOVE, removals.sources())
-            self._add(Step.UPDATE, survey.plan.to_restamp())
+                    inventory.mark_stale([row.source for row in folder.rows(part)])
+                mark_changed_content(inventory, folder, parts, self._reporter)
+            can_ocr = inventory.wants_ocr() and archive.can_ocr
+            plan = make_plan(inventory, limits, self._deletions, can_ocr=can_ocr)
+            self._add(Step.READ, plan.read.sources())
+            if can_ocr:
+                scans = plan_ocr(inventory, limits)
+                self._add(Step.READ, scans.sources())
+                self._add(Step.READ, plan_ocr_copies(inventory, limits, scans).sources())
+            self._add(Step.REMOVE, plan.remove.sources())
+            self._add(Step.UPDATE, inventory.to_restamp())
             self._db.execute(
                 """DELETE FROM steps
                    WHERE step = 'update' AND path IN (SELECT path FROM steps WHERE step != 'update')"""
             )
-            self._held_back += removals.held_back
+            self._held_back += plan.remove.held_back
 
-    def indexing(self, server: Server, destination: Destination, given: RecordInput) -> None:
+    def indexing(self, server: Server, destination: Destination, published: RecordInput) -> None:
         index = own_index(server, destination.index)
-        with compared(server, index, given, self._reporter) as diff:
+        with compared(server, index, published, self._reporter) as diff:
             for difference in index_differences(server, index, diff):
                 self._add(
                     Step.DELETE if difference.kind is DifferenceKind.ORPHANED else Step.SEND,

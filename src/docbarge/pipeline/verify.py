@@ -11,8 +11,8 @@ from docbarge.differences import Difference, DifferenceKind, Needs
 from docbarge.elastic.destination import DEFAULT_INDEX
 from docbarge.elastic.indices import own_index
 from docbarge.errors import UsageError
-from docbarge.extract.archive import Archive, locate_archive
-from docbarge.extract.check import content_differences, file_differences, look_over
+from docbarge.extract.archive import Archive
+from docbarge.extract.check import content_differences, file_differences, read_inventory
 from docbarge.extract.settings import Ocr, Settings
 from docbarge.extract.summary import MAX_UNREAD, count_unread, too_many_unread
 from docbarge.index.check import compared, index_differences
@@ -23,6 +23,7 @@ from docbarge.pipeline.findings import Findings, check_report_place
 from docbarge.pipeline.record_places import DefaultFolders
 from docbarge.records import decode_path, encode_path
 from docbarge.report import SILENT, Reporter
+from docbarge.sources.locate import locate_archive
 from docbarge.storage.local import LocalStore
 from docbarge.storage.paths import as_listed, is_same_folder
 from docbarge.storage.places import Place, open_store
@@ -78,23 +79,23 @@ def verify(
     for name, value in (("Server", server.target.address), ("Index", index), ("Records", folder.store.place)):
         reporter.note(f"{name + ':':9}{value}")
     found = own_index(server, index)
-    given = folder_input(folder, finished=False, deep=deep)
+    records = folder_input(folder, finished=False, deep=deep)
     with closing(Findings()) as findings:
         for part in folder.parts():
             findings.add_records(folder.rows(part))
-        damage = given.damaged_files()
+        damage = records.damaged_files()
         before_index = findings.add(damage) | findings.add(_in_files(files, marker, folder, deep, reporter))
-        with compared(server, found, given, reporter) as diff:
+        with compared(server, found, records, reporter) as diff:
             in_index = findings.add(index_differences(server, found, diff))
-        if folder.published() != given.published:
-            raise UsageError(f"a run changed {given.place} while it was being verified. Verify it again.")
+        if folder.published() != records.published:
+            raise UsageError(f"a run changed {records.place} while it was being verified. Verify it again.")
         for difference in findings.differences():
             each(difference)
         if report:
             findings.write_report(open_store(report))
         statuses = findings.statuses()
         return Verification(
-            *(encode_path(files.place), marker.root, given.place, server.target.address, index, deep),
+            *(encode_path(files.place), marker.root, records.place, server.target.address, index, deep),
             statuses=statuses,
             unread=count_unread(statuses, ocr_is_off=marker.settings.get("ocr") == Ocr.NEVER),
             counts=findings.counts(),
@@ -115,10 +116,10 @@ def _in_files(
         yield Difference(DifferenceKind.UNREADABLE, encode_path(files.place), str(error))
         return
     parts = folder.parts()
-    with look_over(archive, folder, parts, reporter) as survey:
-        yield from file_differences(archive, survey, deep=deep)
+    with read_inventory(archive, folder, parts, reporter) as inventory:
+        yield from file_differences(inventory, deep=deep)
         if deep:
-            yield from content_differences(archive, folder, parts, survey, reporter)
+            yield from content_differences(inventory, folder, parts, reporter)
 
 
 def _find_records(place: Place, index: str, url: str | None, reporter: Reporter) -> RecordFolder:

@@ -1,77 +1,56 @@
-"""Finding an archive's files. Many folders are listed at once, because a network share answers slowly."""
+"""An archive on a local or mounted disk."""
 
 import errno
 import os
 import stat
-from collections import Counter, deque
+import time
 from collections.abc import Callable, Collection, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple
+from typing import BinaryIO
 
+from docbarge.formats.api import Heartbeat
 from docbarge.sources.patterns import LeftOut, Rules
+from docbarge.sources.source import FolderListing, FoundFile, NoLongerAFile, Source, Walk
 from docbarge.storage.paths import is_listed
 
 THREADS = 32
 _STATS_PER_TASK = 32
+# By default Linux gives the holder of a lease 45 seconds to give it up.
+_LEASE_SECONDS = 60
 
 
-class FoundFile(NamedTuple):
-    relative: str
-    size: int
-    modified: int  # microseconds, since nanoseconds overflow SQLite's integers for the years 1601 and 2263
-    changed: int  # ctime, which also moves when a file is replaced by one of the same size and date
+@dataclass(frozen=True)
+class LocalSource(Source):
+    is_local = True
+
+    def walk(self, rules: Rules, own: Collection[str] = ()) -> Walk:
+        return LocalWalk(self.place, rules, own, self.follow_links)
+
+    def open(
+        self,
+        file: str,
+        beat: Heartbeat = lambda: None,
+        is_wanted: Callable[[bytes], bool] = lambda head: True,
+    ) -> BinaryIO:
+        return open_regular(file, self.follow_links, beat=beat)
 
 
-@dataclass
-class FolderListing:
-    """What one task found."""
-
-    files: list[FoundFile] = field(default_factory=list)
-    left_out: list[LeftOut] = field(default_factory=list)
-    unreadable: dict[str, str] = field(default_factory=dict)
-    links: list[str] = field(default_factory=list)
-    more: list[Callable[[], "FolderListing"]] = field(default_factory=list)
-
-
-class Walk:
-    """Iterate once for the files, in no fixed order. The attributes then tell what was passed over."""
-
+class LocalWalk(Walk):
     def __init__(
         self, archive: str, rules: Rules, own: Collection[str], follow_links: bool, threads: int = THREADS
     ) -> None:
-        self.left_out: Counter[LeftOut] = Counter()
-        self.unreadable: dict[str, str] = {}  # by relative path
-        self._archive, self._rules, self._own = archive, rules, set(own)
-        self._follow_links, self._threads = follow_links, threads
+        super().__init__(rules, own, threads)
+        self._archive, self._follow_links = archive, follow_links
         self._covered = {archive}
-        self._links: list[str] = []
 
-    def __iter__(self) -> Iterator[FoundFile]:
-        pool = ThreadPoolExecutor(self._threads)
-        try:
-            yield from self._run(pool, partial(self._list, "", self._archive))
-            # Links come last and in order, so that a file is always known by the same one of its paths.
-            while self._links:
-                links, self._links = sorted(self._links), []
-                for link in links:
-                    yield from self._run(pool, partial(self._follow, link))
-        finally:
-            pool.shutdown(wait=False, cancel_futures=True)
-
-    def _run(self, pool: ThreadPoolExecutor, first: Callable[[], FolderListing]) -> Iterator[FoundFile]:
-        waiting = [first]
-        running: deque[Future[FolderListing]] = deque()
-        while waiting or running:
-            while waiting and len(running) < self._threads * 4:
-                running.append(pool.submit(waiting.pop()))
-            found = running.popleft().result()
-            waiting += found.more
-            self.left_out.update(found.left_out)
-            self.unreadable |= found.unreadable
-            self._links += found.links
-            yield from found.files
+    def _first_steps(self) -> Iterator[Callable[[], FolderListing]]:
+        yield partial(self._list, "", self._archive)
+        # Links come last and in order, so that a file is always known by the same one of its paths.
+        while self._links:
+            links, self._links = sorted(self._links), []
+            for link in links:
+                yield partial(self._follow, link)
 
     def _list(self, folder: str, real: str) -> FolderListing:
         found = FolderListing()
@@ -138,6 +117,31 @@ class Walk:
             return FolderListing(left_out=[reason])
         self._covered.add(real)
         return self._list(link, real) if is_folder else self._stat([(link, real)])
+
+
+def open_regular(
+    path: str, follow_links: bool, folder: int | None = None, beat: Heartbeat = lambda: None
+) -> BinaryIO:
+    """Never blocks on a pipe, and follows a link only if asked: either may have taken the file's place."""
+    flags = os.O_RDONLY | os.O_NONBLOCK | (0 if follow_links else os.O_NOFOLLOW)
+    descriptor = _open_after_lease(path, flags, folder, beat)
+    if not stat.S_ISREG(os.fstat(descriptor).st_mode):
+        os.close(descriptor)
+        raise NoLongerAFile(errno.ENOENT, "It is no longer a file", path)
+    return open(descriptor, "rb")
+
+
+def _open_after_lease(path: str, flags: int, folder: int | None, beat: Heartbeat) -> int:
+    """On a file server, Samba or NFS holds a lease on an open file. The first try asks for its release."""
+    deadline = time.monotonic() + _LEASE_SECONDS
+    while True:
+        try:
+            return os.open(path, flags, dir_fd=folder)
+        except BlockingIOError:
+            if time.monotonic() > deadline:
+                raise
+        beat()
+        time.sleep(0.05)
 
 
 def has_vanished(path: str, error: OSError) -> bool:

@@ -10,8 +10,7 @@ from itertools import accumulate
 from typing import TYPE_CHECKING
 
 from docbarge.errors import UsageError
-from docbarge.extract.members import INSIDE
-from docbarge.extract.settings import Settings
+from docbarge.records import INSIDE
 from docbarge.storage.paths import is_same_folder
 
 if TYPE_CHECKING:
@@ -61,15 +60,25 @@ class Patterns:
 
 
 class Rules:
-    def __init__(self, settings: Settings, watched: Sequence[str] = ()) -> None:
+    """Which files and members an archive takes. `watched` are the exclusions that this run was given."""
+
+    def __init__(
+        self,
+        include: Sequence[str] = (),
+        exclude: Sequence[str] = (),
+        *,
+        hidden: bool = False,
+        watched: Sequence[str] = (),
+    ) -> None:
+        self.settings = list(include), list(exclude), hidden
         self._watched = Patterns(watched)
-        self._hidden = bool(settings.hidden)
-        self._include = Patterns(settings.include or ())
-        self._exclude = Patterns(settings.exclude or ())
+        self._hidden = hidden
+        self._include = Patterns(include)
+        self._exclude = Patterns(exclude)
         # Whoever asks for `*.zip` and nothing else means what is in them.
-        self._chooses_members = not all(map(_CONTAINER.search, settings.include or ()))
+        self._chooses_members = not all(map(_CONTAINER.search, include))
         # A mailbox often has no suffix, and is named as a folder is.
-        self._whole = Patterns([text for text in settings.include or () if not _SUFFIX.search(text)])
+        self._whole = Patterns([text for text in include if not _SUFFIX.search(text)])
         self.has_include = bool(self._include)
         self.watched_matched = False  # whether one of the `watched` exclusions has left out a file or folder
 

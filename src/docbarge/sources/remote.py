@@ -1,16 +1,17 @@
-"""An archive in HDFS: listing it, and fetching its files."""
+"""An archive in a store, such as HDFS. Its files are read from copies."""
 
 import errno
 import tempfile
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import BinaryIO, cast
+from typing import BinaryIO, Self, cast
 
 from docbarge.errors import DocbargeError, UsageError
 from docbarge.formats.api import Heartbeat
-from docbarge.sources.local import FolderListing, FoundFile, Walk
 from docbarge.sources.patterns import LeftOut, Rules
-from docbarge.sources.source import NoLongerAFile
+from docbarge.sources.source import FolderListing, FoundFile, NoLongerAFile, Source, Walk
 from docbarge.storage.store import Store
 
 _HEAD = 64 << 10
@@ -18,10 +19,49 @@ _IN_MEMORY = 16 << 20
 _THREADS = 8  # a namenode serves the whole cluster
 
 
-class StoreWalk(Walk):
+@dataclass(frozen=True)
+class RemoteSource(Source):
+    store: Store
+    is_local = False
+
+    def walk(self, rules: Rules, own: Collection[str] = ()) -> Walk:
+        return _StoreWalk(self.store, rules, own)
+
+    def open(
+        self,
+        file: str,
+        beat: Heartbeat = lambda: None,
+        is_wanted: Callable[[bytes], bool] = lambda head: True,
+    ) -> BinaryIO:
+        copy = cast(BinaryIO, tempfile.SpooledTemporaryFile(_IN_MEMORY))  # noqa: SIM115
+        try:
+            with self.store.open(file.removeprefix(self.store.place).lstrip("/")) as stream:
+                copy.write(head := stream.read(_HEAD))
+                if is_wanted(head):
+                    while block := stream.read(1 << 20):
+                        copy.write(block)
+                        beat()
+        except FileNotFoundError as error:
+            raise NoLongerAFile(*error.args) from None
+        except DocbargeError as error:  # its message names hosts, which a record must not
+            what = "refuses to give the file" if isinstance(error, UsageError) else "failed"
+            raise OSError(errno.EIO, f"{self.store.kind} {what}") from error
+        copy.seek(0)
+        return copy
+
+    @contextmanager
+    def delegated(self) -> Iterator[Self]:
+        with self.store.delegated() as store:
+            yield replace(self, store=store)
+
+
+class _StoreWalk(Walk):
     def __init__(self, store: Store, rules: Rules, own: Collection[str]) -> None:
-        super().__init__(store.place, rules, own, follow_links=False, threads=_THREADS)
+        super().__init__(rules, own, _THREADS)
         self._store = store
+
+    def _first_steps(self) -> Iterator[Callable[[], FolderListing]]:
+        yield partial(self._list, "", self._store.place)
 
     def _list(self, folder: str, real: str) -> FolderListing:
         try:
@@ -44,22 +84,3 @@ class StoreWalk(Walk):
             else:
                 found.files.append(FoundFile(relative, entry.size, entry.modified, entry.inode))
         return found
-
-
-def fetch(store: Store, file: str, beat: Heartbeat, is_wanted: Callable[[bytes], bool]) -> BinaryIO:
-    """A copy that can seek: of the whole file, or only of a head that is not wanted."""
-    copy = cast(BinaryIO, tempfile.SpooledTemporaryFile(_IN_MEMORY))  # noqa: SIM115
-    try:
-        with store.open(file.removeprefix(store.place).lstrip("/")) as stream:
-            copy.write(head := stream.read(_HEAD))
-            if is_wanted(head):
-                while block := stream.read(1 << 20):
-                    copy.write(block)
-                    beat()
-    except FileNotFoundError as error:
-        raise NoLongerAFile(*error.args) from None
-    except DocbargeError as error:  # its message names hosts, which a record must not
-        refused = isinstance(error, UsageError)
-        raise OSError(errno.EIO, "HDFS refuses to give the file" if refused else "HDFS failed") from error
-    copy.seek(0)
-    return copy

@@ -1,61 +1,103 @@
-"""Opening a file that the walk has found."""
+"""What extraction needs from an archive: a walk that lists its files, and a way to open one."""
 
-import errno
 import hashlib
-import os
-import stat
-import time
-from collections.abc import Callable
-from typing import BinaryIO
+from abc import ABC, abstractmethod
+from collections import Counter, deque
+from collections.abc import Callable, Collection, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass, field
+from typing import BinaryIO, ClassVar, NamedTuple, Self
 
-from docbarge.extract.config import ExtractConfig
 from docbarge.formats.api import Heartbeat
-
-# By default Linux gives the holder of a lease 45 seconds to give it up.
-_LEASE_SECONDS = 60
+from docbarge.sources.patterns import LeftOut, Rules
 
 
 class NoLongerAFile(OSError):
     """The file is certainly gone since the walk, though a folder, pipe or device may have taken its name."""
 
 
-def open_file(
-    config: ExtractConfig,
-    file: str,
-    beat: Heartbeat = lambda: None,
-    is_wanted: Callable[[bytes], bool] = lambda head: True,
-) -> BinaryIO:
-    """A file that has to be fetched ends after its head, if that is not wanted."""
-    if config.store:
-        from docbarge.sources.remote import fetch
-
-        return fetch(config.store, file, beat, is_wanted)
-    return open_regular(file, config.follow_links, beat=beat)
+class FoundFile(NamedTuple):
+    relative: str
+    size: int
+    modified: int  # microseconds, since nanoseconds overflow SQLite's integers for the years 1601 and 2263
+    changed: int  # ctime, which also moves when a file is replaced by one of the same size and date
 
 
-def open_regular(
-    path: str, follow_links: bool, folder: int | None = None, beat: Heartbeat = lambda: None
-) -> BinaryIO:
-    """Never blocks on a pipe, and follows a link only if asked: either may have taken the file's place."""
-    flags = os.O_RDONLY | os.O_NONBLOCK | (0 if follow_links else os.O_NOFOLLOW)
-    descriptor = _open_after_lease(path, flags, folder, beat)
-    if not stat.S_ISREG(os.fstat(descriptor).st_mode):
-        os.close(descriptor)
-        raise NoLongerAFile(errno.ENOENT, "It is no longer a file", path)
-    return open(descriptor, "rb")
+@dataclass
+class FolderListing:
+    """What one step of a walk found, and the steps that follow from it."""
+
+    files: list[FoundFile] = field(default_factory=list)
+    left_out: list[LeftOut] = field(default_factory=list)
+    unreadable: dict[str, str] = field(default_factory=dict)
+    links: list[str] = field(default_factory=list)
+    more: list[Callable[[], "FolderListing"]] = field(default_factory=list)
 
 
-def _open_after_lease(path: str, flags: int, folder: int | None, beat: Heartbeat) -> int:
-    """On a file server, Samba or NFS holds a lease on an open file. The first try asks for its release."""
-    deadline = time.monotonic() + _LEASE_SECONDS
-    while True:
+class Walk(ABC):
+    """Iterate once for the files, in no fixed order. The attributes then tell what was passed over.
+
+    Many folders are listed at once, because a network share answers slowly.
+    """
+
+    def __init__(self, rules: Rules, own: Collection[str], threads: int) -> None:
+        self.left_out: Counter[LeftOut] = Counter()
+        self.unreadable: dict[str, str] = {}  # the reason, by relative path
+        self._rules, self._own, self._threads = rules, set(own), threads
+        self._links: list[str] = []
+
+    def __iter__(self) -> Iterator[FoundFile]:
+        pool = ThreadPoolExecutor(self._threads)
         try:
-            return os.open(path, flags, dir_fd=folder)
-        except BlockingIOError:
-            if time.monotonic() > deadline:
-                raise
-        beat()
-        time.sleep(0.05)
+            for first in self._first_steps():
+                yield from self._run(pool, first)
+        finally:
+            pool.shutdown(wait=False, cancel_futures=True)
+
+    @abstractmethod
+    def _first_steps(self) -> Iterator[Callable[[], FolderListing]]:
+        """Each is run to its end, with all steps that follow from it, before the next is asked for."""
+
+    def _run(self, pool: ThreadPoolExecutor, first: Callable[[], FolderListing]) -> Iterator[FoundFile]:
+        waiting = [first]
+        running: deque[Future[FolderListing]] = deque()
+        while waiting or running:
+            while waiting and len(running) < self._threads * 4:
+                running.append(pool.submit(waiting.pop()))
+            found = running.popleft().result()
+            waiting += found.more
+            self.left_out.update(found.left_out)
+            self.unreadable |= found.unreadable
+            self._links += found.links
+            yield from found.files
+
+
+@dataclass(frozen=True)
+class Source(ABC):
+    """An archive's folder. It can be pickled, since workers and executors open the files."""
+
+    place: str
+    follow_links: bool = field(default=False, kw_only=True)
+    # Whether `open` gives the file itself, which can change while it is read, and not a copy.
+    is_local: ClassVar[bool]
+
+    @abstractmethod
+    def walk(self, rules: Rules, own: Collection[str] = ()) -> Walk:
+        """`own` are the paths of docbarge's own files and folders, which are left out."""
+
+    @abstractmethod
+    def open(
+        self,
+        file: str,
+        beat: Heartbeat = lambda: None,
+        is_wanted: Callable[[bytes], bool] = lambda head: True,
+    ) -> BinaryIO:
+        """`file` is a whole path. A copy ends after the first bytes if `is_wanted` rejects them."""
+
+    def delegated(self) -> AbstractContextManager[Self]:
+        """This source for a job's tasks, with this user's rights while the block lasts."""
+        return nullcontext(self)
 
 
 def checksum(file: BinaryIO, beat: Heartbeat = lambda: None) -> str:

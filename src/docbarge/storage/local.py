@@ -17,6 +17,8 @@ from docbarge.storage.store import LOCK, TEMPORARY, Entry, Store
 
 
 class LocalStore(Store):
+    kind = "the disk"
+
     def __init__(self, path: Path) -> None:
         path = path.expanduser()
         # The pipe behind /dev/stdin or a shell's <(...) has no real path.

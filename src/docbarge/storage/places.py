@@ -2,6 +2,7 @@
 
 import re
 from pathlib import Path
+from pkgutil import resolve_name
 
 from docbarge.errors import UsageError
 from docbarge.storage.local import LocalStore
@@ -11,31 +12,39 @@ STANDARD_STREAM = "-"
 
 Place = str | Path | Store
 
-_HDFS = re.compile(r"(hdfs|s?webhdfs):/", re.IGNORECASE)
+# By URI scheme: the function that opens such a place, given the place and the address of its service.
+# Each is named, not imported, because it is slow to load and most runs are local.
+_HDFS = "docbarge.storage.hdfs.store:open_hdfs"
+STORES = {"hdfs": _HDFS, "webhdfs": _HDFS, "swebhdfs": _HDFS}
 
 
-def is_in_hdfs(place: Place) -> bool:
-    return bool(place.hadoop_uri() if isinstance(place, Store) else _HDFS.match(str(place)))
+def is_remote(place: Place) -> bool:
+    return not isinstance(place, LocalStore) if isinstance(place, Store) else _scheme(place) in STORES
 
 
-def open_store(place: Place, webhdfs: str | None = None) -> Store:
-    """Connects to nothing. `webhdfs` has the web addresses for an hdfs:// place, as URLs with commas."""
+def open_store(place: Place, endpoint: str | None = None) -> Store:
+    """Connects to nothing. For an hdfs:// place, `endpoint` has the namenodes' URLs, with commas."""
     if isinstance(place, Store):
         return place
     if not str(place):
         raise UsageError("the place for the records is empty. Name a folder.")
-    if is_in_hdfs(place):
+    if opener := STORES.get(_scheme(place)):
         if isinstance(place, Path):  # which has made hdfs://host/x and hdfs:///host/x the same
-            raise UsageError(f"cannot use {place}: give an HDFS place as a string, not as a Path.")
-        from docbarge.storage.hdfs.store import open_hdfs  # slow to import, and most runs are local
-
-        return open_hdfs(place, webhdfs)
+            raise UsageError(f"cannot use {place}: give a URI as a string, not as a Path.")
+        store: Store = resolve_name(opener)(place, endpoint)
+        return store
     if scheme := re.match(r"(\w+)://", str(place)):
+        *others, last = (f"{name}://" for name in STORES)
         raise UsageError(
             f"cannot use {place}: {scheme[1]}:// is not a kind of place. "
-            "Name a folder, or use hdfs://, webhdfs:// or swebhdfs://."
+            f"Name a folder, or use {', '.join(others)} or {last}."
         )
     return LocalStore(Path(place))
+
+
+def _scheme(place: str | Path) -> str:
+    found = re.match(r"(\w+):/", str(place))
+    return found[1].lower() if found else ""
 
 
 def hdfs_home(webhdfs: str | None = None) -> Store:

@@ -4,7 +4,7 @@ import io
 from abc import ABC, abstractmethod
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
-from typing import IO
+from typing import IO, ClassVar
 
 # A write in progress. Hadoop skips names that start with an underscore.
 TEMPORARY = "_tmp-"
@@ -24,6 +24,7 @@ class Entry:
 class Store(ABC):
     """A place, and the names below it. The empty name is the place itself. It can be pickled."""
 
+    kind: ClassVar[str]  # how messages name this sort of store
     place: str
 
     def locate(self, name: str) -> str:

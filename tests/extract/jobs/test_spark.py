@@ -7,7 +7,7 @@ import pytest
 
 from docbarge.errors import DocbargeError
 from docbarge.extract.jobs import spark_task
-from docbarge.extract.jobs.spark import _Inbox
+from docbarge.extract.jobs.spark import SparkRunner
 from docbarge.extract.jobs.spark_task import JobSpec, read_batch
 from docbarge.extract.mirror import extract
 from docbarge.extract.settings import Limits
@@ -18,27 +18,22 @@ from tests.programs import require
 from tests.reading import task_for
 
 
-@dataclass
-class InProcess:
+@dataclass(frozen=True)
+class InProcess(SparkRunner):
     tries: int = 1
     unmounted: Path | None = None  # a folder that the executors do not have
 
     def check(self, records):
         pass
 
-    def read(self, request, deliver):
-        spec = JobSpec("job", request.config, request.limits, request.deadline, request.records)
-        request.records.write_bytes("_jobs/job", b"")
-        divided = list(spark_task.divide(request.tasks, request.work))
-        inbox = _Inbox(request.records, "job", len(divided), deliver)
+    def run(self, spec, batches, collect, reporter):
+        lines = list(batches)
         away = self.unmounted and self.unmounted.rename(self.unmounted.with_name("away"))
-        for _ in range(self.tries):
-            for number, batch in enumerate(divided):
-                read_batch(spec.pack().decode(), spark_task.encode_batch(number, batch).decode(), 1)
+        for line in lines * self.tries:
+            read_batch(spec.pack().decode(), line.decode(), 1)
         if away:
             away.rename(self.unmounted)
-        inbox.collect()
-        inbox.require_all()
+        collect()
 
 
 def test_one_attempt_at_each_batch_is_taken_and_the_driver_reads_no_text(archive, records, monkeypatch):
@@ -82,10 +77,10 @@ def test_what_a_node_reads_from_another_copy_is_not_taken_for_current(archive, r
     (archive / "a.txt").write_text("the new words")
 
     class Lagging(InProcess):
-        def read(self, request, deliver):
+        def read(self, request, commit):
             (stale := archive.with_name("stale.txt")).write_text("old words")
             tasks = [replace(task, file=str(stale)) for task in request.tasks]
-            super().read(replace(request, tasks=tasks), deliver)
+            super().read(replace(request, tasks=tasks), commit)
 
     extract(archive, records, runner=Lagging())
     extract(archive, records)

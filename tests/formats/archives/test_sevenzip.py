@@ -4,9 +4,9 @@ import os
 import py7zr
 import pytest
 
-from docbarge.formats.api import Cause, Locked, ReadFailure
+from docbarge.formats.api import Locked, ReadFailure
 from docbarge.formats.archives.sevenzip import read_7z
-from docbarge.records import Status
+from docbarge.records import Cause, Status
 from tests.formats.opening import LOCKED, Counting, noise, opened, spoiled
 
 FILES = {"a.txt": b"alpha " * 30_000, "b/Größe.txt": noise(100_000), "b/none.txt": b"", "c/z.txt": b"omega"}

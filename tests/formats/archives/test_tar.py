@@ -8,11 +8,10 @@ import tarfile
 
 import pytest
 
-from docbarge.formats.api import Cause
 from docbarge.formats.archives import tar
 from docbarge.formats.archives.compressed import read_compressed
 from docbarge.formats.archives.tar import read_tar
-from docbarge.records import Status
+from docbarge.records import Cause, Status
 from tests.formats.opening import Counting, noise, opened, spoiled
 
 GZIP = "application/gzip"

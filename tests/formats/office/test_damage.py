@@ -3,8 +3,9 @@ import tempfile
 
 import pytest
 
-from docbarge.formats.api import Cause, ReadFailure
+from docbarge.formats.api import ReadFailure
 from docbarge.formats.office import tika
+from docbarge.records import Cause
 from tests.formats.office import making
 from tests.formats.office.compound import compound_file
 from tests.formats.office.making import read, words

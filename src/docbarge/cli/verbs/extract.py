@@ -1,12 +1,12 @@
 import sys
-from typing import Any
 
 import click
 
 from docbarge.cli import extract_options, job_options, options
+from docbarge.cli.options import JobOptions
 from docbarge.cli.output import show, show_json
 from docbarge.cli.progress import reporter
-from docbarge.cli.summaries import extract_code, extract_lines, show_dry_run
+from docbarge.cli.summaries import DryRun, extract_code, extract_lines
 from docbarge.errors import UsageError
 from docbarge.extract.settings import Limits, Settings
 from docbarge.parts.deletions import DeletionLimit
@@ -23,7 +23,20 @@ from docbarge.parts.deletions import DeletionLimit
 @options.deleting
 @options.checking
 @options.common
-def command(archive: str, place: str, plain: bool, max_unread: float, as_json: bool, **given: Any) -> int:
+@options.grouped
+def command(
+    archive: str,
+    place: str,
+    plain: bool,
+    job: JobOptions,
+    settings: Settings,
+    limits: Limits,
+    deletions: DeletionLimit,
+    max_unread: float,
+    dry_run: bool,
+    deep: bool,
+    as_json: bool,
+) -> int:
     """Turn the files under ARCHIVE, a folder on disk or in HDFS, into records.
 
     PLACE is a record folder, on disk or at hdfs://, webhdfs:// or swebhdfs://, or - for standard output. A
@@ -42,30 +55,47 @@ def command(archive: str, place: str, plain: bool, max_unread: float, as_json: b
     streaming = place == "-"
     if streaming and as_json:
         raise UsageError("the records and --json cannot both have standard output. Name a PLACE.")
-    if (streaming or plain) and (given["dry_run"] or given["time_limit"] is not None):
+    if (streaming or plain) and (dry_run or limits.time_limit is not None):
         raise UsageError("--dry-run and --time-limit need a record folder. Name one, and leave out --plain.")
-    if given["runner"] == "hadoop" and job_options.was_typed("runner"):
+    if job.runner == "hadoop" and job_options.was_typed("runner"):
         raise UsageError("-r hadoop only indexes. To read files on a cluster, give -r spark.")
-    runner, files = job_options.runner(given), extract_options.archive(archive, given)
+    runner, files = job_options.runner(job), extract_options.archive(archive, job.webhdfs)
     if (streaming or plain) and runner and job_options.was_typed("runner"):
         raise UsageError("-r spark needs a record folder. Name one, and leave out --plain.")
-    how: dict[str, Any] = {
-        "settings": options.gather(Settings, given),
-        "limits": options.gather(Limits, given),
-        "reporter": reporter(),
-    }
     if streaming:
-        summary = extract_to_stream(files, sys.stdout.buffer, plain=plain, **how)
+        summary = extract_to_stream(
+            files, sys.stdout.buffer, plain=plain, settings=settings, limits=limits, reporter=reporter()
+        )
     elif plain:
-        summary = extract_plain(files, open_store(place, given["webhdfs"]), **how)
-    else:
-        store = open_store(place, given["webhdfs"])
-        how |= {"deletions": options.gather(DeletionLimit, given), "deep": given["deep"]}
-        if given["dry_run"]:
-            from docbarge.pipeline.preview import preview_extract
+        file = open_store(place, job.webhdfs)
+        summary = extract_plain(files, file, settings=settings, limits=limits, reporter=reporter())
+    elif dry_run:
+        from docbarge.pipeline.preview import preview_extract
 
-            return show_dry_run(lambda each: preview_extract(files, store, each, **how), as_json)
-        summary = extract(files, store, runner=runner, **how)
+        listing = DryRun(as_json)
+        return listing.finish(
+            preview_extract(
+                files,
+                open_store(place, job.webhdfs),
+                listing.add,
+                settings=settings,
+                limits=limits,
+                deletions=deletions,
+                deep=deep,
+                reporter=reporter(),
+            )
+        )
+    else:
+        summary = extract(
+            files,
+            open_store(place, job.webhdfs),
+            settings=settings,
+            limits=limits,
+            deletions=deletions,
+            deep=deep,
+            runner=runner,
+            reporter=reporter(),
+        )
     if as_json:
         show_json(summary)
     else:

@@ -1,12 +1,13 @@
 import sys
-from typing import Any
 
 import click
 
 from docbarge.cli import job_options, options
+from docbarge.cli.options import JobOptions
 from docbarge.cli.output import show, show_json
 from docbarge.cli.progress import reporter
-from docbarge.cli.summaries import index_lines, show_dry_run
+from docbarge.cli.summaries import DryRun, index_lines
+from docbarge.elastic.destination import Destination
 from docbarge.parts.deletions import DeletionLimit
 
 
@@ -20,7 +21,17 @@ from docbarge.parts.deletions import DeletionLimit
 @options.webhdfs
 @options.checking
 @options.common
-def command(place: str, as_json: bool, **given: Any) -> int:
+@options.grouped
+def command(
+    place: str,
+    destination: Destination,
+    url: str | None,
+    job: JobOptions,
+    deletions: DeletionLimit,
+    dry_run: bool,
+    deep: bool,
+    as_json: bool,
+) -> int:
     """Send records to the index, and check that all arrived.
 
     PLACE is a record folder or one file (plain or gzipped), on disk or in HDFS, or - for standard input. Only
@@ -35,20 +46,26 @@ def command(place: str, as_json: bool, **given: Any) -> int:
     from docbarge.pipeline.load import index_records
     from docbarge.storage.places import open_store
 
-    engine = job_options.engine(given)
-    records = sys.stdin.buffer if place == "-" else open_store(place, given["webhdfs"])
-    to = options.destination(given)
-    how: dict[str, Any] = {
-        "url": given["url"],
-        "deletions": options.gather(DeletionLimit, given),
-        "deep": given["deep"],
-        "reporter": reporter(),
-    }
-    if given["dry_run"]:
+    engine = job_options.engine(job)
+    records = sys.stdin.buffer if place == "-" else open_store(place, job.webhdfs)
+    if dry_run:
         from docbarge.pipeline.preview import preview_index
 
-        return show_dry_run(lambda each: preview_index(records, to, each, **how), as_json)
-    summary = index_records(records, to, engine=engine, **how)
+        listing = DryRun(as_json)
+        return listing.finish(
+            preview_index(
+                records,
+                destination,
+                listing.add,
+                url=url,
+                deletions=deletions,
+                deep=deep,
+                reporter=reporter(),
+            )
+        )
+    summary = index_records(
+        records, destination, engine=engine, url=url, deletions=deletions, deep=deep, reporter=reporter()
+    )
     if as_json:
         show_json(summary)
     else:

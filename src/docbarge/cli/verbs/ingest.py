@@ -1,11 +1,11 @@
-from typing import Any
-
 import click
 
 from docbarge.cli import extract_options, job_options, options
+from docbarge.cli.options import JobOptions
 from docbarge.cli.output import show, show_json
 from docbarge.cli.progress import reporter
-from docbarge.cli.summaries import extract_code, ingest_lines, show_dry_run
+from docbarge.cli.summaries import DryRun, extract_code, ingest_lines
+from docbarge.elastic.destination import Destination
 from docbarge.extract.settings import Limits, Settings
 from docbarge.parts.deletions import DeletionLimit
 
@@ -23,7 +23,21 @@ from docbarge.parts.deletions import DeletionLimit
 @options.deleting
 @options.checking
 @options.common
-def command(archive: str, records: str | None, max_unread: float, as_json: bool, **given: Any) -> int:
+@options.grouped
+def command(
+    archive: str,
+    records: str | None,
+    destination: Destination,
+    url: str | None,
+    job: JobOptions,
+    settings: Settings,
+    limits: Limits,
+    deletions: DeletionLimit,
+    max_unread: float,
+    dry_run: bool,
+    deep: bool,
+    as_json: bool,
+) -> int:
     """Read the files under ARCHIVE, a folder on disk or in HDFS, and index them.
 
     Run it again to take in what has changed. Options that choose files or shape records are remembered.
@@ -35,26 +49,43 @@ def command(archive: str, records: str | None, max_unread: float, as_json: bool,
     from docbarge.pipeline.ingest import ingest
     from docbarge.storage.places import open_store
 
-    to, files = options.destination(given), extract_options.archive(archive, given)
-    runner, engine = job_options.runner(given), job_options.engine(given)
-    how: dict[str, Any] = {
-        "records": open_store(records, given["webhdfs"]) if records else None,
-        "url": given["url"],
-        "settings": options.gather(Settings, given),
-        "limits": options.gather(Limits, given),
-        "deletions": options.gather(DeletionLimit, given),
-        "deep": given["deep"],
-        "reporter": reporter(),
-    }
-    if given["dry_run"]:
+    files = extract_options.archive(archive, job.webhdfs)
+    runner, engine = job_options.runner(job), job_options.engine(job)
+    folder = open_store(records, job.webhdfs) if records else None
+    if dry_run:
         from docbarge.pipeline.preview import preview_ingest
 
-        return show_dry_run(lambda each: preview_ingest(files, to, each, **how), as_json)
-    summary = ingest(files, to, runner=runner, engine=engine, **how)
+        listing = DryRun(as_json)
+        return listing.finish(
+            preview_ingest(
+                files,
+                destination,
+                listing.add,
+                records=folder,
+                url=url,
+                settings=settings,
+                limits=limits,
+                deletions=deletions,
+                deep=deep,
+                reporter=reporter(),
+            )
+        )
+    summary = ingest(
+        files,
+        destination,
+        records=folder,
+        url=url,
+        settings=settings,
+        limits=limits,
+        deletions=deletions,
+        deep=deep,
+        runner=runner,
+        engine=engine,
+        reporter=reporter(),
+    )
     if as_json:
         show_json(summary)
     else:
         show(ingest_lines(summary, max_unread))
-    return extract_code(summary.extract, max_unread) or (
-        0 if (summary.after_ocr or summary.index).clean() else 1
-    )
+    is_indexed = (summary.after_ocr or summary.index).clean()
+    return extract_code(summary.extract, max_unread) or (0 if is_indexed else 1)

@@ -18,7 +18,8 @@ _SHORT = 600
 @extract_options.patterns
 @extract_options.reading
 @options.common
-def command(file: str, full: bool, as_json: bool, **given: Any) -> int:
+@options.grouped
+def command(file: str, full: bool, settings: Settings, limits: Limits, as_json: bool) -> int:
     """Show what would be indexed for FILE, and for its first 100 members. Needs no server.
 
     \b
@@ -27,12 +28,12 @@ def command(file: str, full: bool, as_json: bool, **given: Any) -> int:
     """
     from docbarge.extract.inspection import inspect
 
-    fields = inspect(file, settings=options.gather(Settings, given), limits=options.gather(Limits, given))
+    fields = inspect(file, settings=settings, limits=limits)
     if as_json:
         show_json(fields)
     else:
         show(_lines(fields, full))
-    unread = unread_statuses(ocr_is_off=given["ocr"] == Ocr.NEVER)
+    unread = unread_statuses(ocr_is_off=settings.ocr == Ocr.NEVER)
     return 1 if any(document["status"] in unread for document in (fields, *fields.get("members", ()))) else 0
 
 

@@ -1,5 +1,5 @@
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 from click.core import ParameterSource
@@ -25,7 +25,17 @@ if TYPE_CHECKING:
 @options.max_unread
 @options.webhdfs
 @options.common
-def command(place: str, max_unread: float, as_json: bool, webhdfs: str | None, **given: Any) -> int:
+def command(
+    place: str,
+    deep: bool,
+    report: str | None,
+    archive: str | None,
+    index: str,
+    url: str | None,
+    max_unread: float,
+    webhdfs: str | None,
+    as_json: bool,
+) -> int:
     """Check files against records against the index, and name each difference.
 
     PLACE is a record folder, or an archive that was ingested. Nothing is changed. Exit 1 if anything differs.
@@ -40,7 +50,17 @@ def command(place: str, max_unread: float, as_json: bool, webhdfs: str | None, *
         if not as_json:
             show([f"{difference.kind}: {difference.path}: {difference.detail}"])
 
-    found = verify(open_store(place, webhdfs), webhdfs=webhdfs, each=name, reporter=reporter(), **given)
+    found = verify(
+        open_store(place, webhdfs),
+        index,
+        url=url,
+        archive=archive,
+        webhdfs=webhdfs,
+        deep=deep,
+        report=report,
+        each=name,
+        reporter=reporter(),
+    )
     if as_json:
         show_json(found)
     else:

@@ -1,17 +1,45 @@
-"""Sharing files out among workers. One that crashes, stalls or grows too large costs one document."""
+"""The local runner: a pool of worker processes. One that crashes, stalls or grows costs one document."""
 
+import time
 from collections import deque
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import closing
+from itertools import chain, islice, takewhile
 from multiprocessing.connection import wait
+from typing import ClassVar
 
 from docbarge.extract.jobs.process import TICK, Worker
+from docbarge.extract.jobs.runner import BatchResult, ReadRequest
 from docbarge.extract.known import KnownTable
 from docbarge.extract.settings import Limits
 from docbarge.extract.task import Outcome, Task
+from docbarge.storage.store import Store
 
 _BATCH_FILES = 64
 _BATCH_BYTES = 256 << 10
 _MAX_SAME_SIZE = 8
+
+
+class LocalRunner:
+    is_job: ClassVar[bool] = False
+
+    def check(self, records: Store) -> None:
+        """Any record folder will do."""
+
+    def read(self, request: ReadRequest, commit: Callable[[BatchResult], None]) -> None:
+        deadline = time.monotonic() + request.seconds_left
+        tasks = while_time_lasts(request.tasks, lambda: time.monotonic() < deadline, first=1)
+        with closing(read_files(tasks, request.limits, request.known)) as finished:
+            for outcomes in finished:
+                result = BatchResult()
+                result.outcomes = [outcome for outcome in outcomes if result.count(outcome)]
+                commit(result)
+
+
+def while_time_lasts(tasks: Iterable[Task], has_time: Callable[[], bool], *, first: int) -> Iterator[Task]:
+    """The `first` tasks come whether or not there is time."""
+    waiting = iter(tasks)
+    return chain(islice(waiting, first), takewhile(lambda _: has_time(), waiting))
 
 
 def read_files(
@@ -34,8 +62,9 @@ def read_files(
                 idle.pop().give(batch)
             busy = [worker for worker in workers if worker.waiting]
             # Once files run out, those that remain share the cores.
-            for place, worker in enumerate(busy):
-                worker.status.set_cores(len(range(place, limits.workers, len(busy))))
+            for position, worker in enumerate(busy):
+                each, spare = divmod(limits.workers, len(busy))
+                worker.status.set_cores(each + 1 if position < spare else each)
             yield outcomes
             if not busy:
                 return

@@ -20,8 +20,8 @@ from docbarge.extract.known import KnownTable
 from docbarge.extract.settings import Limits
 from docbarge.extract.task import Outcome, PreviousRecord, Retry, Task, WorkerFault
 from docbarge.extract.to_record import failed_outcome
-from docbarge.formats.api import Cause
 from docbarge.formats.office import leftovers
+from docbarge.records import Cause
 
 TICK = 0.1
 _CREDENTIAL = re.compile("DOCBARGE_(OTHER_)?ES_")
@@ -35,6 +35,12 @@ def worker_environment(scratch: str) -> dict[str, str]:
     environment = {name: value for name, value in os.environ.items() if not _CREDENTIAL.match(name)}
     environment["TZ"] = "UTC"  # or the dates that Tika reads in an RTF file would vary by machine
     return environment | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path)), "TMPDIR": scratch}
+
+
+def _ending(code: int | None) -> str:
+    if code is None:
+        return "a closed connection"
+    return signal.Signals(-code).name if code < 0 else f"exit code {code}"
 
 
 class Worker:
@@ -84,7 +90,10 @@ class Worker:
         try:
             done = self._receive() if has_message else []
         except (EOFError, ConnectionError):
-            return self._fail(Cause.CRASHED, f"the reader ended with {self._ending()}")
+            code = self._exit_code()
+            return self._fail(
+                Cause.CRASHED, f"the reader ended with {_ending(code)}", is_broken=code == BROKEN
+            )
         if self._quiet > (self._limits.timeout if beats else _START_SECONDS):
             return self._fail(Cause.TIMEOUT, "the reader made no progress; raise --timeout")
         megabytes = self._megabytes(now)
@@ -129,20 +138,19 @@ class Worker:
         except psutil.Error:
             return 0
 
-    def _ending(self) -> str:
+    def _exit_code(self) -> int | None:
         with suppress(psutil.Error):
-            code = self._process.wait(1) or 0
-            return signal.Signals(-code).name if code < 0 else f"exit code {code}"
-        return "a closed connection"
+            return int(self._process.wait(1) or 0)
+        return None
 
-    def _fail(self, cause: Cause, detail: str) -> list[Outcome]:
+    def _fail(self, cause: Cause, detail: str, *, is_broken: bool = False) -> list[Outcome]:
         """Blame the document that was being read. Whatever else was lost is left over."""
         self._errors.seek(max(0, self._errors.seek(0, os.SEEK_END) - (1 << 16)))
         complaint = self._errors.read().decode(errors="replace").strip().rpartition("\n")[2]
         self.end()
         # Every file would fail alike, and their records would hide the cause.
-        stillborn = not self.status.beats and (complaint or cause == Cause.TIMEOUT)
-        if stillborn or detail.endswith(f"exit code {BROKEN}"):
+        never_started = not self.status.beats and (complaint or cause == Cause.TIMEOUT)
+        if never_started or is_broken:
             raise DocbargeError(f"a worker could not start: {complaint or detail}. Install docbarge again.")
         self.left_over = [outcome.task for outcome in self.waiting]
         self.waiting.clear()
@@ -161,7 +169,7 @@ class Worker:
         if task.config.may_ocr and not earlier:
             return Retry.WITHOUT_OCR
         # A file whose size and date are as they were keeps its records with no further look.
-        may_be_known = self._has_known and (document > 0 or task.held != PreviousRecord.SAME)
+        may_be_known = self._has_known and (document > 0 or task.previous != PreviousRecord.SAME)
         if may_be_known and (not earlier or earlier.retry is Retry.WITHOUT_OCR):
             return Retry.WITHOUT_READER
         return Retry.NONE

@@ -5,16 +5,21 @@ import posixpath
 import secrets
 import shutil
 import tempfile
+import time
 import zipfile
-from collections.abc import Callable
-from contextlib import ExitStack, suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import ClassVar
 
 from docbarge.errors import DocbargeError, UsageError
 from docbarge.extract.jobs.runner import BatchResult, ReadRequest
 from docbarge.extract.jobs.spark_task import JobSpec, divide, encode_batch
-from docbarge.parts.folder import JOBS
+from docbarge.extract.task import Task
+from docbarge.parts.folder import JOBS, KNOWN
+from docbarge.report import Reporter
+from docbarge.sources.source import Source
 from docbarge.storage.store import Store
 from docbarge.submit.spark import SparkOptions
 from docbarge.submit.staging import staging, uri
@@ -26,6 +31,7 @@ _SPARE_MEGABYTES = 512  # for the Python that Spark starts, beside docbarge's wo
 
 @dataclass(frozen=True)
 class SparkRunner(SparkOptions):
+    is_job: ClassVar[bool] = True
     environment: str | None = None  # a PEX file that holds docbarge. Without it, the nodes' Python must
 
     def check(self, records: Store) -> None:
@@ -36,59 +42,66 @@ class SparkRunner(SparkOptions):
                 f"the executors cannot write to {records.place}. Name an hdfs:// place for the records."
             )
 
-    def read(self, request: ReadRequest, deliver: Callable[[BatchResult], None]) -> None:
-        reporter, records, config = request.reporter, request.records, request.config
-        with ExitStack() as stack:
-            staged = stack.enter_context(staging(reporter, in_hdfs=not self.is_local(), webhdfs=self.webhdfs))
-            scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="docbarge-")))
-            if config.store:
-                config = replace(config, store=stack.enter_context(config.store.delegated()))
-            outbox = stack.enter_context(records.delegated())
-            spec = JobSpec(secrets.token_hex(6), config, request.limits, request.deadline, outbox)
-            staged.write_bytes(_SPEC, spec.pack())
-            inbox = _Inbox(records, spec.job, _write_batches(request, staged), deliver)
-            # Copied out, so that no module of this folder can shadow one of Python's for the script.
-            script = str(shutil.copy(Path(__file__).with_name("spark_script.py"), scratch))
-            options = [
-                "--conf",
-                f"spark.executor.memoryOverhead={spec.limits.max_memory + _SPARE_MEGABYTES}m",
-            ]
-            program = [script, uri(staged, _SPEC), uri(staged, _BATCHES)]
-            if packed := self.environment:
-                # Spark takes a comma or # in a file's name for syntax.
-                packed = (
-                    packed if "://" in packed else Path(shutil.copy(packed, scratch / "env.pex")).as_uri()
-                )
-                options, program = [*options, "--files", packed], [*program, posixpath.basename(packed)]
-            launch = self.launch(staged, spec.limits.workers, options, program, {})
+    def read(self, request: ReadRequest, commit: Callable[[BatchResult], None]) -> None:
+        records = request.records
+        assert records, "a job needs a record folder"
+        deadline = time.time() + request.seconds_left
+        with request.config.source.delegated() as source, records.delegated() as outbox:
+            config = replace(request.config, source=source)
+            spec = JobSpec(secrets.token_hex(6), config, request.limits, deadline, outbox)
+            if request.known:
+                records.write(KNOWN, request.known.file)
             records.write_bytes(f"{JOBS}/{spec.job}", b"")
+            inbox = Inbox(records, spec.job, request.config.source, commit)
             try:
-                run_job(launch, inbox.collect, reporter)
+                self.run(
+                    spec, inbox.expect(divide(request.tasks, request.work)), inbox.collect, request.reporter
+                )
             except BaseException:
                 with suppress(DocbargeError):
                     inbox.collect()  # so that the next run need not read these again
                 raise
             inbox.require_all()
 
+    def run(
+        self, spec: JobSpec, batches: Iterable[bytes], collect: Callable[[], bool], reporter: Reporter
+    ) -> None:
+        """Submit the job, with one task for each batch. `collect` is called now and then, and at the end."""
+        with (
+            staging(reporter, in_hdfs=not self.is_local(), webhdfs=self.webhdfs) as staged,
+            tempfile.TemporaryDirectory(prefix="docbarge-") as scratch,
+        ):
+            staged.write_bytes(_SPEC, spec.pack())
+            with tempfile.TemporaryFile() as spool:
+                spool.writelines(batches)
+                staged.write(_BATCHES, spool)
+            # Copied out, so that no module of this folder can shadow one of Python's for the script.
+            script = str(shutil.copy(Path(__file__).with_name("spark_script.py"), scratch))
+            overhead = spec.limits.max_memory + _SPARE_MEGABYTES
+            options = ["--conf", f"spark.executor.memoryOverhead={overhead}m"]
+            program = [script, uri(staged, _SPEC), uri(staged, _BATCHES)]
+            if packed := self.environment:
+                if "://" not in packed:  # Spark would take a comma or # in the file's name for syntax
+                    packed = Path(shutil.copy(packed, Path(scratch, "env.pex"))).as_uri()
+                options, program = [*options, "--files", packed], [*program, posixpath.basename(packed)]
+            run_job(self.launch(staged, spec.limits.workers, options, program, {}), collect, reporter)
 
-def _write_batches(request: ReadRequest, staged: Store) -> int:
-    count = 0
-    with tempfile.TemporaryFile() as spool:
-        for batch in divide(request.tasks, request.work):
-            spool.write(encode_batch(count, batch))
-            count += 1
-        staged.write(_BATCHES, spool)
-    return count
 
-
-class _Inbox:
-    """Takes the first attempt at each batch that ends, and no other."""
+class Inbox:
+    """Takes the results that tasks leave in the record folder: the first for each batch, and no other."""
 
     def __init__(
-        self, records: Store, job: str, batches: int, deliver: Callable[[BatchResult], None]
+        self, records: Store, job: str, source: Source, commit: Callable[[BatchResult], None]
     ) -> None:
-        self._records, self._job, self._deliver = records, job, deliver
-        self._batches, self._waiting = batches, set(range(batches))
+        self._records, self._job, self._source, self._commit = records, job, source, commit
+        self._batches, self._waiting = 0, set[int]()
+
+    def expect(self, batches: Iterable[list[Task]]) -> Iterator[bytes]:
+        """Number the batches, and give each as a line for a task."""
+        for number, batch in enumerate(batches):
+            self._batches += 1
+            self._waiting.add(number)
+            yield encode_batch(number, batch)
 
     def collect(self) -> bool:
         """Says whether anything has arrived yet."""
@@ -98,9 +111,18 @@ class _Inbox:
                 continue
             if (batch := int(attempt.partition("-")[0])) in self._waiting:
                 self._waiting.remove(batch)
-                self._deliver(BatchResult(**json.loads(self._records.read_bytes(f"{JOBS}/{name}") or b"")))
+                result = BatchResult(**json.loads(self._records.read_bytes(f"{JOBS}/{name}") or b""))
+                for file in result.vanished:
+                    self._require_gone(file)
+                self._commit(result)
             self._records.delete(f"{JOBS}/{name}")
         return len(self._waiting) < self._batches
+
+    def _require_gone(self, file: str) -> None:
+        with suppress(OSError), self._source.open(file, is_wanted=lambda head: False):
+            raise DocbargeError(
+                f"the executors do not see {file}. Mount the archive at the same path on every node."
+            )
 
     def require_all(self) -> None:
         if self._waiting:

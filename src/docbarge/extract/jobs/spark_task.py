@@ -16,7 +16,7 @@ from pathlib import Path
 import docbarge
 from docbarge.errors import DocbargeError
 from docbarge.extract.config import ExtractConfig
-from docbarge.extract.jobs.local import read_files
+from docbarge.extract.jobs.local import read_files, while_time_lasts
 from docbarge.extract.jobs.runner import BatchResult
 from docbarge.extract.known import KnownTable
 from docbarge.extract.settings import Limits
@@ -63,13 +63,11 @@ def read_batch(packed_spec: str, line: str, cores: int) -> None:
     number, tasks = decode_batch(line, spec.config)
     name = f"{spec.job}-{number}-{secrets.token_hex(4)}"
     result = BatchResult()
-    if spec.config.may_ocr and (lacks := missing(spec.config.options.ocr_language)):
-        result.ocr_lacks, result.left = f"On the executors: {lacks}", len(tasks)
+    if spec.config.may_ocr and (lacks := missing(spec.config.ocr_language)):
+        result.ocr_lacks, result.files = f"On the executors: {lacks}", len(tasks)
     else:
         # The job's first file is always begun, so that a short time limit still ends the work one day.
-        in_time = (
-            task for place, task in enumerate(tasks) if time.time() < spec.deadline or not number + place
-        )
+        in_time = while_time_lasts(tasks, lambda: time.time() < spec.deadline, first=1 if number == 0 else 0)
         with _known_readings(spec.records) as known:
             _read(in_time, replace(spec.limits, workers=cores), known, _Parts(spec.records, name, result))
     spec.records.write_bytes(f"{JOBS}/{name}", json.dumps(asdict(result)).encode())
@@ -106,16 +104,8 @@ class _Parts:
             draft.close()
 
     def take(self, outcome: Outcome) -> None:
-        result = self._result
-        result.work += outcome.task.work
-        result.failures += outcome.has_failed
-        if not outcome:
-            result.vanished.append(outcome.task.file)
-        elif outcome.is_worse_than_held:
-            result.kept.append((outcome.task.file, outcome.row.error))
-        else:
+        if self._result.count(outcome):
             (draft := self._drafts[bool(outcome.row.scans)]).add(outcome)
-            result.results[outcome.result] = result.results.get(outcome.result, 0) + 1
             if draft.size >= PART_BYTES:
                 self._save(draft)
 
@@ -146,25 +136,11 @@ def divide(tasks: Iterable[Task], total_work: int) -> Iterator[list[Task]]:
 
 
 def encode_batch(number: int, batch: list[Task]) -> bytes:
-    files = [
-        (
-            t.file,
-            t.path,
-            t.size,
-            t.modified,
-            t.changed,
-            t.attempts,
-            t.limits,
-            t.scans,
-            t.held,
-            t.checksum,
-            [*t.deferred],
-        )
-        for t in batch
-    ]
-    return json.dumps([number, files]).encode() + b"\n"
+    """One line. The configuration is left out, since it travels once, in the job's spec."""
+    files = [{name: value for name, value in vars(task).items() if name != "config"} for task in batch]
+    return json.dumps([number, files], default=list).encode() + b"\n"
 
 
 def decode_batch(line: str, config: ExtractConfig) -> tuple[int, list[Task]]:
     number, files = json.loads(line)
-    return number, [replace(Task(config, *known), deferred=frozenset(deferred)) for *known, deferred in files]
+    return number, [Task(config, **fields | {"deferred": frozenset(fields["deferred"])}) for fields in files]

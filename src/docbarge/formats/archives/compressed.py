@@ -8,7 +8,7 @@ from contextlib import suppress
 from itertools import chain
 from typing import BinaryIO
 
-from docbarge.formats.api import Cause, Context, Member, ReadFailure, Reading
+from docbarge.formats.api import Context, Member, ReadFailure, Reading
 from docbarge.formats.archives import tar
 from docbarge.formats.containers import ContainerResult, unix_date
 from docbarge.formats.streams import (
@@ -23,6 +23,7 @@ from docbarge.formats.streams import (
     span,
     stream,
 )
+from docbarge.records import Cause
 
 _GZIP = "application/gzip"
 _FORMATS: dict[str, tuple[bytes, Callable[[], Decompressor]]] = {

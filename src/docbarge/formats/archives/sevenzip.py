@@ -12,9 +12,10 @@ from py7zr.compressor import SevenZipDecompressor, SupportedMethods
 from py7zr.exceptions import PasswordRequired, UnsupportedCompressionMethodError
 from py7zr.py7zr import ArchiveFile
 
-from docbarge.formats.api import Cause, Context, Locked, Member, ReadFailure, Reading
+from docbarge.formats.api import Context, Locked, Member, ReadFailure, Reading
 from docbarge.formats.containers import DEVICES, LINKS, ContainerResult, windows_date
 from docbarge.formats.streams import OpenChunks, as_damage, beating, checked, corrupt, stream
+from docbarge.records import Cause
 
 _NO_LIST = "the list of members is missing or damaged"
 _DEVICES = (stat.S_IFCHR, stat.S_IFBLK, stat.S_IFIFO, stat.S_IFSOCK)

@@ -23,7 +23,7 @@ from Cryptodome.Cipher import AES
 from Cryptodome.Util import Counter
 
 from docbarge.charsets import decode
-from docbarge.formats.api import Cause, Context, Heartbeat, Locked, Member, ReadFailure, Reading
+from docbarge.formats.api import Context, Heartbeat, Locked, Member, ReadFailure, Reading
 from docbarge.formats.containers import DEVICES, LINKS, ContainerResult, unix_date, windows_date
 from docbarge.formats.metadata import iso_date
 from docbarge.formats.streams import (
@@ -41,6 +41,7 @@ from docbarge.formats.streams import (
     span,
     stream,
 )
+from docbarge.records import Cause
 
 NO_DIRECTORY = "the list of members is missing or damaged, so some may be lost"
 SIZES_FOLLOW = 0x8

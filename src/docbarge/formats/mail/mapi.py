@@ -9,8 +9,9 @@ from enum import IntEnum
 from typing import Any
 
 from docbarge.charsets import decode
-from docbarge.formats.api import Cause, ReadFailure
+from docbarge.formats.api import ReadFailure
 from docbarge.formats.metadata import iso_date
+from docbarge.records import Cause
 
 _STRING = re.compile(r"__substg1\.0_([0-9a-f]{4})001[ef]")
 _EPOCH = datetime(1601, 1, 1, tzinfo=UTC)

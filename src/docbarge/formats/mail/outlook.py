@@ -8,14 +8,14 @@ from functools import partial
 from typing import BinaryIO
 
 from docbarge.charsets import decode
-from docbarge.formats.api import Cause, Context, Member, ReadFailure, Reading
+from docbarge.formats.api import Context, Member, ReadFailure, Reading
 from docbarge.formats.html import visible_text
 from docbarge.formats.mail.mapi import Storage, Tag, stream_name
 from docbarge.formats.metadata import first_of, raw_meta
 from docbarge.formats.office.compound import open_compound
 from docbarge.formats.office.read import read_office
 from docbarge.formats.office.xhtml import joined
-from docbarge.records import Status
+from docbarge.records import Cause, Status
 from docbarge.text import flatten
 
 _ATTACHED_FILE = stream_name(Tag.ATTACHED, 0x0102)

@@ -6,7 +6,8 @@ from typing import Any, BinaryIO
 
 import olefile
 
-from docbarge.formats.api import Cause, ReadFailure
+from docbarge.formats.api import ReadFailure
+from docbarge.records import Cause
 
 
 @contextmanager

@@ -9,7 +9,7 @@ from tempfile import NamedTemporaryFile
 from typing import IO, BinaryIO
 from zipfile import ZipFile
 
-from docbarge.formats.api import Cause, Context, Locked, Member, Reading
+from docbarge.formats.api import Context, Locked, Member, Reading
 from docbarge.formats.office import package as packages
 from docbarge.formats.office import rtf, tika
 from docbarge.formats.office.compound import change_stream, has_stream
@@ -19,7 +19,7 @@ from docbarge.formats.office.repair import repaired_parts, stream_from_1900
 from docbarge.formats.office.salvage import salvage
 from docbarge.formats.office.tika import with_metadata
 from docbarge.formats.office.xhtml import XhtmlBody, joined
-from docbarge.records import Status
+from docbarge.records import Cause, Status
 
 _ZIP, _OLE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _CUT_SHORT = "the file is cut short"

@@ -16,9 +16,10 @@ from dataclasses import dataclass, replace
 from functools import cache
 from typing import IO, Any
 
-from docbarge.formats.api import Cause, Context, Locked, ReadFailure, Reading, SettingKey
+from docbarge.formats.api import Context, Locked, ReadFailure, Reading, SettingKey
 from docbarge.formats.metadata import all_of, first_of, iso_date, raw_meta, split_keywords, usable_title
 from docbarge.formats.office.xhtml import XhtmlBody
+from docbarge.records import Cause
 
 # The call that returns a string gives no sign of life, but only it reports late metadata and swallowed
 # errors. So it gets the first characters of every document, and a longer one is read again as a stream.

@@ -7,7 +7,7 @@ import html
 import re
 from collections.abc import Callable
 
-from docbarge.extract.members import INSIDE
+from docbarge.records import INSIDE
 from docbarge.text import LINE_BREAK, flatten, one_line
 
 # XML cannot hold these characters, so they are free to mark places in the text.

@@ -25,10 +25,11 @@ from pdfminer.pdftypes import PDFObjRef, PDFStream, decipher_all, dict_value, in
 from pdfminer.psparser import PSLiteral
 from pdfminer.utils import decode_text
 
-from docbarge.formats.api import Cause, Locked, Member, ReadFailure
+from docbarge.formats.api import Locked, Member, ReadFailure
 from docbarge.formats.pdf.classify import PageLayout, body_of, classify_page
 from docbarge.formats.pdf.document import LOST_ATTACHMENT, Condition, Page, Unopenable
 from docbarge.formats.pdf.metadata import iso_pdf_date
+from docbarge.records import Cause
 
 # It warns of every oddity in a file. What matters is in the status.
 logging.getLogger("pdfminer").setLevel(logging.CRITICAL + 1)

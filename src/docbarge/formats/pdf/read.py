@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import partial
 from typing import BinaryIO, TypeVar
 
-from docbarge.formats.api import ILLEGIBLE, Cause, Context, Locked, OcrPage, PdfEngine, Reading, name_faults
+from docbarge.formats.api import ILLEGIBLE, Context, Locked, OcrPage, PdfEngine, Reading, name_faults
 from docbarge.formats.ocr.scans import Recognition, Scans, read_scans
 from docbarge.formats.ocr.words import merge
 from docbarge.formats.pdf.classify import letters_in_words
@@ -16,7 +16,7 @@ from docbarge.formats.pdf.document import Condition, Page, PdfDocument, PdfSourc
 from docbarge.formats.pdf.fallback import CheckedDocument, open_with_pdfminer
 from docbarge.formats.pdf.metadata import with_metadata
 from docbarge.formats.pdf.pdfium.document import PdfiumDocument
-from docbarge.records import Status
+from docbarge.records import Cause, Status
 from docbarge.text import LINE_BREAK, flatten
 
 _CUT_SHORT = "the file is cut short"

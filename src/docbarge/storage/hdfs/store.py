@@ -35,6 +35,8 @@ def open_hdfs(place: str, webhdfs: str | None = None, timing: Timing = _USUAL) -
 
 
 class HdfsStore(Store):
+    kind = "HDFS"
+
     def __init__(self, namenodes: Namenodes, path: str) -> None:
         self._namenodes, self.path = namenodes, path
         self.place = namenodes.uri + path

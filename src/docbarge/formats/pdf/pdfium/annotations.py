@@ -8,10 +8,11 @@ from typing import Any
 
 import pypdfium2.raw as api
 
-from docbarge.formats.api import Cause, Member, ReadFailure
+from docbarge.formats.api import Member, ReadFailure
 from docbarge.formats.pdf.document import LOST_ATTACHMENT
 from docbarge.formats.pdf.metadata import iso_pdf_date
 from docbarge.formats.pdf.pdfium.strings import fetch_string
+from docbarge.records import Cause
 
 # A pop-up repeats the comment that it belongs to.
 _SILENT = (api.FPDF_ANNOT_LINK, api.FPDF_ANNOT_POPUP)

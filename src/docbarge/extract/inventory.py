@@ -1,0 +1,294 @@
+"""An archive's files beside the rows of its record folder, in a scratch database.
+
+The inventory knows which part holds each file, and whether the file and the settings are as they were when it
+was read. It is kept true while a run writes parts. `plan.py` decides from it what to do.
+"""
+
+import json
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
+from itertools import islice
+
+from docbarge.extract.archive import Archive
+from docbarge.extract.to_record import embedded_names
+from docbarge.formats.api import SettingKey
+from docbarge.parts.folder import Part
+from docbarge.parts.rows import DAMAGED, Row
+from docbarge.parts.scratch import scratch_database
+from docbarge.records import INSIDE, Cause, Status, decode_path, encode_path
+from docbarge.report import Progress, Reporter
+from docbarge.sources.patterns import LeftOut
+
+# The fields of a row that are needed of a member, and of an outer file.
+_OF_MEMBERS = Row._fields[: Row._fields.index("attempts")]
+_OF_FILES = Row._fields[: Row._fields.index("read_as")]
+_COLUMNS = ", ".join(("part", "staged", *_OF_FILES))
+_SCHEMA = f"""
+-- What the walk found.
+CREATE TABLE files (source PRIMARY KEY, size, modified, changed) WITHOUT ROWID;
+-- The row of each outer file, from the newest part that holds the file.
+CREATE TABLE recorded (
+    {_COLUMNS},
+    stale DEFAULT 0,       -- a setting or the content has changed, so the file is read again
+    old_reader DEFAULT 0,  -- its reader has a new version
+    leaking DEFAULT 0,     -- its records hold something that is now excluded
+    PRIMARY KEY (source)
+) WITHOUT ROWID;
+CREATE TABLE members (part, {", ".join(_OF_MEMBERS)});
+CREATE INDEX by_source ON members (source);
+-- Files with members that --include no longer takes. They are not read, since that would remove those.
+CREATE TABLE narrowed (source PRIMARY KEY) WITHOUT ROWID;
+-- Files that have no record of their own, and whose name or text is in their document's record.
+CREATE TABLE embedded (part, source, path);
+CREATE VIEW live_members AS SELECT members.* FROM members CROSS JOIN recorded USING (source, part);
+CREATE VIEW documents AS SELECT {", ".join(_OF_MEMBERS)} FROM recorded
+    UNION ALL SELECT {", ".join(_OF_MEMBERS)} FROM live_members;
+"""
+
+# Conditions on a join of `files` and `recorded`.
+SAME_SIZE_AND_MTIME = "(recorded.size, recorded.modified) IS (files.size, files.modified)"
+UNCHANGED = f"({SAME_SIZE_AND_MTIME} AND recorded.changed IS files.changed AND NOT stale)"
+_UNCHANGED_BUT_FOR_CTIME = f"({SAME_SIZE_AND_MTIME} AND recorded.changed IS NOT NULL AND NOT stale)"
+# Some page has no text from OCR yet, or has text from another language or version.
+WANTS_OCR = "(scans OR ocr NOT IN ('', :ocr))"
+# A row that was rebuilt from its line has no own fields, and too little to make the line anew.
+_NEEDS_RESTAMP = "(leaking OR own_fields NOT IN ('', :fields))"
+_USES_IS_AMONG = "uses IN (SELECT value FROM json_each(?))"
+
+
+class Inventory:
+    """A `source` is an outer file's recorded path, as `encode_path` spells it."""
+
+    def __init__(self, archive: Archive) -> None:
+        self.archive, self.db = archive, scratch_database(_SCHEMA)
+        self.versions = {"fields": archive.config.fields_version, "ocr": archive.config.ocr_version}
+        self.left_out: Counter[LeftOut] = Counter()  # by the walk
+        self.unlisted: dict[str, str] = {}  # what the walk could not look at, each with the reason
+        self._files_in: Counter[int] = Counter()  # by part: the outer files written there, live or not
+
+    def close(self) -> None:
+        self.db.close()
+
+    def load_parts(self, parts: Iterable[tuple[Part, Iterable[Row]]]) -> None:
+        """Sorting the rows first keeps this linear once the table outgrows the cache."""
+        self.db.execute(f"CREATE TABLE loaded ({_COLUMNS})")
+        for part, rows in parts:
+            self._insert("loaded", part.number, rows, staged=part.staged)
+        self.db.executescript(
+            f"""INSERT OR REPLACE INTO recorded ({_COLUMNS})
+                SELECT * FROM loaded ORDER BY source, part, rowid;
+                DROP TABLE loaded"""
+        )
+        self._mark_outdated()
+
+    def walk_archive(self, reporter: Reporter) -> None:
+        walk = self.archive.walk()
+
+        def rows(progress: Progress) -> Iterator[tuple[str, int, int, int]]:
+            for file in walk:
+                progress.advance()
+                yield self.archive.recorded_path(file.relative), file.size, file.modified, file.changed
+
+        with reporter.step("Finding files", "files") as progress:
+            self.db.executemany("INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?)", rows(progress))
+        self.left_out, self.unlisted = walk.left_out, walk.unreadable
+
+    # Keeping the inventory true during a run.
+
+    def add_recorded(self, part: int, rows: Iterable[Row]) -> None:
+        """Note that the newest part holds these rows."""
+        self._insert("recorded", part, rows, staged=True)
+
+    def move(self, source: str, old: int, new: int) -> None:
+        """Note that a file's records were copied from one part to another."""
+        for table in ("recorded", "members"):
+            self.db.execute(f"UPDATE {table} SET part = ? WHERE source = ? AND part = ?", [new, source, old])
+        self._files_in[new] += 1
+
+    def remove(self, sources: Iterable[str]) -> int:
+        """Forget these files' records, so that they go when their parts are rewritten. Gives their number."""
+        return max(0, self.db.executemany("DELETE FROM recorded WHERE source = ?", zip(sources)).rowcount)
+
+    def mark_stale(self, sources: list[str]) -> None:
+        """Have these files read again, whatever their size and date."""
+        self.db.executemany("UPDATE recorded SET stale = 1 WHERE source = ?", zip(sources))
+
+    # Questions about files.
+
+    def differing(self, *, by_ctime: bool) -> Iterator[tuple[str, bool, bool]]:
+        """New and changed files: whether each has a record, and if so of the same size and date."""
+        return self.db.execute(
+            f"""SELECT source, part IS NOT NULL, {SAME_SIZE_AND_MTIME}
+                FROM files LEFT JOIN recorded USING (source)
+                WHERE NOT {UNCHANGED if by_ctime else _UNCHANGED_BUT_FOR_CTIME} OR {_NEEDS_RESTAMP}""",
+            self.versions,
+        )
+
+    def is_current(self, part: int, source: str) -> bool:
+        """Whether this part holds the file, and the file has the recorded size and date."""
+        query = "SELECT 1 FROM recorded JOIN files USING (source) WHERE source = ? AND part = ?"
+        return self._exists(f"{query} AND {_UNCHANGED_BUT_FOR_CTIME}", [source, part])
+
+    def is_unlisted(self, source: str) -> bool:
+        """Whether the file lies in a folder that could not be listed, and so may still be there."""
+        relative = self.archive.relative(source)
+        while relative and relative not in self.unlisted:
+            relative = relative.rpartition("/")[0]
+        return relative in self.unlisted
+
+    def has_files_under(self, folder: str) -> bool:
+        query = "SELECT 1 FROM files WHERE source > :folder || '/' AND source < :folder || '0'"  # 0 follows /
+        return self._exists(query, {"folder": folder})
+
+    def fingerprints(self, source: str) -> set[str]:
+        """Those of a file's record and of its members' records."""
+        query = "SELECT fingerprint FROM documents WHERE source = ?"
+        return {row[0] for row in self.db.execute(query, [source])}
+
+    def to_restamp(self, part: int | None = None) -> Iterator[str]:
+        """The files whose records must change even if they are not read, in one part or in all."""
+        query = f"SELECT source FROM recorded WHERE {_NEEDS_RESTAMP}"
+        query += "" if part is None else " AND part = :part"
+        return (row[0] for row in self.db.execute(query, self.versions | {"part": part}))
+
+    def wants_ocr(self) -> bool:
+        return self._exists(f"SELECT 1 FROM recorded WHERE {WANTS_OCR}", self.versions)
+
+    def has_unopened(self, max_attempts: int) -> bool:
+        """Whether some file's content is unknown after a failure that later runs will try again."""
+        query = "SELECT 1 FROM recorded WHERE checksum = '' AND attempts BETWEEN 1 AND ?"
+        return self._exists(query, [max_attempts - 1])
+
+    # Questions about parts.
+
+    def outdated_parts(self) -> set[int]:
+        """Parts that hold a file which is gone, which a newer part holds too, or which must be restamped."""
+        live = Counter(dict(self.db.execute("SELECT part, count(*) FROM recorded GROUP BY part")))
+        restamped = self.db.execute(
+            f"SELECT DISTINCT part FROM recorded WHERE {_NEEDS_RESTAMP}", self.versions
+        )
+        return set(self._files_in - live) | {part for (part,) in restamped}
+
+    def files_in(self, part: int) -> dict[str, str]:
+        """The files whose current records are in this part, each with its own record's fingerprint."""
+        self.db.execute("CREATE INDEX IF NOT EXISTS by_part ON recorded (part)")
+        return dict(self.db.execute("SELECT source, fingerprint FROM recorded WHERE part = ?", [part]))
+
+    # Counts, for the summary.
+
+    def count_found(self) -> int:
+        return self._number("SELECT count(*) FROM files")
+
+    def bytes_found(self) -> int:
+        return self._number("SELECT total(size) FROM files")
+
+    def count_recorded(self, since_part: int = 0) -> int:
+        return self._number(f"SELECT count(*) FROM recorded WHERE part >= {since_part:d}")
+
+    def statuses(self) -> dict[str, int]:
+        counts = dict(self.db.execute("SELECT status, count(*) FROM documents GROUP BY status"))
+        return {status.value: counts[status] for status in Status if status in counts}
+
+    def unsupported_types(self) -> dict[str, int]:
+        query = "SELECT type, count(*) FROM documents WHERE status = ? GROUP BY type ORDER BY 2 DESC, 1"
+        return dict(self.db.execute(query, [Status.UNSUPPORTED.value]))
+
+    def unread(self, statuses: Collection[Status], limit: int) -> list[Row]:
+        """Files that merely have no reader come last."""
+        query = f"""SELECT * FROM documents WHERE status IN ({_marks(statuses)})
+                    ORDER BY cause = ?, source, member LIMIT ?"""
+        found = self.db.execute(query, [*map(str, statuses), Cause.NO_READER.value, limit])
+        return [Row(**dict(zip(_OF_MEMBERS, values, strict=True))) for values in found]
+
+    def members_left_out(self) -> Counter[LeftOut]:
+        return Counter(
+            {
+                LeftOut.MEMBER: self._number("SELECT total(skipped - excluded) FROM recorded"),
+                LeftOut.EXCLUDED_MEMBER: self._number("SELECT total(excluded) FROM recorded"),
+            }
+        )
+
+    def _number(self, query: str) -> int:
+        return int(self.db.execute(query).fetchone()[0])
+
+    def _exists(self, query: str, values: list[str | int] | dict[str, str]) -> bool:
+        return self.db.execute(query, values).fetchone() is not None
+
+    def _insert(self, table: str, part: int, rows: Iterable[Row], *, staged: bool) -> None:
+        waiting, last = iter(rows), DAMAGED
+        while some := list(islice(waiting, 5000)):
+            outer, last = [row for row in some if not row.member], some[-1]
+            # A damaged line is counted as a file but not inserted, so its part is outdated and is rewritten.
+            self._files_in[part] += len(outer)
+            values = f"{part:d}, {staged:d}, {_marks(_OF_FILES)}"
+            self.db.executemany(
+                f"INSERT OR REPLACE INTO {table} ({_COLUMNS}) VALUES ({values})",
+                (row[: len(_OF_FILES)] for row in outer if row.source),
+            )
+            embedded = (
+                (row.source, encode_path(decode_path(row.path) + INSIDE + name))
+                for row in some
+                if row.extra
+                for name in embedded_names(row)
+            )
+            self.db.executemany(f"INSERT INTO embedded VALUES ({part:d}, ?, ?)", embedded)
+            if len(outer) < len(some):
+                members = (row[: len(_OF_MEMBERS)] for row in some if row.member)
+                self.db.executemany(f"INSERT INTO members VALUES ({part:d}, {_marks(_OF_MEMBERS)})", members)
+        # A part that ends in a member has lost the line of that member's file, and is rewritten too.
+        if last.member:
+            self._files_in[part] += 1
+
+    def _mark_outdated(self) -> None:
+        """Mark the files that a changed setting or reader affects. No others are read again."""
+        config = self.archive.config
+        distinct = self.db.execute("SELECT DISTINCT uses FROM recorded")
+        outdated = {uses: config.outdated(uses) for (uses,) in distinct}
+        settings = set(SettingKey) - {SettingKey.PATTERNS}
+        self._mark("stale", [uses for uses, changed in outdated.items() if changed & settings])
+        self._mark("old_reader", [uses for uses, changed in outdated.items() if changed - set(SettingKey)])
+        self.db.execute(
+            "UPDATE recorded SET stale = 1 WHERE largest > ? OR longest > ?",
+            [config.max_file_size, config.max_text],
+        )
+        if other_patterns := [uses for uses, changed in outdated.items() if SettingKey.PATTERNS in changed]:
+            self._apply_patterns(other_patterns)
+
+    def _apply_patterns(self, uses: list[str]) -> None:
+        """Hold today's patterns against the members of containers that were read under other patterns."""
+        config = self.archive.config
+
+        def reason(member: str, integral: bool) -> LeftOut | None:
+            return config.rules.leave_out_member_path(config.relative(decode_path(member)), integral=integral)
+
+        self.db.create_function("reason", 2, reason)
+        self.db.create_function("is_excluded", 1, lambda path: reason(path, True) is LeftOut.EXCLUDED)
+        self.db.execute("CREATE INDEX embedded_by_source ON embedded (source)")
+        self.db.execute("CREATE TABLE reasons (source, reason, PRIMARY KEY (source, reason))")
+        self.db.execute(
+            f"""INSERT OR IGNORE INTO reasons
+                SELECT source, reason(members.member, members.integral) AS found
+                FROM recorded CROSS JOIN members USING (source, part)
+                WHERE {_USES_IS_AMONG} AND found IS NOT NULL""",
+            [json.dumps(uses)],
+        )
+        holds_excluded = f"""(source, '{LeftOut.EXCLUDED}') IN reasons OR EXISTS (
+            SELECT 1 FROM embedded
+            WHERE (source, part) = (recorded.source, recorded.part) AND is_excluded(path))"""
+        self._mark("leaking", uses, holds_excluded)
+        self.db.execute(
+            "INSERT INTO narrowed SELECT source FROM reasons WHERE reason = ?", [LeftOut.NOT_INCLUDED.value]
+        )
+        may_gain = "skipped OR status = 'partial'"
+        self._mark("stale", uses, f"{may_gain} OR leaking OR source IN (SELECT source FROM reasons)")
+
+    def _mark(self, flag: str, uses: list[str], condition: str = "1") -> None:
+        """Set a flag on the files that have one of these `uses`, and meet the condition."""
+        if uses:
+            self.db.execute(
+                f"UPDATE recorded SET {flag} = 1 WHERE {_USES_IS_AMONG} AND ({condition})", [json.dumps(uses)]
+            )
+
+
+def _marks(values: Collection[str]) -> str:
+    return ", ".join("?" * len(values))
