@@ -4,7 +4,7 @@ import uuid
 import pytest
 from hypothesis import settings
 
-from docbarge.elastic.scan import scan
+from docbarge.elastic.reader import IndexReader
 from docbarge.pipeline.connect import connect
 from docbarge.sandbox import cluster
 from tests.programs import require
@@ -106,7 +106,7 @@ def documents(server):
 
     def by_path(index):
         server.request("POST", f"/{index}/_refresh")
-        sources = [hit["_source"] for hits in scan(server, index, {}) for hit in hits]
+        sources = [hit["_source"] for hits in IndexReader(server, index).scan({}) for hit in hits]
         found = {source["path"]: source for source in sources}
         assert len(found) == len(sources), "a document stands twice"
         return found

@@ -55,7 +55,9 @@ def gateway(upstream, decide):
         def answer(self):
             body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
             headers = {
-                k: v for k, v in self.headers.items() if k.lower() in ("authorization", "content-type")
+                k: v
+                for k, v in self.headers.items()
+                if k.lower() in ("accept", "authorization", "content-type")
             }
             request = Request(self.command, self.path, headers, body, upstream)
             reply = decide(request) or request.forward()

@@ -14,5 +14,5 @@ if __name__ == "__main__":
     with Path(sys.argv[1]).open("rb") as lines:
         for line in lines:
             document = to_document(line.rstrip(b"\n"))
-            server.attempt("PUT", f"/{index}/_doc/{document.id}", document.source)
+            server.request("PUT", f"/{index}/_doc/{document.id}", document.source)
     server.request("POST", f"/{index}/_refresh")

@@ -12,7 +12,7 @@ from urllib.parse import urlencode
 
 import urllib3
 
-from docbarge.elastic.scan import query_index
+from docbarge.elastic.reader import IndexReader
 from docbarge.elastic.server import Server
 from docbarge.records import LINE_VERSION, Record, make_id
 from scripts.benchmark.engines import made_up_texts
@@ -70,15 +70,15 @@ def _race(server: Server, index: str, queries: list[str]) -> None:
                     "_source": ["path", "title"],
                     "highlight": {"fields": {"text": {"number_of_fragments": 1}}},
                 }
-                query_index(server, index, {"query": clause, **marked})
+                IndexReader(server, index).search({"query": clause, **marked})
 
             pairs = [(_timed(get, f"{address}&{urlencode({'q': q})}"), _timed(bare, q)) for q in queries]
             ours, theirs = zip(*pairs[_QUERIES:], strict=True)  # the first round warms the node
             print(f"| Ten results from `{index}` | {_figures(ours)} | {_figures(theirs)} |", flush=True)
             if index == "pdfs":
-                (longest,) = query_index(server, index, {"size": 1, "sort": [{"pages": "desc"}]})["hits"][
+                (longest,) = IndexReader(server, index).search({"size": 1, "sort": [{"pages": "desc"}]})[
                     "hits"
-                ]
+                ]["hits"]
                 view = address.replace("/?", f"/document/{longest['_id']}?q=the&")
                 first, *steps = (_timed(get, f"{view}&match={1 + 20 * n}") for n in range(_QUERIES))
                 pages = longest["_source"]["pages"]

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from itertools import accumulate, islice
 from typing import Any
 
+from docbarge.fields import FIELDS
 from docbarge.records import BadRecord, Record, Status, decode, record_id
 from docbarge.text import UNSPELLABLE, one_line
 
@@ -19,11 +20,7 @@ MAX_META_KEYS = 1000
 MAX_META_KEY = 200
 MAX_META_VALUE = 7900
 
-_COPIED = (
-    *("status", "error", "name", "root", "exact_path", "container", "outer", "type", "size"),
-    *("modified", "created", "author", "description", "keywords", "headings", "pages", "page_starts"),
-    *("checksum", "fields"),
-)
+_COPIED = [field.name for field in FIELDS if field.is_copied]
 _JSON = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), allow_nan=False)
 _NO_FOLDER = re.compile(r"(\w*hdfs:/?)?")  # the start of a path, or of a URI
 _SURROGATE = re.compile("[\ud800-\udfff]")

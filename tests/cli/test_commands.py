@@ -19,7 +19,7 @@ def test_help_imports_nothing_heavy():
     imports = run("-X", "importtime", "-m", "docbarge", "--help", program=[sys.executable]).stderr
     imported = {line.rpartition("|")[2].strip() for line in imports.splitlines()}
     assert "click" in imported
-    assert not imported & {"urllib3", "requests", "rich", "pypdfium2", "pdfminer", "psutil"}
+    assert not imported & {"elasticsearch", "urllib3", "requests", "rich", "pypdfium2", "pdfminer", "psutil"}
 
 
 def test_the_summary_adds_up_and_its_command_lists_every_failure(archive, tmp_path):

@@ -9,14 +9,15 @@ from pypdf.generic import ArrayObject, BooleanObject, DictionaryObject, NameObje
 
 from docbarge.extract.mirror import extract
 from docbarge.extract.to_record import join_pages
-from docbarge.formats.read import READERS, reader_of
+from docbarge.formats.read import reader_of
+from docbarge.formats.registry import Format
 from docbarge.records import decode, decode_path
 from tests.making import write_pdf
 from tests.reading import read, read_all
 
 
 def test_every_reader_in_the_table_exists():
-    assert all(callable(reader_of(family)) for family in READERS)
+    assert all(callable(reader_of(known_format)) for known_format in Format if known_format.row.reader)
 
 
 @pytest.mark.parametrize("name", ["REPORT.PDF", "report", "report.jpg", "report.txt"])

@@ -4,6 +4,7 @@ import gzip
 import os
 import shutil
 from collections import Counter
+from dataclasses import replace
 
 import pytest
 
@@ -15,8 +16,8 @@ from docbarge.extract.mirror import extract
 from docbarge.extract.reuse import ReadingCache
 from docbarge.extract.settings import Limits, Settings
 from docbarge.extract.task import Outcome
-from docbarge.formats import api, read, registry
-from docbarge.formats.detect import Family
+from docbarge.formats import api, registry
+from docbarge.formats.registry import Format
 from docbarge.parts import writer
 from docbarge.records import Cause
 from tests.extract.jobs.test_spark import InProcess
@@ -241,23 +242,23 @@ def test_a_stored_page_that_stands_for_ocr_does_not_double_its_comments(archive,
     assert before["a.pdf"].text.endswith("  approved today")
 
 
-def raise_version(monkeypatch, family):
-    monkeypatch.setitem(read.READERS, family, read.READERS[family]._replace(version=99))
+def raise_version(monkeypatch, known_format):
+    monkeypatch.setattr(known_format, "row", replace(known_format.row, version=99))
 
 
 @pytest.mark.parametrize(
     ("family", "expected"),
     [
-        (Family.PDF, ["paper.pdf"]),
-        (Family.IMAGE, ["b.png", "bundle.zip", "c.png", "inbox.mbox", "loose.png", "message"]),
-        (Family.ZIP, ["bundle.zip"]),
+        (Format.PDF, ["paper.pdf"]),
+        (Format.IMAGE, ["b.png", "bundle.zip", "c.png", "inbox.mbox", "loose.png", "message"]),
+        (Format.ZIP, ["bundle.zip"]),
     ],
 )
 def test_a_new_reader_reads_its_own_format_and_repeats_no_ocr(
-    scans, archive, records, readers, tesseract, monkeypatch, family, expected
+    scans, archive, records, readers, tesseract, monkeypatch, known_format, expected
 ):
     before = read_records(records)
-    raise_version(monkeypatch, family)
+    raise_version(monkeypatch, known_format)
     extract(archive, records)
     assert sorted(name.partition("-")[0] for name in readers) == expected
     assert (read_records(records), tesseract.calls(), extract(archive, records).read) == (before, {}, 0)
@@ -294,7 +295,7 @@ def test_a_file_is_read_when_its_reader_arrives(archive, records, readers, monke
     write_pdf(archive / "e.pdf")
     extract(archive, records)
     readers.clear()
-    monkeypatch.setitem(registry._FAMILIES, mime, Family.TEXT)
+    monkeypatch.setitem(registry._FORMATS, mime, Format.TEXT)
     assert extract(archive, records).read == 2
     assert sorted(readers) == ["a", "b.zip", "c"]
 

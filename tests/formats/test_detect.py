@@ -16,7 +16,8 @@ from msoffcrypto.format.ooxml import OOXMLFile
 from odf.opendocument import OpenDocumentSpreadsheet
 from PIL import Image
 
-from docbarge.formats.detect import UNKNOWN, Family, family_of, is_no_document, type_of
+from docbarge.formats.detect.content import is_no_document, type_of
+from docbarge.formats.registry import UNKNOWN, Format, format_of
 from tests.reading import read
 
 OOXML = "application/vnd.openxmlformats-officedocument."
@@ -67,7 +68,7 @@ def test_a_package_has_its_true_type_in_any_order_and_when_cut_short(make, mime)
     assert told(content, "a.zip") == mime
     assert told(zipped(dict(reversed(members_of(content).items())))) == mime
     assert told(content[: len(content) * 2 // 3]) == mime
-    assert family_of(mime) is Family.OFFICE
+    assert format_of(mime) is Format.OFFICE
 
 
 @pytest.mark.parametrize(
@@ -87,16 +88,16 @@ def test_the_list_of_parts_tells_macros_and_templates(main, mime):
 @pytest.mark.parametrize(
     ("members", "family"),
     [
-        ({"mimetype": "application/epub+zip"}, Family.OFFICE),
-        ({"Index/Document.iwa": ""}, Family.OFFICE),
-        ({"FixedDocumentSequence.fdseq": ""}, Family.OFFICE),
-        ({"META-INF/MANIFEST.MF": "", "a/B.class": ""}, Family.NONE),
-        ({"word/letter.txt": "", "mimetype": "text/plain"}, Family.ZIP),
-        ({}, Family.ZIP),
+        ({"mimetype": "application/epub+zip"}, Format.OFFICE),
+        ({"Index/Document.iwa": ""}, Format.OFFICE),
+        ({"FixedDocumentSequence.fdseq": ""}, Format.OFFICE),
+        ({"META-INF/MANIFEST.MF": "", "a/B.class": ""}, Format.NONE),
+        ({"word/letter.txt": "", "mimetype": "text/plain"}, Format.ZIP),
+        ({}, Format.ZIP),
     ],
 )
-def test_other_zips_are_told_by_their_members(members, family):
-    assert family_of(told(zipped(members))) is family
+def test_other_zips_are_told_by_their_members(members, known_format):
+    assert format_of(told(zipped(members))) is known_format
 
 
 def test_a_zip_that_stores_a_document_is_a_zip_even_when_cut_short():
@@ -112,38 +113,38 @@ def test_a_compound_file_is_told_by_its_streams():
         old, new = (f"{name}\0".encode("utf-16-le") for name in ("EncryptedPackage", stream))
         entry = old.ljust(64, b"\0") + bytes([len(old)])
         assert told(content.replace(entry, new.ljust(64, b"\0") + bytes([len(new)])), "a.xls") == mime
-    assert family_of(told(content[:100], "a.msg")) is Family.OUTLOOK
+    assert format_of(told(content[:100], "a.msg")) is Format.OUTLOOK
     assert told(content[:30] + b"\x30\0" + content[32:], "a.doc") == "application/msword"
 
 
 @pytest.mark.parametrize("pack", [gzip.compress, bz2.compress, lzma.compress])
 def test_compressed_files_are_told(pack):
-    assert family_of(told(pack(b"tides"), "a.txt")) is Family.COMPRESSED
+    assert format_of(told(pack(b"tides"), "a.txt")) is Format.COMPRESSED
 
 
 @pytest.mark.parametrize("format", [tarfile.GNU_FORMAT, tarfile.PAX_FORMAT])
 def test_a_tar_is_told_whatever_its_first_name_looks_like(format):
     with tarfile.open(fileobj=(file := io.BytesIO()), mode="w", format=format) as tar:
         tar.addfile(tarfile.TarInfo("BMW.txt"))
-    assert family_of(told(file.getvalue())) is Family.TAR
+    assert format_of(told(file.getvalue())) is Format.TAR
 
 
 @pytest.mark.parametrize(
     "format", ["PNG", "JPEG", "TIFF", "GIF", "BMP", "WEBP", "PPM", "PCX", "JPEG2000", "ICO"]
 )
 def test_images_are_told(format):
-    assert family_of(told(saved(Image.new("RGB", (20, 20)), format), "a.doc")) is Family.IMAGE
+    assert format_of(told(saved(Image.new("RGB", (20, 20)), format), "a.doc")) is Format.IMAGE
 
 
 def test_camera_raw_is_no_document_though_it_starts_as_tiff():
-    assert family_of(told(saved(Image.new("RGB", (9, 9)), "TIFF"), "a.NEF")) is Family.NONE
+    assert format_of(told(saved(Image.new("RGB", (9, 9)), "TIFF"), "a.NEF")) is Format.NONE
 
 
 @pytest.mark.parametrize(
     "start", [b"Rar!\x1a\x07\0", b"!BDN1234SM", b"AT&TFORM1234DJVU", b"%!PS-Adobe-3.0\n", b"\x28\xb5\x2f\xfd"]
 )
 def test_a_known_format_without_a_reader_is_told(start):
-    assert family_of(told(start + JUNK)) is Family.NO_READER
+    assert format_of(told(start + JUNK)) is Format.NO_READER
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"])

@@ -7,7 +7,7 @@ import random
 import pytest
 
 from docbarge.formats.api import Context, ReaderOptions, ReadFailure
-from docbarge.formats.detect import type_of
+from docbarge.formats.detect.content import type_of
 from docbarge.formats.text import read_text
 
 

@@ -9,7 +9,6 @@ from dataclasses import replace
 
 import pytest
 
-from docbarge.elastic import sources
 from docbarge.elastic.destination import Destination
 from docbarge.elastic.schema import IndexLayout
 from docbarge.elastic.server import Server
@@ -287,7 +286,7 @@ def test_a_read_only_user_compares_again_when_a_late_write_shows(server, names):
 
 
 def test_large_documents_that_arrived_together_do_not_fill_a_page(server, names, monkeypatch):
-    monkeypatch.setattr(sources, "PAGE_CHARACTERS", 100_000)
+    monkeypatch.setattr("docbarge.elastic.reader.PAGE_CHARACTERS", 100_000)
     large = plain(**{f"large{n}": "word " * 10_000 for n in range(100)})
     for name in names:
         put(server, name, plain(**{f"small{n}": "word" for n in range(900)}) | large)

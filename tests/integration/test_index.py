@@ -9,9 +9,10 @@ import pytest
 
 from docbarge.elastic.destination import Destination
 from docbarge.elastic.indices import require_index
-from docbarge.elastic.schema import LANGUAGES, PROPERTIES, IndexLayout
+from docbarge.elastic.schema import LANGUAGES, IndexLayout
 from docbarge.errors import DocbargeError, UsageError
 from docbarge.extract.mirror import extract
+from docbarge.fields import FIELDS
 from docbarge.pipeline.load import index_records
 from docbarge.search.hits import search
 from tests.making import record_line, write_pdf
@@ -115,7 +116,7 @@ def test_no_metadata_is_refused_or_grows_the_mapping(server, index, documents):
     lines.append(record_line("/" + "😀" * 9000, author="x" * 40_000))
     assert load(b"".join(lines), index).sent == 4
     assert documents(index)["/1"]["meta"]["a.b"] == "dot"
-    assert require_index(server, index).properties.keys() == PROPERTIES.keys()
+    assert require_index(server, index).properties.keys() == {field.name for field in FIELDS}
 
 
 def test_the_index_is_an_alias_and_plain_queries_work_on_it(server, index):

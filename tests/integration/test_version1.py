@@ -4,7 +4,7 @@ import pytest
 
 from docbarge.elastic.destination import Destination
 from docbarge.elastic.indices import require_index
-from docbarge.elastic.scan import scan
+from docbarge.elastic.reader import IndexReader
 from docbarge.pipeline.ingest import ingest
 from docbarge.pipeline.load import index_records
 from docbarge.pipeline.record_places import DefaultFolders
@@ -25,7 +25,7 @@ def folder(archive, tesseract):
 def held(server, index):
     return {
         (hit["_source"]["path"], hit["_source"]["title"]): hit["_source"]
-        for hits in scan(server, index, {})
+        for hits in IndexReader(server, index).scan({})
         for hit in hits
     }
 

@@ -17,7 +17,7 @@ from pathlib import Path
 
 from PIL import Image
 
-from docbarge.elastic.scan import scan
+from docbarge.elastic.reader import IndexReader
 from docbarge.pipeline.connect import connect
 from tests.making import scan_of, write_pdf, write_zip
 from tests.running import run
@@ -81,7 +81,9 @@ def main(scratch, target):
         run("index", "-", "--index", "harbour", stdin=b"/old\tminutes.pdf\tquay repairs\n/old\tblank.pdf\t\n")
         server = connect()
         ((name, index),) = server.request("GET", "/harbour").items()
-        documents = {hit["_id"]: hit["_source"] for hits in scan(server, name, {}) for hit in hits}
+        documents = {
+            hit["_id"]: hit["_source"] for hits in IndexReader(server, name).scan({}) for hit in hits
+        }
     finally:
         run("cluster", "stop")
     for folder in ("archive", "records"):

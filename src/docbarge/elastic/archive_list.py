@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 
 from docbarge.elastic.faults import ServerError
-from docbarge.elastic.indices import LOCK, Index, IndexedArchive, docbarge_meta, in_url, require_index
+from docbarge.elastic.indices import LOCK, Index, IndexedArchive, docbarge_meta, require_index
 from docbarge.elastic.server import Server
 
 # A run holds its lock for two requests. One that stands longer than this was left by a run that died.
@@ -26,7 +26,7 @@ def update_archives(server: Server, name: str, change: Callable[[Index], Sequenc
         return
     with _locked(server, index.name) as index:
         meta = index.mappings["_meta"] | docbarge_meta(change(index))
-        server.request("PUT", f"/{in_url(index.name)}/_mapping", {"_meta": meta})
+        server.call(lambda client: client.indices.put_mapping(index=index.name, body={"_meta": meta}))
 
 
 @contextmanager
@@ -36,7 +36,7 @@ def _locked(server: Server, name: str) -> Iterator[Index]:
     first_seen: dict[str, float] = {}
     while True:
         try:
-            server.request("PUT", f"/{in_url(name)}/_alias/{in_url(mine)}")
+            server.call(lambda client: client.indices.put_alias(index=name, name=mine))
             index = require_index(server, name)
             if index.locks == [mine]:
                 yield index
@@ -51,4 +51,4 @@ def _locked(server: Server, name: str) -> Iterator[Index]:
 
 def _unlock(server: Server, name: str, lock: str) -> None:
     with suppress(ServerError):  # it is gone already, or will be taken for abandoned
-        server.request("DELETE", f"/{in_url(name)}/_alias/{in_url(lock)}")
+        server.call(lambda client: client.indices.delete_alias(index=name, name=lock))

@@ -146,8 +146,14 @@ class BulkWriter:
     def _post(self, batch: list[Action], body: bytes) -> tuple[list[Action], Busy | None]:
         """Gives the actions to try again, and why."""
         # require_alias: if the index was deleted meanwhile, the server must not invent one with no mapping.
-        path = f"/{self._index}/_bulk?require_alias=true&filter_path=items.*.status,items.*.error"
-        items = self._server.attempt("POST", path, body, "application/x-ndjson")["items"]
+        items = self._server.attempt(
+            lambda client: client.bulk(
+                index=self._index,
+                operations=[body],  # type: ignore[list-item]  # bytes are sent as they are
+                require_alias=True,
+                filter_path=["items.*.status", "items.*.error"],
+            )
+        )["items"]
         again, busy, refusals = [], None, []
         for action, item in zip(batch, items, strict=True):
             (result,) = item.values()
@@ -176,7 +182,7 @@ class BulkWriter:
 
     def _server_answers(self) -> bool:
         try:
-            self._server.attempt("GET", f"/{self._index}/_alias")
+            self._server.attempt(lambda client: client.indices.get_alias(index=self._index))
         except (Busy, DocbargeError):
             return False
         return True

@@ -4,10 +4,9 @@ import re
 import time
 from contextlib import suppress
 from dataclasses import replace
-from urllib.parse import quote
 
 from docbarge.elastic.faults import Denied
-from docbarge.elastic.indices import Index, create_index, in_url, read_indices, require_index
+from docbarge.elastic.indices import Index, checked_name, create_index, read_indices, require_index
 from docbarge.elastic.schema import IndexLayout, shards_for
 from docbarge.elastic.server import Server
 from docbarge.errors import UsageError
@@ -48,7 +47,7 @@ def swap(server: Server, name: str, old: Index) -> None:
         actions.append({"remove": {"index": old.name, "alias": alias}})
         actions.append({"add": {"index": new.name, "alias": alias, **definition}})
     actions.append({"add": {"index": old.name, "alias": _RETIRED.format(name)}})
-    server.request("POST", "/_aliases", {"actions": actions})
+    server.call(lambda client: client.indices.update_aliases(body={"actions": actions}))
     _drain(server, old)
     _delete(server, old)
 
@@ -58,7 +57,7 @@ def unfinished(server: Server, name: str) -> dict[str, Index]:
     found = {}
     for alias in (FILLING.format(name), _RETIRED.format(name)):
         with suppress(Denied):  # a role that cannot see them cannot have made them
-            for index in read_indices(server, quote(alias, safe="")):
+            for index in read_indices(server, alias):
                 if _is_generation(index, name):
                     found[alias] = index
     return found
@@ -70,7 +69,7 @@ def _is_generation(index: Index, name: str) -> bool:
 
 def _leftover(server: Server, name: str, role: str) -> Index | None:
     """What an earlier rebuild left. Someone may also have given an index of their own such a name."""
-    found = read_indices(server, in_url(alias := role.format(name)))
+    found = read_indices(server, checked_name(alias := role.format(name)))
     if not all(_is_generation(index, name) for index in found):
         raise UsageError(
             f"a rebuild of {name} needs the name {alias}, and another index has it. Rename that one."
@@ -83,13 +82,12 @@ def _drain(server: Server, old: Index) -> None:
     for _ in range(_DRAIN_SECONDS):
         time.sleep(1)
         with suppress(Denied):
-            stats = server.request("GET", f"/{in_url(old.name)}/_stats/search")["_all"]["total"].get(
-                "search", {}
-            )
+            reply = server.call(lambda client: client.indices.stats(index=old.name, metric="search"))
+            stats = reply["_all"]["total"].get("search", {})
             if any(stats.get(name) for name in ("query_current", "fetch_current", "open_contexts")):
                 continue
         return
 
 
 def _delete(server: Server, index: Index) -> None:
-    server.request("DELETE", f"/{in_url(index.name)}?ignore_unavailable=true")
+    server.call(lambda client: client.indices.delete(index=index.name, ignore_unavailable=True))

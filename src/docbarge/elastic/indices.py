@@ -4,10 +4,9 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any
-from urllib.parse import quote
 
 from docbarge.elastic.faults import Denied, ServerError
-from docbarge.elastic.schema import MAPPING, IndexLayout, index_settings
+from docbarge.elastic.schema import IndexLayout, index_settings, mapping
 from docbarge.elastic.server import Server
 from docbarge.errors import UsageError
 from docbarge.records import FORMAT_VERSION
@@ -71,19 +70,19 @@ class Index:
         return IndexLayout(stemmer.get("language", "none").lower(), shards, replicas)
 
 
-def in_url(name: str) -> str:
-    """An index name for a URL. A wildcard or a comma would reach other indices, so they are refused."""
+def checked_name(name: str) -> str:
+    """A wildcard or a comma would reach other indices, so they are refused."""
     if not _NAME.fullmatch(name) or name != name.lower() or len(name.encode()) > 240:
         raise UsageError(
             f"{name!r} cannot name an index. Start with a letter, and use lower case, digits, - and _."
         )
-    return quote(name, safe="")
+    return name
 
 
 def read_indices(server: Server, expression: str) -> list[Index]:
-    """The indices behind a name or pattern that is already fit for a URL."""
+    """The indices behind a name or pattern."""
     try:
-        found = server.request("GET", f"/{expression}")
+        found = server.call(lambda client: client.indices.get(index=expression))
     except ServerError as error:
         if error.fault.kind != "index_not_found_exception":
             raise
@@ -113,7 +112,7 @@ def indices_holding(server: Server, is_wanted: Callable[[IndexedArchive], bool])
 
 def require_index(server: Server, name: str) -> Index:
     """For reading: any index will do."""
-    found = read_indices(server, in_url(name))
+    found = read_indices(server, checked_name(name))
     if not found:
         raise UsageError(
             f"there is no index {name} on {server.target.address}. "
@@ -124,7 +123,7 @@ def require_index(server: Server, name: str) -> Index:
 
 def own_index(server: Server, name: str, layout: IndexLayout = IndexLayout()) -> Index | None:
     """For writing: the index behind the alias, or None if the name is free."""
-    found = read_indices(server, in_url(name))
+    found = read_indices(server, checked_name(name))
     if not found:
         return None
     index = found[0]
@@ -153,10 +152,10 @@ def create_index(server: Server, name: str, alias: str, layout: IndexLayout, tex
     body = {
         "aliases": {alias: {}},
         "settings": index_settings(layout, text_bytes),
-        "mappings": MAPPING | {"_meta": docbarge_meta([])},
+        "mappings": mapping(server.dialect) | {"_meta": docbarge_meta([])},
     }
     try:
-        server.request("PUT", f"/{in_url(name)}", body)
+        server.call(lambda client: client.indices.create(index=checked_name(name), body=body))
     except ServerError as error:
         if error.fault.kind != "resource_already_exists_exception":  # another run may have been quicker
             raise
@@ -166,7 +165,7 @@ def create_index(server: Server, name: str, alias: str, layout: IndexLayout, tex
 
 
 def refresh(server: Server, name: str) -> None:
-    server.request("POST", f"/{in_url(name)}/_refresh")
+    server.call(lambda client: client.indices.refresh(index=checked_name(name)))
 
 
 def docbarge_meta(archives: Sequence[IndexedArchive]) -> dict[str, Any]:

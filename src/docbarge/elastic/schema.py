@@ -1,7 +1,12 @@
 """The fixed mapping, and the settings of a new index."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+from docbarge.fields import FIELDS, FieldType
+
+if TYPE_CHECKING:
+    from docbarge.elastic.dialect import Dialect
 
 LANGUAGES = (
     *("none", "arabic", "armenian", "basque", "catalan", "danish", "dutch", "english", "estonian", "finnish"),
@@ -29,44 +34,30 @@ _WORDS = {"type": "text", "analyzer": "words"}
 _DATE = {"type": "date", "format": "strict_date_optional_time", "ignore_malformed": True}
 _STORED = {"index": False, "doc_values": False}
 
-PROPERTIES: dict[str, Any] = {
-    "id": _KEYWORD,
-    "path": _KEYWORD | {"fields": {"words": _WORDS}},
-    "exact_path": {"type": "keyword"} | _STORED,
-    "title": _WORDS,
-    "text": _WORDS | {"index_options": "offsets"},
-    "name": _WORDS | {"fields": {"keyword": _KEYWORD}},
-    "root": _KEYWORD,
-    "folders": _KEYWORD,
-    "type": _KEYWORD,
-    "size": {"type": "long"},
-    "modified": _DATE,
-    "created": _DATE,
-    "date": _DATE,
-    "author": _WORDS,
-    "description": _WORDS,
-    "keywords": _WORDS,
-    "headings": _WORDS,
-    "characters": {"type": "integer"},
-    "pages": {"type": "integer"},
-    "page_starts": {"type": "integer"} | _STORED,
-    "checksum": _KEYWORD,
-    "container": _KEYWORD,
-    "outer": {"type": "keyword"} | _STORED,
-    "status": _KEYWORD,
-    "error": _WORDS,
-    "fingerprint": _KEYWORD,
-    "meta": {"type": "flattened"},
-    "fields": {"type": "object", "dynamic": True},
+_MAPPINGS: dict[FieldType, dict[str, Any]] = {
+    FieldType.WORDS: _WORDS,
+    FieldType.LONG_TEXT: _WORDS | {"index_options": "offsets"},
+    FieldType.EXACT: _KEYWORD,
+    FieldType.WORDS_AND_EXACT: _WORDS | {"fields": {"keyword": _KEYWORD}},
+    FieldType.EXACT_AND_WORDS: _KEYWORD | {"fields": {"words": _WORDS}},
+    FieldType.DATE: _DATE,
+    FieldType.INTEGER: {"type": "integer"},
+    FieldType.LONG: {"type": "long"},
+    FieldType.STORED_TEXT: {"type": "keyword"} | _STORED,
+    FieldType.STORED_INTEGER: {"type": "integer"} | _STORED,
+    FieldType.OWN_FIELDS: {"type": "object", "dynamic": True},
 }
-MAPPING: dict[str, Any] = {
-    "dynamic": False,
-    "date_detection": False,
-    "dynamic_templates": [
-        {"own": {"path_match": "fields.*", "mapping": _WORDS | {"fields": {"keyword": _KEYWORD}}}}
-    ],
-    "properties": PROPERTIES,
-}
+
+
+def mapping(dialect: "Dialect") -> dict[str, Any]:
+    by_type = _MAPPINGS | {FieldType.KEY_VALUES: {"type": dialect.key_value_type}}
+    own_fields = {"path_match": "fields.*", "mapping": by_type[FieldType.WORDS_AND_EXACT]}
+    return {
+        "dynamic": False,
+        "date_detection": False,
+        "dynamic_templates": [{"own": own_fields}],
+        "properties": {field.name: by_type[field.type] for field in FIELDS},
+    }
 
 
 @dataclass(frozen=True)

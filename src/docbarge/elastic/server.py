@@ -1,17 +1,20 @@
-"""Requests to a cluster: node by node, with back-off, and with errors that name their cause."""
+"""Requests to a cluster, with back-off, and with errors that name their cause."""
 
-import itertools
-import json
 import random
 import ssl
 import threading
 import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
-import urllib3
-from urllib3.exceptions import ConnectTimeoutError, HTTPError, ProtocolError, SSLError
+from elastic_transport import ApiResponse, ApiResponseMeta, SerializationError, TransportError
+from elasticsearch import ApiError, Elasticsearch
+from urllib3.exceptions import ConnectTimeoutError, ProtocolError, ProxyError, SSLError
 
-from docbarge import __version__
+from docbarge.elastic.client import certificate_with_fingerprint
+from docbarge.elastic.dialect import Dialect
 from docbarge.elastic.faults import ErrorReply, explain
 from docbarge.elastic.target import Target
 from docbarge.errors import DocbargeError, UsageError
@@ -20,12 +23,14 @@ from docbarge.report import SILENT, Reporter
 RETRY_SECONDS = 300.0
 _GATEWAY_RETRY_SECONDS = 10.0  # for a 502 or the like from a proxy, before the server behind it has answered
 _LONGEST_WAIT = 10.0
-_REST_SECONDS = 15.0
 _REPLY_SECONDS = 120.0
+
+# One call of the client, such as `lambda client: client.indices.refresh(index=name)`.
+Request = Callable[[Elasticsearch], ApiResponse[Any]]
 
 
 class Busy(Exception):
-    """A request failed in a way that may pass."""
+    """A request failed in a way that may be transient."""
 
     def __init__(self, why: str, fault: ErrorReply | None = None, *, reset: bool = False) -> None:
         super().__init__(why)
@@ -46,97 +51,99 @@ class Server:
         retry_seconds: float = RETRY_SECONDS,
         first_retry_seconds: float = 0,
     ) -> None:
-        self.target, self.reporter = target, reporter
+        if target.fingerprint:  # jobs then get the certificate, which their JVMs can use too
+            target = replace(target, ca_pem=certificate_with_fingerprint(target), fingerprint="")
+        self.target, self.reporter, self.dialect = target, reporter, Dialect()
         self.retry_seconds, self.first_retry_seconds = retry_seconds, first_retry_seconds
         self.answered = False
-        self._turns = itertools.count(random.randrange(len(target.urls)))
-        self._failed_at = dict.fromkeys(target.urls, -_REST_SECONDS)
-        self._headers = {"Accept": "application/json", "User-Agent": f"docbarge/{__version__}"}
-        if target.authorization:
-            self._headers["Authorization"] = target.authorization
-        timeout = urllib3.Timeout(connect=5, read=min(_REPLY_SECONDS, max(30, retry_seconds)))
-        self._pool = urllib3.PoolManager(
-            len(target.urls), maxsize=64, retries=False, timeout=timeout, ssl_context=_tls(target)
-        )
+        self._client = self.dialect.make_client(target, min(_REPLY_SECONDS, max(30, retry_seconds)))
 
-    def request(self, method: str, path: str, body: Any = None) -> Any:
-        """The reply's JSON. Tries again while the fault may pass, so the request must be safe to repeat."""
-        encoded = None if body is None else json.dumps(body).encode()
+    def call(self, request: Request) -> Any:
+        """The reply's JSON. Transient failures are retried, so the request must be safe to repeat."""
         backoff = Backoff(self)
         while True:
             try:
-                return self.attempt(method, path, encoded)
+                return self.attempt(request)
             except Busy as busy:
                 backoff.wait(busy)
 
-    def attempt(
-        self, method: str, path: str, body: bytes | None = None, content_type: str = "application/json"
-    ) -> Any:
+    def request(self, method: str, path: str, body: Any = None) -> Any:
+        """As `call`, for any method and path."""
+        headers = {"Accept": "application/json"} | (
+            {} if body is None else {"Content-Type": "application/json"}
+        )
+        return self.call(lambda client: client.perform_request(method, path, headers=headers, body=body))
+
+    def attempt(self, request: Request) -> Any:
         """One try on one node. Raises Busy or a DocbargeError."""
-        url = self._next_node()
-        headers = self._headers if body is None else self._headers | {"Content-Type": content_type}
         try:
-            response = self._pool.request(method, url + path, body=body, headers=headers, redirect=False)
-        except HTTPError as error:
-            self._failed_at[url] = time.monotonic()
-            raise self._no_reply(url, error) from None
-        try:
-            reply = json.loads(response.data)
-        except ValueError:
-            reply = None
-        is_elastic = response.headers.get("X-Elastic-Product") == "Elasticsearch"
-        self.answered = self.answered or (is_elastic and response.status != 401)
-        if is_elastic and response.status < 300 and reply is not None:
-            return reply
-        fault = ErrorReply.of(response.status, reply)
-        if "opensearch" in f"{response.headers}".lower():
-            raise self._not_elasticsearch(url, response)
+            response = request(self._client)
+            meta, body = response.meta, response.body
+        except ApiError as error:
+            meta, body = error.meta, error.body
+        except TransportError as error:
+            raise self._no_reply(error) from None
+        is_own = self.dialect.is_own_reply(meta.headers)
+        self.answered = self.answered or (is_own and meta.status != 401)
+        if is_own and meta.status < 300 and body is not None:
+            return body
+        fault = ErrorReply.of(meta.status, body)
+        if self.dialect.other_product(str(dict(meta.headers))):
+            raise self._wrong_server(meta)
         # A node that has just restarted may not know its users yet.
         if fault.is_transient or (fault.status == 401 and self.answered):
-            if fault.status != 429:
-                self._failed_at[url] = time.monotonic()
             raise Busy(str(fault), fault)
-        if is_elastic or fault.status in (401, 403, 413) or self.answered:
-            raise explain(fault, url)
-        raise self._not_elasticsearch(url, response)
+        if is_own or fault.status in (401, 403, 413) or self.answered:
+            raise explain(fault, self.target.address)
+        raise self._wrong_server(meta)
 
-    def _next_node(self) -> str:
-        """Nodes take turns. One that has failed rests, unless all have."""
-        now = time.monotonic()
-        rested = [url for url, failed in self._failed_at.items() if now - failed >= _REST_SECONDS]
-        if rested:
-            return rested[next(self._turns) % len(rested)]
-        return min(self._failed_at, key=self._failed_at.__getitem__)
-
-    def _no_reply(self, url: str, error: HTTPError) -> Exception:
-        cause = error.__cause__ or next((a for a in error.args if isinstance(a, Exception)), error)
-        if isinstance(cause, ssl.SSLCertVerificationError):
+    def _no_reply(self, failure: TransportError) -> Exception:
+        address, error = self.target.address, failure.__cause__ or failure
+        if isinstance(
+            failure, SerializationError
+        ):  # its message would quote the reply, and so perhaps a document
+            return Busy("the reply is not JSON")
+        if isinstance(error, ProxyError):
+            return Busy(f"the proxy in DOCBARGE_ES_PROXY failed: {_reason(error.original_error)}")
+        if isinstance(cause := _cause(error), ssl.SSLCertVerificationError):
             return UsageError(
-                f"the certificate of {url} is not trusted: {cause.verify_message.rstrip('.')}. Use a host "
-                "name that it lists, and set DOCBARGE_ES_CA_CERT to the PEM file of the CA that signed it."
+                f"the certificate of {address} is not trusted: {cause.verify_message.rstrip('.')}. "
+                "Use a host name that it lists, and set DOCBARGE_ES_CA_CERT to the PEM file of its CA."
             )
-        why = getattr(cause, "strerror", None) or str(cause) or type(cause).__name__
-        if isinstance(error, ConnectTimeoutError) and isinstance(cause, TimeoutError):
-            why = "the connection timed out"
-        reset = isinstance(error, ProtocolError | SSLError)
+        why, reset = _reason(error), isinstance(error, ProtocolError | SSLError)
         if reset and not self.answered:
-            other = "http" if url.startswith("https") else "https"
+            other = "http" if address.startswith("https") else "https"
             why += f". It may expect {other}://, or not be Elasticsearch"
         return Busy(why, reset=reset)
 
-    def _not_elasticsearch(self, url: str, response: urllib3.BaseHTTPResponse) -> UsageError:
-        try:
-            banner = self._pool.request("GET", url + "/", headers=self._headers, redirect=False).data[:4096]
-        except HTTPError:
-            banner = b""
-        if "opensearch" in f"{response.headers}{banner!r}".lower():
-            return UsageError(f"{url} is OpenSearch, and docbarge needs Elasticsearch 8 or later.")
-        if moved := response.get_redirect_location():
-            return UsageError(f"{url} redirects to {moved}. Give the address of Elasticsearch itself.")
+    def _wrong_server(self, meta: ApiResponseMeta) -> UsageError:
+        address, banner = self.target.address, None
+        with suppress(TransportError):
+            banner = self._client.transport.perform_request("GET", "/", headers=self._authorization).body
+        if product := self.dialect.other_product(f"{dict(meta.headers)}{banner}"):
+            return UsageError(f"{address} is {product}, and docbarge needs {self.dialect.name}.")
+        if 300 <= meta.status < 400 and (moved := meta.headers.get("Location")):
+            return UsageError(f"{address} redirects to {moved}. Give the address of Elasticsearch itself.")
         return UsageError(
-            f"{url} is not Elasticsearch 8 or later: it answered HTTP {response.status} without the header "
+            f"{address} is not {self.dialect.name}: it answered HTTP {meta.status} without the header "
             "X-Elastic-Product. Check the host and port."
         )
+
+    @property
+    def _authorization(self) -> dict[str, str]:
+        return {"Authorization": self.target.authorization} if self.target.authorization else {}
+
+
+def _cause(error: BaseException) -> BaseException:
+    """The error of the socket or of TLS that urllib3 has wrapped."""
+    return error.__cause__ or next((one for one in error.args if isinstance(one, Exception)), error)
+
+
+def _reason(error: BaseException) -> str:
+    cause = _cause(error)
+    if isinstance(error, ConnectTimeoutError) and isinstance(cause, TimeoutError):
+        return "the connection timed out"
+    return getattr(cause, "strerror", None) or str(cause) or type(cause).__name__
 
 
 class Backoff:
@@ -172,12 +179,3 @@ class Backoff:
             server.reporter.problem(f"waiting for {address}: {str(busy)[:200]}")
         if self._cancelled.wait(delay):
             raise DocbargeError("the run was stopped")
-
-
-def _tls(target: Target) -> ssl.SSLContext | None:
-    if not any(url.startswith("https") for url in target.urls):
-        return None
-    context = ssl.create_default_context(cadata=target.ca_pem or None)
-    # Python 3.13 turns this on, and it refuses the CAs that elasticsearch-certutil makes.
-    context.verify_flags &= ~ssl.VERIFY_X509_STRICT
-    return context

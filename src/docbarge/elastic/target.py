@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from elastic_transport.client_utils import parse_cloud_id
 from urllib3.exceptions import LocationParseError
 from urllib3.util import parse_url
 
@@ -16,6 +17,7 @@ from docbarge.errors import UsageError
 VARIABLES = "DOCBARGE_ES"
 OTHER_VARIABLES = "DOCBARGE_OTHER_ES"  # for the second cluster of a comparison
 
+_CLOUD_ID = re.compile(r"[^:/]*:[A-Za-z0-9+/]{20,}=*")
 _CERTIFICATE = re.compile(r"-----BEGIN CERTIFICATE-----.+?-----END CERTIFICATE-----", re.DOTALL)
 
 
@@ -26,15 +28,17 @@ class Target:
     password: str = field(default="", repr=False)
     api_key: str = field(default="", repr=False)
     ca_pem: str = field(default="", repr=False)  # the certificates themselves, so that they can travel
+    fingerprint: str = ""  # SHA-256 of a certificate to trust, in lower-case hex
+    proxy: str = field(default="", repr=False)  # its URL, which may hold a password
 
     @classmethod
     def from_environment(
         cls, url: str, environment: Mapping[str, str] = os.environ, prefix: str = VARIABLES
     ) -> "Target":
-        """`url` names one node, or several with commas. All else comes from the variables with `prefix`."""
-        user, password, api_key, ca_file = (
+        """`url` is one node, several with commas, or a Cloud ID. The rest is in variables with `prefix`."""
+        user, password, api_key, ca_file, fingerprint, proxy = (
             environment.get(f"{prefix}_{name}", "").rstrip("\r\n")
-            for name in ("USER", "PASSWORD", "API_KEY", "CA_CERT")
+            for name in ("USER", "PASSWORD", "API_KEY", "CA_CERT", "FINGERPRINT", "PROXY")
         )
         if api_key and (not api_key.isascii() or not api_key.isprintable()):
             raise UsageError(f"{prefix}_API_KEY holds characters that no API key has. Copy it again.")
@@ -42,7 +46,14 @@ class Target:
             raise UsageError(f"{prefix}_USER and {prefix}_PASSWORD go together. Set both, or neither.")
         urls = tuple(_checked_url(node.strip(), prefix) for node in url.strip(", ").split(","))
         ca_pem = _read_certificates(ca_file, prefix) if ca_file else ""
-        return cls(urls, user, password, api_key.strip(), ca_pem)
+        fingerprint = re.sub(r"[\s:]", "", fingerprint.rpartition("=")[2]).lower()  # openssl prints a label
+        if fingerprint and not re.fullmatch("[0-9a-f]{64}", fingerprint):
+            raise UsageError(f"{prefix}_FINGERPRINT is not a SHA-256 fingerprint, which has 64 hex digits.")
+        if fingerprint and (ca_pem or not all(url.startswith("https:") for url in urls)):
+            raise UsageError(f"{prefix}_FINGERPRINT needs an https:// URL, and no {prefix}_CA_CERT.")
+        if (proxy := proxy.strip()) and not _is_url(proxy, ["http"]):
+            raise UsageError(f"{prefix}_PROXY is not a proxy's URL. Write it like http://host:3128.")
+        return cls(urls, user, password, api_key.strip(), ca_pem, fingerprint, proxy)
 
     @property
     def address(self) -> str:
@@ -66,13 +77,29 @@ def _checked_url(url: str, prefix: str) -> str:
             "the Elasticsearch URL holds a user or password, which logs and other users could see. "
             f"Put them in {prefix}_USER and {prefix}_PASSWORD."
         )
+    if _CLOUD_ID.fullmatch(url):
+        return _cloud_url(url)
+    if not _is_url(url, ["http", "https"]):
+        raise UsageError(f"{url!r} is not an Elasticsearch URL. Write it like https://host:9200.")
+    return parse_url(url).url.rstrip("/")
+
+
+def _is_url(url: str, schemes: list[str]) -> bool:
     try:
         parts = parse_url(url)
     except LocationParseError:
-        parts = None
-    if not parts or parts.scheme not in ("http", "https") or not parts.host or parts.query or parts.fragment:
-        raise UsageError(f"{url!r} is not an Elasticsearch URL. Write it like https://host:9200.")
-    return parts.url.rstrip("/")
+        return False
+    return parts.scheme in schemes and bool(parts.host) and not (parts.query or parts.fragment)
+
+
+def _cloud_url(cloud_id: str) -> str:
+    try:
+        address = parse_cloud_id(cloud_id).es_address
+    except ValueError:
+        address = None
+    if address is None:
+        raise UsageError(f"{cloud_id!r} is neither an Elasticsearch URL nor a whole Cloud ID. Copy it again.")
+    return f"https://{address[0]}:{address[1]}"
 
 
 def _read_certificates(file: str, prefix: str) -> str:

@@ -11,8 +11,8 @@ from docbarge.extract.own_fields import OwnFields, by_name
 from docbarge.extract.passwords import Passwords, passwords_version
 from docbarge.extract.settings import Ocr, Settings
 from docbarge.formats.api import MAX_TEXT, PdfEngine, ReaderOptions, SettingKey, version_of
-from docbarge.formats.detect import UNKNOWN
 from docbarge.formats.read import reader_version
+from docbarge.formats.registry import UNKNOWN
 from docbarge.parts.rows import Dependency, Row, decode_uses, encode_uses
 from docbarge.sources.patterns import Rules
 from docbarge.sources.source import Source

@@ -10,8 +10,8 @@ from typing import BinaryIO, cast
 
 from docbarge.extract.jobs.process import worker_environment
 from docbarge.extract.members import Item, UnpackBudget
-from docbarge.formats import detect
 from docbarge.formats.api import Context, Member
+from docbarge.formats.detect.content import type_of
 from docbarge.formats.office import leftovers
 from docbarge.formats.read import read_document, without_reader
 from docbarge.records import INSIDE
@@ -65,7 +65,7 @@ class _Search:
             elif self._wanted.path.startswith(escaped(item.path) + INSIDE):
                 with tempfile.TemporaryFile() as spool:
                     self._unpack(member, inner := cast(BinaryIO, spool))
-                    self.look_in(item, inner, detect.type_of(inner, member.name, member.type))
+                    self.look_in(item, inner, type_of(inner, member.name, member.type))
             return not self.is_found
 
         if without_reader(mime) is None:
@@ -84,7 +84,7 @@ def _main(source: int, target: int) -> int:
     wanted = WantedMember(**pickle.load(sys.stdin.buffer))
     with open(source, "rb") as file, open(target, "wb") as copy:
         search = _Search(wanted, file.seek(0, 2), copy)
-        search.look_in(Item.of_file(wanted.outer), file, detect.type_of(file, wanted.outer))
+        search.look_in(Item.of_file(wanted.outer), file, type_of(file, wanted.outer))
     return 0 if search.is_found else 1
 
 

@@ -15,8 +15,8 @@ from docbarge.extract.restamp import relocate
 from docbarge.extract.reuse import ReadingCache, Reuse
 from docbarge.extract.task import RecordEntry, Retry, Task
 from docbarge.extract.to_record import CHECKSUM_DIGITS, FileStats, failed_outcome, item_of, make_entry
-from docbarge.formats import detect
 from docbarge.formats.api import Context, Member, OcrPage, Reading, SettingKey
+from docbarge.formats.detect.content import is_no_document, type_of
 from docbarge.formats.read import (
     as_partial,
     as_reading,
@@ -26,6 +26,7 @@ from docbarge.formats.read import (
     text_bytes,
     without_reader,
 )
+from docbarge.formats.registry import format_of, type_by_name
 from docbarge.parts.rows import Row
 from docbarge.records import INSIDE, Cause, Status
 from docbarge.sources.local import has_vanished, reason_of
@@ -57,7 +58,7 @@ def read_file(
     """
 
     def is_wanted(head: bytes) -> bool:
-        return task.size <= task.config.max_file_size and not detect.is_no_document(head, task.path)
+        return task.size <= task.config.max_file_size and not is_no_document(head, task.path)
 
     try:
         with task.config.source.open(task.file, status.beat, is_wanted) as file:
@@ -100,7 +101,7 @@ class _Unpacking:
 
     def read(self) -> bool:
         item = item_of(self._task)
-        mime = detect.type_of(self._file, item.path)
+        mime = type_of(self._file, item.path)
         if reading := without_reader(mime):
             self._record(item, reading)
         elif self._task.size > self._config.max_file_size:
@@ -244,15 +245,14 @@ class _Unpacking:
         context.uses.add(SettingKey.PATTERNS)
         item = container.next_member(member)
         name = item.path.removeprefix(container.path + INSIDE)
-        # Only a zip can pass over a member without unpacking it.
-        passable = detect.family_of(context.type) is detect.Family.ZIP
+        can_skip = format_of(context.type).row.can_skip_members
         rules, relative = self._config.rules, self._config.relative(container.path)
         if reason := rules.leave_out_member(relative, name, integral=member.integral):
             stats.skipped += 1
             stats.excluded += reason is LeftOut.EXCLUDED
             self._status.beat()
             try:
-                self._budget.spend(0 if passable else member.size or 0)
+                self._budget.spend(0 if can_skip else member.size or 0)
             except OverBudget:
                 self._fall_short(container, _OVERGROWN)
                 return False
@@ -270,10 +270,10 @@ class _Unpacking:
         if self._stop or self._over_budget is not item:
             return not self._stop
         self._fall_short(container, _OVERGROWN)
-        return passable
+        return can_skip
 
     def _read_member(self, item: Item, member: Member) -> Row:
-        number, mime = self._members, member.type or detect.type_by_name(member.name)
+        number, mime = self._members, member.type or type_by_name(member.name)
         if (fault := self._task.faults.get(number)) and fault.retry is Retry.NONE:
             return self._record(item, Reading.failure(fault.cause, fault.detail, mime))
         with tempfile.SpooledTemporaryFile(_IN_MEMORY) as spool:
@@ -290,7 +290,7 @@ class _Unpacking:
                     return self._record(item, damage)
             if no_document:
                 return self._record(item, Reading(Status.UNSUPPORTED, type=no_document))
-            item, mime = replace(item, size=file.tell()), detect.type_of(file, member.name, member.type)
+            item, mime = replace(item, size=file.tell()), type_of(file, member.name, member.type)
             if not (reading := without_reader(mime)):
                 return self._read(item, number, file, mime, member.charset, damage)
             return self._record(item, damage or reading, "" if damage else checksum(file, self._status.beat))
@@ -308,7 +308,7 @@ class _Unpacking:
                 paid = max(paid, spool.tell())
                 if not looked and (looked := spool.tell() >= _HEAD):
                     spool.seek(0)
-                    if mime := detect.is_no_document(spool.read(_HEAD), member.name, member.type):
+                    if mime := is_no_document(spool.read(_HEAD), member.name, member.type):
                         return mime
                     spool.seek(0, os.SEEK_END)
                 if (looked or paid < _HEAD) and paid > self._config.max_file_size:

@@ -13,7 +13,7 @@ from docbarge.extract.config import ExtractConfig, reader_use
 from docbarge.extract.members import Item
 from docbarge.extract.task import Outcome, RecordEntry, Task
 from docbarge.formats.api import OcrPage, Reading, SettingKey
-from docbarge.formats.detect import type_by_name
+from docbarge.formats.registry import type_by_name
 from docbarge.parts.rows import Dependency, Row, decode_uses, encode_uses
 from docbarge.records import LINE_VERSION, Cause, Record, Status, encode_path
 from docbarge.text import LINE_BREAK, escaped, one_line

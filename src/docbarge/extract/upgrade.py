@@ -12,14 +12,14 @@ from docbarge.errors import DocbargeError
 from docbarge.extract.config import reader_use
 from docbarge.extract.to_record import CHECKSUM_DIGITS, split_pages
 from docbarge.formats.api import SettingKey, version_of
-from docbarge.formats.detect import EMPTY, UNKNOWN, Family, family_of, type_by_name
+from docbarge.formats.registry import EMPTY, UNKNOWN, Format, format_of, type_by_name
 from docbarge.parts.folder import MARKER, Part, RecordFolder
 from docbarge.parts.rows import Dependency, Row, SideFile, decode_uses, encode_uses, rebuild_rows
 from docbarge.parts.writer import open_writer
 from docbarge.records import FORMAT_VERSION, INSIDE, BadRecord, Cause, Record, Status, decode, tidy
 
 _UNKNOWN = "unknown"  # a version that is never the current one
-_WITH_OCR = (Family.PDF, Family.IMAGE)
+_WITH_OCR = (Format.PDF, Format.IMAGE)
 _OF_A_MEMBER = (SettingKey.PDF_ENGINE, SettingKey.OCR_ALWAYS, SettingKey.PASSWORDS, SettingKey.MAX_TEXT)
 _NO_HTML_OPTIONS = version_of(([], "", []))
 _NAMED_PAGES = re.compile(r"(?:^|; )((?:OCR reads little; )?[^;]+?) pages? (\d[\d, -]*)")
@@ -74,7 +74,7 @@ def upgrade_unless_busy(folder: RecordFolder) -> None:
 def _from_line_alone(line: bytes) -> Row:
     """The file is read again. If it is a scan, its text stays until OCR has been through it again."""
     (row,) = rebuild_rows([line])
-    if row.source and family_of(row.type) in _WITH_OCR:
+    if row.source and format_of(row.type) in _WITH_OCR:
         record = decode(tidy(line))
         pages = _ocr_pages(record, row, _UNKNOWN, is_guess=True, may_wait=True)
         row = row._replace(checksum=_checksum(record), extra={"ocr": pages} if pages else None)
@@ -113,24 +113,26 @@ def _from_version_1(lines: Iterable[bytes], side: SideFile) -> Iterator[Row]:
 
 def _upgraded(record: Record, row: Row, outer: _OuterRow, *, has_members: bool) -> Row:
     """A document's own row. Version 1 kept too little of a container to use its reading at another path."""
-    family, versions = family_of(row.type), outer.versions
+    known_format, versions = format_of(row.type), outer.versions
     extra: dict[str, Any] = {}
-    if family in _WITH_OCR and "language" in versions:
+    if known_format in _WITH_OCR and "language" in versions:
         is_guess = versions.get(SettingKey.OCR_ALWAYS) != version_of(True)
         extra["ocr"] = _ocr_pages(record, row, f"{versions['language']}.1", is_guess, bool(outer.scans))
     if _has_captures(record, row, outer):  # they stay until the page has been read again
         fields = record.meta["fields"].items()
         extra["captured"] = {name: [value] if isinstance(value, str) else value for name, value in fields}
-    may_have_members = has_members or (outer.skipped and family is Family.PDF)
-    is_simple = family in _WITH_OCR or (family in (Family.TEXT, Family.HTML) and not row.member)
+    may_have_members = has_members or (outer.skipped and known_format is Format.PDF)
+    is_simple = known_format in _WITH_OCR or (known_format in (Format.TEXT, Format.HTML) and not row.member)
     is_reusable = is_simple and not (may_have_members or outer.attempts) and row.status != Status.FAILED
     settings = [use for use in decode_uses(outer.uses) if use.name in _OF_A_MEMBER]
-    container = family_of(type_by_name(row.member.rpartition(INSIDE)[0]))
+    container = format_of(type_by_name(row.member.rpartition(INSIDE)[0]))
     return row._replace(
         checksum=_checksum(record),
         cause=_cause(row),
-        integral=family is Family.MAIL or container in (Family.OFFICE, Family.COMPRESSED),
-        scans=int(family in _WITH_OCR and bool(row.error) and (outer.scans > 0 or "OCR failed" in row.error)),
+        integral=known_format is Format.MAIL or container in (Format.OFFICE, Format.COMPRESSED),
+        scans=int(
+            known_format in _WITH_OCR and bool(row.error) and (outer.scans > 0 or "OCR failed" in row.error)
+        ),
         ocr=next((version for _, _, version, *_ in extra.get("ocr", ())), ""),
         uses=encode_uses([*settings, _reader_use(record, row, outer)]),
         largest=record.meta.get("size", 0),
@@ -151,12 +153,12 @@ def _reader_use(record: Record, row: Row, outer: _OuterRow) -> Dependency:
         return reader_use(row.type, "unknown.1" if row.type == UNKNOWN else "none")
     if _cause(row) == Cause.NO_READER:
         return reader_use(row.type, "no_reader")
-    return reader_use(row.type, f"{family_of(row.type).name.lower()}.1")
+    return reader_use(row.type, f"{format_of(row.type).name.lower()}.1")
 
 
 def _has_captures(record: Record, row: Row, outer: _OuterRow) -> bool:
     has_options = outer.versions.get(SettingKey.HTML, _NO_HTML_OPTIONS) != _NO_HTML_OPTIONS
-    return has_options and family_of(row.type) is Family.HTML and "fields" in record.meta
+    return has_options and format_of(row.type) is Format.HTML and "fields" in record.meta
 
 
 def _ocr_pages(record: Record, row: Row, version: str, is_guess: bool, may_wait: bool) -> list[list[Any]]:

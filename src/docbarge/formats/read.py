@@ -5,11 +5,10 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import cache
 from pkgutil import resolve_name
-from typing import BinaryIO, NamedTuple, cast
+from typing import BinaryIO, cast
 
-from docbarge.formats import detect
 from docbarge.formats.api import Context, Locked, ReadFailure, Reading
-from docbarge.formats.detect import Family
+from docbarge.formats.registry import DETECTION_VERSION, EMPTY, UNKNOWN, Format, format_of
 from docbarge.records import Cause, Status
 from docbarge.text import LINE_BREAK
 
@@ -18,65 +17,39 @@ ReadFunction = Callable[[BinaryIO, Context], Reading]
 MAX_FIELD = 1 << 20
 
 
-class Format(NamedTuple):
-    reader: str  # by name, so that a worker loads only the libraries that its files need
-    # Raise this when the same file would give another reading. The next run then reads this format again.
-    version: int
-    needs_charset: bool = False  # that the container claims
-    needs_name: bool = False
-
-
-READERS = {
-    Family.PDF: Format("pdf.read:read_pdf", 1),
-    Family.OFFICE: Format("office.read:read_office", 2),
-    Family.OUTLOOK: Format("mail.outlook:read_outlook", 2),
-    Family.HTML: Format("html:read_html", 1, needs_charset=True),
-    Family.TEXT: Format("text:read_text", 1, needs_charset=True),
-    Family.IMAGE: Format("image:read_image", 1),
-    Family.ZIP: Format("archives.zip:read_zip", 1),
-    Family.TAR: Format("archives.tar:read_tar", 2),
-    Family.SEVEN_ZIP: Format("archives.sevenzip:read_7z", 1),
-    Family.COMPRESSED: Format("archives.compressed:read_compressed", 2, needs_name=True),
-    Family.MAIL: Format("mail.message:read_mail", 2),
-    Family.MAILBOX: Format("mail.mailbox:read_mailbox", 1),
-}
-# Raise this when content of no known type would be given one.
-DETECTION_VERSION = 1
-
-
 @cache
-def reader_of(family: Family) -> ReadFunction:
-    return cast(ReadFunction, resolve_name(f"docbarge.formats.{READERS[family].reader}"))
+def reader_of(known: Format) -> ReadFunction:
+    return cast(ReadFunction, resolve_name(f"docbarge.formats.{known.row.reader}"))
 
 
 def reader_version(mime: str) -> str:
     """Changes when files of this type must be read again, as when the type gets a reader."""
-    family = detect.family_of(mime)
-    if family in READERS:
-        return f"{family.name.lower()}.{READERS[family].version}"
-    return f"unknown.{DETECTION_VERSION}" if mime == detect.UNKNOWN else family.name.lower()
+    known = format_of(mime)
+    if known.row.reader:
+        return f"{known.name.lower()}.{known.row.version}"
+    return f"unknown.{DETECTION_VERSION}" if mime == UNKNOWN else known.name.lower()
 
 
 def read_as(context: Context) -> str:
     """All that a reader is told about a document beside its bytes."""
-    known = READERS[detect.family_of(context.type)]
-    told = [context.charset if known.needs_charset else "", context.name if known.needs_name else ""]
+    row = format_of(context.type).row
+    told = [context.charset if row.needs_charset else "", context.name if row.needs_name else ""]
     return ";".join(filter(None, [context.type, *told]))
 
 
 def without_reader(mime: str) -> Reading | None:
     """The reading of a file that is not opened, or None if it has a reader."""
-    family = detect.family_of(mime)
-    if mime == detect.EMPTY:
+    known = format_of(mime)
+    if mime == EMPTY:
         return Reading(Status.EMPTY, type=mime)
-    if family is Family.NO_READER:
+    if known is Format.NO_READER:
         return Reading.failure(Cause.NO_READER, f"docbarge cannot read {mime}", mime)
-    return None if family in READERS else Reading(Status.UNSUPPORTED, type=mime)
+    return None if known.row.reader else Reading(Status.UNSUPPORTED, type=mime)
 
 
 def read_document(file: BinaryIO, context: Context) -> Reading:
     """Whatever a reader raises costs one document. Only a failing disk or a broken installation raises."""
-    reader = reader_of(detect.family_of(context.type))
+    reader = reader_of(format_of(context.type))
     try:
         file.seek(0)
         reading = reader(file, context)

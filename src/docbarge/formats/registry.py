@@ -1,6 +1,15 @@
-"""The known types: each one's family, and the suffixes that name it."""
+"""The formats that docbarge knows: for each, its MIME types, how to recognise them, and its reader.
 
+To add a format, write its reader and add a member to `Format`.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
 from enum import Enum, auto
+
+# Raise this when files of no known type would now get one, as with a new suffix or signature. The next run
+# then looks at those files again.
+DETECTION_VERSION = 1
 
 PDF = "application/pdf"
 EMPTY = "inode/x-empty"
@@ -28,174 +37,317 @@ OOXML = "application/vnd.openxmlformats-officedocument."
 ODF = "application/vnd.oasis.opendocument."
 
 
-class Family(Enum):
-    PDF = auto()
-    OFFICE = auto()
-    OUTLOOK = auto()
-    HTML = auto()
+class Inline(Enum):
+    """How the search page may show an original in the browser. Any other is only offered as a download."""
+
+    ITSELF = auto()
     TEXT = auto()
-    IMAGE = auto()
-    ZIP = auto()
-    TAR = auto()
-    SEVEN_ZIP = auto()
-    COMPRESSED = auto()
-    MAIL = auto()
-    MAILBOX = auto()
-    NO_READER = auto()  # holds documents or text, so leaving it unread is a failure
-    NONE = auto()  # not a document
 
 
-# A suffix that other formats share, such as .key or .pub, is left out: it would make them corrupt documents.
-_TYPES: dict[Family, dict[str, str]] = {
-    Family.PDF: {PDF: "pdf"},
-    Family.OFFICE: {
-        "application/msword": "doc dot",
-        "application/vnd.ms-excel": "xls xlt",
-        "application/vnd.ms-powerpoint": "ppt pps",
-        "application/vnd.visio": "vsd",
-        "application/x-mspublisher": "",
-        OLE: "",
-        LOCKED_OOXML: "",
-        f"{OOXML}wordprocessingml.document": "docx",
-        f"{OOXML}wordprocessingml.template": "dotx",
-        f"{OOXML}spreadsheetml.sheet": "xlsx",
-        f"{OOXML}spreadsheetml.template": "xltx",
-        f"{OOXML}presentationml.presentation": "pptx",
-        f"{OOXML}presentationml.slideshow": "ppsx",
-        f"{OOXML}presentationml.template": "potx",
-        "application/vnd.ms-word.document.macroenabled.12": "docm",
-        "application/vnd.ms-word.template.macroenabled.12": "dotm",
-        "application/vnd.ms-excel.sheet.macroenabled.12": "xlsm",
-        "application/vnd.ms-excel.template.macroenabled.12": "xltm",
-        "application/vnd.ms-excel.addin.macroenabled.12": "xlam",
-        "application/vnd.ms-excel.sheet.binary.macroenabled.12": "xlsb",
-        "application/vnd.ms-powerpoint.presentation.macroenabled.12": "pptm",
-        "application/vnd.ms-powerpoint.slideshow.macroenabled.12": "ppsm",
-        "application/vnd.ms-powerpoint.template.macroenabled.12": "potm",
-        "application/vnd.ms-powerpoint.addin.macroenabled.12": "ppam",
-        "application/vnd.ms-visio.drawing": "vsdx",
-        "application/vnd.ms-visio.template": "vstx",
-        "application/vnd.ms-visio.stencil": "vssx",
-        "application/vnd.ms-visio.drawing.macroenabled.12": "vsdm",
-        "application/vnd.ms-xpsdocument": "xps oxps",
-        "application/vnd.ms-wordml": "",
-        "application/vnd.ms-word2006ml": "",
-        "application/vnd.ms-spreadsheetml": "",
-        f"{ODF}text": "odt",
-        f"{ODF}text-template": "ott",
-        f"{ODF}text-master": "odm",
-        f"{ODF}spreadsheet": "ods",
-        f"{ODF}spreadsheet-template": "ots",
-        f"{ODF}presentation": "odp",
-        f"{ODF}presentation-template": "otp",
-        f"{ODF}graphics": "odg",
-        f"{ODF}flat.text": "fodt",
-        f"{ODF}flat.spreadsheet": "fods",
-        f"{ODF}flat.presentation": "fodp",
-        "application/vnd.sun.xml.writer": "sxw",
-        "application/epub+zip": "epub",
-        "application/x-ibooks+zip": "ibooks",
-        "application/vnd.apple.pages": "pages",
-        "application/vnd.apple.numbers": "numbers",
-        "application/vnd.apple.keynote": "",
-        "application/vnd.apple.iwork": "",
-        "application/vnd.adobe.indesign-idml-package": "idml",
-        "application/rtf": "rtf",
-        "application/vnd.wordperfect": "wpd wp5 wp6",
-        "application/x-hwp-v5": "hwp",
-        "application/x-quattro-pro": "qpw",
-        "application/vnd.ms-htmlhelp": "chm",
-        "application/x-dbf": "",
-        "application/x-msaccess": "accdb",
-        "application/vnd.ms-tnef": "",
-    },
-    Family.OUTLOOK: {OUTLOOK: "msg oft"},
-    Family.HTML: {HTML: "html htm shtml", XHTML: "xhtml xht"},
-    Family.TEXT: {
-        PLAIN: "txt text rst tex",
-        MARKDOWN: "md markdown mdown mkd mdx",
-        CSV: "csv",
-        TSV: "tsv",
-        XML: "xml",
-        SVG: "svg",
-        JSON: "json jsonl ndjson geojson ipynb",
-    },
-    Family.IMAGE: {
-        "image/jpeg": "jpg jpeg",
-        "image/png": "png",
-        TIFF: "tif tiff",
-        "image/gif": "gif",
-        "image/bmp": "bmp",
-        "image/webp": "webp",
-        "image/avif": "avif",
-        "image/jp2": "jp2",
-        "image/x-portable-anymap": "pbm pgm ppm pnm",
-        "image/x-pcx": "pcx",
-        "image/x-dcx": "dcx",
-        "image/x-icon": "",
-        "image/x-tga": "tga",
-        "image/vnd.adobe.photoshop": "psd",
-    },
-    Family.ZIP: {ZIP: "zip"},
-    Family.TAR: {TAR: "tar"},
-    Family.SEVEN_ZIP: {"application/x-7z-compressed": "7z"},
-    Family.COMPRESSED: {
-        "application/gzip": "gz tgz",
-        "application/x-bzip2": "bz2 tbz2",
-        "application/x-xz": "xz txz",
-    },
-    Family.MAIL: {MAIL: "eml", MHTML: "mht mhtml"},
-    Family.MAILBOX: {MAILBOX: "mbox"},
-    Family.NO_READER: {
-        "application/x-rar-compressed": "rar",
-        "application/vnd.ms-outlook-pst": "pst ost",
-        "application/x-outlook-express": "dbx",
-        "application/vnd.lotus-notes": "nsf",
-        "application/onenote": "one",
-        "image/vnd.djvu": "djvu djv",
-        "application/postscript": "",
-        "application/x-dvi": "dvi",
-        "application/x-mobipocket-ebook": "mobi azw azw3",
-        "application/x-mswrite": "wri",
-        "application/vnd.lotus-1-2-3": "wk1 wk3 wk4",
-        "application/vnd.lotus-wordpro": "lwp",
-        "application/x-adobe-indesign": "indd",
-        "application/vnd.framemaker": "",
-        "application/x-webarchive": "webarchive",
-        "application/warc": "warc",
-        "application/zstd": "zst",
-        "application/x-lz4": "lz4",
-        "application/x-lzip": "lz",
-        "application/x-lzma": "lzma",
-        "application/x-lzop": "lzo",
-        "application/x-compress": "",
-        "application/x-iso9660-image": "iso",
-        "application/x-apple-diskimage": "dmg",
-        "application/vnd.ms-cab-compressed": "cab",
-        "application/x-cpio": "cpio",
-        "application/x-arj": "arj",
-        "application/x-lzh-compressed": "lzh lha",
-        "application/x-stuffit": "sit sitx",
-    },
-    Family.NONE: {CAMERA_RAW: "cr2 cr3 nef nrw arw sr2 srf dng pef srw erf 3fr kdc dcr mef iiq orf rw2 raf"},
+@dataclass(frozen=True)
+class FileType:
+    mime: str
+    # With spaces between them, the usual one first. Leave out one that other formats share, such as .key or
+    # .pub, or their files would count as corrupt documents.
+    suffixes: str = ""
+    # A regular expression for the file's first bytes, which no text must match. Use no capturing groups.
+    signature: bytes = b""
+    inline: Inline | None = None
+    label: str = ""  # on the search page; by default the usual suffix
+
+
+@dataclass(frozen=True, kw_only=True)
+class FormatRow:
+    types: Sequence[FileType]
+    # MODULE:FUNCTION under `docbarge.formats`. It is named so that a worker imports only what its files need.
+    reader: str = ""
+    # Raise this when the same file would give another reading. The next run then reads this format again.
+    version: int = 1
+    is_text: bool = False  # so its suffix is believed of a file that looks like plain text
+    needs_charset: bool = False  # the reader is told the charset that a container claims
+    needs_name: bool = False  # the reader is told the file's name
+    is_container: bool = False  # so `--include '*.zip'` takes all members, and not only those named *.zip
+    other_suffixes: str = ""  # of a container, which count for --include but do not decide a file's type
+    can_skip_members: bool = False  # without unpacking them
+
+
+class Format(Enum):
+    """Signatures are tried in this order. Archives come first, since a tar starts with any file's name."""
+
+    ZIP = FormatRow(
+        reader="archives.zip:read_zip",
+        version=1,
+        is_container=True,
+        other_suffixes="zipx cbz",
+        can_skip_members=True,
+        types=[FileType(ZIP, "zip", rb"(?:PK\x07\x08|PK00)?PK\x03\x04|PK\x05\x06")],
+    )
+    TAR = FormatRow(
+        reader="archives.tar:read_tar",
+        version=2,
+        is_container=True,
+        types=[FileType(TAR, "tar", rb".{257}ustar(?:\x00|  \x00)")],
+    )
+    COMPRESSED = FormatRow(
+        reader="archives.compressed:read_compressed",
+        version=2,
+        needs_name=True,
+        is_container=True,
+        other_suffixes="bz tbz",
+        types=[
+            FileType("application/gzip", "gz tgz", rb"\x1f\x8b\x08"),
+            FileType("application/x-bzip2", "bz2 tbz2", rb"BZh[1-9](?:1AY&SY|\x17rE8P\x90)"),
+            FileType("application/x-xz", "xz txz", rb"\xfd7zXZ\x00"),
+        ],
+    )
+    SEVEN_ZIP = FormatRow(
+        reader="archives.sevenzip:read_7z",
+        version=1,
+        is_container=True,
+        types=[FileType("application/x-7z-compressed", "7z", rb"7z\xbc\xaf\x27\x1c")],
+    )
+    PDF = FormatRow(
+        reader="pdf.read:read_pdf",
+        version=1,
+        types=[FileType(PDF, "pdf", inline=Inline.ITSELF)],
+    )
+    OFFICE = FormatRow(
+        reader="office.read:read_office",
+        version=2,
+        types=[
+            FileType("application/msword", "doc dot", rb"[\x9b\xdb]\xa5[\x21\x2d]\x00"),
+            FileType(
+                "application/vnd.ms-excel",
+                "xls xlt",
+                rb"\x09[\x00\x02\x04\x08][\x04\x06\x08\x10]\x00..[\x10\x20\x40\0][\0\1]",
+            ),
+            FileType("application/vnd.ms-powerpoint", "ppt pps"),
+            FileType("application/vnd.visio", "vsd"),
+            FileType("application/x-mspublisher"),
+            FileType(OLE, signature=rb"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"),
+            FileType(LOCKED_OOXML),
+            FileType(f"{OOXML}wordprocessingml.document", "docx"),
+            FileType(f"{OOXML}wordprocessingml.template", "dotx"),
+            FileType(f"{OOXML}spreadsheetml.sheet", "xlsx"),
+            FileType(f"{OOXML}spreadsheetml.template", "xltx"),
+            FileType(f"{OOXML}presentationml.presentation", "pptx"),
+            FileType(f"{OOXML}presentationml.slideshow", "ppsx"),
+            FileType(f"{OOXML}presentationml.template", "potx"),
+            FileType("application/vnd.ms-word.document.macroenabled.12", "docm"),
+            FileType("application/vnd.ms-word.template.macroenabled.12", "dotm"),
+            FileType("application/vnd.ms-excel.sheet.macroenabled.12", "xlsm"),
+            FileType("application/vnd.ms-excel.template.macroenabled.12", "xltm"),
+            FileType("application/vnd.ms-excel.addin.macroenabled.12", "xlam"),
+            FileType("application/vnd.ms-excel.sheet.binary.macroenabled.12", "xlsb"),
+            FileType("application/vnd.ms-powerpoint.presentation.macroenabled.12", "pptm"),
+            FileType("application/vnd.ms-powerpoint.slideshow.macroenabled.12", "ppsm"),
+            FileType("application/vnd.ms-powerpoint.template.macroenabled.12", "potm"),
+            FileType("application/vnd.ms-powerpoint.addin.macroenabled.12", "ppam"),
+            FileType("application/vnd.ms-visio.drawing", "vsdx"),
+            FileType("application/vnd.ms-visio.template", "vstx"),
+            FileType("application/vnd.ms-visio.stencil", "vssx"),
+            FileType("application/vnd.ms-visio.drawing.macroenabled.12", "vsdm"),
+            FileType("application/vnd.ms-xpsdocument", "xps oxps"),
+            FileType("application/vnd.ms-wordml"),
+            FileType("application/vnd.ms-word2006ml"),
+            FileType("application/vnd.ms-spreadsheetml"),
+            FileType(f"{ODF}text", "odt"),
+            FileType(f"{ODF}text-template", "ott"),
+            FileType(f"{ODF}text-master", "odm"),
+            FileType(f"{ODF}spreadsheet", "ods"),
+            FileType(f"{ODF}spreadsheet-template", "ots"),
+            FileType(f"{ODF}presentation", "odp"),
+            FileType(f"{ODF}presentation-template", "otp"),
+            FileType(f"{ODF}graphics", "odg"),
+            FileType(f"{ODF}flat.text", "fodt"),
+            FileType(f"{ODF}flat.spreadsheet", "fods"),
+            FileType(f"{ODF}flat.presentation", "fodp"),
+            FileType("application/vnd.sun.xml.writer", "sxw"),
+            FileType("application/epub+zip", "epub"),
+            FileType("application/x-ibooks+zip", "ibooks"),
+            FileType("application/vnd.apple.pages", "pages"),
+            FileType("application/vnd.apple.numbers", "numbers"),
+            FileType("application/vnd.apple.keynote"),
+            FileType("application/vnd.apple.iwork"),
+            FileType("application/vnd.adobe.indesign-idml-package", "idml"),
+            FileType("application/rtf", "rtf", rb"(?:\xef\xbb\xbf)?\s*\{\\rtf"),
+            FileType("application/vnd.wordperfect", "wpd wp5 wp6", rb"\xffWPC....\x01\x0a"),
+            FileType("application/x-hwp-v5", "hwp"),
+            FileType("application/x-quattro-pro", "qpw"),
+            FileType("application/vnd.ms-htmlhelp", "chm", rb"ITSF\x03\x00\x00\x00"),
+            FileType("application/x-dbf"),
+            FileType("application/x-msaccess", "accdb", rb"\x00\x01\x00\x00Standard (?:Jet|ACE) DB"),
+            FileType("application/vnd.ms-tnef", signature=rb"\x78\x9f\x3e\x22"),
+        ],
+    )
+    OUTLOOK = FormatRow(
+        reader="mail.outlook:read_outlook",
+        version=2,
+        is_container=True,
+        types=[FileType(OUTLOOK, "msg oft")],
+    )
+    MAIL = FormatRow(
+        reader="mail.message:read_mail",
+        version=2,
+        is_container=True,
+        other_suffixes="emlx",
+        types=[
+            FileType(MAIL, "eml", inline=Inline.TEXT),
+            FileType(MHTML, "mht mhtml", inline=Inline.TEXT),
+        ],
+    )
+    MAILBOX = FormatRow(
+        reader="mail.mailbox:read_mailbox",
+        version=1,
+        is_container=True,
+        other_suffixes="mbx",
+        types=[FileType(MAILBOX, "mbox")],
+    )
+    HTML = FormatRow(
+        reader="html:read_html",
+        version=1,
+        needs_charset=True,
+        is_text=True,
+        types=[
+            FileType(HTML, "html htm shtml"),
+            FileType(XHTML, "xhtml xht"),
+        ],
+    )
+    TEXT = FormatRow(
+        reader="text:read_text",
+        version=1,
+        needs_charset=True,
+        is_text=True,
+        types=[
+            FileType(PLAIN, "txt text rst tex", inline=Inline.TEXT),
+            FileType(MARKDOWN, "md markdown mdown mkd mdx", inline=Inline.TEXT),
+            FileType(CSV, "csv", inline=Inline.TEXT),
+            FileType(TSV, "tsv", inline=Inline.TEXT),
+            FileType(XML, "xml"),
+            FileType(SVG, "svg"),
+            FileType(JSON, "json jsonl ndjson geojson ipynb", inline=Inline.TEXT),
+        ],
+    )
+    IMAGE = FormatRow(
+        reader="image:read_image",
+        version=1,
+        types=[
+            FileType("image/jpeg", "jpg jpeg", rb"\xff\xd8\xff", inline=Inline.ITSELF),
+            FileType("image/png", "png", rb"\x89PNG\r\n\x1a\n", inline=Inline.ITSELF),
+            FileType(TIFF, "tif tiff", rb"(?!II\*\x00....CR\x02)(?:II[*+]\x00|MM\x00[*+])"),
+            FileType("image/gif", "gif", rb"GIF8[79]a.[\x00-\x1f]", inline=Inline.ITSELF),
+            FileType(
+                "image/bmp",
+                "bmp",
+                rb"BM.{12}[\x0c\x28\x34\x38\x40\x6c\x7c]\x00\x00\x00",
+                inline=Inline.ITSELF,
+            ),
+            FileType("image/webp", "webp", rb"RIFF....WEBPVP8", inline=Inline.ITSELF),
+            FileType("image/avif", "avif", rb"\x00...ftypavi[fs]", inline=Inline.ITSELF),
+            FileType("image/jp2", "jp2", rb"\x00\x00\x00\x0cjP  \r\n\x87\n|\xff\x4f\xff\x51"),
+            FileType(
+                "image/x-portable-anymap",
+                "pbm pgm ppm pnm",
+                rb"P[1-6][ \r]?\n(?:#[^\n]*\n)*\d+\s+\d+\s|P[4-6] \d+ \d+(?: 255)?\n",
+            ),
+            FileType("image/x-pcx", "pcx", rb"\x0a[\x02-\x05]\x01[\x01\x02\x04\x08]\x00\x00"),
+            FileType("image/x-dcx", "dcx", rb"\xb1\x68\xde\x3a"),
+            FileType("image/x-icon"),
+            FileType("image/x-tga", "tga"),
+            FileType("image/vnd.adobe.photoshop", "psd", rb"8BPS\x00\x01"),
+        ],
+    )
+    # These hold documents or text, so leaving one unread is a failure.
+    NO_READER = FormatRow(
+        types=[
+            FileType("application/x-rar-compressed", "rar", rb"Rar!\x1a\x07"),
+            FileType("application/vnd.ms-outlook-pst", "pst ost", rb"!BDN....S[MO]"),
+            FileType("application/x-outlook-express", "dbx", rb"\xcf\xad\x12\xfe"),
+            FileType("application/vnd.lotus-notes", "nsf", rb"\x1a\x00\x00[\x03\x04]\x00\x00"),
+            FileType("application/onenote", "one", rb"\xe4\x52\x5c\x7b\x8c\xd8\xa7\x4d"),
+            FileType("image/vnd.djvu", "djvu djv", rb"AT&TFORM....DJV"),
+            FileType(
+                "application/postscript", signature=rb"\x04?%!(?:PS(?!-AdobeFont)|\r?\n)|\xc5\xd0\xd3\xc6"
+            ),
+            FileType("application/x-dvi", "dvi", rb"\xf7\x02\x01\x83\x92\xc0"),
+            FileType(
+                "application/x-mobipocket-ebook", "mobi azw azw3", rb".{31}\x00.{28}(?:BOOKMOBI|TEXtREAd)"
+            ),
+            FileType("application/x-mswrite", "wri", rb"[\x31\x32]\xbe\x00\x00\x00\xab"),
+            FileType(
+                "application/vnd.lotus-1-2-3",
+                "wk1 wk3 wk4",
+                rb"\0\0\x02\0[\x04-\x06]\x04|\0\0\x1a\0[\0-\x05]\x10\x04\0",
+            ),
+            FileType("application/vnd.lotus-wordpro", "lwp", rb"WordPro[\x00\r]\x00"),
+            FileType("application/x-adobe-indesign", "indd", rb"\x06\x06\xed\xf5\xd8\x1d\x46\xe5"),
+            FileType("application/vnd.framemaker", signature=rb"<MakerFile \d"),
+            FileType("application/x-webarchive", "webarchive"),
+            FileType("application/warc", "warc", rb"WARC/[01]\.\d+\r\nWARC-"),
+            FileType("application/zstd", "zst", rb"\x28\xb5\x2f\xfd"),
+            FileType("application/x-lz4", "lz4", rb"\x04\x22\x4d\x18"),
+            FileType("application/x-lzip", "lz", rb"LZIP\x01"),
+            FileType("application/x-lzma", "lzma"),
+            FileType("application/x-lzop", "lzo", rb"\x89LZO\x00"),
+            FileType("application/x-compress", signature=rb"\x1f\x9d[\x89-\x90]"),
+            FileType("application/x-apple-diskimage", "dmg"),
+            FileType("application/vnd.ms-cab-compressed", "cab", rb"MSCF\x00\x00\x00\x00"),
+            FileType("application/x-cpio", "cpio", rb"07070[127][0-9A-Fa-f]{70}"),
+            FileType("application/x-arj", "arj"),
+            FileType("application/x-lzh-compressed", "lzh lha", rb"..-lh[0-7d]-...[\x00-\x08]"),
+            FileType("application/x-stuffit", "sit sitx", rb"SIT!.{6}rLau|StuffIt \(c\)1997"),
+            FileType("application/x-iso9660-image", "iso", rb".{32768}[\x00\x01](?:CD001|BEA01)\x01"),
+        ],
+    )
+    # These are not documents, and neither is any type that the table lacks.
+    NONE = FormatRow(
+        types=[
+            FileType(
+                CAMERA_RAW, "cr2 cr3 nef nrw arw sr2 srf dng pef srw erf 3fr kdc dcr mef iiq orf rw2 raf"
+            ),
+            FileType("image/x-canon-cr2", signature=rb"II\*\x00....CR\x02"),
+            FileType("application/x-unix-archive", signature=rb"!<arch>\n"),
+            FileType(EMPTY, label="Empty file"),
+            FileType(UNKNOWN, label="Unknown"),
+        ],
+    )
+
+    def __init__(self, row: FormatRow) -> None:
+        self.row = row
+
+
+FILE_TYPES = {one.mime: one for known in Format for one in known.row.types}
+_FORMATS = {one.mime: known for known in Format for one in known.row.types}
+_BY_SUFFIX = {suffix: one.mime for one in FILE_TYPES.values() for suffix in one.suffixes.split()}
+_CONTAINER_SUFFIXES = {
+    suffix
+    for known in Format
+    if known.row.is_container
+    for suffixes in (known.row.other_suffixes, *(one.suffixes for one in known.row.types))
+    for suffix in suffixes.split()
 }
-_FAMILIES = {mime: family for family, types in _TYPES.items() for mime in types}
-_BY_SUFFIX = {
-    suffix: mime for types in _TYPES.values() for mime, names in types.items() for suffix in names.split()
-}
 
 
-def family_of(mime: str) -> Family:
-    return _FAMILIES.get(mime) or (Family.OFFICE if mime.startswith(ODF) else Family.NONE)
+def format_of(mime: str) -> Format:
+    return _FORMATS.get(mime) or (Format.OFFICE if mime.startswith(ODF) else Format.NONE)
+
+
+def file_type(mime: str) -> FileType:
+    return FILE_TYPES.get(mime) or FileType(mime)
 
 
 def type_by_name(name: str) -> str:
     return _BY_SUFFIX.get(suffix_of(name), UNKNOWN)
 
 
-def suffix_for(mime: str) -> str:
-    """The usual one, if the type has any."""
-    return _TYPES[family_of(mime)].get(mime, "").partition(" ")[0]
+def label_of(mime: str) -> str:
+    known = file_type(mime)
+    return known.label or known.suffixes.partition(" ")[0].upper() or mime
+
+
+def names_container(name: str) -> bool:
+    """Whether a name or pattern ends in a container's suffix."""
+    return "." in name and name.rpartition(".")[2].lower() in _CONTAINER_SUFFIXES
 
 
 def suffix_of(name: str) -> str:

@@ -6,8 +6,8 @@ from contextlib import closing, contextmanager, suppress
 from docbarge.differences import Difference, DifferenceKind, Needs
 from docbarge.elastic.faults import Denied
 from docbarge.elastic.indices import Index, refresh
+from docbarge.elastic.reader import IndexReader
 from docbarge.elastic.server import Server
-from docbarge.elastic.sources import fetch_sources
 from docbarge.index.diff import IndexDiff
 from docbarge.index.inputs import RecordInput
 from docbarge.parts.deletions import DeletionLimit
@@ -44,6 +44,8 @@ def index_differences(server: Server, index: Index | None, diff: IndexDiff) -> I
     if index and diff.input.incoming:
         held = not diff.input.damage() and diff.holds_back_orphans(index, DeletionLimit())
         needs = Needs.FORCE if held else None
-        for document_id, source in fetch_sources(server, index.name, diff.orphans(), ["path", "exact_path"]):
+        for document_id, source in IndexReader(server, index.name).fetch(
+            diff.orphans(), ["path", "exact_path"]
+        ):
             path = source.get("exact_path") or source.get("path") or f"document {document_id}"
             yield Difference(DifferenceKind.ORPHANED, str(path), "the document has no record", needs)

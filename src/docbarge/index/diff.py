@@ -7,9 +7,8 @@ from itertools import islice
 
 from docbarge.documents import file_path, fingerprint, to_document
 from docbarge.elastic.indices import Index
-from docbarge.elastic.scan import PAGE, count
+from docbarge.elastic.reader import PAGE, IndexReader, StoredDocument
 from docbarge.elastic.server import Server
-from docbarge.elastic.sources import Source, fetch_sources
 from docbarge.errors import UsageError
 from docbarge.index import lookup
 from docbarge.index.inputs import RecordFile, RecordInput
@@ -86,7 +85,7 @@ class IndexDiff:
     def _look_up(self, server: Server, index: Index) -> None:
         incoming = self.input.incoming
         # A scan is several times quicker for each document than asking by id.
-        scanning = incoming is not None or count(server, index.name) <= 3 * self.count()
+        scanning = incoming is not None or IndexReader(server, index.name).count() <= 3 * self.count()
         roots = incoming.roots(index) if incoming else None
         for held in lookup.under_roots(server, index.name, roots) if scanning else ():
             self._note_indexed(held)
@@ -101,7 +100,7 @@ class IndexDiff:
         )
         if self.input.deep:
             digests = (
-                (_digest(source), key) for key, source in fetch_sources(server, index.name, self._ids())
+                (_digest(source), key) for key, source in IndexReader(server, index.name).fetch(self._ids())
             )
             self._db.executemany("UPDATE indexed SET content = ? WHERE id = ?", digests)
 
@@ -202,5 +201,5 @@ class IndexDiff:
         return int(self._db.execute(f"SELECT count(*) FROM {table}").fetchone()[0])
 
 
-def _digest(source: Source) -> str:
+def _digest(source: StoredDocument) -> str:
     return hashlib.sha256(json.dumps(source, sort_keys=True).encode()).hexdigest()[:32]

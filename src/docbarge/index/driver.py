@@ -9,8 +9,8 @@ from docbarge.elastic.archive_list import update_archives
 from docbarge.elastic.bulk import Action, Refusal, bulk_writer
 from docbarge.elastic.destination import Destination
 from docbarge.elastic.indices import ensure_index, refresh, require_index
+from docbarge.elastic.reader import IndexReader
 from docbarge.elastic.server import Server
-from docbarge.elastic.sources import fetch_sources
 from docbarge.errors import DocbargeError, UsageError
 from docbarge.index.archives import IncomingArchive
 from docbarge.index.diff import IndexDiff
@@ -140,8 +140,8 @@ class _Run:
 
     def _delete_excluded(self, excludes: Callable[[str], bool]) -> None:
         """These go even when other deletions are held back."""
-        sources = fetch_sources(
-            self._server, self._destination.index, self._diff.orphans(), ["path", "exact_path"]
+        sources = IndexReader(self._server, self._destination.index).fetch(
+            self._diff.orphans(), ["path", "exact_path"]
         )
         ids = (key for key, one in sources if excludes(one.get("exact_path") or one.get("path", "")))
         with self._reporter.step("Deleting", "documents") as progress:

@@ -10,10 +10,9 @@ from docbarge.elastic.archive_list import update_archives
 from docbarge.elastic.bulk import Action, Refusal, bulk_writer
 from docbarge.elastic.destination import Destination
 from docbarge.elastic.indices import Index, IndexedArchive, refresh, require_index
-from docbarge.elastic.scan import count, scan, write_count
+from docbarge.elastic.reader import IndexReader
 from docbarge.elastic.schema import IndexLayout
 from docbarge.elastic.server import Server
-from docbarge.elastic.sources import fetch_sources
 from docbarge.errors import DocbargeError
 from docbarge.index.archives import inside
 from docbarge.index.driver import sync_index
@@ -71,7 +70,7 @@ def rebuild(
 
 def _writes(server: Server, index: Index) -> tuple[int, float]:
     refresh(server, index.name)
-    return write_count(server, index.name)
+    return IndexReader(server, index.name).write_count()
 
 
 def _failed(destination: Destination, why: str) -> DocbargeError:
@@ -115,7 +114,7 @@ def _copy(
 
     def present(index: str) -> int:
         refresh(server, index)
-        return count(server, index, query)
+        return IndexReader(server, index).count(query)
 
     refused: list[Refusal] = []
     if total := present(old.name):
@@ -126,10 +125,10 @@ def _copy(
                 server, destination.index, destination.max_writers, lambda _, some: refused.extend(some)
             ) as writer,
         ):
-            for hits in scan(server, old.name, {"query": query, "_source": False}):
+            for hits in IndexReader(server, old.name).scan({"query": query, "_source": False}):
                 ids.executemany("INSERT OR IGNORE INTO ids VALUES (?)", ([hit["_id"]] for hit in hits))
             shuffled = (row[0] for row in ids.execute("SELECT id FROM ids ORDER BY id"))
-            for document_id, source in fetch_sources(server, old.name, shuffled):
+            for document_id, source in IndexReader(server, old.name).fetch(shuffled):
                 writer.add(Action.put(Document(document_id, "", json.dumps(source).encode())))
                 progress.advance()
     return total if not refused and present(destination.index) == total else None

@@ -1,9 +1,11 @@
 """Choosing the server: the one that is named, or else the sandbox."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
-from docbarge.elastic.server import RETRY_SECONDS, Server
+from docbarge.elastic.server import RETRY_SECONDS, Request, Server
 from docbarge.elastic.target import OTHER_VARIABLES, VARIABLES, Target
 from docbarge.errors import UsageError
 from docbarge.parts.folder import RecordFolder
@@ -42,9 +44,9 @@ def connect_for_reading(url: str | None = None, reporter: Reporter = SILENT) -> 
 
 def connect_to_other(url: str, reporter: Reporter = SILENT) -> Server:
     """A second cluster, to read. It gets the credentials in DOCBARGE_OTHER_ES_*, and never the first's."""
-    return _OtherServer(
-        Target.from_environment(url, prefix=OTHER_VARIABLES), reporter, _INTERACTIVE_RETRY_SECONDS
-    )
+    target = Target.from_environment(url, prefix=OTHER_VARIABLES)
+    with _naming_other_variables():
+        return _OtherServer(target, reporter, _INTERACTIVE_RETRY_SECONDS)
 
 
 def cluster_address(server: Server) -> str:
@@ -55,11 +57,17 @@ def cluster_address(server: Server) -> str:
 
 
 class _OtherServer(Server):
-    """Its errors advise on the variables that it was set up from."""
+    """Its errors name the variables that it was set up from."""
 
-    def attempt(self, *arguments: Any, **options: Any) -> Any:
-        try:
-            return super().attempt(*arguments, **options)
-        except UsageError as error:
-            error.args = (str(error).replace(VARIABLES, OTHER_VARIABLES),)
-            raise
+    def attempt(self, request: Request) -> Any:
+        with _naming_other_variables():
+            return super().attempt(request)
+
+
+@contextmanager
+def _naming_other_variables() -> Iterator[None]:
+    try:
+        yield
+    except UsageError as error:
+        error.args = (str(error).replace(VARIABLES, OTHER_VARIABLES),)
+        raise

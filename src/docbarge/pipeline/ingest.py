@@ -10,7 +10,7 @@ from typing import NamedTuple
 from docbarge.documents import to_document
 from docbarge.elastic.bulk import Action, BulkWriter, Refusal, bulk_writer
 from docbarge.elastic.destination import Destination
-from docbarge.elastic.indices import in_url, own_index
+from docbarge.elastic.indices import checked_name, own_index
 from docbarge.elastic.server import Server
 from docbarge.errors import DocbargeError
 from docbarge.extract.archive import Archive
@@ -149,7 +149,7 @@ def set_up_ingest(
     reporter: Reporter,
 ) -> IngestSetup:
     """Check that the run can go ahead. Nothing is written."""
-    in_url(index := destination.index)
+    checked_name(index := destination.index)
     defaults = DefaultFolders(locate_archive(archive).place, settings.path_prefix)
     server, like = None, None
     folder = RecordFolder(open_store(records)) if records else defaults.serving(index)

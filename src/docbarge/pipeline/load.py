@@ -6,7 +6,7 @@ from typing import IO
 
 from docbarge.elastic.archive_list import update_archives
 from docbarge.elastic.destination import Destination
-from docbarge.elastic.indices import IndexedArchive, in_url, indices_holding, own_index
+from docbarge.elastic.indices import IndexedArchive, checked_name, indices_holding, own_index
 from docbarge.elastic.schema import IndexLayout
 from docbarge.elastic.server import Server
 from docbarge.errors import DocbargeError, UsageError
@@ -61,7 +61,7 @@ def load_records(
 
 def open_load(url: str | None, destination: Destination, records: RecordInput, reporter: Reporter) -> Server:
     """Connect, say where the records go, and stop early if they may not go there. Nothing is written."""
-    in_url(destination.index)
+    checked_name(destination.index)
     server = connect(url, reporter, records=records.folder)
     announce(server, destination, records.place, reporter)
     if records.folder and records.incoming:

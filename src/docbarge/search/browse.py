@@ -8,8 +8,7 @@ from enum import StrEnum
 from typing import Any
 
 from docbarge.elastic.indices import Index
-from docbarge.elastic.scan import query_index
-from docbarge.elastic.server import Server
+from docbarge.elastic.reader import IndexReader
 from docbarge.records import display_path
 from docbarge.search.hits import STEADY, Hit, described, request_for, searchable_index
 
@@ -58,8 +57,8 @@ class ResultPage:
     has_dates: bool
 
 
-def browse(server: Server, name: str, wanted: SearchRequest) -> ResultPage:
-    index = searchable_index(server, name)
+def browse(reader: IndexReader, wanted: SearchRequest) -> ResultPage:
+    index = searchable_index(reader)
     facets, top = facets_of(index), _top_folder(index)
     filters = {facet: _filter(facet, value) for facet, value in wanted.filters.items() if facet in facets}
     body = request_for(wanted.query, index)
@@ -82,9 +81,9 @@ def browse(server: Server, name: str, wanted: SearchRequest) -> ResultPage:
             for facet in facets
         },
     }
-    reply = query_index(server, name, body, STEADY)
+    reply = reader.search(body, preference=STEADY)
     counts = {facet: counts_of(reply["aggregations"][facet]["values"]) for facet in facets}
-    hits = described(server, name, index, wanted.query, reply["hits"]["hits"])
+    hits = described(reader, index, wanted.query, reply["hits"]["hits"])
     return ResultPage(reply["hits"]["total"]["value"], hits, counts, top, Facet.YEAR in facets)
 
 

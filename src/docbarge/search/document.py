@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
-from docbarge.elastic.scan import query_index
-from docbarge.elastic.server import Server
+from docbarge.elastic.reader import IndexReader
 from docbarge.search.highlight import marked, naming
 from docbarge.search.hits import searchable_index
 
@@ -46,39 +45,37 @@ class DocumentView:
         return self.starts[page - 1], self.starts[page] if page < len(self.starts) else len(self.text)
 
 
-def find_fields(server: Server, index: str, document_id: str) -> dict[str, Any] | None:
+def find_fields(reader: IndexReader, document_id: str) -> dict[str, Any] | None:
     """All but the text."""
-    found = _find(server, index, document_id, {"_source": {"excludes": ["text"]}})
+    found = _find(reader, document_id, {"_source": {"excludes": ["text"]}})
     return None if found is None else dict(found.get("_source", {}))
 
 
-def open_document(server: Server, index: str, document_id: str, query: str = "") -> DocumentView | None:
-    found = _find(
-        server, index, document_id, {"_source": {"excludes": ["text"]}, "seq_no_primary_term": True}
-    )
+def open_document(reader: IndexReader, document_id: str, query: str = "") -> DocumentView | None:
+    found = _find(reader, document_id, {"_source": {"excludes": ["text"]}, "seq_no_primary_term": True})
     if found is None:
         return None
     fields = dict(found.get("_source", {}))
-    text, matches = _text_and_matches(server, index, document_id, query, (found["_index"], found["_seq_no"]))
+    text, matches = _text_and_matches(reader, document_id, query, (found["_index"], found["_seq_no"]))
     starts = fields.pop("page_starts", None)
     return DocumentView(document_id, fields, text, starts or _parts(text), bool(starts), matches)
 
 
 @lru_cache(4)  # stepping through a long document should not fetch it for each page
 def _text_and_matches(
-    server: Server, index: str, document_id: str, query: str, _version: object
+    reader: IndexReader, document_id: str, query: str, _version: object
 ) -> tuple[str, list[tuple[int, int]]]:
-    known = searchable_index(server, index)
-    if query.strip() and (hit := _find(server, index, document_id, naming(known))):
-        for one in marked(server, index, known, query, [hit], ["path"]):
+    known = searchable_index(reader)
+    if query.strip() and (hit := _find(reader, document_id, naming(known))):
+        for one in marked(reader, known, query, [hit], ["path"]):
             if one.matches:
                 return one.text, one.matches
-    found = _find(server, index, document_id, {"_source": ["text"]}) or {}
+    found = _find(reader, document_id, {"_source": ["text"]}) or {}
     return str(found.get("_source", {}).get("text", "")), []
 
 
-def _find(server: Server, index: str, document_id: str, body: dict[str, Any]) -> dict[str, Any] | None:
-    hits = query_index(server, index, body | {"query": {"ids": {"values": [document_id]}}})["hits"]["hits"]
+def _find(reader: IndexReader, document_id: str, body: dict[str, Any]) -> dict[str, Any] | None:
+    hits = reader.search(body | {"query": {"ids": {"values": [document_id]}}})["hits"]["hits"]
     return hits[0] if hits else None
 
 

@@ -7,8 +7,7 @@ from itertools import accumulate
 from typing import Any, NamedTuple
 
 from docbarge.elastic.indices import Index
-from docbarge.elastic.scan import RawHit, query_index
-from docbarge.elastic.server import Server
+from docbarge.elastic.reader import IndexReader, RawHit
 from docbarge.search.query import Translation
 from docbarge.text import LINE_BREAK
 
@@ -75,14 +74,14 @@ def naming(index: Index) -> dict[str, Any]:
 
 
 def marked(
-    server: Server, name: str, index: Index, query: str, hits: Sequence[RawHit], fields: list[str]
+    reader: IndexReader, index: Index, query: str, hits: Sequence[RawHit], fields: list[str]
 ) -> Iterator[Marked]:
     """In the hits' order, less any that have been deleted since."""
     wanted = Translation(query, index.properties).highlight_clause()
     how: dict[str, Any] = {"highlight_query": wanted or {"match_none": {}}, "no_match_size": LENGTH}
     if index.properties["text"].get("index_options") != "offsets":
         # Without offsets, the server fails on a longer text. With them, a limit would hide late matches.
-        how["max_analyzed_offset"] = _UNKNOWN - 1
+        how[reader.server.dialect.highlight_limit] = _UNKNOWN - 1
     for batch in _batches(hits):
         is_long = _length(batch[0]) > _AT_ONCE
         how |= {"number_of_fragments": _PASSAGES if is_long else 0, "fragment_size": LENGTH}
@@ -92,7 +91,7 @@ def marked(
             "_source": [*fields, "text"] if is_long and wanted else fields,
             "highlight": {"pre_tags": [_MARK], "post_tags": [_MARK], "fields": {"text": how}},
         }
-        found = {(one["_index"], one["_id"]): one for one in query_index(server, name, body)["hits"]["hits"]}
+        found = {(one["_index"], one["_id"]): one for one in reader.search(body)["hits"]["hits"]}
         for hit in batch:
             if one := found.get((hit["_index"], hit["_id"])):
                 source, passages = one.get("_source", {}), one.get("highlight", {}).get("text", ())

@@ -6,13 +6,13 @@ from typing import Any
 
 from docbarge.elastic.destination import DEFAULT_INDEX
 from docbarge.elastic.indices import Index, require_index
-from docbarge.elastic.scan import query_index
+from docbarge.elastic.reader import IndexReader
 from docbarge.elastic.server import Server
 from docbarge.errors import UsageError
 from docbarge.search.highlight import Marked, best_passage, marked, naming
 from docbarge.search.query import Translation
 
-STEADY = "&preference=docbarge"  # replicas may order equal scores differently, from page to page
+STEADY = "docbarge"  # a preference: replicas may order equal scores differently, from page to page
 _FIELDS = ["path", "title", "status", "type", "date", "page_starts"]
 
 
@@ -41,15 +41,14 @@ class Results:
 
 def search(server: Server, query: str, *, index: str = DEFAULT_INDEX, size: int = 10) -> Results:
     """The best `size` hits in any index that has `path`, `title` and `text`."""
-    found = searchable_index(server, index)
-    reply = query_index(server, index, request_for(query, found) | {"size": size}, STEADY)["hits"]
-    return Results(
-        query, index, reply["total"]["value"], described(server, index, found, query, reply["hits"])
-    )
+    reader = IndexReader(server, index)
+    found = searchable_index(reader)
+    reply = reader.search(request_for(query, found) | {"size": size}, preference=STEADY)["hits"]
+    return Results(query, index, reply["total"]["value"], described(reader, found, query, reply["hits"]))
 
 
-def searchable_index(server: Server, name: str) -> Index:
-    index = require_index(server, name)
+def searchable_index(reader: IndexReader) -> Index:
+    index = require_index(reader.server, name := reader.name)
     if lacking := [field for field in ("path", "title", "text") if field not in index.properties]:
         raise UsageError(f"the index {name} has no field {' or '.join(lacking)}, so docbarge cannot read it.")
     return index
@@ -59,9 +58,9 @@ def request_for(query: str, index: Index) -> dict[str, Any]:
     return {"query": Translation(query, index.properties).clause(), "track_total_hits": True, **naming(index)}
 
 
-def described(server: Server, name: str, index: Index, query: str, hits: list[dict[str, Any]]) -> list[Hit]:
+def described(reader: IndexReader, index: Index, query: str, hits: list[dict[str, Any]]) -> list[Hit]:
     """From the answer to `request_for`."""
-    return list(map(_hit, marked(server, name, index, query, hits, _FIELDS)))
+    return list(map(_hit, marked(reader, index, query, hits, _FIELDS)))
 
 
 def _hit(found: Marked) -> Hit:

@@ -2,8 +2,7 @@
 
 from dataclasses import dataclass
 
-from docbarge.elastic.scan import query_index
-from docbarge.elastic.server import Server
+from docbarge.elastic.reader import IndexReader
 from docbarge.records import UNREAD, UnreadFile, display_path
 from docbarge.search.browse import Facet, FacetCounts, counts_of, facet_aggregation, facets_of
 from docbarge.search.hits import searchable_index
@@ -21,19 +20,19 @@ class Overview:
     has_more: bool
 
 
-def overview(server: Server, name: str, after: str = "") -> Overview:
+def overview(reader: IndexReader, after: str = "") -> Overview:
     """`after` is the id of the last unread file on the page before."""
-    index = searchable_index(server, name)
+    index = searchable_index(reader)
     facets: list[Facet] = [facet for facet in facets_of(index) if facet is not Facet.FOLDER]
     body = {
         "size": 0,
         "track_total_hits": True,
         "aggs": {facet: facet_aggregation(facet) for facet in facets},
     }
-    reply = query_index(server, name, body)
+    reply = reader.search(body)
     counts = {facet: counts_of(reply["aggregations"][facet]) for facet in facets}
     unread_count = sum(counts[Facet.STATUS].by_value.get(status, 0) for status in UNREAD) if counts else 0
-    unread = _unread(server, name, after) if unread_count else []
+    unread = _unread(reader, after) if unread_count else []
     return Overview(
         documents=reply["hits"]["total"]["value"],
         archives=[display_path(archive.root) for archive in index.archives],
@@ -44,14 +43,12 @@ def overview(server: Server, name: str, after: str = "") -> Overview:
     )
 
 
-def _unread(server: Server, name: str, after: str) -> list[tuple[str, UnreadFile]]:
+def _unread(reader: IndexReader, after: str) -> list[tuple[str, UnreadFile]]:
     body = {"sort": ["path", "id"], "_source": ["path", "status", "error"], "size": UNREAD_PAGE + 1}
     for last in (
-        query_index(server, name, body | {"query": {"ids": {"values": [after]}}})["hits"]["hits"]
-        if after
-        else ()
+        reader.search(body | {"query": {"ids": {"values": [after]}}})["hits"]["hits"] if after else ()
     ):
         body["search_after"] = last["sort"]
-    hits = query_index(server, name, body | {"query": {"terms": {"status": UNREAD}}})["hits"]["hits"]
+    hits = reader.search(body | {"query": {"terms": {"status": UNREAD}}})["hits"]["hits"]
     found = ((hit["_id"], hit["_source"]) for hit in hits)
     return [(key, UnreadFile(one["path"], one["status"], one.get("error", ""))) for key, one in found]

@@ -5,21 +5,17 @@ from datetime import date
 from typing import Any
 
 from docbarge.errors import UsageError
+from docbarge.fields import FIELDS, FieldType
 from docbarge.search.syntax import Either, Every, Not, Query, Term, parse, positive_terms
 
 MAX_TERMS = 64
-_WEIGHTS = {
-    "title": 3,
-    "name": 3,
-    "headings": 2,
-    "keywords": 1.5,
-    "description": 1,
-    "author": 1,
-    "text": 1,
-    "path.words": 0.5,
-    "path": 0.5,
+# Another program's index may have a field as text where docbarge's has the words in a subfield.
+_WEIGHTS = {field.name: field.weight for field in FIELDS if field.weight} | {
+    f"{field.name}.words": field.weight
+    for field in FIELDS
+    if field.weight and field.type is FieldType.EXACT_AND_WORDS
 }
-_NAMING = ("title", "name")
+_NAMING = [field.name for field in FIELDS if field.names_document]
 # More than BM25 gives for a word in the body, however rare it is and however often it stands there.
 _NAMING_BONUS = 100
 _ROUNDING = {len("2019"): "y", len("2019-03"): "M", len("2019-03-01"): "d"}

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from docbarge.elastic.faults import Denied
-from docbarge.elastic.indices import Index, in_url, read_indices
-from docbarge.elastic.scan import query_index, scan
+from docbarge.elastic.indices import Index, read_indices
+from docbarge.elastic.reader import IndexReader
 from docbarge.elastic.server import Server
 from docbarge.errors import UsageError
 from docbarge.parts.options import spell_options
@@ -50,17 +50,17 @@ class ClusterStatus:
 
 def status(server: Server, index: str | None = None) -> ClusterStatus:
     """One index, or all that have `path`, `title` and `text`."""
-    found = [searchable_index(server, index)] if index else read_indices(server, "*")
+    found = [searchable_index(IndexReader(server, index))] if index else read_indices(server, "*")
     readable = [one for one in found if {"path", "title", "text"} <= one.properties.keys()]
     return ClusterStatus(server.target.address, [_status(server, one) for one in readable])
 
 
 def unread_documents(server: Server, index: str) -> Iterator[UnreadFile]:
     """The documents whose files were not fully read."""
-    if not searchable_index(server, index).mark:
+    if not searchable_index(IndexReader(server, index)).mark:
         raise UsageError(f"docbarge did not make the index {index}, so it does not say what is unread.")
     body = {"query": {"terms": {"status": UNREAD}}, "_source": ["path", "status", "error"], "size": 1000}
-    for hits in scan(server, index, body):
+    for hits in IndexReader(server, index).scan(body):
         for source in (hit["_source"] for hit in hits):
             yield UnreadFile(source["path"], source["status"], source.get("error", ""))
 
@@ -71,7 +71,7 @@ def _status(server: Server, index: Index) -> IndexStatus:
     documents, counts = None, {"status": Counter[str](), "root": Counter[str]()}
     if shards and all(shard.node and shard.state != "INITIALIZING" for shard in shards if shard.primary):
         tallies = {field: {"terms": {"field": field, "size": 10_000}} for field in counts if index.mark}
-        reply = query_index(server, index.name, {"size": 0, "track_total_hits": True, "aggs": tallies})
+        reply = IndexReader(server, index.name).search({"size": 0, "track_total_hits": True, "aggs": tallies})
         documents = reply["hits"]["total"]["value"]
         for field in tallies:
             counts[field].update(
@@ -93,7 +93,7 @@ def _status(server: Server, index: Index) -> IndexStatus:
 
 
 def _shards(server: Server, index: Index) -> list[Shard]:
-    reply = server.request("GET", f"/{in_url(index.name)}/_search_shards")
+    reply = server.call(lambda client: client.search_shards(index=index.name))
     placed = [
         Shard(copy["shard"], copy["primary"], copy["state"], reply["nodes"].get(copy["node"], {}).get("name"))
         for copies in reply["shards"]
@@ -112,7 +112,7 @@ def _shards(server: Server, index: Index) -> list[Shard]:
 
 def _bytes(server: Server, index: Index) -> int | None:
     try:
-        stats = server.request("GET", f"/{in_url(index.name)}/_stats/store")
+        stats = server.call(lambda client: client.indices.stats(index=index.name, metric="store"))
     except Denied:
         return None
     size: int | None = stats["_all"]["primaries"].get("store", {}).get("size_in_bytes")

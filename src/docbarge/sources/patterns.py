@@ -10,13 +10,13 @@ from itertools import accumulate
 from typing import TYPE_CHECKING
 
 from docbarge.errors import UsageError
+from docbarge.formats.registry import names_container
 from docbarge.records import INSIDE
 from docbarge.storage.paths import is_same_folder
 
 if TYPE_CHECKING:
     import pathspec
 
-_CONTAINER = re.compile(r"\.(zipx?|cbz|7z|tar|t?gz|t?bz2?|t?xz|emlx?|msg|mbo?x|mht(ml)?)$", re.IGNORECASE)
 _SUFFIX = re.compile(r"\.[^/]*$")
 _SYSTEM_NAMES = {
     *("thumbs.db", "ehthumbs.db", "desktop.ini", "$recycle.bin", "system volume information"),
@@ -76,7 +76,7 @@ class Rules:
         self._include = Patterns(include)
         self._exclude = Patterns(exclude)
         # Whoever asks for `*.zip` and nothing else means what is in them.
-        self._chooses_members = not all(map(_CONTAINER.search, include))
+        self._chooses_members = not all(map(names_container, include))
         # A mailbox often has no suffix, and is named as a folder is.
         self._whole = Patterns([text for text in include if not _SUFFIX.search(text)])
         self.has_include = bool(self._include)

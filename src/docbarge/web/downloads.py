@@ -6,15 +6,14 @@ from typing import BinaryIO
 from flask import Response, request, send_file
 
 from docbarge.charsets import charset_of
-from docbarge.formats.detect import PDF, Family, family_of
+from docbarge.formats.registry import PDF, Inline, file_type
 from docbarge.text import escaped
-
-_PICTURES = ("image/png", "image/jpeg", "image/gif", "image/webp", "image/bmp", "image/avif")
 
 
 def send_original(file: BinaryIO, name: str, mime: str) -> Response:
-    is_text = family_of(mime) in (Family.TEXT, Family.MAIL) and "xml" not in mime
-    shown_as = mime if mime in (PDF, *_PICTURES) else "text/plain" if is_text else ""
+    inline = file_type(mime).inline
+    is_text = inline is Inline.TEXT
+    shown_as = {Inline.ITSELF: mime, Inline.TEXT: "text/plain", None: ""}[inline]
     file.seek(0)
     head, size = file.read(1 << 16), file.seek(0, os.SEEK_END)
     file.seek(0)

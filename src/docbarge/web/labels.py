@@ -5,11 +5,11 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from docbarge.amounts import size
-from docbarge.formats.registry import EMPTY, UNKNOWN, suffix_for
+from docbarge.fields import FIELDS, FieldType
+from docbarge.formats.registry import label_of
 from docbarge.records import Status
 from docbarge.search.hits import Hit
 
-_TYPES = {EMPTY: "Empty file", UNKNOWN: "Unknown"}
 _STATUSES: dict[str, str] = {
     Status.OK: "Read",
     Status.EMPTY: "No text",
@@ -19,11 +19,11 @@ _STATUSES: dict[str, str] = {
     Status.ENCRYPTED: "Encrypted",
     Status.FAILED: "Failed",
 }
-_FACTS = ("author", "description", "keywords", "created", "modified", "type", "size", "pages", "container")
+_FACTS = sorted((field for field in FIELDS if field.page_row), key=lambda field: field.page_row)
 
 
 def type_label(mime: str) -> str:
-    return _TYPES.get(mime) or suffix_for(mime).upper() or mime
+    return label_of(mime)
 
 
 def status_label(status: str) -> str:
@@ -40,8 +40,8 @@ def snippet_pieces(hit: Hit) -> Iterator[tuple[str, bool]]:
 
 
 def facts(fields: Mapping[str, Any]) -> dict[str, str]:
-    found = {name.title(): spelled(fields[name]) for name in _FACTS if fields.get(name)}
-    for name in {"Created", "Modified"} & found.keys():
+    found = {fact.label: spelled(fields[fact.name]) for fact in _FACTS if fields.get(fact.name)}
+    for name in {fact.label for fact in _FACTS if fact.type is FieldType.DATE} & found.keys():
         found[name] = found[name].replace("T", " ").replace("Z", " UTC")
     if isinstance(fields.get("size"), int):
         found["Size"] = size(fields["size"])

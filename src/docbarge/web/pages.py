@@ -3,9 +3,10 @@
 from flask import Flask, Response, request
 from werkzeug.exceptions import HTTPException, NotFound
 
+from docbarge.elastic.reader import IndexReader
 from docbarge.elastic.server import Server
 from docbarge.errors import DocbargeError, UsageError
-from docbarge.formats.detect import PDF, type_by_name
+from docbarge.formats.registry import PDF, type_by_name
 from docbarge.pipeline.originals import NoOriginal, Originals
 from docbarge.search.browse import MAX_PAGES, PAGE_SIZE, browse
 from docbarge.search.document import find_fields, open_document
@@ -19,6 +20,7 @@ _GONE = "The index holds no such document. Its file may have been moved or delet
 
 
 def make_app(server: Server, index: str, originals: Originals, token: str) -> Flask:
+    reader = IndexReader(server, index)
     app = Flask("docbarge.web")
     app.url_map.merge_slashes = False  # another program's ids may be paths
     guard(app, token)
@@ -27,7 +29,7 @@ def make_app(server: Server, index: str, originals: Originals, token: str) -> Fl
     @app.get("/")
     def results() -> Response:
         wanted = search_from(request.args)
-        listing = browse(server, index, wanted)
+        listing = browse(reader, wanted)
         last = min(MAX_PAGES, -(-listing.total // PAGE_SIZE))
         return page(
             "results.html", index=index, wanted=wanted, listing=listing, last=last, page_size=PAGE_SIZE
@@ -36,12 +38,12 @@ def make_app(server: Server, index: str, originals: Originals, token: str) -> Fl
     @app.get("/overview")
     def holdings() -> Response:
         after = request.args.get("after", "")
-        return page("overview.html", index=index, held=overview(server, index, after), after=after)
+        return page("overview.html", index=index, held=overview(reader, after), after=after)
 
     @app.get("/document/<path:document_id>")
     def text(document_id: str) -> Response:
         query = request.args.get("q", "")
-        if (document := open_document(server, index, document_id, query)) is None:
+        if (document := open_document(reader, document_id, query)) is None:
             raise NotFound(_GONE)
         number = number_from(request.args, "page", len(document.starts))
         match = number_from(request.args, "match", len(document.matches)) or min(
@@ -63,7 +65,7 @@ def make_app(server: Server, index: str, originals: Originals, token: str) -> Fl
 
     @app.get("/original/<path:document_id>")
     def original(document_id: str) -> Response:
-        if (fields := find_fields(server, index, document_id)) is None:
+        if (fields := find_fields(reader, document_id)) is None:
             raise NotFound(_GONE)
         name = str(fields.get("name") or fields.get("title", ""))
         return send_original(

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 from waitress.server import create_server
 
 from docbarge.elastic.destination import DEFAULT_INDEX
-from docbarge.elastic.indices import in_url
+from docbarge.elastic.indices import checked_name
 from docbarge.errors import UsageError
 from docbarge.pipeline.connect import connect
 from docbarge.pipeline.originals import Originals
@@ -30,7 +30,7 @@ def serve(
     reporter: Reporter = SILENT,
 ) -> None:
     """Serve until interrupted. `ready` is given the page's address, with its token."""
-    in_url(index)
+    checked_name(index)
     originals, token = Originals(roots), secrets.token_urlsafe(24)
     with _listen(port) as listener:
         server = connect(url, reporter, retry_seconds=_PATIENCE)

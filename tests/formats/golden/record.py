@@ -10,8 +10,8 @@ import tempfile
 from dataclasses import asdict
 from pathlib import Path
 
-from docbarge.formats import detect
 from docbarge.formats.api import OCR_VERSION, Context
+from docbarge.formats.detect.content import type_of
 from docbarge.formats.read import read_document, reader_version
 from tests.scans import CountingTesseract
 
@@ -39,9 +39,11 @@ def _read(sample, may_ocr):
         return True
 
     with sample.open("rb") as file:
-        mime = detect.type_of(file, sample.name)
+        mime = type_of(file, sample.name)
         reading = read_document(file, Context(mime, sample.name, may_ocr=may_ocr, take=take))
-    values = {name: value for name, value in asdict(reading).items() if value}
+    values = {
+        name: value for name, value in asdict(reading).items() if value and name != "cause"
+    }  # the error has it
     return json.loads(json.dumps({"version": reader_version(mime), "reading": values, "members": members}))
 
 

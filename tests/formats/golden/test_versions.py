@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from docbarge.formats.read import READERS
+from docbarge.formats.registry import Format
 from tests.formats.golden.record import SAMPLES, STORED, readings
 
 
@@ -20,4 +20,4 @@ def test_a_reading_changes_only_with_its_readers_version(sample, tesseract):
 
 def test_every_reader_has_a_sample():
     covered = {one["version"].partition(".")[0] for one in json.loads(STORED.read_text()).values()}
-    assert covered == {family.name.lower() for family in READERS}
+    assert covered == {known_format.name.lower() for known_format in Format if known_format.row.reader}

@@ -89,9 +89,9 @@ def test_a_list_that_restarts_is_read():
 
 def test_a_strict_workbook_is_read_like_an_ordinary_one(made):
     def strict(xml):
-        for family in (b"spreadsheetml", b"officeDocument", b"drawingml"):
-            old = b"http://schemas.openxmlformats.org/%s/2006/" % family
-            xml = xml.replace(old, b"http://purl.oclc.org/ooxml/%s/" % family)
+        for known_format in (b"spreadsheetml", b"officeDocument", b"drawingml"):
+            old = b"http://schemas.openxmlformats.org/%s/2006/" % known_format
+            xml = xml.replace(old, b"http://purl.oclc.org/ooxml/%s/" % known_format)
         return xml.replace(b"extended-properties", b"extendedProperties")
 
     parts = making.unzipped(made["full.xlsx"])

@@ -4,7 +4,7 @@ from typing import BinaryIO
 
 import olefile
 
-from docbarge.formats.registry import LOCKED_OOXML, OLE, OUTLOOK, Family, family_of, suffix_of, type_by_name
+from docbarge.formats.registry import LOCKED_OOXML, OLE, OUTLOOK, Format, format_of, suffix_of, type_by_name
 
 _SECTOR_SHIFT = 30
 # Only the top level counts. Below it lie embedded documents.
@@ -27,7 +27,7 @@ def compound_type(file: BinaryIO, name: str) -> str:
     if suffix_of(name) in ("msi", "msp", "mst"):
         return "application/x-ms-installer"
     entries = _top_entries(file)
-    if not entries and family_of(named := type_by_name(name)) in (Family.OFFICE, Family.OUTLOOK):
+    if not entries and format_of(named := type_by_name(name)) in (Format.OFFICE, Format.OUTLOOK):
         return named
     return next((mime for entry, mime in _BY_ENTRY.items() if entry in entries), OLE)
 

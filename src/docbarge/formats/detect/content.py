@@ -16,8 +16,8 @@ from docbarge.formats.registry import (
     TIFF,
     UNKNOWN,
     ZIP,
-    Family,
-    family_of,
+    Format,
+    format_of,
     type_by_name,
 )
 
@@ -56,13 +56,13 @@ def type_of(file: BinaryIO, name: str, claimed: str = "") -> str:
 def is_no_document(head: bytes, name: str, claimed: str = "") -> str:
     """The MIME type, if the first 64 kB prove that the file is no document. Else nothing."""
     mime = _by_head(head[:_HEAD], name, _hint(name, claimed))
-    return mime if head and family_of(mime) is Family.NONE and not _may_hide_pdf(head, mime) else ""
+    return mime if head and format_of(mime) is Format.NONE and not _may_hide_pdf(head, mime) else ""
 
 
 def _hint(name: str, claimed: str) -> str:
     claimed = claimed.partition(";")[0].strip().lower()
     named = type_by_name(name)
-    return claimed if named == UNKNOWN and family_of(claimed) is not Family.NONE else named
+    return claimed if named == UNKNOWN and format_of(claimed) is not Format.NONE else named
 
 
 def _by_head(head: bytes, name: str, hint: str) -> str:
@@ -81,7 +81,7 @@ def _by_head(head: bytes, name: str, hint: str) -> str:
     # Junk goes to the reader that its name asks for, which finds it corrupt.
     if found in ("", UNKNOWN):
         # Any bytes would pass for the body of a mail.
-        return PLAIN if family_of(hint) in (Family.MAIL, Family.MAILBOX) else hint
+        return PLAIN if format_of(hint) in (Format.MAIL, Format.MAILBOX) else hint
     return found
 
 
@@ -89,7 +89,7 @@ def _may_hide_pdf(head: bytes, mime: str) -> bool:
     """A container may hold a PDF as it is. In other files, what comes before the mark may be junk."""
     if b"%PDF-" not in head:
         return False
-    if family_of(mime) in (Family.TEXT, Family.HTML, Family.IMAGE, Family.NONE):
+    if format_of(mime).row.is_text or format_of(mime) in (Format.IMAGE, Format.NONE):
         return True
     return _by_head(head, "", UNKNOWN) == UNKNOWN  # only the name gave the type
 

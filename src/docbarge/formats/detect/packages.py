@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection
 from contextlib import suppress
 from typing import BinaryIO
 
-from docbarge.formats.registry import ODF, OOXML, ZIP, Family, family_of, suffix_of, type_by_name
+from docbarge.formats.registry import ODF, OOXML, ZIP, Format, format_of, suffix_of, type_by_name
 
 _PARTS_LIST = "[content_types].xml"
 _MAX_PART = 1 << 20
@@ -58,13 +58,13 @@ def _start_of(package: zipfile.ZipFile, part: zipfile.ZipInfo) -> bytes:
 def _by_parts(parts: Collection[str], read: Callable[[str], bytes], name: str) -> str:
     if "mimetype" in parts:
         stated = read("mimetype")[:100].partition(b"PK")[0].strip().decode("ascii", "replace")
-        if family_of(stated) is Family.OFFICE:
+        if format_of(stated) is Format.OFFICE:
             return stated
     if _PARTS_LIST in parts:
         for main in _MAIN_TYPE.findall(read(_PARTS_LIST).decode("ascii", "replace").lower()):
             # The main part's type is the document's, but for this ending.
             mime = re.sub("macroenabled(template)?$", "macroenabled.12", main)
-            if family_of(mime) is Family.OFFICE:
+            if format_of(mime) is Format.OFFICE:
                 return mime
     if found := next((mime for part, mime in _BY_PART.items() if part in parts), ""):
         return found
@@ -84,7 +84,7 @@ def _of_damaged(head: bytes, name: str) -> str:
     parts = _first_parts(head)
     if found := _by_parts(parts, parts.__getitem__, name):
         return found
-    if family_of(named := type_by_name(name)) is Family.OFFICE:
+    if format_of(named := type_by_name(name)) is Format.OFFICE:
         return named
     folders = {part.partition("/")[0] for part in parts if part.endswith((".xml", ".rels"))} - {"meta-inf"}
     return next((mime for part, mime in _BY_PART.items() if part.partition("/")[0] in folders), ZIP)

@@ -17,8 +17,8 @@ from docbarge.formats.registry import (
     TSV,
     XHTML,
     XML,
-    Family,
-    family_of,
+    Format,
+    format_of,
     suffix_of,
 )
 
@@ -91,7 +91,7 @@ def text_type(sample: str, name: str, hint: str) -> str:
         return hint  # it may start with any HTML, and its front matter looks like a mail's header
     if found := mail_type(sample, hint) or _markup_type(sample, name, hint):
         return found
-    if hint != PLAIN and family_of(hint) in (Family.TEXT, Family.HTML):
+    if hint != PLAIN and format_of(hint).row.is_text:
         return hint
     if "excel" in hint or "spreadsheet" in hint or (suffix_of(name) in _EXPORTS and _is_table(sample)):
         return TSV if "\t" in sample.partition("\n")[0] else CSV
@@ -118,7 +118,7 @@ def mail_type(sample: str, hint: str) -> str:
         return MAILBOX if hint == MAILBOX and sample.startswith("From ") else ""
     names = set(_HEADER_NAME.findall(block[1].lower()))
     written, transport = len(names & _WRITTEN), len(names & _TRANSPORT)
-    is_named = family_of(hint) in (Family.MAIL, Family.MAILBOX)
+    is_named = format_of(hint) in (Format.MAIL, Format.MAILBOX)
     if envelope:
         return MAILBOX if written or transport or is_named else ""
     if _SAVED_PAGE.search(block[1]) and not names & {"to", "received", "message-id"} and hint != MAIL:
@@ -138,7 +138,7 @@ def _markup_type(sample: str, name: str, hint: str) -> str:
     is_declared = sample.lstrip().startswith("<?xml")
     if doctype == "html" or root == "html" or (tag in _PAGE_TAGS and not is_declared and hint != XML):
         return XHTML if is_declared or hint == XHTML else HTML
-    if root == "svg" and family_of(hint) is not Family.HTML:
+    if root == "svg" and format_of(hint) is not Format.HTML:
         return SVG
     if root == "document" and (flat := _FLAT_ODF.search(sample)):
         return f"{ODF}flat.{flat[1]}"
@@ -146,9 +146,9 @@ def _markup_type(sample: str, name: str, hint: str) -> str:
         if root == office_root and mark in sample:
             return mime
     if is_declared:
-        return hint if family_of(hint) is Family.HTML and tag in _PART_TAGS | _PAGE_TAGS else XML
+        return hint if format_of(hint) is Format.HTML and tag in _PART_TAGS | _PAGE_TAGS else XML
     # Notes and source code start with a tag too, so the name must not speak against a part of a page.
-    may_be_page = not suffix_of(name) or family_of(hint) in (Family.OFFICE, Family.PDF)
+    may_be_page = not suffix_of(name) or format_of(hint) in (Format.OFFICE, Format.PDF)
     if tag in _PART_TAGS and may_be_page and hint != PLAIN and _is_mostly_markup(sample):
         return HTML
     return ""

@@ -8,7 +8,7 @@ from typing import Any
 
 from docbarge.documents import fingerprint, to_document
 from docbarge.elastic.indices import refresh
-from docbarge.elastic.scan import PAGE
+from docbarge.elastic.reader import PAGE
 from docbarge.elastic.server import Server
 from docbarge.elastic.target import Target
 from docbarge.index.lookup import of_ids

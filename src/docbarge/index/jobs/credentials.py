@@ -1,7 +1,7 @@
 """A server's address and credentials on their way to a job. They never enter its configuration."""
 
 import json
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 from docbarge.elastic.target import Target
 
@@ -10,7 +10,8 @@ VARIABLE = "DOCBARGE_JOB_TARGET"
 
 
 def pack(target: Target) -> str:
-    return json.dumps(asdict(target))
+    """The proxy is for this machine alone."""
+    return json.dumps(asdict(replace(target, proxy="")))
 
 
 def unpack(packed: str) -> Target:

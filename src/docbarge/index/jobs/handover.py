@@ -4,7 +4,6 @@ import re
 import tempfile
 from contextlib import suppress
 
-from docbarge.elastic.indices import in_url
 from docbarge.elastic.server import Busy
 from docbarge.errors import DocbargeError
 from docbarge.index.inputs import RecordFile
@@ -76,8 +75,9 @@ class IndexingProgress:
 
     def _operations(self) -> int | None:
         with suppress(Busy, DocbargeError, KeyError):
+            index = self._work.destination.index
             stats = self._work.server.attempt(
-                "GET", f"/{in_url(self._work.destination.index)}/_stats/indexing"
+                lambda client: client.indices.stats(index=index, metric="indexing")
             )
             return int(stats["_all"]["primaries"]["indexing"]["index_total"])
         return None

@@ -14,7 +14,7 @@ def check_privileges(server: Server, index: str, *, connector: bool = False) -> 
     """`connector` adds what elasticsearch-hadoop needs."""
     wanted = {"index": [{"names": [index], "privileges": ["index"]}], "cluster": ["monitor"] * connector}
     try:
-        reply = server.request("POST", "/_security/user/_has_privileges", wanted)
+        reply = server.call(lambda client: server.dialect.has_privileges(client, wanted))
     except ServerError as error:
         if isinstance(error, Denied) and error.fault.status == 401:
             raise

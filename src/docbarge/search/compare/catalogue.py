@@ -7,8 +7,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import islice
 from typing import NamedTuple
 
-from docbarge.elastic.scan import scan
-from docbarge.elastic.sources import PageSize, Source
+from docbarge.elastic.reader import PageSize, StoredDocument
 from docbarge.parts.scratch import scratch_database
 from docbarge.report import Reporter
 from docbarge.search.compare.result import Key
@@ -26,7 +25,7 @@ _COLUMNS = "key, side, part, id, file"
 
 _MOST_HITS = 10_000
 
-_SourcesByKey = dict[tuple[str, str], Source]
+_SourcesByKey = dict[tuple[str, str], StoredDocument]
 
 
 class CatalogueEntry(NamedTuple):
@@ -71,7 +70,7 @@ class Catalogue:
         total = sum(side.summary.documents for side in self.sides)
         with self._reporter.step("Listing", "documents", total) as progress:
             for number, side in enumerate(self.sides):
-                for hits in scan(side.server, side.name, {"_source": NAMING_FIELDS, "size": _PAGE}):
+                for hits in side.reader.scan({"_source": NAMING_FIELDS, "size": _PAGE}):
                     rows = []
                     for hit in hits:
                         file = file_of(hit)
@@ -88,7 +87,7 @@ def shuffle_key(text: str) -> int:
 
 def fetch(
     sides: tuple[Side, Side], entries: Iterator[CatalogueEntry]
-) -> Iterator[tuple[CatalogueEntry, Source]]:
+) -> Iterator[tuple[CatalogueEntry, StoredDocument]]:
     """Each entry with its document, in order. One that has been deleted since the listing is left out."""
     readers = ThreadPoolExecutor(len(sides))
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from itertools import groupby, islice
 from typing import Any
 
-from docbarge.elastic.sources import Source
+from docbarge.elastic.reader import StoredDocument
 from docbarge.parts.scratch import scratch_database
 from docbarge.records import Status
 from docbarge.report import Reporter
@@ -81,7 +81,7 @@ class Change:
     reflowed: bool = False
 
 
-def compare_content(a: Source, b: Source, key: Key) -> Change:
+def compare_content(a: StoredDocument, b: StoredDocument, key: Key) -> Change:
     if key is Key.ID or (is_full(a) and is_full(b)):
         return Change(tuple(_differences(a, b, (a.keys() | b.keys()) - _NOT_CONTENT[key])))
     shared = (a.keys() & b.keys()) - _NOT_CONTENT[key] - _BY_MAKE - {"text"}
@@ -94,7 +94,9 @@ def compare_content(a: Source, b: Source, key: Key) -> Change:
     return Change(fields, reflowed=True)
 
 
-def _differences(a: Source, b: Source, names: set[str], prefix: str = "") -> Iterator[FieldDifference]:
+def _differences(
+    a: StoredDocument, b: StoredDocument, names: set[str], prefix: str = ""
+) -> Iterator[FieldDifference]:
     for name in sorted(names):
         one, other = a.get(name, _ABSENT), b.get(name, _ABSENT)
         if isinstance(one, str) and one == other:  # most fields of most documents
@@ -185,10 +187,10 @@ class _Group:
     key: str = ""
     file: str = ""
     copies: list[int] = field(default_factory=lambda: [0, 0])
-    versions: tuple[list[Source], list[Source]] = field(default_factory=lambda: ([], []))
+    versions: tuple[list[StoredDocument], list[StoredDocument]] = field(default_factory=lambda: ([], []))
 
     @classmethod
-    def of(cls, documents: Iterable[tuple[CatalogueEntry, Source]], key: Key) -> "_Group":
+    def of(cls, documents: Iterable[tuple[CatalogueEntry, StoredDocument]], key: Key) -> "_Group":
         group = cls()
         for entry, source in documents:
             group.key, group.file = entry.key, group.file or entry.file
@@ -217,7 +219,7 @@ class _Group:
         return DocumentDifference(kind, self.key, self.file, in_a, in_b, status, change.fields, change.words)
 
 
-def _is_among(source: Source, others: list[Source], key: Key) -> bool:
+def _is_among(source: StoredDocument, others: list[StoredDocument], key: Key) -> bool:
     return any(not compare_content(source, other, key).fields for other in others)
 
 

@@ -55,7 +55,7 @@ def _ask(side: Side, query: str, options: dict[str, Any]) -> Answer:
     clause = Translation(query, side.properties).clause()
     body = {"query": clause, "track_total_hits": True, "_source": NAMING_FIELDS, **options}
     # Without this, each shard scores by its own term statistics.
-    found = side.search(body, "&search_type=dfs_query_then_fetch")["hits"]
+    found = side.search(body, search_type="dfs_query_then_fetch")["hits"]
     answer, copies = Answer(found["total"]["value"], {}, {}), Counter[str]()
     for hit in found["hits"]:
         file = file_of(hit)

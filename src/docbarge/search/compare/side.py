@@ -8,13 +8,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from docbarge.elastic.faults import Denied
-from docbarge.elastic.indices import Index, in_url, read_indices, refresh
-from docbarge.elastic.scan import RawHit, query_index, write_count
+from docbarge.elastic.indices import Index, checked_name, read_indices, refresh
+from docbarge.elastic.reader import IndexReader, RawHit, StoredDocument
 from docbarge.elastic.server import Server
-from docbarge.elastic.sources import Source
 from docbarge.errors import UsageError
 from docbarge.report import Reporter
 from docbarge.search.compare.result import SideSummary
+from docbarge.search.hits import STEADY
 from docbarge.text import escaped
 
 _LONGEST_WAIT = 30.0
@@ -35,6 +35,10 @@ class Side:
         return self.summary.name
 
     @property
+    def reader(self) -> IndexReader:
+        return IndexReader(self.server, self.name)
+
+    @property
     def properties(self) -> dict[str, Any]:
         return {name: mapping for index in self.indices for name, mapping in index.properties.items()}
 
@@ -46,13 +50,13 @@ class Side:
         """A dynamic mapping has no fields before its first document, so an empty index lacks nothing."""
         return [field for field in fields if field not in self.properties] if self.summary.documents else []
 
-    def search(self, body: dict[str, Any], options: str = "") -> dict[str, Any]:
+    def search(self, body: dict[str, Any], **options: Any) -> dict[str, Any]:
         # One preference for all requests: replicas merge at different times, and so score differently.
-        return query_index(self.server, self.name, body, f"&preference=docbarge{options}")
+        return self.reader.search(body, preference=STEADY, **options)
 
 
 def open_side(server: Server, name: str) -> Side:
-    indices = read_indices(server, in_url(name))
+    indices = read_indices(server, checked_name(name))
     if not indices:
         raise UsageError(
             f"there is no index {name} on {server.target.address}. `docbarge status` lists the indices."
@@ -64,7 +68,7 @@ def open_side(server: Server, name: str) -> Side:
         name,
         server.target.address,
         tuple(index.name for index in indices),
-        query_index(server, name, {"size": 0, "track_total_hits": True})["hits"]["total"]["value"],
+        IndexReader(server, name).count(),
         sum(int(index.settings["number_of_shards"]) for index in indices),
         _deleted(server, name),
         refreshed,
@@ -82,7 +86,7 @@ def _try_refresh(server: Server, name: str) -> bool:
 
 def _deleted(server: Server, name: str) -> int | None:
     try:
-        stats = server.request("GET", f"/{in_url(name)}/_stats/docs")
+        stats = server.call(lambda client: client.indices.stats(index=name, metric="docs"))
     except Denied:
         return None
     deleted: int | None = stats["_all"]["total"].get("docs", {}).get("deleted")
@@ -110,7 +114,7 @@ class Watch:
         return self._read_state() != self._state
 
     def _read_state(self) -> tuple[int, float]:
-        return write_count(self._side.server, self._side.name)
+        return self._side.reader.write_count()
 
 
 def _seconds(interval: str) -> float:
@@ -118,7 +122,7 @@ def _seconds(interval: str) -> float:
     return int(match[1]) * _SECONDS[match[2]] if match else float("inf")
 
 
-def is_full(source: Source) -> bool:
+def is_full(source: StoredDocument) -> bool:
     """Whether `path` names the file. In a three-column document it is the folder, and among `folders`."""
     path, folders = str(source.get("path", "")).rstrip("/"), source.get("folders")
     return bool(path) and isinstance(folders, list) and path not in folders

@@ -1,0 +1,146 @@
+"""Setting up the official Elasticsearch client, with its retries off. `server.py` decides every retry."""
+
+import hashlib
+import json
+import ssl
+from contextlib import closing
+from http.client import HTTPException, HTTPSConnection
+from typing import Any
+from urllib.parse import unquote
+
+import urllib3
+from elastic_transport import NodeConfig, Urllib3HttpNode
+from elastic_transport.client_utils import url_to_node_config
+from elasticsearch import Elasticsearch, JsonSerializer
+
+from docbarge import __version__
+from docbarge.elastic.target import Target
+from docbarge.errors import DocbargeError, UsageError
+
+_CONNECT_SECONDS = 5
+_DEAD_NODE_SECONDS = 15  # for which a node that has failed is passed over
+
+
+def make_client(target: Target, reply_seconds: float) -> Elasticsearch:
+    headers = {"User-Agent": f"docbarge/{__version__}"}
+    if target.authorization:
+        headers["Authorization"] = target.authorization
+    nodes = [url_to_node_config(url, use_default_ports_for_scheme=True) for url in dict.fromkeys(target.urls)]
+    tls = _tls(target) if any(node.scheme == "https" for node in nodes) else None
+    return Elasticsearch(
+        [node.replace(ssl_context=tls) if node.scheme == "https" else node for node in nodes],
+        headers=headers,
+        node_class=type("Node", (_Node,), {"proxy": target.proxy, "reply_seconds": reply_seconds}),
+        serializer=_AsciiJson(),
+        connections_per_node=64,
+        max_retries=0,
+        dead_node_backoff_factor=_DEAD_NODE_SECONDS,
+        max_dead_node_backoff=_DEAD_NODE_SECONDS,
+    )
+
+
+class _AsciiJson(JsonSerializer):
+    """The client's own serializer turns a lone surrogate, as in an odd file name, into invalid UTF-8."""
+
+    def json_dumps(self, data: Any) -> bytes:
+        return json.dumps(data).encode()
+
+
+class _Node(Urllib3HttpNode):
+    """The client makes one for each URL."""
+
+    proxy: str
+    reply_seconds: float
+
+    def __init__(self, config: NodeConfig) -> None:
+        super().__init__(config)
+        # The client would add certifi's CAs to those that the user has chosen.
+        if isinstance(self.pool, urllib3.HTTPSConnectionPool):
+            self.pool.ca_certs = None
+        if self.proxy:
+            self.pool = _ProxiedPool(self.proxy, config)  # type: ignore[assignment]
+
+    def perform_request(self, *arguments: Any, **options: Any) -> Any:
+        # The client has one timeout for both, so a host that is down would take as long as a slow reply.
+        timeout = urllib3.Timeout(connect=_CONNECT_SECONDS, read=self.reply_seconds)
+        options["request_timeout"] = timeout
+        reply = super().perform_request(*arguments, **options)
+        headers = reply.meta.headers
+        headers.pop("Warning", None)  # a notice of deprecation, which the client would print
+        headers["Content-Type"] = "application/json"
+        try:
+            if "X-Elastic-Product" not in headers:
+                json.loads(reply.body)
+        except ValueError:  # a proxy's error page, at which the client would raise and lose the status
+            return reply._replace(body=json.dumps(reply.body[:4096].decode(errors="replace")).encode())
+        return reply
+
+
+class _ProxiedPool:
+    """The client's own way to a proxy needs `requests`, and obeys variables meant for other programs."""
+
+    def __init__(self, proxy: str, node: NodeConfig) -> None:
+        self._origin = f"{node.scheme}://{f'[{node.host}]' if ':' in node.host else node.host}:{node.port}"
+        self._manager = urllib3.ProxyManager(
+            proxy, proxy_headers=_proxy_headers(proxy), maxsize=64, ssl_context=node.ssl_context
+        )
+
+    def urlopen(self, method: str, path: str, **options: Any) -> urllib3.BaseHTTPResponse:
+        return self._manager.urlopen(method, self._origin + path, redirect=False, **options)
+
+    def close(self) -> None:
+        self._manager.clear()
+
+
+def _proxy_headers(proxy: str) -> dict[str, str]:
+    credentials = urllib3.util.parse_url(proxy).auth
+    return urllib3.make_headers(proxy_basic_auth=unquote(credentials)) if credentials else {}
+
+
+def _tls(target: Target) -> ssl.SSLContext:
+    context = ssl.create_default_context(cadata=target.ca_pem or None)
+    # Python 3.13 turns strict checks on, and they refuse the CAs that elasticsearch-certutil makes.
+    context.verify_flags &= ~ssl.VERIFY_X509_STRICT
+    context.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN  # a fingerprint need not be that of a root
+    return context
+
+
+def certificate_with_fingerprint(target: Target) -> str:
+    """The certificate in the server's chain that has the target's fingerprint, as PEM, to be trusted as a CA.
+
+    The client's own check only looks for that certificate in the chain, so it also accepts a server that the
+    certificate has not signed. No credentials are sent here.
+    """
+    failure: DocbargeError | None = None
+    for url in target.urls:
+        try:
+            chain = _certificate_chain(url, target.proxy)
+        except (OSError, HTTPException) as error:
+            failure = failure or DocbargeError(
+                f"cannot reach {url}: {getattr(error, 'strerror', None) or error}. "
+                "Check the URL, and that the server is up."
+            )
+            continue
+        for pem in chain:
+            if hashlib.sha256(ssl.PEM_cert_to_DER_cert(pem)).hexdigest() == target.fingerprint:
+                return pem
+        failure = UsageError(
+            f"the certificate of {url} is not trusted: none in its chain has the fingerprint in "
+            "DOCBARGE_ES_FINGERPRINT. Check that, or set DOCBARGE_ES_CA_CERT to the PEM file of its CA."
+        )
+    assert failure
+    raise failure
+
+
+def _certificate_chain(url: str, proxy: str) -> list[str]:
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
+    node, first = url_to_node_config(url), url_to_node_config(proxy or url, use_default_ports_for_scheme=True)
+    connection = HTTPSConnection(first.host, first.port, timeout=_CONNECT_SECONDS, context=context)
+    if proxy:
+        connection.set_tunnel(node.host, node.port, _proxy_headers(proxy))
+    with closing(connection):
+        connection.connect()
+        # Python 3.13 is the first to give the chain by a public method.
+        chain = connection.sock._sslobj.get_unverified_chain()  # type: ignore[union-attr]
+        return [certificate.public_bytes() for certificate in chain]

@@ -1,0 +1,116 @@
+"""Reading documents from an index. Every query that docbarge sends goes through `IndexReader`."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+from docbarge.elastic.faults import ServerError
+from docbarge.elastic.indices import checked_name
+from docbarge.elastic.server import Busy, Server
+from docbarge.errors import DocbargeError
+
+PAGE = 10_000
+PAGE_CHARACTERS = 4_000_000
+PAGE_DOCUMENTS = 2000
+_KEEP_ALIVE = "5m"
+_RESTARTS = 5
+_SCAN_PARTS = ["pit_id", *(f"hits.hits.{part}" for part in ("_index", "_id", "_source", "fields", "sort"))]
+
+RawHit = dict[str, Any]
+StoredDocument = dict[str, Any]  # a hit's `_source`
+
+
+@dataclass(frozen=True)
+class IndexReader:
+    """An index is never read in part: a shard that does not answer is an error."""
+
+    server: Server
+    name: str
+
+    def __post_init__(self) -> None:
+        checked_name(self.name)
+
+    def search(self, body: dict[str, Any], **options: Any) -> dict[str, Any]:
+        """`options` are parameters of the search API, such as `preference`."""
+        return self._search(body, index=self.name, **options)
+
+    def count(self, query: dict[str, Any] | None = None) -> int:
+        body = {"query": query or {"match_all": {}}, "size": 0, "track_total_hits": True}
+        return int(self.search(body)["hits"]["total"]["value"])
+
+    def write_count(self) -> tuple[int, float]:
+        """Changes with every write that a search can see, since each gives its document a higher number."""
+        body = {"size": 0, "track_total_hits": True, "aggs": {"writes": {"sum": {"field": "_seq_no"}}}}
+        reply = self.search(body)
+        return reply["hits"]["total"]["value"], reply["aggregations"]["writes"]["value"]
+
+    def scan(self, body: dict[str, Any]) -> Iterator[list[RawHit]]:
+        """All hits, page by page. If a node restarts, the scan starts over, so hits may come twice."""
+        for restarts_left in reversed(range(_RESTARTS)):
+            try:
+                yield from self._scan_once(body)
+                return
+            except ServerError as error:
+                if not restarts_left or error.fault.kind != "search_context_missing_exception":
+                    raise
+
+    def fetch(
+        self, ids: Iterator[str], fields: list[str] | bool = True
+    ) -> Iterator[tuple[str, StoredDocument]]:
+        """Those of the documents that exist. Give the ids shuffled, as sorting docbarge's hashes does."""
+        size = PageSize()
+        while page := list(islice(ids, size.next)):
+            body = {
+                "query": {"ids": {"values": page}},
+                "size": len(page),
+                "sort": ["_doc"],
+                "_source": fields,
+            }
+            found = {hit["_id"]: hit.get("_source", {}) for hit in self.search(body)["hits"]["hits"]}
+            size.learn(found.values())
+            yield from found.items()
+
+    def _scan_once(self, body: dict[str, Any]) -> Iterator[list[RawHit]]:
+        server, dialect = self.server, self.server.dialect
+        point = server.call(lambda client: dialect.open_point_in_time(client, self.name, _KEEP_ALIVE))["id"]
+        body = {"size": PAGE, "sort": [dialect.scan_order], "track_total_hits": False, **body}
+        while True:
+            reply = self._search(
+                body | {"pit": {"id": point, "keep_alive": _KEEP_ALIVE}}, filter_path=_SCAN_PARTS
+            )
+            point, hits = reply["pit_id"], reply.get("hits", {}).get("hits", [])
+            yield hits
+            if len(hits) < body["size"]:
+                break
+            body["search_after"] = hits[-1]["sort"]
+        # If this fails, or the scan is abandoned, the point in time expires by itself.
+        with suppress(Busy, DocbargeError):
+            server.attempt(lambda client: dialect.close_point_in_time(client, point))
+
+    def _search(self, body: dict[str, Any], **options: Any) -> dict[str, Any]:
+        reply: dict[str, Any] = self.server.call(
+            lambda client: client.search(body=body, allow_partial_search_results=False, **options)
+        )
+        return reply
+
+
+class PageSize:
+    """How many whole documents to ask for next, so that a reply has a bounded size.
+
+    The server cannot limit a reply's bytes, and large documents often arrive together, so a page in index
+    order may be a thousand times the one before. In a shuffled order every page is a fair sample, and the
+    pages so far tell how many documents fit in the next.
+    """
+
+    def __init__(self) -> None:
+        self.next = 2
+        self._documents, self._characters = 0, 1
+
+    def learn(self, sources: Iterable[StoredDocument]) -> None:
+        for source in sources:
+            self._documents += 1
+            self._characters += sum(len(v if isinstance(v, str) else repr(v)) for v in source.values())
+        fitting = PAGE_CHARACTERS * self._documents // self._characters
+        self.next = max(1, min(self.next * 2, PAGE_DOCUMENTS, fitting))

@@ -1,0 +1,68 @@
+"""The fields of a document. The mapping, the conversion, queries, the page and the manual use this table."""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+
+
+class FieldType(Enum):
+    """How a field is indexed. `elastic/schema.py` has the mapping of each."""
+
+    WORDS = auto()
+    LONG_TEXT = auto()  # words, with the offsets that make highlighting quick
+    EXACT = auto()
+    WORDS_AND_EXACT = auto()  # the exact value is in NAME.keyword
+    EXACT_AND_WORDS = auto()  # the words are in NAME.words
+    DATE = auto()
+    INTEGER = auto()
+    LONG = auto()
+    STORED_TEXT = auto()  # kept, but not searchable
+    STORED_INTEGER = auto()
+    KEY_VALUES = auto()  # an object with any keys, each searchable as an exact value
+    OWN_FIELDS = auto()  # an object whose keys become fields
+
+
+@dataclass(frozen=True)
+class Field:
+    name: str
+    type: FieldType
+    meaning: str  # for the manual
+    is_copied: bool = True  # from the key of this name in a record's fourth column, in this table's order
+    weight: float = 0  # in a search that names no field; 0 leaves the field out
+    names_document: bool = False  # a match here ranks above any match in the text
+    page_row: int = 0  # its place among the facts on a document's page; 0 leaves it out
+
+    @property
+    def label(self) -> str:
+        return self.name.replace("_", " ").title()
+
+
+FIELDS = (
+    Field("id", FieldType.EXACT, "The document's id, a hash of its path", is_copied=False),
+    Field("path", FieldType.EXACT_AND_WORDS, "The first column", is_copied=False, weight=0.5),
+    Field("title", FieldType.WORDS, "The second column", is_copied=False, weight=3, names_document=True),
+    Field("text", FieldType.LONG_TEXT, "The third column", is_copied=False, weight=1),
+    Field("status", FieldType.EXACT, "How much of the file was read"),
+    Field("error", FieldType.WORDS, "Why it was not read in full"),
+    Field("name", FieldType.WORDS_AND_EXACT, "The file's name", weight=3, names_document=True),
+    Field("root", FieldType.EXACT, "The archive's folder"),
+    Field("exact_path", FieldType.STORED_TEXT, "A `file://` URI, if the path is not plain text"),
+    Field("container", FieldType.EXACT, "The path of the zip, mail or other file that holds it", page_row=9),
+    Field("outer", FieldType.STORED_TEXT, "The file on disk that holds it"),
+    Field("type", FieldType.EXACT, "The MIME type", page_row=6),
+    Field("size", FieldType.LONG, "The file's size in bytes", page_row=7),
+    Field("modified", FieldType.DATE, "The file's date", page_row=5),
+    Field("created", FieldType.DATE, "The date that the document itself gives", page_row=4),
+    Field("author", FieldType.WORDS, "The author, or a mail's sender", weight=1, page_row=1),
+    Field("description", FieldType.WORDS, "The subject or description", weight=1, page_row=2),
+    Field("keywords", FieldType.WORDS, "A list of keywords", weight=1.5, page_row=3),
+    Field("headings", FieldType.WORDS, "A list of headings", weight=2),
+    Field("pages", FieldType.INTEGER, "The number of pages or slides", page_row=8),
+    Field("page_starts", FieldType.STORED_INTEGER, "Where each page starts in the text, in characters"),
+    Field("checksum", FieldType.EXACT, "The SHA-256 of the file's bytes"),
+    Field("fields", FieldType.OWN_FIELDS, "Your own fields, from `--set`, `--field` and `--capture`"),
+    Field("meta", FieldType.KEY_VALUES, "All raw metadata, under lower-case keys", is_copied=False),
+    Field("folders", FieldType.EXACT, "Every folder above the file", is_copied=False),
+    Field("date", FieldType.DATE, "`created`, or else `modified`", is_copied=False),
+    Field("characters", FieldType.INTEGER, "The length of the text", is_copied=False),
+    Field("fingerprint", FieldType.EXACT, "A hash of the record's line", is_copied=False),
+)
