@@ -56,3 +56,11 @@ def test_a_long_file_may_have_its_first_accent_anywhere(encoding, before):
     assert "".join(decode_blocks(io.BytesIO(text.encode(encoding)))).replace("line\n", "") == text.replace(
         "line\n", ""
     )
+
+
+@pytest.mark.parametrize(
+    ("word", "encoding"), [("élément non trouvé", "cp1252"), ("日本語のテキスト", "cp932")]
+)
+def test_colour_codes_do_not_hide_the_charset_of_a_log(word, encoding):
+    text = f"\x1b[31mError\x1b[0m {word}\n"
+    assert decode(text.encode(encoding)) == text

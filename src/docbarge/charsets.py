@@ -31,7 +31,8 @@ def charset_of(content: bytes, claimed: str = "") -> str:
     is_enough = len(content) - len(content.decode("ascii", "ignore")) >= _ENOUGH_FOR_RARER
     likely = _COMMON + _RARER * is_enough if named in _NO_CLAIM else (str(named),)
     found = chardet.detect(
-        _LONG_ASCII.sub(rb"\1", content),
+        # chardet takes a log with a terminal's colour codes for binary data.
+        _LONG_ASCII.sub(rb"\1", content.replace(b"\x1b[", b"  ")),
         max_bytes=len(content) + 1,
         include_encodings=_UNICODE + likely,
         no_match_encoding=likely[0],

@@ -86,7 +86,7 @@ def test_the_list_of_parts_tells_macros_and_templates(main, mime):
 
 
 @pytest.mark.parametrize(
-    ("members", "family"),
+    ("members", "known_format"),
     [
         ({"mimetype": "application/epub+zip"}, Format.OFFICE),
         ({"Index/Document.iwa": ""}, Format.OFFICE),

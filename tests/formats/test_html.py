@@ -159,3 +159,35 @@ def test_a_good_selector_passes(selector):
 def test_a_bad_selector_is_refused_with_advice(selector, capture, advice):
     with pytest.raises(UsageError, match=advice):
         check_selector(selector, capture=capture)
+
+
+@pytest.mark.parametrize(
+    ("opening", "closing"),
+    [
+        ("<div>", "</div>"),
+        ("<div>", ""),
+        ("<font id={}>", ""),
+        ("<table><tr><td>", "</td></tr></table>"),
+        ("<ul><li>", ""),
+        ("<dd><li>", ""),
+        ("<h2><span>", ""),
+        ("<svg><g>", ""),
+        ("<tag{}>", "</other>"),
+    ],
+)
+def test_deep_nesting_is_cut_off_and_loses_no_word(opening, closing):
+    """The parser's time grows with the square of the depth, so the depth must not follow the page's."""
+    words = [f"word{number}" for number in range(5000)]
+    source = "".join(f"{opening.format(n)}{word} " for n, word in enumerate(words)) + closing * 5000 + " end"
+    reading = read(source)
+    assert (reading.status, sorted(reading.text.split())) == ("ok", sorted([*words, "end"]))
+    level, depth = [reader.parse(reader.limit_nesting(source)).root], 0
+    while level := [child for node in level for child in node.iter()]:
+        depth += 1
+    assert depth < 1500
+    assert read(source, select="div").status == "partial"
+
+
+def test_a_long_page_that_is_not_deep_is_parsed_as_it_is():
+    source = "<main>" + "<div><p>one<br><svg><path/></svg><ul><li>two<li><a>three</ul></div>" * 2000
+    assert reader.limit_nesting(source) is source

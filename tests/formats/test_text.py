@@ -6,8 +6,9 @@ import random
 
 import pytest
 
-from docbarge.formats.api import Context, ReaderOptions, ReadFailure
+from docbarge.formats.api import Context, ReaderOptions, ReadFailure, Reading
 from docbarge.formats.detect.content import type_of
+from docbarge.formats.markdown import Outline
 from docbarge.formats.text import read_text
 
 
@@ -135,3 +136,19 @@ def test_colour_codes_join_no_word():
 def test_json_is_known_under_its_usual_suffixes(name):
     content = json.dumps({"name": "café"}).encode()
     assert read(content, type_of(io.BytesIO(content), name)).text == '{"name": "café"}'
+
+
+def test_code_in_a_markdown_heading_is_kept_as_it_is():
+    source = "# `open([path][, mode])` in snake\\_case {#open}\n"
+    assert read(source, "text/markdown").headings == ("open([path][, mode]) in snake_case",)
+
+
+def test_a_block_of_code_may_run_from_one_piece_of_markdown_into_the_next():
+    outline = Outline()
+    for piece in ("# One\n```\ncode\n", "# a comment\n", "```\n", "# Two\n"):
+        outline.note(piece)
+    assert outline.describe(Reading("ok")).headings == ("One", "Two")
+
+
+def test_front_matter_need_not_be_valid_yaml():
+    assert read("---\ntitle: Tides: a guide\n---\n", "text/markdown").title == "Tides: a guide"

@@ -1,6 +1,7 @@
 """HTML pages: the text that a browser shows, the title and meta tags, and the user's CSS selectors."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -50,18 +51,9 @@ _DESCRIPTION = (
     "twitter:description",
 )
 _KEYWORDS = ("keywords", "news_keywords", "article:tag", "dc.subject", "dcterms.subject", "citation_keywords")
-_CREATED = (
-    *(
-        "dcterms.created",
-        "dc.date.created",
-        "created",
-        "datecreated",
-        "article:published_time",
-        "datepublished",
-    ),
-    *("dcterms.issued", "dc.date.issued", "citation_publication_date", "citation_date", "dcterms.date"),
-    *("dc.date", "date", "pubdate"),
-)
+_CREATED = """dcterms.created dc.date.created created datecreated article:published_time datepublished
+    dcterms.issued dc.date.issued citation_publication_date citation_date dcterms.date dc.date date pubdate
+    """.split()
 
 _WITH_ATTRIBUTE = re.compile(r"(.*[^\\])@([\w:.-]+)\s*", re.DOTALL)
 
@@ -69,7 +61,8 @@ _WITH_ATTRIBUTE = re.compile(r"(.*[^\\])@([\w:.-]+)\s*", re.DOTALL)
 def read_html(file: BinaryIO, context: Context) -> Reading:
     options = context.html_options()
     source, is_whole = _source(file, context)
-    page = parse(source)
+    shallow = limit_nesting(source)
+    page = parse(shallow)
     context.beat()
     reading = with_metatags(Reading(Status.OK), page, options.metatags)
     # Selectors run while the page is whole.
@@ -82,6 +75,9 @@ def read_html(file: BinaryIO, context: Context) -> Reading:
         return replace(
             reading, status=Status.PARTIAL, error="the page is so large that only its start was read"
         )
+    if shallow is not source and (options.select or options.capture):
+        error = "the page is nested so deeply that selectors may have missed some of it"
+        return replace(reading, status=Status.PARTIAL, error=error)
     if not parts:
         return replace(reading, status=Status.EMPTY, error="no part of the page matches --select")
     return reading if reading.text else replace(reading, status=Status.EMPTY)
@@ -142,13 +138,24 @@ _GAPS = ((_tags(_LINES), f"{_BREAK}<"), (_tags(_WORDS), " <"))
 _SELF_CLOSED = re.compile(
     r"<(script|style|title|textarea|iframe|template|noframes)(\s[^<>]*)?/>(?![^<]*</\1)", re.IGNORECASE
 )
+_FEW_TAGS = 3000  # however they are nested, so many take under a second
+_MAX_OF_A_KIND, _MAX_DEPTH = 256, 1024
+_ANY_TAG = re.compile(r"<(/?)([A-Za-z][\w:-]*)([^<>]*)")
+_GAP_BEFORE = dict.fromkeys(_LINES.split(","), _BREAK) | dict.fromkeys(_WORDS.split(","), " ")
+_ALIKE = {f"h{level}": "h" for level in range(1, 7)}  # any of their end tags closes any of them
+# Elements that have no content, that hold only text, or that the next of their kind closes.
+_NEVER_NESTED = frozenset(
+    """area base br col embed hr img input link meta param source track wbr frame
+    script style textarea title xmp iframe noembed noframes plaintext
+    html head body a p li option rp tr td th tbody thead tfoot colgroup caption""".split()
+)
 _TITLE_START = re.compile(r"<title(?:\s[^<>]*)?>[^<]*", re.IGNORECASE)
 _TITLE_END = re.compile("</title", re.IGNORECASE)
 
 
 def visible_text(html: str) -> str:
     """Flattened."""
-    page = parse(html)
+    page = parse(limit_nesting(html))
     drop_invisible(page)
     return text_of(page.css("html")[:1])
 
@@ -160,6 +167,34 @@ def parse(html: str) -> LexborHTMLParser:
     for tags, gap in _GAPS:
         html = tags.sub(gap, html)
     return LexborHTMLParser(html)
+
+
+def limit_nesting(html: str) -> str:
+    """Turn elements that are nested too deeply into empty ones. The text stays, and the gaps in it.
+
+    For most tags the parser looks through all open elements, so its time grows with the square of the depth.
+    A page that needs no change is returned itself.
+    """
+    if html.count("<") < _FEW_TAGS:
+        return html
+    unclosed, emptied, pieces, position, depth = Counter[str](), Counter[str](), [], 0, 0
+    for tag in _ANY_TAG.finditer(html):
+        is_end, name = tag[1], tag[2].lower()
+        if name in _NEVER_NESTED or (tag[3].endswith("/") and name not in _GAP_BEFORE):  # as SVG's shapes
+            continue
+        kind = _ALIKE.get(name, name)
+        if is_end and not emptied[kind]:
+            if unclosed[kind]:
+                unclosed[kind] -= 1
+                depth -= 1
+        elif not is_end and unclosed[kind] < _MAX_OF_A_KIND and depth < _MAX_DEPTH:
+            unclosed[kind] += 1
+            depth += 1
+        else:
+            emptied[kind] += -1 if is_end else 1
+            pieces += [html[position : tag.start()], _GAP_BEFORE.get(name, ""), "<embed"]
+            position = tag.end(2)
+    return "".join([*pieces, html[position:]]) if pieces else html
 
 
 def drop_invisible(page: LexborHTMLParser) -> None:

@@ -2,6 +2,11 @@
 
 import re
 from dataclasses import replace
+from itertools import pairwise
+from typing import Any
+
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
 
 from docbarge.formats.api import Reading
 from docbarge.formats.metadata import all_of, first_of, iso_date, raw_meta, split_keywords, usable_title
@@ -13,45 +18,32 @@ _FRONT_MATTER = re.compile(
 )
 _ENTRY = re.compile(r"^([\w-]+) *[:=](.*(?:\n[ \t-].*)*)", re.MULTILINE)
 _ITEM = re.compile(r"\n\s*- ")
-_FENCE = re.compile(r"\s*(`{3,}(?!.*`)|~{3,})")
-_HEADING = re.compile(r" {0,3}#{1,6}[ \t]+(.*?)(?:[ \t]#+|\{#[\w-]+\})?")
-_UNDERLINE = re.compile(r" {0,3}(=+|--+)")
-_PARAGRAPH = re.compile(r" {0,3}(?![-*+>] |\d+\. |[|<]|---)\S")
-_LINK = re.compile(r"(!?)\[([^\[\]]*)\](?:\([^()]*\)|\[[^\[\]]*\])")
-_EMPHASIS = re.compile(r"(?<!\w)(\*{1,3}|_{1,3}|`+)(\S.*?)\1(?!\w)")
+_ANCHOR = re.compile(r"\s*\{#[\w-]+\}$")  # an id for links, which many site generators take
+# Only headings need their inline markup parsed, and that is the slow half.
+_BLOCKS = MarkdownIt("commonmark").enable("table").disable("inline")
+_INLINE = MarkdownIt("commonmark")
 
 
 class Outline:
     def __init__(self) -> None:
         self._entries: list[tuple[str, str]] | None = None
         self._headings: dict[str, None] = {}
-        self._fence = ""  # that opened the block of code which the text is in
-        self._previous = ""
+        self._fence = ""  # the line that opened a block of code, if the last piece ended inside it
 
     def note(self, piece: str) -> str:
         """Takes in the next whole lines, and gives them back."""
-        text = "\n".join(piece.splitlines())
+        text = "\n".join(piece.splitlines()) + "\n"
         if self._entries is None:
             front = _FRONT_MATTER.match(text)
             self._entries = _entries(front[2]) if front else []
             text = text[front.end() :] if front else text
-        for line in text.split("\n"):
-            self._note_line(line.rstrip() if len(line) <= _MAX_HEADING else "")
+        links: dict[str, Any] = {}
+        tokens = _BLOCKS.parse(self._fence + text, links)
+        for opening, content in pairwise(tokens):
+            if opening.type == "heading_open" and len(content.content) <= _MAX_HEADING:
+                self._headings[_plain(content.content, links)] = None
+        self._fence = f"{tokens[-1].markup}\n" if tokens and _is_open_fence(tokens[-1]) else ""
         return piece
-
-    def _note_line(self, line: str) -> None:
-        previous, self._previous = self._previous, ""
-        if self._fence:
-            if line.lstrip().startswith(self._fence) and not line.lstrip().strip("`~"):
-                self._fence = ""
-        elif fence := _FENCE.match(line):
-            self._fence = fence[1]
-        elif heading := _HEADING.fullmatch(line):
-            self._headings[_plain(heading[1])] = None
-        elif _UNDERLINE.fullmatch(line):
-            self._headings[_plain(previous)] = None
-        elif _PARAGRAPH.match(line):
-            self._previous = line
 
     def describe(self, reading: Reading) -> Reading:
         meta = raw_meta(self._entries or ())
@@ -69,7 +61,10 @@ class Outline:
 
 
 def _entries(front_matter: str) -> list[tuple[str, str]]:
-    """The top level's plain values and lists, in YAML or TOML."""
+    """The top level's plain values and lists, in YAML or TOML.
+
+    A real parser gives nothing for what people often write, such as a title with a colon and no quotes.
+    """
     return [(key, _unquoted(item)) for key, value in _ENTRY.findall(front_matter) for item in _items(value)]
 
 
@@ -84,7 +79,13 @@ def _unquoted(value: str) -> str:
     return value[1:-1] if value[:1] in ("'", '"') and value[-1] == value[0] else value
 
 
-def _plain(heading: str) -> str:
-    for _ in range(2):  # a badge is an image inside a link
-        heading = _LINK.sub(lambda link: "" if link[1] else link[2], heading)
-    return one_line(_EMPHASIS.sub(r"\2", re.sub(r"</?(a|img|br|span|b|i|code)\b[^<>]*>", "", heading)))
+def _is_open_fence(token: Token) -> bool:
+    start, end = token.map or (0, 0)
+    return token.type == "fence" and end - start == token.content.count("\n") + 1
+
+
+def _plain(heading: str, links: dict[str, Any]) -> str:
+    """The words of a heading, without markup and pictures."""
+    (line,) = _INLINE.parseInline(_ANCHOR.sub("", heading), links)
+    shown = (token for token in line.children or () if token.type not in ("image", "html_inline"))
+    return one_line("".join(" " if token.type.endswith("break") else token.content for token in shown))

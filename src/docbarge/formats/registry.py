@@ -215,17 +215,25 @@ class Format(Enum):
     )
     TEXT = FormatRow(
         reader="text:read_text",
-        version=1,
+        version=2,
         needs_charset=True,
         is_text=True,
         types=[
             FileType(PLAIN, "txt text rst tex", inline=Inline.TEXT),
-            FileType(MARKDOWN, "md markdown mdown mkd mdx", inline=Inline.TEXT),
             FileType(CSV, "csv", inline=Inline.TEXT),
             FileType(TSV, "tsv", inline=Inline.TEXT),
             FileType(XML, "xml"),
             FileType(SVG, "svg"),
             FileType(JSON, "json jsonl ndjson geojson ipynb", inline=Inline.TEXT),
+        ],
+    )
+    MARKDOWN = FormatRow(
+        reader="text:read_text",
+        version=2,
+        needs_charset=True,
+        is_text=True,
+        types=[
+            FileType(MARKDOWN, "md markdown mdown mkd mdx", inline=Inline.TEXT),
         ],
     )
     IMAGE = FormatRow(

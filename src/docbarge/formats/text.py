@@ -11,7 +11,6 @@ from xml.parsers import expat
 from docbarge.charsets import decode_blocks
 from docbarge.formats.api import Context, ReadFailure, Reading
 from docbarge.formats.detect.text import text_sample
-from docbarge.formats.markdown import Outline
 from docbarge.formats.registry import CSV, JSON, MARKDOWN, SVG, TSV, XML
 from docbarge.records import Cause, Status
 from docbarge.text import LINE_BREAK, flatten
@@ -48,6 +47,8 @@ def read_text(file: BinaryIO, context: Context) -> Reading:
         file.seek(0)
     pieces = whole_lines(_blocks(file, charset, context))
     if context.type == MARKDOWN:
+        from docbarge.formats.markdown import Outline  # its parser is slow to load
+
         outline = Outline()
         return outline.describe(_gather(map(outline.note, pieces), context))
     if context.type == JSON:

@@ -4,7 +4,7 @@ import pytest
 
 from docbarge.formats.api import ReadFailure
 from docbarge.formats.mail.mapi import Tag
-from docbarge.formats.mail.outlook import read_outlook
+from docbarge.formats.mail.outlook import decompress, read_outlook
 from docbarge.records import Cause
 from tests.formats.office.compound import Narrow, compound_file, message
 from tests.formats.office.making import Taken, read, words
@@ -115,3 +115,7 @@ def test_a_message_that_is_cut_short_is_corrupt():
     with pytest.raises(ReadFailure) as raised:
         read(compound_file(message({Tag.BODY: "word " * 2000}))[:9000], read_outlook)
     assert raised.value.cause is Cause.CORRUPT
+
+
+def test_a_compressed_body_that_is_cut_gives_its_start():
+    assert decompress(compressed(b"harbour dues", (207, 7))[:-1]).startswith(b"harbour dues")

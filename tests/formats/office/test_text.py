@@ -6,12 +6,22 @@ import pytest
 from odf import draw
 from odf.opendocument import OpenDocumentText
 from odf.text import P
+from openpyxl.comments import Comment
 from openpyxl.drawing.image import Image
 
 from docbarge.formats.api import ReaderOptions
 from docbarge.formats.office import tika
 from tests.formats.office import making
-from tests.formats.office.making import SHEET_PARTS, SLIDE_PARTS, WORD_PARTS, Taken, read, saved, words
+from tests.formats.office.making import (
+    SHEET_PARTS,
+    SLIDE_PARTS,
+    WORD_PARTS,
+    Taken,
+    mac_xlsx,
+    read,
+    saved,
+    words,
+)
 
 
 @pytest.mark.parametrize(
@@ -230,3 +240,10 @@ def test_reading_stops_at_the_text_limit_and_says_so(long_document):
     assert reading.cut
     assert reading.text.startswith(lines[0])
     assert lines[-1] not in reading.text
+
+
+def test_a_workbook_that_counts_from_1904_keeps_its_comments():
+    book = openpyxl.load_workbook(io.BytesIO(mac_xlsx()))
+    book.active["A1"].comment = Comment("commentword", "Reviewer")
+    book.save(saved := io.BytesIO())
+    assert {"2020-03-01", "commentword"} <= set(read(saved.getvalue()).text.split())

@@ -23,7 +23,7 @@ def test_a_long_document_is_read_to_its_last_page_with_a_beat_for_each(engine):
     assert len(beats) == 1400
 
 
-def test_hyphens_and_accents_are_mended_and_lines_kept_apart(engine):
+def test_hyphens_and_accents_are_repaired_and_lines_kept_apart(engine):
     reading = read(pdf(show("a hyphen-", "ated word", "Universit¨at")), engine)
     assert reading.pages == ["a hyphenated word  Universität"]
 

@@ -41,27 +41,27 @@ _INNER_SUFFIXES = {
 
 
 def read_compressed(file: BinaryIO, context: Context) -> Reading:
-    tally, name = ContainerResult(context), _inner_name(context.name)
-    source = OpenChunks(beating(_unpack(file, context.type, tally), context.beat))
+    result, name = ContainerResult(context), _inner_name(context.name)
+    source = OpenChunks(beating(_unpack(file, context.type, result), context.beat))
     head = b""
     with suppress(ReadFailure):  # the source keeps it
         for piece in source.pieces(tar.BLOCK):
             head += piece
     chunks = chain([head], iter(lambda: source.some(CHUNK), b""))
     if tar.starts_tar(head, name):
-        tar.take_unpacked(chunks, tally, context)
+        tar.take_unpacked(chunks, result, context)
     elif head or not source.error:
-        tally.take(Member(name, lambda: stream(chunks), modified=_date(file, context.type), integral=True))
+        result.take(Member(name, lambda: stream(chunks), modified=_date(file, context.type), integral=True))
     if isinstance(source.error, ReadFailure):
         if not head:
             return Reading.failure(Cause.CORRUPT, source.error.detail)
-        tally.fault(source.error.detail)
+        result.fault(source.error.detail)
     elif source.error:
         raise source.error
-    return tally.reading()
+    return result.reading()
 
 
-def _unpack(file: BinaryIO, mime: str, tally: ContainerResult) -> Iterator[bytes]:
+def _unpack(file: BinaryIO, mime: str, result: ContainerResult) -> Iterator[bytes]:
     """Every stream of the file. The library's readers take a damaged later one for the end."""
     magic, new_engine = _FORMATS[mime]
     chunks, rest = span(file, 0, size_of(file)), b""
@@ -72,7 +72,7 @@ def _unpack(file: BinaryIO, mime: str, tally: ContainerResult) -> Iterator[bytes
         if not rest.startswith(magic):
             break
     if rest:
-        tally.fault("unreadable data follows the end")
+        result.fault("unreadable data follows the end")
 
 
 def _inner_name(name: str) -> str:

@@ -24,18 +24,18 @@ _STEP_IN, _STEP_OUT = 16 << 10, 16 << 20
 
 
 def read_7z(file: BinaryIO, context: Context) -> Reading:
-    tally = ContainerResult(context)
+    result = ContainerResult(context)
     for entry, block, offset in _placed(file, _open(file, context), context):
         if entry.is_symlink or entry.is_junction:
-            tally.leave_out(LINKS)
+            result.leave_out(LINKS)
         elif entry.st_fmt in _DEVICES and entry.emptystream:
-            tally.leave_out(DEVICES)
+            result.leave_out(DEVICES)
         elif not entry.is_directory:
             opener = partial(block.open, entry, offset) if block else partial(stream, ())
             modified = windows_date(entry.lastwritetime or 0)
-            if not tally.take(Member(entry.filename, opener, entry.uncompressed, modified)):
+            if not result.take(Member(entry.filename, opener, entry.uncompressed, modified)):
                 break
-    return tally.reading()
+    return result.reading()
 
 
 def _open(file: BinaryIO, context: Context) -> SevenZipFile:

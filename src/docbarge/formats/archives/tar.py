@@ -26,13 +26,13 @@ _VOLUME_LABEL, _GNU_FOLDER = b"V", b"D"
 
 
 def read_tar(file: BinaryIO, context: Context) -> Reading:
-    tally = ContainerResult(context)
-    _take_all(_Plain(file), tally, context)
-    return tally.reading()
+    result = ContainerResult(context)
+    _take_all(_Plain(file), result, context)
+    return result.reading()
 
 
-def take_unpacked(chunks: Iterable[bytes], tally: ContainerResult, context: Context) -> None:
-    _take_all(_Unpacked(chunks), tally, context)
+def take_unpacked(chunks: Iterable[bytes], result: ContainerResult, context: Context) -> None:
+    _take_all(_Unpacked(chunks), result, context)
 
 
 def starts_tar(head: bytes, name: str) -> bool:
@@ -94,17 +94,17 @@ class _Unpacked(_Tape):
         return b"".join(self._source.pieces(size))
 
 
-def _take_all(tape: _Tape, tally: ContainerResult, context: Context) -> None:
+def _take_all(tape: _Tape, result: ContainerResult, context: Context) -> None:
     try:
-        for archive, entry in _entries(tape, tally, context):
-            if not _take(archive, entry, tally):
+        for archive, entry in _entries(tape, result, context):
+            if not _take(archive, entry, result):
                 return
     except ReadFailure as failure:
-        tally.fault(failure.detail)
+        result.fault(failure.detail)
 
 
 def _entries(
-    tape: _Tape, tally: ContainerResult, context: Context
+    tape: _Tape, result: ContainerResult, context: Context
 ) -> Iterator[tuple[tarfile.TarFile, tarfile.TarInfo]]:
     gap, has_end_mark = 0, False
 
@@ -124,7 +124,7 @@ def _entries(
                 if tape.last == bytes(BLOCK):
                     has_end_mark = True
                 elif len(tape.last) == BLOCK:
-                    tally.fault(_BAD_HEADER)
+                    result.fault(_BAD_HEADER)
                 if (gap := gap + BLOCK) > _MAX_GAP:
                     raise corrupt(f"stopped after {_MAX_GAP >> 20} MB that hold no member") from None
                 raise
@@ -144,19 +144,19 @@ def _entries(
         archive.members.clear()  # type: ignore[attr-defined]
         yield archive, entry
     if not has_end_mark:
-        tally.fault(CUT_SHORT)
+        result.fault(CUT_SHORT)
 
 
-def _take(archive: tarfile.TarFile, entry: tarfile.TarInfo, tally: ContainerResult) -> bool:
+def _take(archive: tarfile.TarFile, entry: tarfile.TarInfo, result: ContainerResult) -> bool:
     name = entry.name.removeprefix("./")
     if entry.islnk():
-        tally.hard_link(name)
+        result.hard_link(name)
     elif entry.issym():
-        tally.leave_out(LINKS)
+        result.leave_out(LINKS)
     elif entry.isdev():
-        tally.leave_out(DEVICES)
+        result.leave_out(DEVICES)
     elif not entry.isdir() and entry.type not in (_VOLUME_LABEL, _GNU_FOLDER):
-        return tally.take(
+        return result.take(
             Member(name, lambda: stream(_content(archive, entry)), entry.size, unix_date(entry.mtime))
         )
     return True

@@ -4,8 +4,6 @@ zipfile knows neither Deflate64 nor AES, and unpacks bzip2 and LZMA in steps of 
 """
 
 import bz2
-import hashlib
-import hmac
 import lzma
 import stat
 import struct
@@ -19,8 +17,6 @@ from itertools import chain
 from typing import BinaryIO
 
 import inflate64
-from Cryptodome.Cipher import AES
-from Cryptodome.Util import Counter
 
 from docbarge.charsets import decode
 from docbarge.formats.api import Context, Heartbeat, Locked, Member, ReadFailure, Reading
@@ -56,7 +52,7 @@ _UNIX_SYSTEMS = (3, 19)
 _DEVICES = (stat.S_IFCHR, stat.S_IFBLK, stat.S_IFIFO, stat.S_IFSOCK)
 
 _ENCRYPTED = 0x1
-_AES_METHOD, _AES_FIELD, _AES_MAC_SIZE = 99, 0x9901, 10
+_AES_METHOD, _AES_FIELD = 99, 0x9901
 _ZIPCRYPTO_HEADER = 12
 _DEFLATE64_STEP = 2 << 10  # its output cannot be limited, and may be 30,000 times its input
 
@@ -184,27 +180,27 @@ def _extras(extra: bytes) -> dict[int, bytes]:
 
 
 def read_zip(file: BinaryIO, context: Context) -> Reading:
-    tally = ContainerResult(context)
+    result = ContainerResult(context)
     try:
         entries, comment = listed(file)
     except ReadFailure as failure:
-        tally.fault(failure.detail)
+        result.fault(failure.detail)
         entries, comment = salvaged(file, context.beat), b""
     for entry in entries:
-        if not _take(file, entry, tally, context):
+        if not _take(file, entry, result, context):
             break
-    return tally.reading(decode(comment) if comment else "")
+    return result.reading(decode(comment) if comment else "")
 
 
-def _take(file: BinaryIO, entry: ZipEntry, tally: ContainerResult, context: Context) -> bool:
+def _take(file: BinaryIO, entry: ZipEntry, result: ContainerResult, context: Context) -> bool:
     name, kind = entry.name, stat.S_IFMT(entry.mode)
     is_folder = not entry.size and (not name or name.endswith("/") or kind == stat.S_IFDIR)
     if kind == stat.S_IFLNK:
-        tally.leave_out(LINKS)
+        result.leave_out(LINKS)
     elif kind in _DEVICES and not entry.size:  # what was zipped from a pipe has its mode, and content
-        tally.leave_out(DEVICES)
+        result.leave_out(DEVICES)
     elif not is_folder:
-        return tally.take(
+        return result.take(
             Member(name, lambda: stream(content(file, entry, context)), entry.size, entry.modified)
         )
     return True
@@ -243,20 +239,26 @@ def _with_aes(file: BinaryIO, entry: ZipEntry, start: int, password: bytes) -> I
     field = entry.extras.get(_AES_FIELD, b"")
     if len(field) < 7 or field[4] not in (1, 2, 3):
         raise Locked
-    key_size, end = 8 + 8 * field[4], start + entry.packed - _AES_MAC_SIZE
-    header = read_at(file, start, key_size // 2 + 2)
-    keys = hashlib.pbkdf2_hmac("sha1", password, header[:-2], 1000, 2 * key_size + 2)
-    if keys[-2:] != header[-2:]:
-        raise Locked
-    mac = hmac.new(keys[key_size:-2], digestmod="sha1")
-    for chunk in span(file, start + len(header), end):
-        mac.update(chunk)
-        yield b""  # for the heartbeat
-    if mac.digest()[:_AES_MAC_SIZE] != read_at(file, end, _AES_MAC_SIZE):
-        raise corrupt()
-    cipher = AES.new(keys[:key_size], AES.MODE_CTR, counter=Counter.new(128, little_endian=True))
-    packed = (cipher.decrypt(chunk) for chunk in span(file, start + len(header), end))
+    # Few zips use AES, and the ciphers take long to import.
+    from pyzipper import BadZipFile
+    from pyzipper.zipfile_aes import AESZipDecrypter, AESZipInfo
+
+    info = AESZipInfo()
+    info.wz_aes_strength = field[4]
+    header = read_at(file, start, AESZipDecrypter.encryption_header_length(info))
+    end = start + entry.packed - AESZipDecrypter.hmac_size
+    try:
+        cipher = AESZipDecrypter(info, password, header)
+    except (RuntimeError, struct.error):
+        raise Locked from None
+    packed = map(cipher.decrypt, span(file, start + len(header), end))
     yield from _unpacked(packed, entry, int.from_bytes(field[5:7], "little"), None)
+    for _ in packed:  # the check covers any bytes that the decompressor did not need
+        yield b""
+    try:
+        cipher.check_hmac(read_at(file, end, AESZipDecrypter.hmac_size))
+    except BadZipFile:
+        raise corrupt() from None
 
 
 def _unpacked(packed: Chunks, entry: ZipEntry, method: int, crc: int | None) -> Chunks:

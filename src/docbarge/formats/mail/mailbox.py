@@ -29,11 +29,11 @@ _IDENTIFYING = ("from", "to", "cc", "subject", "date", "received")
 
 
 def read_mailbox(file: BinaryIO, context: Context) -> Reading:
-    tally = ContainerResult(context)
+    result = ContainerResult(context)
     for start, end in _ranges(file, context.beat):
-        if start < end and not tally.take(_member(file, start, end)):
+        if start < end and not result.take(_member(file, start, end)):
             break
-    return tally.reading()
+    return result.reading()
 
 
 def _ranges(file: BinaryIO, beat: Heartbeat) -> Iterator[tuple[int, int]]:

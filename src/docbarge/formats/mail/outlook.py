@@ -153,7 +153,7 @@ def _details(message: Storage) -> list[str]:
 
 
 def decompress(data: bytes) -> bytes:
-    """As much as there is."""
+    """As much as there is. The package compressed-rtf gives nothing of a body that is damaged or cut."""
     if data[8:12] == b"MELA":  # stored as it is
         return data[_HEADER:]
     # Blanks go first, so that a reference to the part of the window that was never written stays inside.

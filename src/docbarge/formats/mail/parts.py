@@ -1,4 +1,8 @@
-"""A part is a range of the message's bytes, so an attached message comes out as it went in."""
+"""A part is a range of the message's bytes, so an attached message comes out as it went in.
+
+The email package is not used here. It loses the text of a part that starts like a header, and the headers
+after a badly folded line. It finds no undeclared boundary, and fails on deep nesting.
+"""
 
 import re
 from dataclasses import dataclass

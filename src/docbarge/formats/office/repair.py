@@ -39,15 +39,15 @@ def repaired_parts(package: ZipFile) -> Iterator[tuple[str, bytes]]:
     is_strict = _STRICT in part(package, "_rels/.rels")
     is_from_1904 = counts_from_1904(part(package, "xl/workbook.xml"))
     for name in dict.fromkeys(package.namelist()):
-        mends = [mend for names, mend in _MENDS if names.fullmatch(name)]
+        repairs = [repair for names, repair in _REPAIRS if names.fullmatch(name)]
         if is_strict and name.endswith((".xml", ".rels")):
-            mends.append(_as_transitional)
+            repairs.append(_as_transitional)
         if is_from_1904 and name.startswith("xl/worksheets/"):
-            mends.append(partial(sheet_from_1900, part(package, "xl/styles.xml")))
-        if mends:
+            repairs.append(partial(sheet_from_1900, part(package, "xl/styles.xml")))
+        if repairs:
             xml = original = part(package, name)
-            for mend in mends:
-                xml = mend(xml)
+            for repair in repairs:
+                xml = repair(xml)
             if xml != original:
                 yield name, xml
     # These get records of their own.
@@ -91,7 +91,7 @@ def _with_numbered_entities(xml: bytes) -> bytes:
     return re.sub(rb"&(\w+);", numbered, xml)
 
 
-_MENDS: list[tuple[re.Pattern[str], Callable[[bytes], bytes]]] = [
+_REPAIRS: list[tuple[re.Pattern[str], Callable[[bytes], bytes]]] = [
     (re.compile(r"word/(document|header|footer)\d*\.xml"), _with_boxes_apart),
     (re.compile(r"word/numbering\d*\.xml"), _without_restarts),
     (re.compile(r"docProps/thumbnail\.[ew]mf"), lambda picture: b""),  # repeats the first page's words
@@ -113,6 +113,10 @@ def _date_styles(format_ids: Iterable[int], codes: Mapping[int, str]) -> set[int
 
 
 def counts_from_1904(workbook: bytes) -> bool:
+    """Excel for Mac long counted days so, and Tika shows such dates four years early.
+
+    calamine reads them rightly, but gives no comments, headers, text boxes or number formats.
+    """
     return bool(re.search(rb'\bdate1904="(1|true)"', workbook))
 
 
