@@ -7,6 +7,7 @@ from pkgutil import resolve_name
 
 import pytest
 
+from docbarge import api
 from docbarge.errors import UsageError
 from docbarge.extract.jobs.spark import SparkRunner
 from docbarge.extract.mirror import extract
@@ -18,19 +19,47 @@ from docbarge.search.compare import compare
 from tests.making import read_records, write_pdf
 from tests.running import CHECKOUT
 
+# Scripts that were written for version 0.1.0 import these from their modules.
+HOMES = {
+    "elastic.destination": "Destination",
+    "errors": "DocbargeError UsageError",
+    "extract.inspection": "inspect",
+    "extract.jobs.spark": "SparkRunner",
+    "extract.mirror": "extract",
+    "extract.settings": "Settings",
+    "extract.stream": "extract_to_stream extract_plain",
+    "index.forget": "forget",
+    "index.jobs.hadoop": "HadoopEngine",
+    "index.jobs.spark": "SparkEngine",
+    "parts.unread": "unread_records",
+    "pipeline.connect": "connect",
+    "pipeline.ingest": "ingest",
+    "pipeline.load": "index_records",
+    "pipeline.preview": "preview_ingest preview_extract preview_index",
+    "pipeline.verify": "verify",
+    "report": "Reporter",
+    "sandbox": "cluster",
+    "search.compare": "compare Comparison",
+    "search.hits": "search",
+    "search.status": "status unread_documents",
+    "web.comparison": "write_report",
+    "web.serving": "serve",
+}
+CALLS = re.findall(
+    r"`([\w.]+)\(([^)]*)\)`", (CHECKOUT / "docs/library.md").read_text().partition("| Command")[2]
+)
 
-def documented_calls():
-    """A name with no module stands in the module that was named last."""
-    module = ""
-    table = (CHECKOUT / "docs/library.md").read_text().partition("| Command |")[2]
-    for name, arguments in re.findall(r"`([\w.]+)\(([^)]*)\)`", table):
-        module = name.rpartition(".")[0] or module
-        yield f"docbarge.{module}:{name.rpartition('.')[2]}", re.findall(r"\w+", arguments)
+
+@pytest.mark.parametrize("module", HOMES)
+def test_a_released_name_is_still_in_its_module(module):
+    for name in HOMES[module].split():
+        assert resolve_name(f"docbarge.{module}:{name}") is getattr(api, name)
 
 
-@pytest.mark.parametrize(("name", "arguments"), list(documented_calls()))
+@pytest.mark.parametrize(("name", "arguments"), CALLS)
 def test_each_argument_in_the_manual_can_be_given_by_its_name(name, arguments):
-    assert set(arguments) <= set(inspect.signature(resolve_name(name)).parameters)
+    parameters = inspect.signature(resolve_name(f"docbarge.api:{name}")).parameters
+    assert set(re.findall(r"\w+", arguments)) <= set(parameters)
 
 
 @pytest.mark.parametrize("exclude", ["drafts/", Path("drafts"), ("drafts/",), iter(["drafts/"])])

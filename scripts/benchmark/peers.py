@@ -91,7 +91,7 @@ def main(peer: str, archive: Path, index: str, command: list[str]) -> None:
     if index == "-":
         print(sum(map(len, with_tika(archive, files, command))))
         return
-    if peer == "floor":  # bare PDFium on every core: no mends, no records, no checks
+    if peer == "floor":  # bare PDFium on every core: no repairs, no records, no checks
         with Pool() as pool:
             send_bulks(index, pool.imap_unordered(with_pdfium, files))
     elif peer == "pdftotext":

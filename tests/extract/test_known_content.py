@@ -247,7 +247,7 @@ def raise_version(monkeypatch, known_format):
 
 
 @pytest.mark.parametrize(
-    ("family", "expected"),
+    ("known_format", "expected"),
     [
         (Format.PDF, ["paper.pdf"]),
         (Format.IMAGE, ["b.png", "bundle.zip", "c.png", "inbox.mbox", "loose.png", "message"]),

@@ -254,7 +254,7 @@ def test_an_exclude_that_matches_nothing_is_reported(archive, records):
     ],
     ids=["side files lost", "no _SUCCESS", "part lost", "part cut"],
 )
-def test_the_next_run_mends_a_damaged_folder(archive, records, small_parts, damage):
+def test_the_next_run_repairs_a_damaged_folder(archive, records, small_parts, damage):
     fill(archive, 5)
     extract(archive, records)
     whole = read_records(records)

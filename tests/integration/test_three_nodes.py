@@ -1,4 +1,4 @@
-"""Three real nodes. The tests share them, and each leaves the next one's start to mend what it broke."""
+"""Three real nodes. The tests share them, and each leaves the next one's start to repair what it broke."""
 
 import json
 import os
@@ -98,9 +98,9 @@ def test_indexing_goes_on_when_a_node_is_killed(node, server, index, documents, 
 
     assert "/archive/77.pdf" in run("search", "word77", "--index", index).stdout
     assert f"has died: {victim.name}." in run("cluster", "status").stderr
-    mended = run_json("cluster", "start")["nodes"]
-    assert tuple(shown["url"] for shown in mended) == node.urls
-    assert {member.pid for member in node.members} - {shown["pid"] for shown in mended} == {victim.pid}
+    restarted = run_json("cluster", "start")["nodes"]
+    assert tuple(shown["url"] for shown in restarted) == node.urls
+    assert {member.pid for member in node.members} - {shown["pid"] for shown in restarted} == {victim.pid}
 
 
 def test_after_a_stop_a_plain_start_brings_all_three_back(node, documents):

@@ -1,4 +1,4 @@
-"""`verify` finds each kind of damage, changes nothing, and names the command that mends it."""
+"""`verify` finds each kind of damage, changes nothing, and names the command that fixes it."""
 
 import csv
 import os
@@ -74,7 +74,7 @@ PLANTED = {
 
 
 @pytest.mark.parametrize("name", PLANTED)
-def test_planted_damage_is_named_and_the_command_given_mends_it(site, records, index, name):
+def test_planted_damage_is_named_and_the_command_given_repairs_it(site, records, index, name):
     plant, expected = PLANTED[name]
     deep = name.startswith("deep")
     plant(site)
@@ -88,7 +88,7 @@ def test_planted_damage_is_named_and_the_command_given_mends_it(site, records, i
     assert all(found[kind].endswith(end) for kind, end in expected.items())
     assert total.startswith(f"{len(expected)} difference")
     assert site.state() == before
-    run(*shlex.split(advice.removeprefix("To mend, run: docbarge")))
+    run(*shlex.split(advice.removeprefix("To fix this, run: docbarge")))
     assert verify(records, index, deep=True).clean()
 
 

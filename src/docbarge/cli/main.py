@@ -58,7 +58,7 @@ def _run(arguments: list[str]) -> int:
         raise
     except OSError as error:
         where = error.filename or f"the output, or scratch space in {tempfile.gettempdir()} (see TMPDIR)"
-        complain(f"cannot use {where}: {error.strerror or error}. Mend that, and run the same command again.")
+        complain(f"cannot use {where}: {error.strerror or error}. Fix that, and run the same command again.")
     except sqlite3.OperationalError as error:
         complain(f"cannot use scratch space: {error}. Set TMPDIR to a folder with room, and run again.")
     except Exception:  # Python's own exit code, 1, would say that the run was finished

@@ -142,6 +142,6 @@ max_unread = valued("--max-unread", "PERCENT", MAX_UNREAD, PERCENT, "Exit 1 if m
 checking = together(
     click.option("--dry-run", is_flag=True, help="List what would be done, and change nothing."),
     click.option(
-        "--deep", is_flag=True, help="Trust no date or fingerprint: check contents, and mend what differs."
+        "--deep", is_flag=True, help="Trust no date or fingerprint: check contents, and fix what differs."
     ),
 )

@@ -55,7 +55,7 @@ def extract_lines(summary: ExtractSummary, max_unread: float, *, listed: bool = 
             "mount. Their records were kept. Check the disk; if they are meant to be gone, add --force."
         )
     if summary.pending:
-        yield f"The time limit left {counted(summary.pending, 'file')} to read. The same command goes on."
+        yield f"The time limit left {counted(summary.pending, 'file')} to read. Run the same command to continue."
     if summary.ocr_lacks:
         yield f"Scans wait for OCR. {summary.ocr_lacks} The next run then reads them."
     if summary.unread:
@@ -104,7 +104,7 @@ def index_lines(summary: IndexSummary) -> Iterator[str]:
         )
     if summary.damage:
         verify = command_line("verify", summary.place, "--index", summary.index)
-        yield f"The record folder is damaged, so nothing was deleted. This says how to mend it: {verify}"
+        yield f"The record folder is damaged, so nothing was deleted. This says how to repair it: {verify}"
     elif summary.held_back:
         yield (
             f"{counted(summary.held_back, 'document')} of this archive came from another record folder, and "

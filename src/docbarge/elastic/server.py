@@ -171,7 +171,7 @@ class Backoff:
         ):
             raise DocbargeError(
                 f"{address} kept failing for {failing:.0f} s: {busy}. "
-                "When it is well, run the same command again; nothing is lost."
+                "When it has recovered, run the same command again; nothing is lost."
             )
         delay = min(_LONGEST_WAIT, 0.1 + self._waited) * random.uniform(0.5, 1)
         self._waited += delay

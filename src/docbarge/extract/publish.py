@@ -98,5 +98,5 @@ def _checked_entries(writer: FolderWriter, part: Part) -> Iterator[RecordEntry]:
     for line, row in zip_longest(map(tidy, folder.lines(part)), folder.rows(part)):
         if line is None or row is None or (row.source and fingerprint(line) != row.fingerprint):
             writer.distrust(part)
-            raise DocbargeError(f"{folder.store.locate(part.file)} was altered. Run again to mend it.")
+            raise DocbargeError(f"{folder.store.locate(part.file)} was altered. Run again to repair it.")
         yield line, row

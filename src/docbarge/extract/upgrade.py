@@ -122,7 +122,7 @@ def _upgraded(record: Record, row: Row, outer: _OuterRow, *, has_members: bool) 
         fields = record.meta["fields"].items()
         extra["captured"] = {name: [value] if isinstance(value, str) else value for name, value in fields}
     may_have_members = has_members or (outer.skipped and known_format is Format.PDF)
-    is_simple = known_format in _WITH_OCR or (known_format in (Format.TEXT, Format.HTML) and not row.member)
+    is_simple = known_format in _WITH_OCR or (known_format.row.is_text and not row.member)
     is_reusable = is_simple and not (may_have_members or outer.attempts) and row.status != Status.FAILED
     settings = [use for use in decode_uses(outer.uses) if use.name in _OF_A_MEMBER]
     container = format_of(type_by_name(row.member.rpartition(INSIDE)[0]))

@@ -72,9 +72,26 @@ class IndexDiff:
 
     def compare(self, server: Server, index: Index | None) -> int:
         """Look at the index as of its last refresh. Gives the number of records to send."""
-        self._db.execute("DELETE FROM indexed")
-        if index:
-            self._look_up(server, index)
+        if index is None:
+            return self.compare_with([])
+        reader = IndexReader(server, index.name)
+        documents = reader.fetch(self._ids()) if self.input.deep else ()
+        return self.compare_with(self._fingerprints(reader, index), documents)
+
+    def compare_with(
+        self, fingerprints: Iterable[dict[str, str]], documents: Iterable[tuple[str, StoredDocument]] = ()
+    ) -> int:
+        """As `compare`, given the index's fingerprints in pages by id, and for a deep check its documents."""
+        for page in fingerprints:
+            self._db.executemany("INSERT INTO seen VALUES (?, ?)", page.items())
+        # In order, since a table that outgrows the cache is slow to fill at random.
+        self._db.executescript(
+            """DELETE FROM indexed;
+               INSERT OR REPLACE INTO indexed SELECT id, fingerprint, NULL FROM seen ORDER BY id, rowid;
+               DELETE FROM seen"""
+        )
+        digests = ((_digest(document), document_id) for document_id, document in documents)
+        self._db.executemany("UPDATE indexed SET content = ? WHERE id = ?", digests)
         self._db.executescript(
             """DELETE FROM needed;
                INSERT INTO needed SELECT file, line FROM lines INDEXED BY by_id LEFT JOIN indexed USING (id)
@@ -82,27 +99,18 @@ class IndexDiff:
         )
         return self._count("needed")
 
-    def _look_up(self, server: Server, index: Index) -> None:
+    def _fingerprints(self, reader: IndexReader, index: Index) -> Iterator[dict[str, str]]:
         incoming = self.input.incoming
         # A scan is several times quicker for each document than asking by id.
-        scanning = incoming is not None or IndexReader(server, index.name).count() <= 3 * self.count()
-        roots = incoming.roots(index) if incoming else None
-        for held in lookup.under_roots(server, index.name, roots) if scanning else ():
-            self._note_indexed(held)
-        if not scanning or self.input.damage():  # lines from elsewhere may have any root, or none
+        is_scan = incoming is not None or reader.count() <= 3 * self.count()
+        if is_scan:
+            yield from lookup.under_roots(
+                reader.server, reader.name, incoming.roots(index) if incoming else None
+            )
+        if not is_scan or self.input.damage():  # lines from elsewhere may have any root, or none
             ids = self._ids()
             while page := list(islice(ids, PAGE)):
-                self._note_indexed(lookup.of_ids(server, index.name, page))
-        # In order, since a table that outgrows the cache is slow to fill at random.
-        self._db.executescript(
-            """INSERT OR REPLACE INTO indexed SELECT id, fingerprint, NULL FROM seen ORDER BY id, rowid;
-               DELETE FROM seen"""
-        )
-        if self.input.deep:
-            digests = (
-                (_digest(source), key) for key, source in IndexReader(server, index.name).fetch(self._ids())
-            )
-            self._db.executemany("UPDATE indexed SET content = ? WHERE id = ?", digests)
+                yield lookup.of_ids(reader.server, reader.name, page)
 
     def differing(self) -> Iterator[tuple[str, bool, bool]]:
         """For each record to send: its path, whether it has a document, and if the fingerprints agree."""
@@ -190,9 +198,6 @@ class IndexDiff:
 
     def _ids(self) -> Iterator[str]:
         return (row[0] for row in self._db.execute("SELECT id FROM lines ORDER BY id"))
-
-    def _note_indexed(self, fingerprints: dict[str, str]) -> None:
-        self._db.executemany("INSERT INTO seen VALUES (?, ?)", fingerprints.items())
 
     def _place(self, file: int, line: int) -> str:
         return f"{self.input.files[file].label}, line {line}"

@@ -109,7 +109,7 @@ class _Run:
                 self.summary.missing += 1
                 place, path = self._diff.describe(missing)
                 self._reporter.problem(
-                    f"missing {place} ({path}): it was sent, but the index holds otherwise"
+                    f"missing {place} ({path}): it was sent, but the index has another version, or none"
                 )
         self.summary.stragglers = max(0, left - len(refusals) - self.summary.missing)
 

@@ -76,7 +76,7 @@ def _writes(server: Server, index: Index) -> tuple[int, float]:
 def _failed(destination: Destination, why: str) -> DocbargeError:
     return DocbargeError(
         f"the index {destination.index} was not replaced: {why}. "
-        "It still serves, and the same command goes on."
+        "It is still in use. Run the same command to continue."
     )
 
 

@@ -120,7 +120,7 @@ class RecordFolder:
         if self.published() is None:
             raise DocbargeError(
                 f"{self.store.place} is unfinished: it has no {SUCCESS}. "
-                "Wait for its extraction, or run that again; it goes on where it stopped."
+                "Wait for its extraction, or run that again; it resumes where it stopped."
             )
         return self.parts()
 

@@ -59,7 +59,7 @@ class LocalStore(Store):
             _replace(target, content, mode & 0o666)
         except OSError as error:
             raise DocbargeError(
-                f"cannot write {target}: {error.strerror}. Mend that, and run the same command again."
+                f"cannot write {target}: {error.strerror}. Fix that, and run the same command again."
             ) from error
 
     def rename(self, name: str, new_name: str) -> None:

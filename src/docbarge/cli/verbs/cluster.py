@@ -92,9 +92,9 @@ def _name_dead_daemons() -> None:
     from docbarge.sandbox import cluster
 
     if dead := ", ".join(cluster.dead_nodes()):
-        show([f"Part of Elasticsearch has died: {dead}. `docbarge cluster start` mends it."], err=True)
+        show([f"Part of Elasticsearch has died: {dead}. `docbarge cluster start` restarts it."], err=True)
     if dead := ", ".join(cluster.dead_hadoop_daemons()):
-        show([f"Part of Hadoop has died: {dead}. `docbarge cluster start --hadoop` mends it."], err=True)
+        show([f"Part of Hadoop has died: {dead}. `docbarge cluster start --hadoop` restarts it."], err=True)
 
 
 def _show(node: "Node | None", hadoop: "Hadoop | None", as_json: bool) -> None:

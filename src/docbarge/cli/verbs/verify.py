@@ -64,11 +64,11 @@ def command(
     if as_json:
         show_json(found)
     else:
-        show(_lines(found, max_unread, _mend(found, webhdfs)))
+        show(_lines(found, max_unread, _fixing_command(found, webhdfs)))
     return 0 if found.clean(max_unread) else 1
 
 
-def _lines(found: "Verification", max_unread: float, mend: str) -> Iterator[str]:
+def _lines(found: "Verification", max_unread: float, command: str) -> Iterator[str]:
     files = counted(sum(found.statuses.values()), "file")
     yield f"{files} recorded: {format_counts(found.statuses) or 'none'}"
     if found.unread:
@@ -80,14 +80,14 @@ def _lines(found: "Verification", max_unread: float, mend: str) -> Iterator[str]
         return
     yield f"{counted(sum(found.counts.values()), 'difference')}: {format_counts(found.counts)}"
     if DifferenceKind.UNREADABLE in found.counts:
-        yield f"Make the unreadable paths readable, then run: {mend}"
+        yield f"Make the unreadable paths readable, then run: {command}"
     elif Needs.FORCE in found.mend_needs:
-        yield f"Check that the orphans' files are meant to be gone, then run: {mend}"
+        yield f"Check that the orphans' files are meant to be gone, then run: {command}"
     else:
-        yield f"To mend, run: {mend}"
+        yield f"To fix this, run: {command}"
 
 
-def _mend(found: "Verification", webhdfs: str | None) -> str:
+def _fixing_command(found: "Verification", webhdfs: str | None) -> str:
     if found.mend == "ingest":
         words = ["ingest", decode_path(found.archive), "--records", found.records]
         words += ["--path-prefix", decode_path(found.root)] if found.root != found.archive else []

@@ -91,7 +91,7 @@ def _await_ready(starts: Mapping[NodeSlot, LastStart], reporter: Reporter) -> No
     if stopped := dead():
         raise DocbargeError(
             f"the sandbox's node stopped just after starting. See {stopped[0].log}, "
-            "mend the cause and run `docbarge cluster start` again."
+            "fix the cause and run `docbarge cluster start` again."
         )
     return node
 
@@ -121,7 +121,7 @@ def launch(slots: list[NodeSlot], java: Java, configuration: Configuration) -> d
     assert failed
     raise DocbargeError(
         f"the sandbox's node stopped while starting: {cause(output, status)}. "
-        f"See {failed.daemon.output}, mend the cause and run `docbarge cluster start` again."
+        f"See {failed.daemon.output}, fix the cause and run `docbarge cluster start` again."
     )
 
 

@@ -153,7 +153,7 @@ def failure(paths: HadoopPaths, role: Role) -> DocbargeError:
         cause = telling_lines(output[max(last_error, 0) :]) or "it printed nothing"
     return (PortTaken if "BindException" in output else DocbargeError)(
         f"the sandbox's {role} stopped while starting: {cause}. "
-        f"See {log}, mend the cause and run `docbarge cluster start --hadoop` again."
+        f"See {log}, fix the cause and run `docbarge cluster start --hadoop` again."
     )
 
 

@@ -60,7 +60,7 @@ def _folder() -> Path | None:
     if named := os.environ.get("HADOOP_CONF_DIR"):
         # Falling back on another folder could mean writing to another cluster.
         if not os.path.isdir(named):
-            raise UsageError(f"HADOOP_CONF_DIR is {named}, which is not a folder. Mend it, or unset it.")
+            raise UsageError(f"HADOOP_CONF_DIR is {named}, which is not a folder. Fix it, or unset it.")
         return Path(named)
     home = os.environ.get("HADOOP_HOME")
     folders = [Path(home, "etc", "hadoop"), SYSTEM_FOLDER] if home else [SYSTEM_FOLDER]
@@ -70,12 +70,12 @@ def _folder() -> Path | None:
 def _properties(file: Path, depth: int = 0) -> Iterator[tuple[str, str, bool]]:
     """Each name, its value, and whether that is final."""
     if depth > _DEEPEST:
-        raise UsageError(f"cannot read {file}: it includes itself. Mend it.")
+        raise UsageError(f"cannot read {file}: it includes itself. Fix it.")
     try:
         root = ElementTree.parse(file).getroot()
     except (OSError, ElementTree.ParseError) as error:
         why = getattr(error, "strerror", error)
-        raise UsageError(f"cannot read {file}: {why}. Mend it, or change HADOOP_CONF_DIR.") from None
+        raise UsageError(f"cannot read {file}: {why}. Fix it, or change HADOOP_CONF_DIR.") from None
     for element in root.iter():
         if element.tag == f"{_INCLUDE}include":
             included = file.parent / element.get("href", "").removeprefix("file:")

@@ -12,7 +12,7 @@ import requests
 from docbarge.errors import DocbargeError, UsageError
 
 CA_VARIABLE = "DOCBARGE_HDFS_CA_CERT"
-RUN_AGAIN = "Mend that, and run the same command again."
+RUN_AGAIN = "Fix that, and run the same command again."
 CHECK_ADDRESS = (
     "Check that the namenode is up, and its web address: in the place, --webhdfs or HADOOP_CONF_DIR."
 )
