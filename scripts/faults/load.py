@@ -123,7 +123,7 @@ class Load:
             finding.doubled += evidence.records(self.folder).doubled()
 
     def check_next_run(self, finding: Finding) -> int:
-        """Run the same command, which must repair everything. Gives the number of new files that it opened."""
+        """Run the same command, which must repair everything. Gives the number of new files it opened."""
         ending = complete(self.command)
         if ending.code:
             finding.problems.append(f"the next run gave {ending}")

@@ -11,9 +11,10 @@ _BLOCK = 1 << 20
 _LONG_ASCII = re.compile(rb"([\t-\r -~]{4})(?:[\t-\r -~]{4}){4,}(?=[\t-\r -~]{4})")
 _UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "iso2022_jp")
 _COMMON = ("cp1252", "cp932")
-_RARER = (
-    *("cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257", "koi8_r", "cp874"),
-    *("euc_jp", "gb18030", "cp949", "big5"),
+_RARER = tuple(
+    """
+    cp1250 cp1251 cp1253 cp1254 cp1255 cp1256 cp1257 koi8_r cp874 euc_jp gb18030 cp949 big5
+""".split()
 )
 # A few letters beyond ASCII fit any code page.
 _ENOUGH_FOR_RARER = 20
@@ -29,7 +30,8 @@ def charset_of(content: bytes, claimed: str = "") -> str:
         chardet.registry.lookup_encoding(claimed.strip("\"' ")) if claimed and claimed.isprintable() else None
     )
     is_enough = len(content) - len(content.decode("ascii", "ignore")) >= _ENOUGH_FOR_RARER
-    likely = _COMMON + _RARER * is_enough if named in _NO_CLAIM else (str(named),)
+    unclaimed = _COMMON + _RARER if is_enough else _COMMON
+    likely = unclaimed if named in _NO_CLAIM else (str(named),)
     found = chardet.detect(
         # chardet takes a log with a terminal's colour codes for binary data.
         _LONG_ASCII.sub(rb"\1", content.replace(b"\x1b[", b"  ")),

@@ -81,7 +81,7 @@ def _difference_lines(difference: DocumentDifference) -> Iterator[str]:
         for side, text in (("A", field.a), ("B", field.b)):
             yield f"    {side}: {wording.field_value(text)}"
     if rest := [field.field for field in difference.fields[_FIELDS_SHOWN:]]:
-        yield f"  also: {', '.join(rest[:20])}" + ", …" * (len(rest) > 20)
+        yield f"  also: {', '.join(rest[:20])}" + (", …" if len(rest) > 20 else "")
 
 
 def _with_remark(text: str, remark: str) -> str:

@@ -55,7 +55,7 @@ def extract_lines(summary: ExtractSummary, max_unread: float, *, listed: bool = 
             "mount. Their records were kept. Check the disk; if they are meant to be gone, add --force."
         )
     if summary.pending:
-        yield f"The time limit left {counted(summary.pending, 'file')} to read. Run the same command to continue."
+        yield f"The time limit left {counted(summary.pending, 'file')} to read. Run it again to continue."
     if summary.ocr_lacks:
         yield f"Scans wait for OCR. {summary.ocr_lacks} The next run then reads them."
     if summary.unread:

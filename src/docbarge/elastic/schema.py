@@ -8,11 +8,10 @@ from docbarge.fields import FIELDS, FieldType
 if TYPE_CHECKING:
     from docbarge.elastic.dialect import Dialect
 
-LANGUAGES = (
-    *("none", "arabic", "armenian", "basque", "catalan", "danish", "dutch", "english", "estonian", "finnish"),
-    *("french", "german", "hungarian", "irish", "italian", "lithuanian", "norwegian", "portuguese"),
-    *("romanian", "russian", "serbian", "spanish", "swedish", "turkish"),
-)
+LANGUAGES = """
+    none arabic armenian basque catalan danish dutch english estonian finnish french german hungarian
+    irish italian lithuanian norwegian portuguese romanian russian serbian spanish swedish turkish
+""".split()
 SHARD_BYTES = 30 << 30
 
 _PLAIN_SPELLING = {

@@ -3,6 +3,7 @@
 A reader is a function from an open file and a `Context` to a `Reading`. It never sees the file's path.
 """
 
+import errno
 import hashlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
@@ -40,6 +41,14 @@ class ReadFailure(Exception):
     def __init__(self, cause: Cause, detail: str) -> None:
         super().__init__(cause, detail)
         self.cause, self.detail = cause, detail
+
+
+def is_disk_error(error: BaseException) -> bool:
+    """Whether the file could not be read at all, as opposed to holding bytes that a library chokes on.
+
+    Libraries raise OSError too, with no number; and a corrupt offset makes a seek invalid.
+    """
+    return isinstance(error, OSError) and error.errno not in (None, errno.EINVAL)
 
 
 class OcrPage(NamedTuple):

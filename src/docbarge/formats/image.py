@@ -1,6 +1,5 @@
 """Images: their metadata, and by OCR the text of a scan."""
 
-import errno
 import re
 import warnings
 from collections.abc import Iterator, Mapping
@@ -13,7 +12,7 @@ from typing import IO, Any, BinaryIO
 
 from PIL import ExifTags, Image, PngImagePlugin
 
-from docbarge.formats.api import ILLEGIBLE, Context, Reading, name_faults
+from docbarge.formats.api import ILLEGIBLE, Context, Reading, is_disk_error, name_faults
 from docbarge.formats.metadata import all_of, first_of, iso_date, raw_meta, split_keywords, usable_title
 from docbarge.formats.ocr.pages import prepared, read_pictures
 from docbarge.formats.ocr.scans import Recognition, Scans, read_scans
@@ -174,7 +173,7 @@ def _tolerating_damage() -> Iterator[None]:
         raise
     except Exception as error:
         # EINVAL is a seek to where a damaged header points.
-        if isinstance(error, OSError) and error.errno not in (None, errno.EINVAL):
+        if is_disk_error(error):
             raise
 
 

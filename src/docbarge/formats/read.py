@@ -1,13 +1,12 @@
 """Calling the reader of a document's format, and keeping its reading within the limits of a record."""
 
-import errno
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import cache
 from pkgutil import resolve_name
 from typing import BinaryIO, cast
 
-from docbarge.formats.api import Context, Locked, ReadFailure, Reading
+from docbarge.formats.api import Context, Locked, ReadFailure, Reading, is_disk_error
 from docbarge.formats.registry import DETECTION_VERSION, EMPTY, UNKNOWN, Format, format_of
 from docbarge.records import Cause, Status
 from docbarge.text import LINE_BREAK
@@ -68,8 +67,7 @@ def as_reading(error: Exception, otherwise: Reading) -> Reading:
             return Reading.failure(error.cause, error.detail)
         case MemoryError():
             return Reading.failure(Cause.MEMORY, "the machine has too little memory for this file")
-        # Decompressors raise OSError too, with no number; and a corrupt offset makes a seek invalid.
-        case OSError() if error.errno not in (None, errno.EINVAL):
+        case _ if is_disk_error(error):
             raise error
     return otherwise
 

@@ -1,6 +1,5 @@
 """The content of a container's members, read and decompressed in chunks of bounded size."""
 
-import errno
 import io
 import os
 import zlib
@@ -8,7 +7,7 @@ from collections.abc import Generator, Iterable, Iterator
 from contextlib import contextmanager
 from typing import IO, Any, Protocol
 
-from docbarge.formats.api import Heartbeat, Locked, ReadFailure
+from docbarge.formats.api import Heartbeat, Locked, ReadFailure, is_disk_error
 from docbarge.records import Cause
 
 CHUNK = 64 << 10
@@ -29,7 +28,7 @@ def as_damage(detail: str = DAMAGED) -> Iterator[None]:
         raise
     except Exception as error:
         # bz2 raises OSError with no number, and a damaged offset makes a seek invalid.
-        if isinstance(error, OSError) and error.errno not in (None, errno.EINVAL):
+        if is_disk_error(error):
             raise
         raise corrupt(detail) from error
 

@@ -187,7 +187,7 @@ class IndexDiff:
                     raise UsageError(
                         f"{file.label} is a PDF. Load its folder with `docbarge ingest`."
                     ) from None
-                old_mac = "; it holds CR, and only LF ends a line" * (b"\r" in raw.rstrip(b"\r\n"))
+                old_mac = "; it holds CR, and only LF ends a line" if b"\r" in raw.rstrip(b"\r\n") else ""
                 refuse(self._place(index, number), f"{error}{old_mac}")
                 continue
             root = str(record.meta.get("root", ""))

@@ -19,10 +19,21 @@ if TYPE_CHECKING:
 
 _SUFFIX = re.compile(r"\.[^/]*$")
 _SYSTEM_NAMES = {
-    *("thumbs.db", "ehthumbs.db", "desktop.ini", "$recycle.bin", "system volume information"),
-    *("__macosx", "lost+found"),
+    "thumbs.db",
+    "ehthumbs.db",
+    "desktop.ini",
+    "$recycle.bin",
+    "system volume information",
+    "__macosx",
+    "lost+found",
     # The recycle bins, snapshots and thumbnails of Synology, QNAP and NetApp, and DFS Replication's staging.
-    *("#recycle", "#snapshot", "@eadir", "@recycle", "@recently-snapshot", "~snapshot", "dfsrprivate"),
+    "#recycle",
+    "#snapshot",
+    "@eadir",
+    "@recycle",
+    "@recently-snapshot",
+    "~snapshot",
+    "dfsrprivate",
 }
 
 
@@ -150,7 +161,7 @@ def as_patterns(typed: Sequence[str] | None, archive: str) -> list[str] | None:
             if in_container or (not exists and text.startswith(("/", "~/"))):
                 patterns += [] if relative == text else [f"/{relative}"]
             if (exists or in_container) and not Patterns(patterns).match(
-                relative + "/" * os.path.isdir(path)
+                relative + "/" if os.path.isdir(path) else relative
             ):
                 patterns.append("/" + re.sub(r"[\\*?\[\] ]", r"\\\g<0>", relative))
     return list(dict.fromkeys(patterns))

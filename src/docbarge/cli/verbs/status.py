@@ -72,6 +72,5 @@ def _lines(found: "ClusterStatus") -> Iterator[str]:
                 yield f"    last changed: {', '.join(archive.changes)}"
         for shard in index.shards:
             role = "primary" if shard.primary else "replica"
-            yield f"  shard {shard.number} {role}: {shard.state.lower()}" + f" on {shard.node}" * bool(
-                shard.node
-            )
+            node = f" on {shard.node}" if shard.node else ""
+            yield f"  shard {shard.number} {role}: {shard.state.lower()}{node}"

@@ -37,10 +37,12 @@ _ROOT = re.compile(
     re.IGNORECASE | re.DOTALL,
 )
 _PAGE_TAGS = {"html", "head", "body", "frameset"}
-_PART_TAGS = {
-    *("title", "meta", "link", "base", "style", "script", "table", "div", "p", "span", "font", "center", "a"),
-    *("h1", "h2", "h3", "h4", "b", "i", "br", "hr", "img", "ul", "ol", "pre", "form", "section", "article"),
-}
+_PART_TAGS = set(
+    """
+    title meta link base style script table div p span font center a h1 h2 h3 h4 b i br hr img ul ol pre
+    form section article
+""".split()
+)
 _MARKDOWN_LINE = re.compile(r"^(#{1,6} \w|```)", re.MULTILINE)
 _FLAT_ODF = re.compile(
     r"""office:mimetype=["']application/vnd\.oasis\.opendocument\.(text|spreadsheet|presentation)"""

@@ -35,8 +35,14 @@ _MAX_DEPTH = 50
 _HTML = ("text/html", "text/x-amp-html", "text/watch-html")
 _INLINE = {
     *_HTML,
-    *("text/plain", "text/enriched", "text/richtext", "text/markdown", "text/rfc822-headers"),
-    *("message/delivery-status", "message/disposition-notification", "message/feedback-report"),
+    "text/plain",
+    "text/enriched",
+    "text/richtext",
+    "text/markdown",
+    "text/rfc822-headers",
+    "message/delivery-status",
+    "message/disposition-notification",
+    "message/feedback-report",
 }
 _SIGNATURES = {"application/pgp-signature", "application/pkcs7-signature", "application/x-pkcs7-signature"}
 _SMIME = {"application/pkcs7-mime", "application/x-pkcs7-mime"}

@@ -42,7 +42,8 @@ def read_pictures(
     for index, future in futures.items():
         with suppress(OcrFailed):
             found.texts[index] = text_of(words := future.result())
-            found.illegible.extend([index] * is_illegible(words))
+            if is_illegible(words):
+                found.illegible.append(index)
     return found
 
 

@@ -6,7 +6,7 @@ from typing import Any, BinaryIO
 
 import olefile
 
-from docbarge.formats.api import ReadFailure
+from docbarge.formats.api import ReadFailure, is_disk_error
 from docbarge.records import Cause
 
 
@@ -17,7 +17,7 @@ def open_compound(file: BinaryIO) -> Iterator[Any]:
     try:
         yield olefile.OleFileIO(file)
     except (OSError, ValueError, IndexError, OverflowError, RecursionError) as error:
-        if isinstance(error, OSError) and error.errno:  # olefile's own errors have none
+        if is_disk_error(error):
             raise
         raise ReadFailure(Cause.CORRUPT, "the file is damaged or cut short") from error
 

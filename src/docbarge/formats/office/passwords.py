@@ -7,7 +7,7 @@ from typing import BinaryIO
 import msoffcrypto
 from msoffcrypto.exceptions import DecryptionError, InvalidKeyError
 
-from docbarge.formats.api import Context, Locked
+from docbarge.formats.api import Context, Locked, is_disk_error
 
 # Excel and PowerPoint encrypt with these when a file is only protected against changes.
 _BUILT_IN = ("VelvetSweatshop", "/01Hannes Ruescher/01")
@@ -23,7 +23,7 @@ def decrypt(file: BinaryIO, context: Context) -> BinaryIO:
         except MemoryError:
             raise
         except Exception as error:  # a cipher that the library lacks, or rights management
-            if isinstance(error, OSError) and error.errno:
+            if is_disk_error(error):
                 raise
             if not isinstance(error, DecryptionError):
                 break

@@ -37,9 +37,15 @@ DAMAGED_PART = "a part of the document is damaged"
 Metadata = Mapping[str, Sequence[str]]
 
 _USUAL = (
-    *("microsoft.OfficeParser", "microsoft.ooxml.OOXMLParser", "microsoft.rtf.RTFParser"),
-    *("odf.OpenDocumentParser", "microsoft.EMFParser", "microsoft.WMFParser"),
-    *("image.ImageParser", "image.JpegParser", "image.TiffParser"),
+    "microsoft.OfficeParser",
+    "microsoft.ooxml.OOXMLParser",
+    "microsoft.rtf.RTFParser",
+    "odf.OpenDocumentParser",
+    "microsoft.EMFParser",
+    "microsoft.WMFParser",
+    "image.ImageParser",
+    "image.JpegParser",
+    "image.TiffParser",
 )
 _NAMED = "".join(f'<parser class="org.apache.tika.parser.{name}"/>' for name in _USUAL)
 

@@ -12,7 +12,10 @@ from docbarge.errors import UsageError
 
 def check_privileges(server: Server, index: str, *, connector: bool = False) -> None:
     """`connector` adds what elasticsearch-hadoop needs."""
-    wanted = {"index": [{"names": [index], "privileges": ["index"]}], "cluster": ["monitor"] * connector}
+    wanted = {
+        "index": [{"names": [index], "privileges": ["index"]}],
+        "cluster": ["monitor"] if connector else [],
+    }
     try:
         reply = server.call(lambda client: server.dialect.has_privileges(client, wanted))
     except ServerError as error:

@@ -253,4 +253,4 @@ def _around(text: str, surplus: Counter[str], in_other: Counter[str]) -> str:
 
 def excerpt(text: str, at: int) -> str:
     start, end = max(0, at - _CONTEXT), at + 2 * _CONTEXT
-    return "…" * (start > 0) + text[start:end] + "…" * (end < len(text))
+    return ("…" if start > 0 else "") + text[start:end] + ("…" if end < len(text) else "")
