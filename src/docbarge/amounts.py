@@ -1,4 +1,4 @@
-"""Numbers as people read them."""
+"""Formatting counts, durations and sizes for display."""
 
 
 def counted(number: int, noun: str) -> str:

@@ -1,4 +1,4 @@
-"""Checking the arguments of library calls. The command line has checked its own."""
+"""Type checks for the arguments of library calls. The command line checks its own arguments."""
 
 import os
 from collections.abc import Iterable, Mapping
@@ -7,7 +7,7 @@ from docbarge.errors import UsageError
 
 
 def as_text(name: str, value: object) -> str:
-    """A path counts as a string."""
+    """Returns the value as a string. Accepts a string or a path object."""
     text = os.fspath(value) if isinstance(value, os.PathLike) else value
     if not isinstance(text, str):
         raise wrong_type(name, "a string", value)
@@ -15,7 +15,7 @@ def as_text(name: str, value: object) -> str:
 
 
 def as_list(name: str, value: object) -> list[str]:
-    """One string is one item, and never a list of its letters."""
+    """Returns the value as a list of strings. A single string or path becomes a list of one item."""
     if isinstance(value, str | os.PathLike):
         return [as_text(name, value)]
     if not isinstance(value, Iterable) or isinstance(value, bytes | Mapping):

@@ -15,7 +15,7 @@ class DifferenceKind(StrEnum):
 
 
 class Needs(StrEnum):
-    """An option without which a run does not mend a difference."""
+    """An option that a run needs in order to fix a difference."""
 
     DEEP = "deep"
     FORCE = "force"
@@ -23,7 +23,9 @@ class Needs(StrEnum):
 
 @dataclass(frozen=True)
 class Difference:
+    """One disagreement between the files, the records and the index."""
+
     kind: DifferenceKind
-    path: str  # spelled exactly
+    path: str  # in the form that `encode_path` returns
     detail: str
     needs: Needs | None = None

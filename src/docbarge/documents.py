@@ -1,4 +1,4 @@
-"""The one conversion from a record's line to an Elasticsearch document. Every engine uses it."""
+"""Converting a record's line to an Elasticsearch document. Every engine uses this conversion."""
 
 import hashlib
 import json
@@ -12,22 +12,24 @@ from docbarge.fields import FIELDS
 from docbarge.records import BadRecord, Record, Status, decode, record_id
 from docbarge.text import UNSPELLABLE, one_line
 
-# Raise this when the same line would give another document, so that every line is sent again.
+# Increase this when the same line would convert to a different document, so that every line is sent again.
 CONVERSION_VERSION = 1
 
-# A flattened field refuses the whole document if a key and its value pass 32,766 bytes.
+# Elasticsearch rejects the whole document if a key and its value in a flattened field exceed 32,766 bytes.
 MAX_META_KEYS = 1000
 MAX_META_KEY = 200
 MAX_META_VALUE = 7900
 
 _COPIED = [field.name for field in FIELDS if field.is_copied]
 _JSON = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), allow_nan=False)
-_NO_FOLDER = re.compile(r"(\w*hdfs:/?)?")  # the start of a path, or of a URI
+_NO_FOLDER = re.compile(r"(\w*hdfs:/?)?")  # the root of a path or an HDFS URI, which is not a folder
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 @dataclass(frozen=True)
 class Document:
+    """An Elasticsearch document, ready to be sent."""
+
     id: str
     path: str
     source: bytes  # one line of JSON
@@ -40,7 +42,7 @@ def fingerprint(line: bytes) -> str:
 
 
 def to_document(line: bytes) -> Document:
-    """Convert a tidy line, or raise BadRecord."""
+    """Converts a line that has been through `tidy`. Raises BadRecord if it is not a valid record."""
     record = decode(line)
     fields = _fields(record, line)
     try:
@@ -49,7 +51,7 @@ def to_document(line: bytes) -> Document:
         raise BadRecord("the fourth column holds a number that JSON does not allow") from None
     try:
         encoded = source.encode()
-    except UnicodeEncodeError:  # a JSON escape can spell half a surrogate pair
+    except UnicodeEncodeError:  # a JSON escape can encode half of a surrogate pair
         encoded = _SURROGATE.sub("\ufffd", source).encode()
     return Document(fields["id"], file_path(record), encoded)
 
@@ -59,7 +61,8 @@ def to_fields(line: bytes) -> dict[str, Any]:
 
 
 def _fields(record: Record, line: bytes) -> dict[str, Any]:
-    # One space for one character, so that page starts stay true. The test first is only quicker.
+    # Each character is replaced by exactly one space, so that page offsets stay correct. The `isprintable`
+    # test is only a fast path.
     text = record.text if record.text.isprintable() else UNSPELLABLE.sub(" ", record.text)
     fields = _described(record, text) if record.meta else _plain(record, text)
     return {
@@ -73,12 +76,12 @@ def _fields(record: Record, line: bytes) -> dict[str, Any]:
 
 
 def file_path(record: Record) -> str:
-    """The path by which a person knows the record's file."""
+    """Returns the full path of the record's file, for display."""
     return record.path if record.meta else f"{record.path.rstrip('/')}/{record.title}"
 
 
 def bounded_meta(raw: dict[str, Any]) -> dict[str, str | list[str]]:
-    """Raw metadata, cut to what the index takes."""
+    """Returns raw metadata, truncated to the limits of the index."""
     return {
         one_line(key).lower()[:MAX_META_KEY] or "_": (
             [_bounded_value(item) for item in value] if isinstance(value, list) else _bounded_value(value)
@@ -96,7 +99,7 @@ def _described(record: Record, text: str) -> dict[str, Any]:
     folder, _, name = record.path.rpartition("/")
     fields: dict[str, Any] = {"name": name, "folders": _ancestors(folder or "/"), "text": text}
     fields |= {key: record.meta[key] for key in _COPIED if key in record.meta}
-    if date := fields.get("created") or fields.get("modified"):  # a copied file's own date says little
+    if date := fields.get("created") or fields.get("modified"):  # a copied file's mtime means little
         fields["date"] = date
     if raw := record.meta.get("meta"):
         if not isinstance(raw, dict):

@@ -1,4 +1,7 @@
-"""The fields of a document. The mapping, the conversion, queries, the page and the manual use this table."""
+"""The table of a document's fields.
+
+The mapping, the conversion of records, queries, the search page and the manual all use it.
+"""
 
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -8,7 +11,7 @@ class FieldType(Enum):
     """How a field is indexed. `elastic/schema.py` has the mapping of each."""
 
     WORDS = auto()
-    LONG_TEXT = auto()  # words, with the offsets that make highlighting quick
+    LONG_TEXT = auto()  # words, with offsets stored for fast highlighting
     EXACT = auto()
     WORDS_AND_EXACT = auto()  # the exact value is in NAME.keyword
     EXACT_AND_WORDS = auto()  # the words are in NAME.words
@@ -23,13 +26,17 @@ class FieldType(Enum):
 
 @dataclass(frozen=True)
 class Field:
+    """One field of a document: how it is indexed, searched and displayed."""
+
     name: str
     type: FieldType
     meaning: str  # for the manual
-    is_copied: bool = True  # from the key of this name in a record's fourth column, in this table's order
-    weight: float = 0  # in a search that names no field; 0 leaves the field out
+    # Whether the value is copied from the key of the same name in a record's fourth column. Fields are copied
+    # in the order of this table.
+    is_copied: bool = True
+    weight: float = 0  # the boost in a search that names no field; 0 excludes the field
     names_document: bool = False  # a match here ranks above any match in the text
-    page_row: int = 0  # its place among the facts on a document's page; 0 leaves it out
+    page_row: int = 0  # its position in the table on a document's page; 0 omits it
 
     @property
     def label(self) -> str:

@@ -1,4 +1,4 @@
-"""The record format: one line a document, `path TAB title TAB text TAB meta`."""
+"""The record format: one line per document, `path TAB title TAB text TAB meta`."""
 
 import hashlib
 import json
@@ -13,7 +13,7 @@ from docbarge.text import UNSPELLABLE, escaped
 
 FORMAT_VERSION = 2  # of record folders and indices
 LINE_VERSION = 1  # the `v` of a record
-INSIDE = "!/"  # stands between a container's path and its member's name
+INSIDE = "!/"  # separates a container's path from its member's name
 _URI = "file://"
 _BOM = b"\xef\xbb\xbf"
 
@@ -40,7 +40,7 @@ class Cause(StrEnum):
     NO_READER = "no reader"
 
 
-# The file holds text that its record does not.
+# The statuses which mean that the file contains text that is missing from its record.
 UNREAD = (Status.PARTIAL, Status.NEEDS_OCR, Status.ENCRYPTED, Status.FAILED)
 
 
@@ -74,12 +74,15 @@ class Record:
 
 
 def tidy(line: bytes) -> bytes:
-    """A line without what editors and line readers add. Hadoop would end a line at any CR."""
+    """Removes a byte order mark and the line end, and replaces any other CR with a space.
+
+    Hadoop would end a line at any CR.
+    """
     return line.removeprefix(_BOM).rstrip(b"\r\n").replace(b"\r", b" ")
 
 
 def decode(line: bytes) -> Record:
-    """Read a tidy line, or raise BadRecord."""
+    """Parses a line that has been through `tidy`. Raises BadRecord if it is not a valid record."""
     try:
         columns = line.decode().split("\t")
     except UnicodeDecodeError as error:
@@ -123,17 +126,17 @@ def make_id(exact_path: bytes) -> str:
 def record_id(record: Record) -> str:
     if record.meta:
         return str(record.meta["id"])
-    # Never the id of the file's full record, which a poorer record would then overwrite.
+    # A three-column record must not share an id with the file's full record, or it would overwrite it.
     return make_id(f"{record.path.rstrip('/')}\t{record.title}".encode())
 
 
 def encode_path(path: str) -> str:
-    """An absolute path as valid text, with nothing lost: itself if possible, else its `file://` URI."""
+    """Encodes an absolute path as valid text without loss: as it is if possible, else as a `file://` URI."""
     return _URI + quote_from_bytes(os.fsencode(path)) if UNSPELLABLE.search(path) else path
 
 
 def display_path(spelling: str) -> str:
-    """An exactly spelled path as people see it."""
+    """Converts the result of `encode_path` to a form for display."""
     return escaped(decode_path(spelling))
 
 

@@ -1,4 +1,4 @@
-"""How the library tells its caller what is going on. The base classes tell no one."""
+"""How the library reports progress and problems to its caller. The base classes discard everything."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,7 +9,7 @@ Unit = Literal["files", "documents", "bytes"]
 
 
 class Progress:
-    """One long step."""
+    """Tracks the progress of one long step."""
 
     def advance(self, amount: int = 1, *, failures: int = 0, work: int | None = None) -> None:
         """Count `amount` more units as done. `work` is their share of the step's `total_work`."""
@@ -19,16 +19,19 @@ class Reporter:
     """Subclass this to follow a run. Its methods may be called from any thread."""
 
     def note(self, message: str) -> None:
-        """Something that the user should know."""
+        """Reports something that the user should know."""
 
     def problem(self, message: str) -> None:
-        """A file, line or document that did not make it, or a wait that needs explaining."""
+        """Reports a file, line or document that failed, or explains a delay."""
 
     @contextmanager
     def step(
         self, name: str, unit: Unit | None = None, total: int | None = None, total_work: int | None = None
     ) -> Iterator[Progress]:
-        """A long step; with no unit, a wait. Time left follows `total_work` where units differ in cost."""
+        """Reports a long step, or a wait if there is no `unit`.
+
+        If the units differ in cost, the remaining time is estimated from `total_work`.
+        """
         yield Progress()
 
 

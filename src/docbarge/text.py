@@ -1,19 +1,19 @@
-"""Text that fits in a column of a record."""
+"""Cleaning and escaping text so that it fits in a column of a record."""
 
 import re
 import unicodedata
 
 LINE_BREAK = "  "
 
-# Control characters, Unicode line separators, and surrogates, which UTF-8 cannot hold.
+# Control characters, Unicode line separators, and surrogates (which UTF-8 cannot encode).
 UNSPELLABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
-# Those of them that `split` does not take for white space, and the non-characters.
+# The characters of UNSPELLABLE that `str.split` does not treat as white space, plus two non-characters.
 _BLANK = re.compile("[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\ud800-\udfff\ufffe\uffff]")
 
 
 def flatten(text: str) -> str:
-    """Body text in NFC, with two spaces for a line break and one for other white space."""
-    # Every page passes through here, and most of its lines need nothing.
+    """Returns body text in NFC, with two spaces for a line break and one for other white space."""
+    # Every page passes through here and most lines need no cleaning, so those take a fast path.
     lines = [
         line if line.isprintable() and "  " not in line else " ".join(_BLANK.sub(" ", line).split())
         for line in filter(None, map(str.strip, text.splitlines()))
@@ -22,19 +22,19 @@ def flatten(text: str) -> str:
 
 
 def one_line(text: str) -> str:
-    """A title or other short value, in NFC and with single spaces."""
+    """Returns a title or other short value in NFC, on one line and with single spaces."""
     if text.isascii() and text.isprintable() and "  " not in text:
         return text.strip()
     return flatten(text).replace(LINE_BREAK, " ")
 
 
 def escaped(text: str) -> str:
-    r"""Text with what cannot be shown written out, as in `a\tb` or `caf\xe9`. For people, not for parsing."""
+    r"""Escapes unprintable characters, as in `a\tb` or `caf\xe9`. The result is for display, not parsing."""
     return UNSPELLABLE.sub(_escape, text)
 
 
 def _escape(match: re.Match[str]) -> str:
     code = ord(match[0])
-    if 0xDC80 <= code <= 0xDCFF:  # how Python holds a byte of a file name that is not UTF-8
+    if 0xDC80 <= code <= 0xDCFF:  # Python's representation of a non-UTF-8 byte in a file name
         return f"\\x{code - 0xDC00:02x}"
     return match[0].encode("unicode_escape").decode()

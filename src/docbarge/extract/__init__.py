@@ -1,1 +1,1 @@
-"""Files to records."""
+"""Extraction: reading an archive's files into records."""

@@ -1,4 +1,4 @@
-"""An archive, seen through a run's settings."""
+"""An archive together with the settings that a run applies to it."""
 
 import os
 from collections.abc import Iterable
@@ -24,12 +24,19 @@ from docbarge.storage.paths import is_same_folder
 
 
 def as_recorded(folder: str, marker: Marker) -> str | None:
-    """The folder as the marker spells it, if it has it. Version 1 kept the letter case that was typed."""
+    """Returns the marker's form of this folder's path, or None if the marker does not list the folder.
+
+    The two can differ, since a marker of format version 1 has the letter case that the user typed.
+    """
     return next((one for one in map(decode_path, marker.archives) if is_same_folder(one, folder)), None)
 
 
 class Archive:
-    """`given` are the settings of this run. `earlier` is the marker of its record folder, if there is one."""
+    """An archive with its effective settings, and the conversions between its real and recorded paths.
+
+    `given` are the settings given for this run. `earlier` is the marker of the record folder, if it has one.
+    `output` are the paths that the run writes to, which the walk leaves out.
+    """
 
     def __init__(
         self,
@@ -42,7 +49,9 @@ class Archive:
         folder = as_recorded(source.place, self._earlier) or source.place
         remembered = dict(self._earlier.settings)
         if encode_path(folder) not in self._earlier.archives:
-            remembered.pop("path_prefix", None)  # or any other archive could replace these records
+            # The prefix is not inherited by an unknown folder, or any other archive could replace these
+            # records.
+            remembered.pop("path_prefix", None)
         self.settings = in_force(given, remembered, folder)
         self.given, self.folder = given, folder
         self.options = spell_options(self.settings.chosen())
@@ -52,12 +61,12 @@ class Archive:
         self.config = make_config(self.settings, replace(source, place=folder), self.root, typed_exclusions)
         self._own = {*output, str(data_folder()), str(cache_folder().resolve())}
         self._prefix = os.path.join(self.root, "")
-        if self.settings.passwords:  # or it would be read as a document
+        if self.settings.passwords:  # leave the password file out, or it would be read as a document
             self._own.add(os.path.realpath(self.settings.passwords))
 
     @cached_property
     def passwords(self) -> Passwords:
-        """Only a run that reads files needs them."""
+        """The passwords. They are loaded on first use, since only a run that reads files needs them."""
         return (
             read_passwords(self.settings.passwords, self.folder) if self.settings.passwords else Passwords()
         )
@@ -74,7 +83,7 @@ class Archive:
 
     @cached_property
     def why_no_ocr(self) -> str:
-        """What to install, if OCR is wanted and cannot run."""
+        """Says what to install if OCR is enabled but cannot run. Otherwise it is empty."""
         from docbarge.formats.ocr.tesseract import missing
 
         return "" if self.config.ocr_is_off else missing(self.config.ocr_language)
@@ -91,12 +100,12 @@ class Archive:
         )
 
     def one_pass_config(self, *, plain: bool = False) -> ExtractConfig:
-        """For a run that keeps no records, and so can have no second pass."""
+        """Returns a config that runs OCR at once, for a run with no record folder and so no second pass."""
         return self.reading_config(may_ocr=self.can_ocr, plain=plain)
 
     @cached_property
     def marker(self) -> Marker:
-        """What the record folder should remember from now on."""
+        """The marker that this run writes to the record folder."""
         here, inner = encode_path(self.folder), os.path.join(self.folder, "")
         mounted = (disk.mountpoint for disk in psutil.disk_partitions(all=True))
         mounts = {
@@ -116,7 +125,10 @@ class Archive:
         return self.config.source.walk(self.config.rules, self._own)
 
     def require_files(self) -> None:
-        """An empty mount point looks like an archive whose files were all deleted."""
+        """Raises if the archive has no files.
+
+        An empty mount point would otherwise look like an archive whose files were all deleted.
+        """
         walk = self.walk()
         if any(True for _ in walk):
             return

@@ -25,7 +25,7 @@ _AT_A_TIME = 256
 def read_inventory(
     archive: Archive, folder: RecordFolder, parts: list[Part], reporter: Reporter
 ) -> Iterator[Inventory]:
-    """For a run that changes nothing, and so takes no lock."""
+    """Builds an inventory without locking the folder, for a run that changes nothing."""
     with closing(Inventory(archive)) as inventory:
         inventory.load_parts((part, full_rows(folder, part)) for part in parts)
         inventory.walk_archive(reporter)
@@ -34,7 +34,11 @@ def read_inventory(
 
 
 def file_differences(inventory: Inventory, *, deep: bool) -> Iterator[Difference]:
-    """With `deep`, a file that differs only in its inode, as a copy does, is left to its checksum."""
+    """Yields the differences between the archive's files and their records.
+
+    With `deep`, a file that differs only in its ctime, as a copy does, is not reported here.
+    `content_differences` compares its checksum instead.
+    """
     archive = inventory.archive
     for relative, reason in inventory.unlisted.items():
         yield Difference(DifferenceKind.UNREADABLE, archive.recorded_path(relative), reason)
@@ -65,7 +69,7 @@ def file_differences(inventory: Inventory, *, deep: bool) -> Iterator[Difference
 def content_differences(
     inventory: Inventory, folder: RecordFolder, parts: list[Part], reporter: Reporter
 ) -> Iterator[Difference]:
-    """Files that look unchanged, and whose checksums are not those in their records."""
+    """Yields the files that look unchanged, but whose checksums differ from those in their records."""
     archive = inventory.archive
 
     def recorded() -> Iterator[tuple[str, str]]:
@@ -77,7 +81,7 @@ def content_differences(
                         if digest := decode(tidy(line)).meta.get("checksum"):
                             yield row.source, digest
                     except BadRecord:
-                        continue  # the part's own check names it
+                        continue  # the check of the part itself reports this line
 
     def compare(expected: tuple[str, str]) -> Difference | None:
         source, digest = expected
@@ -104,7 +108,7 @@ def content_differences(
 def mark_changed_content(
     inventory: Inventory, folder: RecordFolder, parts: list[Part], reporter: Reporter
 ) -> None:
-    """Have the files read again whose content has changed unseen."""
+    """Marks files to be read again if their content has changed although their size and date have not."""
     differences = content_differences(inventory, folder, parts, reporter)
     inventory.mark_stale([difference.path for difference in differences])
 

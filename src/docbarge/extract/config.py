@@ -1,4 +1,4 @@
-"""Settings, checked and made ready for the workers."""
+"""The validated form of the settings that workers use, and the versions that detect changed settings."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -18,7 +18,7 @@ from docbarge.sources.patterns import Rules
 from docbarge.sources.source import Source
 
 NO_LIMIT = 1 << 62
-# A line of a record may have 256 MB.
+# A record's line is limited to 256 MB.
 _HIGHEST_MAX_TEXT = 200 << 20
 
 
@@ -41,12 +41,12 @@ class ExtractConfig(ReaderOptions):
 
     @cached_property
     def fields_version(self) -> str:
-        """Stored rows have this value, so its form must stay."""
+        """The version of --set and --field. It is stored in rows, so its calculation must not change."""
         return version_of((1, sorted(self.fields.constants.items()), sorted(self.fields.keys.items())))
 
     @cached_property
     def versions(self) -> dict[SettingKey, str]:
-        """Stored rows have these too."""
+        """The version of each setting. These are stored in rows, so their calculation must not change."""
         values = {
             SettingKey.PDF_ENGINE: self.pdf_engine.value,
             SettingKey.HTML: (self.metatags, self.select, sorted(self.capture.items())),
@@ -64,11 +64,11 @@ class ExtractConfig(ReaderOptions):
         return {Dependency(key, self.versions[key]) for key in keys}
 
     def outdated(self, uses: str) -> set[str]:
-        """Of a row's `uses`: the settings that have changed since, and the types whose reader has."""
+        """Returns the settings and the MIME types in a row's `uses` whose version has changed since."""
         return {name for name, version in decode_uses(uses) if version != self._present_version(name)}
 
     def as_present(self, uses: str, only: SettingKey | None = None) -> str:
-        """A row's `uses`, with today's version of all of them or of one."""
+        """Returns a row's `uses` with the current version of every dependency, or of `only` that one."""
         return encode_uses(
             Dependency(name, self._present_version(name) if only in (None, name) else version)
             for name, version in decode_uses(uses)
@@ -78,12 +78,16 @@ class ExtractConfig(ReaderOptions):
         return self.versions[SettingKey(name)] if name in self.versions else reader_version(name)
 
     def relative(self, path: str) -> str:
-        """A recorded path, as patterns see it."""
+        """Returns a recorded path relative to the root, which is what patterns are matched against."""
         return path.removeprefix(self.root).lstrip("/")
 
 
 def reader_use(mime: str, version: str = "") -> Dependency:
-    """A container may claim any text as a member's type, even the name of a setting."""
+    """Returns the dependency on the reader of a MIME type.
+
+    A container can declare any text as a member's type, even the name of a setting, so a type without a slash
+    is treated as unknown.
+    """
     mime = mime if "/" in mime else UNKNOWN
     return Dependency(mime, version or reader_version(mime))
 
@@ -93,7 +97,7 @@ def uses_passwords(row: Row) -> bool:
 
 
 def depends_on_path(row: Row) -> bool:
-    """Whether the same content might give another reading in another place."""
+    """Whether the same content might give a different reading at another path."""
     return bool(row.skipped) or uses_passwords(row)
 
 
@@ -128,7 +132,7 @@ def make_config(settings: Settings, source: Source, root: str, watched: Sequence
 
 
 def _check_selectors(config: ExtractConfig) -> None:
-    from docbarge.formats.html import check_selector  # most runs have none, and the parser is slow to load
+    from docbarge.formats.html import check_selector  # imported late: it is slow to load and rarely needed
 
     if config.select:
         check_selector(config.select, capture=False)

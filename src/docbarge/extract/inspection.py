@@ -19,9 +19,10 @@ MEMBERS_SHOWN = 100
 def inspect(
     file: str | Path, *, settings: Settings = Settings(), limits: Limits = Limits()
 ) -> dict[str, Any]:
-    """The file's document, as if its folder were the archive. A worker reads it, under the usual limits.
+    """Returns the document for one file, as if the file's folder were the archive.
 
-    A container's has the documents of its first members under `members`, and their number as `member_count`.
+    A worker reads the file, under the usual limits. For a container, the result also has the documents of the
+    first members under `members`, and the number of all members as `member_count`.
     """
     path = real_path(file, f"{file} does not exist.")
     if os.path.isfile(path):

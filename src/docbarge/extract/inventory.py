@@ -1,7 +1,7 @@
-"""An archive's files beside the rows of its record folder, in a scratch database.
+"""An archive's files and the rows of its record folder, side by side in a scratch database.
 
-The inventory knows which part holds each file, and whether the file and the settings are as they were when it
-was read. It is kept true while a run writes parts. `plan.py` decides from it what to do.
+The inventory knows which part holds each file, and whether the file or the settings have changed since it was
+read. It is kept up to date while a run writes parts. `plan.py` uses it to decide what to do.
 """
 
 import json
@@ -19,7 +19,7 @@ from docbarge.records import INSIDE, Cause, Status, decode_path, encode_path
 from docbarge.report import Progress, Reporter
 from docbarge.sources.patterns import LeftOut
 
-# The fields of a row that are needed of a member, and of an outer file.
+# The fields of a row that the inventory stores for a member, and for an outer file.
 _OF_MEMBERS = Row._fields[: Row._fields.index("attempts")]
 _OF_FILES = Row._fields[: Row._fields.index("read_as")]
 _COLUMNS = ", ".join(("part", "staged", *_OF_FILES))
@@ -49,28 +49,31 @@ CREATE VIEW documents AS SELECT {", ".join(_OF_MEMBERS)} FROM recorded
 SAME_SIZE_AND_MTIME = "(recorded.size, recorded.modified) IS (files.size, files.modified)"
 UNCHANGED = f"({SAME_SIZE_AND_MTIME} AND recorded.changed IS files.changed AND NOT stale)"
 _UNCHANGED_BUT_FOR_CTIME = f"({SAME_SIZE_AND_MTIME} AND recorded.changed IS NOT NULL AND NOT stale)"
-# Some page has no text from OCR yet, or has text from another language or version.
+# True if some page has no OCR text yet, or has OCR text from another language or version.
 WANTS_OCR = "(scans OR ocr NOT IN ('', :ocr))"
-# A row that was rebuilt from its line has no own fields, and too little to make the line anew.
+# A row that was rebuilt from its line has an empty `own_fields`, and too little data to be restamped.
 _NEEDS_RESTAMP = "(leaking OR own_fields NOT IN ('', :fields))"
 _USES_IS_AMONG = "uses IN (SELECT value FROM json_each(?))"
 
 
 class Inventory:
-    """A `source` is an outer file's recorded path, as `encode_path` spells it."""
+    """The files that the walk found, and the rows that the record folder has for them.
+
+    A `source` is an outer file's recorded path, encoded by `encode_path`.
+    """
 
     def __init__(self, archive: Archive) -> None:
         self.archive, self.db = archive, scratch_database(_SCHEMA)
         self.versions = {"fields": archive.config.fields_version, "ocr": archive.config.ocr_version}
         self.left_out: Counter[LeftOut] = Counter()  # by the walk
-        self.unlisted: dict[str, str] = {}  # what the walk could not look at, each with the reason
-        self._files_in: Counter[int] = Counter()  # by part: the outer files written there, live or not
+        self.unlisted: dict[str, str] = {}  # the paths that the walk could not read, with the reason
+        self._files_in: Counter[int] = Counter()  # by part: the number of outer files in it, current or not
 
     def close(self) -> None:
         self.db.close()
 
     def load_parts(self, parts: Iterable[tuple[Part, Iterable[Row]]]) -> None:
-        """Sorting the rows first keeps this linear once the table outgrows the cache."""
+        """Loads the parts' rows. Sorting first keeps the time linear once the table outgrows the cache."""
         self.db.execute(f"CREATE TABLE loaded ({_COLUMNS})")
         for part, rows in parts:
             self._insert("loaded", part.number, rows, staged=part.staged)
@@ -93,7 +96,7 @@ class Inventory:
             self.db.executemany("INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?)", rows(progress))
         self.left_out, self.unlisted = walk.left_out, walk.unreadable
 
-    # Keeping the inventory true during a run.
+    # Keeping the inventory up to date during a run.
 
     def add_recorded(self, part: int, rows: Iterable[Row]) -> None:
         """Note that the newest part holds these rows."""
@@ -106,17 +109,20 @@ class Inventory:
         self._files_in[new] += 1
 
     def remove(self, sources: Iterable[str]) -> int:
-        """Forget these files' records, so that they go when their parts are rewritten. Gives their number."""
+        """Removes these files, so that their records are dropped when their parts are rewritten.
+
+        Returns the number of files removed.
+        """
         return max(0, self.db.executemany("DELETE FROM recorded WHERE source = ?", zip(sources)).rowcount)
 
     def mark_stale(self, sources: list[str]) -> None:
-        """Have these files read again, whatever their size and date."""
+        """Marks these files to be read again, whatever their size and date."""
         self.db.executemany("UPDATE recorded SET stale = 1 WHERE source = ?", zip(sources))
 
     # Questions about files.
 
     def differing(self, *, by_ctime: bool) -> Iterator[tuple[str, bool, bool]]:
-        """New and changed files: whether each has a record, and if so of the same size and date."""
+        """Returns `(source, has a record, has the same size and date)` for each new or changed file."""
         return self.db.execute(
             f"""SELECT source, part IS NOT NULL, {SAME_SIZE_AND_MTIME}
                 FROM files LEFT JOIN recorded USING (source)
@@ -137,16 +143,17 @@ class Inventory:
         return relative in self.unlisted
 
     def has_files_under(self, folder: str) -> bool:
-        query = "SELECT 1 FROM files WHERE source > :folder || '/' AND source < :folder || '0'"  # 0 follows /
+        # "0" sorts directly after "/".
+        query = "SELECT 1 FROM files WHERE source > :folder || '/' AND source < :folder || '0'"
         return self._exists(query, {"folder": folder})
 
     def fingerprints(self, source: str) -> set[str]:
-        """Those of a file's record and of its members' records."""
+        """Returns the fingerprints of a file's record and of its members' records."""
         query = "SELECT fingerprint FROM documents WHERE source = ?"
         return {row[0] for row in self.db.execute(query, [source])}
 
     def to_restamp(self, part: int | None = None) -> Iterator[str]:
-        """The files whose records must change even if they are not read, in one part or in all."""
+        """Returns the files whose records must change even if they are not read, in one part or in all."""
         query = f"SELECT source FROM recorded WHERE {_NEEDS_RESTAMP}"
         query += "" if part is None else " AND part = :part"
         return (row[0] for row in self.db.execute(query, self.versions | {"part": part}))
@@ -162,7 +169,10 @@ class Inventory:
     # Questions about parts.
 
     def outdated_parts(self) -> set[int]:
-        """Parts that hold a file which is gone, which a newer part holds too, or which must be restamped."""
+        """Returns the numbers of the parts that must be rewritten.
+
+        Such a part contains a file that is gone, that a newer part also contains, or that must be restamped.
+        """
         live = Counter(dict(self.db.execute("SELECT part, count(*) FROM recorded GROUP BY part")))
         restamped = self.db.execute(
             f"SELECT DISTINCT part FROM recorded WHERE {_NEEDS_RESTAMP}", self.versions
@@ -170,7 +180,7 @@ class Inventory:
         return set(self._files_in - live) | {part for (part,) in restamped}
 
     def files_in(self, part: int) -> dict[str, str]:
-        """The files whose current records are in this part, each with its own record's fingerprint."""
+        """Returns the files whose current records are in this part, with the fingerprint of each."""
         self.db.execute("CREATE INDEX IF NOT EXISTS by_part ON recorded (part)")
         return dict(self.db.execute("SELECT source, fingerprint FROM recorded WHERE part = ?", [part]))
 
@@ -194,8 +204,8 @@ class Inventory:
         return dict(self.db.execute(query, [Status.UNSUPPORTED.value]))
 
     def unread(self, statuses: Collection[Status], limit: int) -> list[Row]:
-        """Files that merely have no reader come last."""
-        query = f"""SELECT * FROM documents WHERE status IN ({_marks(statuses)})
+        """Returns the first rows with these statuses. Files that merely have no reader come last."""
+        query = f"""SELECT * FROM documents WHERE status IN ({_placeholders(statuses)})
                     ORDER BY cause = ?, source, member LIMIT ?"""
         found = self.db.execute(query, [*map(str, statuses), Cause.NO_READER.value, limit])
         return [Row(**dict(zip(_OF_MEMBERS, values, strict=True))) for values in found]
@@ -220,7 +230,7 @@ class Inventory:
             outer, last = [row for row in some if not row.member], some[-1]
             # A damaged line is counted as a file but not inserted, so its part is outdated and is rewritten.
             self._files_in[part] += len(outer)
-            values = f"{part:d}, {staged:d}, {_marks(_OF_FILES)}"
+            values = f"{part:d}, {staged:d}, {_placeholders(_OF_FILES)}"
             self.db.executemany(
                 f"INSERT OR REPLACE INTO {table} ({_COLUMNS}) VALUES ({values})",
                 (row[: len(_OF_FILES)] for row in outer if row.source),
@@ -234,13 +244,15 @@ class Inventory:
             self.db.executemany(f"INSERT INTO embedded VALUES ({part:d}, ?, ?)", embedded)
             if len(outer) < len(some):
                 members = (row[: len(_OF_MEMBERS)] for row in some if row.member)
-                self.db.executemany(f"INSERT INTO members VALUES ({part:d}, {_marks(_OF_MEMBERS)})", members)
-        # A part that ends in a member has lost the line of that member's file, and is rewritten too.
+                self.db.executemany(
+                    f"INSERT INTO members VALUES ({part:d}, {_placeholders(_OF_MEMBERS)})", members
+                )
+        # A part that ends with a member has lost the line of that member's outer file, and is rewritten too.
         if last.member:
             self._files_in[part] += 1
 
     def _mark_outdated(self) -> None:
-        """Mark the files that a changed setting or reader affects. No others are read again."""
+        """Marks the files that a changed setting or reader affects, so that only those are read again."""
         config = self.archive.config
         distinct = self.db.execute("SELECT DISTINCT uses FROM recorded")
         outdated = {uses: config.outdated(uses) for (uses,) in distinct}
@@ -255,7 +267,7 @@ class Inventory:
             self._apply_patterns(other_patterns)
 
     def _apply_patterns(self, uses: list[str]) -> None:
-        """Hold today's patterns against the members of containers that were read under other patterns."""
+        """Checks the members of containers that were read under other patterns against the current ones."""
         config = self.archive.config
 
         def reason(member: str, integral: bool) -> LeftOut | None:
@@ -290,5 +302,5 @@ class Inventory:
             )
 
 
-def _marks(values: Collection[str]) -> str:
+def _placeholders(values: Collection[str]) -> str:
     return ", ".join("?" * len(values))

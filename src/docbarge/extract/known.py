@@ -1,7 +1,7 @@
-"""Finding, by a content's checksum, the readings that record folders hold of it.
+"""Looking up the readings that record folders already contain, by the checksum of the content.
 
-The run writes a sorted table of where each reading lies. Workers search that file, on this machine or on an
-executor, and fetch only the rows and lines that they need.
+The run writes a sorted table with the location of each reading. Workers search that file, on this machine or
+on an executor, and fetch only the rows and lines that they need.
 """
 
 import errno
@@ -29,7 +29,9 @@ from docbarge.records import FORMAT_VERSION, decode, tidy
 from docbarge.storage.local import LocalStore
 from docbarge.storage.store import Store
 
-# The key; the part; and where the first member and the document itself start, in the part and its side file.
+# A table entry: the key, the part's position in the header, and two pairs of offsets. The first pair is for
+# the document's first member, and the second for the document itself. Each pair is an offset in the part and
+# an offset in its side file.
 _ENTRY = struct.Struct(">16sI4Q")
 _LENGTH = struct.Struct(">Q")
 _BLOCK = 128 << 10
@@ -39,12 +41,14 @@ _Offsets = tuple[int, int]
 
 
 class KnownTable(NamedTuple):
+    """The file that `write_table` wrote, with the record folder that it refers to."""
+
     file: IO[bytes]
     records: Store  # the run's own record folder
 
 
 class KnownReading(NamedTuple):
-    """A reading, and where it lies."""
+    """A stored reading's row, and the location of its records."""
 
     row: Row
     part: int
@@ -57,13 +61,16 @@ class KnownReading(NamedTuple):
 
 
 class StaleTable(Exception):
-    """A part is gone, or is not what its side file says."""
+    """The table is out of date: a part is gone, or does not match its side file."""
 
 
 def write_table(
     file: IO[bytes], own: RecordFolder, parts: Sequence[Part], others: Iterable[RecordFolder] = ()
 ) -> None:
-    """`others` are record folders on this machine, whose readings may be copied too."""
+    """Writes the table of the readings in `parts` and in `others`.
+
+    `others` are further record folders on this machine whose readings may be copied.
+    """
     found = [(own, part) for part in parts]
     found += [(folder, part) for folder in others for part in (*folder.all_parts(), *folder.parts(RETIRED))]
     names = [
@@ -79,9 +86,12 @@ def write_table(
 
 
 def _entries(folder: RecordFolder, part: Part, number: int) -> Iterator[tuple[bytes, int, bytes]]:
-    """Each with its key and kind. Of a thousand copies that were read alike, one entry is enough."""
+    """Yields `(key, kind, packed entry)` for each reading in a part that has a checksum.
+
+    Copies of a file that were read in the same way have the same key and kind, and the table keeps only one.
+    """
     side = folder.side_file(part)
-    starts: list[_Offsets] = []  # of the rows since the last outer file's
+    starts: list[_Offsets] = []  # the offsets of each row since the previous outer file's row
     line_start = row_start = 0
     for row_length, values in side.arrays() if side and side.version == FORMAT_VERSION else ():
         row = Row._make(values)
@@ -97,7 +107,7 @@ def _entries(folder: RecordFolder, part: Part, number: int) -> Iterator[tuple[by
 
 
 class KnownReadings:
-    """With no table, nothing is known."""
+    """Looks up readings in the table that `write_table` wrote. Without a table, it finds nothing."""
 
     def __init__(self, descriptor: int = -1, records: Store | None = None) -> None:
         self._descriptor, self._count = descriptor, 0
@@ -109,7 +119,7 @@ class KnownReadings:
             self._count = (os.fstat(descriptor).st_size - self._start) // _ENTRY.size
 
     def find(self, checksum: str, document_id: str = "") -> list[KnownReading]:
-        """The readings of this content. That of the document with this id is among them, if there is one."""
+        """Returns the stored readings of this content, including that of `document_id` if it has one."""
         found = []
         for key in filter(None, (document_id, checksum[:CHECKSUM_DIGITS])) if self._count else ():
             for part, *offsets in self._search(bytes.fromhex(key)):
@@ -123,13 +133,13 @@ class KnownReadings:
         return found
 
     def entries(self, known: KnownReading) -> Iterator[RecordEntry]:
-        """The records of the members, and last the document's own. May raise StaleTable."""
+        """Returns the members' records, followed by the document's own. Iterating may raise StaleTable."""
         return self._entries(known.part, known.first, known.row.members + 1)
 
     def ocr(self, found: Iterable[KnownReading], version: str) -> dict[int, OcrPage]:
-        """The best text that OCR has given for each page."""
+        """Returns the best stored OCR text for each page."""
         pages: list[tuple[int, OcrPage]] = []
-        # Of equally good ones the last wins, and the run's own parts have the lowest numbers.
+        # Among equally good pages the last wins. The run's own parts have the lowest numbers, so they win.
         for known in sorted((known for known in found if has_own_ocr(known.row)), key=lambda one: -one.part):
             try:
                 ((line, row),) = self._entries(known.part, known.own, 1)
@@ -166,7 +176,10 @@ class KnownReadings:
                 raise StaleTable from None
 
     def _lines(self, place: str, file: str, offset: int) -> Iterator[bytes]:
-        """Never ends: the table says how many lines there are, so the file's end is an error."""
+        """Yields lines from `offset` on, for as long as the caller asks for them.
+
+        The caller knows how many lines there are, so reaching the end of the file raises StaleTable.
+        """
         number, start = divmod(offset, _BLOCK)
         pieces: list[bytes] = []
         while block := self._block(place, file, number):
@@ -183,5 +196,5 @@ class KnownReadings:
             return store.read_range(file, number * _BLOCK, _BLOCK)
         except FileNotFoundError:
             raise StaleTable from None
-        except DocbargeError as error:  # to take this for an unknown content would lose its text from OCR
+        except DocbargeError as error:  # treating this as unknown content would lose its OCR text
             raise OSError(errno.EIO, "the record folder failed") from error

@@ -15,13 +15,13 @@ from docbarge.storage.local import LocalStore
 class KnownArchive:
     root: str  # as it is recorded
     folder: str  # where the files are
-    passwords: str = ""  # the file that holds them
+    passwords: str = ""  # the path of the password file
 
 
 def remember_archive(archive: KnownArchive) -> None:
     store, content = LocalStore(data_folder() / "archives"), json.dumps(asdict(archive)).encode()
     name = f"{make_id(os.fsencode(archive.root))}.json"
-    with suppress(OSError, DocbargeError):  # an account with no home can still extract
+    with suppress(OSError, DocbargeError):  # a user without a home folder can still extract
         if store.read_bytes(name) != content:
             store.make_private()
             store.write_bytes(name, content)

@@ -1,4 +1,4 @@
-"""Where a document lies, as a file or as a member of one, and how much one file may unpack to."""
+"""The path and id of a file or member, and the limit on how much one file may unpack to."""
 
 import os
 from collections import Counter
@@ -8,7 +8,7 @@ from docbarge.formats.api import Member, ReadFailure
 from docbarge.records import INSIDE, Cause, make_id
 from docbarge.text import escaped
 
-# Each folder in a name costs a document its whole path once more.
+# Member names are truncated, since a document stores one more path for each folder in its name.
 _MAX_NAME = 1000
 
 MAX_DEPTH = 16
@@ -18,12 +18,15 @@ _MEMBERS_FREE, _BYTES_PER_MEMBER, _MAX_MEMBERS = 20_000, 10, 2_000_000
 
 @dataclass(frozen=True)
 class Item:
+    """The identity of a document: an outer file, or a member of a container."""
+
     path: str
     id: str
     size: int | None = None
     modified: str = ""
     container: "Item | None" = None
-    place: str = ""  # of a member: its container's id, its name and the name's occurrence, with NUL between
+    # For a member: its container's id, its name, and which occurrence of that name it is, joined by NUL.
+    place: str = ""
     is_integral: bool = False
     _names: Counter[str] = field(default_factory=Counter)
 
@@ -32,7 +35,7 @@ class Item:
         return cls(path, make_id(os.fsencode(path)), size, modified)
 
     def next_member(self, member: Member) -> "Item":
-        """Call this once for each member, in order: the same name may come again."""
+        """Returns the item for the next member. Call it once per member, in order, since names can repeat."""
         self._names[member.name] += 1
         place = f"{self.id}\0{member.name}\0{self._names[member.name]}"
         path = f"{self.path}{INSIDE}{shown_name(member.name)}"
@@ -52,7 +55,7 @@ def member_id(place: str) -> str:
 
 
 def shown_name(name: str) -> str:
-    """A member's name as its path has it."""
+    """Returns a member's name as it appears in the member's path."""
     return escaped(name[-_MAX_NAME:]).strip("/").removeprefix("./") or "unnamed"
 
 
@@ -62,7 +65,10 @@ class OverBudget(ReadFailure):
 
 
 class UnpackBudget:
-    """How much one outer file may unpack to. Real archives stay far below; a bomb meets a limit at once."""
+    """Limits the bytes and members that one outer file may unpack to.
+
+    Real containers stay far below the limits, and a decompression bomb reaches one quickly.
+    """
 
     def __init__(self, size: int) -> None:
         self.members = min(_MAX_MEMBERS, _MEMBERS_FREE + size // _BYTES_PER_MEMBER)

@@ -1,4 +1,4 @@
-"""Bringing a record folder in line with its archive: plan, have the files read, and publish the records."""
+"""Bringing a record folder up to date with its archive: plan, read the files, and publish the records."""
 
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -28,7 +28,7 @@ from docbarge.report import SILENT, Progress, Reporter
 from docbarge.sources.locate import locate_archive
 from docbarge.storage.places import Place, open_store
 
-# Gets the lines of records that are new or changed. It is called several times a second, even with none.
+# Receives the lines of new or changed records. It is called several times a second, even if there are none.
 RecordListener = Callable[[Iterable[bytes]], None]
 
 
@@ -57,11 +57,14 @@ def extract(
 def open_archive(
     archive: Place, folder: RecordFolder, settings: Settings, like: Marker | None = None
 ) -> Archive:
-    """The archive, under the settings that the folder remembers, or else those of `like`. Changes nothing."""
+    """Returns the archive with its effective settings, after checking it and the folder. Changes nothing.
+
+    The remembered settings come from the folder's marker, or from `like` if it has none.
+    """
     found = Archive(locate_archive(archive), settings, [folder.store.place], folder.marker() or like)
     check_output(folder, encode_path(found.root))
     found.require_files()
-    found.reading_config()  # a bad file of passwords stops the run before it is remembered
+    found.reading_config()  # fails on a bad password file before its path is stored in the marker
     return found
 
 
@@ -118,7 +121,7 @@ class Mirror:
         self._writer, self._runner, self._limits = writer, runner, limits
         self._reporter, self._others = reporter, others
         self._has_begun = False
-        self._has_seen_all = False  # if so, a content that no record has is certainly gone
+        self._has_seen_all = False  # if true, content that is in no record is certainly not in the archive
 
     def first_pass(self, deletions: DeletionLimit, listener: RecordListener | None = None) -> None:
         """Read new and changed files without OCR, remove the records of those that are gone, and publish."""
@@ -150,7 +153,7 @@ class Mirror:
     def _read(self, step: str, todo: ReadList, listener: RecordListener | None, *, may_ocr: bool) -> None:
         limits, store = self._limits, self._writer.folder.store
         self.summary.pending, seconds_left = todo.files, self.stats.seconds_left(limits)
-        # Every run begins at least one file, so that repeated runs with a short limit still finish the work.
+        # Every run starts at least one file, so that repeated runs with a short time limit still finish.
         if not todo.files or (self._has_begun and seconds_left <= 0):
             return
         self._has_begun = True
@@ -205,7 +208,7 @@ class Mirror:
             self.inventory,
             self._writer,
             self._reporter,
-            may_merge=not self._runner.is_job,
+            may_merge=not self._runner.is_job,  # merging would pass a job's text through this process
             has_seen_all=self._has_seen_all,
             is_complete=not (self.summary.unreachable or self.summary.pending),
         )

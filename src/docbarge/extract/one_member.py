@@ -1,4 +1,4 @@
-"""Unpacking one member of a container. Like all reading, that gets a process of its own."""
+"""Unpacking one member of a container. Like all reading, this runs in a separate process."""
 
 import pickle
 import subprocess
@@ -29,7 +29,7 @@ class WantedMember:
 
 
 def unpack_member(container: BinaryIO, wanted: WantedMember) -> BinaryIO | None:
-    """An unnamed copy, or None if the member is not there or cannot be unpacked."""
+    """Returns the member as an unnamed temporary file, or None if it is missing or cannot be unpacked."""
     copy = tempfile.TemporaryFile()  # noqa: SIM115
     descriptors = container.fileno(), copy.fileno()
     with tempfile.TemporaryDirectory(prefix="docbarge-") as scratch:

@@ -16,16 +16,17 @@ _MAX_NAMES = 100
 @dataclass(frozen=True)
 class OwnFields:
     constants: Mapping[str, Sequence[str]] = field(default_factory=dict)
-    keys: Mapping[str, Sequence[str]] = field(default_factory=dict)  # of raw metadata
+    # For each field, the keys of raw metadata that it is copied from.
+    keys: Mapping[str, Sequence[str]] = field(default_factory=dict)
 
     def of(self, reading: Reading) -> dict[str, str | list[str]]:
-        """A name that is given several times gathers all its values."""
+        """Returns a reading's own fields. A name that is given several times collects all its values."""
         found: dict[str, list[str]] = {}
         for name, constants in self.constants.items():
             found.setdefault(name, []).extend(map(one_line, constants))
         for name, keys in self.keys.items():
             for key in map(str.lower, keys):
-                # `inspect` and queries show a key after `meta.`, and people copy it from there.
+                # `inspect` and queries show keys with the prefix `meta.`, and users copy them from there.
                 found.setdefault(name, []).extend(all_of(dict(reading.meta), key, key.removeprefix("meta.")))
         for name, captured in reading.captured.items():
             found.setdefault(name, []).extend(captured)
@@ -34,12 +35,12 @@ class OwnFields:
 
 
 def name_of_field(text: str) -> str:
-    """Of a value such as `Project=Apollo`."""
+    """Returns the lower-case name from a value such as `Project=Apollo`."""
     return text.partition("=")[0].strip().lower()
 
 
 def by_name(option: str, typed: Sequence[str] | None) -> dict[str, list[str]]:
-    """From values such as `project=Apollo`."""
+    """Parses values such as `project=Apollo`, and groups them by name."""
     found: dict[str, list[str]] = {}
     for text in filter(None, typed or ()):
         name, _, value = map(str.strip, text.partition("="))

@@ -1,4 +1,4 @@
-"""The file of passwords: one a line, or a path pattern, a tab and a password."""
+"""The password file. Each line is a password, or a path pattern followed by a tab and a password."""
 
 import os
 import re
@@ -21,10 +21,11 @@ class Passwords:
         return any(pattern for pattern, _ in self.entries)
 
     def to_try(self, relative: str) -> list[str]:
-        """For a file or member: those with a pattern that fits it, then those with none."""
+        """Returns the passwords for a file or member: those whose pattern matches, then those with none."""
         fitting = [text for pattern, text in self.entries if pattern and pattern.covers(relative)]
         general = [text for pattern, text in self.entries if not pattern]
-        # A space at the end may be part of a password, or a slip. Keyboards differ in how they spell accents.
+        # Try variants too: surrounding spaces may be part of a password or a typing error, and keyboards
+        # differ in how they encode accents.
         spellings = (
             spelling
             for text in fitting + general
@@ -50,7 +51,7 @@ def read_passwords(file: str, archive: str) -> Passwords:
         if password.strip():
             try:
                 entries.append((Patterns(as_patterns([pattern.strip()], archive) or ()), password))
-            except UsageError:  # whose message would quote what may be a password
+            except UsageError:  # replaced, since its message would quote what may be a password
                 raise UsageError(
                     f"{file}, line {number}: what stands before the tab is no pattern."
                 ) from None
@@ -58,7 +59,7 @@ def read_passwords(file: str, archive: str) -> Passwords:
 
 
 def passwords_version(file: str | None) -> str:
-    """Changes when the file does. It is stored, so it is no hash of the passwords."""
+    """Returns a value that changes when the file does. It is stored, so it is not a hash of the passwords."""
     try:
         info = os.stat(file or "")
     except OSError:

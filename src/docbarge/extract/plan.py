@@ -21,7 +21,7 @@ _PREVIOUS = f"""CASE WHEN part IS NULL THEN {PreviousRecord.NOTHING:d}
                      ELSE {PreviousRecord.OLDER:d} END"""
 _FOR_OCR = f"""FROM recorded CROSS JOIN files USING (source)
                WHERE {WANTS_OCR} AND {UNCHANGED} AND {_WORTH_A_TRY}"""
-# A run that stopped during OCR can leave a scan waiting although a copy of it has been read.
+# A run that stopped during OCR can leave a scan waiting although a duplicate of it has been read.
 _HAS_READ_COPY = """source IN (SELECT source FROM documents WHERE status = 'needs_ocr' AND checksum IN (
     SELECT checksum FROM documents WHERE ocr != '' AND NOT scans AND checksum != ''))"""
 
@@ -42,9 +42,11 @@ class ReadList:
         return (row[0] for row in self._inventory.db.execute(f"SELECT source FROM {self.table}"))
 
     def tasks(self, config: ExtractConfig) -> Iterator[Task]:
-        """The largest come first, so that no long file is left for the end; of scans, the shortest.
+        """Yields a task for each file.
 
-        Files that were tried before come last, or one that always stalls could use up every time limit.
+        The largest files come first, so that no slow file is left for the end. In the OCR pass, the files
+        with the fewest scanned pages come first. Files that were tried before come last, or one that always
+        stalls could use up the time limit of every run.
         """
         archive, limits = self._inventory.archive, self._limits.per_file
         query = f"""SELECT source, size, modified, changed, attempts, scans, previous, checksum, deferred
@@ -72,12 +74,15 @@ class Absence(Enum):
 
     LEFT_OUT = auto()  # it is excluded or hidden
     NOT_INCLUDED = auto()
-    MOVED = auto()  # a file of the same size and date has arrived
+    MOVED = auto()  # a new file has the same size and date
     UNKNOWN = auto()
 
 
 class Removals:
-    """The recorded files that the walk did not find, and which of their records must stay all the same."""
+    """The recorded files that the walk did not find, and which of their records must be kept anyway.
+
+    Create this after the walk and before any file is read, while the inventory still shows which are new.
+    """
 
     def __init__(self, inventory: Inventory, limit: DeletionLimit) -> None:
         self._inventory, db = inventory, inventory.db
@@ -85,7 +90,8 @@ class Removals:
         # A share that was mounted inside the archive, and now shows no file, has probably been unmounted.
         empty = (mount for mount in inventory.archive.marker.mounts if not inventory.has_files_under(mount))
         self._empty_mounts = () if limit.force else tuple(f"{decode_path(mount)}/" for mount in empty)
-        # --include is easily taken for "only these today", so what it would remove always needs force.
+        # --include is easily mistaken for "read only these today", so what it would remove always needs
+        # force.
         self._keeps_not_included = not (limit.force or limit.percent >= 100)
         if not self._keeps_not_included:
             db.execute("DELETE FROM narrowed")
@@ -100,9 +106,9 @@ class Removals:
         self.not_included = held[Absence.NOT_INCLUDED] + len(self.narrowed)
 
     def missing(self) -> Iterator[tuple[str, Absence]]:
-        """Each recorded file that is certainly not there, or is now left out."""
+        """Yields each recorded file that is certainly gone or is now left out, with the reason."""
         archive = self._inventory.archive
-        # Each file that has arrived explains one missing file of its size and date as a move.
+        # Each new file accounts for one missing file of the same size and date, which counts as moved.
         query = """SELECT source, row_number() OVER (PARTITION BY size, modified) <= coalesce(number, 0)
                    FROM missing LEFT JOIN arrivals USING (size, modified)"""
         for source, has_moved in self._inventory.db.execute(query):
@@ -116,7 +122,11 @@ class Removals:
                 yield source, Absence.MOVED if has_moved else Absence.UNKNOWN
 
     def sources(self, *, moves: bool = True) -> Iterator[str]:
-        """The files to remove. A run that stops early leaves moves, whose new paths it may not have read."""
+        """Yields the files whose records are removed.
+
+        A run that stops early passes `moves=False` to keep moved files, since it may not have read their new
+        paths yet.
+        """
         for source, why in self.missing():
             if not self.holds_back(source, why) and (moves or why is not Absence.MOVED):
                 yield source
@@ -135,7 +145,7 @@ class Removals:
         )
         db.execute("CREATE TABLE arrivals (size, modified, number, PRIMARY KEY (size, modified))")
         if db.execute("SELECT 1 FROM missing").fetchone():
-            # What an unfinished run has staged still counts as having arrived.
+            # A file that an unfinished run has staged still counts as new.
             db.execute(
                 f"""INSERT INTO arrivals SELECT files.size, files.modified, count(*)
                     FROM files LEFT JOIN recorded USING (source)
@@ -145,14 +155,14 @@ class Removals:
 
 @dataclass(frozen=True)
 class Plan:
-    """The work of a run's first pass. Records that need only a restamp get it when the pass is published."""
+    """The work of a run's first pass. Records that only need restamping are handled when it is published."""
 
     read: ReadList
     remove: Removals
 
 
 def make_plan(inventory: Inventory, limits: Limits, deletions: DeletionLimit, *, can_ocr: bool) -> Plan:
-    """With `can_ocr`, a failed file that also waits for OCR is left to the second pass."""
+    """Plans the first pass. With `can_ocr`, a failed file that also needs OCR is left to the second pass."""
     removals = Removals(inventory, deletions)
     query = f"""
         SELECT source, files.size, files.modified, files.changed,
@@ -167,7 +177,7 @@ def make_plan(inventory: Inventory, limits: Limits, deletions: DeletionLimit, *,
 
 
 def plan_ocr(inventory: Inventory, limits: Limits) -> ReadList:
-    """The files that wait for OCR. Of several that hold the same scan, only the first reads it."""
+    """Returns the files that need OCR. If several contain the same scan, only the first runs OCR on it."""
     deferred = "ocr_pass_deferred"
     inventory.db.execute(
         f"""CREATE TABLE {deferred} AS SELECT DISTINCT source, checksum FROM (
@@ -184,7 +194,7 @@ def plan_ocr(inventory: Inventory, limits: Limits) -> ReadList:
 
 
 def plan_ocr_copies(inventory: Inventory, limits: Limits, ocr: ReadList) -> ReadList:
-    """The files with a scan that `ocr` left to another file. They copy that file's text."""
+    """Returns the files with a duplicate scan that `plan_ocr` left to another file. They copy its text."""
     query = _ocr_query("NULL", f"source IN (SELECT source FROM {ocr.table}_deferred)")
     return ReadList(inventory, "ocr_copies", query, limits)
 

@@ -1,4 +1,4 @@
-"""The end of a pass: rewriting the parts that hold anything outdated, and making the result public."""
+"""The end of a pass: rewriting the parts that contain anything outdated, and publishing the result."""
 
 from collections.abc import Iterator, Sequence
 from itertools import groupby, zip_longest
@@ -25,7 +25,7 @@ def publish(
     has_seen_all: bool,
     is_complete: bool,
 ) -> int:
-    """Gives the number of files whose records were restamped."""
+    """Rewrites outdated parts and publishes. Returns the number of files whose records were restamped."""
     outdated = inventory.outdated_parts()
     dropped = [part for part in writer.parts if part.number in outdated]
     if may_merge:
@@ -45,11 +45,14 @@ def publish(
 
 
 def _carry_over(inventory: Inventory, writer: FolderWriter, part: Part, *, noting: bool) -> int:
-    """Copy what is still true of a part into a new one. Noting that in the inventory is slow."""
+    """Copies a part's current records into a new part. Returns the number of files that were restamped.
+
+    With `noting`, the inventory is updated with the new part of each copied file, which is slow.
+    """
     live, to_restamp = inventory.files_in(part.number), set(inventory.to_restamp(part.number))
 
     def is_live(row: Row) -> bool:
-        """Version 1 could write a file's record twice into one part."""
+        """Whether the row is current. A part of format version 1 can contain a file's record twice."""
         if row.member or live.get(row.source) != row.fingerprint:
             return bool(row.member) and row.source in live
         del live[row.source]
@@ -78,7 +81,10 @@ def _noting_rows(entries: Iterator[RecordEntry], rows: list[Row]) -> Iterator[Re
 def _text_from_ocr(
     inventory: Inventory, writer: FolderWriter, dropped: Sequence[Part]
 ) -> Iterator[RecordEntry]:
-    """Records that are about to go. A file that this run has not seen may hold the same content."""
+    """Yields the records with OCR text that are about to be dropped.
+
+    They are worth keeping, since a file that this run has not seen may have the same content.
+    """
     config = inventory.archive.config
     for part in [*dropped, *writer.retired]:
         live = inventory.files_in(part.number) if part in dropped else {}

@@ -35,9 +35,9 @@ from docbarge.sources.source import NoLongerAFile, checksum
 
 _HEAD = 64 << 10
 _IN_MEMORY = 16 << 20
-# Each member that ends a worker makes its container start again.
+# Reading a container restarts after each member that kills a worker, so the number of those is limited.
 _MAX_FAULTS = 20
-_OVERGROWN = "it unpacks to far more than its size"
+_OVER_BUDGET = "it unpacks to far more than its size"
 _DAMAGED = Reading.failure(Cause.CORRUPT, "it cannot be unpacked")
 
 
@@ -52,9 +52,9 @@ def read_file(
     cache: ReadingCache,
     known: KnownReadings = KnownReadings(),
 ) -> bool:
-    """Give each record to `emit`, the file's own last. A file that has vanished gives none.
+    """Passes each record to `emit`, the file's own last. A file that has vanished produces none.
 
-    Says whether the records were made from a stored reading of the whole file.
+    Returns whether the records were made from a stored reading of the whole file.
     """
 
     def is_wanted(head: bytes) -> bool:
@@ -62,7 +62,7 @@ def read_file(
 
     try:
         with task.config.source.open(task.file, status.beat, is_wanted) as file:
-            if task.config.source.is_local and not _is_as_seen(task, found := os.fstat(file.fileno())):
+            if task.config.source.is_local and not _matches_walk(task, found := os.fstat(file.fileno())):
                 task = replace(task, size=found.st_size, modified=found.st_mtime_ns // 1000, changed=None)
             return _Unpacking(task, file, emit, status, cache, known).read()
     except OSError as error:
@@ -73,12 +73,18 @@ def read_file(
     return False
 
 
-def _is_as_seen(task: Task, found: os.stat_result) -> bool:
-    """It may have changed since the walk, or an executor may have an older copy. Mounts round dates."""
+def _matches_walk(task: Task, found: os.stat_result) -> bool:
+    """Whether the open file has the size and date that the walk saw.
+
+    It may have changed since, or an executor may have an older copy. Dates may differ by two seconds, since
+    some mounts round them.
+    """
     return found.st_size == task.size and abs(found.st_mtime - task.modified / 1e6) <= 2
 
 
 class _Unpacking:
+    """The state of reading one outer file and its members."""
+
     def __init__(
         self,
         task: Task,
@@ -93,10 +99,11 @@ class _Unpacking:
         self._as_opened = self._size_and_date()
         self._budget = UnpackBudget(task.size)
         self._members = 0
-        self._shortfalls: dict[str, str] = {}  # by a container's id: why members of it have no record
-        self._recognised: dict[str, dict[int, OcrPage]] = {}  # by checksum, for copies within this file
+        self._shortfalls: dict[str, str] = {}  # by container id: why some of its members have no record
+        # OCR text by checksum, for duplicates within this file.
+        self._recognised: dict[str, dict[int, OcrPage]] = {}
         self._stop: Exception | None = None
-        self._over_budget: Item | None = None  # the last member for which the budget did not suffice
+        self._over_budget: Item | None = None  # the last member that exceeded the budget
         self._is_reused = False
 
     def read(self) -> bool:
@@ -119,7 +126,10 @@ class _Unpacking:
         charset: str = "",
         damage: Reading | None = None,
     ) -> Row:
-        """Record a document, after its members. With `damage`, the file holds only the document's start."""
+        """Reads a document and emits its record, after those of its members.
+
+        `number` is its key in `Task.faults`. If `damage` is set, `file` contains only the document's start.
+        """
         digest, fault = checksum(file, self._status.beat), self._task.faults.get(number)
         may_ocr = self._config.may_ocr and digest[:CHECKSUM_DIGITS] not in self._task.deferred
         stats, found = FileStats(), [] if damage else self._known.find(digest, item.id)
@@ -129,7 +139,7 @@ class _Unpacking:
             if known := reuse.outdated(found):
                 return self._copy_reading(item, known, f"{fault.cause}: {fault.detail}")
             return self._record(item, Reading.failure(fault.cause, fault.detail, mime))
-        if not fault and (known := reuse.current(found)) and self._pay_for(known):
+        if not fault and (known := reuse.current(found)) and self._charge_budget(known):
             return self._copy_reading(item, known)
 
         version = self._config.ocr_version
@@ -146,11 +156,13 @@ class _Unpacking:
         stats.is_transient |= may_ocr and bool(lacks_ocr)
         if fault and reading.scans:
             reading = replace(reading, error=f"{reading.error}; OCR failed: {fault.cause}: {fault.detail}")
-        if why := self._shortfalls.pop(item.id, ""):  # the limits are those of this outer file
+        # The reading is not reusable, since the limits that cut it short are specific to this outer file.
+        if why := self._shortfalls.pop(item.id, ""):
             reading, stats.read_as = as_partial(reading, why), ""
-        if damage:  # what came before it is worth having, if it holds any text
+        if damage:  # keep what was read before the damage, if it has any text
             reading = as_partial(reading, damage.error) if text_bytes(reading) else damage
-        if not is_steady and self._size_and_date() == self._as_opened:  # or the next walk notices by itself
+        # If the file changed while it was read but kept its size and date, make the next run check it.
+        if not is_steady and self._size_and_date() == self._as_opened:
             self._task = replace(self._task, changed=None)
         return self._record(item, reading, digest if is_steady and not damage else "", stats)
 
@@ -172,18 +184,19 @@ class _Unpacking:
         return context
 
     def _read_once(self, item: Item, file: BinaryIO, digest: str, context: Context) -> tuple[Reading, bool]:
-        """The reading, and whether it is certainly one of the content that has this checksum."""
+        """Returns the reading, from the cache if possible, and whether it certainly matches `digest`."""
         key = digest, read_as(context), context.may_ocr
         if cached := self._cache.get(key):
             reading, context.uses, context.ocr_versions = cached
             return reading, True
         reading = bounded(read_document(file, context), context.max_text)
         context.uses.update([SettingKey.MAX_TEXT] if reading.cut else [])
-        if not item.container and self._has_changed(digest):  # a member is read from a copy
+        # A member is read from a copy, which cannot change.
+        if not item.container and self._has_changed(digest):
             return reading, False
         if reading.ocr:
             self._recognised[digest] = dict(reading.ocr)
-        # Members and passwords go by the path.
+        # A reading that involves members or passwords depends on the path, so it is not cached.
         if not (reading.status == Status.FAILED or reading.ocr_failures) and context.uses.isdisjoint(
             (SettingKey.PATTERNS, SettingKey.PASSWORDS)
         ):
@@ -191,20 +204,26 @@ class _Unpacking:
         return reading, True
 
     def _size_and_date(self) -> tuple[int, int] | None:
-        """None for a remote file, which is read from a copy."""
+        """Returns the file's size and mtime, or None for a remote file, which is read from a copy."""
         found = os.fstat(self._file.fileno()) if self._config.source.is_local else None
         return found and (found.st_size, found.st_mtime_ns)
 
     def _has_changed(self, digest: str) -> bool:
-        """Dates alone would not do: they are coarse on some file systems, and cached on shares."""
+        """Whether the file has changed since it was opened.
+
+        This compares the checksum too, since dates are coarse on some file systems, and cached on shares.
+        """
         if self._as_opened is None:
             return False
         with open(self._file.fileno(), "rb", buffering=0, closefd=False) as unbuffered:
             now = checksum(cast(BinaryIO, unbuffered), self._status.beat)
         return now != digest or self._size_and_date() != self._as_opened
 
-    def _pay_for(self, known: KnownReading) -> bool:
-        """Stored members count against the limits too, or copies of a known container could flood a run."""
+    def _charge_budget(self, known: KnownReading) -> bool:
+        """Charges a stored reading's members to the budget. Returns False if they do not fit.
+
+        Without this, many copies of a known container could flood a run with records.
+        """
         if self._members + known.row.members > self._budget.members:
             return False
         try:
@@ -254,22 +273,22 @@ class _Unpacking:
             try:
                 self._budget.spend(0 if can_skip else member.size or 0)
             except OverBudget:
-                self._fall_short(container, _OVERGROWN)
+                self._mark_incomplete(container, _OVER_BUDGET)
                 return False
             return True
         if why := self._limit_reached(item):
-            self._fall_short(container, why)
+            self._mark_incomplete(container, why)
             return False
         self._members += 1
         self._status.set_member(self._members)
         try:
             stats.add_member(self._read_member(item, member))
-        except Exception as error:  # the container's reader would take it for damage
+        except Exception as error:  # raised later, or the container's reader would treat it as damage
             self._stop = error
         self._status.set_member(number)
         if self._stop or self._over_budget is not item:
             return not self._stop
-        self._fall_short(container, _OVERGROWN)
+        self._mark_incomplete(container, _OVER_BUDGET)
         return can_skip
 
     def _read_member(self, item: Item, member: Member) -> Row:
@@ -296,11 +315,14 @@ class _Unpacking:
             return self._record(item, damage or reading, "" if damage else checksum(file, self._status.beat))
 
     def _copy(self, member: Member, spool: BinaryIO) -> str:
-        """Stops early, and gives the member's type, if its start shows that it is no document."""
+        """Unpacks a member into `spool`, and returns an empty string.
+
+        If the first bytes show that the member is not a document, stops early and returns its MIME type.
+        """
         paid, looked = member.size or 0, False
         self._budget.spend(paid)
         with member.open() as stream:
-            read = getattr(stream, "read1", stream.read)  # `read` drops what it has when it meets damage
+            read = getattr(stream, "read1", stream.read)  # `read` discards its partial data on damage
             while block := read(1 << 18):
                 spool.write(block)
                 self._status.beat()
@@ -325,7 +347,7 @@ class _Unpacking:
             return f"reading stopped after {len(faults)} members crashed or timed out"
         return ""
 
-    def _fall_short(self, container: Item | None, why: str) -> None:
+    def _mark_incomplete(self, container: Item | None, why: str) -> None:
         while container:
             self._shortfalls.setdefault(container.id, why)
             container = container.container

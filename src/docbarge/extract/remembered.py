@@ -1,4 +1,7 @@
-"""A run's settings over those that the record folder remembers. Exclusions add up, and own fields merge."""
+"""Merging a run's settings with those that the record folder remembers.
+
+Exclusions accumulate, and own fields are merged by name.
+"""
 
 import os
 import shlex
@@ -13,7 +16,7 @@ from docbarge.sources.patterns import as_patterns, is_among
 
 
 def in_force(given: Settings, remembered: Mapping[str, Any], archive: str) -> Settings:
-    """A setting that is not given keeps its value."""
+    """Returns the effective settings. A setting that is not given keeps its remembered value."""
     earlier = Settings(**{field.name: remembered.get(field.name) for field in fields(Settings)})
     typed = replace(
         given,
@@ -40,7 +43,7 @@ def _exclusions(given: Settings, remembered: Sequence[str], archive: str) -> lis
     kept = [] if "" in (given.exclude or ()) else [one for one in remembered if not is_among(one, dropped)]
     exceptions = [pattern for pattern in typed if pattern.startswith("!") and pattern not in kept]
     if not exceptions:
-        # The last pattern that matches decides, so none changes its place, and new ones go last.
+        # The last matching pattern wins, so existing patterns keep their order and new ones go last.
         return list(dict.fromkeys([*kept, *typed]))
     if others := [pattern for pattern in kept if pattern not in typed]:
         raise UsageError(
@@ -52,7 +55,7 @@ def _exclusions(given: Settings, remembered: Sequence[str], archive: str) -> lis
 
 
 def _by_name(typed: Sequence[str] | None, remembered: Sequence[str] | None) -> list[str] | None:
-    """The values of each name that is given take the place of its earlier ones. `NAME=` leaves it none."""
+    """Merges NAME=VALUE options. A given name's values replace its remembered ones; `NAME=` removes them."""
     if typed is None:
         return None
     names = {name_of_field(text) for text in typed}

@@ -1,4 +1,4 @@
-"""Making records anew from stored readings: at another path, with another date, or with other own fields."""
+"""Rebuilding records from stored readings, for a new path, a new date or changed own fields."""
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
@@ -19,10 +19,11 @@ _WITHHELD = "it holds a file that is now excluded, and waits to be read again"
 def relocate(
     task: Task, item: Item, top: Row, entries: Callable[[], Iterable[RecordEntry]], failure: str = ""
 ) -> Iterator[RecordEntry]:
-    """The records of the document whose row is `top`, and of its members, if it lay where `item` does.
+    """Yields the stored records of a document and its members, rewritten for the location of `item`.
 
-    The caller has made sure that the patterns take every member there. With `failure`, the reading stands in
-    for one that has failed: the record says so, and the row counts as that failure.
+    `top` is the document's stored row. The caller must have checked that the patterns include every member at
+    the new location. With `failure`, the stored reading substitutes for a read that has failed: the record
+    says so, and the row counts as a failed attempt.
     """
     old_path, containers = decode_path(top.path), {top.id: item}
 
@@ -32,7 +33,8 @@ def relocate(
         path, place = item.path + decode_path(row.member).removeprefix(old_path), f"{container.id}\0{name}"
         return Item(path, member_id(place), size, modified, container, place, row.integral)
 
-    # A member's id comes from its container's, whose record stands after it.
+    # A member's id depends on its container's id, but the container's record comes later. So the inner
+    # containers are relocated first.
     inner = [row for _, row in entries() if row.members and row.id != top.id] if top.members else []
     for row in reversed(inner):
         containers[row.id] = moved(row)
@@ -56,7 +58,10 @@ def relocate(
 
 
 def restamp(config: ExtractConfig, entries: Iterable[RecordEntry]) -> Iterator[RecordEntry]:
-    """One file's records with today's own fields, and without what is now excluded. No file is opened."""
+    """Yields one file's records with the current own fields, and without anything that is now excluded.
+
+    No file is opened.
+    """
     has_lost = False
     for line, row in entries:
         path = decode_path(row.path)
@@ -76,7 +81,7 @@ def restamp(config: ExtractConfig, entries: Iterable[RecordEntry]) -> Iterator[R
 
 
 def holds_excluded(config: ExtractConfig, path: str, row: Row) -> bool:
-    """Whether the document, at this path, has the name or text of an excluded file in its own record."""
+    """Whether the document's own record contains the name or text of a file that is excluded at this path."""
     return any(config.rules.excludes(config.relative(path) + INSIDE + name) for name in embedded_names(row))
 
 

@@ -1,4 +1,4 @@
-"""Using an earlier reading in place of a new one: from a record folder, or from this worker's cache."""
+"""Reusing an earlier reading instead of reading again, from a record folder or from this worker's cache."""
 
 from collections import OrderedDict
 from collections.abc import Hashable
@@ -13,19 +13,22 @@ from docbarge.formats.api import Heartbeat, Reading, SettingKey
 from docbarge.parts.rows import Row
 from docbarge.records import INSIDE, Status, decode_path
 
-# A reading under other values of these may hold text that must now stay out.
+# A reading made with other values of these settings may contain text that must now be left out.
 _RESTRICTING = (SettingKey.PASSWORDS, SettingKey.HTML)
 
-# A reading, the settings that it depends on, and the versions of OCR that its pages have been through.
+# A reading, the settings that it depends on, and the OCR versions that were run on its pages.
 CachedReading = tuple[Reading, set[SettingKey], set[str]]
 
 _CACHE_BYTES = 8 << 20
-_OVERHEAD = 8 << 10  # a guess at a reading's metadata
+_OVERHEAD = 8 << 10  # an estimate of the size of a reading's metadata
 
 
 @dataclass(frozen=True)
 class Reuse:
-    """A container's reading is used with those of all its members, or not at all."""
+    """Chooses a stored reading to reuse for one document.
+
+    A container's reading is reused together with those of all its members, or not at all.
+    """
 
     known: KnownReadings
     config: ExtractConfig
@@ -38,14 +41,16 @@ class Reuse:
         return self._best([known for known in found if self._is_current(known.row)])
 
     def outdated(self, found: list[KnownReading]) -> KnownReading | None:
-        """For a document that its reader has failed on: text from another reader is better than none."""
+        """Returns a fallback for a document whose reader has failed, even one from an outdated reader."""
         allowed = (known for known in found if self.config.outdated(known.row.uses).isdisjoint(_RESTRICTING))
         return self._best([known for known in allowed if known.row.status != Status.FAILED])
 
     def _best(self, found: list[KnownReading]) -> KnownReading | None:
         version = self.config.ocr_version
         found.sort(key=lambda known: (known.row.attempts, known.row.scans, known.row.ocr != version))
-        return next((known for known in found if self._fits_here(known.row) and self._is_whole(known)), None)
+        return next(
+            (known for known in found if self._fits_here(known.row) and self._is_reusable(known)), None
+        )
 
     def _is_current(self, row: Row) -> bool:
         config = self.config
@@ -56,15 +61,21 @@ class Reuse:
         return config.outdated(row.uses) <= (set() if row.skipped else {SettingKey.PATTERNS})
 
     def _fits_here(self, row: Row) -> bool:
-        """Patterns and passwords go by the path, and nothing is stored about members that were left out."""
+        """Whether the reading is valid for this item's type and path.
+
+        Patterns and passwords depend on the path, and nothing is stored about members that were left out.
+        """
         if row.read_as != self.read_as:
             return False
         skips_by_path = row.excluded or (row.skipped and self.config.rules.has_include)
         unlocks_by_path = uses_passwords(row) and self.config.passwords.has_patterns
         return row.id == self.item.id or not (skips_by_path or unlocks_by_path)
 
-    def _is_whole(self, known: KnownReading) -> bool:
-        """Looks at every record first, since none can be taken back once it is handed on."""
+    def _is_reusable(self, known: KnownReading) -> bool:
+        """Whether all of the reading's records can be reused.
+
+        They are all checked first, since a record cannot be withdrawn once it is emitted.
+        """
         old_path = decode_path(known.row.path)
         try:
             for _, row in self.known.entries(known):
@@ -91,7 +102,7 @@ class Reuse:
         )
 
     def _has_better_ocr(self, row: Row) -> bool:
-        """Whether a copy elsewhere has been through OCR further, or in another language."""
+        """Whether a stored duplicate has OCR text for more pages, or from another language or version."""
         is_outdated = has_own_ocr(row) and row.ocr != self.config.ocr_version
         copies = self.known.find(row.checksum) if row.checksum and (row.scans or is_outdated) else []
         others = (copy.row for copy in copies if has_own_ocr(copy.row))
@@ -99,6 +110,8 @@ class Reuse:
 
 
 class ReadingCache:
+    """A worker's least-recently-used cache of readings, limited by their total size."""
+
     def __init__(self) -> None:
         self._kept: OrderedDict[Hashable, tuple[CachedReading, int]] = OrderedDict()
         self._bytes = 0

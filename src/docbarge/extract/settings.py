@@ -1,4 +1,4 @@
-"""What a user can choose about extraction."""
+"""The settings and limits that a user can choose for extraction."""
 
 import os
 from collections.abc import Sequence
@@ -25,17 +25,17 @@ _CHOICES: dict[str, list[str]] = {"pdf_engine": list(PdfEngine), "ocr": list(Ocr
 
 @dataclass(frozen=True)
 class Settings:
-    """What shapes records. A record folder remembers these, and None keeps the remembered value."""
+    """The options that affect records. A record folder remembers them; None keeps the remembered value."""
 
     include: Sequence[str] | None = None
-    exclude: Sequence[str] | None = None  # added to the remembered ones; "" lifts them all
+    exclude: Sequence[str] | None = None  # added to the remembered ones; "" removes them all
     hidden: bool | None = None
     follow_links: bool | None = None
     path_prefix: str | None = None  # recorded in place of the archive's own path
     pdf_engine: str | None = None
     ocr: str | None = None
     ocr_language: str | None = None
-    passwords: str | None = None  # the file that holds them
+    passwords: str | None = None  # the path of the password file
     metatags: Sequence[str] | None = None
     select: str | None = None
     constants: Sequence[str] | None = None  # NAME=VALUE
@@ -43,7 +43,7 @@ class Settings:
     capture: Sequence[str] | None = None  # NAME=CSS
     max_file_size: int | None = None  # bytes; 0 for no limit
     max_text: int | None = None  # bytes
-    drop_exclude: Sequence[str] | None = None  # remembered exclusions to lift
+    drop_exclude: Sequence[str] | None = None  # remembered exclusions to remove
 
     def __post_init__(self) -> None:
         for name, value in vars(self).items():
@@ -51,7 +51,7 @@ class Settings:
                 object.__setattr__(self, name, _checked(name, value))
 
     def chosen(self) -> dict[str, Any]:
-        """As JSON gives them back."""
+        """Returns the settings that are not None, in the form that they have when read back from JSON."""
         return {name: value for name, value in asdict(self).items() if value is not None}
 
 
@@ -78,16 +78,16 @@ def cores() -> int:
 
 @dataclass(frozen=True)
 class Limits:
-    """What one run may spend."""
+    """The limits on one run's processes, time, memory and retries."""
 
     workers: int = field(default_factory=cores)
     timeout: float = 120  # seconds without progress on one file
     max_memory: int = 2048  # MB for one worker
-    max_attempts: int = 3  # at a file that fails for a cause that may pass
+    max_attempts: int = 3  # for a file whose failure may be transient
     retry_failed: bool = False
-    time_limit: float | None = None  # seconds after which no more files are begun
+    time_limit: float | None = None  # seconds after which no more files are started
 
     @property
     def per_file(self) -> str:
-        """A file that failed under other limits is worth another try."""
+        """The per-file limits as a string. A file that failed under different limits is retried."""
         return f"{self.timeout:g}/{self.max_memory}"

@@ -17,7 +17,7 @@ from docbarge.text import escaped
 
 
 class RunStats:
-    """Counts a run's results as they come, and completes the summary from the inventory."""
+    """Counts a run's results as they arrive, and completes the summary from the inventory."""
 
     def __init__(self, inventory: Inventory, place: str, reporter: Reporter, *, is_job: bool = False) -> None:
         self._inventory, self._archive, self._reporter = inventory, inventory.archive, reporter
@@ -30,7 +30,7 @@ class RunStats:
         return math.inf if limits.time_limit is None else self._began + limits.time_limit - time.monotonic()
 
     def report_unlisted(self) -> None:
-        """Name what the walk could not look at."""
+        """Reports the paths that the walk could not read."""
         for relative, reason in sorted(self._inventory.unlisted.items()):
             self._report_unreachable(os.path.join(self._archive.folder, relative), reason)
 
@@ -45,7 +45,7 @@ class RunStats:
             progress.advance(batch.files, failures=batch.failures, work=batch.work)
 
     def end_first_pass(self, planned: int) -> None:
-        """A file counts as read, moved or unchanged by what the first pass did, whatever OCR adds later."""
+        """Sets the read, moved and unchanged counts. They cover the first pass only, not the OCR pass."""
         summary, origins = self.summary, self._origins
         summary.read, summary.moved = origins[RecordOrigin.READ], origins[RecordOrigin.MOVED]
         summary.unchanged = self._inventory.count_found() - planned + origins[RecordOrigin.UNCHANGED]
@@ -74,7 +74,7 @@ class RunStats:
         return summary
 
     def _ocr_lacks(self) -> str:
-        """Only a job's tasks can tell what their machines lack."""
+        """Says what is missing for OCR. In a job, only the tasks can detect that, on their own machines."""
         return self.summary.ocr_lacks if self._is_job else self._archive.why_no_ocr
 
     def _report_unreachable(self, path: str, reason: str) -> None:

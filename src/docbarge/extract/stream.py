@@ -35,7 +35,7 @@ def extract_to_stream(
     reporter: Reporter = SILENT,
     place: str = STANDARD_STREAM,
 ) -> ExtractSummary:
-    """Write the archive's records to `output`. Nothing keeps a list of unread files, so each is reported."""
+    """Writes the archive's records to `output`. Each unread file is reported, since no list is stored."""
     opened = Archive(locate_archive(archive), settings, [place])
     opened.require_files()
     config = opened.one_pass_config(plain=plain)
@@ -74,7 +74,10 @@ def extract_plain(
     limits: Limits = Limits(),
     reporter: Reporter = SILENT,
 ) -> ExtractSummary:
-    """Write three-column records to one file, gzipped if it ends in `.gz`. It appears only when whole."""
+    """Writes three-column records to one file, gzipped if its name ends in `.gz`.
+
+    The file appears only once it is complete.
+    """
     store = open_store(file)
     _check_replaceable(store, Archive(locate_archive(archive), settings).root)
     reporter.note(f"Records: {store.place}")

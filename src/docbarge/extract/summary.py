@@ -10,26 +10,29 @@ FIRST_UNREAD = 5
 
 @dataclass
 class ExtractSummary:
-    """`read`, `moved`, `unchanged` and `kept` add up to `files`. The `statuses` count the `members` too."""
+    """The result of an extraction.
+
+    `read`, `moved`, `unchanged` and `kept` add up to `files`. `statuses` counts both files and members.
+    """
 
     archive: str
     records: str
-    options: list[str] = field(default_factory=list)  # that are in force, as they would be typed
-    changes: list[str] = field(default_factory=list)  # that this run made to them
+    options: list[str] = field(default_factory=list)  # the effective options, as they would be typed
+    changes: list[str] = field(default_factory=list)  # the changes that this run made to the options
     files: int = 0
     members: int = 0
     read: int = 0
-    moved: int = 0  # or copied: the content was known from another path, and so not read again
-    unchanged: int = 0  # in content
-    restamped: int = 0  # given other own fields, or rid of excluded members, without being opened
-    kept: int = 0  # not seen or not readable today, so the old record stands
-    pending: int = 0  # left for the next run by the time limit
+    moved: int = 0  # moved or copied: the content was known from another path, so it was not read again
+    unchanged: int = 0  # files whose content has not changed
+    restamped: int = 0  # files whose own fields were updated or excluded members removed, without reading
+    kept: int = 0  # files that were missing or unreadable in this run, and keep their old records
+    pending: int = 0  # files left for the next run because of the time limit
     ocr_read: int = 0  # files that went through the second pass
     ocr_is_off: bool = False
-    ocr_lacks: str = ""  # what to install, if scans wait for it
+    ocr_lacks: str = ""  # what to install, if scans are waiting for OCR
     removed: int = 0
-    held_back: int = 0  # files whose records would go with force
-    not_included: int = 0  # of those, because --include no longer takes them or some of their members
+    held_back: int = 0  # files whose records would be removed with force
+    not_included: int = 0  # how many of those --include no longer matches, or matches only some members of
     statuses: dict[str, int] = field(default_factory=dict)
     unsupported: dict[str, int] = field(default_factory=dict)
     left_out: dict[str, int] = field(default_factory=dict)

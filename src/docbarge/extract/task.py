@@ -1,4 +1,4 @@
-"""What a worker is given, and what comes back."""
+"""The task that a worker is given, and the outcome that it returns."""
 
 import pickle
 import tempfile
@@ -13,14 +13,14 @@ from docbarge.parts.rows import Row
 from docbarge.records import Cause, Status
 
 _IN_MEMORY = 4 << 20
-# Work is counted in bytes to read. Opening a file, and OCR of a page, cost about as much as so many.
+# Work is measured in bytes to read. These are the equivalent costs of opening a file and of OCR on one page.
 FILE_WORK, SCAN_WORK = 20_000, 8_000_000
 
 RecordEntry = tuple[bytes, Row]  # a record's line, and its row
 
 
 class PreviousRecord(IntEnum):
-    """What the record folder has of a file."""
+    """What kind of record the record folder already has for a file."""
 
     NOTHING = 0
     FAILURE = 1
@@ -37,15 +37,15 @@ class RecordOrigin(StrEnum):
 
 
 class Retry(Enum):
-    """How a document is tried again after it has ended a worker."""
+    """How a document is retried after it has killed a worker."""
 
     WITHOUT_OCR = auto()
-    WITHOUT_READER = auto()  # only an earlier reading of its content is looked for
+    WITHOUT_READER = auto()  # only look for a stored reading of the same content
     NONE = auto()
 
 
 class WorkerFault(NamedTuple):
-    """What ended a worker."""
+    """Why a worker died or was killed, and how its document is retried."""
 
     cause: Cause
     detail: str
@@ -66,9 +66,10 @@ class Task:
     limits: str = ""
     scans: int = 0
     previous: PreviousRecord = PreviousRecord.NOTHING
-    checksum: str = ""  # in its present row
-    deferred: Collection[str] = ()  # the checksums of scans in it whose OCR another file's task does
-    # Of earlier tries in this run, by the document's number: 0 for the file, then its members as they come.
+    checksum: str = ""  # the checksum in the file's existing row
+    deferred: Collection[str] = ()  # the checksums of scans in this file whose OCR another task runs
+    # The faults of earlier attempts in this run, by document number. The file itself is 0, and its members
+    # are numbered in the order in which they are read.
     faults: Mapping[int, WorkerFault] = field(default_factory=dict)
 
     @property
@@ -77,11 +78,14 @@ class Task:
 
 
 class Outcome:
-    """The records of one file, its own last; none if the file has vanished. Many of them go to disk."""
+    """The records of one file, its own last. It is empty if the file has vanished.
+
+    Records beyond a few megabytes are spilled to a temporary file.
+    """
 
     def __init__(self, task: Task, entries: Iterable[RecordEntry] = ()) -> None:
         self.task = task
-        self.is_reused = False  # the whole file's reading was known
+        self.is_reused = False  # whether a stored reading of the whole file was used
         self._latest: list[RecordEntry] = []
         self._bytes = self._spilled = 0
         self._spool: IO[bytes] | None = None
@@ -124,7 +128,7 @@ class Outcome:
 
     @property
     def is_worse_than_previous(self) -> bool:
-        """Whether yesterday's text is a better record than today's failure."""
+        """Whether this is a transient failure that should not replace the file's earlier record."""
         row, previous = self.row, self.task.previous
         is_transient = row.cause == Cause.UNREADABLE or (row.attempts > 0 and previous == PreviousRecord.SAME)
         return is_transient and row.status == Status.FAILED and previous >= PreviousRecord.OLDER

@@ -1,4 +1,4 @@
-"""From a document's reading to its record and its row, and back."""
+"""Converting a document's reading to its record and its row, and back."""
 
 import os
 import unicodedata
@@ -18,24 +18,24 @@ from docbarge.parts.rows import Dependency, Row, decode_uses, encode_uses
 from docbarge.records import LINE_VERSION, Cause, Record, Status, encode_path
 from docbarge.text import LINE_BREAK, escaped, one_line
 
-CHECKSUM_DIGITS = 32  # that a row keeps
+CHECKSUM_DIGITS = 32  # the number of hex digits of a checksum that a row stores
 _TRANSIENT = (Cause.TIMEOUT, Cause.CRASHED, Cause.MEMORY, Cause.UNREADABLE)
 
 
 @dataclass
 class FileStats:
-    """What a row says of a document and all its members. `Row` explains the fields."""
+    """Collects the row fields that cover a document and all its members. `Row` explains them."""
 
     uses: set[Dependency] = field(default_factory=set)
     ocr: set[str] = field(default_factory=set)
-    is_transient: bool = False  # something failed that another try may fix
+    is_transient: bool = False  # something failed that a retry may fix
     scans: int = 0
     largest: int = 0
     longest: int = 0
     skipped: int = 0
     excluded: int = 0
     members: int = 0
-    # These are of the document alone.
+    # These describe the document alone, without its members.
     read_as: str = ""
     embedded: dict[str, None] = field(default_factory=dict)
 
@@ -55,14 +55,14 @@ def item_of(task: Task) -> Item:
 
 
 def make_entry(task: Task, item: Item, reading: Reading, checksum: str, stats: FileStats) -> RecordEntry:
-    """The account must hold the document's members already."""
+    """Returns a document's line and row. `stats` must already include the document's members."""
     record, error, uses = (
         to_record(task.config, item, reading, checksum),
         one_line(reading.error),
         stats.uses or {reader_use(reading.type)},
     )
     is_transient = stats.is_transient or (reading.status == Status.FAILED and reading.cause in _TRANSIENT)
-    if is_transient:  # a reader that dies cannot say what it asked for
+    if is_transient:  # a reader that crashed cannot report which settings it used
         uses = uses | task.config.uses_of([SettingKey.PDF_ENGINE, SettingKey.HTML, SettingKey.MAX_TEXT])
     line = record.encode()
     return line, Row(
@@ -87,7 +87,7 @@ def make_entry(task: Task, item: Item, reading: Reading, checksum: str, stats: F
 
 
 def location_fields(task: Task, item: Item, *, is_transient: bool) -> dict[str, Any]:
-    """The fields of a row that depend on where its document lies."""
+    """Returns the fields of a row that depend on the document's location."""
     is_outer = item.container is None
     return {
         "id": item.id,
@@ -145,7 +145,7 @@ def to_record(config: ExtractConfig, item: Item, reading: Reading, checksum: str
 
 
 def to_reading(record: Record, row: Row) -> Reading:
-    """The inverse of `describe`."""
+    """The inverse of `to_record`."""
     meta, extra = record.meta, row.extra or {}
     pages = split_pages(record.text, meta.get("page_starts", []))
     texts = pages or [record.text]
@@ -172,7 +172,7 @@ def to_reading(record: Record, row: Row) -> Reading:
 
 
 def embedded_names(row: Row) -> list[str]:
-    """Files in the document that have no record of their own, and whose name or text is in its record."""
+    """Returns the names of embedded files that have no record, but whose name or text is in this one."""
     names: list[str] = row.extra.get("embedded", []) if row.extra else []
     return names
 
@@ -182,7 +182,10 @@ def has_own_ocr(row: Row) -> bool:
 
 
 def _extra(reading: Reading, record: Record, embedded: list[str]) -> dict[str, Any] | None:
-    """Most documents have none of these. OCR's text is left out where it is the page's whole text."""
+    """Returns `Row.extra`: the data of the reading that the record lacks. Most documents have none.
+
+    A page's OCR text is omitted if it equals the page's text in the record.
+    """
     texts = reading.pages or [reading.text]
     extra = {
         "title": reading.title == record.meta.get("name"),
@@ -198,7 +201,7 @@ def _extra(reading: Reading, record: Record, embedded: list[str]) -> dict[str, A
 
 
 def join_pages(pages: Sequence[str]) -> tuple[str, list[int]]:
-    """The text, and where each page starts in it. An empty page starts where the next one does."""
+    """Returns the joined text and each page's offset in it. An empty page starts where the next one does."""
     text = LINE_BREAK.join(filter(None, pages))
     starts, offset = [], 0
     for page in pages:

@@ -1,4 +1,7 @@
-"""Full rows for a part whose side file is of format version 1, or is lost. No part is rewritten for that."""
+"""Building full rows for a part whose side file is lost or has format version 1.
+
+The parts themselves are not rewritten.
+"""
 
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -26,7 +29,7 @@ _NAMED_PAGES = re.compile(r"(?:^|; )((?:OCR reads little; )?[^;]+?) pages? (\d[\
 
 
 class _OuterRow(NamedTuple):
-    """What version 1 added to the basic fields. It spoke of a file and all its members together."""
+    """The fields that format version 1 stores after the basic ones, for a file and all its members."""
 
     size: int
     modified: int
@@ -48,7 +51,7 @@ class _OuterRow(NamedTuple):
 def full_rows(
     folder: RecordFolder, part: Part, save: Callable[[Part, list[Row]], None] = lambda part, rows: None
 ) -> Iterable[Row]:
-    """`save` gets the rows if the side file did not have them."""
+    """Returns a part's rows with all fields. If they had to be rebuilt, they are also passed to `save`."""
     side = folder.side_file(part)
     if side and side.version == FORMAT_VERSION:
         return side.rows()
@@ -62,7 +65,7 @@ def full_rows(
 
 
 def upgrade_unless_busy(folder: RecordFolder) -> None:
-    """For a folder that a run does not write to, so that the run can copy its readings."""
+    """Upgrades another record folder so that this run can copy its readings. Skips a locked folder."""
     marker = folder.marker()
     if marker and marker.format < FORMAT_VERSION:
         with suppress(DocbargeError), open_writer(folder, marker) as writer:
@@ -72,7 +75,10 @@ def upgrade_unless_busy(folder: RecordFolder) -> None:
 
 
 def _from_line_alone(line: bytes) -> Row:
-    """The file is read again. If it is a scan, its text stays until OCR has been through it again."""
+    """Builds a row from a line that has no usable side file, such that the file is read again.
+
+    A scan keeps its text until OCR has been run on it again.
+    """
     (row,) = rebuild_rows([line])
     if row.source and format_of(row.type) in _WITH_OCR:
         record = decode(tidy(line))
@@ -84,7 +90,7 @@ def _from_line_alone(line: bytes) -> Row:
 def _from_version_1(lines: Iterable[bytes], side: SideFile) -> Iterator[Row]:
     count = len(_OuterRow._fields)
     outers = {values[2]: _OuterRow._make(values[-count:]) for _, values in side.arrays() if not values[3]}
-    readers: set[Dependency] = set()  # of the present file and its members
+    readers: set[Dependency] = set()  # of the current outer file and its members
     ocr: set[str] = set()
     scans, last_container = 0, None
     for line, basic in zip_longest(lines, side.rows()):
@@ -112,13 +118,16 @@ def _from_version_1(lines: Iterable[bytes], side: SideFile) -> Iterator[Row]:
 
 
 def _upgraded(record: Record, row: Row, outer: _OuterRow, *, has_members: bool) -> Row:
-    """A document's own row. Version 1 kept too little of a container to use its reading at another path."""
+    """Upgrades one document's row.
+
+    Format version 1 stores too little about a container for its reading to be reused at another path.
+    """
     known_format, versions = format_of(row.type), outer.versions
     extra: dict[str, Any] = {}
     if known_format in _WITH_OCR and "language" in versions:
         is_guess = versions.get(SettingKey.OCR_ALWAYS) != version_of(True)
         extra["ocr"] = _ocr_pages(record, row, f"{versions['language']}.1", is_guess, bool(outer.scans))
-    if _has_captures(record, row, outer):  # they stay until the page has been read again
+    if _has_captures(record, row, outer):  # keep captured fields until the page is read again
         fields = record.meta["fields"].items()
         extra["captured"] = {name: [value] if isinstance(value, str) else value for name, value in fields}
     may_have_members = has_members or (outer.skipped and known_format is Format.PDF)
@@ -143,7 +152,10 @@ def _upgraded(record: Record, row: Row, outer: _OuterRow, *, has_members: bool) 
 
 
 def _reader_use(record: Record, row: Row, outer: _OuterRow) -> Dependency:
-    """Every reader had version 1. A record that does not hold its whole reading counts as outdated."""
+    """Returns a row's dependency on its reader. In format version 1, every reader has version 1.
+
+    A record that does not contain its whole reading is marked as outdated.
+    """
     raw = record.meta.get("meta", {})
     values = (one for value in raw.values() for one in ([value] if isinstance(value, str) else value))
     is_cut = len(raw) >= MAX_META_KEYS or any(len(value) >= MAX_META_VALUE - 1 for value in values)
@@ -162,10 +174,13 @@ def _has_captures(record: Record, row: Row, outer: _OuterRow) -> bool:
 
 
 def _ocr_pages(record: Record, row: Row, version: str, is_guess: bool, may_wait: bool) -> list[list[Any]]:
-    """A line does not say which pages OCR has read, so its pages stand for OCR's text. See `OcrPage`."""
+    """Reconstructs the OCR pages for `Row.extra` from a record. See `OcrPage`.
+
+    A line does not say which pages came from OCR, so each page's whole text is used as its OCR text.
+    """
     if row.status in (Status.NEEDS_OCR, Status.FAILED, Status.ENCRYPTED):
         return []
-    version = _UNKNOWN if "..." in row.error else version  # the error does not name all its pages
+    version = _UNKNOWN if "..." in row.error else version  # the error's list of pages is truncated
     faults = {
         index: fault
         for fault, ranges in _NAMED_PAGES.findall(row.error)
@@ -183,7 +198,7 @@ def _ocr_pages(record: Record, row: Row, version: str, is_guess: bool, may_wait:
 
 
 def _cause(row: Row) -> str:
-    """A line has a failure's cause only as the first words of its error."""
+    """Returns a failure's cause, which a line contains only as the first words of its error."""
     words = row.error.partition(":")[0]
     return words if row.status == Status.FAILED and words in list(Cause) else ""
 

@@ -1,1 +1,1 @@
-"""The record folder."""
+"""The record folder: its parts and side files, and how they are read and written."""

@@ -1,4 +1,4 @@
-"""The guard against a half-mounted share emptying the records or the index."""
+"""The limit on deletions, which stops a half-mounted share from emptying the records or the index."""
 
 from dataclasses import dataclass
 
@@ -7,6 +7,8 @@ _ALWAYS_ALLOWED = 20
 
 @dataclass(frozen=True)
 class DeletionLimit:
+    """Blocks the deletion of more than `percent` of the items, unless they are few or `force` is set."""
+
     percent: float = 25
     force: bool = False
 

@@ -1,4 +1,4 @@
-"""A record folder: its names, and how to read it."""
+"""The layout of a record folder, reading it, and noting which indices it was sent to."""
 
 import json
 import re
@@ -19,9 +19,9 @@ SUCCESS = "_SUCCESS"
 COMMIT = "_commit"
 STAGED = "_staged"
 SIDE = "_rows"
-RETIRED = "_retired"  # text from OCR whose file is gone, kept while unread files may hold the same content
-JOBS = "_jobs"  # where a job's tasks say what they have written
-KNOWN = f"{JOBS}/known"  # for a job's tasks: where the reading of each content lies
+RETIRED = "_retired"  # OCR text of removed files, kept while unread files may have the same content
+JOBS = "_jobs"  # where a job's tasks report what they have written
+KNOWN = f"{JOBS}/known"  # the table of known readings, for a job's tasks
 _SENT_TO = "_sent_to"
 _INDICES = "_indices"
 _PART = re.compile(r"part-(\d+)-[0-9a-f]+\.tsv")
@@ -29,12 +29,12 @@ _PART = re.compile(r"part-(\d+)-[0-9a-f]+\.tsv")
 
 @dataclass(frozen=True)
 class Marker:
-    """Says that docbarge made the folder, for which archive, and with which settings."""
+    """Marks a folder as made by docbarge, and stores its archive and settings."""
 
-    root: str  # as it is recorded, and spelled exactly
-    archives: list[str]  # every folder that its files were read from, the latest last
+    root: str  # the archive's path as it is recorded, encoded by `encode_path`
+    archives: list[str]  # every folder that the archive has been read from, the latest last
     settings: dict[str, Any]
-    mounts: list[str]  # folders in the archive on which a file system has been seen mounted
+    mounts: list[str]  # folders inside the archive that have been seen to be mount points
     format: int = FORMAT_VERSION
 
     def encode(self) -> bytes:
@@ -43,20 +43,20 @@ class Marker:
 
 @dataclass(frozen=True)
 class Published:
-    """What `_SUCCESS` says."""
+    """The content of `_SUCCESS`."""
 
-    parts: dict[str, int]  # their sizes
+    parts: dict[str, int]  # the size of each part, by name
     complete: bool  # false if some of the archive could not be reached
 
 
 @dataclass(frozen=True, order=True)
 class Part:
-    """Where two parts hold the same file, the one with the higher number is right."""
+    """One file of records. If two parts contain the same outer file, the one with the higher number wins."""
 
     number: int
     name: str
     size: int
-    folder: str = ""  # STAGED or RETIRED, unless the part is public
+    folder: str = ""  # STAGED or RETIRED, or empty for a published part
 
     @property
     def staged(self) -> bool:
@@ -76,6 +76,8 @@ def side_file(part_name: str) -> str:
 
 
 class RecordFolder:
+    """Read access to a record folder. `FolderWriter` changes its parts."""
+
     def __init__(self, store: Store) -> None:
         self.store = store
 
@@ -106,11 +108,11 @@ class RecordFolder:
         )
 
     def all_parts(self) -> list[Part]:
-        """With those that an unfinished run has staged."""
+        """Returns the published parts and those that an unfinished run has staged."""
         return sorted(self.parts() + self.parts(STAGED))
 
     def published(self) -> Published | None:
-        """None while the folder is unfinished."""
+        """Returns the content of `_SUCCESS`, or None while the folder is unfinished."""
         try:
             return Published(**json.loads(self.store.read_bytes(SUCCESS) or b""))
         except (ValueError, KeyError, TypeError):
@@ -140,7 +142,7 @@ class RecordFolder:
         return rebuild_rows(self.lines(part)) if rows is None else rows
 
     def is_altered(self, part: Part) -> bool:
-        """Whether the part's lines differ from what its side file says of them. Reads the whole part."""
+        """Whether the part's lines differ from the fingerprints in its side file. Reads the whole part."""
         rows = self.side_rows(part)
         found = (fingerprint(tidy(line)) for line in self.lines(part))
         return rows is not None and any(
@@ -148,17 +150,23 @@ class RecordFolder:
         )
 
     def sent_to(self) -> str:
-        """The address of the cluster that last got these records; empty for the sandbox, or for none."""
+        """Returns the address of the cluster that these records were last sent to.
+
+        It is empty if that was the sandbox, or if they were never sent.
+        """
         return (self.store.read_bytes(_SENT_TO) or b"").decode() if self.marker() else ""
 
     def destinations(self) -> set[tuple[str, str]]:
-        """Every cluster's address and index that these records have gone to. Version 1 did not note them."""
+        """Returns the cluster address and index of every place that these records were sent to.
+
+        A folder of format version 1 does not store them.
+        """
         names = (name for name in self.store.listing(_INDICES) if not name.startswith(TEMPORARY))
         notes = (json.loads(self.store.read_bytes(f"{_INDICES}/{name}") or b"null") for name in names)
         return {(note["cluster"], note["index"]) for note in notes if note}
 
     def remember_destination(self, address: str, index: str) -> None:
-        """Each has a file of its own, since `index` takes no lock."""
+        """Stores a destination. Each one gets a separate file, since `index` does not lock the folder."""
         if not self.marker():
             return
         if address != self.sent_to():

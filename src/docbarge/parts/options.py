@@ -1,4 +1,4 @@
-"""The options that a record folder remembers, as a user would type them."""
+"""Formatting the options that a record folder remembers, as a user would type them."""
 
 import shlex
 from collections.abc import Mapping
@@ -9,7 +9,7 @@ _SIZES = ("max_file_size", "max_text")
 
 
 def spell_options(settings: Mapping[str, Any]) -> list[str]:
-    """One for each value, such as `--exclude drafts/`. Those that are off or empty are left out."""
+    """Returns one option per value, such as `--exclude drafts/`. Omits those that are off or empty."""
     spelled = []
     for name, setting in settings.items():
         option = "--" + _NAMES.get(name, name).replace("_", "-")
@@ -20,7 +20,7 @@ def spell_options(settings: Mapping[str, Any]) -> list[str]:
 
 
 def changed_options(before: Mapping[str, Any], after: Mapping[str, Any]) -> list[str]:
-    """Such as `added --exclude drafts/`."""
+    """Describes each change between two sets of options, such as `added --exclude drafts/`."""
     old, new = spell_options(before), spell_options(after)
     added = [f"added {option}" for option in new if option not in old]
     return added + [f"dropped {option}" for option in old if option not in new]

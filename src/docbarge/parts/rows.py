@@ -1,6 +1,7 @@
-"""A part's side file: one row for each line, so that planning a run reads no text.
+"""A part's side file. It has one row for each line of the part, so that planning a run reads no text.
 
-It is one JSON array a line, and last a seal: the format version, the part's size and a checksum of the rows.
+Each row is a JSON array on its own line. The last line, the seal, contains the format version, the part's
+size and a checksum of the rows.
 """
 
 import io
@@ -18,38 +19,38 @@ _JSON = json.JSONEncoder(separators=(",", ":"))
 
 
 class Row(NamedTuple):
-    """A tuple, because a run may pass ten million of them from JSON to SQLite."""
+    """The metadata of one record. It is a tuple for speed: a run may load ten million into SQLite."""
 
     id: str
     fingerprint: str
-    source: str  # the outer file, spelled exactly
-    member: str  # a member's whole path, spelled exactly; empty in the outer file's own row
+    source: str  # the outer file's path, encoded by `encode_path`
+    member: str  # a member's full path, encoded likewise; empty in the outer file's own row
     status: str
     type: str
     error: str
-    checksum: str = ""  # the start of the content's SHA-256, if the reading is certainly of that content
-    cause: str = ""  # of a failure
-    integral: bool = False  # a member that --include always passes
-    # These speak for the document and all its members.
+    checksum: str = ""  # the start of the content's SHA-256; empty unless the reading is certainly of it
+    cause: str = ""  # the `Cause` of a failure
+    integral: bool = False  # true for a member that is read regardless of --include
+    # The following fields cover the document and all its members.
     scans: int = 0  # pages that wait for OCR, or on which it has failed
-    ocr: str = ""  # the versions of OCR that gave text, if any did
-    attempts: int = 0  # failures in a row that another try may fix
+    ocr: str = ""  # the OCR versions that produced text, if any
+    attempts: int = 0  # consecutive failures that a retry may fix
     uses: str = ""  # what the reading depends on, from `encode_uses`
     largest: int = 0  # bytes of the largest file that was read
     longest: int = 0  # bytes of the longest text
-    skipped: int = 0  # members that were left out on purpose
+    skipped: int = 0  # how many of the skipped members an exclusion pattern matched
     excluded: int = 0  # of those, by a pattern
     # Only an outer file's row has these.
     size: int = 0
     modified: int = 0  # microseconds
-    changed: int | None = None  # the inode's change time; None if the file must be looked at again
-    own_fields: str = ""  # the version of --set and --field that the lines have
-    limits: str = ""  # under which the failures happened
-    # What it takes to use the reading at another path.
-    read_as: str = ""  # the type, with the charset or name if the reader needs it; empty if it cannot be used
-    members: int = 0  # the number of rows before this one that belong to it
-    place: str = ""  # what a member's id is the hash of
-    extra: dict[str, Any] | None = None  # whatever else the reading holds and the line does not show
+    changed: int | None = None  # the inode's change time; None if the file must be checked again
+    own_fields: str = ""  # the version of the --set and --field options that the lines were made with
+    limits: str = ""  # the `Limits.per_file` under which the failures happened
+    # The following fields are needed to reuse the reading at another path.
+    read_as: str = ""  # the type, plus the charset or name if the reader needs it; empty if not reusable
+    members: int = 0  # how many of the rows directly before this one are its members, at any depth
+    place: str = ""  # the string that is hashed to make a member's id
+    extra: dict[str, Any] | None = None  # data of the reading that the line does not contain
     length: int = 0  # of the line in its part, with its line end
 
     @property
@@ -57,9 +58,9 @@ class Row(NamedTuple):
         return self.member or self.source
 
 
-# Stands for a line that is not a record, so that rows and lines keep in step.
+# The placeholder row for a line that is not a record, so that rows and lines stay aligned.
 DAMAGED = Row("", "", "", "", "", "", "")
-# So many fields are the same in every version.
+# The number of basic fields: the leading ones, which are the same in every format version.
 _BASIC = Row._fields.index("checksum")
 
 
@@ -71,7 +72,7 @@ class Dependency(NamedTuple):
 
 
 def encode_uses(uses: Iterable[Dependency]) -> str:
-    """A row keeps them as one string, which a million rows share, and which SQLite can group by."""
+    """Encodes dependencies as one string, which a million rows can share and SQLite can group by."""
     return " ".join(sorted({_encode_use(use) for use in uses}))
 
 
@@ -96,25 +97,27 @@ def seal(part_size: int, checksum: int, version: int = FORMAT_VERSION) -> bytes:
 
 
 class SideFile(NamedTuple):
+    """The content of a side file whose seal has been checked."""
+
     version: int
     content: bytes
 
     def arrays(self) -> Iterator[tuple[int, list[Any]]]:
-        """The bytes and the values of each row."""
+        """Yields each row's length in bytes and its values."""
         side = io.BytesIO(self.content)
         while lines := side.readlines(1 << 20):
             lines = lines[:-1] if side.tell() == len(self.content) else lines  # the last is the seal
             yield from zip(map(len, lines), json.loads(b"[%b]" % b",".join(lines)), strict=True)
 
     def rows(self) -> Iterator[Row]:
-        """Those of an earlier version have only their basic fields."""
+        """Returns the rows. In a side file of an earlier format version, only the basic fields are set."""
         if self.version == FORMAT_VERSION:
             return (Row._make(values) for _, values in self.arrays())
         return (Row(*values[:_BASIC]) for _, values in self.arrays())
 
 
 def open_side_file(content: bytes | None, part_size: int) -> SideFile | None:
-    """None if the side file is lost, damaged, or was written for other content."""
+    """Returns the side file, or None if it is missing, damaged, or was written for a part of another size."""
     if not content:
         return None
     end = content.rfind(b"\n", 0, -1) + 1
@@ -126,7 +129,7 @@ def open_side_file(content: bytes | None, part_size: int) -> SideFile | None:
 
 
 def rebuild_rows(lines: Iterable[bytes]) -> Iterator[Row]:
-    """Rows with only their basic fields, from the part itself."""
+    """Rebuilds rows from a part's lines. Only the basic fields are set."""
     for line in map(tidy, lines):
         try:
             record = decode(line)

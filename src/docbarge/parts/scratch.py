@@ -8,7 +8,7 @@ PRAGMA journal_mode = OFF; PRAGMA secure_delete = OFF; PRAGMA page_size = 16384;
 
 
 def scratch_database(schema: str) -> sqlite3.Connection:
-    """It lives in an unnamed temporary file, so even a killed run leaves nothing behind."""
+    """Creates a database in an unnamed temporary file, so that even a killed run leaves nothing behind."""
     database = sqlite3.connect("")
     database.executescript(f"{_SETTINGS} {schema}")
     return database

@@ -1,4 +1,7 @@
-"""The one writer of a record folder. A crash at any step leaves a folder that the next run can finish."""
+"""Writing a record folder, one process at a time.
+
+A crash at any step leaves a folder that the next run can finish.
+"""
 
 import json
 import secrets
@@ -34,9 +37,12 @@ _MOST_SMALL_PARTS = 8
 
 
 class Draft:
+    """A part and its side file, buffered in temporary files until they are saved."""
+
     def __init__(self) -> None:
         self._lines, self._rows = tempfile.TemporaryFile(), tempfile.TemporaryFile()  # noqa: SIM115
-        self._whole = (0, 0, 0)  # the bytes of lines and of rows that count, and the rows' checksum
+        # The size of the lines, the size of the rows and the rows' checksum, after the last complete file.
+        self._whole = (0, 0, 0)
 
     def close(self) -> None:
         self._lines.close()
@@ -47,17 +53,18 @@ class Draft:
         return self._whole[0]
 
     def add(self, records: Iterable[tuple[bytes, Row]]) -> None:
-        """Write all records of one outer file. They stay in one part, so they are replaced as one."""
+        """Writes all records of one outer file. They stay in one part, so they are replaced together."""
         size, rows_size, checksum = self._whole
         for line, row in records:
             size += self._lines.write(line) + self._lines.write(b"\n")
             rows_size += self._rows.write(encoded := encode_row(row, len(line) + 1))
             checksum = zlib.crc32(encoded, checksum)
-        # Only now do they count, so a part that is saved after Ctrl-C holds no half of a file.
+        # Updated last, so that a part that is saved after Ctrl-C never contains only some of a file's
+        # records.
         self._whole = size, rows_size, checksum
 
     def save(self, store: Store, name: str, side_name: str) -> None:
-        """Write the part, after its side file, and start again empty."""
+        """Writes the side file and then the part, and empties the draft."""
         (size, rows_size, checksum), self._whole = self._whole, (0, 0, 0)
         self._rows.seek(rows_size)
         self._rows.write(seal(size, checksum))
@@ -70,7 +77,7 @@ class Draft:
 
 
 def check_output(folder: RecordFolder, root: str) -> Marker | None:
-    """Refuse a place that is not free for this archive's records. Changes nothing."""
+    """Raises if the folder cannot be used for this archive's records. Returns its marker; changes nothing."""
     store = folder.store
     if (entry := store.entry()) and not entry.is_folder:
         raise UsageError(f"{store.place} is a file. Records go in a folder; only --plain writes one file.")
@@ -87,7 +94,7 @@ def check_output(folder: RecordFolder, root: str) -> Marker | None:
 
 @contextmanager
 def open_writer(folder: RecordFolder, marker: Marker) -> Iterator["FolderWriter"]:
-    """Take the folder, and finish what a dead run left."""
+    """Locks the folder, and finishes whatever an interrupted run left incomplete."""
     if check_output(folder, marker.root) is None:
         folder.store.make_private()
     with folder.store.lock(), closing(Draft()) as draft:
@@ -97,10 +104,13 @@ def open_writer(folder: RecordFolder, marker: Marker) -> Iterator["FolderWriter"
 
 
 class FolderWriter:
+    """Stages new parts in a locked record folder, and publishes them."""
+
     def __init__(self, folder: RecordFolder, draft: Draft) -> None:
         self.folder, self._store, self._draft = folder, folder.store, draft
         self._started = 0.0
-        # Without a commit, the newest part with each file wins, which also comes out right.
+        # Finish an interrupted commit. If it is missing or unreadable, the result is still correct, since the
+        # newest part that contains each file wins.
         with suppress(ValueError, KeyError):
             self._finish(json.loads(self._store.read_bytes(COMMIT) or b""))
         self.parts, self.retired = folder.all_parts(), folder.parts(RETIRED)
@@ -117,7 +127,7 @@ class FolderWriter:
             self.close_part()
 
     def checkpoint(self) -> None:
-        """Call this often: it stages what has waited long enough."""
+        """Stages the buffered records once they have waited for CHECKPOINT_SECONDS. Call this often."""
         if time.monotonic() - self._started >= CHECKPOINT_SECONDS:
             self.close_part()
 
@@ -139,20 +149,20 @@ class FolderWriter:
         return part
 
     def _next_part(self, size: int, folder: str = STAGED) -> Part:
-        # Numbers can come again after the last part is dropped. The random half keeps names unique.
+        # A number can be reused after the last part is dropped. The random suffix keeps names unique.
         return Part(self.number, f"part-{self.number:06d}-{secrets.token_hex(4)}.tsv", size, folder)
 
     def small_parts(self, but: Collection[Part]) -> list[Part]:
-        """The small parts, once there are enough of them to be worth merging."""
+        """Returns the small parts that are not in `but`, if there are enough of them to be worth merging."""
         small = [part for part in self.parts if part.size < PART_BYTES // 4 and part not in but]
         return small if len(small) > _MOST_SMALL_PARTS else []
 
     def distrust(self, part: Part) -> None:
-        """Have the part's files read again. Without a side file, nothing says that they are unchanged."""
+        """Deletes the part's side file, so that its files no longer count as unchanged and are read again."""
         self._store.delete(part.side_file)
 
     def retire(self, records: Iterable[tuple[bytes, Row]]) -> None:
-        """Keep these records out of sight of every reader but the next run."""
+        """Saves records in a retired part, which is not published. Only later extraction reads it."""
         with closing(Draft()) as draft:
             draft.add(records)
             if draft.size:
@@ -167,12 +177,12 @@ class FolderWriter:
         self.retired = [part for part in self.retired if part not in parts]
 
     def write_side_file(self, part: Part, rows: Iterable[Row]) -> None:
-        """Each row must have its line's length."""
+        """Replaces a part's side file. Each row's `length` must be set."""
         content = b"".join(encode_row(row, row.length) for row in rows)
         self._store.write_bytes(part.side_file, content + seal(part.size, zlib.crc32(content)))
 
     def publish(self, dropped: Sequence[Part], *, complete: bool) -> None:
-        """Make the staged parts public and remove `dropped`, as one change."""
+        """Publishes the staged parts and removes `dropped`, as one change."""
         self.close_part()
         kept = sorted(set(self.parts) - set(dropped))
         result = Published({part.name: part.size for part in kept}, complete)
@@ -197,7 +207,7 @@ class FolderWriter:
         self._store.delete(COMMIT)
 
     def sweep(self) -> None:
-        """Remove half-written files, side files whose part never followed, and what a job left."""
+        """Removes half-written files, side files that have no part, and files left by a job."""
         for name in self._store.listing(JOBS):
             self._store.delete(f"{JOBS}/{name}")
         in_use = {part.side_file for part in (*self.parts, *self.retired)}

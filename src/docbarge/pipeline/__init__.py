@@ -1,1 +1,1 @@
-"""Work that spans the stages."""
+"""Operations that combine extraction, indexing and the choice of a server."""

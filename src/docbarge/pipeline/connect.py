@@ -22,7 +22,7 @@ def connect(
     records: RecordFolder | None = None,
     retry_seconds: float = RETRY_SECONDS,
 ) -> Server:
-    """The server at `url` or DOCBARGE_ES_URL. With neither, the sandbox's node, started if need be."""
+    """Connects to `url` or DOCBARGE_ES_URL. With neither, uses the sandbox, and starts it if necessary."""
     if url := (url or os.environ.get("DOCBARGE_ES_URL", "")).strip():
         return Server(Target.from_environment(url), reporter, retry_seconds)
     if records and (address := records.sent_to()):
@@ -38,26 +38,29 @@ def connect(
 
 
 def connect_for_reading(url: str | None = None, reporter: Reporter = SILENT) -> Server:
-    """As `connect`, for a person who waits for the answer: it gives up on a failing server sooner."""
+    """Like `connect`, but gives up sooner on a failing server, since a user is waiting for the answer."""
     return connect(url, reporter, retry_seconds=_INTERACTIVE_RETRY_SECONDS)
 
 
 def connect_to_other(url: str, reporter: Reporter = SILENT) -> Server:
-    """A second cluster, to read. It gets the credentials in DOCBARGE_OTHER_ES_*, and never the first's."""
+    """Connects to a second cluster for reading, using only the credentials in DOCBARGE_OTHER_ES_*."""
     target = Target.from_environment(url, prefix=OTHER_VARIABLES)
     with _naming_other_variables():
         return _OtherServer(target, reporter, _INTERACTIVE_RETRY_SECONDS)
 
 
 def cluster_address(server: Server) -> str:
-    """As a record folder remembers it, so that a run which has lost its environment fills no sandbox."""
+    """Returns the address that a record folder stores for this server. It is empty for the sandbox.
+
+    The stored address stops a later run that lacks DOCBARGE_ES_URL from loading the sandbox by mistake.
+    """
     node = cluster.running()
     is_sandbox = node and not set(node.urls).isdisjoint(server.target.urls)
     return "" if is_sandbox else server.target.address
 
 
 class _OtherServer(Server):
-    """Its errors name the variables that it was set up from."""
+    """A server whose error messages name the DOCBARGE_OTHER_ES_* variables."""
 
     def attempt(self, request: Request) -> Any:
         with _naming_other_variables():

@@ -1,4 +1,4 @@
-"""What `verify` knows of each file, in scratch space, and the report that is made from it."""
+"""The results of `verify`, stored in a scratch database, and the CSV report that is made from them."""
 
 import csv
 import io
@@ -21,6 +21,8 @@ _COLUMNS = ("path", "status", "reason", "difference", "detail")
 
 
 class Findings:
+    """Collects the status of each recorded file and the differences that `verify` finds."""
+
     def __init__(self) -> None:
         self._db = scratch_database(_SCHEMA)
 
@@ -32,7 +34,7 @@ class Findings:
         self._db.executemany("INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?)", known)
 
     def add(self, differences: Iterable[Difference]) -> set[Needs | None]:
-        """Gives what mending them needs: an empty set if there were none."""
+        """Adds differences. Returns the set of their `needs`, which is empty if there were none."""
         seen = set()
         for found in differences:
             seen.add(found.needs)
@@ -49,7 +51,7 @@ class Findings:
         return {kind.value: counts[kind] for kind in DifferenceKind if kind in counts}
 
     def differences(self) -> Iterator[Difference]:
-        """By kind and path, with paths as they are shown."""
+        """Yields the differences, ordered by kind and path, with the paths in display form."""
         for kind in DifferenceKind:
             query = "SELECT path, detail, needs FROM differences WHERE kind = ? ORDER BY path"
             for path, detail, needs in self._db.execute(query, [kind.value]):
@@ -72,7 +74,7 @@ class Findings:
 
 
 def check_report_place(store: Store) -> None:
-    """A report replaces only an earlier report."""
+    """Raises unless the report's file is new, empty or an earlier report."""
     if (entry := store.entry()) is None:
         return
     if not (entry.is_folder or entry.is_special):
@@ -83,6 +85,6 @@ def check_report_place(store: Store) -> None:
 
 
 def _cell(value: str | None) -> str:
-    """A spreadsheet runs a cell that starts with one of these as a formula, even in quotes."""
+    """Escapes a cell. A spreadsheet treats one that starts with =, +, - or @ as a formula, even in quotes."""
     text = escaped(value or "")
     return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text

@@ -35,12 +35,14 @@ from docbarge.sources.locate import locate_archive
 from docbarge.sources.patterns import as_patterns
 from docbarge.storage.places import Place, is_remote, open_store
 
-# Shards are chosen before any text is known. Text is seldom more than this share of a PDF.
+# The number of shards is chosen before any text is read. Text is seldom more than this share of a PDF's size.
 _TEXT_SHARE = 0.2
 
 
 @dataclass(frozen=True)
 class IngestSummary:
+    """The results of the extraction and the indexing in one `ingest`."""
+
     extract: ExtractSummary
     index: IndexSummary
     after_ocr: IndexSummary | None  # if there was a second pass
@@ -61,19 +63,21 @@ def ingest(
     engine: Engine = LocalEngine(),
     reporter: Reporter = SILENT,
 ) -> IngestSummary:
-    """Make a record folder mirror the archive, and the index agree with it. Scans are read last."""
+    """Makes a record folder mirror the archive, and the index match the folder. Scans are read last."""
     began, destination = time.monotonic(), Destination.of(destination)
     opened, folder, incoming, server, others = set_up_ingest(
         archive, destination, records, url, settings, reporter
     )
     engine.check(server, destination.index)
-    # Before the folder's options change, so that no other index takes the change for its own.
+    # Record the destination before the folder's options change, so that another index does not treat the
+    # change as meant for it.
     folder.remember_destination(address := cluster_address(server), destination.index)
 
     # 1. Lock the record folder, find the files, and make the index.
     runner = runner or LocalRunner()
     with open_mirror(opened, folder, runner, limits, reporter, deep=deep, others=others) as mirror:
-        folder.remember_destination(address, destination.index)  # a new folder has only now been made
+        # Again, since a new folder did not exist above.
+        folder.remember_destination(address, destination.index)
         admit(server, destination, incoming)
         if not destination.rebuild:
             prepare_index(server, destination, incoming, int(mirror.inventory.bytes_found() * _TEXT_SHARE))
@@ -93,7 +97,7 @@ def ingest(
             indexed = load_records(server, published, destination, deletions, reporter, engine)
         indexed.count_as_sent(sender.sent)
 
-        # 4. Read the scans by OCR, and compare again.
+        # 4. Run OCR on the scans, and compare again.
         destination, after_ocr = destination.without_rebuild(), None
         with _early_sender(server, destination, engine) as sender:
             mirror.ocr_pass(sender.listener)
@@ -110,13 +114,16 @@ class _EarlySender:
     sent: int = 0
 
     def count(self, accepted: int, _refused: list[Refusal]) -> None:
-        """The comparison that follows sends a refused record again, and names it."""
+        """Counts accepted records. The later comparison sends a rejected record again, and reports it."""
         self.sent += accepted
 
 
 @contextmanager
 def _early_sender(server: Server, destination: Destination, engine: Engine) -> Iterator[_EarlySender]:
-    """A rebuild and a job's engine need the finished records, so for them nothing is sent early."""
+    """Sends records to the index while extraction is still running.
+
+    A rebuild and a job's engine need the finished records, so nothing is sent early for them.
+    """
     sender = _EarlySender()
     if destination.rebuild or not isinstance(engine, LocalEngine):
         yield sender
@@ -137,7 +144,7 @@ class IngestSetup(NamedTuple):
     folder: RecordFolder
     incoming: IncomingArchive
     server: Server
-    others: list[RecordFolder]  # whose readings may be copied
+    others: list[RecordFolder]  # other record folders, whose readings may be copied
 
 
 def set_up_ingest(
@@ -148,7 +155,7 @@ def set_up_ingest(
     settings: Settings,
     reporter: Reporter,
 ) -> IngestSetup:
-    """Check that the run can go ahead. Nothing is written."""
+    """Chooses the record folder, connects, and checks that the run can go ahead. Nothing is written."""
     checked_name(index := destination.index)
     defaults = DefaultFolders(locate_archive(archive).place, settings.path_prefix)
     server, like = None, None
@@ -169,7 +176,7 @@ def set_up_ingest(
 
 
 def _taken_over(server: Server, index: str, incoming: IncomingArchive) -> Iterator[RecordFolder]:
-    """The record folders on this machine that the index has this archive's documents from."""
+    """Yields the local record folders that this archive's documents in the index were loaded from."""
     for listed in incoming.covered(own_index(server, index)):
         with suppress(DocbargeError, OSError):
             if not is_remote(place := decode_path(listed.records)):

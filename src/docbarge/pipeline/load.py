@@ -1,4 +1,4 @@
-"""`index`: records to documents."""
+"""`index`: loading records into an index, and the checks that it shares with `ingest`."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -60,7 +60,7 @@ def load_records(
 
 
 def open_load(url: str | None, destination: Destination, records: RecordInput, reporter: Reporter) -> Server:
-    """Connect, say where the records go, and stop early if they may not go there. Nothing is written."""
+    """Connects, reports where the records go, and raises if they may not go there. Nothing is written."""
     checked_name(destination.index)
     server = connect(url, reporter, records=records.folder)
     announce(server, destination, records.place, reporter)
@@ -72,7 +72,7 @@ def open_load(url: str | None, destination: Destination, records: RecordInput, r
 
 
 def announce(server: Server, destination: Destination, place: str, reporter: Reporter) -> None:
-    """Say where the run goes. Raises if the index cannot be written to as it was asked for."""
+    """Reports the server, the index and the records. Raises if the index cannot be used as requested."""
     reporter.note(f"Server:  {server.target.address}")
     reporter.note(f"Index:   {destination.index}")
     reporter.note(f"Records: {place}")
@@ -110,7 +110,10 @@ def check_archive(
 
 
 def admit(server: Server, destination: Destination, incoming: IncomingArchive) -> None:
-    """Note in the index what this run has lifted or added, once `check_archive` has passed."""
+    """Stores in the index's list of archives the restrictions that this run has removed or added.
+
+    Call this only after `check_archive` has passed.
+    """
     index = own_index(server, destination.index)
     if index and incoming.covered(index):
         update_archives(server, index.name, incoming.admitted)

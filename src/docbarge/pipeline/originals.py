@@ -1,4 +1,7 @@
-"""Opening a document's file. Whoever can write to the index chooses its paths, so none is trusted."""
+"""Opening the original file of an indexed document.
+
+Anyone who can write to the index can set a document's path, so no path is trusted.
+"""
 
 import os
 from collections.abc import Iterable, Mapping
@@ -18,12 +21,14 @@ from docbarge.storage.places import is_remote, open_store
 
 
 class NoOriginal(DocbargeError):
-    """The message says why."""
+    """The original file cannot be opened. The message says why."""
 
 
 class Originals:
+    """Opens original files, but only under the given roots and the archives read on this machine."""
+
     def __init__(self, roots: Iterable[str] = ()) -> None:
-        """Each root is a folder, or `RECORDED=FOLDER` where the files are now in another place."""
+        """Each root is a folder, or `RECORDED=FOLDER` if the files have moved to another folder."""
         self._named = [_named_root(typed) for typed in as_list("roots", roots)]
 
     def may_open(self, fields: Mapping[str, Any]) -> bool:
@@ -48,7 +53,8 @@ class Originals:
         return [one for one in self._archives() if path.startswith(os.path.join(one.root, ""))]
 
     def _archives(self) -> list[KnownArchive]:
-        return [*self._named, *known_archives()]  # an archive may be loaded while the page is served
+        # Read on every call, since an archive may be ingested while the page is being served.
+        return [*self._named, *known_archives()]
 
     def _open_file(self, path: str) -> tuple[KnownArchive, BinaryIO]:
         why = "It lies under no folder that was ingested on this machine, or named with --root."
@@ -76,15 +82,20 @@ def _named_root(typed: str) -> KnownArchive:
 
 def _file_of(fields: Mapping[str, Any]) -> str:
     path = str(fields.get("outer") or fields.get("exact_path") or fields.get("path", ""))
-    if "root" not in fields and "type" not in fields:  # from three columns: a folder, and a file name
+    # A three-column record: `path` is the folder, and `title` the file name.
+    if "root" not in fields and "type" not in fields:
         title = str(fields.get("title", ""))
-        is_whole = path.endswith(f"/{title}") and "folders" not in fields  # another program's way
+        # Other programs that write such documents store the full path.
+        is_whole = path.endswith(f"/{title}") and "folders" not in fields
         return path if is_whole else os.path.join(path, title.lstrip("/"))
     return decode_path(path)
 
 
 def _open_without_links(real: str) -> BinaryIO:
-    """Step by step, since a folder on the way may have become a link since its path was resolved."""
+    """Opens a resolved path one component at a time, without following links.
+
+    A folder in the path may have been replaced by a link since the path was resolved.
+    """
     *folders, name = real.split("/")[1:]
     flags = getattr(os, "O_PATH", os.O_RDONLY) | os.O_DIRECTORY | os.O_NOFOLLOW
     parent = os.open("/", flags)

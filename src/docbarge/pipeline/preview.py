@@ -38,13 +38,15 @@ class Step(StrEnum):
 
 @dataclass(frozen=True)
 class Preview:
+    """The summary of a dry run."""
+
     counts: dict[str, int]  # by step
     held_back: int  # deletions that need force
-    options: list[str] = field(default_factory=list)  # that would be in force
-    changes: list[str] = field(default_factory=list)  # that the run would make to them
+    options: list[str] = field(default_factory=list)  # the options that would be in effect
+    changes: list[str] = field(default_factory=list)  # the changes that the run would make to the options
 
 
-# Told of each step and its path, in order.
+# Called with each step and its path, in order.
 StepListener = Callable[[Step, str], None]
 
 
@@ -102,7 +104,10 @@ def preview_ingest(
     deep: bool = False,
     reporter: Reporter = SILENT,
 ) -> Preview:
-    """A file that would be read counts as sent too, though it is not if its record comes out the same."""
+    """Previews `ingest`.
+
+    Every file that would be read also counts as sent, although a real run does not send an unchanged record.
+    """
     destination = Destination.of(destination)
     opened, folder, incoming, server, _ = set_up_ingest(
         archive, destination, records, url, settings, reporter
@@ -120,6 +125,8 @@ def preview_ingest(
 
 
 class _Steps:
+    """Collects the steps of a dry run in a scratch database."""
+
     def __init__(self, deletions: DeletionLimit, reporter: Reporter) -> None:
         self._deletions, self._reporter = deletions, reporter
         self._db = scratch_database("CREATE TABLE steps (step, path, PRIMARY KEY (step, path)) WITHOUT ROWID")

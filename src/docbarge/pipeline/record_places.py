@@ -1,4 +1,4 @@
-"""Where `ingest` keeps records when no place is named: in a folder for each archive and index.
+"""Where `ingest` keeps records when no place is given: in one folder for each archive and index.
 
 The options in a record folder decide what its index gets, so two indices must not share one.
 """
@@ -33,7 +33,10 @@ class _Existing(NamedTuple):
 
 
 class DefaultFolders:
-    """Those of one archive, under any path prefix. An omitted prefix keeps its value for each index."""
+    """The default record folders of one archive, under any path prefix.
+
+    If no prefix is given, each index keeps the one that it was loaded with.
+    """
 
     def __init__(self, archive: str, path_prefix: str | None = None) -> None:
         self._root = encode_path(as_root(path_prefix) if path_prefix else archive)
@@ -43,7 +46,8 @@ class DefaultFolders:
             for one in _all_existing()
             if one.marker.root == self._root or as_recorded(archive, one.marker)
         ]
-        # A prefix is added after loads without one, so it is the later word.
+        # Folders with a path prefix come first: users add a prefix after loading without one, so it is the
+        # more recent choice.
         found.sort(
             key=lambda one: (
                 not one.marker.settings.get("path_prefix"),
@@ -58,11 +62,11 @@ class DefaultFolders:
         return next((one.folder for one in fitting if one.serves(index)), None)
 
     def first(self) -> RecordFolder:
-        """For an archive that has none."""
+        """Returns the folder to use for an archive that has no record folder yet."""
         return _folder(self._root)
 
     def further(self, server: Server, index: str) -> tuple[RecordFolder, Marker]:
-        """A folder for an index that none serves yet, and the marker that a new folder starts from."""
+        """Returns a folder for an index that has none yet, and the marker that a new folder starts from."""
         found = own_index(server, index)
         listed = {one.root: one for one in (found.archives if found else ())}
         earlier, settings = self._last_options(index, listed)
@@ -74,7 +78,11 @@ class DefaultFolders:
         )
 
     def _last_options(self, index: str, listed: dict[str, IndexedArchive]) -> tuple[Marker, dict[str, Any]]:
-        """The index's own, under whatever prefix. A new index leaves out all that any other does."""
+        """Returns the marker and the settings that a folder for this index starts from.
+
+        They are the index's own if it has loaded the archive before, under any prefix. A new index leaves out
+        everything that any other index leaves out.
+        """
         for one in self._existing:
             if one.serves(index):
                 return one.marker, one.marker.settings
@@ -84,14 +92,17 @@ class DefaultFolders:
                 return one.marker, others | archive.patterns if archive.options is None else archive.options
         markers = [one.marker for one in self._existing]
         excluded = dict.fromkeys(pattern for one in markers for pattern in one.settings.get("exclude", ()))
-        # What only some indices have taken in stays theirs.
+        # An option that widens the load is inherited only if every existing folder has it.
         wide = {name: None for name in WIDENING if not all(one.settings.get(name) for one in markers)}
         include = next(filter(None, (one.settings.get("include") for one in markers)), None)
         return markers[0], markers[0].settings | wide | {"exclude": list(excluded), "include": include}
 
 
 def _is_free(folder: RecordFolder, server: Server, index: str, listed: IndexedArchive | None) -> bool:
-    """A folder of version 1 does not say which indices it serves, so the server is asked."""
+    """Whether this index may use the folder.
+
+    A folder of format version 1 does not store which indices it serves, so the server is asked.
+    """
     if (marker := folder.marker()) is None:
         return True
     if folder.destinations():
@@ -110,7 +121,11 @@ def _all_existing() -> Iterator[_Existing]:
 
 
 def _folder(root: str, index: str = "") -> RecordFolder:
-    """It goes by the recorded root, so any mount point finds it. Only further indices are named."""
+    """Returns the default record folder for a root.
+
+    Its name comes from the recorded root, so it is found from any mount point. Only the folders of additional
+    indices have the index in their name.
+    """
     root = decode_path(root)
     name = _name(os.path.basename(root), root) + (f"-for-{_name(index, index)}" if index else "")
     return RecordFolder(LocalStore(Path(data_folder(), "records", name)))

@@ -1,4 +1,4 @@
-"""`verify`: files against records against the index."""
+"""`verify`: comparing the files with their records, and the records with the index."""
 
 from collections.abc import Callable, Iterator
 from contextlib import closing
@@ -39,6 +39,8 @@ class Remedy(StrEnum):
 
 @dataclass(frozen=True)
 class Verification:
+    """The result of `verify`."""
+
     archive: str  # where the files were looked for
     root: str
     records: str
@@ -49,7 +51,7 @@ class Verification:
     unread: int
     counts: dict[str, int]  # differences by kind
     differences: list[Difference]  # the first MAX_NAMED
-    mend: Remedy | None  # the command that mends them
+    mend: Remedy | None  # the command that fixes the differences
     mend_needs: list[Needs]
 
     def clean(self, max_unread: float = MAX_UNREAD) -> bool:
@@ -68,7 +70,10 @@ def verify(
     each: Callable[[Difference], None] = lambda difference: None,
     reporter: Reporter = SILENT,
 ) -> Verification:
-    """`place` is a record folder, or an archive that was ingested. `each` is told of every difference."""
+    """Compares an archive, its records and the index.
+
+    `place` is a record folder, or an archive that was ingested. `each` is called with every difference.
+    """
     if report:
         check_report_place(open_store(report))
     folder = _find_records(place, index, url, reporter)

@@ -16,7 +16,7 @@ from docbarge.storage.paths import is_listed
 
 THREADS = 32
 _STATS_PER_TASK = 32
-# By default Linux gives the holder of a lease 45 seconds to give it up.
+# By default, Linux gives the holder of a file lease 45 seconds to release it.
 _LEASE_SECONDS = 60
 
 
@@ -46,7 +46,8 @@ class LocalWalk(Walk):
 
     def _first_steps(self) -> Iterator[Callable[[], FolderListing]]:
         yield partial(self._list, "", self._archive)
-        # Links come last and in order, so that a file is always known by the same one of its paths.
+        # Links are followed last and in sorted order, so that a file with several paths is always found under
+        # the same one.
         while self._links:
             links, self._links = sorted(self._links), []
             for link in links:
@@ -122,7 +123,11 @@ class LocalWalk(Walk):
 def open_regular(
     path: str, follow_links: bool, folder: int | None = None, beat: Heartbeat = lambda: None
 ) -> BinaryIO:
-    """Never blocks on a pipe, and follows a link only if asked: either may have taken the file's place."""
+    """Opens a regular file for reading.
+
+    A pipe or a link may have replaced the file since the walk, so this never blocks on a pipe, and follows a
+    link only if asked to.
+    """
     flags = os.O_RDONLY | os.O_NONBLOCK | (0 if follow_links else os.O_NOFOLLOW)
     descriptor = _open_after_lease(path, flags, folder, beat)
     if not stat.S_ISREG(os.fstat(descriptor).st_mode):
@@ -132,7 +137,10 @@ def open_regular(
 
 
 def _open_after_lease(path: str, flags: int, folder: int | None, beat: Heartbeat) -> int:
-    """On a file server, Samba or NFS holds a lease on an open file. The first try asks for its release."""
+    """Opens a file, and retries while another process holds a lease on it.
+
+    On a file server, Samba or NFS holds a lease on each open file. The first attempt asks for its release.
+    """
     deadline = time.monotonic() + _LEASE_SECONDS
     while True:
         try:
@@ -149,7 +157,7 @@ def has_vanished(path: str, error: OSError) -> bool:
 
 
 def reason_of(error: OSError) -> str:
-    """Why a path that has not vanished cannot be read."""
+    """Returns the reason why a path that still exists cannot be read."""
     if isinstance(error, FileNotFoundError):
         return "its folder lists it, but it cannot be opened"
     return error.strerror or type(error).__name__
@@ -158,7 +166,7 @@ def reason_of(error: OSError) -> str:
 def _lstat(path: str) -> os.stat_result:
     try:
         return os.lstat(path)
-    except OSError:  # a stale handle passes, and so does the moment in which an editor replaces a file
+    except OSError:  # retry once: a stale handle, or an editor replacing the file, causes a transient error
         return os.lstat(path)
 
 

@@ -1,4 +1,4 @@
-"""From the archive that a user names to its source."""
+"""Turning the archive path or URI that a user gives into a `Source`."""
 
 import os
 from pathlib import Path
@@ -13,7 +13,10 @@ from docbarge.storage.store import Store
 
 
 def locate_archive(archive: Place) -> Source:
-    """A local archive goes by its real path, so that every way of typing it gives the same ids."""
+    """Returns the archive's source.
+
+    A local archive is identified by its real path, so that every way of typing it gives the same ids.
+    """
     missing = "does not exist. Check the path, and that it is mounted."
     if is_remote(archive):
         store = open_store(archive)
@@ -44,7 +47,7 @@ def real_path(typed: str | Path, if_missing: str) -> str:
 
 
 def as_root(path_prefix: str) -> str:
-    """What is recorded in place of the archive's own path."""
+    """Validates and normalises --path-prefix, which is recorded in place of the archive's own path."""
     if is_remote(path_prefix):
         return path_prefix.rstrip("/")
     if not path_prefix.startswith("/"):

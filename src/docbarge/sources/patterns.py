@@ -1,4 +1,4 @@
-"""Which names are left out on purpose."""
+"""The rules that decide which files and members are left out: patterns, hidden files and system files."""
 
 import os
 import re
@@ -38,6 +38,8 @@ _SYSTEM_NAMES = {
 
 
 class LeftOut(StrEnum):
+    """The reason why a file, folder or member is left out."""
+
     HIDDEN = "hidden"
     HIDDEN_FOLDER = "hidden folder"
     EXCLUDED = "excluded"
@@ -52,7 +54,7 @@ class LeftOut(StrEnum):
 
 
 class Patterns:
-    """Those of .gitignore, relative to the archive, and blind to case."""
+    """A list of patterns in .gitignore syntax. They are relative to the archive, and case-insensitive."""
 
     def __init__(self, patterns: Sequence[str]) -> None:
         self._patterns = tuple(patterns)
@@ -66,12 +68,16 @@ class Patterns:
         return bool(self._patterns) and _compile(self._patterns).match_file(_folded(relative))
 
     def covers(self, relative: str) -> bool:
-        """As `match`, but a container also counts as a folder."""
+        """Like `match`, but also treats a container as a folder."""
         return self.match(relative) or self.match(relative.replace(INSIDE, "/"))
 
 
 class Rules:
-    """Which files and members an archive takes. `watched` are the exclusions that this run was given."""
+    """Decides which files and members of an archive are read.
+
+    `watched` are the exclusions given in this run, as opposed to remembered ones. They are tracked so that
+    the run can warn if none of them matches.
+    """
 
     def __init__(
         self,
@@ -86,12 +92,13 @@ class Rules:
         self._hidden = hidden
         self._include = Patterns(include)
         self._exclude = Patterns(exclude)
-        # Whoever asks for `*.zip` and nothing else means what is in them.
+        # If every --include pattern names a container, such as `*.zip`, the user wants all of its members.
         self._chooses_members = not all(map(names_container, include))
-        # A mailbox often has no suffix, and is named as a folder is.
+        # A mailbox often has no suffix, so a pattern without one includes a container's members as it would
+        # include a folder's files.
         self._whole = Patterns([text for text in include if not _SUFFIX.search(text)])
         self.has_include = bool(self._include)
-        self.watched_matched = False  # whether one of the `watched` exclusions has left out a file or folder
+        self.watched_matched = False  # whether a `watched` exclusion has matched a file or folder
 
     def leave_out(self, relative: str, *, is_folder: bool) -> LeftOut | None:
         if self._exclude.match(path := relative + "/" if is_folder else relative):
@@ -125,7 +132,7 @@ class Rules:
         return any(map(self._exclude.covers, paths))
 
     def keeps_out(self, relative: str) -> bool:
-        """Whether a member is excluded, or its file or a folder above that is left out."""
+        """Whether the path is excluded, or its outer file or a folder above that is left out."""
         return self.excludes(relative) or bool(self.leave_out_path(relative.partition(INSIDE)[0]))
 
     def _includes_member(self, relative: str) -> bool:
@@ -137,7 +144,7 @@ class Rules:
         return not self._hidden and (name.startswith((".", "~$")) or name.lower() in _SYSTEM_NAMES)
 
     def leave_out_path(self, relative: str) -> LeftOut | None:
-        """Why a file, or any folder above it, is left out."""
+        """Returns the reason why a file or any folder above it is left out, or None."""
         names = relative.split("/")
         depths = range(1, len(names) + 1)
         reasons = (self.leave_out("/".join(names[:depth]), is_folder=depth < len(names)) for depth in depths)
@@ -145,7 +152,11 @@ class Rules:
 
 
 def as_patterns(typed: Sequence[str] | None, archive: str) -> list[str] | None:
-    """People also type a path, as the shell completes it. Taken only as a pattern, it would match nothing."""
+    """Converts the values of --include or --exclude to patterns.
+
+    Users also type paths, as the shell completes them. Such a path might match nothing as a pattern, so a
+    pattern for the path is added.
+    """
     if typed is None:
         return None
     patterns = []
@@ -172,7 +183,10 @@ def is_among(pattern: str, patterns: Sequence[str]) -> bool:
 
 
 def _within(archive: str, path: str) -> str:
-    """The path from the archive, or nothing. Links are resolved only on the way to the archive."""
+    """Returns the path relative to the archive, or an empty string if it is outside the archive.
+
+    Links are resolved only in the part of the path that leads to the archive.
+    """
     names = os.path.abspath(path).split("/")
     for depth in range(1, len(names)):
         if is_same_folder(os.path.realpath("/".join(names[:depth]) or "/"), archive):
@@ -182,7 +196,7 @@ def _within(archive: str, path: str) -> str:
 
 @cache
 def _compile(patterns: tuple[str, ...]) -> "pathspec.GitIgnoreSpec":
-    import pathspec  # which most workers never need
+    import pathspec  # imported late, since most workers never need it
 
     try:
         return pathspec.GitIgnoreSpec.from_lines(map(_folded, patterns))
@@ -191,5 +205,5 @@ def _compile(patterns: tuple[str, ...]) -> "pathspec.GitIgnoreSpec":
 
 
 def _folded(path: str) -> str:
-    # The patterns become regular expressions, whose dot stops at a newline.
+    # Newlines are replaced because patterns become regular expressions, in which a dot matches no newline.
     return unicodedata.normalize("NFC", path).lower().replace("\n", "\0")

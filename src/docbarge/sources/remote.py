@@ -1,4 +1,4 @@
-"""An archive in a store, such as HDFS. Its files are read from copies."""
+"""An archive in a store, such as HDFS. Each file is read from a temporary local copy."""
 
 import errno
 import tempfile
@@ -16,7 +16,7 @@ from docbarge.storage.store import Store
 
 _HEAD = 64 << 10
 _IN_MEMORY = 16 << 20
-_THREADS = 8  # a namenode serves the whole cluster
+_THREADS = 8  # kept low, since one namenode serves the whole cluster
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ class RemoteSource(Source):
                         beat()
         except FileNotFoundError as error:
             raise NoLongerAFile(*error.args) from None
-        except DocbargeError as error:  # its message names hosts, which a record must not
+        except DocbargeError as error:  # its message contains host names, which must not end up in a record
             what = "refuses to give the file" if isinstance(error, UsageError) else "failed"
             raise OSError(errno.EIO, f"{self.store.kind} {what}") from error
         copy.seek(0)

@@ -14,7 +14,7 @@ from docbarge.sources.patterns import LeftOut, Rules
 
 
 class NoLongerAFile(OSError):
-    """The file is certainly gone since the walk, though a folder, pipe or device may have taken its name."""
+    """The file has certainly been removed since the walk. A folder, pipe or device may now have its name."""
 
 
 class FoundFile(NamedTuple):
@@ -36,9 +36,10 @@ class FolderListing:
 
 
 class Walk(ABC):
-    """Iterate once for the files, in no fixed order. The attributes then tell what was passed over.
+    """Lists an archive's files, in no fixed order. It can be iterated only once.
 
-    Many folders are listed at once, because a network share answers slowly.
+    Afterwards, `left_out` and `unreadable` describe what was skipped. Many folders are listed in parallel,
+    because a network share has a high latency.
     """
 
     def __init__(self, rules: Rules, own: Collection[str], threads: int) -> None:
@@ -57,7 +58,10 @@ class Walk(ABC):
 
     @abstractmethod
     def _first_steps(self) -> Iterator[Callable[[], FolderListing]]:
-        """Each is run to its end, with all steps that follow from it, before the next is asked for."""
+        """Yields the steps that start the walk.
+
+        Each one is run to completion, with all the steps that follow from it, before the next is requested.
+        """
 
     def _run(self, pool: ThreadPoolExecutor, first: Callable[[], FolderListing]) -> Iterator[FoundFile]:
         waiting = [first]
@@ -79,12 +83,12 @@ class Source(ABC):
 
     place: str
     follow_links: bool = field(default=False, kw_only=True)
-    # Whether `open` gives the file itself, which can change while it is read, and not a copy.
+    # True if `open` returns the file itself, which can change while it is read. False if it returns a copy.
     is_local: ClassVar[bool]
 
     @abstractmethod
     def walk(self, rules: Rules, own: Collection[str] = ()) -> Walk:
-        """`own` are the paths of docbarge's own files and folders, which are left out."""
+        """Returns a walk over the archive that leaves out `own`, docbarge's own files and folders."""
 
     @abstractmethod
     def open(
@@ -93,10 +97,16 @@ class Source(ABC):
         beat: Heartbeat = lambda: None,
         is_wanted: Callable[[bytes], bool] = lambda head: True,
     ) -> BinaryIO:
-        """`file` is a whole path. A copy ends after the first bytes if `is_wanted` rejects them."""
+        """Opens a file by its full path.
+
+        A source that makes a copy stops after the first bytes if `is_wanted` returns False for them.
+        """
 
     def delegated(self) -> AbstractContextManager[Self]:
-        """This source for a job's tasks, with this user's rights while the block lasts."""
+        """Returns a version of this source for a job's tasks.
+
+        It has this user's access rights until the `with` block ends.
+        """
         return nullcontext(self)
 
 

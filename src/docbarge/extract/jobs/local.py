@@ -1,4 +1,7 @@
-"""The local runner: a pool of worker processes. One that crashes, stalls or grows costs one document."""
+"""The local runner: a pool of worker processes.
+
+If a worker crashes, stalls or uses too much memory, only the document that it was reading fails.
+"""
 
 import time
 from collections import deque
@@ -21,10 +24,12 @@ _MAX_SAME_SIZE = 8
 
 
 class LocalRunner:
+    """Reads files in worker processes on this machine."""
+
     is_job: ClassVar[bool] = False
 
     def check(self, records: Store) -> None:
-        """Any record folder will do."""
+        """Does nothing, since this runner can use any record folder."""
 
     def read(self, request: ReadRequest, commit: Callable[[BatchResult], None]) -> None:
         deadline = time.monotonic() + request.seconds_left
@@ -37,7 +42,7 @@ class LocalRunner:
 
 
 def while_time_lasts(tasks: Iterable[Task], has_time: Callable[[], bool], *, first: int) -> Iterator[Task]:
-    """The `first` tasks come whether or not there is time."""
+    """Yields tasks while `has_time` returns True. The `first` tasks are yielded regardless."""
     waiting = iter(tasks)
     return chain(islice(waiting, first), takewhile(lambda _: has_time(), waiting))
 
@@ -45,13 +50,16 @@ def while_time_lasts(tasks: Iterable[Task], has_time: Callable[[], bool], *, fir
 def read_files(
     tasks: Iterable[Task], limits: Limits, known: KnownTable | None = None
 ) -> Generator[list[Outcome], None, None]:
-    """Outcomes as they come. While there are none, an empty list comes several times a second."""
+    """Reads files in worker processes, and yields lists of outcomes as they complete.
+
+    While there are none, it yields an empty list several times a second.
+    """
     fresh, again = batches(tasks, limits.workers), deque[list[Task]]()
     workers: list[Worker] = []
     try:
         outcomes: list[Outcome] = []
         while True:
-            # Workers get their next files before the caller spends time on their last.
+            # Give workers their next files before yielding, so that they work while the caller is busy.
             idle = [worker for worker in workers if not worker.waiting]
             while idle or len(workers) < limits.workers:
                 if not (batch := again.popleft() if again else next(fresh, None)):
@@ -61,7 +69,7 @@ def read_files(
                     workers += idle
                 idle.pop().give(batch)
             busy = [worker for worker in workers if worker.waiting]
-            # Once files run out, those that remain share the cores.
+            # When there are fewer busy workers than cores, the spare cores are divided among them.
             for position, worker in enumerate(busy):
                 each, spare = divmod(limits.workers, len(busy))
                 worker.status.set_cores(each + 1 if position < spare else each)
@@ -78,8 +86,9 @@ def read_files(
 
 
 def batches(tasks: Iterable[Task], workers: int) -> Iterator[list[Task]]:
-    """Small files go together, and so do neighbours of one size, which may be copies of one file.
+    """Groups tasks into batches for the workers.
 
+    Small files are grouped together, and so are consecutive files of the same size, which may be duplicates.
     The first batches are short, so that a few small files are still shared among the workers.
     """
     batch: list[Task] = []

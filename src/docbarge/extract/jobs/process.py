@@ -1,4 +1,4 @@
-"""A worker process, as its parent sees it."""
+"""Starting, monitoring and killing a worker process, from its parent."""
 
 import os
 import re
@@ -26,12 +26,12 @@ from docbarge.records import Cause
 TICK = 0.1
 _CREDENTIAL = re.compile("DOCBARGE_(OTHER_)?ES_")
 _START_SECONDS = 120
-# A longer gap between two looks means that this process was stopped, or the machine slept.
+# A longer gap between two checks means that this process was suspended, or that the machine slept.
 _LONGEST_TICK = 1.0
 
 
 def worker_environment(scratch: str) -> dict[str, str]:
-    """A process that parses strangers' files has no use for credentials."""
+    """Returns a worker's environment, without Elasticsearch credentials, since it parses untrusted files."""
     environment = {name: value for name, value in os.environ.items() if not _CREDENTIAL.match(name)}
     environment["TZ"] = "UTC"  # or the dates that Tika reads in an RTF file would vary by machine
     return environment | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path)), "TMPDIR": scratch}
@@ -44,13 +44,15 @@ def _ending(code: int | None) -> str:
 
 
 class Worker:
+    """The parent's handle on one worker process. It enforces the timeout and the memory limit."""
+
     def __init__(self, limits: Limits, known: KnownTable | None) -> None:
         self.waiting: deque[Outcome] = deque()  # one for each task that it has not finished
-        self.left_over: list[Task] = []  # once it has ended: what another worker must do
+        self.left_over: list[Task] = []  # after a failure: the tasks that another worker must do
         self._limits, self._has_known = limits, known is not None
         self._finished = self._beats = 0
         self._quiet = 0.0
-        self._looked = self._weighed = time.monotonic()
+        self._looked = self._measured_at = time.monotonic()
         self._held = held = ExitStack()
         self.connection, theirs = Pipe()
         held.enter_context(self.connection)
@@ -82,7 +84,7 @@ class Worker:
             self.connection.send(batch)
 
     def check(self, has_message: bool) -> list[Outcome]:
-        """The outcomes that are complete since the last look."""
+        """Returns the outcomes completed since the last call, and kills the worker if it exceeds a limit."""
         now, beats = time.monotonic(), self.status.beats
         advanced = has_message or beats != self._beats
         self._quiet = 0 if advanced else self._quiet + min(now - self._looked, _LONGEST_TICK)
@@ -99,7 +101,7 @@ class Worker:
         megabytes = self._megabytes(now)
         if self.waiting and beats and megabytes > self._limits.max_memory:
             return done + self._fail(Cause.MEMORY, "the reader passed its memory cap; raise --max-memory")
-        # What one file left behind must not be blamed on the next.
+        # Replace an idle worker that holds much memory, so that the next file is not blamed for it.
         if not self.waiting and megabytes > self._limits.max_memory / 2:
             self.end()
         return done
@@ -129,10 +131,10 @@ class Worker:
         return done
 
     def _megabytes(self, now: float) -> float:
-        """The worker's size, or 0 if it was weighed a moment ago."""
-        if now - self._weighed < TICK / 2:
+        """Returns the worker's resident memory, or 0 if it was measured a moment ago."""
+        if now - self._measured_at < TICK / 2:
             return 0
-        self._weighed = now
+        self._measured_at = now
         try:
             return self._process.memory_info().rss / 2**20
         except psutil.Error:
@@ -144,14 +146,19 @@ class Worker:
         return None
 
     def _fail(self, cause: Cause, detail: str, *, is_broken: bool = False) -> list[Outcome]:
-        """Blame the document that was being read. Whatever else was lost is left over."""
+        """Kills the worker, and records a fault for the document that it was reading.
+
+        All unfinished tasks go into `left_over`, except a file that has failed for good. Its outcome is
+        returned.
+        """
         self._errors.seek(max(0, self._errors.seek(0, os.SEEK_END) - (1 << 16)))
-        complaint = self._errors.read().decode(errors="replace").strip().rpartition("\n")[2]
+        last_error = self._errors.read().decode(errors="replace").strip().rpartition("\n")[2]
         self.end()
-        # Every file would fail alike, and their records would hide the cause.
-        never_started = not self.status.beats and (complaint or cause == Cause.TIMEOUT)
+        # If workers cannot start, every file would fail in the same way, and their records would hide the
+        # cause.
+        never_started = not self.status.beats and (last_error or cause == Cause.TIMEOUT)
         if never_started or is_broken:
-            raise DocbargeError(f"a worker could not start: {complaint or detail}. Install docbarge again.")
+            raise DocbargeError(f"a worker could not start: {last_error or detail}. Install docbarge again.")
         self.left_over = [outcome.task for outcome in self.waiting]
         self.waiting.clear()
         culprit = self.status.tasks_begun - 1 - self._finished
@@ -159,7 +166,8 @@ class Worker:
         fault = WorkerFault(cause, detail, self._retry(task, document))
         if document == 0 and fault.retry is Retry.NONE:
             return [failed_outcome(task, cause, detail)]
-        # Later numbers were this document's own members, and may now fall to others.
+        # Drop the faults with higher numbers. They belonged to this document's members, and a retry may give
+        # those numbers to other documents.
         faults = {number: earlier for number, earlier in task.faults.items() if number < document}
         self.left_over.append(replace(task, faults=faults | {document: fault}))
         return []
@@ -168,7 +176,7 @@ class Worker:
         earlier = task.faults.get(document)
         if task.config.may_ocr and not earlier:
             return Retry.WITHOUT_OCR
-        # A file whose size and date are as they were keeps its records with no further look.
+        # A file with an unchanged size and date keeps its records anyway, so it needs no lookup.
         may_be_known = self._has_known and (document > 0 or task.previous != PreviousRecord.SAME)
         if may_be_known and (not earlier or earlier.retry is Retry.WITHOUT_OCR):
             return Retry.WITHOUT_READER

@@ -1,4 +1,4 @@
-"""What a run asks of a runner. A runner has files read, on this machine or on others."""
+"""The interface of a runner, which reads a run's files on this machine or on others."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
@@ -14,11 +14,13 @@ from docbarge.storage.store import Store
 
 @dataclass(frozen=True)
 class ReadRequest:
+    """The files that a runner is asked to read, and everything that it needs to read them."""
+
     tasks: Iterable[Task]
-    work: int  # of all tasks
+    work: int  # the total work of all tasks
     config: ExtractConfig
     limits: Limits
-    seconds_left: float  # after which no more files are begun. The first file always is
+    seconds_left: float  # no files are started after this time, except that the first file always is
     reporter: Reporter
     records: Store | None = None  # the record folder, unless the records go to a stream
     known: KnownTable | None = None
@@ -26,21 +28,21 @@ class ReadRequest:
 
 @dataclass
 class BatchResult:
-    """What became of some of the files. Their records come as `outcomes`, or are already in `parts`."""
+    """The results for some of the files. Their records are in `outcomes`, or already written to `parts`."""
 
     outcomes: list[Outcome] = field(default_factory=list)
-    # Parts in the record folder that nothing names yet: the file, its side file and its size.
+    # Parts that a job wrote into the record folder and that are not staged yet: file, side file and size.
     parts: list[tuple[str, str, int]] = field(default_factory=list)
-    origins: dict[str, int] = field(default_factory=dict)  # the files that got records, by `RecordOrigin`
+    origins: dict[str, int] = field(default_factory=dict)  # how many files got records, by `RecordOrigin`
     kept: list[tuple[str, str]] = field(default_factory=list)  # files whose old records stay, and why
     vanished: list[str] = field(default_factory=list)
-    files: int = 0  # all that the batch accounts for
+    files: int = 0  # the number of files in the batch, whatever their result
     failures: int = 0
     work: int = 0
-    ocr_lacks: str = ""  # what OCR needs on that machine. If set, the files were left as they are
+    ocr_lacks: str = ""  # what is missing for OCR on that machine; if set, the files were not read
 
     def count(self, outcome: Outcome) -> bool:
-        """Account for one file. Says whether its records are to be written."""
+        """Counts one file. Returns whether its records should be written."""
         self.files += 1
         self.work += outcome.task.work
         self.failures += outcome.has_failed
@@ -55,11 +57,13 @@ class BatchResult:
 
 
 class Runner(Protocol):
-    # Whether a job's tasks read the files and write the parts. Their text then need not pass through here.
+    """Reads the files of a run, and passes the results back."""
+
+    # True if a job's tasks read the files and write the parts, so that the text bypasses this process.
     is_job: ClassVar[bool]
 
     def check(self, records: Store) -> None:
-        """Raise if the runner could not run. Nothing has been written yet."""
+        """Raises if the runner cannot run. It is called before anything is written."""
 
     def read(self, request: ReadRequest, commit: Callable[[BatchResult], None]) -> None:
-        """Have the files read, and pass each result to `commit`. No file is in more than one result."""
+        """Reads the files, and passes each result to `commit`. No file is in more than one result."""

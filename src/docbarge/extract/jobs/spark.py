@@ -1,4 +1,4 @@
-"""The Spark runner: executors read the files and write the parts, and this process takes them in."""
+"""The Spark runner: executors read the files and write the parts, and this process collects the results."""
 
 import json
 import posixpath
@@ -26,13 +26,16 @@ from docbarge.submit.staging import staging, uri
 from docbarge.submit.watch import run_job
 
 _SPEC, _BATCHES = "spec", "batches"
-_SPARE_MEGABYTES = 512  # for the Python that Spark starts, beside docbarge's worker
+_SPARE_MEGABYTES = 512  # for the Python process that Spark starts, in addition to docbarge's worker
 
 
 @dataclass(frozen=True)
 class SparkRunner(SparkOptions):
+    """Reads files in a Spark job."""
+
     is_job: ClassVar[bool] = True
-    environment: str | None = None  # a PEX file that holds docbarge. Without it, the nodes' Python must
+    # A PEX file that contains docbarge. Without one, docbarge must be installed in the nodes' Python.
+    environment: str | None = None
 
     def check(self, records: Store) -> None:
         if self.environment and "://" not in self.environment and not zipfile.is_zipfile(self.environment):
@@ -66,7 +69,7 @@ class SparkRunner(SparkOptions):
     def run(
         self, spec: JobSpec, batches: Iterable[bytes], collect: Callable[[], bool], reporter: Reporter
     ) -> None:
-        """Submit the job, with one task for each batch. `collect` is called now and then, and at the end."""
+        """Submits the job, with one task per batch. `collect` is called periodically, and at the end."""
         with (
             staging(reporter, in_hdfs=not self.is_local(), webhdfs=self.webhdfs) as staged,
             tempfile.TemporaryDirectory(prefix="docbarge-") as scratch,
@@ -75,20 +78,20 @@ class SparkRunner(SparkOptions):
             with tempfile.TemporaryFile() as spool:
                 spool.writelines(batches)
                 staged.write(_BATCHES, spool)
-            # Copied out, so that no module of this folder can shadow one of Python's for the script.
+            # The script is copied elsewhere, so that the modules next to it cannot shadow Python's own.
             script = str(shutil.copy(Path(__file__).with_name("spark_script.py"), scratch))
             overhead = spec.limits.max_memory + _SPARE_MEGABYTES
             options = ["--conf", f"spark.executor.memoryOverhead={overhead}m"]
             program = [script, uri(staged, _SPEC), uri(staged, _BATCHES)]
             if packed := self.environment:
-                if "://" not in packed:  # Spark would take a comma or # in the file's name for syntax
+                if "://" not in packed:  # copied, since Spark treats a comma or # in a file name as syntax
                     packed = Path(shutil.copy(packed, Path(scratch, "env.pex"))).as_uri()
                 options, program = [*options, "--files", packed], [*program, posixpath.basename(packed)]
             run_job(self.launch(staged, spec.limits.workers, options, program, {}), collect, reporter)
 
 
 class Inbox:
-    """Takes the results that tasks leave in the record folder: the first for each batch, and no other."""
+    """Collects the results that tasks write to the record folder. Only each batch's first result is used."""
 
     def __init__(
         self, records: Store, job: str, source: Source, commit: Callable[[BatchResult], None]
@@ -97,14 +100,14 @@ class Inbox:
         self._batches, self._waiting = 0, set[int]()
 
     def expect(self, batches: Iterable[list[Task]]) -> Iterator[bytes]:
-        """Number the batches, and give each as a line for a task."""
+        """Numbers the batches, and yields each one as the input line of a Spark task."""
         for number, batch in enumerate(batches):
             self._batches += 1
             self._waiting.add(number)
             yield encode_batch(number, batch)
 
     def collect(self) -> bool:
-        """Says whether anything has arrived yet."""
+        """Commits the results that have arrived. Returns whether any batch has finished so far."""
         for name in self._records.listing(JOBS):
             job, _, attempt = name.partition("-")
             if job != self._job or not attempt:

@@ -1,4 +1,7 @@
-"""What spark-submit runs: SPEC BATCHES [ENVIRONMENT]. Only the tasks need docbarge, and they may bring it."""
+"""The script that spark-submit runs, with the arguments SPEC BATCHES [ENVIRONMENT].
+
+Only the tasks need docbarge, and they can load it from the PEX file ENVIRONMENT.
+"""
 
 import importlib
 import os
@@ -11,10 +14,13 @@ _PACK = "Pack an environment, and give it with --environment."
 
 
 def activate(environment: str) -> None:
-    """Put a PEX file's packages on this interpreter's path. A container may have no home to unpack it in."""
+    """Adds a PEX file's packages to this interpreter's path.
+
+    They are unpacked among Spark's files, since a cluster's container may have no home folder.
+    """
     if "__pex__" not in sys.modules:
         os.environ["PEX_ROOT"] = os.path.abspath(SparkFiles.get("pex-root"))
-        os.environ["PEX_INHERIT_PATH"] = "fallback"  # or it takes pyspark off the path
+        os.environ["PEX_INHERIT_PATH"] = "fallback"  # otherwise PEX removes pyspark from the path
         sys.path.insert(0, os.path.abspath(SparkFiles.get(environment)))
         importlib.import_module("__pex__")
 

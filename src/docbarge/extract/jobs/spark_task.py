@@ -1,4 +1,7 @@
-"""One Spark task: a batch of files, read on an executor. It writes parts, and then a report of them."""
+"""Dividing files into batches for Spark, and the task that reads one batch on an executor.
+
+A task writes its parts, and then a report that lists them.
+"""
 
 import base64
 import hashlib
@@ -26,16 +29,17 @@ from docbarge.parts.folder import JOBS, KNOWN, SIDE, STAGED
 from docbarge.parts.writer import PART_BYTES, Draft
 from docbarge.storage.store import TEMPORARY, Store
 
-# A batch starts a worker, and a failed one is read again whole. The largest takes about a minute.
+# The bounds on a batch's work. Each batch has to start a worker, so it should not be tiny. A failed batch is
+# read again in full, so it should not be huge. The largest takes about a minute.
 _LEAST_WORK, _MOST_WORK = 2 << 20, 256 << 20
 _WANTED = 16
 
 
 @dataclass(frozen=True)
 class JobSpec:
-    """What every task needs. It holds the passwords and the delegation token, so it enters no log."""
+    """What every task needs. It contains the passwords and the delegation token, so it must not be logged."""
 
-    job: str  # a file of this name stands under JOBS for as long as the driver waits for deliveries
+    job: str  # a file with this name exists under JOBS for as long as the driver waits for results
     config: ExtractConfig
     limits: Limits
     deadline: float
@@ -46,7 +50,10 @@ class JobSpec:
 
 
 def code_version() -> str:
-    """Other code might make other records, and leave no sign of it."""
+    """Returns a hash of docbarge's source code.
+
+    Executors must run the same code as the driver, or they could silently produce different records.
+    """
     digest = hashlib.sha256()
     for file in sorted(Path(docbarge.__file__).parent.rglob("*.py")):
         digest.update(file.read_bytes())
@@ -66,7 +73,7 @@ def read_batch(packed_spec: str, line: str, cores: int) -> None:
     if spec.config.may_ocr and (lacks := missing(spec.config.ocr_language)):
         result.ocr_lacks, result.files = f"On the executors: {lacks}", len(tasks)
     else:
-        # The job's first file is always begun, so that a short time limit still ends the work one day.
+        # The job's first file is always started, so that repeated runs with a short time limit still finish.
         in_time = while_time_lasts(tasks, lambda: time.time() < spec.deadline, first=1 if number == 0 else 0)
         with _known_readings(spec.records) as known:
             _read(in_time, replace(spec.limits, workers=cores), known, _Parts(spec.records, name, result))
@@ -96,7 +103,8 @@ def _read(tasks: Iterable[Task], limits: Limits, known: KnownTable | None, parts
 class _Parts:
     def __init__(self, records: Store, name: str, result: BatchResult) -> None:
         self._records, self._name, self._result = records, name, result
-        # Scans go in parts of their own, which OCR replaces whole. So the driver has no text to copy.
+        # Files with scans go into separate parts. The OCR pass then replaces those parts entirely, and the
+        # driver has no other text to copy out of them.
         self._drafts = Draft(), Draft()
 
     def close(self) -> None:
@@ -121,7 +129,10 @@ class _Parts:
 
 
 def divide(tasks: Iterable[Task], total_work: int) -> Iterator[list[Task]]:
-    """The tasks come largest first, so a file that outweighs a batch starts early, and stands alone."""
+    """Groups tasks into batches of similar work.
+
+    The tasks arrive largest first, so a file that is larger than a batch starts early, in its own batch.
+    """
     room = min(_MOST_WORK, max(_LEAST_WORK, total_work // _WANTED))
     batch: list[Task] = []
     work = 0
@@ -136,7 +147,7 @@ def divide(tasks: Iterable[Task], total_work: int) -> Iterator[list[Task]]:
 
 
 def encode_batch(number: int, batch: list[Task]) -> bytes:
-    """One line. The configuration is left out, since it travels once, in the job's spec."""
+    """Encodes a batch as one line. The config is omitted, since it is sent once, in the job's spec."""
     files = [{name: value for name, value in vars(task).items() if name != "config"} for task in batch]
     return json.dumps([number, files], default=list).encode() + b"\n"
 

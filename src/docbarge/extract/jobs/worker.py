@@ -1,6 +1,6 @@
-"""A worker process. It answers a batch of tasks with their records, and after each task's last with a flag.
+"""The main program of a worker process. It receives batches of tasks, and sends back their records.
 
-The flag says whether a stored reading of the whole file was used.
+After each task's last record it sends a boolean: whether a stored reading of the whole file was used.
 """
 
 import os
@@ -56,13 +56,16 @@ def serve(connection: Connection, status: WorkerStatus) -> None:
 
 
 def _exit_with_parent(scratch: str) -> None:
-    """The parent holds standard input open and never writes to it. It closes however the parent ends."""
+    """Waits for the parent to exit, then cleans up and kills this worker.
+
+    The parent keeps standard input open and never writes to it, so the read returns however the parent ends.
+    """
     os.read(0, 1)
     from docbarge.formats.office import leftovers
 
     shutil.rmtree(scratch, ignore_errors=True)
     leftovers.remove_own()
-    os.killpg(0, signal.SIGKILL)  # the group is this worker's own, and holds what it has started
+    os.killpg(0, signal.SIGKILL)  # the process group contains only this worker and its children
 
 
 if __name__ == "__main__":

@@ -1,15 +1,20 @@
-"""A few numbers that a worker and its parent share in memory. They outlive a crash, and wake no one."""
+"""Counters that a worker and its parent share in memory.
+
+The parent can still read them after the worker crashes, and updating them does not wake the other process.
+"""
 
 import mmap
 import os
 
-BROKEN = 87  # the exit code by which a worker says that a library is missing, and no file is to blame
+BROKEN = 87  # a worker's exit code when a library is missing, so that no file is blamed
 _BEATS, _TASKS, _DOCUMENT, _CORES, _SLOTS = range(5)
 
 
 class WorkerStatus:
+    """A worker's heartbeat count, its current task and document, and the number of cores that it may use."""
+
     def __init__(self, descriptor: int | None = None) -> None:
-        """Both sides give the same empty file. With none, the board is this process's alone."""
+        """Both processes pass a descriptor of the same empty file. Without one, the memory is not shared."""
         if descriptor is not None:
             os.ftruncate(descriptor, _SLOTS * 8)
         self._slots = memoryview(mmap.mmap(-1 if descriptor is None else descriptor, _SLOTS * 8)).cast("q")
