@@ -35,7 +35,7 @@ _MARGINS = 28  # the rank, two scores and the other rank, with their gaps
 
 
 def comparison_lines(result: Comparison, *, full: bool = False) -> list[str]:
-    """The verdict comes first, and once more at the end if it has scrolled away."""
+    """Returns the report's lines. The verdict comes first, and is repeated at the end of a long report."""
     verdict = [f"{wording.verdict(result)}: {wording.grounds(result)}", *result.notes]
     lines = [*verdict, "", _index_line("A", result.a), _index_line("B", result.b)]
     if result.documents:
@@ -103,7 +103,10 @@ def _definition_lines(title: str, differences: Sequence[DefinitionDifference], f
 
 
 def query_lines(queries: Sequence[QueryComparison], *, full: bool) -> Iterator[str]:
-    """Of drawn queries, only the one that agrees least has its hits shown, unless `full`."""
+    """Yields the table of queries, followed by their hits side by side.
+
+    For generated queries, hits are shown only for the one that differs most, unless `full` is set.
+    """
     given = queries[0].origin is Origin.GIVEN
     yield "Queries:" if given else "Queries, drawn from the documents (--full shows the hits of each):"
     yield from _figures(queries)
@@ -144,7 +147,10 @@ def _cell(hit: RankedHit | None, width: int) -> str:
 
 
 def _label(hit: RankedHit, width: int) -> str:
-    """Path and title. A path that is too long loses its start, which says least."""
+    """Returns a hit's path and title.
+
+    A long path is cut at its start, which is the least informative part.
+    """
     path, title = safe(hit.path or hit.file), safe(hit.title)
     room = max(width - 2 - cell_len(title), width * 3 // 5)
     if cell_len(path) > room:

@@ -14,7 +14,10 @@ _ONLY_TYPED = ("config", "help", "force", "retry-failed", "rebuild", "dry-run", 
 
 
 def load_config(context: click.Context, _option: click.Parameter, file: str | None) -> None:
-    """One file serves every command: a key is a long option's name, and a command takes those it has."""
+    """Loads the file's values as the command's option defaults.
+
+    One file serves every command: each key is a long option's name, and a command uses the keys that it has.
+    """
     if file is None:
         return
     root = context.find_root().command
@@ -46,7 +49,7 @@ def _options(command: click.Command) -> dict[str, click.Option]:
 
 
 def _checked(value: Any, option: click.Option, where: str) -> str | list[str]:
-    """As text, so that it is checked just as on the command line."""
+    """Converts a TOML value to text, so that click validates it just as it does on the command line."""
     if isinstance(value, dict) and (option.metavar or "").startswith("NAME="):
         listed = {name: given if isinstance(given, list) else [given] for name, given in value.items()}
         value = [
@@ -59,7 +62,8 @@ def _checked(value: Any, option: click.Option, where: str) -> str | list[str]:
         raise UsageError(f"{where} takes {'a list of values' if option.multiple else 'one value'}.")
     if not option.multiple:
         return str(value)
-    # An empty list clears a remembered one, as an empty value does. An exclusion is not lifted so easily.
+    # An empty list clears a remembered list, as an empty value does on the command line. `exclude` is the
+    # exception, so that exclusions are not lifted by accident.
     return [*map(str, values)] or ([] if option.name == "exclude" else [""])
 
 
@@ -71,7 +75,7 @@ def _advice(name: str, known: set[str]) -> str:
 
 
 def read_typed(file: str) -> str:
-    """With LF for any line end, in whatever charset an editor saved it."""
+    """Reads a user-written text file, detecting its charset and converting all line endings to LF."""
     try:
         return io.StringIO(decode(Path(file).expanduser().read_bytes()), newline=None).read()
     except OSError as error:

@@ -23,7 +23,10 @@ def archive(typed: str, webhdfs: str | None) -> "Place":
 def _with_configured(
     context: click.Context, option: click.Parameter, typed: tuple[str, ...]
 ) -> tuple[str, ...]:
-    """One more exclusion on the command line must not let in what the configuration file keeps out."""
+    """Adds the command line's exclusions to the configuration file's, unless one of them is ''.
+
+    If they replaced the file's, one more exclusion would let in everything that the file excludes.
+    """
     configured = () if "" in typed else (context.default_map or {}).get(str(option.name), ())
     return tuple(dict.fromkeys([*configured, *typed]))
 
@@ -31,7 +34,7 @@ def _with_configured(
 def _with_configured_names(
     context: click.Context, option: click.Parameter, typed: tuple[str, ...]
 ) -> tuple[str, ...]:
-    """The command line wins over the configuration file name by name."""
+    """Merges NAME=VALUE options with the configuration file's. For each name, the command line wins."""
     names = {name_of_field(text) for text in typed}
     configured = () if "" in typed else (context.default_map or {}).get(str(option.name), ())
     return (*(text for text in configured if name_of_field(text) not in names), *typed)

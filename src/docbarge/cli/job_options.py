@@ -46,12 +46,15 @@ environment = click.option(
 
 
 def was_typed(name: str) -> bool:
-    """A configuration file may hold every runner's options."""
+    """Whether an option was given on the command line.
+
+    The configuration file does not count, because it may contain options for every runner.
+    """
     return click.get_current_context().get_parameter_source(name) == ParameterSource.COMMANDLINE
 
 
 def runner(job: JobOptions) -> "Runner | None":
-    """What reads the files; None for this machine's workers."""
+    """Returns the runner that reads the files, or None to use workers on this machine."""
     _check(job)
     if job.runner != "spark":
         return None
@@ -68,7 +71,7 @@ def runner(job: JobOptions) -> "Runner | None":
 
 
 def engine(job: JobOptions) -> "Engine":
-    """What sends the records."""
+    """Returns the engine that sends the records."""
     _check(job)
     if job.runner == "hadoop":
         from docbarge.index.jobs.hadoop import HadoopEngine

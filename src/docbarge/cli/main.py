@@ -12,7 +12,8 @@ PIPE_CLOSED = 141
 
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
-    # These must also end the workers and any job, and remove staged credentials. nohup has its say.
+    # Treat these signals like Ctrl-C, so that they also stop the workers and any job, and remove staged
+    # credentials. A signal that is already ignored, as under nohup, stays ignored.
     for ending in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(ending) != signal.SIG_IGN:
             signal.signal(ending, signal.default_int_handler)
@@ -31,7 +32,7 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
 
 
 def _run(arguments: list[str]) -> int:
-    # Imported here, so that Ctrl-C is quiet from the first moment.
+    # These are imported here, so that Ctrl-C during the imports prints no traceback.
     import sqlite3
     import tempfile
     import traceback

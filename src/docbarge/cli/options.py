@@ -35,7 +35,7 @@ def together(*decorators: Decorator) -> Callable[[Verb], Verb]:
 
 @dataclass(frozen=True)
 class JobOptions:
-    """Where the work runs, as it was typed. `job_options.py` makes a runner or an engine of it."""
+    """The options that say where the work runs. `job_options.py` builds a runner or an engine from them."""
 
     runner: str = "local"
     arguments: Sequence[str] = ()
@@ -48,7 +48,7 @@ class JobOptions:
 
 
 def grouped(verb: Callable[..., int]) -> Callable[..., int]:
-    """Gives a verb its related options as one typed value, for each parameter that is named in `_GROUPS`."""
+    """Decorates a verb so that each parameter named in `_GROUPS` receives its options as one dataclass."""
 
     @wraps(verb)
     def call(**values: Any) -> int:
@@ -59,7 +59,10 @@ def grouped(verb: Callable[..., int]) -> Callable[..., int]:
 
 
 def _gather(group: type[_Group], values: dict[str, Any]) -> _Group:
-    """Fill a dataclass from the options that are named like its fields. One that was left out is skipped."""
+    """Builds a dataclass from the options named like its fields.
+
+    An omitted option keeps the field's default.
+    """
     names = (field.name for field in fields(group))  # type: ignore[arg-type]
     return group(**{name: values[name] for name in names if values.get(name) not in (None, ())})
 

@@ -1,4 +1,4 @@
-"""Printing. Names and text come from strangers' files, so nothing in them may steer the terminal."""
+"""Printing. Names and text come from untrusted files, so terminal control characters are escaped."""
 
 import json
 import shlex

@@ -23,7 +23,11 @@ _NOUNS = {"read": "file", "update": "file", "remove": "record", "send": "record"
 
 
 def extract_lines(summary: ExtractSummary, max_unread: float, *, listed: bool = True) -> Iterator[str]:
-    """`listed` says that a record folder can list the unread files. If not, they were named on the way."""
+    """Yields the summary of an extraction.
+
+    `listed` is true if there is a record folder that can list the unread files. Otherwise they were already
+    printed during the run.
+    """
     counts = {"read": summary.read, "moved or copied": summary.moved, "unchanged": summary.unchanged}
     work = format_counts(counts | {"kept as they were": summary.kept})
     yield f"{counted(summary.files, 'file')} in {duration(summary.seconds)}: {work or 'none read'}"
@@ -129,7 +133,7 @@ def unread_line(file: UnreadFile) -> str:
 
 
 class DryRun:
-    """Shows each step that a run would take, and then their numbers."""
+    """Prints each step that a run would take, and then the totals."""
 
     def __init__(self, as_json: bool) -> None:
         self._as_json = as_json
@@ -142,7 +146,7 @@ class DryRun:
             show([f"{step:7}{path}"])
 
     def finish(self, found: "Preview") -> int:
-        """Gives the exit code."""
+        """Prints the totals, or the whole result as JSON, and returns the exit code."""
         if self._as_json:
             result = {step: self._paths[step] for step in found.counts}
             has_options = found.options or found.changes

@@ -1,1 +1,1 @@
-"""Talking to Elasticsearch: the connection, the schema and bulk requests."""
+"""Access to Elasticsearch: the connection, the schema, index management, reading and bulk requests."""

@@ -1,8 +1,8 @@
-"""Changing the list of archives that an index keeps in its mapping.
+"""Updates the list of archives that an index keeps in its mapping.
 
-The server replaces `_meta` whole and has no conditional write for it, so runs take turns. A run adds an alias
-of its own, and writes only if it then sees no other run's. Of two runs that do so at once, at least one sees
-the other.
+The server replaces `_meta` as a whole and has no conditional write for it, so updates need a lock. A run adds
+a uniquely named alias to the index, and writes only if it then sees no other run's lock alias. If two runs
+try at the same time, at least one of them sees the other's alias.
 """
 
 import random
@@ -15,12 +15,12 @@ from docbarge.elastic.faults import ServerError
 from docbarge.elastic.indices import LOCK, Index, IndexedArchive, docbarge_meta, require_index
 from docbarge.elastic.server import Server
 
-# A run holds its lock for two requests. One that stands longer than this was left by a run that died.
+# A run holds its lock for only two requests, so a lock older than this was left by a run that died.
 _ABANDONED_SECONDS = 30
 
 
 def update_archives(server: Server, name: str, change: Callable[[Index], Sequence[IndexedArchive]]) -> None:
-    """`change` gives the new list for the index as it is at that moment. It may be called several times."""
+    """Replaces the archive list with `change(current index)`. `change` may be called several times."""
     index = require_index(server, name)
     if list(change(index)) == index.archives:
         return
@@ -31,7 +31,7 @@ def update_archives(server: Server, name: str, change: Callable[[Index], Sequenc
 
 @contextmanager
 def _locked(server: Server, name: str) -> Iterator[Index]:
-    # It starts like the index's name, so that a role which covers the index covers it too.
+    # The alias starts with the index's name, so that a role that grants access to the index covers it too.
     mine = f"{name[:200]}{LOCK}{secrets.token_hex(6)}"
     first_seen: dict[str, float] = {}
     while True:
@@ -50,5 +50,5 @@ def _locked(server: Server, name: str) -> Iterator[Index]:
 
 
 def _unlock(server: Server, name: str, lock: str) -> None:
-    with suppress(ServerError):  # it is gone already, or will be taken for abandoned
+    with suppress(ServerError):  # the alias is already gone, or another run will remove it as abandoned
         server.call(lambda client: client.indices.delete_alias(index=name, name=lock))

@@ -15,13 +15,17 @@ from docbarge.errors import DocbargeError
 
 BULK_BYTES = 5 << 20
 BULK_DOCUMENTS = 2000
-_LINGER_SECONDS = 1  # what still waits when reading ends is indexed while the other cores stand idle
-# So many resets of one request, from a server that answers others, mean that it is too large.
+# How long a partial batch may wait. It is short because whatever is still unsent when reading ends has to be
+# indexed while the other cores are idle.
+_LINGER_SECONDS = 1
+# A request is treated as too large after this many connection resets from a server that answers others.
 _RESETS = 3
 
 
 @dataclass(frozen=True)
 class Action:
+    """One index or delete operation of a bulk request, already encoded."""
+
     id: str
     body: bytes
     path: str = ""
@@ -46,13 +50,13 @@ class Refusal:
     path: str = ""
 
 
-# Told of each finished bulk: how many were accepted, and which refused. Never called twice at once.
+# Called after each bulk request with the number of accepted actions and the refusals. Calls never overlap.
 BulkListener = Callable[[int, list[Refusal]], None]
 
 
 @contextmanager
 def bulk_writer(server: Server, index: str, writers: int, listener: BulkListener) -> Iterator["BulkWriter"]:
-    """When the block ends normally, every action has been accepted or refused."""
+    """Yields a `BulkWriter`. When the block ends normally, every action has been accepted or refused."""
     writer = BulkWriter(server, index, writers, listener)
     try:
         yield writer
@@ -62,6 +66,8 @@ def bulk_writer(server: Server, index: str, writers: int, listener: BulkListener
 
 
 class BulkWriter:
+    """Collects actions into batches, and sends them from several threads with retries."""
+
     def __init__(self, server: Server, index: str, writers: int, listener: BulkListener) -> None:
         self._server, self._index, self._listener = server, index, listener
         self._batch: list[Action] = []
@@ -69,7 +75,7 @@ class BulkWriter:
         self._batches: queue.SimpleQueue[list[Action] | None] = queue.SimpleQueue()
         self._writers = writers
         self._free = threading.Semaphore(writers)
-        self._telling = threading.Lock()
+        self._listener_lock = threading.Lock()
         self._cancelled = threading.Event()
         self._error: BaseException | None = None
         for _ in range(writers):
@@ -87,7 +93,7 @@ class BulkWriter:
         self.flush_if_due()
 
     def flush_if_due(self) -> None:
-        """Send what has waited long enough for a full bulk."""
+        """Sends the current batch, even if it is not full, once it has waited `_LINGER_SECONDS`."""
         if time.monotonic() - self._since > _LINGER_SECONDS:
             self._flush()
 
@@ -144,8 +150,8 @@ class BulkWriter:
         return None
 
     def _post(self, batch: list[Action], body: bytes) -> tuple[list[Action], Busy | None]:
-        """Gives the actions to try again, and why."""
-        # require_alias: if the index was deleted meanwhile, the server must not invent one with no mapping.
+        """Sends one bulk request. Returns the actions to retry, and the transient error that they met."""
+        # require_alias stops the server from auto-creating an index with no mapping if ours was just deleted.
         items = self._server.attempt(
             lambda client: client.bulk(
                 index=self._index,
@@ -188,6 +194,6 @@ class BulkWriter:
         return True
 
     def tell(self, accepted: int, refusals: list[Refusal]) -> None:
-        with self._telling:
+        with self._listener_lock:
             if not self._cancelled.is_set():
                 self._listener(accepted, refusals)

@@ -1,4 +1,7 @@
-"""Setting up the official Elasticsearch client, with its retries off. `server.py` decides every retry."""
+"""Sets up the official Elasticsearch client, including TLS, certificate fingerprints and proxies.
+
+The client's own retries are turned off, because `server.py` decides every retry.
+"""
 
 import hashlib
 import json
@@ -18,7 +21,7 @@ from docbarge.elastic.target import Target
 from docbarge.errors import DocbargeError, UsageError
 
 _CONNECT_SECONDS = 5
-_DEAD_NODE_SECONDS = 15  # for which a node that has failed is passed over
+_DEAD_NODE_SECONDS = 15  # how long a failed node is skipped
 
 
 def make_client(target: Target, reply_seconds: float) -> Elasticsearch:
@@ -40,14 +43,18 @@ def make_client(target: Target, reply_seconds: float) -> Elasticsearch:
 
 
 class _AsciiJson(JsonSerializer):
-    """The client's own serializer turns a lone surrogate, as in an odd file name, into invalid UTF-8."""
+    """Writes JSON with all non-ASCII characters escaped.
+
+    The client's own serializer turns a lone surrogate, which an undecodable file name has, into invalid
+    UTF-8.
+    """
 
     def json_dumps(self, data: Any) -> bytes:
         return json.dumps(data).encode()
 
 
 class _Node(Urllib3HttpNode):
-    """The client makes one for each URL."""
+    """The connection to one node, with docbarge's timeouts, CAs and proxy. The client creates one per URL."""
 
     proxy: str
     reply_seconds: float
@@ -61,23 +68,27 @@ class _Node(Urllib3HttpNode):
             self.pool = _ProxiedPool(self.proxy, config)  # type: ignore[assignment]
 
     def perform_request(self, *arguments: Any, **options: Any) -> Any:
-        # The client has one timeout for both, so a host that is down would take as long as a slow reply.
+        # The client uses one timeout for connecting and reading, so a host that is down would take as long to
+        # fail as a slow reply.
         timeout = urllib3.Timeout(connect=_CONNECT_SECONDS, read=self.reply_seconds)
         options["request_timeout"] = timeout
         reply = super().perform_request(*arguments, **options)
         headers = reply.meta.headers
-        headers.pop("Warning", None)  # a notice of deprecation, which the client would print
+        headers.pop("Warning", None)  # a deprecation warning, which the client would print
         headers["Content-Type"] = "application/json"
         try:
             if "X-Elastic-Product" not in headers:
                 json.loads(reply.body)
-        except ValueError:  # a proxy's error page, at which the client would raise and lose the status
+        except ValueError:  # e.g. a proxy's error page; the client would raise on it and lose the status
             return reply._replace(body=json.dumps(reply.body[:4096].decode(errors="replace")).encode())
         return reply
 
 
 class _ProxiedPool:
-    """The client's own way to a proxy needs `requests`, and obeys variables meant for other programs."""
+    """A connection pool that sends a node's requests through an HTTP proxy.
+
+    The client's own proxy support needs `requests`, and obeys environment variables meant for other programs.
+    """
 
     def __init__(self, proxy: str, node: NodeConfig) -> None:
         self._origin = f"{node.scheme}://{f'[{node.host}]' if ':' in node.host else node.host}:{node.port}"
@@ -101,15 +112,16 @@ def _tls(target: Target) -> ssl.SSLContext:
     context = ssl.create_default_context(cadata=target.ca_pem or None)
     # Python 3.13 turns strict checks on, and they refuse the CAs that elasticsearch-certutil makes.
     context.verify_flags &= ~ssl.VERIFY_X509_STRICT
-    context.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN  # a fingerprint need not be that of a root
+    context.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN  # a pinned certificate need not be a root CA
     return context
 
 
 def certificate_with_fingerprint(target: Target) -> str:
-    """The certificate in the server's chain that has the target's fingerprint, as PEM, to be trusted as a CA.
+    """Returns, as PEM, the certificate in the server's chain that has the target's fingerprint.
 
-    The client's own check only looks for that certificate in the chain, so it also accepts a server that the
-    certificate has not signed. No credentials are sent here.
+    The caller then trusts it as a CA. The client's own fingerprint check only tests that the certificate is
+    somewhere in the chain, so it also accepts a server that the certificate has not signed. No credentials
+    are sent here.
     """
     failure: DocbargeError | None = None
     for url in target.urls:
@@ -141,6 +153,6 @@ def _certificate_chain(url: str, proxy: str) -> list[str]:
         connection.set_tunnel(node.host, node.port, _proxy_headers(proxy))
     with closing(connection):
         connection.connect()
-        # Python 3.13 is the first to give the chain by a public method.
+        # There is no public method for the chain before Python 3.13.
         chain = connection.sock._sslobj.get_unverified_chain()  # type: ignore[union-attr]
         return [certificate.public_bytes() for certificate in chain]

@@ -7,7 +7,7 @@ from docbarge.elastic.schema import IndexLayout
 
 
 class _Unnamed(str):
-    """The index that is used when none is named, which is not the same as naming it."""
+    """Marks the default index name, so that it can be distinguished from the same name given explicitly."""
 
 
 DEFAULT_INDEX: str = _Unnamed("docs")
@@ -15,6 +15,8 @@ DEFAULT_INDEX: str = _Unnamed("docs")
 
 @dataclass(frozen=True)
 class Destination:
+    """The index to write to, with the options for creating and writing it."""
+
     index: str = DEFAULT_INDEX
     layout: IndexLayout = field(default_factory=IndexLayout)
     max_writers: int = 3  # bulk requests at once
@@ -22,7 +24,7 @@ class Destination:
 
     @classmethod
     def of(cls, destination: "Destination | str") -> "Destination":
-        """Library calls also take a bare index name."""
+        """Converts a bare index name, which library calls also accept, to a `Destination`."""
         if not isinstance(destination, Destination | str):
             raise wrong_type("destination", "an index's name or a Destination", destination)
         return cls(destination) if isinstance(destination, str) else destination

@@ -1,4 +1,4 @@
-"""What a server's errors mean, and what the user can do about them."""
+"""Classifies Elasticsearch's errors, and turns them into messages that say what to do."""
 
 import re
 from dataclasses import dataclass
@@ -6,8 +6,8 @@ from typing import Any
 
 from docbarge.errors import DocbargeError, UsageError
 
-_PASSING_STATUSES = (429, 502, 503, 504)
-_PASSING_KINDS = ("node_closed_exception", "node_disconnected_exception", "node_not_connected_exception")
+_TRANSIENT_STATUSES = (429, 502, 503, 504)
+_TRANSIENT_KINDS = ("node_closed_exception", "node_disconnected_exception", "node_not_connected_exception")
 # Elasticsearch quotes the offending value after these words. A document's text must not reach a log.
 _QUOTATION = re.compile(r"\.? *(Preview of field's value|The prefix of the first immense term).*", re.DOTALL)
 
@@ -33,12 +33,12 @@ class ErrorReply:
 
     @property
     def is_block(self) -> bool:
-        """A full disk also answers 429, but waiting does not mend it."""
+        """Whether a block forbids writes. A full disk's block has status 429, but retrying does not help."""
         return self.kind == "cluster_block_exception" and self.status != 503
 
     @property
     def is_transient(self) -> bool:
-        return (self.status in _PASSING_STATUSES or self.kind in _PASSING_KINDS) and not self.is_block
+        return (self.status in _TRANSIENT_STATUSES or self.kind in _TRANSIENT_KINDS) and not self.is_block
 
     def is_too_large(self, size: int) -> bool:
         """Whether a request of this size will be refused however long we wait."""

@@ -1,4 +1,4 @@
-"""The indices that take turns behind an alias: NAME-000001, NAME-000002, and so on."""
+"""Manages the successive indices behind an alias (NAME-000001, NAME-000002, ...) that rebuilds create."""
 
 import re
 import time
@@ -11,14 +11,17 @@ from docbarge.elastic.schema import IndexLayout, shards_for
 from docbarge.elastic.server import Server
 from docbarge.errors import UsageError
 
-# Aliases that mark an index as docbarge's to delete.
+# These aliases mark an index as a rebuild's temporary one, which docbarge may delete.
 FILLING = "{}-filling"
 _RETIRED = "{}-retired"
 _DRAIN_SECONDS = 30
 
 
 def next_layout(old: Index, given: IndexLayout, text_bytes: int) -> IndexLayout:
-    """What is not given stays, except that shards follow an archive that has grown."""
+    """Returns the layout of the next index: the old layout, overridden by any values in `given`.
+
+    Unless the number of shards is given, it is increased if the archive has outgrown it.
+    """
     layout = old.layout
     replicas = None if old.settings.get("auto_expand_replicas", "false") != "false" else layout.replicas
     layout = IndexLayout(layout.language, max(layout.shards or 1, shards_for(text_bytes)), replicas)
@@ -26,7 +29,10 @@ def next_layout(old: Index, given: IndexLayout, text_bytes: int) -> IndexLayout:
 
 
 def begin_next(server: Server, name: str, old: Index, layout: IndexLayout, *, anew: bool = False) -> bool:
-    """Make the next index, behind the alias FILLING. Says whether an unfinished one was taken up instead."""
+    """Creates the next index behind the alias FILLING.
+
+    Returns True if it resumes an unfinished one instead.
+    """
     if retired := _leftover(server, name, _RETIRED):
         _delete(server, retired)
     number = old.name.rpartition("-")[2]
@@ -53,7 +59,10 @@ def swap(server: Server, name: str, old: Index) -> None:
 
 
 def unfinished(server: Server, name: str) -> dict[str, Index]:
-    """By alias: the indices that a rebuild has left, or is still filling. They hold documents too."""
+    """Returns, by alias, the indices that a rebuild has left or is still filling.
+
+    They contain documents too.
+    """
     found = {}
     for alias in (FILLING.format(name), _RETIRED.format(name)):
         with suppress(Denied):  # a role that cannot see them cannot have made them
@@ -68,7 +77,10 @@ def _is_generation(index: Index, name: str) -> bool:
 
 
 def _leftover(server: Server, name: str, role: str) -> Index | None:
-    """What an earlier rebuild left. Someone may also have given an index of their own such a name."""
+    """Returns the index that an earlier rebuild left behind this alias, if any.
+
+    Raises if the name is taken by an index that a rebuild did not create.
+    """
     found = read_indices(server, checked_name(alias := role.format(name)))
     if not all(_is_generation(index, name) for index in found):
         raise UsageError(
@@ -78,7 +90,7 @@ def _leftover(server: Server, name: str, role: str) -> Index | None:
 
 
 def _drain(server: Server, old: Index) -> None:
-    """A search that began before the swap would fail if its index went."""
+    """Waits for searches on the old index to finish, because they would fail if it were deleted."""
     for _ in range(_DRAIN_SECONDS):
         time.sleep(1)
         with suppress(Denied):

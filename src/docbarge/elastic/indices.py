@@ -21,32 +21,34 @@ class IndexedArchive:
 
     root: str
     records: str
-    # What its last load left out, so that a load from another record folder cannot forget it.
+    # The include and exclude patterns of its last load, so that a load from another record folder cannot drop
+    # them unnoticed.
     patterns: dict[str, list[str]] = field(default_factory=dict)
-    options: dict[str, Any] | None = None  # all that its record folder remembered. Version 1 has none
-    changes: list[str] = field(default_factory=list)  # the latest to them
+    # All the options that its record folder remembered; None in format version 1.
+    options: dict[str, Any] | None = None
+    changes: list[str] = field(default_factory=list)  # the most recent changes to those options
 
 
 @dataclass(frozen=True)
 class Index:
+    """A snapshot of an index's aliases, mapping and settings."""
+
     name: str  # the concrete index
     alias_definitions: dict[str, Any]
     mappings: dict[str, Any]
     settings: dict[str, Any]
-    locks: list[str] = field(
-        default_factory=list
-    )  # the aliases of runs that are changing the list of archives
+    locks: list[str] = field(default_factory=list)  # lock aliases of runs that are updating the archive list
 
     @property
     def aliases(self) -> list[str]:
-        """The one that the index is named after comes first."""
+        """The alias names, starting with the one that the index is named after."""
         return sorted(
             self.alias_definitions, key=lambda alias: (alias != self.name.rpartition("-")[0], alias)
         )
 
     @property
     def mark(self) -> dict[str, Any]:
-        """Empty unless docbarge made the index."""
+        """docbarge's entry in the mapping's `_meta`. It is empty unless docbarge created the index."""
         mark: dict[str, Any] = self.mappings.get("_meta", {}).get("docbarge", {})
         return mark
 
@@ -71,7 +73,7 @@ class Index:
 
 
 def checked_name(name: str) -> str:
-    """A wildcard or a comma would reach other indices, so they are refused."""
+    """Returns the name if it is valid. Wildcards and commas are rejected: they would match other indices."""
     if not _NAME.fullmatch(name) or name != name.lower() or len(name.encode()) > 240:
         raise UsageError(
             f"{name!r} cannot name an index. Start with a letter, and use lower case, digits, - and _."
@@ -100,7 +102,7 @@ def read_indices(server: Server, expression: str) -> list[Index]:
 
 
 def indices_holding(server: Server, is_wanted: Callable[[IndexedArchive], bool]) -> set[str]:
-    """The names of the indices, among those that this user may see, which list such an archive."""
+    """Returns the names of the indices, visible to this user, that list an archive matching `is_wanted`."""
     try:
         found = read_indices(server, "*")
     except Denied:
@@ -111,7 +113,7 @@ def indices_holding(server: Server, is_wanted: Callable[[IndexedArchive], bool])
 
 
 def require_index(server: Server, name: str) -> Index:
-    """For reading: any index will do."""
+    """Returns an index for reading, whether or not docbarge created it. Raises if it does not exist."""
     found = read_indices(server, checked_name(name))
     if not found:
         raise UsageError(
@@ -122,7 +124,10 @@ def require_index(server: Server, name: str) -> Index:
 
 
 def own_index(server: Server, name: str, layout: IndexLayout = IndexLayout()) -> Index | None:
-    """For writing: the index behind the alias, or None if the name is free."""
+    """Returns the index behind the alias, for writing, or None if the name is unused.
+
+    Raises if docbarge must not write to the index, or if its layout differs from `layout`.
+    """
     found = read_indices(server, checked_name(name))
     if not found:
         return None

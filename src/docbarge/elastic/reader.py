@@ -24,7 +24,7 @@ StoredDocument = dict[str, Any]  # a hit's `_source`
 
 @dataclass(frozen=True)
 class IndexReader:
-    """An index is never read in part: a shard that does not answer is an error."""
+    """Reads from one index. It never returns partial results: a shard that does not answer is an error."""
 
     server: Server
     name: str
@@ -41,7 +41,10 @@ class IndexReader:
         return int(self.search(body)["hits"]["total"]["value"])
 
     def write_count(self) -> tuple[int, float]:
-        """Changes with every write that a search can see, since each gives its document a higher number."""
+        """Returns a value that changes with every write that a search can see.
+
+        It is the number of documents and the sum of their sequence numbers, which every write increases.
+        """
         body = {"size": 0, "track_total_hits": True, "aggs": {"writes": {"sum": {"field": "_seq_no"}}}}
         reply = self.search(body)
         return reply["hits"]["total"]["value"], reply["aggregations"]["writes"]["value"]
@@ -59,7 +62,11 @@ class IndexReader:
     def fetch(
         self, ids: Iterator[str], fields: list[str] | bool = True
     ) -> Iterator[tuple[str, StoredDocument]]:
-        """Those of the documents that exist. Give the ids shuffled, as sorting docbarge's hashes does."""
+        """Yields (id, source) for each of these documents that exists.
+
+        The ids must be in random order (see `PageSize`). docbarge's ids are hashes, so sorted order is
+        random.
+        """
         size = PageSize()
         while page := list(islice(ids, size.next)):
             body = {
@@ -97,11 +104,11 @@ class IndexReader:
 
 
 class PageSize:
-    """How many whole documents to ask for next, so that a reply has a bounded size.
+    """Estimates how many whole documents to request next, so that replies stay within a bounded size.
 
-    The server cannot limit a reply's bytes, and large documents often arrive together, so a page in index
-    order may be a thousand times the one before. In a shuffled order every page is a fair sample, and the
-    pages so far tell how many documents fit in the next.
+    The server cannot limit the size of a reply. Large documents are often indexed together, so in index order
+    a page may be a thousand times larger than the one before. In random order every page is a fair sample, so
+    the pages so far predict how many documents fit in the next.
     """
 
     def __init__(self) -> None:

@@ -15,13 +15,14 @@ LANGUAGES = """
 SHARD_BYTES = 30 << 30
 
 _PLAIN_SPELLING = {
-    # The tokenizer would keep report_2019, notes.docx and Python's whole.
+    # These become spaces, or the tokenizer would not split report_2019, notes.docx and Python's.
     **dict.fromkeys("_.:'’", " "),
-    # Accents that stand alone, as in file names from macOS; Hebrew and Arabic vowel marks; soft hyphens.
+    # These are removed: combining accents (as in macOS file names), Hebrew and Arabic vowel marks, the Arabic
+    # tatweel, and soft hyphens.
     **dict.fromkeys(
         map(chr, (*range(0x300, 0x330), *range(0x5B0, 0x5BE), *range(0x64B, 0x653), 0x640, 0xAD)), ""
     ),
-    # asciifolding knows Latin letters only.
+    # Greek and Cyrillic letters are folded here, because asciifolding handles only Latin ones.
     **dict(zip("άέήίόύώϊϋΐΰςΆΈΉΊΌΎΏΪΫёЁ", "αεηιουωιυιυσΑΕΗΙΟΥΩΙΥеЕ", strict=True)),
     "и\u0306": "й",
     "И\u0306": "Й",
@@ -61,7 +62,10 @@ def mapping(dialect: "Dialect") -> dict[str, Any]:
 
 @dataclass(frozen=True)
 class IndexLayout:
-    """What is fixed when an index is made. None leaves the choice to docbarge, or to the existing index."""
+    """The settings that are fixed when an index is created.
+
+    None means docbarge's default for a new index, and the current value for an existing one.
+    """
 
     language: str | None = None
     shards: int | None = None

@@ -38,9 +38,9 @@ class Busy(Exception):
 
 
 class Server:
-    """Safe to share between threads.
+    """A connection to an Elasticsearch cluster. It is safe to share between threads.
 
-    One request may keep failing for `retry_seconds`. Until the server has answered once, a failure more
+    A failing request is retried for up to `retry_seconds`. Until the server has answered once, a failure more
     likely means a wrong address, so `first_retry_seconds` applies instead.
     """
 
@@ -51,7 +51,7 @@ class Server:
         retry_seconds: float = RETRY_SECONDS,
         first_retry_seconds: float = 0,
     ) -> None:
-        if target.fingerprint:  # jobs then get the certificate, which their JVMs can use too
+        if target.fingerprint:  # resolve it to the certificate, which the JVMs of jobs can use too
             target = replace(target, ca_pem=certificate_with_fingerprint(target), fingerprint="")
         self.target, self.reporter, self.dialect = target, reporter, Dialect()
         self.retry_seconds, self.first_retry_seconds = retry_seconds, first_retry_seconds
@@ -59,7 +59,7 @@ class Server:
         self._client = self.dialect.make_client(target, min(_REPLY_SECONDS, max(30, retry_seconds)))
 
     def call(self, request: Request) -> Any:
-        """The reply's JSON. Transient failures are retried, so the request must be safe to repeat."""
+        """Returns the reply's JSON. Transient failures are retried, so the request must be safe to repeat."""
         backoff = Backoff(self)
         while True:
             try:
@@ -68,14 +68,14 @@ class Server:
                 backoff.wait(busy)
 
     def request(self, method: str, path: str, body: Any = None) -> Any:
-        """As `call`, for any method and path."""
+        """Like `call`, but takes a raw HTTP method and path."""
         headers = {"Accept": "application/json"} | (
             {} if body is None else {"Content-Type": "application/json"}
         )
         return self.call(lambda client: client.perform_request(method, path, headers=headers, body=body))
 
     def attempt(self, request: Request) -> Any:
-        """One try on one node. Raises Busy or a DocbargeError."""
+        """Tries a request once on one node. Raises Busy if it may be retried, and otherwise DocbargeError."""
         try:
             response = request(self._client)
             meta, body = response.meta, response.body
@@ -99,9 +99,8 @@ class Server:
 
     def _no_reply(self, failure: TransportError) -> Exception:
         address, error = self.target.address, failure.__cause__ or failure
-        if isinstance(
-            failure, SerializationError
-        ):  # its message would quote the reply, and so perhaps a document
+        # This error's own message quotes the reply, which may contain a document's text.
+        if isinstance(failure, SerializationError):
             return Busy("the reply is not JSON")
         if isinstance(error, ProxyError):
             return Busy(f"the proxy in DOCBARGE_ES_PROXY failed: {_reason(error.original_error)}")
@@ -135,7 +134,7 @@ class Server:
 
 
 def _cause(error: BaseException) -> BaseException:
-    """The error of the socket or of TLS that urllib3 has wrapped."""
+    """Returns the socket or TLS error that urllib3 has wrapped."""
     return error.__cause__ or next((one for one in error.args if isinstance(one, Exception)), error)
 
 
@@ -147,7 +146,7 @@ def _reason(error: BaseException) -> str:
 
 
 class Backoff:
-    """The waits between the tries of one request."""
+    """Waits between the attempts of one request, and raises when it is time to give up."""
 
     def __init__(self, server: Server, cancelled: threading.Event | None = None) -> None:
         self._server, self._cancelled = server, cancelled or threading.Event()

@@ -1,4 +1,4 @@
-"""Where a cluster is, and how to prove who we are."""
+"""A cluster's address and credentials, and reading them from environment variables."""
 
 import base64
 import os
@@ -23,11 +23,13 @@ _CERTIFICATE = re.compile(r"-----BEGIN CERTIFICATE-----.+?-----END CERTIFICATE--
 
 @dataclass(frozen=True)
 class Target:
+    """Everything needed to connect to a cluster: URLs, credentials, trusted certificates and proxy."""
+
     urls: tuple[str, ...]
     user: str = ""
     password: str = field(default="", repr=False)
     api_key: str = field(default="", repr=False)
-    ca_pem: str = field(default="", repr=False)  # the certificates themselves, so that they can travel
+    ca_pem: str = field(default="", repr=False)  # the certificates, not a path, so that jobs can be sent them
     fingerprint: str = ""  # SHA-256 of a certificate to trust, in lower-case hex
     proxy: str = field(default="", repr=False)  # its URL, which may hold a password
 
@@ -35,7 +37,10 @@ class Target:
     def from_environment(
         cls, url: str, environment: Mapping[str, str] = os.environ, prefix: str = VARIABLES
     ) -> "Target":
-        """`url` is one node, several with commas, or a Cloud ID. The rest is in variables with `prefix`."""
+        """Builds a target from `url` and the environment variables that start with `prefix`.
+
+        `url` is one node's URL, several separated by commas, or a Cloud ID.
+        """
         user, password, api_key, ca_file, fingerprint, proxy = (
             environment.get(f"{prefix}_{name}", "").rstrip("\r\n")
             for name in ("USER", "PASSWORD", "API_KEY", "CA_CERT", "FINGERPRINT", "PROXY")
@@ -61,7 +66,10 @@ class Target:
 
     @property
     def authorization(self) -> str:
-        """The header's value. An API key wins over a password, and may be `id:key` or already encoded."""
+        """The value of the Authorization header.
+
+        An API key takes precedence over a password, and may be `id:key` or already encoded.
+        """
         if self.api_key:
             return f"ApiKey {_base64(self.api_key) if ':' in self.api_key else self.api_key}"
         return f"Basic {_base64(f'{self.user}:{self.password}')}" if self.user else ""

@@ -1,1 +1,1 @@
-"""Records to documents."""
+"""Loads records into an Elasticsearch index as documents."""

@@ -1,4 +1,4 @@
-"""An archive's claim on an index: which documents are its own to delete, and what it must keep out."""
+"""Tracks an archive in an index: which documents a load may delete, and which files it must leave out."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
@@ -14,26 +14,32 @@ from docbarge.sources.patterns import Rules
 from docbarge.storage.paths import is_same_folder
 
 NARROWING = ("include", "exclude")
-# Each of these takes in files or text that a run without it leaves out.
+# Each of these options adds files or text that a run without it leaves out.
 WIDENING = ("hidden", "follow_links", "passwords")
 
 
 @dataclass(frozen=True)
 class LiftedRestrictions:
-    """The restrictions that the user has lifted for this index. No run widens an index by itself."""
+    """The restrictions that the user has explicitly lifted for this index.
 
-    options: Collection[str] = ()  # that were given in this run; `exclude` only if it was given as ''
-    patterns: Collection[str] = ()  # exclusions that it drops, and exceptions that it adds
-    # The record folder serves this index alone, so whatever was lifted there was meant for it.
+    A run never adds files or text that an earlier load left out unless the user asks for it.
+    """
+
+    options: Collection[str] = ()  # the options given in this run; `exclude` only if it was given as ''
+    patterns: Collection[str] = ()  # exclusions that this run drops, and `!` exceptions that it adds
+    # True if the record folder is used for no other index, so any restriction lifted there applies to this
+    # one.
     is_only_index: bool = False
 
 
 @dataclass(frozen=True)
 class IncomingArchive:
+    """The archive that is being loaded, as its record folder describes it."""
+
     root: str
     place: str
-    settings: Mapping[str, Any]  # those that the record folder remembers
-    folder: str  # where the files are, which is not the root under a path prefix
+    settings: Mapping[str, Any]  # the options that the record folder remembers
+    folder: str  # where the files really are; differs from `root` if a path prefix is set
 
     @classmethod
     def of(cls, marker: Marker, place: str) -> "IncomingArchive":
@@ -44,7 +50,7 @@ class IncomingArchive:
         return {option: list(self.settings[option]) for option in NARROWING if self.settings.get(option)}
 
     def excludes(self, exact_path: str) -> bool:
-        """Whether a document's file is excluded, or lies in a folder or container that is."""
+        """Whether a document's file is excluded, or is inside an excluded folder or container."""
         relative = decode_path(exact_path).removeprefix(decode_path(self.root)).lstrip("/")
         return self._exclusions.keeps_out(relative)
 
@@ -53,7 +59,7 @@ class IncomingArchive:
         return Rules(exclude=self.patterns.get("exclude", ()), hidden=True)
 
     def listed(self, index: Index) -> IndexedArchive:
-        """Its entry in the index's list, with the latest change to its options."""
+        """Returns this archive's entry for the index's archive list, with the latest option changes."""
         earlier = next((archive for archive in index.archives if archive.root == self.root), None)
         changes = []
         if earlier and earlier.options is None:
@@ -69,7 +75,10 @@ class IncomingArchive:
         return sorted({self.root, *(archive.root for archive in self.covered(index))})
 
     def covered(self, index: Index | None) -> list[IndexedArchive]:
-        """The listed archives that this one answers for: itself and those inside it. Raises if it may not."""
+        """Returns the index's archives that this load covers: this archive and any nested inside it.
+
+        Raises if this archive is inside another listed one, or if the index would contain its files twice.
+        """
         listed = index.archives if index else []
         is_new = self.root not in {archive.root for archive in listed}
         for archive in listed:
@@ -91,7 +100,7 @@ class IncomingArchive:
         return [archive for archive in listed if inside(archive.root, self.root)]
 
     def check(self, index: Index | None, lifts: LiftedRestrictions = LiftedRestrictions()) -> None:
-        """Raise if this load would send what an earlier one kept out of the index."""
+        """Raises if this load would send files or text that an earlier load kept out of the index."""
         for archive in self.covered(index):
             if not (lost := self._lost(archive, lifts)):
                 continue
@@ -108,7 +117,10 @@ class IncomingArchive:
             )
 
     def admitted(self, index: Index) -> list[IndexedArchive]:
-        """The index's list once `check` has passed: with this archive, and without what was lifted."""
+        """Returns the index's archive list with this archive added and lifted restrictions removed.
+
+        Call it only after `check` has passed.
+        """
         covered, archives = self.covered(index), []
         for archive in index.archives:
             if self.is_listed_as(archive):
@@ -125,12 +137,12 @@ class IncomingArchive:
         return archives if self.root in {one.root for one in archives} else [*archives, self.listed(index)]
 
     def taken_over(self, index: Index) -> list[IndexedArchive]:
-        """The index's list once this archive answers for every document under its root."""
+        """Returns the index's archive list with this archive replacing every entry under its root."""
         others = [archive for archive in index.archives if not inside(archive.root, self.root)]
         return sorted([*others, self.listed(index)], key=lambda archive: archive.root)
 
     def _lost(self, archive: IndexedArchive, lifts: LiftedRestrictions) -> list[str]:
-        """The listed archive's restrictions that this load lacks, and that were not lifted."""
+        """Describes the listed archive's restrictions that this load lacks and the user has not lifted."""
         if self.is_listed_as(archive) and lifts.is_only_index:
             return []
         lost = []
@@ -148,7 +160,7 @@ class IncomingArchive:
     def _kept(
         self, archive: IndexedArchive, option: str, lifts: LiftedRestrictions = LiftedRestrictions()
     ) -> list[str]:
-        """Those of the listed archive's patterns that this load obeys too, or that `lifts` lets go."""
+        """Returns the listed archive's patterns that this load also applies, or that the user has lifted."""
         theirs, ours = archive.patterns.get(option, []), self.settings.get(option) or []
         moved = [self._moved(archive, pattern) for pattern in theirs]
         if option == "include":
@@ -170,7 +182,11 @@ class IncomingArchive:
         ]
 
     def _moved(self, archive: IndexedArchive, pattern: str) -> str:
-        """A pattern with a slash before its end starts from its archive's own folder."""
+        """Rewrites a nested archive's pattern so that it is relative to this archive's root.
+
+        Only a pattern with a slash before its end changes, because it is anchored at its own archive's
+        folder.
+        """
         below = decode_path(archive.root).removeprefix(decode_path(self.root).rstrip("/")).rstrip("/")
         if pattern.startswith("!"):
             return "!" + self._moved(archive, pattern[1:])

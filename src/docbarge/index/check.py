@@ -1,4 +1,4 @@
-"""The records against the index. Nothing here writes."""
+"""Compares records with the index and lists the differences, without changing either."""
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
@@ -18,14 +18,14 @@ from docbarge.report import Reporter
 def compared(
     server: Server, index: Index | None, records: RecordInput, reporter: Reporter
 ) -> Iterator[IndexDiff]:
-    """With no index, every record is needed."""
+    """Yields the completed diff of the records and the index. With no index, every record needs sending."""
     with closing(IndexDiff(records)) as diff:
         with reporter.step("Reading records", "bytes", records.size) as progress:
             diff.load(lambda place, why: reporter.problem(f"refused {place}: {why}"), progress.advance)
         diff.drop_repeats(lambda *_: None)
         with reporter.step("Comparing the index with the records"):
             if index:
-                with suppress(Denied):  # someone who may only read sees what a search sees
+                with suppress(Denied):  # a read-only user cannot refresh, and compares what a search sees
                     refresh(server, index.name)
             diff.compare(server, index)
         yield diff

@@ -1,4 +1,4 @@
-"""The records against the index: what to send, and what to delete."""
+"""Compares records with the index to work out which records to send and which documents to delete."""
 
 import hashlib
 import json
@@ -23,20 +23,23 @@ CREATE TABLE seen (id, fingerprint);
 CREATE TABLE needed (file, line, PRIMARY KEY (file, line)) WITHOUT ROWID;
 """
 
-Line = tuple[int, str, str, str, str | None]  # number, id, fingerprint, path, and the content's hash if deep
+# Line number, id, fingerprint, path, and (in a deep check only) a hash of the content.
+Line = tuple[int, str, str, str, str | None]
 
 
 class IndexDiff:
+    """The difference between the input's records and the index, kept in a temporary SQLite database."""
+
     def __init__(self, records: RecordInput) -> None:
         self.input = records
         self._db = scratch_database(_SCHEMA)
-        self._lengths: dict[int, int] = {}  # lines that are not blank, in each file that is not gzipped
+        self._lengths: dict[int, int] = {}  # the number of non-blank lines in each file that is not gzipped
 
     def close(self) -> None:
         self._db.close()
 
     def load(self, refuse: Callable[[str, str], None], advance: Callable[[int], None]) -> None:
-        """Take in the input's lines. `refuse` gets the place of each one that is not a record, and why."""
+        """Reads the input. Calls `refuse` with the location and the reason for each invalid line."""
         for number, file in enumerate(self.input.files):
             folder = self.input.folder
             rows = folder.side_rows(file.part) if folder and file.part and not self.input.deep else None
@@ -52,7 +55,11 @@ class IndexDiff:
         self._db.execute("CREATE INDEX by_id ON lines (id, file, line, fingerprint, content)")
 
     def drop_repeats(self, report: Callable[[str, str, str], None]) -> int:
-        """The last line with an id wins it. `report` gets each loser's path and place, and the winner's."""
+        """Keeps only the last line for each id, and returns the number of duplicates dropped.
+
+        `report` is called with each dropped line's path and location, and the location of the line that is
+        kept.
+        """
         self._db.execute(
             """CREATE TABLE losers AS
                SELECT path, file, line,
@@ -71,7 +78,7 @@ class IndexDiff:
         return self._count("lines")
 
     def compare(self, server: Server, index: Index | None) -> int:
-        """Look at the index as of its last refresh. Gives the number of records to send."""
+        """Compares with the index as of its last refresh. Returns the number of records to send."""
         if index is None:
             return self.compare_with([])
         reader = IndexReader(server, index.name)
@@ -81,10 +88,13 @@ class IndexDiff:
     def compare_with(
         self, fingerprints: Iterable[dict[str, str]], documents: Iterable[tuple[str, StoredDocument]] = ()
     ) -> int:
-        """As `compare`, given the index's fingerprints in pages by id, and for a deep check its documents."""
+        """Like `compare`, but takes the index's contents as arguments.
+
+        `fingerprints` yields pages that map id to fingerprint. `documents` is needed only for a deep check.
+        """
         for page in fingerprints:
             self._db.executemany("INSERT INTO seen VALUES (?, ?)", page.items())
-        # In order, since a table that outgrows the cache is slow to fill at random.
+        # Insert in key order, because random inserts are slow once the table outgrows the cache.
         self._db.executescript(
             """DELETE FROM indexed;
                INSERT OR REPLACE INTO indexed SELECT id, fingerprint, NULL FROM seen ORDER BY id, rowid;
@@ -101,19 +111,19 @@ class IndexDiff:
 
     def _fingerprints(self, reader: IndexReader, index: Index) -> Iterator[dict[str, str]]:
         incoming = self.input.incoming
-        # A scan is several times quicker for each document than asking by id.
+        # Per document, a scan is several times faster than a lookup by id.
         is_scan = incoming is not None or reader.count() <= 3 * self.count()
         if is_scan:
             yield from lookup.under_roots(
                 reader.server, reader.name, incoming.roots(index) if incoming else None
             )
-        if not is_scan or self.input.damage():  # lines from elsewhere may have any root, or none
+        if not is_scan or self.input.damage():  # lines in a damaged folder may have any root, or none
             ids = self._ids()
             while page := list(islice(ids, PAGE)):
                 yield lookup.of_ids(reader.server, reader.name, page)
 
     def differing(self) -> Iterator[tuple[str, bool, bool]]:
-        """For each record to send: its path, whether it has a document, and if the fingerprints agree."""
+        """Yields (path, whether it has a document, whether the fingerprints match) per record to send."""
         return self._db.execute(
             """SELECT path, indexed.id IS NOT NULL, lines.fingerprint IS indexed.fingerprint
                FROM needed JOIN lines USING (file, line) LEFT JOIN indexed USING (id)"""
@@ -123,7 +133,7 @@ class IndexDiff:
         return (row[0] for row in self._db.execute("SELECT path FROM lines"))
 
     def needed_lines(self, but: Iterable[RecordFile] = ()) -> Iterator[tuple[str, bytes]]:
-        """The id and line of each record to send, except those of some files."""
+        """Yields the id and line of each record to send, skipping the files in `but`."""
         query = "SELECT line, id FROM needed JOIN lines USING (file, line) WHERE file = ? ORDER BY line"
         skipped = {file.name for file in but}
         for number, file in enumerate(self.input.files):
@@ -131,7 +141,7 @@ class IndexDiff:
                 yield from file.pick(self._db.execute(query, [number]))
 
     def wholly_needed(self) -> list[RecordFile]:
-        """The plain files in which every line is a record to send."""
+        """Returns the uncompressed files in which every line is a record to send."""
         counts = self._db.execute("SELECT file, count(*) FROM needed GROUP BY file")
         return [self.input.files[number] for number, count in counts if self._lengths.get(number) == count]
 
@@ -140,19 +150,24 @@ class IndexDiff:
         return (row[0] for row in self._db.execute("SELECT id FROM needed JOIN lines USING (file, line)"))
 
     def orphans(self) -> Iterator[str]:
-        """The ids of the claimed documents that have no record. Ask only if the input has a claim."""
+        """Yields the ids of the archive's documents that have no record.
+
+        The result is meaningful only if the input is a record folder, that is, if `input.incoming` is set.
+        """
         return (row[0] for row in self._db.execute("SELECT id FROM indexed EXCEPT SELECT id FROM lines"))
 
     def outdated(self) -> Iterator[str]:
-        """As `orphans`, with the documents that were made from another record."""
+        """Like `orphans`, but also yields documents whose fingerprint differs from their record's."""
         query = "SELECT id, fingerprint FROM indexed EXCEPT SELECT id, fingerprint FROM lines"
         return (row[0] for row in self._db.execute(query))
 
     def holds_back_orphans(self, index: Index, limit: DeletionLimit) -> bool:
+        """Whether the orphans must be kept, because deleting them may be a mistake."""
         records = self.input
         if records.incoming is None or records.damage():
             return True
-        # Extraction guards its own deletions. It knows nothing of documents from another record folder.
+        # Extraction has already applied the deletion limit to this record folder. The limit is needed here
+        # only for documents from another record folder, which extraction does not know about.
         if all(map(records.incoming.is_listed_as, records.incoming.covered(index))):
             return False
         orphans = sum(1 for _ in self.orphans())
@@ -160,7 +175,7 @@ class IndexDiff:
         return unseen or limit.holds_back(orphans, self._count("indexed"))
 
     def describe(self, document_id: str) -> tuple[str, str]:
-        """A record's place and path."""
+        """Returns a record's location (file and line) and its path."""
         query = "SELECT file, line, path FROM lines WHERE id = ?"
         found = self._db.execute(query, [document_id]).fetchone()
         return (self._place(*found[:2]), display_path(found[2])) if found else (f"document {document_id}", "")
@@ -171,7 +186,7 @@ class IndexDiff:
         root, length, size = "", 0, 0
         for number, raw in enumerate(file.raw_lines(), 1):
             line = tidy(raw)
-            advance(max(0, min(len(raw), file.size - size)))  # gzip gives more than the file's size
+            advance(max(0, min(len(raw), file.size - size)))  # a gzipped file expands past `file.size`
             size += len(raw)
             if not line.strip():
                 continue
@@ -179,7 +194,7 @@ class IndexDiff:
             try:
                 record = decode(line)
                 content = _digest(json.loads(to_document(line).source)) if self.input.deep else None
-                # A full record that is cut in its text looks like one of three columns.
+                # A full record that is truncated within its text looks like a valid three-column record.
                 if not record.meta and not raw.endswith(b"\n") and root and record.path.startswith(root):
                     raise BadRecord("the file ends in the middle of this record")
             except BadRecord as error:

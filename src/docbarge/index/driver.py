@@ -1,4 +1,4 @@
-"""The driver: it compares records with the index, has the difference sent, and compares again."""
+"""The driver: compares records with the index, has an engine send the difference, and compares again."""
 
 import time
 from collections.abc import Callable
@@ -26,7 +26,7 @@ from docbarge.text import escaped
 def prepare_index(
     server: Server, destination: Destination, incoming: IncomingArchive | None, text_bytes: int
 ) -> None:
-    """Make the index if need be, and list the archive before any of its documents arrive."""
+    """Creates the index if needed, and adds the archive to its list before any documents are sent."""
     index = ensure_index(server, destination.index, destination.layout, text_bytes)
     if incoming:
         incoming.check(index)
@@ -41,6 +41,7 @@ def sync_index(
     reporter: Reporter,
     engine: Engine = LocalEngine(),
 ) -> IndexSummary:
+    """Brings the index up to date with the records, and returns a summary of what was done."""
     began = time.monotonic()
     with closing(IndexDiff(records)) as diff:
         run = _Run(server, diff, destination, reporter)
@@ -93,7 +94,11 @@ class _Run:
             self._send_stragglers(left)
 
     def _send_stragglers(self, left: int) -> None:
-        """Whatever the engine, this is where a refusal gets its name and its reason."""
+        """Sends, from this process, the records that the index still lacks after the engine has run.
+
+        For every engine, this is where each refused record is identified and the server's reason is
+        collected.
+        """
         refusals: list[Refusal] = []
         lines = self._diff.needed_lines()
         with self._reporter.step("Sending what is left"):
@@ -129,7 +134,10 @@ class _Run:
         update_archives(self._server, index.name, incoming.taken_over)
 
     def clean_unfinished_rebuild(self) -> None:
-        """What has left the records must not live on in an index that a rebuild has left behind."""
+        """Deletes outdated documents from any index that an unfinished rebuild has left behind.
+
+        Otherwise, content that was removed from the records would survive there.
+        """
         for alias, index in generations.unfinished(self._server, self._destination.index).items():
             refresh(self._server, alias)
             self._diff.compare(self._server, index)
@@ -139,7 +147,7 @@ class _Run:
                 )
 
     def _delete_excluded(self, excludes: Callable[[str], bool]) -> None:
-        """These go even when other deletions are held back."""
+        """Deletes orphans that match an exclusion. They are deleted even if other deletions are held back."""
         sources = IndexReader(self._server, self._destination.index).fetch(
             self._diff.orphans(), ["path", "exact_path"]
         )

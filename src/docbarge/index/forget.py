@@ -1,4 +1,4 @@
-"""Taking an archive out of an index."""
+"""Removes an archive from an index."""
 
 import os
 from dataclasses import dataclass
@@ -29,7 +29,7 @@ class Forgotten:
 def forget(
     server: Server, archive: str, destination: Destination | str = Destination(), reporter: Reporter = SILENT
 ) -> Forgotten:
-    """Delete an archive's documents. `archive` is its root as `status` lists it; it need not exist."""
+    """Deletes an archive's documents. `archive` is its root as `status` lists it, and need not exist."""
     destination = Destination.of(destination)
     name = destination.index
     indices = generations.unfinished(server, name) | {
@@ -41,7 +41,7 @@ def forget(
         ids = chain.from_iterable(under_roots(server, alias, [listed.root]))
         with reporter.step("Deleting", "documents") as progress:
             deleted = delete_documents(server, alias, ids, destination.max_writers, progress)
-        # Last, so that a run which is cut short can be repeated.
+        # The archive leaves the list last, so that an interrupted run can be repeated.
         update_archives(server, alias, lambda now: [one for one in now.archives if one.root != listed.root])
     return Forgotten(name, listed.root, listed.records, deleted)
 

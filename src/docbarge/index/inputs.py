@@ -1,4 +1,4 @@
-"""What `index` was given: a record folder, a folder of record files, one file, or a stream."""
+"""Opens the input of `index`: a record folder, a folder of record files, a single file, or a stream."""
 
 import shutil
 import tempfile
@@ -22,11 +22,13 @@ from docbarge.storage.store import Store
 
 @dataclass(frozen=True)
 class RecordFile:
+    """One file of records in the input."""
+
     store: Store
     name: str
     size: int
     label: str  # how messages name it
-    part: Part | None = None  # set if a record folder vouches for the file
+    part: Part | None = None  # set if the file is an intact part of a record folder
 
     def raw_lines(self) -> Generator[bytes, None, None]:
         try:
@@ -36,7 +38,10 @@ class RecordFile:
             raise DocbargeError(f"{self.label} vanished while it was being indexed. Run again.") from None
 
     def pick(self, wanted: Iterable[tuple[int, str]]) -> Iterator[tuple[str, bytes]]:
-        """For line numbers, which rise from 1, and their ids: the ids and the tidy lines."""
+        """Yields (id, line) for each (line number, id) in `wanted`, with the line cleaned by `tidy`.
+
+        Line numbers start at 1 and must be in ascending order.
+        """
         with closing(self.raw_lines()) as lines:
             passed = 0
             for number, wanted_id in wanted:
@@ -48,19 +53,22 @@ class RecordFile:
 
 @dataclass(frozen=True)
 class RecordInput:
+    """The record files to index, and the record folder that they belong to, if any."""
+
     place: str
     files: list[RecordFile]
     folder: RecordFolder | None = None
-    incoming: IncomingArchive | None = None  # only a record folder has one, and only then is anything deleted
+    # Set only for a record folder. Without it, no documents are deleted.
+    incoming: IncomingArchive | None = None
     published: Published | None = None
-    deep: bool = False  # judge documents by their content, not by their fingerprints
+    deep: bool = False  # compare documents by their content, not just by their fingerprints
 
     @property
     def size(self) -> int:
         return sum(file.size for file in self.files)
 
     def damaged_files(self) -> list[Difference]:
-        """How a record folder differs from its `_SUCCESS`."""
+        """Returns the ways in which a record folder's files differ from the list in its `_SUCCESS`."""
         if self.folder is None:
             return []
         locate, present = self.folder.store.locate, {file.name for file in self.files}
@@ -108,7 +116,11 @@ def open_input(place: Place | IO[bytes], *, deep: bool = False) -> Iterator[Reco
 
 
 def folder_input(folder: RecordFolder, *, finished: bool = True, deep: bool = False) -> RecordInput:
-    """With `finished` off, a folder that has no `_SUCCESS` counts as damaged, and is not refused."""
+    """Returns the input for a folder of record files.
+
+    If `finished` is false, a record folder without `_SUCCESS` is treated as damaged instead of being
+    rejected.
+    """
     store, marker = folder.store, folder.marker()
     parts = (folder.finished_parts() if finished else folder.parts()) if marker else []
     published = folder.published() if marker else None
@@ -135,7 +147,7 @@ def folder_input(folder: RecordFolder, *, finished: bool = True, deep: bool = Fa
 
 @contextmanager
 def _spooled(stream: IO[bytes], label: str) -> Iterator[RecordInput]:
-    """The driver reads its input more than once."""
+    """Copies a stream to a temporary file, because the driver reads its input more than once."""
     with tempfile.NamedTemporaryFile(prefix="docbarge-", suffix=".tsv") as spool:
         shutil.copyfileobj(stream, spool, 1 << 20)
         spool.flush()

@@ -1,4 +1,4 @@
-"""The fingerprints that an index holds."""
+"""Looks up the fingerprints of the documents in an index."""
 
 from collections.abc import Iterator
 
@@ -9,13 +9,13 @@ _FINGERPRINTS = {"_source": False, "docvalue_fields": ["fingerprint"]}
 
 
 def under_roots(server: Server, index: str, roots: list[str] | None) -> Iterator[dict[str, str]]:
-    """By id, a page at a time. With None for the roots, those of the whole index."""
+    """Yields pages that map id to fingerprint for the given archive roots, or for the whole index if None."""
     query = {"match_all": {}} if roots is None else {"terms": {"root": roots}}
     return map(_by_id, IndexReader(server, index).scan({"query": query, **_FINGERPRINTS}))
 
 
 def of_ids(server: Server, index: str, ids: list[str]) -> dict[str, str]:
-    """By id, for up to a page of ids."""
+    """Returns the fingerprints of these documents, by id. Takes at most `PAGE` ids."""
     body = {"query": {"ids": {"values": ids}}, "size": PAGE, **_FINGERPRINTS}
     reply = IndexReader(server, index).search(body, filter_path=["took", "hits.hits._id", "hits.hits.fields"])
     return _by_id(reply.get("hits", {}).get("hits", []))

@@ -1,4 +1,4 @@
-"""Filling a new index, checking it, and only then putting it in the old one's place."""
+"""Rebuilds an index: fills a new one, checks it, and only then swaps it for the old one."""
 
 import json
 from contextlib import ExitStack, closing
@@ -34,13 +34,16 @@ def rebuild(
     reporter: Reporter,
     engine: Engine,
 ) -> IndexSummary:
-    """Each archive comes from its records. What has no usable records is copied from the old index."""
+    """Reloads every archive into a new index.
+
+    Documents without usable records are copied from the old one.
+    """
     filling = replace(destination, index=generations.FILLING.format(destination.index), layout=IndexLayout())
     before = _writes(server, old), old.archives
     with ExitStack() as opened:
         others = _other_inputs(old, records, opened, reporter)
         inputs = [*others, records]
-        roots = [one.incoming.root for one in inputs if one.incoming and _stands_alone(one, old)]
+        roots = [one.incoming.root for one in inputs if one.incoming and _is_only_source(one, old)]
         layout = generations.next_layout(old, destination.layout, sum(one.size for one in inputs))
         resumed = generations.begin_next(server, destination.index, old, layout)
         copied = _copy(server, old, filling, roots, reporter)
@@ -89,7 +92,7 @@ def _other_inputs(
             continue
         try:
             other = opened.enter_context(open_input(decode_path(archive.records)))
-            if not (other.incoming and other.incoming.root == archive.root and _stands_alone(other, old)):
+            if not (other.incoming and other.incoming.root == archive.root and _is_only_source(other, old)):
                 raise DocbargeError(f"{archive.records} is damaged, or is not its only record folder")
             other.incoming.check(old)
             found.append(other)
@@ -98,7 +101,7 @@ def _other_inputs(
     return found
 
 
-def _stands_alone(records: RecordInput, old: Index) -> bool:
+def _is_only_source(records: RecordInput, old: Index) -> bool:
     """Whether these records, and no others, account for every document under their root."""
     assert records.incoming
     root = records.incoming.root
@@ -109,7 +112,10 @@ def _stands_alone(records: RecordInput, old: Index) -> bool:
 def _copy(
     server: Server, old: Index, destination: Destination, but: list[str], reporter: Reporter
 ) -> int | None:
-    """Copy the documents under no such root. Gives their number, or None if the two indices then disagree."""
+    """Copies the old index's documents to the new one, except those whose root is in `but`.
+
+    Returns their number, or None if any was refused or the two indices then have different counts.
+    """
     query = {"bool": {"must_not": {"terms": {"root": but}}}}
 
     def present(index: str) -> int:

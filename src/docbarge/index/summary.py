@@ -1,4 +1,4 @@
-"""The account of a load."""
+"""The summary of an indexing run."""
 
 from dataclasses import dataclass, field
 
@@ -19,9 +19,9 @@ class Refused:
 
 @dataclass(frozen=True)
 class Rebuilt:
-    index: str  # now behind the alias
-    other_records: int  # from the index's other archives
-    copied: int  # from the old index, since they have no usable records
+    index: str  # the new index, which the alias now points to
+    other_records: int  # records loaded from the index's other archives
+    copied: int  # documents copied from the old index, because they have no usable records
 
 
 @dataclass
@@ -36,7 +36,7 @@ class IndexSummary:
     stragglers: int = 0  # missed by the engine, and sent by the driver
     unchanged: int = 0
     refused: int = 0  # lines that are not records, and documents that the server would not take
-    repeated: int = 0  # lines whose id a later line has too
+    repeated: int = 0  # lines dropped because a later line has the same id
     missing: int = 0  # accepted by the server, yet not in the index as recorded
     deleted: int = 0
     held_back: int = 0  # documents with no record that were not deleted
@@ -47,7 +47,11 @@ class IndexSummary:
     seconds: float = 0
 
     def count_as_sent(self, early: int) -> None:
-        """Records that were sent while they were being made look unchanged to the driver."""
+        """Moves `early` records from `unchanged` to `sent`.
+
+        Records that were sent during extraction are already in the index, so the driver counts them as
+        unchanged.
+        """
         early = min(early, self.unchanged)
         self.sent += early
         self.unchanged -= early

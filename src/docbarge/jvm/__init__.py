@@ -1,1 +1,1 @@
-"""Java, and pinned Maven artifacts."""
+"""Finding and running Java, and downloading pinned Maven artifacts."""

@@ -22,6 +22,7 @@ class Account:
         return {"user": self.uid, "group": self.gid, "extra_groups": []}
 
     def give(self, path: Path) -> None:
+        """Makes this user the owner of `path`."""
         if self.uid != os.geteuid():
             os.chown(path, self.uid, self.gid, follow_symlinks=False)
 
@@ -30,7 +31,7 @@ CALLER = Account("you", os.geteuid(), os.getegid())
 
 
 def unprivileged() -> Account:
-    """The caller, unless that is root."""
+    """Returns the current user, or `nobody` if the current user is root."""
     if CALLER.uid != 0:
         return CALLER
     try:

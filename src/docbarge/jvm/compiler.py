@@ -15,7 +15,7 @@ from docbarge.jvm.java import QUICK_START, Java, environment
 
 
 def build_jar(source: Path, libraries: Iterable[Path], jar: Path, java: Java, compiler: Path) -> None:
-    """Compile `source` against `libraries` into `jar`. `compiler` is the file of COMPILER."""
+    """Compiles `source` against `libraries` into `jar`. `compiler` is the downloaded jar of COMPILER."""
     with tempfile.TemporaryDirectory(dir=jar.parent) as scratch:
         # The compiler reads brackets in a path as its own syntax, so it is given only relative ones.
         Path(scratch, source.name).write_bytes(source.read_bytes())

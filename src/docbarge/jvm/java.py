@@ -52,11 +52,11 @@ class Java:
 
 
 class _Unsuitable(Exception):
-    """Why a candidate will not do."""
+    """A Java installation cannot be used. The message says why."""
 
 
 def find_java(account: Account = CALLER) -> Java:
-    """The first suitable Java that `account` can run: JAVA_HOME's, then PATH's, then the usual places'."""
+    """Returns the first suitable Java that `account` can run, from JAVA_HOME, PATH or the usual folders."""
     rejected = []
     for program in dict.fromkeys(Path(os.path.realpath(candidate)) for candidate in _candidates()):
         try:
@@ -71,7 +71,7 @@ def find_java(account: Account = CALLER) -> Java:
 
 
 def environment() -> dict[str, str]:
-    """What a JVM is given: none of the caller's secrets or Java options, and UTF-8 file names."""
+    """Returns a JVM's environment: UTF-8 file names, and none of the caller's secrets or Java options."""
     kept = {name: os.environ[name] for name in ("TZ", "LD_LIBRARY_PATH") if name in os.environ}
     return {"PATH": os.defpath, "LC_ALL": "en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8", **kept}
 
@@ -86,7 +86,7 @@ def _candidates() -> Iterator[str]:
 
 
 def _examine(program: Path, account: Account) -> Java:
-    """Ask the program itself, since it may be a version manager's shim."""
+    """Runs the program to get its version and home, since it may be a version manager's shim."""
     try:
         output = subprocess.run(
             [program, "-Xmx32m", "-XshowSettings:properties", "-version"],

@@ -1,4 +1,4 @@
-"""Taking turns with other docbarge processes."""
+"""A file lock shared with other docbarge processes."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,7 +11,7 @@ from docbarge.report import Reporter
 
 @contextmanager
 def exclusive(file: Path, reporter: Reporter, waiting: str) -> Iterator[None]:
-    """Hold a lock that dies with its process. A wait is reported as a step named `waiting`."""
+    """Holds a lock that is released if the process dies. Any wait is reported as a step named `waiting`."""
     lock = FileLock(file, mode=0o600)
     try:
         lock.acquire(blocking=False)

@@ -45,7 +45,7 @@ class Artifact:
 
 
 class _BadCopy(Exception):
-    """One attempt failed; the next may not."""
+    """A download attempt failed, and may be retried."""
 
 
 def read_lock(file: Path) -> list[Artifact]:
@@ -60,7 +60,7 @@ def read_lock(file: Path) -> list[Artifact]:
 
 
 def fetch(artifacts: Sequence[Artifact], label: str, reporter: Reporter = SILENT) -> list[Path]:
-    """The artifacts' files, in order. Those missing from the cache, or damaged there, are downloaded."""
+    """Returns the artifacts' files in order, downloading any that are missing from the cache or damaged."""
     cache = home.cache_folder() / "maven"
     try:
         if any(not _is_intact(cache, artifact) for artifact in artifacts):
@@ -124,7 +124,7 @@ def _download(
     session: requests.Session, source: str | Path, artifact: Artifact, target: Path, mark: _HighWater
 ) -> None:
     home.make_private(target.parent)
-    # The name is fixed, so what a killed process left is overwritten. The caller holds the lock.
+    # The name is fixed, so a partial file left by a killed process is overwritten. The caller holds the lock.
     partial = target.with_name(f"{target.name}.part")
     reason = ""
     for pause in _PAUSES if isinstance(source, str) else _PAUSES[:1]:
@@ -179,7 +179,10 @@ def _chunks(session: requests.Session, source: str | Path, artifact: Artifact) -
 
 
 def _local_file(folder: Path, artifact: Artifact) -> Path:
-    """Files carried to an offline machine need not be in Maven's layout."""
+    """Returns the artifact's path in a local mirror, which may be a flat folder or have Maven's layout.
+
+    A flat folder is convenient for files that were copied to an offline machine.
+    """
     loose = folder / artifact.file_name
     return loose if loose.is_file() else folder / artifact.path
 

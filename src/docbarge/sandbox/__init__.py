@@ -1,1 +1,1 @@
-"""A private Elasticsearch node, HDFS and YARN on this machine."""
+"""A private Elasticsearch cluster, HDFS and YARN on this machine."""

@@ -1,6 +1,6 @@
 """Starting, finding and stopping the sandbox.
 
-Every search comes through here, so what only a start needs is imported by the function that needs it.
+Every search imports this module, so modules that are needed only for starting are imported lazily.
 """
 
 import os
@@ -52,11 +52,11 @@ def start(
     heap: str | None = None,
     nodes: int | None = None,
 ) -> Node:
-    """The sandbox of the data folder `home`, ready for requests. Starts any node that is not running.
+    """Starts the stopped nodes of the sandbox in the data folder `home`, and returns it ready for requests.
 
-    `settings` are added to elasticsearch.yml and `files` to the folder that holds it; `heap` is a size such
-    as `1g`. The three last for one start, and do not change a node that is running. `nodes` is remembered,
-    and can only grow.
+    `settings` are added to elasticsearch.yml, and `files` to the folder that contains it. `heap` is a size
+    such as `1g`. These three apply to this start only, and do not change a node that is already running.
+    `nodes`, the number of nodes, is remembered and can only grow.
     """
     with _sandbox_of(home) as sandbox:
         if node := _fully_running(sandbox, nodes, reporter):
@@ -69,14 +69,14 @@ def start(
 
 
 def ensure(home: Path | None = None, reporter: Reporter = SILENT) -> Node:
-    """As `start`, but while most of the nodes run, it leaves the dead ones dead."""
+    """Like `start`, but does not restart dead nodes as long as a majority of the nodes is running."""
     with _sandbox_of(home) as sandbox:
         node = _answering(sandbox, reporter)
     return node or start(home, reporter)
 
 
 def start_hadoop(home: Path | None = None, reporter: Reporter = SILENT) -> Hadoop:
-    """The HDFS and YARN of the data folder `home`, ready for jobs. Starts any daemon that is not running."""
+    """Starts any HDFS or YARN daemon of the data folder `home` that is not running, and waits until ready."""
     from docbarge.sandbox.hadoop.start import start_daemons
 
     with _sandbox_of(home) as sandbox:
@@ -96,7 +96,7 @@ def start_all(
         def node() -> Node:
             return _fully_running(sandbox, nodes, reporter) or _start(sandbox, nodes, reporter)
 
-        wanted_slots(sandbox, nodes)  # a count that is refused should start nothing
+        wanted_slots(sandbox, nodes)  # reject an invalid node count before anything starts
         make_private(sandbox.home)
         with _locked(sandbox, reporter):
             hadoop = start_daemons(sandbox, reporter, meanwhile=node)
@@ -104,13 +104,13 @@ def start_all(
 
 
 def running(home: Path | None = None) -> Node | None:
-    """The sandbox, if most of its nodes have finished starting and are alive. Makes no request."""
+    """Returns the sandbox if a majority of its nodes has finished starting and is alive. Sends no request."""
     with _sandbox_of(home) as sandbox:
         return running_node(sandbox)
 
 
 def dead_nodes(home: Path | None = None) -> list[str]:
-    """Names those of the nodes that have died while others run on."""
+    """Returns the names of the nodes that have died while others are still running."""
     with _sandbox_of(home) as sandbox:
         return stopped_nodes(sandbox)
 
@@ -122,13 +122,16 @@ def running_hadoop(home: Path | None = None) -> Hadoop | None:
 
 
 def dead_hadoop_daemons(home: Path | None = None) -> list[str]:
-    """Names those of Hadoop's daemons that have died while others run on."""
+    """Returns the names of the Hadoop daemons that have died while others are still running."""
     with _sandbox_of(home) as sandbox:
         return daemons.dead_daemons(sandbox)
 
 
 def stop(home: Path | None = None, reporter: Reporter = SILENT, *, purge: bool = False) -> bool:
-    """Stop everything, and say whether anything ran. `purge` also deletes indices, HDFS and password."""
+    """Stops everything, and returns whether anything was running.
+
+    `purge` also deletes the indices, the HDFS data and the password.
+    """
     # A node can outlive its data folder, and stopping it should not bring the folder back.
     with _sandbox_of(home) as sandbox, _locked(sandbox, reporter) if sandbox.home.is_dir() else nullcontext():
         with reporter.step("Stopping the sandbox"):
@@ -150,7 +153,7 @@ def environment(node: Node) -> dict[str, str]:
 
 
 def hadoop_environment(hadoop: Hadoop) -> dict[str, str]:
-    """The variables that point Hadoop's clients at the sandbox. PATH is the caller's, after the commands."""
+    """Returns the variables that point Hadoop's clients at the sandbox, with its commands first on PATH."""
     commands = str(hadoop.home / "bin")
     others = [folder for folder in os.get_exec_path() if folder != commands]
     return {

@@ -1,8 +1,8 @@
-"""JVMs that outlive the command that started them.
+"""Starts, finds and stops JVMs that outlive the command that started them.
 
-Every JVM of a daemon has the daemon's marker among its arguments. A process is the daemon's own only if it
-is a JVM, has that marker and belongs to the daemon's user. So a daemon can be found and stopped when its
-records are lost, and a process that has taken over a pid is never mistaken for it.
+Every JVM of a daemon has the daemon's marker among its arguments. A process belongs to the daemon only if it
+is a JVM, has that marker and runs as the daemon's user. So a daemon can be found and stopped even if its
+state file is lost, and an unrelated process that reuses its pid is never mistaken for it.
 """
 
 import hashlib
@@ -28,14 +28,14 @@ _CLOCK_SLACK = 1.0
 
 @dataclass(frozen=True)
 class ProcessIdentity:
-    """Names one process, where a pid alone names many over time."""
+    """Identifies a process by its pid and start time, because pids are reused."""
 
     pid: int
     started: float
 
     @classmethod
     def of(cls, process: psutil.Process) -> "ProcessIdentity":
-        # On Linux both times move when the clock is set, and their difference does not.
+        # On Linux, setting the clock changes both the boot time and the start time, but not their difference.
         boot = psutil.boot_time() if psutil.LINUX else 0.0
         return cls(process.pid, round(process.create_time() - boot, 2))
 
@@ -55,24 +55,29 @@ class ProcessIdentity:
         return process is not None and _is_alive(process)
 
     def await_exit(self) -> None:
-        """A killed JVM loses its command line some time before it lets go of its ports and locks."""
+        """Waits for the process to exit completely.
+
+        A killed JVM loses its command line some time before it releases its ports and locks.
+        """
         if process := self.find():
             _wait([process], _KILL_WAIT)
 
 
 @dataclass(frozen=True)
 class Daemon:
+    """One background service, identified by its folder and the user that it runs as."""
+
     folder: Path
     account: Account
 
     @property
     def marker(self) -> str:
-        """A JVM option. `spawn` adds it; pass it on to any JVM that the first one starts."""
+        """The JVM option that identifies this daemon. `spawn` adds it; pass it on to any child JVM."""
         return f"-Ddocbarge.daemon={hashlib.sha256(os.fsencode(self.folder)).hexdigest()[:32]}"
 
     @property
     def output(self) -> Path:
-        """What the latest start printed."""
+        """The file that contains the output of the latest start."""
         return self.folder / "start.log"
 
     def spawn(
@@ -122,7 +127,10 @@ class Daemon:
 
 
 def stop_all(daemons: Sequence[Daemon], grace: float = 30.0) -> bool:
-    """Stop them at the same time, so that none starts to take over another's work."""
+    """Stops the daemons, and returns whether any was running.
+
+    They are stopped at the same time, so that none starts to take over another's work.
+    """
 
     def find() -> list[psutil.Process]:
         return [process for daemon in daemons for process in daemon.processes()]
@@ -133,7 +141,7 @@ def stop_all(daemons: Sequence[Daemon], grace: float = 30.0) -> bool:
 
 
 def kill(known: list[psutil.Process], find: Callable[[], list[psutil.Process]], folder: Path) -> None:
-    """Kill the known processes, and any that `find` gives, since one may start another as it ends."""
+    """Kills the known processes, then any that `find` returns, since a dying process may start another."""
     while known := known or find():
         if known := _end(known, signal.SIGKILL, _KILL_WAIT):
             raise DocbargeError(
@@ -143,7 +151,7 @@ def kill(known: list[psutil.Process], find: Callable[[], list[psutil.Process]], 
 
 
 def telling_lines(output: str) -> str:
-    """A failed JVM's first exception and its root cause, or else its last lines."""
+    """Returns the first exception and the root cause in a failed JVM's output, or else its last lines."""
     exceptions = re.findall(r"^(?:Caused by: )?(?:\w+\.)+(\w+(?:Exception|Error): .+)", output, re.MULTILINE)
     lines = [line.strip() for line in output.splitlines() if line.strip() and not line.startswith("\t")]
     telling = dict.fromkeys([exceptions[0], exceptions[-1]] if exceptions else lines[-3:])
@@ -166,7 +174,10 @@ def _wait(processes: list[psutil.Process], seconds: float) -> list[psutil.Proces
 
 
 def _is_alive(process: psutil.Process) -> bool:
-    """In a container nothing may ever reap a zombie. Its ports and locks go with its last thread."""
+    """Whether a process is running. A zombie counts as dead once its other threads have exited.
+
+    In a container a zombie may never be reaped, but its ports and locks are released with its last thread.
+    """
     try:
         return process.is_running() and (
             process.status() != psutil.STATUS_ZOMBIE or process.num_threads() > 1

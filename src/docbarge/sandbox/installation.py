@@ -1,4 +1,4 @@
-"""Folders of programs, which are whole or absent."""
+"""Installs a program's folder so that it is either complete or absent."""
 
 import hashlib
 from collections.abc import Iterator, Sequence
@@ -13,9 +13,11 @@ _STAMP = "docbarge.stamp"
 
 @dataclass(frozen=True)
 class Installation:
+    """An installed program's folder, stamped with a hash of its sources to detect when it is outdated."""
+
     folder: Path
     sources: Sequence[Path]
-    """The files of docbarge's that decide what the folder holds."""
+    """The files in docbarge that determine the folder's content."""
 
     def is_current(self) -> bool:
         stamp = self.folder / _STAMP
@@ -23,7 +25,7 @@ class Installation:
 
     @contextmanager
     def draft(self) -> Iterator[Path]:
-        """A path to make the folder at, in a private scratch folder. It then replaces the installation."""
+        """Yields a private temporary path to build the folder at, which then replaces the installation."""
         scratch = self.folder.with_name(f"{self.folder.name}.new")
         draft = scratch / self.folder.name
         try:
@@ -31,7 +33,8 @@ class Installation:
             scratch.mkdir(mode=0o700)
             yield draft
             (draft / _STAMP).write_bytes(self._digest())
-            # A daemon may run as another user, whatever the caller's umask. Nothing here is secret.
+            # Make everything readable despite the umask, since a daemon may run as another user. Nothing here
+            # is secret.
             for path in [draft, *draft.rglob("*")]:
                 path.chmod(0o755 if path.is_dir() or path.parent == draft / "bin" else 0o644)
             (self.folder / _STAMP).unlink(missing_ok=True)

@@ -1,4 +1,4 @@
-"""Where a data folder's sandbox keeps its files."""
+"""Where a data folder's sandbox keeps its files, and helpers that write them with the right permissions."""
 
 import hashlib
 import os
@@ -13,12 +13,15 @@ from docbarge.jvm.account import CALLER, Account, unprivileged
 from docbarge.report import Reporter
 from docbarge.sandbox.daemon import Daemon
 
-# Root's daemons cannot reach root's home. Only root can create this path, and no cleaner empties it.
+# When docbarge runs as root, the daemons run as `nobody` and cannot reach root's home, so their files go
+# here. Only root can create this path, and no temporary-file cleaner empties it.
 SYSTEM_FOLDER = Path("/var/lib/docbarge")
 
 
 @dataclass(frozen=True)
 class SandboxPaths:
+    """The paths of one data folder's sandbox, and the user that its daemons run as."""
+
     home: Path
     account: Account
 
@@ -34,17 +37,20 @@ class SandboxPaths:
 
     @property
     def lock(self) -> Path:
-        """Outside `state`, so that it survives a purge that others are waiting for."""
+        """The lock file.
+
+        It is outside `state`, so that a purge does not delete it while others wait for it.
+        """
         return self.home / "sandbox.lock"
 
     @property
     def state(self) -> Path:
-        """The password and the daemons' addresses, for the caller alone."""
+        """The folder with the password and the daemons' addresses. Only the caller can read it."""
         return self.home / "sandbox"
 
     @property
     def files(self) -> Path:
-        """Holds a folder for each daemon."""
+        """The folder that contains a subfolder for each daemon."""
         if self.account == CALLER:
             return self.state / "daemons"
         return SYSTEM_FOLDER / hashlib.sha256(os.fsencode(self.home)).hexdigest()[:16]
@@ -53,7 +59,7 @@ class SandboxPaths:
         return Daemon(self.files / name, self.account)
 
     def prepare(self, reporter: Reporter) -> None:
-        """Make the folders. Files that an earlier data folder of this name left are set aside."""
+        """Creates the folders. Files left by an earlier data folder at the same path are moved aside."""
         if os.pathsep in str(self.files):
             raise UsageError(
                 f"cannot run the sandbox in {self.home}: Java takes no '{os.pathsep}' in a path. "
@@ -61,9 +67,9 @@ class SandboxPaths:
             )
         make_private(self.state).chmod(0o700)
         used_before = (self.state / "id").exists()
-        claim = self.token("id").encode()
+        sandbox_id = self.token("id").encode()
         owner = self.files / "id"
-        if owner.exists() and owner.read_bytes() == claim:
+        if owner.exists() and owner.read_bytes() == sandbox_id:
             return
         if self.account != CALLER:
             _make_system_folder()
@@ -76,9 +82,10 @@ class SandboxPaths:
         elif used_before:
             reporter.note(f"the sandbox of {self.home} starts empty: {self.files} does not hold its data.")
         make_passable(self.files)
-        # Tells root whose the folder is, since its name does not.
+        # This file shows an administrator which data folder the files belong to, since the folder's name does
+        # not.
         write_private(self.files / "home", os.fsencode(self.home) + b"\n")
-        write_private(owner, claim)
+        write_private(owner, sandbox_id)
 
     def token(self, name: str) -> str:
         """A random value that is made once, and lasts as long as the data folder."""
@@ -93,7 +100,7 @@ class SandboxPaths:
 
 
 def make_passable(folder: Path) -> Path:
-    """A folder that a daemon's user can pass through, but cannot list or change."""
+    """Creates a folder that a daemon's user can traverse, but cannot list or change."""
     folder.mkdir(mode=0o711, exist_ok=True)
     folder.chmod(0o711)
     return folder

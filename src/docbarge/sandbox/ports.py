@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 LOOPBACK = "127.0.0.1"
 
-# Below the ports of outgoing connections, one of which could take a stopped daemon's port.
+# This is below the ephemeral range, where an outgoing connection could take a stopped daemon's port.
 _RANGE = range(20000, 32768)
 
 
@@ -15,7 +15,7 @@ def free_port(preferred: int | None = None) -> int:
     candidates = random.SystemRandom().sample(_RANGE, 100)
     for port in [preferred, *candidates] if preferred else candidates:
         with socket.socket() as probe:
-            # As in the daemons, so that the closed connections of the last run do not count.
+            # The daemons set this too, so the last run's closed connections do not make the port look busy.
             probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
             try:
                 probe.bind((LOOPBACK, port))
@@ -26,7 +26,7 @@ def free_port(preferred: int | None = None) -> int:
 
 
 def free_ports(preferred: Iterable[int | None]) -> list[int]:
-    """A different free port for each preference."""
+    """Returns a distinct free port for each entry, using the preferred port if it is free."""
     ports: list[int] = []
     for wanted in preferred:
         port = free_port(wanted)

@@ -1,1 +1,1 @@
-"""Questions to an index."""
+"""Read-only operations on an index: searching, browsing, status and comparison."""

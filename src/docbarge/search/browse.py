@@ -1,4 +1,4 @@
-"""A page of hits, with the counts for narrowing them."""
+"""Returns one page of search hits, with facet counts for filtering them."""
 
 import posixpath
 import re
@@ -36,7 +36,7 @@ _FIELDS = {Facet.TYPE: "type", Facet.YEAR: "date", Facet.FOLDER: "folders", Face
 
 @dataclass(frozen=True)
 class SearchRequest:
-    query: str = ""  # with none, every document is a hit
+    query: str = ""  # an empty query matches every document
     filters: Mapping[Facet, str] = field(default_factory=dict)
     order: SortOrder = SortOrder.RELEVANCE
     page: int = 1
@@ -45,15 +45,15 @@ class SearchRequest:
 @dataclass(frozen=True)
 class FacetCounts:
     by_value: dict[str, int]
-    others: int  # documents under the values that did not fit
+    others: int  # documents whose values did not fit in `by_value`
 
 
 @dataclass(frozen=True)
 class ResultPage:
     total: int
     hits: list[Hit]
-    facets: dict[Facet, FacetCounts]  # each counts what the query and the other filters leave
-    top_folder: str  # that holds every archive
+    facets: dict[Facet, FacetCounts]  # each facet counts the hits that match the other facets' filters
+    top_folder: str  # the deepest folder that contains every archive
     has_dates: bool
 
 
@@ -72,7 +72,8 @@ def browse(reader: IndexReader, wanted: SearchRequest) -> ResultPage:
         "post_filter": {"bool": {"filter": list(filters.values())}},
         "aggs": {
             facet: {
-                # A folder's choices are the folders in it, so its own filter holds for them too.
+                # A facet ignores its own filter, except the folder facet, which lists the subfolders of the
+                # selected folder.
                 "filter": {
                     "bool": {"filter": [c for f, c in filters.items() if f != facet or f == Facet.FOLDER]}
                 },
@@ -88,7 +89,7 @@ def browse(reader: IndexReader, wanted: SearchRequest) -> ResultPage:
 
 
 def facets_of(index: Index) -> list[Facet]:
-    """Another program's fields of the same names may mean anything."""
+    """Returns the index's facets. Another program's index has none, since its fields may mean anything."""
     return list(Facet) if index.mark else []
 
 

@@ -1,4 +1,4 @@
-"""One document, page by page, with every match of a query."""
+"""Loads one document for viewing page by page, with the positions of a query's matches."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
@@ -10,27 +10,29 @@ from docbarge.elastic.reader import IndexReader
 from docbarge.search.highlight import marked, naming
 from docbarge.search.hits import searchable_index
 
-_PART = 20_000  # characters shown at once, of a text that has no pages
+_PART = 20_000  # characters shown at a time, for a text that has no pages
 
 
 @dataclass(frozen=True)
 class DocumentView:
+    """A document's fields and text, with its page boundaries and the matches of a query."""
+
     id: str
     fields: dict[str, Any]  # all but the text
     text: str
-    starts: list[int]  # of its pages, or else of its parts
+    starts: list[int]  # the offset of each page or, if it has no pages, of each chunk shown as one
     has_pages: bool
     matches: list[tuple[int, int]]  # start and end
 
     def page_of(self, match: int) -> int:
-        """Pages and matches count from 1."""
+        """Returns the page on which a match starts. Pages and matches are numbered from 1."""
         return max(1, bisect_right(self.starts, self.matches[match - 1][0]))
 
     def matches_before(self, page: int) -> int:
         return bisect_left(self.matches, (self._bounds(page)[0], 0))
 
     def pieces(self, page: int) -> Iterator[tuple[str, int]]:
-        """The page's text. Each piece has the number of the match that it is, or 0."""
+        """Yields the page's text as (piece, match number) pairs. The number is 0 between matches."""
         start, end = self._bounds(page)
         for place in range(max(0, self.matches_before(page) - 1), len(self.matches)):
             first, last = max(start, self.matches[place][0]), min(end, self.matches[place][1])
@@ -46,7 +48,7 @@ class DocumentView:
 
 
 def find_fields(reader: IndexReader, document_id: str) -> dict[str, Any] | None:
-    """All but the text."""
+    """Returns all of a document's fields except the text, or None if there is no such document."""
     found = _find(reader, document_id, {"_source": {"excludes": ["text"]}})
     return None if found is None else dict(found.get("_source", {}))
 

@@ -12,21 +12,22 @@ from docbarge.search.query import Translation
 from docbarge.text import LINE_BREAK
 
 LENGTH = 200
-_LEAD = 70  # before the first match
+_LEAD = 70  # characters of context before the first match
 _MATCHES_TRIED = 200
 
 Span = tuple[int, int]
 
-# Marking takes the server some ten bytes for each character, and it holds a reply whole.
+# The most characters to highlight in one request. The server needs about ten bytes of memory for each, and
+# builds the whole reply in memory.
 _AT_ONCE = 6_000_000
-_PASSAGES = 500  # that are marked, of a longer text
-_UNKNOWN = 1_000_000  # the length of another program's text, for all that is known
+_PASSAGES = 500  # the most passages to highlight in a text longer than _AT_ONCE
+_UNKNOWN = 1_000_000  # the assumed length of a text in another program's index, which stores no length
 # Random, so that no document can fake a mark.
 _MARK = f"<{secrets.token_urlsafe(6)}>"
 
 
 def best_passage(text: str, matches: Sequence[Span]) -> Span:
-    """The first that holds the most different words of the query."""
+    """Returns the span of the snippet: the first passage found with the most distinct words of the query."""
     first, last = _densest(text, matches) if matches else (0, 0)
     lead = text[max(0, first - _LEAD) : first]
     if sentence := re.match(r".*[.!?。] +", lead):
@@ -45,7 +46,7 @@ def _densest(text: str, matches: Sequence[Span]) -> Span:
     places: dict[str, list[int]] = {}
     for place, word in enumerate(words):
         places.setdefault(word, []).append(place)
-    # A passage with all the words has the rarest, so those are tried first.
+    # A passage with all the words must contain the rarest one, so matches of rare words are tried first.
     rare_first = [place for found in sorted(places.values(), key=len) for place in found][:_MATCHES_TRIED]
     best, most = matches[0], 0
     for place in rare_first:
@@ -69,18 +70,22 @@ class Marked(NamedTuple):
 
 
 def naming(index: Index) -> dict[str, Any]:
-    """What a search must ask of its hits, for `marked` to fetch them."""
+    """Returns the search options that make hits carry what `marked` needs to fetch them."""
     return {"_source": False, "docvalue_fields": ["characters"] if index.mark else []}
 
 
 def marked(
     reader: IndexReader, index: Index, query: str, hits: Sequence[RawHit], fields: list[str]
 ) -> Iterator[Marked]:
-    """In the hits' order, less any that have been deleted since."""
+    """Yields each hit with its text and match positions, in order.
+
+    Hits deleted since the search are skipped.
+    """
     wanted = Translation(query, index.properties).highlight_clause()
     how: dict[str, Any] = {"highlight_query": wanted or {"match_none": {}}, "no_match_size": LENGTH}
     if index.properties["text"].get("index_options") != "offsets":
-        # Without offsets, the server fails on a longer text. With them, a limit would hide late matches.
+        # Without indexed offsets, the server fails on a longer text unless a limit is set. With offsets, no
+        # limit is set, because it would hide matches late in the text.
         how[reader.server.dialect.highlight_limit] = _UNKNOWN - 1
     for batch in _batches(hits):
         is_long = _length(batch[0]) > _AT_ONCE
@@ -114,7 +119,10 @@ def _batches(hits: Sequence[RawHit]) -> Iterator[list[RawHit]]:
 
 
 def _placed(passages: Sequence[str], text: str | None) -> tuple[str, list[Span]]:
-    """The passages are the whole text, or else stand in `text`, in order."""
+    """Returns the text and the positions of its matches, given the highlighted passages.
+
+    If `text` is None, the passages make up the whole text. Otherwise they occur in `text`, in order.
+    """
     if text is None:
         return _unmark(LINE_BREAK.join(passages))
     matches, offset = [], 0

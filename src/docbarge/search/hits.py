@@ -12,7 +12,9 @@ from docbarge.errors import UsageError
 from docbarge.search.highlight import Marked, best_passage, marked, naming
 from docbarge.search.query import Translation
 
-STEADY = "docbarge"  # a preference: replicas may order equal scores differently, from page to page
+# A fixed search `preference`, so that every page is read from the same shard copies. Replicas may order equal
+# scores differently.
+STEADY = "docbarge"
 _FIELDS = ["path", "title", "status", "type", "date", "page_starts"]
 
 
@@ -25,7 +27,7 @@ class Hit:
     status: str | None
     type: str | None
     date: str | None
-    page: int | None  # of the snippet's first match
+    page: int | None  # the page of the snippet's first match
     match: int | None  # that match's number in the document, from 1
     snippet: str
     highlights: list[tuple[int, int]]  # start and end in the snippet
@@ -59,7 +61,7 @@ def request_for(query: str, index: Index) -> dict[str, Any]:
 
 
 def described(reader: IndexReader, index: Index, query: str, hits: list[dict[str, Any]]) -> list[Hit]:
-    """From the answer to `request_for`."""
+    """Adds snippets and page numbers to the raw hits of a search that `request_for` built."""
     return list(map(_hit, marked(reader, index, query, hits, _FIELDS)))
 
 

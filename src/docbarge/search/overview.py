@@ -21,7 +21,7 @@ class Overview:
 
 
 def overview(reader: IndexReader, after: str = "") -> Overview:
-    """`after` is the id of the last unread file on the page before."""
+    """Summarizes the index. `after` is the id of the last unread file on the previous page."""
     index = searchable_index(reader)
     facets: list[Facet] = [facet for facet in facets_of(index) if facet is not Facet.FOLDER]
     body = {

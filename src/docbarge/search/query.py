@@ -1,4 +1,4 @@
-"""From a parsed query to Elasticsearch's query DSL, for whatever fields an index has."""
+"""Translates a parsed query to Elasticsearch's query DSL, for whatever fields an index has."""
 
 from collections.abc import Iterator
 from datetime import date
@@ -9,14 +9,15 @@ from docbarge.fields import FIELDS, FieldType
 from docbarge.search.syntax import Either, Every, Not, Query, Term, parse, positive_terms
 
 MAX_TERMS = 64
-# Another program's index may have a field as text where docbarge's has the words in a subfield.
+# A field is weighted under both `name` and `name.words`, because another program's index may map it as text
+# where docbarge's has the text in a subfield.
 _WEIGHTS = {field.name: field.weight for field in FIELDS if field.weight} | {
     f"{field.name}.words": field.weight
     for field in FIELDS
     if field.weight and field.type is FieldType.EXACT_AND_WORDS
 }
 _NAMING = [field.name for field in FIELDS if field.names_document]
-# More than BM25 gives for a word in the body, however rare it is and however often it stands there.
+# This is more than BM25 gives for a word in the body, however rare the word is and however often it occurs.
 _NAMING_BONUS = 100
 _ROUNDING = {len("2019"): "y", len("2019-03"): "M", len("2019-03-01"): "d"}
 _BOUNDS = {"": ("gte", "lte"), "<": ("lt",), "<=": ("lte",), ">": ("gt",), ">=": ("gte",)}
@@ -26,9 +27,11 @@ Clause = dict[str, Any]
 
 
 class Translation:
+    """A user's query, parsed and translated for an index with the given mapping properties."""
+
     def __init__(self, text: str, properties: dict[str, Any]) -> None:
         self._types = dict(_field_types(properties))
-        # The user's own fields go by their bare names too, unless a fixed field has the name.
+        # Custom fields can also be named without `fields.`, unless a built-in field has the same name.
         self._own = {name: f"fields.{name}" for name in properties.get("fields", {}).get("properties", {})}
         self._query = parse(text, {*self._types, *self._own})
         self._terms = positive_terms(self._query)
@@ -48,7 +51,7 @@ class Translation:
         return clause
 
     def highlight_clause(self) -> Clause | None:
-        """What to mark in the body text."""
+        """Returns the query for highlighting the body text, or None if no term applies to it."""
         phrases = [{"match_phrase": {"text": t.text}} for t in self._terms if t.field in (None, "text")]
         return {"bool": {"should": phrases}} if phrases else None
 
@@ -81,13 +84,19 @@ class Translation:
 
 
 def _phrase(text: str, fields: list[str]) -> Clause:
-    """A word is a phrase too: `e-mail`, `a/b` and Chinese words are several tokens, side by side."""
+    """Returns a phrase query.
+
+    It is also used for one word, since `e-mail`, `a/b` or a Chinese word is several adjacent tokens.
+    """
     match = {"query": text, "fields": fields, "type": "phrase", "tie_breaker": 0.3, "lenient": True}
     return {"multi_match": match}
 
 
 def _range(text: str, field: str, kind: str) -> Clause:
-    """A value, or one after `<`, `<=`, `>` or `>=`. A date stands for its whole year, month or day."""
+    """Returns a range query for a number or date, which may follow `<`, `<=`, `>` or `>=`.
+
+    A date matches its whole year, month or day.
+    """
     value = text.lstrip("<>=")
     bounds = _BOUNDS.get(text.removesuffix(value), ())
     if bounds and kind == "date" and _is_period(value):

@@ -27,14 +27,14 @@ class HeldArchive:
     root: str
     records: str
     documents: int | None
-    options: list[str]  # of its last load, as they would be typed
-    changes: list[str]  # the latest to them
+    options: list[str]  # the options of its last load, as they would be typed
+    changes: list[str]  # the most recent changes to those options
 
 
 @dataclass(frozen=True)
 class IndexStatus:
     name: str
-    index: str  # behind the alias
+    index: str  # the concrete index behind the alias
     documents: int | None  # None if the index is closed, or a shard has no copy that can be searched
     bytes: int | None  # None without the privilege `monitor`
     statuses: dict[str, int]
@@ -49,7 +49,7 @@ class ClusterStatus:
 
 
 def status(server: Server, index: str | None = None) -> ClusterStatus:
-    """One index, or all that have `path`, `title` and `text`."""
+    """Returns the status of one index, or of all indices that have the fields `path`, `title` and `text`."""
     found = [searchable_index(IndexReader(server, index))] if index else read_indices(server, "*")
     readable = [one for one in found if {"path", "title", "text"} <= one.properties.keys()]
     return ClusterStatus(server.target.address, [_status(server, one) for one in readable])

@@ -1,4 +1,4 @@
-"""The query language. Any text is a valid query: what is not syntax is words."""
+"""Parses the query language. Any text is a valid query: whatever is not syntax is searched for as words."""
 
 import re
 import unicodedata
@@ -40,7 +40,10 @@ Query = Term | Not | Every | Either
 
 
 def parse(text: str, fields: Collection[str]) -> Every:
-    """`OR` joins its two neighbours, so `tax 2019 OR 2020` needs `tax` and one of the years."""
+    """Parses a query.
+
+    `OR` joins only its two neighbours, so `tax 2019 OR 2020` needs `tax` and either year.
+    """
     text = unicodedata.normalize("NFC", text.encode(errors="replace").decode()).translate(_QUOTES)
     groups = [_Group()]
     for token in _TOKEN.finditer(text):
@@ -63,7 +66,7 @@ def parse(text: str, fields: Collection[str]) -> Every:
 
 
 def positive_terms(query: Query) -> list[Term]:
-    """The terms that a hit may hold."""
+    """Returns the terms that are not negated."""
     if isinstance(query, Term):
         return [query]
     return [] if isinstance(query, Not) else [term for part in query.parts for term in positive_terms(part)]

@@ -1,1 +1,1 @@
-"""Where records are kept."""
+"""The file systems that records are stored on: the local disk and HDFS."""

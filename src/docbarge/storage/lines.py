@@ -14,7 +14,7 @@ MAX_LINE = 256 << 20
 
 
 def read_lines(file: IO[bytes], where: str) -> Iterator[bytes]:
-    """Lines with their ends, split at LF only. Gzip is told by content."""
+    """Yields lines with their line endings, splitting only at LF. Gzip is detected from the content."""
     stream = io.BufferedReader(cast(io.RawIOBase, file), 1 << 20)
     source = gzip.GzipFile(fileobj=stream) if stream.peek(2).startswith(_GZIP) else stream
     try:

@@ -1,4 +1,4 @@
-"""A place on a local or mounted disk."""
+"""The `Store` for a local or mounted disk."""
 
 import os
 import shutil
@@ -107,7 +107,7 @@ def _replace(target: Path, content: IO[bytes], mode: int) -> None:
 
 
 def _sync(folder: Path) -> None:
-    """Make a new name survive a power cut before anything that depends on it is written."""
+    """Syncs a folder, so that a new name in it survives a power cut before dependent files are written."""
     descriptor = os.open(folder, os.O_RDONLY)
     try:
         os.fsync(descriptor)

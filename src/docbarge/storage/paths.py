@@ -1,13 +1,13 @@
-"""What a folder's listing says about a path. On a network share, opening the path may say otherwise."""
+"""Checks paths against folder listings. On a network share, opening a path may give a different answer."""
 
 import os
 import unicodedata
 
 
 def is_listed(path: str) -> bool:
-    """Whether a path that answers "no such file" may still be there.
+    """Whether a path that failed with "no such file" may still exist, according to its parent's listing.
 
-    SMB gives that answer for a DFS link whose target is down, and for a name that it lists but cannot open.
+    SMB gives that error for a DFS link whose target is down, and for a name that it lists but cannot open.
     """
     parent, name = os.path.split(path)
     try:
@@ -21,7 +21,7 @@ def is_listed(path: str) -> bool:
 
 
 def as_listed(path: str) -> str:
-    """An absolute path with each name as its folder lists it. SMB and macOS accept any letter case."""
+    """Returns an absolute path with each name as its folder lists it, since SMB and macOS ignore case."""
     parent, name = os.path.split(path)
     if not name:
         return path

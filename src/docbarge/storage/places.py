@@ -1,4 +1,4 @@
-"""From what a user types to a store."""
+"""Opens the right `Store` for a path or URI that the user gives."""
 
 import re
 from pathlib import Path
@@ -12,8 +12,8 @@ STANDARD_STREAM = "-"
 
 Place = str | Path | Store
 
-# By URI scheme: the function that opens such a place, given the place and the address of its service.
-# Each is named, not imported, because it is slow to load and most runs are local.
+# Maps a URI scheme to the function that opens its store, which takes the place and the service's address.
+# Functions are given by name, because they are slow to import and most runs are local.
 _HDFS = "docbarge.storage.hdfs.store:open_hdfs"
 STORES = {"hdfs": _HDFS, "webhdfs": _HDFS, "swebhdfs": _HDFS}
 
@@ -23,13 +23,16 @@ def is_remote(place: Place) -> bool:
 
 
 def open_store(place: Place, endpoint: str | None = None) -> Store:
-    """Connects to nothing. For an hdfs:// place, `endpoint` has the namenodes' URLs, with commas."""
+    """Returns the store for a path or URI, without connecting to anything.
+
+    For an hdfs:// place, `endpoint` is a comma-separated list of the namenodes' URLs.
+    """
     if isinstance(place, Store):
         return place
     if not str(place):
         raise UsageError("the place for the records is empty. Name a folder.")
     if opener := STORES.get(_scheme(place)):
-        if isinstance(place, Path):  # which has made hdfs://host/x and hdfs:///host/x the same
+        if isinstance(place, Path):  # Path has already made hdfs://host/x and hdfs:///host/x identical
             raise UsageError(f"cannot use {place}: give a URI as a string, not as a Path.")
         store: Store = resolve_name(opener)(place, endpoint)
         return store

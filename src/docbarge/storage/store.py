@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from typing import IO, ClassVar
 
-# A write in progress. Hadoop skips names that start with an underscore.
+# The prefix of a file that is still being written. Hadoop skips names that start with an underscore.
 TEMPORARY = "_tmp-"
 LOCK = "_lock"
 
@@ -22,7 +22,11 @@ class Entry:
 
 
 class Store(ABC):
-    """A place, and the names below it. The empty name is the place itself. It can be pickled."""
+    """A file or folder (the store's `place`) on some file system, and the files below it.
+
+    Methods take names relative to the place, and the empty name means the place itself. A store can be
+    pickled.
+    """
 
     kind: ClassVar[str]  # how messages name this sort of store
     place: str
@@ -31,38 +35,48 @@ class Store(ABC):
         return f"{self.place.rstrip('/')}/{name}" if name else self.place
 
     def hadoop_uri(self, name: str = "") -> str | None:
-        """How a Hadoop or Spark job names the file, unquoted. None if a cluster cannot see it."""
+        """Returns the file's URI for Hadoop or Spark, not percent-encoded.
+
+        None if a cluster cannot see it.
+        """
         return None
 
     def delegated(self) -> AbstractContextManager["Store"]:
-        """This place for a job's tasks, with this user's rights while the block lasts. Keep it secret."""
+        """Yields a store that a job's tasks can use with this user's permissions until the block ends.
+
+        It may contain credentials, so keep it secret.
+        """
         return nullcontext(self)
 
     @abstractmethod
     def below(self, name: str) -> "Store":
-        """A place under this one. It need not exist."""
+        """Returns the store for a path under this one. The path need not exist."""
 
     @abstractmethod
     def entry(self, name: str = "") -> Entry | None:
-        """None if there is nothing of that name."""
+        """Returns a file's or folder's size and type, or None if it does not exist."""
 
     @abstractmethod
     def listing(self, folder: str = "") -> dict[str, Entry]:
-        """Empty if the folder does not exist."""
+        """Returns a folder's entries by name, or an empty dict if the folder does not exist."""
 
     @abstractmethod
     def open(self, name: str) -> AbstractContextManager[IO[bytes]]:
-        """Raises FileNotFoundError if there is no such file."""
+        """Opens a file for reading. Raises FileNotFoundError if there is no such file."""
 
     @abstractmethod
     def read_range(self, name: str, offset: int, length: int) -> bytes:
-        """Shorter at the file's end, and empty past it. Raises FileNotFoundError if there is no such file."""
+        """Returns `length` bytes from `offset`, or fewer (possibly none) if the file ends first.
+
+        Raises FileNotFoundError if there is no such file.
+        """
 
     @abstractmethod
     def write(self, name: str, content: IO[bytes]) -> None:
-        """Replace a file in one step with all of `content`, which must be seekable.
+        """Atomically replaces a file with all of `content`, which must be seekable.
 
-        The place itself is written for its owner alone. A file below it is as readable as the place is.
+        If the file is the place itself, only its owner can read it. A file below the place gets the place's
+        read and write permissions.
         """
 
     @abstractmethod
@@ -78,11 +92,11 @@ class Store(ABC):
 
     @abstractmethod
     def make_private(self) -> None:
-        """Make the place a folder for its owner alone."""
+        """Creates the place as a folder if needed, and makes it accessible only to its owner."""
 
     @abstractmethod
     def lock(self) -> AbstractContextManager[None]:
-        """Be the only writer, or fail at once. A dead run's lock does not count."""
+        """Takes the exclusive write lock, or fails at once. A lock left by a dead run is ignored."""
 
     def read_bytes(self, name: str) -> bytes | None:
         try:

@@ -19,7 +19,7 @@ def make_bundle(*more_packages: str) -> bytes:
             for file in sorted([*folder.rglob("*.py"), *folder.glob("*.pem")]):
                 if not file.is_relative_to(folder / "dsl"):  # a large part of the client that is not used
                     bundle.writestr(str(file.relative_to(folder.parent)), file.read_bytes())
-        # The client asks for urllib3's version as it is imported.
+        # The Elasticsearch client looks up urllib3's version when it is imported.
         version = importlib.metadata.version("urllib3")
         bundle.writestr(f"urllib3-{version}.dist-info/METADATA", f"Name: urllib3\nVersion: {version}\n")
     return content.getvalue()

@@ -1,4 +1,4 @@
-"""An engine's launcher: a process whose output goes to a log file."""
+"""Runs an engine's launcher (mrjob or spark-submit) as a process whose output goes to a log file."""
 
 import os
 import subprocess
@@ -37,7 +37,10 @@ def run_logged(
     on_line: Callable[[str], None],
     on_tick: Callable[[], None],
 ) -> int:
-    """The exit code. If this is interrupted, the process is ended, and `on_line` still sees all it said."""
+    """Runs the command, passes each line of its output to `on_line`, and returns its exit code.
+
+    If this is interrupted, the process is terminated, and `on_line` still receives all of its output.
+    """
     with log.open("ab") as output, log.open(encoding="utf-8", errors="replace") as tail:
         process = psutil.Popen(
             command,
@@ -45,7 +48,7 @@ def run_logged(
             stdout=output,
             stderr=output,
             env=environment,
-            start_new_session=True,  # Ctrl-C is for the driver, which must also end the job
+            start_new_session=True,  # Ctrl-C must go to the driver, which also has to kill the job
         )
         unfinished = ""
 
@@ -63,12 +66,15 @@ def run_logged(
             return int(code)
         finally:
             if process.poll() is None:
-                _end_family(process)
+                _kill_process_tree(process)
             catch_up()
 
 
-def _end_family(process: psutil.Process) -> None:
-    """mrjob starts Hadoop in a session of its own, so a signal to the group would miss it."""
+def _kill_process_tree(process: psutil.Process) -> None:
+    """Terminates a process and all its descendants.
+
+    A signal to the process group is not enough, because mrjob starts Hadoop in a separate session.
+    """
     family = [process]
     with suppress(psutil.Error):
         family += process.children(recursive=True)

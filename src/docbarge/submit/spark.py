@@ -45,13 +45,15 @@ _CAUSES = (
 
 @dataclass(frozen=True)
 class Spark:
+    """A Spark installation."""
+
     submit: Path
     home: Path | None  # unknown behind a vendor's wrapper script
     environment: Mapping[str, str]
 
     @classmethod
     def find(cls) -> "Spark":
-        """The cluster's own comes first: SPARK_HOME, then the PATH, then the pyspark package."""
+        """Finds Spark in SPARK_HOME, then the PATH, then the pyspark package, so a cluster's own wins."""
         environment = without_credentials()
         if named := environment.get("SPARK_HOME"):
             submit = Path(named, "bin", "spark-submit")
@@ -61,7 +63,8 @@ class Spark:
                 )
             return cls(submit, Path(named), environment)
         on_path = shutil.which("spark-submit")
-        # pip puts a spark-submit beside Python, which guesses its home from whichever Python is on the PATH.
+        # Skip the spark-submit that pip installs, which guesses its home from whichever Python is on the
+        # PATH.
         if on_path and not Path(on_path).with_name("find_spark_home.py").exists():
             home = Path(on_path).resolve().parents[1]
             return cls(Path(on_path), home if (home / "jars").is_dir() else None, environment)
@@ -106,6 +109,8 @@ class Spark:
 
 @dataclass(frozen=True)
 class SparkOptions:
+    """The user's options for running a job on Spark."""
+
     master: str | None = None  # by default Spark's own, or else local
     deploy_mode: str = "client"
     python_bin: str | None = None  # on the nodes; by default python3
@@ -116,7 +121,7 @@ class SparkOptions:
         object.__setattr__(self, "arguments", as_list("arguments", self.arguments))
 
     def is_local(self) -> bool:
-        """Also checks the options."""
+        """Whether Spark will run in local mode. Also raises if the options are invalid."""
         if own := [
             word for word in self.arguments if re.match(r"--(master|deploy-mode|jars|(py-)?files)\b", word)
         ]:
@@ -137,7 +142,10 @@ class SparkOptions:
         program: Sequence[str],
         variables: Mapping[str, str],
     ) -> Launch:
-        """`threads` is for a local Spark. The user's arguments come after `options`, and so win."""
+        """Builds the spark-submit command. `threads` applies only to a local Spark.
+
+        The user's arguments come after `options`, so they take precedence.
+        """
         spark = Spark.find()
         master, environment = self._master(spark, threads), {**spark.environment, **variables}
         settings = self._settings(master, staged)

@@ -19,7 +19,7 @@ from docbarge.storage.store import Store
 
 
 def uri(store: Store, name: str = "") -> str:
-    """How an engine names a file. A bare path would mean HDFS wherever Hadoop is configured."""
+    """Returns a file's URI for Hadoop or Spark. A bare path would mean HDFS wherever Hadoop is configured."""
     return store.hadoop_uri(name) or f"file://{store.locate(name)}"
 
 
@@ -27,9 +27,9 @@ def uri(store: Store, name: str = "") -> str:
 def staging(reporter: Reporter, *, in_hdfs: bool, webhdfs: str | None = None) -> Iterator[Store]:
     parent = hdfs_home(webhdfs).below(".docbarge") if in_hdfs else LocalStore(cache_folder() / "jobs")
     parent.make_private()
-    here = _machine_mark()
+    here = _machine_id()
     for name in parent.listing():
-        # What a killed run on this machine left may hold credentials.
+        # Remove folders left by killed runs on this machine, because they may contain credentials.
         machine, _, pid = name.rpartition("-")[0].partition("-")
         if machine == here and pid.isdigit() and not psutil.pid_exists(int(pid)):
             parent.below(name).remove()
@@ -44,8 +44,8 @@ def staging(reporter: Reporter, *, in_hdfs: bool, webhdfs: str | None = None) ->
             reporter.problem(f"{folder.place} may hold credentials, and was not removed: {error}")
 
 
-def _machine_mark() -> str:
-    """The same wherever a pid means the same process. Containers may share a host name."""
+def _machine_id() -> str:
+    """Returns an id for this host and pid namespace. A host name is not enough: containers may share one."""
     namespace = Path("/proc/self/ns/pid")
     identity = f"{socket.gethostname()} {namespace.readlink() if namespace.exists() else ''}"
     return hashlib.sha256(identity.encode()).hexdigest()[:12]

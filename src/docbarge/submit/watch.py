@@ -17,16 +17,19 @@ _TRACKING = re.compile(r"(?:url to track the job|tracking URL): (http\S+)")
 
 @dataclass(frozen=True)
 class Launch:
+    """The command that submits a job, and what is needed to monitor it."""
+
     engine: str
     command: Sequence[str]
     environment: Mapping[str, str] = field(repr=False)
     yarn: Yarn
-    # Patterns for a failure's cause in the log, the most telling first, each with a template for the message.
+    # (regular expression, message template) pairs that find a failure's cause in the log, most specific
+    # first.
     causes: Sequence[tuple[str, str]]
 
 
 def run_job(launch: Launch, advanced: Callable[[], bool], reporter: Reporter) -> JobReport:
-    """Run to the end. `advanced` is asked now and then whether the job has done any work yet."""
+    """Runs a job to completion. `advanced` is polled, and returns whether the job has done any work yet."""
     log = new_log(launch.engine)
     reporter.note(f"Log:     {log}")
     watch = _Watch(launch, JobReport(str(log)), advanced, reporter)
@@ -37,7 +40,7 @@ def run_job(launch: Launch, advanced: Callable[[], bool], reporter: Reporter) ->
         raise
     if code:
         raise DocbargeError(watch.failure(code))
-    advanced()  # once more, for what arrived since the last look
+    advanced()  # count what was done since the last poll
     return watch.report
 
 

@@ -1,4 +1,4 @@
-"""Asking YARN about an application, through the command line, which knows the cluster's security."""
+"""Queries and kills YARN applications through the `yarn` command, which handles the cluster's security."""
 
 import os
 import re
@@ -7,7 +7,8 @@ import subprocess
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-# Hadoop names a job's files, and Spark its staging folder, before either submits.
+# The id appears in the log even before submission, in the names of Hadoop's job files and of Spark's staging
+# folder.
 APPLICATION = re.compile(r"\b(?:application|job)_(\d{13}_\d{4,})\b")
 _TIMEOUT = 30
 
@@ -19,14 +20,14 @@ def hadoop_program(name: str) -> str | None:
 
 @dataclass(frozen=True)
 class Yarn:
-    command: Sequence[str]  # runs as `yarn` does
+    command: Sequence[str]  # `yarn`, or an equivalent command
     environment: Mapping[str, str]
 
     def kill(self, application: str) -> bool:
         return self._ask("-kill", application) is not None
 
     def why_waiting(self, application: str) -> str | None:
-        """YARN's reason, perhaps empty, if the application has not been given its first container."""
+        """Returns YARN's reason (possibly empty) if the application has no container yet, or else None."""
         report = self._ask("-status", application) or ""
         if not re.search(r"^\s*State : (NEW|NEW_SAVING|SUBMITTED|ACCEPTED)$", report, re.MULTILINE):
             return None

@@ -1,4 +1,4 @@
-"""A search's whole state, to and from its URL."""
+"""Builds the search page's URLs, and parses a search's whole state from one."""
 
 from collections.abc import Mapping
 from urllib.parse import quote, urlencode
@@ -7,7 +7,7 @@ from docbarge.search.browse import MAX_PAGES, Facet, SearchRequest, SortOrder
 
 
 def search_from(arguments: Mapping[str, str]) -> SearchRequest:
-    """What makes no sense is left at its default."""
+    """Parses a search from URL arguments. An invalid argument keeps its default."""
     sort = arguments.get("sort", "")
     return SearchRequest(
         query=arguments.get("q", ""),
@@ -18,13 +18,13 @@ def search_from(arguments: Mapping[str, str]) -> SearchRequest:
 
 
 def number_from(arguments: Mapping[str, str], name: str, most: int) -> int:
-    """From 1 to `most`, or 0 if none is given."""
+    """Returns a numeric argument clamped between 1 and `most`, or 0 if it is missing or not a number."""
     typed = arguments.get(name, "").strip().replace(",", "")[:12]
     return min(max(1, int(typed)), most) if typed.isdecimal() else 0
 
 
 def search_url(wanted: SearchRequest, **changes: object) -> str:
-    """Any other change leads back to the first page."""
+    """Returns the search's URL with `changes` applied. It leads to page 1 unless `changes` sets the page."""
     filters = {facet.value: value for facet, value in wanted.filters.items()}
     state = {"q": wanted.query, **filters, "sort": wanted.order, "page": 1, **changes}
     usual = {"sort": SortOrder.RELEVANCE, "page": 1}

@@ -1,4 +1,4 @@
-"""A comparison as one web page that needs nothing else."""
+"""Writes a comparison as one self-contained HTML page."""
 
 import tempfile
 from importlib.resources import files
@@ -17,12 +17,15 @@ _STYLES = ("base.css", "comparison.css")
 
 
 def write_report(result: Comparison, file: str | Path) -> None:
-    """Write the page whole or not at all, and for its owner alone: it holds paths and excerpts."""
+    """Writes the page atomically. Only its owner can read it, because it contains paths and excerpts."""
     check_report_place(file).write_bytes("", _page(result).encode())
 
 
 def check_report_place(file: str | Path) -> LocalStore:
-    """A report replaces only an earlier report or an empty file, in a folder that can be written."""
+    """Returns the store for a report file, or raises if the report cannot be written there.
+
+    A report may replace only an earlier report or an empty file, and its folder must be writable.
+    """
     name = str(file)
     if name in ("", STANDARD_STREAM) or name.endswith("/") or "://" in name:
         raise UsageError("the HTML report needs a file on this machine. Name one, such as report.html.")

@@ -1,4 +1,4 @@
-"""Sending an original. Nothing that a browser would run is given a type under which it would."""
+"""Sends a document's original file, never with a content type that would make the browser execute it."""
 
 import os
 from typing import BinaryIO
@@ -25,9 +25,10 @@ def send_original(file: BinaryIO, name: str, mime: str) -> Response:
         conditional=False,
     )
     if is_text and not (head.isascii() or charset_of(head).startswith("utf-8")):
-        response.headers["Content-Type"] = shown_as  # with no charset, the browser tells it
+        response.headers["Content-Type"] = shown_as  # with no charset given, the browser detects it
     response.content_length = size
-    # A browser's PDF viewer does not start in a sandbox. It has an origin of its own.
+    # PDFs get no CSP `sandbox`, under which a browser's PDF viewer does not start. The viewer runs in its own
+    # origin anyway.
     policy = "" if mime == PDF else "sandbox; default-src 'none'; style-src 'unsafe-inline'; img-src 'self'; "
     response.headers["Content-Security-Policy"] = f"{policy}frame-ancestors 'none'"
     response.headers["Cache-Control"] = "no-store"

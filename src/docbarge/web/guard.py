@@ -1,4 +1,4 @@
-"""Who may ask, and what a browser may do with the answer."""
+"""Access control for the search page: the Host and token checks, and the security headers."""
 
 import hmac
 import re
@@ -7,7 +7,8 @@ from flask import Flask, Response, request
 
 from docbarge.web.views import trouble
 
-# Any port, since an SSH tunnel may change it. Another name is a page that has pointed its own name here.
+# Any port is accepted, since an SSH tunnel may change it. Any other host name means DNS rebinding: another
+# site has pointed its name at this machine.
 _OWN_HOST = re.compile(r"(127\.0\.0\.1|localhost|\[::1\])(:\d+)?", re.IGNORECASE)
 _HEADERS = {
     "Content-Security-Policy": (

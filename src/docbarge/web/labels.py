@@ -1,4 +1,4 @@
-"""Stored values as the page shows them."""
+"""Formats stored values for display on the search page."""
 
 import json
 from collections.abc import Iterator, Mapping
@@ -31,7 +31,7 @@ def status_label(status: str) -> str:
 
 
 def snippet_pieces(hit: Hit) -> Iterator[tuple[str, bool]]:
-    """Each with whether it is a match."""
+    """Yields a hit's snippet as (text, whether it is a match) pairs."""
     shown = 0
     for start, end in hit.highlights:
         yield from ((hit.snippet[shown:start], False), (hit.snippet[start:end], True))

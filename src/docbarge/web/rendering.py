@@ -1,4 +1,4 @@
-"""The templates. They escape every value, so a document's text, title and path stay text."""
+"""Sets up the templates. They escape every value, so a document's text, title or path cannot inject HTML."""
 
 import re
 
@@ -11,7 +11,7 @@ _DIRECTION_CONTROLS = re.compile("[\u202a-\u202e\u2066-\u2069]")
 
 
 def literal(text: str) -> str:
-    """With control characters written out, and those that would make a name read backwards."""
+    """Escapes control characters, including the direction controls that make a name read backwards."""
     return _DIRECTION_CONTROLS.sub(lambda control: f"\\u{ord(control[0]):04x}", escaped(text))
 
 

@@ -1,4 +1,4 @@
-"""`serve`: the search page, on this machine alone."""
+"""`serve`: runs the search page, reachable only from this machine."""
 
 import logging
 import secrets
@@ -17,7 +17,7 @@ from docbarge.web import DEFAULT_PORT
 from docbarge.web.pages import make_app
 
 _LOOPBACK = "127.0.0.1"
-_PATIENCE = 2  # seconds: a page that says what is wrong beats a long wait
+_RETRY_SECONDS = 2  # short, because an error page is more useful than a long wait
 
 
 def serve(
@@ -33,7 +33,7 @@ def serve(
     checked_name(index)
     originals, token = Originals(roots), secrets.token_urlsafe(24)
     with _listen(port) as listener:
-        server = connect(url, reporter, retry_seconds=_PATIENCE)
+        server = connect(url, reporter, retry_seconds=_RETRY_SECONDS)
         reporter.note(f"Server:  {server.target.address}")
         reporter.note(f"Index:   {index}")
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)

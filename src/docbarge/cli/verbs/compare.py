@@ -100,7 +100,7 @@ def command(
         reporter=progress,
     )
     if listing:
-        listing.flush()  # Click closes the file without a word if the disk is full
+        listing.flush()  # Click would ignore a full disk when it closes the file
     if as_json:
         show_json(result)
     elif not lists_to_stdout:

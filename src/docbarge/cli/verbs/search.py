@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from docbarge.search.hits import Hit
 
 
-# There are no short options, and unknown ones pass, so that -word reaches the query.
+# There are no short options, and unknown ones are passed through, so that -word reaches the query.
 @click.command("search", context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]})
 @click.argument("query", nargs=-1, required=True)
 @options.valued("--size", "N", 10, click.IntRange(0, 10_000), "How many hits to show.")

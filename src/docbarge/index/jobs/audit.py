@@ -1,4 +1,7 @@
-"""The check of a Spark job that was submitted by hand. The connector tells no one what was refused."""
+"""Checks the result of a Spark job that was submitted by hand, without docbarge's driver.
+
+The check is needed because the connector does not report which documents the server refused.
+"""
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field

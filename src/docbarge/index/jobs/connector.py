@@ -1,4 +1,4 @@
-"""The jars that a Spark job writes through."""
+"""Locates the jars that a Spark job needs to write to Elasticsearch."""
 
 from pathlib import Path
 
@@ -10,7 +10,7 @@ OWN_JAR = Path(__file__).with_name("docbarge-spark.jar")
 
 
 def connector_jar(scala: str, reporter: Reporter = SILENT) -> Path:
-    """elasticsearch-hadoop for a version of Scala, such as `2.13`."""
+    """Returns the elasticsearch-hadoop jar for a Scala version such as `2.13`, downloading it if needed."""
     for artifact in read_lock(Path(__file__).with_name("connector.lock")):
         if artifact.name.endswith(f"_{scala}"):
             return fetch([artifact], "elasticsearch-hadoop", reporter)[0]

@@ -1,4 +1,4 @@
-"""A server's address and credentials on their way to a job. They never enter its configuration."""
+"""Serializes a server's address and credentials for a job. They are never put in the job's configuration."""
 
 import json
 from dataclasses import asdict, replace
@@ -10,7 +10,7 @@ VARIABLE = "DOCBARGE_JOB_TARGET"
 
 
 def pack(target: Target) -> str:
-    """The proxy is for this machine alone."""
+    """Returns the target as JSON. The proxy is left out, because it applies only to this machine."""
     return json.dumps(asdict(replace(target, proxy="")))
 
 

@@ -1,4 +1,4 @@
-"""What the driver asks of an engine."""
+"""The interface between the driver and an engine, and the local engine."""
 
 from dataclasses import dataclass
 from typing import Protocol
@@ -21,17 +21,19 @@ class SendRequest:
 
 
 class Engine(Protocol):
+    """A way to send records to the index: from this process, or as a Hadoop or Spark job."""
+
     def check(self, server: Server, index: str) -> None:
-        """Raise if the engine could not run. Nothing has been written yet."""
+        """Raises if the engine cannot run. It is called before anything is written."""
 
     def send(self, work: SendRequest) -> JobReport | None:
-        """Send the ledger's needed lines. The driver finds out for itself what arrived."""
+        """Sends the lines that `work.diff` says are needed. The driver then checks what arrived."""
 
 
 @dataclass(frozen=True)
 class LocalEngine:
     def check(self, server: Server, index: str) -> None:
-        """The first bulk tells just as soon."""
+        """Does nothing, because the first bulk request reveals any problem just as quickly."""
 
     def send(self, work: SendRequest) -> None:
         send_lines(

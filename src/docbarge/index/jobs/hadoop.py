@@ -80,14 +80,14 @@ class HadoopEngine:
 
 
 def stage_job(staged: Store, target: Target, max_writers: int) -> list[str]:
-    """Stage the code and the credentials, and give mrjob's arguments for them."""
+    """Writes the code and credentials to the staging folder, and returns the mrjob arguments for the job."""
     staged.write_bytes(credentials.FILE, credentials.pack(target).encode())
     if not staged.hadoop_uri():  # mrjob's local runners, which use this installation
         return ["--target", staged.locate(credentials.FILE), "--no-bootstrap-mrjob"]
     staged.write_bytes(BUNDLE, make_bundle("mrjob"))
     settings = {
         "mapreduce.job.name": "docbarge",
-        "mapreduce.job.maps": max_writers,  # at least so many splits, even of one file
+        "mapreduce.job.maps": max_writers,  # the minimum number of splits, even for a single file
         "mapreduce.job.running.map.limit": max_writers,
         "mapreduce.input.fileinputformat.split.minsize": 1 << 20,
         "mapreduce.input.linerecordreader.line.maxlength": 2**31 - 1,  # a longer line would be skipped

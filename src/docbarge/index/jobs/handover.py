@@ -1,4 +1,4 @@
-"""Handing the driver's work to a job, and seeing how far the job has come."""
+"""Prepares a job's input files from the driver's diff, and tracks the job's progress."""
 
 import re
 import tempfile
@@ -13,13 +13,14 @@ from docbarge.submit.staging import uri
 
 _FILE_BYTES = 256 << 20
 _NAMES_PER_GLOB = 1000
-# To an engine a path is a glob and a list, a suffix picks a codec, and some names are hidden.
+# Hadoop and Spark treat a path as a glob and as a comma-separated list, choose a codec by its suffix, and
+# skip some names as hidden. Only a path that triggers none of this can be passed as it is.
 _PLAIN_URI = re.compile(r"\w+://[\w.:-]*(/[A-Za-z0-9._=-]+)*/[A-Za-z0-9][A-Za-z0-9._-]*", re.ASCII)
 _SPECIAL_SUFFIXES = (".gz", ".gzip", ".bz2", ".deflate", ".lz4", ".lzo", ".snappy", ".zst", "._COPYING_")
 
 
 def hand_over(work: SendRequest, staged: Store) -> list[str]:
-    """The job's input paths: files that it can read as they are, and a staged copy of the other lines."""
+    """Returns the job's input paths: files that it can read in place, and staged copies of other lines."""
     whole = [file for file in work.diff.wholly_needed() if _readable_in_place(file, staged)]
     paths = [uri(file.store, file.name) for file in whole]
     lines = (line for _, line in work.diff.needed_lines(but=whole))
@@ -41,7 +42,7 @@ def _readable_in_place(file: RecordFile, staged: Store) -> bool:
 
 
 def _globs(paths: list[str]) -> list[str]:
-    """A command line has no room for many thousand full paths."""
+    """Combines paths into `folder/{a,b}` globs, because a command line cannot fit thousands of full paths."""
     folders: dict[str, list[str]] = {}
     for path in paths:
         folder, _, name = path.rpartition("/")
@@ -56,14 +57,14 @@ def _globs(paths: list[str]) -> list[str]:
 
 
 class IndexingProgress:
-    """Counts the job's progress at the server, which works the same for every engine and deploy mode."""
+    """Measures progress by the server's indexing count, which works for every engine and deploy mode."""
 
     def __init__(self, work: SendRequest) -> None:
         self._work, self._shown = work, 0
         self._seen = self._operations()
 
     def __call__(self) -> bool:
-        """Move the progress on, and say whether anything has arrived."""
+        """Updates the progress display, and returns whether any document has been indexed yet."""
         if (now := self._operations()) is not None:
             # The server's count starts again when a node restarts, and a retried task counts twice.
             new = min(

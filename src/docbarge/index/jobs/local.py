@@ -1,4 +1,4 @@
-"""The local engine: bulks from this process."""
+"""Sends and deletes documents with bulk requests from this process. The local engine uses this."""
 
 from collections.abc import Iterable
 
@@ -14,7 +14,7 @@ from docbarge.report import Progress
 def send_lines(
     server: Server, index: str, lines: Iterable[tuple[str, bytes]], writers: int, listener: BulkListener
 ) -> None:
-    """Send tidy lines, each given with its id."""
+    """Sends (id, line) pairs to the index. The lines must already have been cleaned by `tidy`."""
     with bulk_writer(server, index, writers, listener) as writer:
         for line_id, line in lines:
             try:
@@ -24,7 +24,7 @@ def send_lines(
 
 
 def delete_documents(server: Server, index: str, ids: Iterable[str], writers: int, progress: Progress) -> int:
-    """Gives their number. Raises if any stays."""
+    """Deletes the documents and returns how many. Raises if the server refuses to delete any of them."""
     deleted: list[int] = []
     refused: list[Refusal] = []
 

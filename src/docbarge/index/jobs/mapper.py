@@ -1,4 +1,4 @@
-"""What a streaming task does with its lines. Everything it imports is in the bundle."""
+"""The work of a Hadoop streaming task. Everything that this module imports is in the job's code bundle."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable
@@ -13,7 +13,7 @@ from docbarge.records import BadRecord, tidy
 
 
 class TaskExit(IntEnum):
-    """A task's exit code, which is all that Hadoop tells the submitter of why it failed."""
+    """A task's exit code. It is the only information about a failure that Hadoop passes to the submitter."""
 
     DENIED = 81
     UNTRUSTED = 82
@@ -33,7 +33,10 @@ class TaskExit(IntEnum):
 def map_lines(
     server: Server, index: str, lines: Iterable[bytes], refuse: Callable[[str], None]
 ) -> Counter[str]:
-    """Gives the counts `read`, `indexed` and `refused`. `refuse` is told of each refusal, with no text."""
+    """Indexes the lines, and returns the counts `read`, `indexed` and `refused`.
+
+    `refuse` is called with a message for each refused line. The message contains none of the document's text.
+    """
     counts = Counter(read=0, indexed=0, refused=0)
 
     def count(taken: int, refusals: list[Refusal]) -> None:

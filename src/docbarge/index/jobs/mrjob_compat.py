@@ -1,4 +1,4 @@
-"""Importing this lets mrjob run on Python 3.12 and later, which lack `distutils` and then `pipes`."""
+"""Importing this lets mrjob run on newer Pythons: 3.12 removed `distutils`, and 3.13 removed `pipes`."""
 
 import re
 import shlex

@@ -23,12 +23,15 @@ from docbarge.index.jobs.preflight import prepare_by_hand
 from docbarge.report import Reporter
 from docbarge.text import escaped
 
-# The launcher has reached the server, so a task that cannot may just have met a restart.
-_FIRST_PATIENCE = 30
+# The launcher has already reached the server, so if a task cannot, the server may only be restarting.
+_FIRST_RETRY_SECONDS = 30
 
 
 class _Status(Reporter):
-    """Hadoop kills a task that is silent for ten minutes, and one in back-off reads no input."""
+    """Reports problems as the task's status, which keeps the task alive while it waits to retry.
+
+    Hadoop kills a task that shows no activity for ten minutes, and a waiting task reads no input.
+    """
 
     def __init__(self, job: "IndexJob") -> None:
         self._job = job
@@ -57,13 +60,13 @@ class IndexJob(MRJob):  # type: ignore[misc]
         return str(Path(__file__).with_name("mrjob_script.py"))
 
     def mapper(self, key: None, line: bytes) -> None:
-        """Makes the job map-only. `map_pairs` does the work, since a bulk spans many lines."""
+        """Exists only to make the job map-only. `map_pairs` does the work, since a bulk spans many lines."""
 
     def map_pairs(
         self, pairs: Iterator[tuple[None, bytes]], step_num: int = 0
     ) -> Iterator[tuple[None, bytes]]:
         target = credentials.unpack(Path(self.options.target).read_text("utf-8"))
-        server = Server(target, _Status(self), first_retry_seconds=_FIRST_PATIENCE)
+        server = Server(target, _Status(self), first_retry_seconds=_FIRST_RETRY_SECONDS)
         file = os.environ.get("mapreduce_map_input_file", "the input")  # noqa: SIM112 - Hadoop's name
         refusals: list[str] = []
         try:
@@ -76,7 +79,7 @@ class IndexJob(MRJob):  # type: ignore[misc]
         return ((None, escaped(f"refused in {file}: {refusal}").encode()) for refusal in refusals)
 
     def run_job(self) -> None:
-        if self.options.target:  # docbarge's driver has staged everything, and judges the result
+        if self.options.target:  # docbarge's driver has staged everything, and will check the result
             return super().run_job()  # type: ignore[no-any-return]
         try:
             sys.exit(self._run_by_hand())

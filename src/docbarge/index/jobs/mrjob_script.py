@@ -1,4 +1,7 @@
-"""What Hadoop runs on a node. Any Python can parse it, so that one which is too old can say so."""
+"""The script that Hadoop runs on a node.
+
+Any Python version can parse it, so one that is too old gives a clear message instead of a syntax error.
+"""
 
 from docbarge.index.jobs.mrjob_job import IndexJob
 

@@ -1,4 +1,4 @@
-"""What is checked before a job is submitted, since a job is slow to fail and poor at saying why."""
+"""Checks that run before a job is submitted, because a job fails slowly and explains its failures poorly."""
 
 import os
 
@@ -11,7 +11,7 @@ from docbarge.errors import UsageError
 
 
 def check_privileges(server: Server, index: str, *, connector: bool = False) -> None:
-    """`connector` adds what elasticsearch-hadoop needs."""
+    """Raises if the user cannot write to the index. `connector` also checks elasticsearch-hadoop's needs."""
     wanted = {
         "index": [{"names": [index], "privileges": ["index"]}],
         "cluster": ["monitor"] if connector else [],
@@ -33,7 +33,10 @@ def check_privileges(server: Server, index: str, *, connector: bool = False) -> 
 
 
 def prepare_by_hand(url: str | None, index: str, *, connector: bool = False) -> Server:
-    """For a job that is submitted without docbarge's driver. It never uses the sandbox unasked."""
+    """Checks privileges and creates the index for a job that is submitted without docbarge's driver.
+
+    The server must be named explicitly: this never falls back to the sandbox.
+    """
     if not (url := url or os.environ.get("DOCBARGE_ES_URL")):
         raise UsageError("no server is named. Set DOCBARGE_ES_URL or --es-url.")
     server = Server(Target.from_environment(url))

@@ -35,7 +35,7 @@ class SparkEngine(SparkOptions):
             staging(work.reporter, in_hdfs=not self.is_local(), webhdfs=self.webhdfs) as staged,
             tempfile.TemporaryDirectory(prefix="docbarge-") as scratch,
         ):
-            # Copied out, so that no module of this folder can shadow one of Python's for the script.
+            # The script is copied elsewhere, so that the modules beside it cannot shadow Python's own.
             script = shutil.copy(Path(__file__).with_name("spark_script.py"), scratch)
             Path(scratch, BUNDLE).write_bytes(make_bundle())
             variables, target = {credentials.VARIABLE: credentials.pack(work.server.target)}, "env"

@@ -1,4 +1,4 @@
-"""The PySpark job. Its driver may run on a node that has only the bundle."""
+"""The PySpark job. Spark's driver may run it on a node that has only the code bundle, not an installation."""
 
 import argparse
 import os
@@ -52,7 +52,7 @@ def _run(options: argparse.Namespace) -> int:
         jvm = Jvm(spark.sparkContext)
         if server:
             target = server.target
-            _equip(spark, jvm, Path(scratch))
+            _ship_dependencies(spark, jvm, Path(scratch))
         elif options.target == "env":
             target = credentials.unpack(os.environ[credentials.VARIABLE])
         else:
@@ -69,15 +69,15 @@ def _run(options: argparse.Namespace) -> int:
             conf=_connector_settings(target, options.index),
         )
         if server is None:
-            return 0  # docbarge's driver judges the result
+            return 0  # docbarge's driver checks the result
         found = audit(server, options.index, lines.mapPartitions)
     sys.stdout.writelines(f"{escaped(refusal)}\n" for refusal in found.named)
     _say(f"read={found.read} indexed={found.read - found.refused} refused={found.refused}")
     return 1 if found.refused else 0
 
 
-def _equip(spark: SparkSession, jvm: Jvm, scratch: Path) -> None:
-    """Ship what a submission by hand has not."""
+def _ship_dependencies(spark: SparkSession, jvm: Jvm, scratch: Path) -> None:
+    """Adds the code bundle and the jars, which a job that was submitted by hand lacks."""
     from docbarge.index.jobs.connector import OWN_JAR, connector_jar
 
     (scratch / BUNDLE).write_bytes(make_bundle())
@@ -88,7 +88,7 @@ def _equip(spark: SparkSession, jvm: Jvm, scratch: Path) -> None:
 
 
 def _read(spark: SparkSession, paths: list[str], writers: int) -> Any:
-    """Each line's bytes, and its file. As text, bytes that are not UTF-8 would be replaced in silence."""
+    """Returns an RDD of (line as bytes, file name). Reading as text would silently replace invalid UTF-8."""
     spark.conf.set("spark.sql.files.minPartitionNum", str(writers))
     spark.conf.set("spark.sql.files.openCostInBytes", str(1 << 20))  # also the smallest split
     text = spark.read.text(paths, lineSep="\n")
@@ -99,7 +99,7 @@ def _read(spark: SparkSession, paths: list[str], writers: int) -> Any:
 
 def _convert(lines: Iterable[tuple[bytes, str]]) -> Iterator[tuple[None, str]]:
     for line, _ in lines:
-        with suppress(BadRecord):  # docbarge's driver names it, or the audit does
+        with suppress(BadRecord):  # docbarge's driver or the audit reports the line later
             yield None, to_document(tidy(bytes(line))).source.decode()
 
 
@@ -112,7 +112,7 @@ def _connector_settings(target: Target, index: str) -> dict[str, str]:
             for node in nodes
         ),
         "es.nodes.path.prefix": nodes[0].path,
-        "es.nodes.wan.only": "true",  # the nodes that the user named, as for the other engines
+        "es.nodes.wan.only": "true",  # use only the nodes that the user named, as the other engines do
         "es.net.ssl": str(nodes[0].scheme == "https").lower(),
         "es.net.http.header.Authorization": target.authorization,
         "es.resource": index,
@@ -121,7 +121,7 @@ def _connector_settings(target: Target, index: str) -> dict[str, str]:
         "es.mapping.id": "id",
         "es.http.timeout": "2m",
         "es.http.retries": "0",
-        # The output format makes the batches, and backs off.
+        # PatientOutputFormat does the batching and the back-off.
         "es.batch.size.bytes": "6mb",
         "es.batch.size.entries": "0",
         "es.batch.write.refresh": "false",

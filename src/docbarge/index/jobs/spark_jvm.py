@@ -1,4 +1,4 @@
-"""What the Spark job needs from its driver's JVM."""
+"""Calls into the JVM of Spark's driver, to add jars, read files and trust certificates."""
 
 import zipfile
 from pathlib import Path
@@ -7,7 +7,7 @@ from typing import Any, cast
 from pyspark import SparkContext
 
 TRUSTSTORE = "docbarge-truststore.jks"
-TRUSTSTORE_PASSWORD = "certificates"  # the format wants one, though the store holds nothing secret
+TRUSTSTORE_PASSWORD = "certificates"  # JKS requires a password, though the store contains no secret
 
 
 class Jvm:
@@ -24,12 +24,12 @@ class Jvm:
         return self._loader.getResource(name.replace(".", "/") + ".class") is not None
 
     def add_jar(self, jar: Path) -> None:
-        """For the driver and the executors, as --jars would have."""
+        """Adds a jar to the class path of Spark's driver and executors, as --jars would."""
         self._loader.addURL(self._jvm.java.io.File(str(jar)).toURI().toURL())
         self._context._jsc.addJar(jar.as_uri())
 
     def read_text(self, uri: str) -> str:
-        """Straight into memory, so that no node keeps a copy."""
+        """Reads a file directly into memory, so that no node keeps a copy on disk."""
         path = self._jvm.org.apache.hadoop.fs.Path(uri)
         stream = path.getFileSystem(self._context._jsc.hadoopConfiguration()).open(path)
         try:
@@ -38,7 +38,7 @@ class Jvm:
             stream.close()
 
     def add_truststore(self, pem: str, folder: Path) -> None:
-        """The connector reads no PEM, but it finds a truststore on the class path."""
+        """Puts the certificates in a truststore on the class path, since the connector cannot read PEM."""
         java = self._jvm.java
         store, factory = java.security.KeyStore.getInstance("JKS"), java.security.cert.CertificateFactory
         store.load(None, None)

@@ -1,4 +1,7 @@
-"""What spark-submit runs. Any Python can parse it, so that one which is too old can say so."""
+"""The script that spark-submit runs.
+
+Any Python version can parse it, so one that is too old gives a clear message instead of a syntax error.
+"""
 
 from docbarge.index.jobs.spark_job import main
 

@@ -56,7 +56,7 @@ class Discovery:
     peers: tuple[int, ...]
     """The transport ports of the nodes that already run."""
     founder: str
-    """The node that makes a new cluster if it belongs to none. The others only ever join."""
+    """The node that bootstraps a new cluster if it is not in one yet. The others only join."""
 
 
 @dataclass(frozen=True)
@@ -74,10 +74,13 @@ class Configuration:
 
 
 def heap_mb(given: str | None = None, nodes: int = 1) -> int:
-    """Each node's: as given, or the environment's, or its share of a quarter of the memory, within limits."""
+    """Returns each node's heap size in MB, from `given` or else from the environment.
+
+    The default is a quarter of the memory divided among the nodes, but between 512 and 2048 MB.
+    """
     given = given or os.environ.get(HEAP_VARIABLE)
     size = _parse_heap(given) if given else max(512, min(2048, _memory() // 4 // nodes >> 20))
-    # Nodes cannot be taken out again, so a cluster that cannot run must not be made.
+    # Nodes cannot be removed later, so refuse to create a cluster that does not fit in memory.
     if nodes > 1 and nodes * (size + _OFF_HEAP_MB) > _memory() >> 20:
         raise UsageError(
             f"cannot fit {nodes} nodes with heaps of {size} MB in {_memory() >> 20} MB of memory. "
@@ -98,7 +101,7 @@ def _parse_heap(given: str) -> int:
 
 
 def write(slot: NodeSlot, configuration: Configuration, ports: Mapping[NodeSlot, NodePorts]) -> None:
-    """Make the folders that the node writes to, and fill `config`. `ports` has all the nodes that start."""
+    """Creates the node's folders and writes its `config`. `ports` covers all the nodes being started."""
     daemon = slot.daemon
     for name in ("config", "tmp"):
         remove(daemon.folder / name)
@@ -109,7 +112,7 @@ def write(slot: NodeSlot, configuration: Configuration, ports: Mapping[NodeSlot,
             raise UsageError(f"cannot put {name!r} in the sandbox's config folder: give a plain file name.")
         (config / name).write_bytes(content)
         daemon.account.give(config / name)
-    # Folders change hands last, so that root never writes where the node's user could plant a link.
+    # Folders change owner last, so that root never writes where the node's user could plant a symlink.
     for name in ("config", "data", "logs", "tmp"):
         (daemon.folder / name).mkdir(mode=0o700, exist_ok=True)
         daemon.account.give(daemon.folder / name)

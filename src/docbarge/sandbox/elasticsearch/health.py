@@ -1,4 +1,4 @@
-"""Asking the node how it is."""
+"""Waits for the sandbox's nodes to answer, to form a cluster, and to recover their indices."""
 
 import time
 import warnings
@@ -38,7 +38,10 @@ def await_answer(node: Node, is_running: Callable[[], bool], reporter: Reporter)
 
 
 def await_members(node: Node, is_running: Callable[[], bool]) -> None:
-    """Wait until all have joined and have their votes. Until then the cluster cannot lose its master."""
+    """Waits until all nodes have joined and the voting configuration includes enough of them.
+
+    Until then, the cluster would not survive the loss of its master.
+    """
     count = len(node.members)
     voters = count if count % 2 else count - 1  # Elasticsearch keeps their number odd
     deadline = time.monotonic() + _SILENCE_LIMIT
@@ -56,7 +59,10 @@ def await_members(node: Node, is_running: Callable[[], bool]) -> None:
 
 
 def await_indices(node: Node, is_running: Callable[[], bool], reporter: Reporter) -> None:
-    """Wait until every index can be searched. One that cannot is reported, since the others are of use."""
+    """Waits until every index can be searched.
+
+    If one cannot, this reports a problem instead of raising, because the other indices are still usable.
+    """
     began = last_active = time.monotonic()
     while is_running():
         health = _health(node, timeout=5)
@@ -80,7 +86,8 @@ def _health(node: Node, timeout: float) -> dict[str, Any] | None:
 def _get(node: Node, path: str, timeout: float) -> dict[str, Any] | None:
     with requests.Session() as session, warnings.catch_warnings():
         session.trust_env = False  # no proxy, no .netrc
-        # With TLS the authority is the caller's, and unknown here. The port is held by our own process.
+        # The certificate is not verified, because with TLS the caller supplied the CA and it is unknown here.
+        # This is safe because our own process holds the port.
         warnings.filterwarnings("ignore", "Unverified HTTPS request")
         try:
             response = session.get(

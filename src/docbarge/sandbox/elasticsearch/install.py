@@ -1,4 +1,4 @@
-"""Unpacking Elasticsearch, and building the plugin that completes it."""
+"""Unpacks Elasticsearch, and builds the plugin that adds the parts that its Maven distribution lacks."""
 
 import zipfile
 from pathlib import Path
@@ -25,7 +25,7 @@ elasticsearch.version={SERVER.version}
 
 
 def install(server: Path, java: Java, reporter: Reporter) -> None:
-    """Make `server` a whole installation of this docbarge's Elasticsearch, unless it is one."""
+    """Installs docbarge's pinned Elasticsearch in the folder `server`, unless it is already up to date."""
     installation = Installation(server, [_LOCK, _PLUGIN_SOURCE])
     if installation.is_current():
         return

@@ -43,7 +43,7 @@ class Node:
 
 @dataclass(frozen=True)
 class LastStart:
-    """Written when a node is ready, and kept after it stops, for its ports."""
+    """The state saved when a node becomes ready. It is kept after the node stops, to reuse its ports."""
 
     process: ProcessIdentity
     url: str
@@ -67,7 +67,7 @@ class LastStart:
 
 @dataclass(frozen=True)
 class NodeSlot:
-    """The place of one node, whether or not it runs."""
+    """The name and files of one numbered node, whether or not it is running."""
 
     sandbox: SandboxPaths
     number: int
@@ -100,7 +100,11 @@ def first_slots(sandbox: SandboxPaths, count: int = MAX_NODES) -> list[NodeSlot]
 
 
 def remembered_slots(sandbox: SandboxPaths) -> list[NodeSlot]:
-    """The data tells the count too, since a node may join the cluster in a start that then fails."""
+    """Returns the slots of all the nodes that the sandbox has had, and at least one.
+
+    A node with data but no state file counts too, since it may have joined the cluster in a start that then
+    failed.
+    """
     if not sandbox.state.exists():
         return first_slots(sandbox, 1)
     used = [slot.number for slot in first_slots(sandbox) if slot.record.exists() or slot.has_data()]
@@ -122,7 +126,7 @@ def wanted_slots(sandbox: SandboxPaths, count: int | None) -> list[NodeSlot]:
 
 
 def alive_slots(slots: list[NodeSlot]) -> dict[NodeSlot, LastStart]:
-    """Those that have finished starting, and still run."""
+    """Returns the slots whose nodes have finished starting and are still running."""
     return {
         slot: started
         for slot in slots
@@ -131,14 +135,14 @@ def alive_slots(slots: list[NodeSlot]) -> dict[NodeSlot, LastStart]:
 
 
 def running_node(sandbox: SandboxPaths) -> Node | None:
-    """None unless most of the nodes run, since fewer cannot elect a master."""
+    """Returns the running cluster, or None without a majority of its nodes, which electing a master needs."""
     slots = remembered_slots(sandbox)
     found = alive_slots(slots)
     return describe_cluster(found) if 2 * len(found) > len(slots) else None
 
 
 def stopped_nodes(sandbox: SandboxPaths) -> list[str]:
-    """The nodes that have died while others run on."""
+    """Returns the names of the nodes that have died while others are still running."""
     slots = remembered_slots(sandbox)
     found = alive_slots(slots)
     return [slot.name for slot in slots if slot not in found] if found else []

@@ -36,13 +36,16 @@ def start_nodes(
     files: Mapping[str, bytes],
     heap: str | None,
 ) -> Node:
-    """The caller holds the sandbox's lock."""
+    """Starts the nodes that are not running, and waits until they are ready.
+
+    The caller must hold the sandbox's lock.
+    """
     sandbox = slots[0].sandbox
     heap_mb = configure.heap_mb(heap, len(slots))
     java = find_java(sandbox.account)
     survivors = _survivors(slots, reporter)
     absent = [slot for slot in slots if slot not in survivors]
-    # Any other process has no record: its start was killed, or its data folder deleted.
+    # Any other node process has no state file, because its start was killed or its data folder was deleted.
     stop_all([slot.daemon for slot in first_slots(sandbox) if slot not in survivors], grace=5)
     sandbox.prepare(reporter)
     for slot in absent:
@@ -52,7 +55,8 @@ def start_nodes(
     configuration = configure.Configuration(USER, sandbox.token("password"), heap_mb, settings, files)
     if len(slots) > 1:
         peers = tuple(started.transport for started in survivors.values())
-        # Only while no other node has data, or a first node that lost its own would found a second cluster.
+        # The first node may bootstrap a cluster only if no other node has data. Otherwise, a first node that
+        # had lost its data would create a second cluster.
         founder = "" if any(slot.has_data() for slot in slots[1:]) else slots[0].name
         configuration = replace(configuration, discovery=configure.Discovery(peers, founder))
     try:
@@ -62,7 +66,7 @@ def start_nodes(
             for slot, started in launched.items():
                 started.write(slot.record)
     except BaseException:
-        # No grace, so that Ctrl-C returns at once. A node recovers from its translog.
+        # There is no grace period, so that Ctrl-C returns at once. A node recovers from its translog.
         for slot in absent:
             slot.daemon.stop(grace=0)
         raise
@@ -70,7 +74,11 @@ def start_nodes(
 
 
 def _survivors(slots: list[NodeSlot], reporter: Reporter) -> dict[NodeSlot, LastStart]:
-    """The nodes that can go on running. One that was started alone takes no others in, so it is stopped."""
+    """Returns the nodes that can keep running.
+
+    A node that was started in single-node mode cannot be joined by others, so it is stopped if more are
+    wanted.
+    """
     found = alive_slots(slots)
     if len(slots) > 1 and slots[0] in found and not found[slots[0]].transport:
         with reporter.step("Stopping the single node, to start it with the others"):
@@ -126,7 +134,7 @@ def launch(slots: list[NodeSlot], java: Java, configuration: Configuration) -> d
 
 
 def cause(output: str, status: int) -> str:
-    """The lines of a failed start that say most about it."""
+    """Returns the most likely reason for a failed start, from its output and exit status."""
     if status == -9 or "exit code 137" in output:
         return f"it was killed, perhaps for lack of memory ({configure.HEAP_VARIABLE} sets its heap)"
     if re.search(r"lang\.OutOfMemoryError|insufficient memory|Could not reserve enough space", output):
@@ -148,7 +156,7 @@ def _describe(process: ProcessIdentity, configuration: Configuration, ports: Nod
 
 
 def _run_launchers(slots: list[NodeSlot], java: Java) -> tuple[NodeSlot | None, int]:
-    """The first seat whose launcher fails, and its exit status."""
+    """Runs the nodes' launchers. Returns the first slot that fails and its exit status, or (None, 0)."""
     with ExitStack() as stack:
         launchers = {}
         for slot in slots:

@@ -1,4 +1,4 @@
-"""The commands `hadoop`, `hdfs`, `yarn` and `mapred`, which no Maven artifact holds."""
+"""Writes the scripts `hadoop`, `hdfs`, `yarn` and `mapred`, which no Maven artifact contains."""
 
 import shlex
 import subprocess
@@ -73,7 +73,10 @@ def write(paths: HadoopPaths, java: Java) -> None:
 
 
 def archive_classes(paths: HadoopPaths, java: Java) -> None:
-    """Save the classes that a command loads, which takes a third off its start. HDFS must be running."""
+    """Creates a class-data-sharing archive, which cuts a command's start-up time by a third.
+
+    HDFS must be running.
+    """
     archive = _class_archive(paths, java)
     if archive.exists():
         return
@@ -94,5 +97,5 @@ def archive_classes(paths: HadoopPaths, java: Java) -> None:
 
 
 def _class_archive(paths: HadoopPaths, java: Java) -> Path:
-    """An archive suits one build of Java."""
+    """Returns the archive's path, which depends on the Java build because it works with only that build."""
     return paths.home / f"classes-{java.version}-{int(java.program.stat().st_mtime)}.jsa"

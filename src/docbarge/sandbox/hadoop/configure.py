@@ -9,7 +9,7 @@ from docbarge.sandbox.paths import write_public
 from docbarge.sandbox.ports import LOOPBACK
 
 _STAGING, _HISTORY, _LOGS = "/tmp/staging", "/tmp/history", "/tmp/logs"
-# In HDFS. Anyone may add to these, and only its owner may remove what was added.
+# These HDFS folders are world-writable and sticky: anyone may add a file, and only its owner may remove it.
 SHARED_FOLDERS = ("/", "/tmp", "/user", _STAGING, _HISTORY, _LOGS)
 
 _ANY_PORT = f"{LOOPBACK}:0"
@@ -35,7 +35,7 @@ def write(paths: HadoopPaths, ports: HadoopPorts) -> None:
 
 
 def uri(folder: Path) -> str:
-    """Not percent-encoded: the datanode uses its folder's URI as a format string."""
+    """Returns a file URI without percent-encoding, because the datanode uses it as a format string."""
     return f"file://{folder}"
 
 
@@ -158,8 +158,9 @@ def _mapreduce(paths: HadoopPaths) -> _Settings:
         "yarn.app.mapreduce.am.command-opts": "-Xmx512m",
         "yarn.app.mapreduce.am.staging-dir": _STAGING,
         "mapreduce.jobhistory.intermediate-done-dir": _HISTORY,
-        # There is no history server. Clients skip it when its address is empty, but a master needs a host
-        # for its final tracking URL. Only containers have this variable.
+        # There is no history server. Clients skip it when its address is empty, but an application master
+        # needs a host for its final tracking URL. NM_HOST is set only in containers, so each gets what it
+        # needs.
         "mapreduce.jobhistory.address": "${env.NM_HOST:-}",
         "mapreduce.client.submit.file.replication": 1,
         "mapreduce.client.progressmonitor.pollinterval": 200,

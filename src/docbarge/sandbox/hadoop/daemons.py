@@ -14,14 +14,15 @@ from docbarge.sandbox.daemon import Daemon, ProcessIdentity, kill
 from docbarge.sandbox.paths import SandboxPaths, write_private
 from docbarge.sandbox.ports import LOOPBACK
 
-# The daemons' name inside Hadoop. So the caller is an ordinary user of HDFS, whoever the daemons run as.
+# The daemons' user name inside Hadoop. It makes the caller an ordinary HDFS user, whichever system user the
+# daemons run as.
 SUPERUSER = "hdfs"
 
 _FILE = "hadoop.json"
 
 
 class Role(Enum):
-    """In the order of stopping. A value is the daemon's main class."""
+    """Hadoop's daemons, in the order in which they are stopped. Each value is the daemon's main class."""
 
     NODEMANAGER = "org.apache.hadoop.yarn.server.nodemanager.NodeManager"
     RESOURCEMANAGER = "org.apache.hadoop.yarn.server.resourcemanager.ResourceManager"
@@ -34,6 +35,8 @@ class Role(Enum):
 
 @dataclass(frozen=True)
 class HadoopPaths:
+    """The folders of the sandbox's Hadoop."""
+
     sandbox: SandboxPaths
 
     @property
@@ -54,7 +57,7 @@ class HadoopPaths:
 
     @property
     def python(self) -> Path:
-        """Comes first on the containers' PATH."""
+        """The folder with a link to docbarge's Python. It comes first on the containers' PATH."""
         return self.folder / "python"
 
     @property
@@ -68,12 +71,14 @@ class HadoopPaths:
         return self.daemon(role).folder / "data"
 
     def scratch(self, role: Role) -> Path:
-        """Emptied at each start of the daemon."""
+        """Returns the daemon's temporary folder, which is emptied each time it starts."""
         return self.daemon(role).folder / "tmp"
 
 
 @dataclass(frozen=True)
 class Hadoop:
+    """The addresses and folders of a running sandbox Hadoop."""
+
     conf_dir: Path
     home: Path
     hdfs_uri: str
@@ -87,7 +92,7 @@ class Hadoop:
 
 @dataclass(frozen=True)
 class HadoopPorts:
-    """Those that clients or other daemons must know. The system picks the rest."""
+    """The ports that clients or other daemons must know. The operating system picks the rest."""
 
     hdfs: int
     webhdfs: int
@@ -100,7 +105,7 @@ class HadoopPorts:
 
 @dataclass(frozen=True)
 class LastHadoopStart:
-    """Written when Hadoop is ready, and kept after it stops, for its ports."""
+    """The state saved when Hadoop becomes ready. It is kept after Hadoop stops, to reuse its ports."""
 
     processes: dict[str, ProcessIdentity]
     ports: HadoopPorts
@@ -144,7 +149,7 @@ def running(sandbox: SandboxPaths) -> Hadoop | None:
 
 
 def dead_daemons(sandbox: SandboxPaths) -> list[str]:
-    """The daemons that have died while others run on."""
+    """Returns the names of the daemons that have died while others are still running."""
     started = LastHadoopStart.read(sandbox)
     dead = started.dead(HadoopPaths(sandbox)) if started else []
     return [str(role) for role in dead] if len(dead) < len(Role) else []
@@ -154,7 +159,10 @@ _HDFS = (Role.DATANODE, Role.NAMENODE)
 
 
 def stop(sandbox: SandboxPaths, roles: Collection[Role] = tuple(Role), grace: float = 30.0) -> bool:
-    """Says whether anything was running. Only HDFS gets `grace`, since YARN keeps nothing."""
+    """Stops the daemons, and returns whether any was running.
+
+    Only HDFS gets the `grace` period, because YARN has no state to save.
+    """
     paths = HadoopPaths(sandbox)
     found = []
     for role in Role:
@@ -167,7 +175,7 @@ def stop(sandbox: SandboxPaths, roles: Collection[Role] = tuple(Role), grace: fl
 
 def _stop_nodemanager(paths: HadoopPaths) -> bool:
     daemon = paths.daemon(Role.NODEMANAGER)
-    # A container that is still a shell script can be known only as the NodeManager's descendant.
+    # A container that has not started its JVM yet can be found only as a descendant of the NodeManager.
     known = daemon.processes()
     for nodemanager in known.copy():
         with suppress(psutil.Error):
@@ -179,7 +187,7 @@ def _stop_nodemanager(paths: HadoopPaths) -> bool:
 
 
 def _containers(paths: HadoopPaths) -> list[psutil.Process]:
-    """The processes that share a session with a container's JVM, which is known by where it logs."""
+    """Returns all processes in the sessions of container JVMs, which are recognized by their log folder."""
     mark = f".container.log.dir={paths.container_logs}{os.sep}"
     members: dict[int, list[psutil.Process]] = {}
     sessions = set()

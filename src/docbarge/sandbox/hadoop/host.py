@@ -1,4 +1,4 @@
-"""What Hadoop needs of this machine."""
+"""Checks that this machine can run Hadoop, and sets up the environment of its daemons and containers."""
 
 import os
 import re
@@ -37,7 +37,7 @@ def check(paths: HadoopPaths, java: Java, reporter: Reporter) -> None:
 
 
 def link_python(paths: HadoopPaths) -> None:
-    """Offer containers the interpreter behind docbarge's virtual environment, if their user can run it."""
+    """Links docbarge's base Python interpreter into the containers' PATH, if their user can run it."""
     link = make_passable(paths.python) / "python3"
     link.unlink(missing_ok=True)
     base = os.path.realpath(getattr(sys, "_base_executable", sys.executable))
@@ -56,7 +56,7 @@ def link_python(paths: HadoopPaths) -> None:
 
 
 def daemon_environment(paths: HadoopPaths, java: Java) -> dict[str, str]:
-    """The NodeManager passes some of these on to containers."""
+    """Returns the daemons' environment. The NodeManager passes some of it on to containers."""
     return environment() | {
         "PATH": os.pathsep.join([str(paths.python), str(paths.home / "bin"), _SYSTEM_PATH]),
         "JAVA_HOME": str(java.home),

@@ -40,7 +40,10 @@ def install(paths: HadoopPaths, java: Java, reporter: Reporter) -> None:
 
 
 def _copy_web_pages(tests: Path, jar: Path) -> None:
-    """HDFS cannot start without its pages. Only its jar of tests has them, beside unwanted settings."""
+    """Copies HDFS's web pages, without which it cannot start, into their own jar.
+
+    Only the HDFS test jar has them, and that jar also contains unwanted settings.
+    """
     with zipfile.ZipFile(tests) as source, zipfile.ZipFile(jar, "w") as target:
         for member in source.infolist():
             if member.filename.startswith("webapps/"):

@@ -39,7 +39,11 @@ _PROBE = "/tmp/.docbarge-probe"
 def start_daemons(
     sandbox: SandboxPaths, reporter: Reporter, meanwhile: Callable[[], object] = lambda: None
 ) -> Hadoop:
-    """The caller holds the sandbox's lock. `meanwhile` is called whenever daemons are warming up."""
+    """Starts the daemons that are not running, and waits until HDFS and YARN are ready.
+
+    The caller must hold the sandbox's lock. `meanwhile` is called on each attempt, while the daemons start
+    up.
+    """
     paths = HadoopPaths(sandbox)
     previous = LastHadoopStart.read(sandbox)
     if previous and not previous.dead(paths):
@@ -50,13 +54,13 @@ def start_daemons(
     for _ in range(_PORT_ATTEMPTS - 1):
         with suppress(PortTaken):
             return _attempt(paths, java, previous, reporter, meanwhile)
-        # The survivors know the old ports, so all must start again.
+        # The daemons that are still running use the old ports, so all must be restarted.
         daemons.stop(sandbox)
     return _attempt(paths, java, previous, reporter, meanwhile)
 
 
 def _install(paths: HadoopPaths, java: Java, reporter: Reporter) -> None:
-    # Daemons with no record are those of a start that was killed, or of a data folder that was deleted.
+    # Daemons without a state file are left over from a killed start, or from a deleted data folder.
     if not (LastHadoopStart.read(paths.sandbox) and install.installation(paths).is_current()):
         daemons.stop(paths.sandbox, grace=5)
     paths.sandbox.prepare(reporter)
@@ -93,7 +97,7 @@ def _attempt(
             _await(paths, started, lambda hadoop: check_yarn(hadoop, since))
         started.write(paths.sandbox)
     except BaseException:
-        # No grace, so that Ctrl-C returns at once. HDFS recovers from its journal.
+        # There is no grace period, so that Ctrl-C returns at once. HDFS recovers from its journal.
         daemons.stop(paths.sandbox, roles, grace=0)
         raise
     with reporter.step("Preparing Hadoop's commands"):
@@ -109,7 +113,7 @@ def _choose_ports(previous: LastHadoopStart | None) -> HadoopPorts:
 
 def _await(paths: HadoopPaths, started: LastHadoopStart, check: Callable[[Hadoop], None]) -> None:
     deadline = time.monotonic() + _TIMEOUT
-    # Not `started.dead`, which reads command lines: a process has none for a moment as it starts.
+    # `started.dead` is not used here: it reads command lines, and a starting process briefly has none.
     while not (dead := [role for role in Role if not started.processes[str(role)].is_alive()]):
         try:
             return check(started.hadoop(paths))
@@ -143,7 +147,7 @@ def launch(paths: HadoopPaths, java: Java, role: Role) -> ProcessIdentity:
 
 
 def failure(paths: HadoopPaths, role: Role) -> DocbargeError:
-    """Why a daemon ended before it was ready."""
+    """Returns an error that explains why a daemon exited before it was ready."""
     log = paths.daemon(role).output
     output = log.read_text(encoding="utf-8", errors="replace")
     last_error = max(output.rfind(" ERROR "), output.rfind(" FATAL "))
@@ -170,7 +174,10 @@ def _spawn(paths: HadoopPaths, java: Java, role: Role, *arguments: str) -> subpr
 
 
 def _format(paths: HadoopPaths, java: Java) -> None:
-    """Make an empty HDFS, aside, so that a folder in the real place is never formatted or half made."""
+    """Formats an empty HDFS in a separate folder, and then moves it into place.
+
+    This way the real folder is never reformatted or left half written.
+    """
     data = paths.data(Role.NAMENODE)
     draft = data.with_name(f"{data.name}.new")
     remove(draft)
@@ -190,11 +197,11 @@ def _format(paths: HadoopPaths, java: Java) -> None:
 
 
 class NotReady(Exception):
-    """What is still missing."""
+    """HDFS or YARN is not ready yet. The message says what is missing."""
 
 
 def check_hdfs(hadoop: Hadoop) -> None:
-    """Passes once old files can be read and new ones written. Makes the folders that users expect."""
+    """Raises NotReady until existing files can be read and new ones written. Creates the standard folders."""
     query = {"qry": "Hadoop:service=NameNode,name=NameNodeInfo"}
     beans = _request("GET", f"{hadoop.webhdfs_url}/jmx", query).get("beans") or [{}]
     datanodes = json.loads(beans[0].get("LiveNodes") or "{}").values()
@@ -207,13 +214,16 @@ def check_hdfs(hadoop: Hadoop) -> None:
         user = pwd.getpwuid(CALLER.uid).pw_name
         _webhdfs(hadoop, "PUT", f"/user/{user}", op="MKDIRS")
         _webhdfs(hadoop, "PUT", f"/user/{user}", op="SETOWNER", owner=user)
-    # The namenode lists a datanode as live for minutes after its death.
+    # Write a test file, because the namenode lists a dead datanode as live for minutes.
     _webhdfs(hadoop, "PUT", _PROBE, b"probe", op="CREATE", overwrite="true")
     _webhdfs(hadoop, "DELETE", _PROBE, op="DELETE")
 
 
 def check_yarn(hadoop: Hadoop, since: float) -> None:
-    """Passes once a NodeManager is live. One that died stays listed, so it must have spoken `since`."""
+    """Raises NotReady until a NodeManager is live.
+
+    A dead NodeManager stays listed, so only one that has reported its health after the time `since` counts.
+    """
     nodes = (_request("GET", f"{hadoop.yarn_url}/ws/v1/cluster/nodes", {}).get("nodes") or {}).get("node", [])
     if not any(node["state"] == "RUNNING" and node["lastHealthUpdate"] >= since * 1000 for node in nodes):
         reports = [node["healthReport"] for node in nodes if node["healthReport"]]

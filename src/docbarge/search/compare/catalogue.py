@@ -1,4 +1,4 @@
-"""The ids and files of both sides, kept in scratch space, and fetching their documents in pages."""
+"""Lists the documents of both sides in a temporary database, and fetches them in pages."""
 
 import hashlib
 import sqlite3
@@ -14,7 +14,7 @@ from docbarge.search.compare.result import Key
 from docbarge.search.compare.side import NAMING_FIELDS, Side, file_of
 
 _PAGE = 5000
-# `lot` is a hash of the key, so its order is a shuffle that depends on nothing but the keys.
+# `lot` is a hash of the key, so sorting by it gives a random order that depends only on the keys.
 _SCHEMA = """
     CREATE TABLE entries (
         lot INTEGER, key TEXT, side INTEGER, part TEXT, id TEXT, file TEXT,
@@ -37,7 +37,10 @@ class CatalogueEntry(NamedTuple):
 
 
 class Catalogue:
-    """Filled when it is first asked: queries alone may never need it."""
+    """The key, id and file of every document on both sides.
+
+    It is filled on first use, because a comparison of queries alone may never need it.
+    """
 
     def __init__(self, sides: tuple[Side, Side], key: Key, reporter: Reporter) -> None:
         self.sides, self._key, self._reporter = sides, key, reporter
@@ -48,7 +51,7 @@ class Catalogue:
         self._database.close()
 
     def shuffled(self) -> Iterator[CatalogueEntry]:
-        """All entries, with those of one key together."""
+        """Yields all entries in random order, keeping those with the same key together."""
         return map(CatalogueEntry._make, self._ask(f"SELECT {_COLUMNS} FROM entries ORDER BY lot, key"))
 
     def sample(self, side: int, count: int) -> Iterator[CatalogueEntry]:
@@ -88,7 +91,7 @@ def shuffle_key(text: str) -> int:
 def fetch(
     sides: tuple[Side, Side], entries: Iterator[CatalogueEntry]
 ) -> Iterator[tuple[CatalogueEntry, StoredDocument]]:
-    """Each entry with its document, in order. One that has been deleted since the listing is left out."""
+    """Yields each entry with its document, in order. Documents deleted since the listing are skipped."""
     readers = ThreadPoolExecutor(len(sides))
 
     def order(size: int) -> tuple[list[CatalogueEntry], list[Future[_SourcesByKey]]]:
@@ -117,6 +120,6 @@ def _read(side: Side, ids: list[str]) -> _SourcesByKey:
     # A search, not a multi-get, so that aliases, their filters and custom routing all work.
     size = min(len(ids) * len(side.indices), _MOST_HITS)
     body = {"query": {"ids": {"values": ids}}, "size": size, "sort": ["_doc"], "track_total_hits": False}
-    # No filter_path: the server would parse every source to apply it, which costs half as much again.
+    # filter_path is not used: the server would parse every source to apply it, which costs 50% more.
     hits = side.search(body)["hits"]["hits"]
     return {(hit["_index"], hit["_id"]): hit.get("_source", {}) for hit in hits}

@@ -15,7 +15,7 @@ Definitions = Iterator[tuple[str, Any]]
 def compare_mappings(a: Side, b: Side, key: Key) -> tuple[DefinitionDifference, ...]:
     differences = _differences(a, b, _mapping)
     if key is Key.FILE and a.is_docbarges != b.is_docbarges:
-        # An index of another make cannot be expected to have the rest of docbarge's fields.
+        # An index that another program created cannot be expected to have the rest of docbarge's fields.
         shared = a.properties.keys() & b.properties.keys()
         return tuple(one for one in differences if one.name.partition(".")[0] in shared)
     return differences
@@ -35,7 +35,7 @@ def _differences(a: Side, b: Side, read: Callable[[Index], Definitions]) -> tupl
 
 
 def _gather(side: Side, read: Callable[[Index], Definitions]) -> dict[str, Any]:
-    """Where the indices behind an alias disagree, a name has the list of their definitions."""
+    """Returns a side's definitions by name. If the indices behind an alias disagree, the value is a list."""
     variants: dict[str, set[str]] = defaultdict(set)
     for index in side.indices:
         for name, definition in read(index):

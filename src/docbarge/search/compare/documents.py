@@ -1,4 +1,4 @@
-"""Comparing all documents, key by key, and how each differs from its counterpart."""
+"""Pairs the documents of both sides by key, and describes how each pair differs."""
 
 import json
 import pickle
@@ -34,10 +34,11 @@ _SCHEMA = """
 _SHORT = 90
 _BLOCK = 4096
 _ABSENT: Any = object()
-# A fingerprint and a length are claims about the content, and the content itself is at hand.
+# The fingerprint and the length only describe the content, which is compared directly.
 _NOT_CONTENT = {Key.ID: {"fingerprint", "characters"}, Key.FILE: {"fingerprint", "characters", "id"}}
-# These follow from the file's path, or say how it was read, and each make of document has its own way.
-_BY_MAKE = {"path", "title", "name", "folders", "status"}
+# These fields derive from the file's path or say how it was read, and each kind of document (full or
+# three-column) fills them in differently.
+_PRODUCER_SPECIFIC = {"path", "title", "name", "folders", "status"}
 
 _EXAMPLES = 8
 _LONGEST = 40
@@ -49,6 +50,8 @@ _WORD = re.compile(f"[{_UNSPACED}]|[^{_BETWEEN}{_UNSPACED}]+")
 
 
 class Mismatches:
+    """The differences found between documents, kept in a temporary database."""
+
     def __init__(self) -> None:
         self.counts: Counter[MismatchKind] = Counter()
         self.fields: Counter[str] = Counter()
@@ -59,7 +62,7 @@ class Mismatches:
 
     def add(self, difference: DocumentDifference) -> None:
         self.counts[difference.kind] += 1
-        # By the outer name only: `meta` may have any number of keys.
+        # Count by top-level field name only, because `meta` may have any number of keys.
         self.fields.update({one.field.partition(".")[0] for one in difference.fields})
         words = difference.words
         loss = words.lost / words.in_a if words and words.lost else 0
@@ -67,7 +70,7 @@ class Mismatches:
         self._database.execute("INSERT INTO findings VALUES (?,?,?,?,?)", row)
 
     def listed(self, of_each_kind: int | None = None) -> Iterator[DocumentDifference]:
-        """By kind. Texts that lost the largest share of their words come first, and the rest by file."""
+        """Yields the differences by kind, with the largest share of lost words first, then by file."""
         query = "SELECT difference FROM findings WHERE kind = ? ORDER BY loss DESC, file, key LIMIT ?"
         for kind in MismatchKind:
             rows = self._database.execute(query, (kind.value, -1 if of_each_kind is None else of_each_kind))
@@ -84,7 +87,7 @@ class Change:
 def compare_content(a: StoredDocument, b: StoredDocument, key: Key) -> Change:
     if key is Key.ID or (is_full(a) and is_full(b)):
         return Change(tuple(_differences(a, b, (a.keys() | b.keys()) - _NOT_CONTENT[key])))
-    shared = (a.keys() & b.keys()) - _NOT_CONTENT[key] - _BY_MAKE - {"text"}
+    shared = (a.keys() & b.keys()) - _NOT_CONTENT[key] - _PRODUCER_SPECIFIC - {"text"}
     fields = tuple(_differences(a, b, shared))
     text_a, text_b = (_as_text(source.get("text") or "") for source in (a, b))
     if text_a == text_b:
@@ -108,7 +111,7 @@ def _differences(
 
 
 def _equal(a: Any, b: Any) -> bool:
-    """As ==, but true is not 1."""
+    """Like ==, except that True does not equal 1."""
     if a != b:
         return False
     if isinstance(a, list):
@@ -123,7 +126,7 @@ def _difference(field: str, a: Any, b: Any) -> FieldDifference:
         return FieldDifference(field, None, excerpt(_as_text(b), 0))
     if b is _ABSENT:
         return FieldDifference(field, excerpt(_as_text(a), 0), None)
-    # Quotes tell 1 from "1".
+    # Unless both are strings, show them as JSON, so that 1 and "1" look different.
     one, other = (a, b) if isinstance(a, str) and isinstance(b, str) else (_as_json(a), _as_json(b))
     if max(len(one), len(other)) <= _SHORT:
         return FieldDifference(field, one, other)
@@ -200,7 +203,7 @@ class _Group:
         return group
 
     def change(self, key: Key) -> Change:
-        """Every version needs its equal on the other side."""
+        """Returns how the sides differ. They match only if every version has an equal on the other side."""
         in_a, in_b = self.versions
         if len(in_a) > 1 or len(in_b) > 1:
             in_a, in_b = (
@@ -228,7 +231,10 @@ def words_of(text: str) -> Iterator[str]:
 
 
 def compare_words(a: str, b: str) -> tuple[FieldDifference, WordDifference] | None:
-    """None if the texts have the same words, as often. Order, spacing, punctuation and ligatures are free."""
+    """Describes how the words of two texts differ, or returns None if every word occurs equally often.
+
+    Word order, spacing, punctuation and ligatures are ignored.
+    """
     a, b = (unicodedata.normalize("NFKC", text) for text in (a, b))
     in_a, in_b = Counter(words_of(a)), Counter(words_of(b))
     lost, gained = in_a - in_b, in_b - in_a
@@ -243,7 +249,7 @@ def _first(words: Counter[str]) -> tuple[str, ...]:
 
 
 def _around(text: str, surplus: Counter[str], in_other: Counter[str]) -> str:
-    """The first word that the other text lacks, or else has less often, in its setting."""
+    """Returns an excerpt around the first word that the other text lacks or, failing that, has less often."""
     wanted = {word for word in surplus if word not in in_other} or surplus.keys()
     if not wanted:
         return ""

@@ -1,4 +1,7 @@
-"""Comparing the answers to queries. Ties and term statistics do not count as differences."""
+"""Generates sample queries, and compares the hits that the two sides return for a query.
+
+The order of tied hits, and score changes that term statistics explain, do not count as differences.
+"""
 
 import re
 from collections import Counter
@@ -16,10 +19,10 @@ from docbarge.search.query import Translation
 
 TOP = 25
 _MOST_HITS = 10_000
-# How a score's explanation names what comes from the whole index, and not from the document.
+# The labels, in a score's explanation, of the inputs that come from the whole index and not the document.
 _STATISTICS = ("n", "N", "avgdl")
 
-Name = tuple[str, int]  # a file, and which of its copies
+Name = tuple[str, int]  # identifies a hit: its file, and which copy of that file it is
 Evidence = list[tuple[str, float]]
 
 # Scores are 32-bit floats, and the order of a sum can change their last digit.
@@ -37,7 +40,7 @@ _LONGEST_WORD = 30
 class Answer:
     total: int
     hits: dict[Name, RankedHit]
-    evidence: dict[Name, Evidence]  # the inputs of a hit's score that are its own: frequencies and lengths
+    evidence: dict[Name, Evidence]  # the score inputs that come from the hit itself: frequencies and lengths
 
 
 def best_hits(side: Side, query: str) -> Answer:
@@ -45,7 +48,7 @@ def best_hits(side: Side, query: str) -> Answer:
 
 
 def explained_hits(side: Side, query: str, ids: set[str]) -> Answer:
-    """Those of these documents that match, however low they rank."""
+    """Returns the documents among `ids` that match, however low they rank, with their score inputs."""
     size = min(len(ids) * len(side.indices), _MOST_HITS)
     only = {"ids": {"values": sorted(ids)}}
     return _ask(side, query, {"size": size, "post_filter": only, "explain": True})
@@ -102,7 +105,10 @@ def _score_alike(a: Answer, b: Answer) -> bool:
 
 
 def _widened(catalogue: Catalogue, side: int, query: str, own: Answer, other: Answer) -> Answer:
-    """With the other side's hits too: one that is not in this top may only have lost a tie at the cut."""
+    """Repeats the query with explanations, for this side's top hits and the other side's too.
+
+    A hit that is missing from this side's top hits may only have lost a tie at the cut-off.
+    """
     ids = {hit.id for hit in own.hits.values()}
     if own.hits.keys() != other.hits.keys():
         ids.update(catalogue.ids_of(side, {file for file, _ in own.hits | other.hits}))
@@ -110,7 +116,7 @@ def _widened(catalogue: Catalogue, side: int, query: str, own: Answer, other: An
 
 
 def _order(own: Answer, other: Answer) -> list[Name]:
-    """Ties are broken as the other side ranks them, so two orders differ only where they must."""
+    """Ranks the hits by score. Ties follow the other side's scores, so that they cause no difference."""
 
     def place(name: Name) -> tuple[float, float, Name]:
         return -own.hits[name].score, -other.hits[name].score if name in other.hits else inf, name
@@ -139,7 +145,7 @@ def _judge(
 
 
 def _harmless_cause(a: SideSummary, b: SideSummary) -> str | None:
-    """Why equal documents may have other term statistics."""
+    """Returns a harmless reason why equal documents may have different term statistics, or None."""
     counted = "overwritten or deleted documents, which count in term statistics until segments merge"
     if holders := [label for label, index in (("A", a), ("B", b)) if index.deleted]:
         return f"{' and '.join(holders)} {'hold' if len(holders) > 1 else 'holds'} {counted}"
@@ -153,9 +159,10 @@ def _harmless_cause(a: SideSummary, b: SideSummary) -> str | None:
 
 
 def rank_biased_overlap(a: Sequence[Hashable], b: Sequence[Hashable], p: float = PERSISTENCE) -> float:
-    """From 0 for disjoint rankings to 1 for equal ones. Each rank weighs `p` times the one above it.
+    """Returns the similarity of two rankings, from 0 if they are disjoint to 1 if they are equal.
 
-    This is the extrapolated form: below its end, a ranking is taken to agree as it did up to there.
+    Each rank weighs `p` times the one above it. This is the extrapolated form, which assumes that the
+    rankings keep agreeing past their end at the same rate as before.
     """
     short, long = sorted((a, b), key=len)
     if not short:
@@ -171,7 +178,7 @@ def rank_biased_overlap(a: Sequence[Hashable], b: Sequence[Hashable], p: float =
 
 
 def draw_queries(catalogue: Catalogue) -> list[tuple[str, Origin]]:
-    """From both sides, so that words which only one of them has get their chance."""
+    """Generates queries from documents of both sides, so that words unique to either are tested too."""
     entries = chain(catalogue.sample(0, _SAMPLE), catalogue.sample(1, _SAMPLE))
     texts = (source.get("text") for _, source in fetch(catalogue.sides, entries))
     return queries_from({text[:_OPENING] for text in texts if isinstance(text, str)})
@@ -185,10 +192,12 @@ def queries_from(texts: set[str]) -> list[tuple[str, Origin]]:
         spread.update(set(words))
         if len(words) > 1:
             phrases.add(min(map(" ".join, pairwise(words)), key=shuffle_key))
-    # Short words and numbers are taken only for want of others.
-    common = sorted(spread, key=lambda word: (_is_slight(word), -spread[word], shuffle_key(word)))[:_OF_EACH]
+    # Short words and numbers are used only if there are not enough other words.
+    common = sorted(spread, key=lambda word: (_is_short_or_number(word), -spread[word], shuffle_key(word)))[
+        :_OF_EACH
+    ]
     rare = sorted(
-        spread.keys() - common, key=lambda word: (_is_slight(word), spread[word], shuffle_key(word))
+        spread.keys() - common, key=lambda word: (_is_short_or_number(word), spread[word], shuffle_key(word))
     )
     return [
         *((f"text:{word}", Origin.COMMON) for word in common),
@@ -197,5 +206,5 @@ def queries_from(texts: set[str]) -> list[tuple[str, Origin]]:
     ]
 
 
-def _is_slight(word: str) -> bool:
+def _is_short_or_number(word: str) -> bool:
     return len(word) < 4 or word.isdigit()

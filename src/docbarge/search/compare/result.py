@@ -1,4 +1,4 @@
-"""What a comparison finds. `a` and `b` are always the first and the second index."""
+"""The result types of a comparison. `a` and `b` are always the first and the second index."""
 
 from dataclasses import dataclass
 from enum import StrEnum
@@ -6,7 +6,7 @@ from typing import Any
 
 
 class Key(StrEnum):
-    """What makes two documents counterparts."""
+    """What is used to pair a document with its counterpart in the other index."""
 
     ID = "id"
     FILE = "file"
@@ -20,6 +20,8 @@ class MismatchKind(StrEnum):
 
 
 class Origin(StrEnum):
+    """Where a query came from: the user, or a word or phrase sampled from the documents."""
+
     GIVEN = "given"
     COMMON = "common"
     RARE = "rare"
@@ -28,7 +30,7 @@ class Origin(StrEnum):
 
 class Agreement(StrEnum):
     SAME = "same"
-    SCORES = "scores"  # scores differ, but not the order, or not beyond what term statistics explain
+    SCORES = "scores"  # scores differ, but the order is the same or term statistics explain the change
     ORDER = "order"
     HITS = "hits"
 
@@ -41,16 +43,18 @@ class Agreement(StrEnum):
 class SideSummary:
     name: str
     server: str
-    indices: tuple[str, ...]  # behind the name
+    indices: tuple[str, ...]  # the concrete indices behind the name
     documents: int
     shards: int
-    deleted: int | None  # overwritten or deleted, and not yet merged away, in all copies. Needs `monitor`
+    # Overwritten or deleted documents that are not yet merged away, in all shard copies. None without the
+    # `monitor` privilege.
+    deleted: int | None
     refreshed: bool
 
 
 @dataclass(frozen=True)
 class DefinitionDifference:
-    """A field's mapping, or an analyzer or a part of one. None is for a side that lacks it."""
+    """A field mapping, analyzer or analyzer component that differs. None means that a side lacks it."""
 
     name: str
     a: Any
@@ -59,17 +63,17 @@ class DefinitionDifference:
 
 @dataclass(frozen=True)
 class FieldDifference:
-    """Each side's value, or an excerpt of it. None is for a side that lacks the field."""
+    """A field that differs, with each side's value or an excerpt of it. None means that a side lacks it."""
 
     field: str
     a: str | None
     b: str | None
-    offset: int | None = None  # of the first difference, where the values are excerpts
+    offset: int | None = None  # the position of the first difference, if the values are excerpts
 
 
 @dataclass(frozen=True)
 class WordDifference:
-    """How many words of a text B has lost and gained against A, with a few of each."""
+    """How many words B's text has lost and gained compared with A's, with a few examples of each."""
 
     in_a: int
     lost: int
@@ -85,18 +89,18 @@ class DocumentDifference:
     file: str
     copies_a: int
     copies_b: int
-    status: str | None = None  # if either side says that the file was not simply read
+    status: str | None = None  # set if either side has a status other than `ok`
     fields: tuple[FieldDifference, ...] = ()
     words: WordDifference | None = None
 
 
 @dataclass(frozen=True)
 class DocumentComparison:
-    """Counts are of keys, and exact. `differences` has only the first few of each kind."""
+    """The counts are exact, and count keys. `differences` has only the first few of each kind."""
 
     same: bool
     equal: int
-    reflowed: int  # of the equal ones: the same words in another layout
+    reflowed: int  # how many of the equal ones have the same words in a different layout
     only_a: int
     only_b: int
     changed: int
@@ -108,7 +112,7 @@ class DocumentComparison:
 @dataclass(frozen=True)
 class RankedHit:
     id: str
-    file: str  # folder and file name, however the index spells them
+    file: str  # folder and file name, normalized so that they compare across indices
     path: str
     title: str
     score: float

@@ -1,4 +1,4 @@
-"""The comparison from start to end."""
+"""Runs a whole comparison of two indices."""
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
@@ -67,7 +67,7 @@ def _check(sides: tuple[Side, Side], question: _Question) -> None:
     for side in sides:
         if question.key is Key.FILE and (lacking := side.lacks("path", "title")):
             raise UsageError(f"the index {side.name} has no field {' or '.join(lacking)}. Use --key id.")
-        for query in question.queries:  # a query that is refused should not wait for all the documents
+        for query in question.queries:  # reject an invalid query now, not after comparing all the documents
             Translation(query, side.properties)
 
 

@@ -1,4 +1,4 @@
-"""One side of a comparison: an index or an alias of several, and the file that each document stands for."""
+"""One side of a comparison (an index, or an alias of several), and how its documents map to files."""
 
 import posixpath
 import re
@@ -47,11 +47,14 @@ class Side:
         return all(index.mark for index in self.indices)
 
     def lacks(self, *fields: str) -> list[str]:
-        """A dynamic mapping has no fields before its first document, so an empty index lacks nothing."""
+        """Returns the given fields that are not in the mapping.
+
+        For an empty index it returns none, because a dynamic mapping has no fields before its first document.
+        """
         return [field for field in fields if field not in self.properties] if self.summary.documents else []
 
     def search(self, body: dict[str, Any], **options: Any) -> dict[str, Any]:
-        # One preference for all requests: replicas merge at different times, and so score differently.
+        # Always use the same shard copies: replicas merge at different times, and so score differently.
         return self.reader.search(body, preference=STEADY, **options)
 
 
@@ -94,7 +97,7 @@ def _deleted(server: Server, name: str) -> int | None:
 
 
 class Watch:
-    """Notes what a side shows now, to tell later whether it shows more."""
+    """Remembers a side's current state, to detect later whether more writes have become visible."""
 
     def __init__(self, side: Side) -> None:
         self._side, self._since = side, time.monotonic()
@@ -107,7 +110,7 @@ class Watch:
         return self._interval <= _LONGEST_WAIT
 
     def has_moved(self, reporter: Reporter) -> bool:
-        """Waits until the index has had time to refresh by itself."""
+        """Whether the index has changed. If it refreshes itself soon, this first waits for that refresh."""
         if self.refreshes_soon:
             with reporter.step(f"Waiting for {self._side.name} to refresh"):
                 time.sleep(max(0, self._since + self._interval + _MARGIN - time.monotonic()))
@@ -123,13 +126,16 @@ def _seconds(interval: str) -> float:
 
 
 def is_full(source: StoredDocument) -> bool:
-    """Whether `path` names the file. In a three-column document it is the folder, and among `folders`."""
+    """Whether this is a full document, whose `path` names the file.
+
+    In a three-column document, `path` is the file's folder, and so is also one of `folders`.
+    """
     path, folders = str(source.get("path", "")).rstrip("/"), source.get("folders")
     return bool(path) and isinstance(folders, list) and path not in folders
 
 
 def file_of(hit: RawHit) -> str:
-    """Folder and file name, spelled one way. A document with neither goes by its id."""
+    """Returns a document's folder and file name as one normalized path, or its id if it has neither."""
     source = hit.get("_source", {})
     parts = [source.get("path")] if is_full(source) else [source.get("path"), source.get("title")]
     if not (path := "/".join(str(part).rstrip("/") for part in parts if part)):

@@ -1,4 +1,4 @@
-"""How a comparison is put in words, for the terminal and the HTML report alike."""
+"""The wording of a comparison's results, shared by the terminal output and the HTML report."""
 
 import json
 from collections.abc import Iterable, Sequence
@@ -112,7 +112,7 @@ def definitions_summary(differences: Sequence[DefinitionDifference]) -> str:
 
 
 def telling_first(differences: Iterable[DefinitionDifference]) -> list[DefinitionDifference]:
-    """What both sides define says more than what one of them lacks."""
+    """Sorts definitions that both sides have before those that one lacks, which are less informative."""
     return sorted(differences, key=lambda one: one.a is None or one.b is None)
 
 
@@ -121,7 +121,7 @@ def definition(value: Any) -> str:
 
 
 def depth(query: QueryComparison) -> int:
-    """The length of the longer ranking, which the overlap is a share of."""
+    """Returns the length of the longer ranking, which is the largest possible overlap."""
     return max(len(query.a.hits), len(query.b.hits))
 
 

@@ -1,4 +1,4 @@
-"""From a place to a file system's one name, and the addresses of its namenodes. Nothing here connects."""
+"""Resolves an HDFS URI to a canonical file system name and its namenodes' URLs, without connecting."""
 
 import posixpath
 import re
@@ -27,11 +27,11 @@ class FileSystem:
 class _Namenode:
     authority: str  # how jobs name its file system
     rpc: str
-    suffix: str  # of its own settings
+    suffix: str  # the suffix of this namenode's configuration keys
 
 
 def locate(place: str, webhdfs: str | None, config: HadoopConfig) -> tuple[FileSystem, str]:
-    """The file system, and the path in it."""
+    """Returns the file system that `place` names, and the path within it."""
     scheme, authority, path = _split(place)
     if authority:
         _host_and_port(authority)
@@ -47,7 +47,7 @@ def clean_path(path: str) -> str:
 
 
 def _split(uri: str) -> tuple[str, str, str]:
-    """Not urlsplit, since ? and # are part of the path."""
+    """Splits a URI into scheme, authority and path. Unlike urlsplit, it keeps ? and # in the path."""
     parts = _URI.fullmatch(uri)
     return (parts[1].lower(), parts[2] or "", parts[3]) if parts else ("", "", uri)
 
@@ -108,7 +108,7 @@ def _by_hdfs(authority: str, given: tuple[str, ...], config: HadoopConfig) -> Fi
 
 
 def _unnamed(given: tuple[str, ...], config: HadoopConfig) -> FileSystem:
-    """With no default file system, a single web address is the best name there is."""
+    """Names the file system when no default one is configured, using its web address if there is only one."""
     if not given:
         lack = f"fs.defaultFS in {config.folder} names none" if config.folder else "none is configured"
         raise UsageError(
@@ -125,7 +125,7 @@ def _nameservice(name: str, config: HadoopConfig) -> list[_Namenode]:
     ids = config.items(f"dfs.ha.namenodes.{name}")
     suffixes = [f".{name}.{each}" for each in ids] or [f".{name}"]
     addresses = [config.get(f"dfs.namenode.rpc-address{suffix}") for suffix in suffixes]
-    # Hadoop takes a nameservice for a host name unless it has failover.
+    # Hadoop treats a nameservice's name as a host name unless failover is configured for it.
     return [
         _Namenode(name if ids else rpc or name, rpc or name, suffix)
         for rpc, suffix in zip(addresses, suffixes, strict=True)
@@ -133,7 +133,7 @@ def _nameservice(name: str, config: HadoopConfig) -> list[_Namenode]:
 
 
 def _matching(authority: str, known: list[_Namenode]) -> list[_Namenode]:
-    """All namenodes of the file system that `authority` names, or that it is one namenode of."""
+    """Returns all namenodes of the file system that `authority` names, directly or by one namenode."""
     host, port = _host_and_port(authority)
     for node in known:
         its_host, its_port = _host_and_port(node.rpc)

@@ -1,4 +1,4 @@
-"""The hdfs library's client for one namenode, with literal paths and with errors that tell their cause."""
+"""Adapts the hdfs library's client for one namenode: paths are literal, and errors name their cause."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -8,13 +8,13 @@ import requests
 
 from docbarge.storage.hdfs.faults import from_reply, from_silence, origin
 
-# While a body is sent, the limit for connecting is the one that holds, so an upload needs a longer one.
+# The connect timeout also applies while a request body is sent, so uploads need a longer one.
 _UPLOAD_FACTOR = 6
 
 
 @dataclass(frozen=True)
 class FileStatus:
-    inode: int  # stays through a rename; a later file has a higher one
+    inode: int  # unchanged by a rename; a newer file has a higher one
     size: int
     modified: int  # milliseconds, by the namenode's clock
     mode: int
@@ -33,7 +33,7 @@ class Client(hdfs.client.Client):  # type: ignore[misc]
     _cancel_token = hdfs.client._Request("PUT").to_method("CANCELDELEGATIONTOKEN")
 
     def resolve(self, hdfs_path: str) -> str:
-        """The library would replace #LATEST with the name of another file."""
+        """Returns the path unchanged. The library would replace #LATEST with the name of another file."""
         return hdfs_path
 
     def home(self) -> str:
@@ -52,7 +52,7 @@ class Client(hdfs.client.Client):  # type: ignore[misc]
         return FileStatus.of(self.status(path))
 
     def page(self, path: str, after: str) -> tuple[dict[str, FileStatus], bool]:
-        """Some of a folder's entries, in order, and whether more follow."""
+        """Returns the next page of a folder's entries after the name `after`, and whether more follow."""
         reply = self._list_batch(path, startafter=after or None).json()["DirectoryListing"]
         entries = reply["partialListing"]["FileStatuses"]["FileStatus"]
         return {entry["pathSuffix"]: FileStatus.of(entry) for entry in entries}, reply["remainingEntries"] > 0
@@ -62,7 +62,7 @@ class Client(hdfs.client.Client):  # type: ignore[misc]
         return reply
 
     def replace(self, path: str, new_path: str) -> bool:
-        """False if a gateway ignored the wish to overwrite, and so did nothing."""
+        """Renames a file over another. Returns False if a gateway ignored OVERWRITE and so did nothing."""
         reply = self._rename(path, destination=new_path, renameoptions="OVERWRITE")
         return not reply.content or bool(reply.json()["boolean"])
 
@@ -71,8 +71,8 @@ class Client(hdfs.client.Client):  # type: ignore[misc]
         connect, read = self._timeout
         if options.get("data") is not None:
             connect *= _UPLOAD_FACTOR
-            options["allow_redirects"] = False  # the body has been used up
-        headers = {"Content-Type": "application/octet-stream"}  # HttpFS insists
+            options["allow_redirects"] = False  # the body stream cannot be sent a second time
+        headers = {"Content-Type": "application/octet-stream"}  # HttpFS requires this
         try:
             reply: requests.Response = self._session.request(
                 method, url, headers=headers, timeout=(connect, read), **options

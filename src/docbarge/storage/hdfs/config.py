@@ -22,7 +22,7 @@ class HadoopConfig:
     values: dict[str, str] = field(default_factory=dict)
 
     def get(self, name: str) -> str:
-        """With its ${variables} filled in. Empty if it is not set."""
+        """Returns a setting with its ${variables} expanded, or an empty string if it is not set."""
         value = self.values.get(name, "")
         for _ in range(_DEEPEST):
             value = _VARIABLE.sub(self._variable, value)
@@ -68,7 +68,7 @@ def _folder() -> Path | None:
 
 
 def _properties(file: Path, depth: int = 0) -> Iterator[tuple[str, str, bool]]:
-    """Each name, its value, and whether that is final."""
+    """Yields (name, value, whether it is final) for each property, following XIncludes."""
     if depth > _DEEPEST:
         raise UsageError(f"cannot read {file}: it includes itself. Fix it.")
     try:

@@ -1,4 +1,4 @@
-"""What went wrong with one request, whether it may pass, and what the user can do about it."""
+"""Classifies a failed WebHDFS request: what went wrong, whether it is transient, and what the user can do."""
 
 import re
 import socket
@@ -28,7 +28,7 @@ class FaultKind(Enum):
     USAGE = auto()
     FAILED = auto()
     UNRESOLVED = auto()
-    SILENT = auto()  # no reply, or half of one
+    SILENT = auto()  # no reply, or an incomplete one
     STANDBY = auto()
     BUSY = auto()
 
@@ -38,7 +38,7 @@ class Missing(DocbargeError):
 
 
 class HdfsFault(Exception):
-    """`datanode` is the address of the one at fault; empty for a namenode."""
+    """One failed request. `datanode` is the address of the datanode that failed, or empty for a namenode."""
 
     def __init__(self, kind: FaultKind, why: str, advice: str = RUN_AGAIN, datanode: str = "") -> None:
         super().__init__(_TOKEN.sub(r"\1…", why).rstrip(". "))
@@ -87,7 +87,7 @@ def _from_exception(name: str, message: str, address: str, datanode: str) -> Hdf
     whole = f"{name}: {message}"
     if name == "FileNotFoundException":
         return HdfsFault(FaultKind.MISSING, said, "Check the path.")
-    # HDFS calls this one a matter of access too.
+    # HDFS may also report this case as an AccessControlException, so it is checked first.
     if name == "ParentNotDirectoryException" or said.endswith("(is not a directory)"):
         return HdfsFault(FaultKind.MISSING, f"part of the path is a file: {said}", "Check the path.")
     if name == "AccessControlException":
@@ -116,7 +116,10 @@ def _from_exception(name: str, message: str, address: str, datanode: str) -> Hdf
 
 
 def from_silence(error: Exception, address: str, *, is_datanode: bool) -> HdfsFault:
-    """Never quotes `error` itself, whose text holds the whole URL."""
+    """Returns the fault for a request that got no complete reply.
+
+    It never quotes `error` itself, whose text contains the whole URL.
+    """
     causes = list(_causes(error))
     datanode = address if is_datanode else ""
     who = f"the datanode {address}" if is_datanode else address

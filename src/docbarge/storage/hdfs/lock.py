@@ -1,8 +1,9 @@
-"""One writer at a time.
+"""A lock that allows only one writer at a time in an HDFS folder.
 
-Each run adds a claim of its own under `_lock`, and the oldest live claim wins. No name is used twice, so two
-runs that clear away a dead claim cannot remove each other's. A claim is a folder because the namenode dates a
-folder whenever its content changes: so a heartbeat needs no datanode, and only the namenode's clock counts.
+Each run creates its own entry (a claim) under `_lock`, and the oldest live claim holds the lock. Names are
+never reused, so two runs that both remove a dead claim cannot remove each other's by mistake. A claim is a
+folder, because the namenode updates a folder's modification time whenever its content changes. A heartbeat
+therefore needs no datanode, and only the namenode's clock matters.
 """
 
 import hashlib
@@ -28,6 +29,8 @@ _NAME = re.compile(r"(.*)_(\d{1,9})_([0-9a-f]+)_[0-9a-f]+")
 
 @dataclass(frozen=True)
 class Holder:
+    """The process that made a claim, as encoded in the claim's name."""
+
     host: str
     pid: int
     machine: str
@@ -60,7 +63,10 @@ class Holder:
 
 
 def _machine() -> str:
-    """The same only where a process id means the same. Containers and clones may share a host name."""
+    """Returns an id that two processes share only if they see the same process ids.
+
+    A host name is not enough, because containers and cloned machines may share one.
+    """
     try:
         scope = Path("/proc/sys/kernel/random/boot_id").read_text() + os.readlink("/proc/self/ns/pid")
     except OSError:
@@ -69,6 +75,8 @@ def _machine() -> str:
 
 
 class HdfsLock:
+    """One run's claim on a folder, kept alive by a heartbeat thread while it is held."""
+
     def __init__(self, namenodes: Namenodes, folder: str, place: str, mode: int) -> None:
         self._namenodes, self._folder, self._place = namenodes, folder, place
         self._permission = f"{mode:o}"
@@ -92,7 +100,7 @@ class HdfsLock:
             self._namenodes.tidy(self._withdraw)
 
     def check(self, client: Client) -> None:
-        """Raises if another run has cleared the claim away."""
+        """Raises if this run's claim has been removed, as another run does when it looks stale."""
         try:
             if client.look(self._path).inode == self._inode:
                 return
@@ -110,7 +118,7 @@ class HdfsLock:
         except HdfsFault as fault:
             if fault.kind is not FaultKind.MISSING:
                 raise
-            client.delete(self._folder)  # a local folder's lock file, copied here with its records
+            client.delete(self._folder)  # it is a lock file, copied here with a local record folder
             client.makedirs(self._path, self._permission)
         claims, _ = client.page(self._folder, "")
         mine = claims.pop(self._name, None)

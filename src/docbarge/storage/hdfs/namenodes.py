@@ -1,4 +1,4 @@
-"""Getting an action done on whichever namenode is active, with back-off while a fault may pass."""
+"""Runs an action on whichever namenode is active, and retries transient faults with back-off."""
 
 import random
 import time
@@ -22,20 +22,20 @@ _MALFORMED = (KeyError, TypeError, ValueError)
 
 @dataclass(frozen=True)
 class Timing:
-    """In seconds."""
+    """Timeouts and intervals, in seconds."""
 
     connect: float = 5
     read: float = 60
     first_read: float = 15  # from a namenode that has not answered yet
     retry_seconds: float = 120  # for one action that keeps failing
-    first_retry_seconds: float = 10  # the same, while the fault is more likely one of configuration
+    first_retry_seconds: float = 10  # the same, while the fault is more likely a configuration error
     tidy: float = 1.5  # for cleaning up, which Ctrl-C waits for
     heartbeat: float = 5
     stale: float = 60
 
 
 class Namenodes:
-    """Safe to share between threads."""
+    """The namenodes of one file system, with failover between them. It is safe to share between threads."""
 
     def __init__(self, system: FileSystem, timing: Timing, identity: HdfsIdentity) -> None:
         self.system, self.identity = system, identity
@@ -52,7 +52,7 @@ class Namenodes:
         return self._transport.secured
 
     def do(self, doing: str, action: Callable[[Client], T]) -> T:
-        """`action` must be safe to repeat. `doing` completes "cannot …" in an error."""
+        """Runs `action` with retries, so it must be safe to repeat. `doing` follows "cannot" in an error."""
         began, waited = time.monotonic(), 0.0
         while True:
             faults = []
@@ -67,8 +67,8 @@ class Namenodes:
             faults = [fault for fault in faults if fault.datanode or fault.kind is FaultKind.BUSY][
                 :1
             ] or faults
-            retry_seconds = max(map(self._patience, faults))
-            # One slow failure, such as a long upload's, must not use up all patience.
+            retry_seconds = max(map(self._retry_seconds_for, faults))
+            # Retry at least once, even if one slow failure, such as a long upload, took all the retry time.
             if not retry_seconds or (waited and time.monotonic() - began >= retry_seconds):
                 raise HdfsFault(FaultKind.FAILED, "; ".join(map(str, faults)), faults[0].advice).error(doing)
             delay = min(_LONGEST_WAIT, 0.1 + waited) * random.uniform(0.5, 1)
@@ -76,7 +76,7 @@ class Namenodes:
             waited += delay
 
     def tidy(self, action: Callable[[Client], object]) -> None:
-        """One short try, for what may be left undone."""
+        """Tries a clean-up action once, with a short timeout, and ignores any failure."""
         with suppress(HdfsFault, DocbargeError, *_MALFORMED):
             action(Client(self._urls[0], timeout=(self.timing.tidy,) * 2, session=self._transport.session()))
 
@@ -98,7 +98,7 @@ class Namenodes:
     def _prefer(self, url: str) -> None:
         self._urls, self._worked = [url, *(other for other in self._urls if other != url)], True
 
-    def _patience(self, fault: HdfsFault) -> float:
+    def _retry_seconds_for(self, fault: HdfsFault) -> float:
         timing = self.timing
         if fault.datanode and fault.datanode not in self._transport.answered:
             # Worth a few tries, since the namenode may choose another.
@@ -110,5 +110,5 @@ class Namenodes:
 
 @lru_cache(4)
 def _shared(system: FileSystem, timing: Timing, identity: HdfsIdentity) -> Namenodes:
-    """A worker unpickles its store with each batch, and should keep its connections."""
+    """Returns a cached instance, so a worker keeps its connections though it unpickles a store per batch."""
     return Namenodes(system, timing, identity)

@@ -1,4 +1,4 @@
-"""Reading a file as a stream that picks up where it broke."""
+"""Reads an HDFS file as a stream that resumes after a broken connection."""
 
 import io
 from typing import Any
@@ -14,7 +14,7 @@ _CHUNK = 1 << 20
 
 
 class HdfsReader(io.RawIOBase):
-    """Gives all of a range of one version of a file, or raises."""
+    """Reads a byte range of a file. It returns the whole range from one version of the file, or raises."""
 
     def __init__(self, namenodes: Namenodes, path: str, start: int, end: int) -> None:
         self._reply: requests.Response | None = None
@@ -39,7 +39,7 @@ class HdfsReader(io.RawIOBase):
         return b"".join(iter(lambda: self.read(_CHUNK), b""))
 
     def close(self) -> None:
-        self._hang_up()
+        self._disconnect()
         super().close()
 
     def _left(self, file: FileStatus) -> int:
@@ -56,7 +56,7 @@ class HdfsReader(io.RawIOBase):
     def _connect(self, client: Client, file: FileStatus) -> requests.Response:
         reply = client.download(self._path, self._offset, self._left(file))
         try:
-            # The datanode opened the file by its name, which may since have passed to another.
+            # The datanode opened the file by name, and another file may have replaced it in the meantime.
             if client.look(self._path) != file:
                 raise HdfsFault(FaultKind.BUSY, "it keeps changing")
         except BaseException:
@@ -79,14 +79,14 @@ class HdfsReader(io.RawIOBase):
             if not chunk:
                 raise EOFError
         except (urllib3.exceptions.HTTPError, OSError, EOFError) as error:
-            self._hang_up()
+            self._disconnect()
             fault = from_silence(error, origin(reply.url), is_datanode=True)
-            # A datanode that meets a lost or corrupt block can only hang up.
+            # A datanode can report a lost or corrupt block only by closing the connection.
             fault.advice = "Check the file with `hdfs fsck`, and run the same command again."
             raise fault from None
         return chunk
 
-    def _hang_up(self) -> None:
+    def _disconnect(self) -> None:
         if self._reply is not None:
             self._reply.close()
         self._reply = None

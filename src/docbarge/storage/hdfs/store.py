@@ -1,4 +1,4 @@
-"""A place in HDFS."""
+"""The `Store` for HDFS, and the delegation tokens that let a job's tasks use it."""
 
 import io
 import os
@@ -40,7 +40,7 @@ class HdfsStore(Store):
     def __init__(self, namenodes: Namenodes, path: str) -> None:
         self._namenodes, self.path = namenodes, path
         self.place = namenodes.uri + path
-        self._claim: HdfsLock | None = None
+        self._held_lock: HdfsLock | None = None
 
     def home(self) -> "HdfsStore":
         """The user's home folder on the same file system."""
@@ -100,7 +100,7 @@ class HdfsStore(Store):
         drafts: list[str] = []
 
         def upload(client: Client) -> FileStatus:
-            # A folder that an upload makes by itself would be as open as its parent.
+            # Create the folder first. One that an upload creates implicitly gets its parent's permissions.
             client.makedirs(folder, f"{mode:o}")
             while drafts:
                 client.delete(drafts[0])  # it counts against the quota
@@ -142,13 +142,13 @@ class HdfsStore(Store):
 
     @contextmanager
     def lock(self) -> Iterator[None]:
-        claim = HdfsLock(self._namenodes, self._path(LOCK), self.place, self._mode())
-        with claim.held():
-            self._claim = claim
+        lock = HdfsLock(self._namenodes, self._path(LOCK), self.place, self._mode())
+        with lock.held():
+            self._held_lock = lock
             try:
                 yield
             finally:
-                self._claim = None
+                self._held_lock = None
 
     def _path(self, name: str) -> str:
         return clean_path(f"{self.path}/{name}")
@@ -166,11 +166,11 @@ class HdfsStore(Store):
         return place.mode if place else _PRIVATE
 
     def _change(self, doing: str, action: Callable[[Client], T]) -> T:
-        """Under a lock, each try first makes sure that the lock is still this run's."""
+        """Runs an action that modifies HDFS. If this store is locked, each attempt first checks the lock."""
 
         def checked(client: Client) -> T:
-            if self._claim:
-                self._claim.check(client)
+            if self._held_lock:
+                self._held_lock.check(client)
             return action(client)
 
         return self._namenodes.do(doing, checked)
@@ -178,7 +178,7 @@ class HdfsStore(Store):
     def _move(self, client: Client, source: str, file: FileStatus, target: str) -> None:
         try:
             if not client.replace(source, target):
-                client.look(source)  # the target must stay if nothing can take its place
+                client.look(source)  # raises if the source is gone, so that the target is not deleted
                 client.delete(target)
                 if not client.replace(source, target):
                     raise HdfsFault(FaultKind.FAILED, f"HDFS refused to rename {source}")
@@ -199,7 +199,11 @@ def _is_at(client: Client, path: str, file: FileStatus) -> bool:
 
 @contextmanager
 def lent_identity(namenodes: Namenodes) -> Iterator[HdfsIdentity]:
-    """Ask after the namenodes have answered once: only then is it known whether they want Kerberos."""
+    """Yields this user's identity for a job's tasks, with a delegation token if HDFS uses Kerberos.
+
+    Call it only after a namenode has answered once, because until then it is not known whether Kerberos is
+    required.
+    """
     if not namenodes.is_secured:
         yield HdfsIdentity.own("")
         return

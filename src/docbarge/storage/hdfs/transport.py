@@ -1,4 +1,4 @@
-"""How a request travels: as which user, trusting which certificates, and through which proxy."""
+"""The HTTP transport for WebHDFS: authentication, trusted certificates and proxies."""
 
 import getpass
 import ipaddress
@@ -19,7 +19,7 @@ from docbarge.storage.hdfs.faults import CA_VARIABLE, FaultKind, HdfsFault, orig
 
 @dataclass(frozen=True)
 class HdfsIdentity:
-    """Whom a job's task speaks for. What is empty comes from the machine's own environment."""
+    """The identity that a job's task uses for HDFS. Empty fields come from the machine's own environment."""
 
     user: str = ""
     token: str = field(default="", repr=False)  # a delegation token, in place of a Kerberos ticket
@@ -32,7 +32,10 @@ class HdfsIdentity:
 
 
 class Transport(HTTPAdapter):
-    """Sees each hop of a redirect by itself. Safe to share between threads, which a session is not."""
+    """Applies credentials, TLS and proxy settings to each request, including each hop of a redirect.
+
+    Unlike a session, it is safe to share between threads.
+    """
 
     def __init__(self, secured: bool, identity: HdfsIdentity) -> None:
         super().__init__(pool_connections=32)
@@ -46,7 +49,7 @@ class Transport(HTTPAdapter):
 
     def session(self) -> requests.Session:
         session = _Session()
-        session.trust_env = False  # it would take a proxy for loopback, and a password from .netrc
+        session.trust_env = False  # or requests would use a proxy for loopback, and a password from .netrc
         session.headers["Accept-Encoding"] = "identity"  # offsets count the file's own bytes
         for prefix in ("http://", "https://"):
             session.mount(prefix, self)
@@ -59,7 +62,7 @@ class Transport(HTTPAdapter):
         options["proxies"] = {} if _is_loopback(host) else requests.utils.get_environ_proxies(url)
         options["verify"] = (self._ca_file or _trusted()) if parts.scheme == "https" else True
         signed, secured = request.copy(), self.secured
-        # A namenode's redirect already says who asks.
+        # The URL of a namenode's redirect already identifies the user.
         if not any(pair.startswith(("delegation=", "user.name=")) for pair in parts.query.split("&")):
             if self._identity.token:
                 signed.url = f"{url}&{urlencode({'delegation': self._identity.token})}"
@@ -82,7 +85,10 @@ class Transport(HTTPAdapter):
 
 class _Session(requests.Session):
     def get_redirect_target(self, reply: requests.Response) -> str | None:
-        """WebHDFS uses only 307. Any other leads to a login page or the like, and turns a PUT into a GET."""
+        """Follows only status 307, the only redirect that WebHDFS uses.
+
+        Any other redirect leads to something like a login page, and turns a PUT into a GET.
+        """
         return super().get_redirect_target(reply) if reply.status_code == 307 else None
 
 
@@ -113,7 +119,10 @@ def _trusted() -> str | bool:
 
 
 def authorization(host: str) -> str:
-    """The header for one request. It is sent unasked, since a challenge would cost an upload's whole body."""
+    """Returns the Kerberos Authorization header for one request.
+
+    It is sent without waiting for a challenge, which would mean sending an upload's whole body twice.
+    """
     try:
         from requests_kerberos import DISABLED, HTTPKerberosAuth
         from requests_kerberos.exceptions import KerberosExchangeError
