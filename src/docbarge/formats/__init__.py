@@ -1,1 +1,1 @@
-"""Turning the bytes of a document into a reading. Nothing here knows a path, a worker or a server."""
+"""Turns the bytes of a document into a `Reading`. Nothing here depends on paths, workers or servers."""

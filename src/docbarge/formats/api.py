@@ -1,6 +1,7 @@
-"""What a format's reader is given, and what it gives back.
+"""The types that a format's reader receives and returns, and helpers for reporting its errors.
 
-A reader is a function from an open file and a `Context` to a `Reading`. It never sees the file's path.
+A reader is a function that takes an open file and a `Context`, and returns a `Reading`. It never sees the
+file's path.
 """
 
 import errno
@@ -15,11 +16,11 @@ from typing import IO, NamedTuple
 
 from docbarge.records import Cause, Status
 
-# A reader calls this whenever it advances, so that a long document does not time out.
+# A reader calls this whenever it makes progress, so that a long document does not time out.
 Heartbeat = Callable[[], None]
 
 MAX_TEXT = 32 << 20
-# Raise this when the same picture would give other words. Every scan then goes through OCR again.
+# Increase this when OCR would give different text for the same image. Every scan then goes through OCR again.
 OCR_VERSION = 1
 
 _MAX_RANGES_NAMED = 20
@@ -32,11 +33,11 @@ class PdfEngine(StrEnum):
 
 
 class Locked(Exception):
-    """No password fits. A reader may raise this, and so may a member's stream."""
+    """No known password opens the file. A reader or a member's stream may raise this."""
 
 
 class ReadFailure(Exception):
-    """Nothing can be read. A reader may raise this, and so may a member's stream."""
+    """Nothing can be read from the file. A reader or a member's stream may raise this."""
 
     def __init__(self, cause: Cause, detail: str) -> None:
         super().__init__(cause, detail)
@@ -44,45 +45,54 @@ class ReadFailure(Exception):
 
 
 def is_disk_error(error: BaseException) -> bool:
-    """Whether the file could not be read at all, as opposed to holding bytes that a library chokes on.
+    """Returns whether the error comes from reading the disk, rather than from bytes that cannot be parsed.
 
-    Libraries raise OSError too, with no number; and a corrupt offset makes a seek invalid.
+    Two kinds of OSError do not count: those without an errno, which libraries raise for bad data, and EINVAL,
+    which comes from seeking to a corrupt offset.
     """
     return isinstance(error, OSError) and error.errno not in (None, errno.EINVAL)
 
 
 class OcrPage(NamedTuple):
-    """What OCR saw on one page. It is stored apart from the reading, so it outlives the reader's version."""
+    """The OCR result for one page.
+
+    It is stored separately from the reading, so it stays valid when the reader's version changes.
+    """
 
     text: str  # flattened
-    version: str  # of OCR, with its language
+    version: str  # the version of OCR, including its language
     is_illegible: bool = False
-    is_from_record: bool = False  # it is a stored page's whole text, so it holds the page's own words too
-    is_guess: bool = False  # OCR may never have seen the page, so it counts only if the page is a scan
+    # The text is the whole text of a page in a stored record, so it includes the page's non-OCR text too.
+    is_from_record: bool = False
+    # The page may never have been through OCR, so the text is used only if the page is a scan.
+    is_guess: bool = False
 
 
 @dataclass(frozen=True)
 class Reading:
-    """Text is flattened, and every other value is one line."""
+    """The result of reading one document.
+
+    `pages` and `text` have been through `flatten`, and every other string is a single line.
+    """
 
     status: Status
     error: str = ""
-    pages: Sequence[str] = ()  # empty for a page with no text
-    text: str = ""  # of a format that has no pages
-    title: str = ""  # only a usable one
+    pages: Sequence[str] = ()  # a page with no text is an empty string
+    text: str = ""  # used instead of `pages` by formats that have no pages
+    title: str = ""  # empty if the document has no usable title
     author: str = ""
     description: str = ""
     keywords: Sequence[str] = ()
     headings: Sequence[str] = ()
     created: str = ""  # ISO 8601
-    meta: Mapping[str, str | list[str]] = field(default_factory=dict)  # raw, under lower-case keys
-    captured: Mapping[str, list[str]] = field(default_factory=dict)  # by the names that --capture gave
-    type: str = ""  # where the reader knows better than the first look did
-    scans: int = 0  # pages that wait for OCR
-    ocr_failures: int = 0  # pages on which it failed
-    ocr: Mapping[int, OcrPage] = field(default_factory=dict)  # by page, counted from 0
-    cause: Cause | None = None  # of a failure
-    cut: bool = False  # the reader stopped at the text limit, and there was more
+    meta: Mapping[str, str | list[str]] = field(default_factory=dict)  # raw metadata, with lower-case keys
+    captured: Mapping[str, list[str]] = field(default_factory=dict)  # keyed by the names given in --capture
+    type: str = ""  # the MIME type, if the reader determines it more exactly than detection did
+    scans: int = 0  # the number of pages that are waiting for OCR
+    ocr_failures: int = 0  # the number of pages on which OCR failed
+    ocr: Mapping[int, OcrPage] = field(default_factory=dict)  # keyed by page index, from 0
+    cause: Cause | None = None  # set only for a failure
+    cut: bool = False  # the text was truncated at the text limit
 
     @classmethod
     def failure(cls, cause: Cause, detail: str, mime: str = "") -> "Reading":
@@ -91,15 +101,16 @@ class Reading:
 
 @dataclass(frozen=True)
 class ReaderOptions:
-    """The settings that readers obey."""
+    """The settings that affect readers."""
 
     pdf_engine: PdfEngine = PdfEngine.PDFIUM
-    metatags: Sequence[str] = ()  # of HTML pages: lower-case names; none means all
-    select: str = ""  # CSS
-    capture: Mapping[str, Sequence[str]] = field(default_factory=dict)  # by field: CSS, or CSS@attribute
+    metatags: Sequence[str] = ()  # lower-case names of the HTML meta tags to keep; empty means all
+    select: str = ""  # a CSS selector
+    # Maps each field name to its selectors, written as CSS or CSS@attribute.
+    capture: Mapping[str, Sequence[str]] = field(default_factory=dict)
     ocr_always: bool = False
     ocr_is_off: bool = False
-    ocr_language: str = "eng"  # as Tesseract takes it: eng+deu
+    ocr_language: str = "eng"  # in Tesseract's syntax, such as eng+deu
     max_text: int = MAX_TEXT  # bytes of UTF-8
 
     @cached_property
@@ -112,7 +123,7 @@ def version_of(setting: object) -> str:
 
 
 class SettingKey(StrEnum):
-    """A setting that only some files depend on. When it changes, just those are read again."""
+    """A setting that only some files depend on. When it changes, only those files are read again."""
 
     PDF_ENGINE = "pdf"
     HTML = "html"
@@ -129,38 +140,49 @@ class SettingKey(StrEnum):
 class Member:
     """A file inside a container."""
 
-    name: str  # as the container spells it, folders and all. It never names anything on disk
-    open: Callable[[], AbstractContextManager[IO[bytes]]]  # the stream need not seek
-    size: int | None = None  # unpacked, if the container tells
+    # The name as the container stores it, including folders. It is never used as a path on disk.
+    name: str
+    open: Callable[[], AbstractContextManager[IO[bytes]]]  # the stream need not be seekable
+    size: int | None = None  # the unpacked size, if the container states it
     modified: str = ""  # ISO 8601
     type: str = ""  # the MIME type that the container claims
-    charset: str = ""  # likewise
-    integral: bool = False  # the container's own content, as a mailbox's message is: --include passes it
+    charset: str = ""  # the charset that the container claims
+    # The member is the container's own content, such as a message in a mailbox, so --include does not filter
+    # it out.
+    integral: bool = False
 
 
 @dataclass
 class Context:
-    """Ask for a setting only where it decides the result: `uses` notes each one that was asked for."""
+    """Everything that a reader receives besides the file.
+
+    The methods that return a setting also record it in `uses`, and the file is read again when that setting
+    changes. So call them only where the setting affects the result.
+    """
 
     type: str
-    name: str = ""  # only for naming the member of a compressed file
+    name: str = ""  # used only to name the member of a compressed file
     charset: str = ""  # claimed by the mail or other container that held the file
     options: ReaderOptions = field(default_factory=ReaderOptions)
-    may_ocr: bool = False  # true in the second pass. In the first, a reader only counts its scans
+    may_ocr: bool = False  # true in the second pass; in the first, a reader only counts its scanned pages
     known_passwords: Callable[[], Sequence[str]] = tuple
     beat: Heartbeat = lambda: None
-    cores: Callable[[], int] = lambda: 1  # that this file may use now. It grows as other workers fall idle
-    # Reads a member and records it, whatever goes wrong with it. False says that a limit is reached: stop.
+    # Returns how many cores this file may use now. The number grows as other workers become idle.
+    cores: Callable[[], int] = lambda: 1
+    # Reads a member and writes its record, even if reading fails. Returns False when a limit has been
+    # reached, and the reader must then stop passing members.
     take: Callable[[Member], bool] = lambda member: True
-    # For a file whose name or text would join this document's own. False says that it is excluded.
+    # Call this for an embedded file whose name or text would become part of this document's text. Returns
+    # False if that file is excluded.
     admits: Callable[[str], bool] = lambda name: True
-    earlier_ocr: Mapping[int, OcrPage] = field(default_factory=dict)  # of the same content, by page
+    # Earlier OCR results for the same content, keyed by page index.
+    earlier_ocr: Mapping[int, OcrPage] = field(default_factory=dict)
     uses: set[SettingKey] = field(default_factory=set)
-    ocr_versions: set[str] = field(default_factory=set)  # that the reading's pages have been through
+    ocr_versions: set[str] = field(default_factory=set)  # the OCR versions used for the reading's pages
 
     @property
     def max_text(self) -> int:
-        """A reader may stop once it has this many bytes of text, and then says `cut`. It need not."""
+        """The text limit in bytes. A reader may stop at the limit, and must then set `Reading.cut`."""
         return self.options.max_text
 
     def pdf_engine(self) -> PdfEngine:
@@ -176,13 +198,16 @@ class Context:
         return self.options.ocr_always
 
     def passwords(self) -> Sequence[str]:
-        """Those to try on this file, once it has turned out to be locked."""
+        """Returns the passwords to try. Call this only once the file is known to be locked."""
         self.uses.add(SettingKey.PASSWORDS)
         return self.known_passwords()
 
 
 def name_faults(faults: Mapping[str, Iterable[int]]) -> list[str]:
-    """As in `cannot read pages 2, 5-9`, for each fault that has pages. The indices count from 0."""
+    """Returns a message such as `cannot read pages 2, 5-9` for each fault that has any pages.
+
+    The given indices count from 0, and the page numbers in the messages count from 1.
+    """
     numbers = {fault: sorted(index + 1 for index in indices) for fault, indices in faults.items()}
     return [f"{fault} {_name_pages(pages)}" for fault, pages in numbers.items() if pages]
 

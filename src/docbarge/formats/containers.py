@@ -1,4 +1,4 @@
-"""Handing a container's members over, and making the container's own reading."""
+"""Helpers for readers of containers: passing on members, building the reading, and converting dates."""
 
 from collections import Counter
 from datetime import UTC, datetime, timedelta
@@ -17,6 +17,8 @@ _WINDOWS_EPOCH_SECONDS = -11_644_473_600
 
 
 class ContainerResult:
+    """Passes a container's members to the context, and collects counts and errors for its reading."""
+
     def __init__(self, context: Context) -> None:
         self._context = context
         self._counts = Counter[str]()
@@ -32,7 +34,7 @@ class ContainerResult:
         self._counts[kind] += 1
 
     def hard_link(self, name: str) -> None:
-        """Its content is there under another name, so this one is worth keeping."""
+        """Skips a hard link but records its name, since the content is in the archive under another name."""
         self.leave_out(LINKS)
         if len(self._hard_links) < _MAX_NAMED and self._context.admits(name):
             self._hard_links.append(escaped(name))
@@ -52,7 +54,7 @@ class ContainerResult:
 
 
 def unix_date(seconds: float) -> str:
-    """Zero is what programs write for no date."""
+    """Converts a Unix time to ISO 8601. Returns "" if it is invalid, or zero, which means no date."""
     try:
         return iso_date(_UNIX_EPOCH + timedelta(seconds=seconds)) if seconds else ""
     except (OverflowError, ValueError):

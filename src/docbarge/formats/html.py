@@ -18,16 +18,16 @@ from docbarge.formats.text import checked_start
 from docbarge.records import Status
 from docbarge.text import flatten, one_line
 
-# The parser holds the whole page, and a tag with its text costs it some 400 bytes.
+# The parser keeps the whole page in memory, and needs about 400 bytes for each tag with its text.
 MAX_TAGS = 2_000_000
 MAX_CHARACTERS = 128 << 20
 
 _DECLARED = re.compile(
     r"""<(?:meta\s[^<>]*?charset|\?xml\s[^<>]*?encoding)\s*=\s*["']?\s*([\w:.-]+)""", re.IGNORECASE
 )
-# An unclosed heading holds the following ones.
+# Selects only the outermost headings, because an unclosed heading contains the headings that follow it.
 _HEADINGS = ":is({0}):not(:is({0}) *)".format("h1,h2,h3,h4,h5,h6")
-_Matches = list[tuple[LexborNode, str]]  # each with the attribute to take, if any
+_Matches = list[tuple[LexborNode, str]]  # each node with the attribute to extract, or "" for its text
 
 INVISIBLE = ("script", "style", "template", "title", "iframe", "noembed", "noframes", "rp")
 _LINES = (
@@ -36,7 +36,8 @@ _LINES = (
     "nav,noscript,option,select,textarea,xmp,listing,plaintext"
 )
 _WORDS = "td,th,img,input,button,label,rt,svg,text,desc"
-# To a parser it is white space, which may stand anywhere. To `flatten` it ends a line.
+# Marks a line break. The HTML parser treats it as white space, which is allowed anywhere, and `flatten`
+# treats it as the end of a line.
 _BREAK = "\f"
 
 _PREFIX = "metatag."
@@ -65,7 +66,7 @@ def read_html(file: BinaryIO, context: Context) -> Reading:
     page = parse(shallow)
     context.beat()
     reading = with_metatags(Reading(Status.OK), page, options.metatags)
-    # Selectors run while the page is whole.
+    # Run the selectors before the invisible elements are removed.
     matches = {name: _matches(page, selectors) for name, selectors in options.capture.items()}
     parts = _selected(page, options.select) if options.select else page.tags("html")[:1]
     drop_invisible(page)
@@ -84,7 +85,7 @@ def read_html(file: BinaryIO, context: Context) -> Reading:
 
 
 def _source(file: BinaryIO, context: Context) -> tuple[str, bool]:
-    """The page's source, and whether that is all of it."""
+    """Returns the page's source up to the size limits, and whether it is complete."""
     declared = _DECLARED.search(checked_start(file))
     blocks: list[str] = []
     tags = characters = 0
@@ -104,7 +105,7 @@ def _selected(page: LexborHTMLParser, selector: str) -> list[LexborNode]:
 
 def _headings(parts: Sequence[LexborNode]) -> tuple[str, ...]:
     nodes = [node for part in parts for node in part.css(_HEADINGS)]
-    # Site generators put a sign beside each heading, as a link to it.
+    # Site generators put ¶ or § beside each heading, as a link to it.
     headings = (one_line(node.text()).strip("¶§ ") for node in nodes)
     return tuple(dict.fromkeys(filter(None, headings)))
 
@@ -121,29 +122,34 @@ def _captured(matches: Mapping[str, _Matches]) -> dict[str, list[str]]:
 def _value(node: LexborNode, attribute: str) -> str:
     if not attribute:
         return one_line(node.text())
-    # HTML's attributes are in lower case by now, and SVG's are not.
+    # The parser converts HTML's attribute names to lower case, but not SVG's.
     return one_line(node.attributes.get(attribute) or node.attributes.get(attribute.lower()) or "")
 
 
 def _tags(names: str) -> re.Pattern[str]:
-    """The `<` of these tags. Branching on the first letter makes `re` several times quicker."""
+    """Builds a pattern that matches the `<` of the start and end tags with these comma-separated names.
+
+    Grouping the names by their first letter makes `re` several times faster.
+    """
     groups = groupby(sorted(names.split(",")), lambda name: name[0])
     branches = (f"{first}(?:{'|'.join(name[1:] for name in group)})" for first, group in groups)
     return re.compile(rf"<(?=/?(?:{'|'.join(branches)})[\s/>])", re.IGNORECASE | re.ASCII)
 
 
-# Gaps go into the source, which is quicker than adding a node on each side of an element.
+# Separators between lines and words are inserted into the source before parsing, which is faster than adding
+# a node on each side of an element.
 _GAPS = ((_tags(_LINES), f"{_BREAK}<"), (_tags(_WORDS), " <"))
-# A parser takes all that follows one of these as its content, until it finds the end tag.
+# Matches self-closed tags such as `<script/>`. The parser ignores the slash, and would treat everything up to
+# the next end tag of that name as the element's content.
 _SELF_CLOSED = re.compile(
     r"<(script|style|title|textarea|iframe|template|noframes)(\s[^<>]*)?/>(?![^<]*</\1)", re.IGNORECASE
 )
-_FEW_TAGS = 3000  # however they are nested, so many take under a second
+_FEW_TAGS = 3000  # this many tags parse in under a second, however deeply they are nested
 _MAX_OF_A_KIND, _MAX_DEPTH = 256, 1024
 _ANY_TAG = re.compile(r"<(/?)([A-Za-z][\w:-]*)([^<>]*)")
 _GAP_BEFORE = dict.fromkeys(_LINES.split(","), _BREAK) | dict.fromkeys(_WORDS.split(","), " ")
-_ALIKE = {f"h{level}": "h" for level in range(1, 7)}  # any of their end tags closes any of them
-# Elements that have no content, that hold only text, or that the next of their kind closes.
+_ALIKE = {f"h{level}": "h" for level in range(1, 7)}  # any heading's end tag closes any heading
+# Elements that are empty, contain only text, or are closed by the next element of the same kind.
 _NEVER_NESTED = frozenset(
     """area base br col embed hr img input link meta param source track wbr frame
     script style textarea title xmp iframe noembed noframes plaintext
@@ -154,7 +160,7 @@ _TITLE_END = re.compile("</title", re.IGNORECASE)
 
 
 def visible_text(html: str) -> str:
-    """Flattened."""
+    """Returns the flattened text that a browser would show."""
     page = parse(limit_nesting(html))
     drop_invisible(page)
     return text_of(page.css("html")[:1])
@@ -170,17 +176,17 @@ def parse(html: str) -> LexborHTMLParser:
 
 
 def limit_nesting(html: str) -> str:
-    """Turn elements that are nested too deeply into empty ones. The text stays, and the gaps in it.
+    """Replaces elements that are nested too deeply with empty ones, keeping their text and its separators.
 
-    For most tags the parser looks through all open elements, so its time grows with the square of the depth.
-    A page that needs no change is returned itself.
+    For most tags the parser searches all open elements, so its time grows with the square of the depth. If
+    nothing needs to change, the same string object is returned.
     """
     if html.count("<") < _FEW_TAGS:
         return html
     unclosed, emptied, pieces, position, depth = Counter[str](), Counter[str](), [], 0, 0
     for tag in _ANY_TAG.finditer(html):
         is_end, name = tag[1], tag[2].lower()
-        if name in _NEVER_NESTED or (tag[3].endswith("/") and name not in _GAP_BEFORE):  # as SVG's shapes
+        if name in _NEVER_NESTED or (tag[3].endswith("/") and name not in _GAP_BEFORE):  # like SVG's shapes
             continue
         kind = _ALIKE.get(name, name)
         if is_end and not emptied[kind]:
@@ -198,21 +204,24 @@ def limit_nesting(html: str) -> str:
 
 
 def drop_invisible(page: LexborHTMLParser) -> None:
-    """Afterwards a node's text is what a browser shows. Nodes found before stay valid."""
+    """Removes the elements that a browser does not show. Nodes that were selected earlier stay valid."""
     for node in page.css(",".join(INVISIBLE)):
         node.decompose(recursive=False)
 
 
 def text_of(nodes: Sequence[LexborNode]) -> str:
-    """Flattened, from a page whose invisible parts are dropped."""
+    """Returns the flattened text of the nodes. Call `drop_invisible` on their page first."""
     return flatten(_BREAK.join(node.text() for node in nodes).replace("\n", " "))
 
 
 def with_metatags(reading: Reading, page: LexborHTMLParser, wanted: Sequence[str]) -> Reading:
-    """`wanted` narrows the raw values. The typed fields come from all tags."""
+    """Adds the page's title and meta tags to the reading.
+
+    `wanted` limits which tags are kept in `meta`. Fields such as the title and author use all tags.
+    """
     tags = raw_meta(_meta_tags(page))
     names = {name.removeprefix(_PREFIX) for name in wanted}
-    # A drawing's title is only a tooltip.
+    # A title inside an SVG drawing is only a tooltip.
     titles = [one_line(node.text()) for node in page.css("title:not(svg *)")] + all_of(tags, *_TITLE)
     dates = (_date(value) for key in _CREATED for value in all_of(tags, key))
     return replace(
@@ -239,14 +248,15 @@ def _date(value: str) -> str:
         return date
     from email.utils import parsedate_to_datetime  # slow to load, and seldom needed
 
-    # Only the form with a weekday: the parser would guess at the order of day and month in others.
+    # Accept only dates that start with a weekday. In others, the parser would have to guess the order of day
+    # and month.
     with suppress(ValueError, OverflowError):
         return iso_date(parsedate_to_datetime(value)) if value[:3].isalpha() else ""
     return ""
 
 
 def check_selector(text: str, *, capture: bool) -> None:
-    """Raises UsageError. Only a capture may end in `@attribute`."""
+    """Raises UsageError if the selector is invalid. Only a capture may end in `@attribute`."""
     css, attribute = split_capture(text)
     if attribute and not capture:
         raise UsageError(
@@ -261,13 +271,13 @@ def check_selector(text: str, *, capture: bool) -> None:
 
 
 def split_capture(text: str) -> tuple[str, str]:
-    """The selector, and the attribute if there is one."""
+    """Splits `CSS@attribute` into the selector and the attribute, which is "" if there is none."""
     match = _WITH_ATTRIBUTE.fullmatch(text)
     return (match[1], match[2]) if match else (text, "")
 
 
 def outermost(nodes: Sequence[LexborNode]) -> list[LexborNode]:
-    """Each node once, without those that lie inside another."""
+    """Returns the nodes without duplicates, and without any that are inside another of the nodes."""
     by_id = {node.mem_id: node for node in nodes}
     return [node for node in by_id.values() if not any(parent in by_id for parent in _parent_ids(node))]
 

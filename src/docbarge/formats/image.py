@@ -1,4 +1,4 @@
-"""Images: their metadata, and by OCR the text of a scan."""
+"""Reads an image's metadata and, if the image is a scan, its text by OCR."""
 
 import re
 import warnings
@@ -19,10 +19,10 @@ from docbarge.formats.ocr.scans import Recognition, Scans, read_scans
 from docbarge.formats.xmp import xmp_entries
 from docbarge.records import Cause, Status
 
-MAX_PIXELS = 150_000_000  # of one frame. A0 at 300 dpi has fewer
-Image.MAX_IMAGE_PIXELS = None  # Pillow's own limit is lower, and would withhold the metadata too
+MAX_PIXELS = 150_000_000  # per frame; enough for A0 at 300 dpi
+Image.MAX_IMAGE_PIXELS = None  # Pillow's own limit is lower, and would also prevent reading the metadata
 
-# Left to itself Pillow tries every format, and for some it runs other programs.
+# By default Pillow tries every format it knows, and for some of them it runs external programs.
 _FORMATS = (
     "PNG",
     "JPEG",
@@ -46,9 +46,9 @@ _NEW_SUBFILE_TYPE, _THUMBNAIL = 254, 1
 
 Meta = dict[str, str | list[str]]
 
-# Scanners write a make and a model too, but only a camera has an exposure.
+# Scanners also write a make and a model, but only cameras write exposure settings.
 _EXPOSURE = ("exposuretime", "fnumber", "shutterspeedvalue", "aperturevalue", "isospeedratings")
-# Places in the file, and blocks that are no text.
+# Keys whose values are not worth keeping: offsets into the file, and blocks that are not text.
 _NO_VALUE = re.compile(r".*(Offsets?|ByteCounts?)|GPSInfo|XMLPacket|MakerNote|ColorMap|Raw profile.*|XML:.*")
 _EXIF_DATE = re.compile(r"^(\d{4}):(\d\d):")
 _PNG_SIGNATURE_SIZE = 8
@@ -57,17 +57,17 @@ _PNG_NOTES = (b"tEXt", b"zTXt", b"iTXt", b"eXIf")
 
 @dataclass
 class _Frames:
-    """An image's pages."""
+    """The pages of an image. `scans`, `oversized` and `damaged` contain page indices."""
 
-    places: list[int] = field(default_factory=list)  # Pillow's number for each page
-    scans: list[int] = field(default_factory=list)  # indices of pages
+    places: list[int] = field(default_factory=list)  # Pillow's frame number for each page
+    scans: list[int] = field(default_factory=list)  # the pages whose size is suitable for OCR
     oversized: list[int] = field(default_factory=list)
     damaged: list[int] = field(default_factory=list)
     is_whole: bool = False
 
 
 def read_image(file: BinaryIO, context: Context) -> Reading:
-    with warnings.catch_warnings(action="ignore"):  # what matters is in the status
+    with warnings.catch_warnings(action="ignore"):  # problems that matter are reported in the status
         image = _open(file)
         if image is None:
             return Reading.failure(Cause.CORRUPT, "the image's header cannot be read")
@@ -79,12 +79,12 @@ def read_image(file: BinaryIO, context: Context) -> Reading:
 
 
 def _has_text_from_ocr(context: Context) -> bool:
-    """Which `--ocr never` keeps."""
+    """Returns whether OCR is off but an earlier run found text, which `--ocr never` keeps."""
     return context.options.ocr_is_off and any(page.text for page in context.earlier_ocr.values())
 
 
 def dimensions(file: IO[bytes]) -> tuple[int, int]:
-    """In pixels, or zeros if the header cannot be read."""
+    """Returns the width and height in pixels, or zeros if the header cannot be read."""
     with warnings.catch_warnings(action="ignore"):
         image = _open(file)
     return image.size if image else (0, 0)
@@ -103,11 +103,11 @@ def _read_scan(image: Image.Image, context: Context, *, is_photo: bool) -> Readi
         return Reading.failure(Cause.CORRUPT, "the image's pixels cannot be read")
 
     pages = [scans.read[index].text if index in scans.read else "" for index in range(len(frames.places))]
-    reading = replace(_verdict(frames, scans, any(pages)), ocr=scans.read)
+    reading = replace(_status_of(frames, scans, any(pages)), ocr=scans.read)
     return replace(reading, pages=pages) if image.format in _PAGED else replace(reading, text=pages[0])
 
 
-def _verdict(frames: _Frames, scans: Scans, has_text: bool) -> Reading:
+def _status_of(frames: _Frames, scans: Scans, has_text: bool) -> Reading:
     failed, waiting = set(scans.failed) - set(frames.damaged), scans.waiting
     losses = [] if frames.is_whole else ["the list of pages is damaged, so some may be missing"]
     losses += name_faults(
@@ -142,7 +142,7 @@ def _frames_of(image: Image.Image, context: Context) -> _Frames:
 
 
 def _places(image: Image.Image) -> Iterator[int]:
-    """Moves the image to each page in turn."""
+    """Seeks the image to each page in turn, and yields its frame number. Thumbnails are skipped."""
     yield 0
     if image.format in _PAGED:
         for place in count(1):
@@ -166,13 +166,16 @@ def _picture(image: Image.Image, frames: _Frames, index: int) -> Image.Image | N
 
 @contextmanager
 def _tolerating_damage() -> Iterator[None]:
-    """On a damaged file Pillow raises exceptions of any class. Its own OSErrors have no number."""
+    """Suppresses all errors except disk and memory errors.
+
+    On a damaged file Pillow may raise an exception of any class. Its own OSErrors have no errno.
+    """
     try:
         yield
     except MemoryError:
         raise
     except Exception as error:
-        # EINVAL is a seek to where a damaged header points.
+        # EINVAL is suppressed too: it comes from seeking to an offset in a damaged header.
         if is_disk_error(error):
             raise
 
@@ -181,7 +184,7 @@ def metadata_of(image: Image.Image, file: BinaryIO) -> Meta:
     entries = [("width", str(image.width)), ("height", str(image.height))]
     if image.format == "PNG":
         entries += _png_text(image, file)
-    # Programs write broken EXIF into sound images, and Pillow raises exceptions of any class for it.
+    # Programs write broken EXIF into otherwise valid images, and Pillow may then raise any exception.
     with suppress(Exception):
         entries.extend(_exif_entries(image))
     if isinstance(packet := image.info.get("xmp"), bytes):
@@ -223,15 +226,18 @@ def _dates(meta: Meta) -> Iterator[str]:
         *(first_of(meta, key) for key in others),
     ):
         yield iso_date(_EXIF_DATE.sub(r"\1-\2-", value))
-        with suppress(ValueError, OverflowError):  # PNG recommends the form that mail uses
+        with suppress(ValueError, OverflowError):  # PNG recommends the date format of mail headers
             yield iso_date(parsedate_to_datetime(value))
 
 
 def _png_text(image: Image.Image, file: BinaryIO) -> list[tuple[str, str]]:
-    """Chunks may follow the pixels, which Pillow would decode to get there. Adds to the image's `info`."""
+    """Returns a PNG's text entries, and adds its metadata chunks to `image.info`.
+
+    These chunks may come after the pixels, and Pillow would decode the pixels to reach them.
+    """
     chunks = PngImagePlugin.PngStream(file)
     file.seek(_PNG_SIGNATURE_SIZE)
-    with suppress(Exception):  # damage shows when the pixels are read
+    with suppress(Exception):  # any damage is detected later, when the pixels are read
         while (chunk := chunks.read())[0] != b"IEND":
             kind, start, length = chunk
             if kind in _PNG_NOTES:
@@ -264,14 +270,17 @@ def _tag_text(name: str, value: Any) -> str:
             return text.decode("utf-16-be" if is_big_endian else "utf-16-le", "replace")
         return _as_text(text)
     if isinstance(value, str):
-        return _as_text(value.encode("latin-1", "replace"))  # which is how Pillow decoded it
+        return _as_text(value.encode("latin-1", "replace"))  # Pillow decoded the bytes as Latin-1
     if isinstance(value, tuple):
         return " ".join(str(part) for part in value if isinstance(part, Number))
     return str(value) if isinstance(value, Number) else ""
 
 
 def _as_text(value: object) -> str:
-    """EXIF says ASCII. Programs write UTF-8, and older ones Windows-1252."""
+    """Decodes bytes as UTF-8, or else as Windows-1252. Returns "" for any other type of value.
+
+    EXIF specifies ASCII, but programs write UTF-8, and older ones write Windows-1252.
+    """
     if not isinstance(value, bytes):
         return ""
     try:

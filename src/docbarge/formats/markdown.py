@@ -18,20 +18,22 @@ _FRONT_MATTER = re.compile(
 )
 _ENTRY = re.compile(r"^([\w-]+) *[:=](.*(?:\n[ \t-].*)*)", re.MULTILINE)
 _ITEM = re.compile(r"\n\s*- ")
-_ANCHOR = re.compile(r"\s*\{#[\w-]+\}$")  # an id for links, which many site generators take
-# Only headings need their inline markup parsed, and that is the slow half.
+_ANCHOR = re.compile(r"\s*\{#[\w-]+\}$")  # an explicit link id, which many site generators support
+# Parsing inline markup is the slow part, so it is done only for headings.
 _BLOCKS = MarkdownIt("commonmark").enable("table").disable("inline")
 _INLINE = MarkdownIt("commonmark")
 
 
 class Outline:
+    """Collects the headings and front matter of a Markdown file that is read in pieces."""
+
     def __init__(self) -> None:
         self._entries: list[tuple[str, str]] | None = None
         self._headings: dict[str, None] = {}
-        self._fence = ""  # the line that opened a block of code, if the last piece ended inside it
+        self._fence = ""  # the opening fence of a code block, if the last piece ended inside one
 
     def note(self, piece: str) -> str:
-        """Takes in the next whole lines, and gives them back."""
+        """Scans the next piece of the file, which must be whole lines, and returns it unchanged."""
         text = "\n".join(piece.splitlines()) + "\n"
         if self._entries is None:
             front = _FRONT_MATTER.match(text)
@@ -61,9 +63,9 @@ class Outline:
 
 
 def _entries(front_matter: str) -> list[tuple[str, str]]:
-    """The top level's plain values and lists, in YAML or TOML.
+    """Returns the top-level plain values and list items of YAML or TOML front matter, with their keys.
 
-    A real parser gives nothing for what people often write, such as a title with a colon and no quotes.
+    A real parser would reject what people often write, such as an unquoted title that contains a colon.
     """
     return [(key, _unquoted(item)) for key, value in _ENTRY.findall(front_matter) for item in _items(value)]
 
@@ -85,7 +87,7 @@ def _is_open_fence(token: Token) -> bool:
 
 
 def _plain(heading: str, links: dict[str, Any]) -> str:
-    """The words of a heading, without markup and pictures."""
+    """Returns the text of a heading, without markup and images."""
     (line,) = _INLINE.parseInline(_ANCHOR.sub("", heading), links)
     shown = (token for token in line.children or () if token.type not in ("image", "html_inline"))
     return one_line("".join(" " if token.type.endswith("break") else token.content for token in shown))

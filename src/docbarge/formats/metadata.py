@@ -1,4 +1,4 @@
-"""From any format's raw metadata to the typed fields."""
+"""Helpers that turn any format's raw metadata into fields such as the title, keywords and date."""
 
 import re
 from collections.abc import Iterable
@@ -25,7 +25,10 @@ _JUNK_TITLE = re.compile(
 
 
 def raw_meta(entries: Iterable[tuple[str, str]]) -> dict[str, str | list[str]]:
-    """Under lower-case keys. Several distinct values of a key make a list, and empty ones are dropped."""
+    """Builds a metadata dictionary with lower-case keys, and drops empty values.
+
+    A key with several distinct values maps to a list.
+    """
     values: dict[str, dict[str, None]] = {}
     for key, value in entries:
         if (key := one_line(key).lower()) and (value := one_line(value)):
@@ -34,7 +37,7 @@ def raw_meta(entries: Iterable[tuple[str, str]]) -> dict[str, str | list[str]]:
 
 
 def all_of(meta: dict[str, str | list[str]], *keys: str) -> list[str]:
-    """The values of the first of these keys that is there."""
+    """Returns the values of the first of these keys that is present."""
     found = next((meta[key] for key in keys if key in meta), [])
     return [found] if isinstance(found, str) else found
 
@@ -44,7 +47,7 @@ def first_of(meta: dict[str, str | list[str]], *keys: str) -> str:
 
 
 def usable_title(title: str) -> str:
-    """The title, or nothing if a program made it up."""
+    """Returns the title, or "" if it is too long or looks as if a program generated it."""
     return "" if len(title) > _MAX_TITLE or _JUNK_TITLE.fullmatch(title) else title
 
 
@@ -54,13 +57,13 @@ def split_keywords(values: Iterable[str]) -> tuple[str, ...]:
 
 
 def iso_date(moment: datetime | str) -> str:
-    """In ISO 8601, or nothing if it is no date that the index takes."""
+    """Returns the date in ISO 8601, or "" if it is invalid or the index would not accept it."""
     try:
         moment = datetime.fromisoformat(moment) if isinstance(moment, str) else moment
     except ValueError:
         return ""
     offset = moment.utcoffset() or timedelta()
-    # Elasticsearch refuses a whole document for an offset over 18 hours.
+    # Elasticsearch rejects the whole document if a date's UTC offset is over 18 hours.
     if moment.year < 1000 or abs(offset) > timedelta(hours=18) or offset % timedelta(minutes=1):
         return ""
     return moment.isoformat(timespec="seconds")

@@ -1,4 +1,4 @@
-"""Calling the reader of a document's format, and keeping its reading within the limits of a record."""
+"""Calls the reader for a document's format, and truncates the result to the size limits of a record."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
@@ -22,7 +22,10 @@ def reader_of(known: Format) -> ReadFunction:
 
 
 def reader_version(mime: str) -> str:
-    """Changes when files of this type must be read again, as when the type gets a reader."""
+    """Returns a string that changes when files of this type must be read again.
+
+    That happens, for example, when the type gets a reader.
+    """
     known = format_of(mime)
     if known.row.reader:
         return f"{known.name.lower()}.{known.row.version}"
@@ -30,14 +33,14 @@ def reader_version(mime: str) -> str:
 
 
 def read_as(context: Context) -> str:
-    """All that a reader is told about a document beside its bytes."""
+    """Returns, as one string, what the reader needs besides the bytes: the type, and any charset or name."""
     row = format_of(context.type).row
     told = [context.charset if row.needs_charset else "", context.name if row.needs_name else ""]
     return ";".join(filter(None, [context.type, *told]))
 
 
 def without_reader(mime: str) -> Reading | None:
-    """The reading of a file that is not opened, or None if it has a reader."""
+    """Returns the reading for a type that is not passed to any reader, or None if the type has a reader."""
     known = format_of(mime)
     if mime == EMPTY:
         return Reading(Status.EMPTY, type=mime)
@@ -47,7 +50,10 @@ def without_reader(mime: str) -> Reading | None:
 
 
 def read_document(file: BinaryIO, context: Context) -> Reading:
-    """Whatever a reader raises costs one document. Only a failing disk or a broken installation raises."""
+    """Reads a document with its format's reader. An exception in the reader fails only this document.
+
+    This function raises only for a disk error or a broken installation.
+    """
     reader = reader_of(format_of(context.type))
     try:
         file.seek(0)
@@ -60,6 +66,7 @@ def read_document(file: BinaryIO, context: Context) -> Reading:
 
 
 def as_reading(error: Exception, otherwise: Reading) -> Reading:
+    """Converts an exception to a reading, or returns `otherwise` if it is unknown. Re-raises disk errors."""
     match error:
         case Locked():
             return Reading(Status.ENCRYPTED, "needs a password")
@@ -82,12 +89,13 @@ def as_partial(reading: Reading, why: str) -> Reading:
 
 
 def bounded(reading: Reading, max_text: int) -> Reading:
+    """Truncates the text to `max_text` bytes, and the other long fields to `MAX_FIELD` bytes."""
     if text_bytes(reading) > max_text:
         pages, (text,) = _cut(reading.pages, max_text), _cut([reading.text], max_text)
         reading = replace(reading, pages=pages, text=text, cut=True)
     if reading.cut:
         reading = as_partial(reading, "the text is cut; raise --max-text")
-    if _size(reading.headings) > MAX_FIELD:  # they stand in the text too, so nothing is lost
+    if _size(reading.headings) > MAX_FIELD:  # headings are also in the text, so nothing is lost
         reading = replace(reading, headings=_kept(reading.headings))
     values = [[reading.author], [reading.description], reading.keywords, *reading.captured.values()]
     if max(map(_size, values)) > MAX_FIELD:
@@ -102,7 +110,7 @@ def bounded(reading: Reading, max_text: int) -> Reading:
 
 
 def _size(texts: Iterable[str]) -> int:
-    """The bytes of the texts, once they are joined."""
+    """Returns the size in bytes that the texts have once they are joined."""
     sizes = [len(text) if text.isascii() else len(text.encode()) for text in texts if text]
     return sum(sizes) + len(LINE_BREAK) * (len(sizes) - 1) if sizes else 0
 
@@ -112,7 +120,7 @@ def _kept(values: Sequence[str]) -> list[str]:
 
 
 def _cut(texts: Sequence[str], room: int) -> list[str]:
-    """As many texts, with nothing in those that there is no room for."""
+    """Truncates the texts to a total size, and keeps the list's length."""
     kept = []
     for text in texts:
         encoded = text.encode()

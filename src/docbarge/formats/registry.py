@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 
-# Raise this when files of no known type would now get one, as with a new suffix or signature. The next run
-# then looks at those files again.
+# Increase this when files of unknown type would now be recognised, for example by a new suffix or signature.
+# The next run then detects the type of those files again.
 DETECTION_VERSION = 1
 
 PDF = "application/pdf"
@@ -38,7 +38,7 @@ ODF = "application/vnd.oasis.opendocument."
 
 
 class Inline(Enum):
-    """How the search page may show an original in the browser. Any other is only offered as a download."""
+    """How the search page may show an original file in the browser. Other types can only be downloaded."""
 
     ITSELF = auto()
     TEXT = auto()
@@ -47,32 +47,38 @@ class Inline(Enum):
 @dataclass(frozen=True)
 class FileType:
     mime: str
-    # With spaces between them, the usual one first. Leave out one that other formats share, such as .key or
-    # .pub, or their files would count as corrupt documents.
+    # Separated by spaces, with the usual one first. Leave out a suffix that other formats also use, such as
+    # .key or .pub, or files in those formats would be reported as corrupt documents.
     suffixes: str = ""
-    # A regular expression for the file's first bytes, which no text must match. Use no capturing groups.
+    # A regular expression for the file's first bytes. It must never match a text file, and must not contain
+    # capturing groups.
     signature: bytes = b""
     inline: Inline | None = None
-    label: str = ""  # on the search page; by default the usual suffix
+    label: str = ""  # shown on the search page; the default is the usual suffix
 
 
 @dataclass(frozen=True, kw_only=True)
 class FormatRow:
     types: Sequence[FileType]
-    # MODULE:FUNCTION under `docbarge.formats`. It is named so that a worker imports only what its files need.
+    # MODULE:FUNCTION under `docbarge.formats`. It is a string so that a worker imports only the readers that
+    # its files need.
     reader: str = ""
-    # Raise this when the same file would give another reading. The next run then reads this format again.
+    # Increase this when the same file would give a different reading. The next run then reads all files of
+    # this format again.
     version: int = 1
-    is_text: bool = False  # so its suffix is believed of a file that looks like plain text
-    needs_charset: bool = False  # the reader is told the charset that a container claims
-    needs_name: bool = False  # the reader is told the file's name
-    is_container: bool = False  # so `--include '*.zip'` takes all members, and not only those named *.zip
-    other_suffixes: str = ""  # of a container, which count for --include but do not decide a file's type
-    can_skip_members: bool = False  # without unpacking them
+    is_text: bool = False  # if true, the suffix decides the type of a file that looks like plain text
+    needs_charset: bool = False  # the reader uses the charset that a container claims
+    needs_name: bool = False  # the reader uses the file's name
+    is_container: bool = False  # if true, `--include '*.zip'` takes all members, not only those named *.zip
+    other_suffixes: str = ""  # container suffixes that count for --include but do not decide a file's type
+    can_skip_members: bool = False  # members can be skipped without unpacking them
 
 
 class Format(Enum):
-    """Signatures are tried in this order. Archives come first, since a tar starts with any file's name."""
+    """The known formats, in the order in which their signatures are tried.
+
+    Archives come first, because a tar starts with a member's name, which could match any other signature.
+    """
 
     ZIP = FormatRow(
         reader="archives.zip:read_zip",
@@ -265,7 +271,7 @@ class Format(Enum):
             FileType("image/vnd.adobe.photoshop", "psd", rb"8BPS\x00\x01"),
         ],
     )
-    # These hold documents or text, so leaving one unread is a failure.
+    # These contain documents or text but have no reader, so they are reported as failures.
     NO_READER = FormatRow(
         types=[
             FileType("application/x-rar-compressed", "rar", rb"Rar!\x1a\x07"),
@@ -307,7 +313,7 @@ class Format(Enum):
             FileType("application/x-iso9660-image", "iso", rb".{32768}[\x00\x01](?:CD001|BEA01)\x01"),
         ],
     )
-    # These are not documents, and neither is any type that the table lacks.
+    # These are not documents. Neither is any type that is missing from this table.
     NONE = FormatRow(
         types=[
             FileType(
@@ -359,6 +365,6 @@ def names_container(name: str) -> bool:
 
 
 def suffix_of(name: str) -> str:
-    """In lower case, without the dot."""
+    """Returns the name's suffix in lower case, without the dot."""
     stem, _, suffix = name.rstrip().rpartition("/")[2].rpartition(".")
     return suffix.lower() if stem else ""

@@ -1,4 +1,4 @@
-"""The content of a container's members, read and decompressed in chunks of bounded size."""
+"""Reads and decompresses the content of a container's members, in chunks of bounded size."""
 
 import io
 import os
@@ -21,20 +21,24 @@ def corrupt(detail: str = DAMAGED) -> ReadFailure:
 
 @contextmanager
 def as_damage(detail: str = DAMAGED) -> Iterator[None]:
-    """Whatever a library raises on bad data becomes a Failure. A fault of the disk stays what it is."""
+    """Converts whatever a library raises on bad data to a `ReadFailure`. Disk errors are not converted."""
     try:
         yield
     except (ReadFailure, Locked, MemoryError):
         raise
     except Exception as error:
-        # bz2 raises OSError with no number, and a damaged offset makes a seek invalid.
+        # On bad data, bz2 raises OSError without an errno, and a seek to a damaged offset raises EINVAL.
+        # Neither is a disk error.
         if is_disk_error(error):
             raise
         raise corrupt(detail) from error
 
 
 class OpenChunks:
-    """Reads from chunks. After an error every read raises it again, so that it never passes for the end."""
+    """Reads bytes from a sequence of chunks.
+
+    After an error, every read raises it again, so that it is never mistaken for the end of the data.
+    """
 
     def __init__(self, chunks: Iterable[bytes]) -> None:
         self._chunks = iter(chunks)
@@ -43,7 +47,7 @@ class OpenChunks:
         self.error: Exception | None = None
 
     def some(self, most: int) -> bytes:
-        """Nothing only at the end."""
+        """Returns up to `most` bytes. The result is empty only at the end of the data."""
         while not self._held:
             if (chunk := self._next()) is None:
                 return b""
@@ -53,7 +57,7 @@ class OpenChunks:
         return bytes(piece)
 
     def pieces(self, size: int) -> Iterator[bytes]:
-        """The next so many bytes, or fewer at the end."""
+        """Yields the next `size` bytes in pieces, or fewer bytes if the data ends first."""
         while size > 0 and (piece := self.some(min(size, CHUNK))):
             size -= len(piece)
             yield piece
@@ -99,7 +103,7 @@ def read_at(file: IO[bytes], start: int, size: int) -> bytes:
 
 
 def span(file: IO[bytes], start: int, end: int) -> Iterator[bytes]:
-    """Several spans of one file may be read in turns."""
+    """Yields a byte range in chunks. Each read seeks first, so reads of several ranges may be interleaved."""
     while start < end:
         if not (chunk := read_at(file, start, min(CHUNK, end - start))):
             raise corrupt(CUT_SHORT)
@@ -108,7 +112,7 @@ def span(file: IO[bytes], start: int, end: int) -> Iterator[bytes]:
 
 
 def places_of(mark: bytes, file: IO[bytes], start: int, beat: Heartbeat) -> Iterator[int]:
-    """Each offset at which the mark stands."""
+    """Yields each offset, from `start` on, at which `mark` occurs in the file."""
     while len(chunk := read_at(file, start, CHUNK + len(mark) - 1)) >= len(mark):
         beat()
         found = -1
@@ -124,7 +128,7 @@ def beating(chunks: Iterable[bytes], beat: Heartbeat) -> Iterator[bytes]:
 
 
 def checked(chunks: Iterable[bytes], size: int | None, crc: int | None) -> Iterator[bytes]:
-    """Raises unless the chunks add up to what the container says of them."""
+    """Yields the chunks, and raises `ReadFailure` if they do not match the given size or CRC."""
     count = found = 0
     for chunk in chunks:
         count += len(chunk)
@@ -137,7 +141,7 @@ def checked(chunks: Iterable[bytes], size: int | None, crc: int | None) -> Itera
 
 
 class Decompressor(Protocol):
-    """As bz2 and lzma have them."""
+    """The interface of the decompressors in bz2 and lzma."""
 
     @property
     def eof(self) -> bool: ...
@@ -149,7 +153,7 @@ class Decompressor(Protocol):
 
 
 class Inflater:
-    """zlib as an Engine."""
+    """Adapts zlib to the `Decompressor` interface."""
 
     def __init__(self, window_bits: int) -> None:
         self._zlib = zlib.decompressobj(window_bits)
@@ -165,7 +169,7 @@ class Inflater:
 def expand(
     engine: Decompressor, chunks: Iterable[bytes], *, marks_end: bool = True
 ) -> Generator[bytes, None, bytes]:
-    """One compressed stream. Returns what was read beyond its end."""
+    """Decompresses one stream and yields its output. Returns the input that was read beyond its end."""
     for chunk in chunks:
         while chunk or not engine.needs_input:
             with as_damage():

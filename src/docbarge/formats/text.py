@@ -15,19 +15,19 @@ from docbarge.formats.registry import CSV, JSON, MARKDOWN, SVG, TSV, XML
 from docbarge.records import Cause, Status
 from docbarge.text import LINE_BREAK, flatten
 
-# A terminal's codes end in a letter, which would join the next word of a log.
+# Terminal colour codes are removed because they end in a letter, which would join the next word of a log.
 _COLOUR = re.compile(r"\x1b\[[\d;]*[mK]")
 
 _HEAD = 16 << 10
 _MAX_LINE = 1 << 20
 
-# Where two fit equally, the comma is more likely a decimal point.
+# The comma is last because, when two delimiters fit equally well, it is more likely a decimal separator.
 _DELIMITERS = "\t;|,"
 _SAMPLE = 16 << 10
 _ANY_QUOTED = re.compile(r'"[^"]*"')
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\r?\n', re.IGNORECASE)
 
-# A whole run, so that the halves of a surrogate pair stay together.
+# Matches a whole run of JSON escapes, so that the halves of a surrogate pair are decoded together.
 _ESCAPES = re.compile(r'(?:\\u[0-9a-fA-F]{4}|\\["\\/bfnrt])+')
 
 _DECLARED = re.compile(r"""\s*<\?xml\s[^<>]*?encoding\s*=\s*["']([\w:.-]+)""")
@@ -40,7 +40,7 @@ def read_text(file: BinaryIO, context: Context) -> Reading:
     start = checked_start(file)
     charset = declared_charset(start) or context.charset
     if context.type in (XML, SVG):
-        # What does not parse is read as it stands, so that no word is lost.
+        # Malformed XML is read as plain text, so that no words are lost.
         with suppress(Malformed):
             blocks = element_text(_blocks(file, charset, context), is_drawing=context.type == SVG)
             return _gather(whole_lines(blocks), context)
@@ -78,7 +78,10 @@ def _gather(pieces: Iterable[str], context: Context) -> Reading:
 
 
 def checked_start(file: BinaryIO) -> str:
-    """The first part of the text, with only its ASCII sure to be right. The file is left at offset 0."""
+    """Returns the start of the text, and leaves the file at offset 0. Raises ReadFailure for binary data.
+
+    Only the ASCII characters in the result are certain to be decoded correctly.
+    """
     head = file.read(_HEAD)
     file.seek(0)
     sample = text_sample(head) if head else ""
@@ -88,7 +91,7 @@ def checked_start(file: BinaryIO) -> str:
 
 
 def whole_lines(blocks: Iterable[str]) -> Iterator[str]:
-    """The same text in pieces that end with a line, or with a word where a line is very long."""
+    """Regroups the text into pieces that end at a line break, or between words if a line is very long."""
     rest = ""
     for block in blocks:
         text = rest + block
@@ -103,6 +106,7 @@ def whole_lines(blocks: Iterable[str]) -> Iterator[str]:
 
 
 def spaced_cells(pieces: Iterable[str]) -> Iterator[str]:
+    """Replaces the delimiters in CSV or TSV text with spaces, and unquotes the cells."""
     delimiter = ""
     for piece in pieces:
         if not delimiter and (hint := _EXCEL_HINT.match(piece)):
@@ -112,7 +116,7 @@ def spaced_cells(pieces: Iterable[str]) -> Iterator[str]:
 
 
 def _delimiter(sample: str) -> str:
-    """The one that cuts the most lines into the same number of cells."""
+    """Returns the delimiter that splits the most lines into the same number of cells."""
     lines = _ANY_QUOTED.sub("", sample).splitlines()
 
     def agreeing(delimiter: str) -> int:
@@ -123,7 +127,7 @@ def _delimiter(sample: str) -> str:
 
 
 def _spaced(piece: str, delimiter: str) -> str:
-    # The csv module would take all that follows a stray quote for one cell.
+    # The csv module is not used, because it would treat everything after a stray quote as one cell.
     inside = rf"[^{re.escape(delimiter)}\r\n]"
     parts = re.split(rf'"(?<!{inside}")((?>(?:[^"]++|"")*))"(?!{inside})', piece)
     parts[::2] = (part.replace(delimiter, " ") for part in parts[::2])
@@ -140,7 +144,10 @@ def declared_charset(start: str) -> str:
 
 
 def element_text(blocks: Iterable[str], *, is_drawing: bool) -> Iterator[str]:
-    """Raises Malformed. Expat opens nothing by itself, and refuses entities that multiply."""
+    """Yields the text content of XML, and raises `Malformed` if it cannot be parsed.
+
+    Expat never opens external resources by itself, and it rejects entities that expand excessively.
+    """
     collector = _Collector(_NOT_DRAWN if is_drawing else ())
     parser = expat.ParserCreate()
     parser.buffer_text = True
@@ -175,7 +182,7 @@ class _Collector:
             self._texts.append(text)
 
     def entity(self, name: str, is_parameter: bool) -> None:
-        """One that is defined in a DTD, which is never fetched. Most DTDs use the names of HTML."""
+        """Handles an entity that is defined in a DTD, which is never fetched. Most DTDs use HTML's names."""
         from html.entities import html5
 
         self.text(html5.get(f"{name};", " "))

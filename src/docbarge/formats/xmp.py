@@ -7,7 +7,7 @@ from xml.etree.ElementTree import Element, ParseError, iterparse
 
 _RDF = "{http://www.w3.org/1999/02/22-rdf-syntax-ns#}"
 _LANGUAGE = "{http://www.w3.org/XML/1998/namespace}lang"
-# A file may choose any prefix, and old ones say `xap` for `xmp`.
+# A file may choose any prefix for a namespace. For example, old files use `xap` for `xmp`.
 _USUAL_PREFIXES = {
     "http://purl.org/dc/elements/1.1/": "dc",
     "http://ns.adobe.com/xap/1.0/": "xmp",
@@ -19,7 +19,10 @@ _USUAL_PREFIXES = {
 
 
 def xmp_entries(packet: bytes) -> list[tuple[str, str]]:
-    """Properties under keys such as `dc:title`. Structures, such as thumbnails and history, are left out."""
+    """Returns the XMP properties as pairs, with keys such as `dc:title`.
+
+    Structured properties, such as thumbnails and history, are left out.
+    """
     if not packet:
         return []
     prefixes: dict[str, str] = {}

@@ -1,4 +1,4 @@
-"""gzip, bzip2 and xz: one file, or a tar."""
+"""Reads gzip, bzip2 and xz files, which contain either a single file or a tar."""
 
 import bz2
 import lzma
@@ -44,7 +44,7 @@ def read_compressed(file: BinaryIO, context: Context) -> Reading:
     result, name = ContainerResult(context), _inner_name(context.name)
     source = OpenChunks(beating(_unpack(file, context.type, result), context.beat))
     head = b""
-    with suppress(ReadFailure):  # the source keeps it
+    with suppress(ReadFailure):  # the error stays in `source.error`, and is handled below
         for piece in source.pieces(tar.BLOCK):
             head += piece
     chunks = chain([head], iter(lambda: source.some(CHUNK), b""))
@@ -62,7 +62,10 @@ def read_compressed(file: BinaryIO, context: Context) -> Reading:
 
 
 def _unpack(file: BinaryIO, mime: str, result: ContainerResult) -> Iterator[bytes]:
-    """Every stream of the file. The library's readers take a damaged later one for the end."""
+    """Decompresses every stream in the file, one after another.
+
+    The standard library's readers would mistake a damaged later stream for the end of the file.
+    """
     magic, new_engine = _FORMATS[mime]
     chunks, rest = span(file, 0, size_of(file)), b""
     while True:

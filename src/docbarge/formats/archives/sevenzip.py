@@ -1,4 +1,8 @@
-"""7z files. py7zr parses and decodes, but its own extraction pushes data and ends at the first fault."""
+"""Reads 7z files.
+
+py7zr parses and decodes them, but its own extraction is not used: it pushes data to the caller instead of
+being read on demand, and it stops at the first error.
+"""
 
 import stat
 from collections.abc import Iterator
@@ -19,7 +23,8 @@ from docbarge.records import Cause
 
 _NO_LIST = "the list of members is missing or damaged"
 _DEVICES = (stat.S_IFCHR, stat.S_IFBLK, stat.S_IFIFO, stat.S_IFSOCK)
-# The decoder takes input at each step, needed or not. With steps so unequal, little of it piles up.
+# The decoder consumes input at each step, whether it needs it or not. An input step that is much smaller than
+# the output step keeps its buffer small.
 _STEP_IN, _STEP_OUT = 16 << 10, 16 << 20
 
 
@@ -50,7 +55,7 @@ def _open(file: BinaryIO, context: Context) -> SevenZipFile:
 
 
 class _Block:
-    """Members that were compressed together. They are unpacked once, and no further than is asked for."""
+    """A block of members that were compressed together. It is unpacked once, and only as far as needed."""
 
     def __init__(self, file: BinaryIO, start: int, packed: int, folder: Any, context: Context) -> None:
         self._file, self._start, self._packed, self._folder = file, start, packed, folder
@@ -67,7 +72,7 @@ class _Block:
         yield from self._unpack(self._password() if is_locked else None)
 
     def _password(self) -> str:
-        """Nothing but a member's checksum tells a right one."""
+        """Finds the password by unpacking the first member, since only a checksum shows that one is right."""
         first = next(iter(self._folder.files))
         for password in self._context.passwords():
             try:
@@ -108,7 +113,7 @@ class _Block:
 def _placed(
     file: BinaryIO, archive: SevenZipFile, context: Context
 ) -> Iterator[tuple[ArchiveFile, _Block | None, int]]:
-    """Each entry, with its block and its offset in that. Entries with no content come first."""
+    """Yields each entry with its block and its offset in the block. Entries with no content come first."""
     entries = list(getattr(archive, "files", ()))
     yield from ((entry, None, 0) for entry in entries if entry.folder is None)
     ranges = _ranges(archive) if any(entry.folder for entry in entries) else {}
@@ -120,7 +125,7 @@ def _placed(
 
 
 def _ranges(archive: SevenZipFile) -> dict[int, tuple[int, int]]:
-    """Where each block starts in the file, and its size there."""
+    """Returns each block's offset in the file and its packed size, keyed by the `id` of its py7zr folder."""
     streams: Any = archive.header.main_streams
     starts = list(
         accumulate(streams.packinfo.packsizes, initial=archive.afterheader + streams.packinfo.packpos)

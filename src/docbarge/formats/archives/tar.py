@@ -20,8 +20,8 @@ from docbarge.formats.streams import (
 BLOCK = tarfile.BLOCKSIZE
 
 _BAD_HEADER = "a member's header is damaged"
-_MAX_HEADER = 16 << 20  # tarfile reads a long name whole, whatever size it claims
-_MAX_GAP = 256 << 20  # a few compressed kilobytes can hold blank blocks for hours
+_MAX_HEADER = 16 << 20  # tarfile reads a long name into memory, whatever size the header claims
+_MAX_GAP = 256 << 20  # a few compressed kilobytes can expand to blank blocks that take hours to read
 _VOLUME_LABEL, _GNU_FOLDER = b"V", b"D"
 
 
@@ -44,8 +44,11 @@ def starts_tar(head: bytes, name: str) -> bool:
         return False
 
 
-class _Tape:
-    """What tarfile reads from. Only the search for a header may meet the end."""
+class _TarSource:
+    """The file object that tarfile reads from.
+
+    Reaching the end of the data is an error, except when reading one block in search of a header.
+    """
 
     def __init__(self) -> None:
         self._position = 0
@@ -75,7 +78,7 @@ class _Tape:
         raise NotImplementedError
 
 
-class _Plain(_Tape):
+class _Plain(_TarSource):
     def __init__(self, file: BinaryIO) -> None:
         super().__init__()
         self._file, self._size = file, size_of(file)
@@ -84,7 +87,7 @@ class _Plain(_Tape):
         return read_at(self._file, min(position, self._size), size)
 
 
-class _Unpacked(_Tape):
+class _Unpacked(_TarSource):
     def __init__(self, chunks: Iterable[bytes]) -> None:
         super().__init__()
         self._source = OpenChunks(chunks)
@@ -94,9 +97,9 @@ class _Unpacked(_Tape):
         return b"".join(self._source.pieces(size))
 
 
-def _take_all(tape: _Tape, result: ContainerResult, context: Context) -> None:
+def _take_all(source: _TarSource, result: ContainerResult, context: Context) -> None:
     try:
-        for archive, entry in _entries(tape, result, context):
+        for archive, entry in _entries(source, result, context):
             if not _take(archive, entry, result):
                 return
     except ReadFailure as failure:
@@ -104,12 +107,12 @@ def _take_all(tape: _Tape, result: ContainerResult, context: Context) -> None:
 
 
 def _entries(
-    tape: _Tape, result: ContainerResult, context: Context
+    source: _TarSource, result: ContainerResult, context: Context
 ) -> Iterator[tuple[tarfile.TarFile, tarfile.TarInfo]]:
     gap, has_end_mark = 0, False
 
     class Watched(tarfile.TarInfo):
-        """tarfile takes a missing or damaged header for the end, and says nothing."""
+        """Detects missing and damaged headers, which tarfile silently treats as the end of the archive."""
 
         @classmethod
         def fromtarfile(cls, archive: tarfile.TarFile) -> Self:
@@ -118,12 +121,13 @@ def _entries(
             try:
                 entry = super().fromtarfile(archive)
             except tarfile.SubsequentHeaderError:  # type: ignore[attr-defined]
-                # tarfile gives up on a bad header that follows an extended one, but skips any other.
+                # tarfile stops at a bad header that follows an extended header, but skips any other bad
+                # header. Raise the error that makes it skip this one too.
                 raise tarfile.InvalidHeaderError from None  # type: ignore[attr-defined]
             except tarfile.HeaderError:
-                if tape.last == bytes(BLOCK):
+                if source.last == bytes(BLOCK):
                     has_end_mark = True
-                elif len(tape.last) == BLOCK:
+                elif len(source.last) == BLOCK:
                     result.fault(_BAD_HEADER)
                 if (gap := gap + BLOCK) > _MAX_GAP:
                     raise corrupt(f"stopped after {_MAX_GAP >> 20} MB that hold no member") from None
@@ -132,9 +136,9 @@ def _entries(
             return entry
 
     with as_damage(_BAD_HEADER):
-        # Reading on past blank and bad blocks finds joined archives, and the members behind damage.
+        # Reading past blank and bad blocks finds concatenated archives, and the members after any damage.
         archive = tarfile.TarFile(
-            fileobj=cast(IO[bytes], tape), tarinfo=Watched, ignore_zeros=True, encoding="utf-8"
+            fileobj=cast(IO[bytes], source), tarinfo=Watched, ignore_zeros=True, encoding="utf-8"
         )
     while True:
         with as_damage(_BAD_HEADER):

@@ -1,6 +1,7 @@
-"""Zip files: finding their entries, in the directory or one by one, and unpacking them.
+"""Reads zip files: lists their entries, from the directory or by scanning the file, and unpacks them.
 
-zipfile knows neither Deflate64 nor AES, and unpacks bzip2 and LZMA in steps of any size.
+zipfile is not used for unpacking. It supports neither Deflate64 nor AES, and does not limit how much it
+unpacks at a time from bzip2 and LZMA.
 """
 
 import bz2
@@ -61,7 +62,7 @@ Chunks = Iterable[bytes]
 
 @dataclass(frozen=True)
 class ZipEntry:
-    offset: int  # of its local header
+    offset: int  # the offset of its local header
     raw_name: bytes
     extras: dict[int, bytes]
     flags: int
@@ -69,25 +70,25 @@ class ZipEntry:
     dos_date: int
     dos_time: int
     packed: int
-    size: int | None  # unknown, like the checksum, where the file ends before telling
+    size: int | None  # None, as is `crc`, if the file ends before the record that states them
     crc: int | None
     mode: int = 0
 
     @property
     def name(self) -> str:
         path = self.extras.get(_UNICODE_PATH, b"")
-        # A program that renames an entry may leave this field behind, and the checksum shows that.
+        # A program that renames an entry may leave this field out of date. The field's checksum reveals that.
         is_current = path[5:] and path[1:5] == struct.pack("<I", zlib.crc32(self.raw_name))
         raw = path[5:] if is_current else self.raw_name
         try:
-            name = raw.decode()  # macOS and Linux write UTF-8 without saying so
+            name = raw.decode()  # macOS and Linux write UTF-8 without setting the flag
         except UnicodeDecodeError:
             name = raw.decode("cp437")
         return name.replace("\\", "/").removeprefix("./")
 
     @property
     def modified(self) -> str:
-        """In UTC where the entry has that, else the writer's clock time, with no zone."""
+        """The modification time: in UTC if the entry has that, or else in local time with no zone."""
         unix, ntfs = self.extras.get(_UNIX_TIMES, b""), self.extras.get(_NTFS_TIMES, b"")
         if len(unix) >= 5 and unix[0] & 1:
             return unix_date(int.from_bytes(unix[1:5], "little"))
@@ -101,19 +102,20 @@ class ZipEntry:
 
 
 def listed(file: BinaryIO) -> tuple[Iterator[ZipEntry], bytes]:
-    """The directory's entries and comment."""
+    """Returns the entries in the zip's central directory, and the zip's comment."""
     with as_damage(NO_DIRECTORY), zipfile.ZipFile(file) as archive:
         infos = archive.infolist()
-    # When a zip is cut short just behind another that it holds, the inner one's directory is found.
+    # If a zip is truncated just after another zip stored in it, zipfile finds the inner one's directory.
     if read_at(file, 0, 4) == _LOCAL_MARK and all(info.header_offset for info in infos):
         raise corrupt(NO_DIRECTORY)
-    # zipfile lets an entry with a damaged length swallow those behind it.
+    # If an entry's length field is damaged, zipfile reads the following entries as part of that entry.
     if any(_LISTED_MARK in info.comment + info.extra + info.orig_filename.encode() for info in infos):
         raise corrupt(NO_DIRECTORY)
     return map(_from_info, infos), archive.comment
 
 
 def salvaged(file: BinaryIO, beat: Heartbeat) -> Iterator[ZipEntry]:
+    """Finds the entries by scanning for their local headers, for a zip whose directory is unusable."""
     position, end = 0, size_of(file)
     while (offset := next(places_of(_LOCAL_MARK, file, position, beat), end)) + _LOCAL.size <= end:
         entry, start = local_header(file, offset)
@@ -126,7 +128,7 @@ def salvaged(file: BinaryIO, beat: Heartbeat) -> Iterator[ZipEntry]:
 
 
 def local_header(file: BinaryIO, offset: int) -> tuple[ZipEntry, int]:
-    """The entry, and where its data starts."""
+    """Parses a local header. Returns the entry, and the offset at which its data starts."""
     with as_damage():
         fixed = read_at(file, offset, _LOCAL.size)
     if len(fixed) < _LOCAL.size:
@@ -142,14 +144,17 @@ def local_header(file: BinaryIO, offset: int) -> tuple[ZipEntry, int]:
 
 
 def _with_later_sizes(file: BinaryIO, entry: ZipEntry, start: int, beat: Heartbeat) -> ZipEntry:
-    """They follow the data, and are known by telling its length rightly."""
+    """Fills in the sizes and CRC from the data descriptor that follows the entry's data.
+
+    The right descriptor is the one whose packed size equals its distance from the start of the data.
+    """
     layout = struct.Struct("<4xIQQ" if _ZIP64 in entry.extras else "<4xIII")
     for place in places_of(_SIZES_MARK, file, start, beat):
         if len(found := read_at(file, place, layout.size)) == layout.size:
             crc, packed, size = layout.unpack(found)
             if packed == place - start:
                 return replace(entry, packed=packed, size=size, crc=crc)
-    # One byte more than there is: data that does not mark its own end then counts as cut short.
+    # Claim one byte more than the file has, so that data without an end marker is reported as truncated.
     return replace(entry, packed=size_of(file) - start + 1, size=None, crc=None)
 
 
@@ -197,7 +202,7 @@ def _take(file: BinaryIO, entry: ZipEntry, result: ContainerResult, context: Con
     is_folder = not entry.size and (not name or name.endswith("/") or kind == stat.S_IFDIR)
     if kind == stat.S_IFLNK:
         result.leave_out(LINKS)
-    elif kind in _DEVICES and not entry.size:  # what was zipped from a pipe has its mode, and content
+    elif kind in _DEVICES and not entry.size:  # a file zipped from a pipe has its mode, but has content
         result.leave_out(DEVICES)
     elif not is_folder:
         return result.take(
@@ -211,8 +216,8 @@ def content(file: BinaryIO, entry: ZipEntry, context: Context) -> Chunks:
     if not entry.flags & _ENCRYPTED:
         return _unpacked(span(file, start, start + entry.packed), entry, entry.method, entry.crc)
     decrypt = _with_aes if entry.method == _AES_METHOD else _with_zipcrypto
-    for password in _spellings(context.passwords()):
-        # A wrong password can pass the format's short check, so only a whole reading proves it.
+    for password in _encodings(context.passwords()):
+        # A wrong password can pass the format's short check, so verify it by reading the whole entry.
         with suppress(Locked, ReadFailure):
             for _ in beating(decrypt(file, entry, start, password), context.beat):
                 pass
@@ -220,8 +225,8 @@ def content(file: BinaryIO, entry: ZipEntry, context: Context) -> Chunks:
     raise Locked
 
 
-def _spellings(passwords: Iterable[str]) -> Iterator[bytes]:
-    """The format does not say how a password becomes bytes, and programs differ."""
+def _encodings(passwords: Iterable[str]) -> Iterator[bytes]:
+    """Yields each password in several encodings. The format specifies none, and programs differ."""
     for password in passwords:
         yield from dict.fromkeys(password.encode(codec, "replace") for codec in ("utf-8", "cp850", "cp1252"))
 
@@ -253,7 +258,7 @@ def _with_aes(file: BinaryIO, entry: ZipEntry, start: int, password: bytes) -> I
         raise Locked from None
     packed = map(cipher.decrypt, span(file, start + len(header), end))
     yield from _unpacked(packed, entry, int.from_bytes(field[5:7], "little"), None)
-    for _ in packed:  # the check covers any bytes that the decompressor did not need
+    for _ in packed:  # the HMAC also covers any bytes that the decompressor did not need
         yield b""
     try:
         cipher.check_hmac(read_at(file, end, AESZipDecrypter.hmac_size))
@@ -280,7 +285,7 @@ def _deflate64(packed: Chunks) -> Iterator[bytes]:
 def _lzma(packed: Chunks) -> Iterator[bytes]:
     source = OpenChunks(packed)
     properties = b"".join(source.pieces(9))[4:]
-    header = properties + b"\xff" * 8  # of a .lzma file of unknown size
+    header = properties + b"\xff" * 8  # the header of a .lzma file of unknown size
     rest = iter(lambda: source.some(1 << 16), b"")
     yield from expand(lzma.LZMADecompressor(lzma.FORMAT_ALONE), chain([header], rest), marks_end=False)
 

@@ -1,1 +1,1 @@
-"""Telling a file's type by its content, and where that does not tell, by its name."""
+"""Detects a file's type from its content or, if the content is inconclusive, from its name."""

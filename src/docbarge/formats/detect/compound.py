@@ -1,4 +1,4 @@
-"""Telling apart the formats that share Microsoft's compound file."""
+"""Distinguishes between the formats that are stored as Microsoft compound (OLE) files."""
 
 from typing import BinaryIO
 
@@ -7,7 +7,7 @@ import olefile
 from docbarge.formats.registry import LOCKED_OOXML, OLE, OUTLOOK, Format, format_of, suffix_of, type_by_name
 
 _SECTOR_SHIFT = 30
-# Only the top level counts. Below it lie embedded documents.
+# Only top-level entries are checked, because deeper ones belong to embedded documents.
 _BY_ENTRY = {
     "encryptedpackage": LOCKED_OOXML,
     "__properties_version1.0": OUTLOOK,
@@ -35,10 +35,10 @@ def compound_type(file: BinaryIO, name: str) -> str:
 def _top_entries(file: BinaryIO) -> set[str]:
     file.seek(_SECTOR_SHIFT)
     if int.from_bytes(file.read(2), "little") not in (9, 12):
-        return set()  # olefile would ask for memory to hold a sector of any size
+        return set()  # olefile would try to allocate a sector of whatever size the header claims
     try:
         return {entry.name.lower() for entry in olefile.OleFileIO(file).root.kids}
     except MemoryError:
         raise
-    except Exception:  # olefile raises all sorts on a damaged file. The reader will say what is wrong
+    except Exception:  # olefile may raise anything on a damaged file; the reader reports the damage later
         return set()

@@ -1,4 +1,4 @@
-"""Weighing a file's content against its name."""
+"""Decides a file's type by combining the evidence from its content and its name."""
 
 import os
 from typing import BinaryIO
@@ -28,15 +28,15 @@ _MAX_MAIL = 64 << 20
 
 
 def type_of(file: BinaryIO, name: str, claimed: str = "") -> str:
-    """The MIME type. The name, and a container's claim, count only where the content does not tell.
+    """Returns the file's MIME type, and leaves the file at offset 0.
 
-    The file is left at offset 0.
+    The name, and the type that a container claims, are used only if the content is inconclusive.
     """
     file.seek(0)
     head = file.read(_HEAD)
     hint = _hint(name, claimed)
     mime = _by_head(head, name, hint)
-    # The readers of these two structures are slow to load.
+    # The zip and OLE parsers are slow to import, so they are imported only when needed.
     if mime == ZIP and signed_type(head):
         from docbarge.formats.detect.packages import package_type
 
@@ -54,7 +54,7 @@ def type_of(file: BinaryIO, name: str, claimed: str = "") -> str:
 
 
 def is_no_document(head: bytes, name: str, claimed: str = "") -> str:
-    """The MIME type, if the first 64 kB prove that the file is no document. Else nothing."""
+    """Returns the MIME type if the first 64 kB prove that the file is not a document, and otherwise ""."""
     mime = _by_head(head[:_HEAD], name, _hint(name, claimed))
     return mime if head and format_of(mime) is Format.NONE and not _may_hide_pdf(head, mime) else ""
 
@@ -74,19 +74,22 @@ def _by_head(head: bytes, name: str, hint: str) -> str:
         return hint if (signed, hint) == (TIFF, CAMERA_RAW) else signed
     if (sample := text_sample(head)) is not None:
         mime = text_type(sample, name, hint)
-        # A few words where a PDF should be are what a failed download leaves.
+        # Plain text in a file that should be a PDF is usually a message left by a failed download.
         return PDF if (mime, hint) == (PLAIN, PDF) else mime
-    # A mail may hold a binary part as it is.
+    # A mail may contain a binary part that is not encoded.
     found = mail_type(head[:_MAIL_HEADERS].decode("latin-1"), "") or binary_type(head)
-    # Junk goes to the reader that its name asks for, which finds it corrupt.
+    # Unrecognised data goes to the reader that its name suggests, which reports it as corrupt.
     if found in ("", UNKNOWN):
-        # Any bytes would pass for the body of a mail.
+        # The mail reader would accept any bytes as a body, so the text reader gets them instead.
         return PLAIN if format_of(hint) in (Format.MAIL, Format.MAILBOX) else hint
     return found
 
 
 def _may_hide_pdf(head: bytes, mime: str) -> bool:
-    """A container may hold a PDF as it is. In other files, what comes before the mark may be junk."""
+    """Returns whether the file may be a PDF with junk before its `%PDF-` header.
+
+    A recognised container does not count, because it may store a PDF uncompressed.
+    """
     if b"%PDF-" not in head:
         return False
     if format_of(mime).row.is_text or format_of(mime) in (Format.IMAGE, Format.NONE):
@@ -95,7 +98,10 @@ def _may_hide_pdf(head: bytes, mime: str) -> bool:
 
 
 def _holds_one_message(file: BinaryIO) -> bool:
-    """Some programs save a mail with the line that starts it in a mailbox."""
+    """Returns whether a file that starts like a mailbox contains only one message.
+
+    Some programs save a single mail with the `From ` line that precedes it in a mailbox.
+    """
     file.seek(0)
     content = file.read(_MAX_MAIL)
     return len(content) < _MAX_MAIL and b"\nFrom " not in content.lstrip()

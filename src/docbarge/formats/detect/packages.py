@@ -1,4 +1,4 @@
-"""Telling a zip of documents from a document that is a zip."""
+"""Distinguishes ordinary zip archives from documents that are stored as zips, such as docx and EPUB."""
 
 import re
 import zipfile
@@ -13,7 +13,7 @@ _PARTS_LIST = "[content_types].xml"
 _MAX_PART = 1 << 20
 _MAIN_TYPE = re.compile(r"""["'](application/vnd\.[\w.-]+)\.main(?:\+xml)?["']""")
 _LOCAL_HEADER = re.compile(rb"PK\x03\x04.{4}(.).{17}(..)(..)", re.DOTALL)
-# What an office program writes into its packages.
+# The names of the members that office programs write into their packages.
 _PART = re.compile(
     r"(_rels|docprops|customxml|word|xl|ppt|visio|meta-inf|thumbnails|configurations2|\[trash\])/.*"
     r"|\[content_types\]\.xml|mimetype|manifest\.rdf|(content|styles|meta|settings)\.xml"
@@ -42,7 +42,7 @@ def package_type(file: BinaryIO, head: bytes, name: str) -> str:
         zipfile.ZipFile(file) as package,
     ):
         parts = {part.filename.lower().replace("\\", "/"): part for part in package.infolist()}
-        # If a zip is cut short, the list that is found may be that of a document stored in it.
+        # If a zip is truncated, the directory that zipfile finds may belong to a document stored inside it.
         if min((part.header_offset for part in package.infolist()), default=0) == 0:
             return _by_parts(parts, lambda part: _start_of(package, parts[part]), name) or ZIP
     return _of_damaged(head, name)
@@ -50,7 +50,7 @@ def package_type(file: BinaryIO, head: bytes, name: str) -> str:
 
 def _start_of(package: zipfile.ZipFile, part: zipfile.ZipInfo) -> bytes:
     if part.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-        return b""  # no office program writes these, and zipfile puts no bound on what they expand to
+        return b""  # office programs use no other method, and zipfile does not limit the others' output size
     with package.open(part) as stream:
         return stream.read(_MAX_PART)
 
@@ -62,7 +62,7 @@ def _by_parts(parts: Collection[str], read: Callable[[str], bytes], name: str) -
             return stated
     if _PARTS_LIST in parts:
         for main in _MAIN_TYPE.findall(read(_PARTS_LIST).decode("ascii", "replace").lower()):
-            # The main part's type is the document's, but for this ending.
+            # The main part's content type equals the document's MIME type, except for this ending.
             mime = re.sub("macroenabled(template)?$", "macroenabled.12", main)
             if format_of(mime) is Format.OFFICE:
                 return mime
@@ -80,7 +80,7 @@ def _by_parts(parts: Collection[str], read: Callable[[str], bytes], name: str) -
 
 
 def _of_damaged(head: bytes, name: str) -> str:
-    """By the members at the start, since the list of all is at the end."""
+    """Detects the type of a damaged zip from its first members, since the directory is at the end."""
     parts = _first_parts(head)
     if found := _by_parts(parts, parts.__getitem__, name):
         return found
@@ -91,7 +91,11 @@ def _of_damaged(head: bytes, name: str) -> str:
 
 
 def _first_parts(head: bytes) -> dict[str, bytes]:
-    """Each with what can be unpacked of it. Any other member ends them, as it may hold a package itself."""
+    """Returns the package parts at the start of a zip, by name.
+
+    The two parts that state the type map to as much content as can be unpacked, and the rest to b"". The
+    search stops at the first member that is not a package part, as it may contain a package itself.
+    """
     parts = {}
     for header in _LOCAL_HEADER.finditer(head):
         name_end = header.end() + int.from_bytes(header[2], "little")

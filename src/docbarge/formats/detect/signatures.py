@@ -1,4 +1,4 @@
-"""The types that a file's first bytes tell."""
+"""Detects a file's type from its first bytes."""
 
 import re
 
@@ -12,13 +12,16 @@ _DBASE = re.compile(rb"[\x03\x30\x31\x83\x8b\xf5].[\x01-\x0c][\x01-\x1f].{28}\w.
 
 
 def signed_type(head: bytes) -> str:
-    """The type that the first bytes prove, or nothing."""
+    """Returns the type whose signature matches the first bytes, or ""."""
     match = _ANY.match(head)
     return _TYPES[match.lastindex - 1] if match and match.lastindex else ""
 
 
 def binary_type(head: bytes) -> str:
-    """The type of what is not text, or nothing. These signatures are too short to rule out text."""
+    """Returns the type of a file that is known not to be text, or "".
+
+    These signatures are so short that a text file could match them too.
+    """
     if _is_old_tar(head):
         return TAR
     if _DBASE.match(head):
@@ -27,12 +30,12 @@ def binary_type(head: bytes) -> str:
     from filetype.types import ARCHIVE, AUDIO, FONT, IMAGE, VIDEO
 
     found = filetype.match(head, (*IMAGE, *AUDIO, *VIDEO, *FONT, *ARCHIVE))
-    # It knows some of the types above by fewer bytes, and so would find them in junk.
+    # filetype recognises some of the registry's types from fewer bytes, and so could mistake junk for them.
     return found.mime if found and found.mime not in _SIGNATURES else ""
 
 
 def _is_old_tar(head: bytes) -> bool:
-    """Before POSIX, a header had a checksum and no mark."""
+    """Detects a pre-POSIX tar by its header's checksum, since such a header has no magic string."""
     match = _OLD_TAR.match(head)
     checksum = sum(head[:148]) + 8 * ord(" ") + sum(head[156:512]) if match else 0
     return match is not None and match[1].strip().lstrip(b"0") == b"%o" % checksum

@@ -1,4 +1,4 @@
-"""Telling whether a file is text, and of which type."""
+"""Detects whether a file is text, and which type of text it is."""
 
 import codecs
 import re
@@ -23,7 +23,7 @@ from docbarge.formats.registry import (
 )
 
 _HEAD = 16 << 10
-# The other control codes occur in logs, manuals and exports.
+# Control codes that suggest binary data. The others occur in logs, manuals and exports.
 _CONTROLS = bytes([*range(7), *range(0x10, 0x1A)])
 _NO_CHARACTER = re.compile("[\0-\6\x10-\x19\ue000-\uf8ff\ufffd-\uffff]")
 
@@ -66,11 +66,15 @@ _SAVED_PAGE = re.compile(r"^content-type:\s*multipart/related", re.IGNORECASE | 
 
 
 def text_sample(head: bytes) -> str | None:
-    """The start of a text, with only its ASCII sure to be right. None if the bytes are not text."""
+    """Returns the decoded start of a text file, or None if the bytes are not text.
+
+    Only the ASCII characters in the result are certain to be decoded correctly.
+    """
     head = head[:_HEAD]
     if not head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) and _has_few_controls(head):
         return head.removeprefix(codecs.BOM_UTF8).decode("latin-1")
-    # It is UTF-16, or damaged text. That starts as text, unlike a binary format that is full of names.
+    # The bytes may still be UTF-16 or damaged text. Those start with valid characters, unlike a binary format
+    # that merely contains many names.
     text = decode(head)
     first = _NO_CHARACTER.search(text)
     return (
@@ -88,9 +92,9 @@ def _has_few_controls(head: bytes) -> bool:
 
 
 def text_type(sample: str, name: str, hint: str) -> str:
-    """`hint` is the type that the name or the container gives."""
+    """Returns the MIME type of a text. `hint` is the type that the name or the container suggests."""
     if hint == MARKDOWN and _markup_type(sample, name, XML) != HTML:
-        return hint  # it may start with any HTML, and its front matter looks like a mail's header
+        return hint  # Markdown may start with any HTML, and its front matter looks like mail headers
     if found := mail_type(sample, hint) or _markup_type(sample, name, hint):
         return found
     if hint != PLAIN and format_of(hint).row.is_text:
@@ -101,20 +105,23 @@ def text_type(sample: str, name: str, hint: str) -> str:
 
 
 def _is_table(sample: str) -> bool:
-    """Whether the first lines are cut alike, with no space after the cuts as prose and logs have."""
+    """Returns whether the first lines all have the same number of commas, or of semicolons.
+
+    A comma followed by a space suggests prose or a log instead.
+    """
     rows = _QUOTED.sub("", sample[:_LONG]).splitlines()[:10]
     if len(sample) > _LONG:
         rows = rows[:-1]
     if len(rows) < 2 or ", " in rows[0] or not _JOINED_NUMBERS.search(sample, 0, _LONG):
         return False
-    # A heading row tells a table from a log whose times have a decimal comma.
+    # A header row distinguishes a table from a log whose timestamps have a decimal comma.
     is_headed = not _JOINED_NUMBERS.search(rows[0])
     counts = ({row.count(delimiter) for row in rows if row} for delimiter in ",;")
     return any(len(found) == 1 and min(found) >= (1 if is_headed else 2) for found in counts)
 
 
 def mail_type(sample: str, hint: str) -> str:
-    """The type of a mail, a saved page or a mailbox. Else nothing."""
+    """Returns the MIME type if the text is a mail, a saved web page or a mailbox, and otherwise ""."""
     envelope = _ENVELOPE.match(sample)
     if not (block := _HEADERS.match(sample, envelope.end() if envelope else 0)):
         return MAILBOX if hint == MAILBOX and sample.startswith("From ") else ""
@@ -128,7 +135,7 @@ def mail_type(sample: str, hint: str) -> str:
     if is_named:
         return MHTML if hint == MHTML else MAIL
     is_sent = transport and written + transport + ("content-type" in names) >= 2
-    # A memo starts with the same lines as a mail, but gives no address.
+    # A memo starts with the same lines as a mail, but they contain no email address.
     is_draft = hint != PLAIN and written >= 3 and "from" in names and "@" in block[1]
     return MAIL if is_sent or is_draft else ""
 
@@ -149,7 +156,8 @@ def _markup_type(sample: str, name: str, hint: str) -> str:
             return mime
     if is_declared:
         return hint if format_of(hint) is Format.HTML and tag in _PART_TAGS | _PAGE_TAGS else XML
-    # Notes and source code start with a tag too, so the name must not speak against a part of a page.
+    # Notes and source code can start with a tag too, so the text counts as an HTML fragment only if the
+    # file's name does not suggest otherwise.
     may_be_page = not suffix_of(name) or format_of(hint) in (Format.OFFICE, Format.PDF)
     if tag in _PART_TAGS and may_be_page and hint != PLAIN and _is_mostly_markup(sample):
         return HTML

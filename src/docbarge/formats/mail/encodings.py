@@ -1,4 +1,4 @@
-"""Undoing transfer encodings, format=flowed and S/MIME's signed wrapping."""
+"""Decodes mail bodies: transfer encodings, format=flowed, and the wrapper of signed S/MIME messages."""
 
 import binascii
 import re
@@ -17,7 +17,7 @@ _OCTETS, _CONSTRUCTED, _CONTENT, _NO_LENGTH = 0x04, 0x20, 0xA0, 0x80
 
 
 def decoded(body: bytes, encoding: str, is_text: bool) -> tuple[bytes, bool]:
-    """The content, and whether the encoding was sound."""
+    """Undoes a transfer encoding. Returns the content, and whether it was validly encoded."""
     if encoding == "base64":
         return _base64_body(body, is_text)
     if encoding == "quoted-printable":
@@ -31,14 +31,14 @@ def decoded(body: bytes, encoding: str, is_text: bool) -> tuple[bytes, bool]:
 
 
 def from_base64(encoded: bytes) -> bytes:
-    """Skips foreign characters, and minds neither missing padding nor padding in the middle."""
+    """Decodes base64 leniently: it skips invalid characters, and accepts missing or misplaced padding."""
     return b"".join(
         binascii.a2b_base64(run[: len(run) - (len(run) % 4 == 1)] + b"==") for run in _runs(encoded)
     )
 
 
 def unflowed(text: str, deletes_space: bool) -> str:
-    """Text in format=flowed with its soft line breaks taken out. They may stand inside a word."""
+    """Removes the soft line breaks from format=flowed text. They may occur inside a word."""
     pieces, open_quotes = [], None
     for line in text.splitlines():
         quotes = line[: len(line) - len(line.lstrip(">"))]
@@ -54,7 +54,7 @@ def unflowed(text: str, deletes_space: bool) -> str:
 def _base64_body(body: bytes, is_text: bool) -> tuple[bytes, bool]:
     with suppress(binascii.Error):
         return binascii.a2b_base64(body.translate(None, b"\r\n"), strict_mode=True), True
-    # Mailing lists append their footer as it is, and some programs call plain text base64.
+    # Mailing lists append their footer without encoding it, and some programs label plain text as base64.
     prose = _PROSE.search(body) if is_text else None
     encoded, rest = (body[: prose.start()], b"\n" + body[prose.start() :]) if prose else (body, b"")
     if prose and len(encoded.split(maxsplit=1)[0] if encoded.strip() else b"") < 16 and b"=" not in encoded:
@@ -69,7 +69,10 @@ def _runs(encoded: bytes) -> list[bytes]:
 
 
 def signed_content(wrapped: bytes) -> bytes | None:
-    """Nothing if it is not merely signed. The signature is not checked."""
+    """Returns the content of a signed S/MIME message, without verifying the signature.
+
+    Returns None if the data is of any other kind, such as an encrypted message.
+    """
     if _SIGNED_DATA not in wrapped[:32]:
         return None
     start = wrapped.find(_DATA) + len(_DATA)
@@ -79,7 +82,7 @@ def signed_content(wrapped: bytes) -> bytes | None:
 
 
 def _octets(wrapped: bytes, position: int) -> Iterator[bytes]:
-    """The content is one ASN.1 string, or a run of them inside another."""
+    """Yields the content, which is one ASN.1 octet string or a series of them nested in another."""
     while position + 2 <= len(wrapped):
         tag, size = wrapped[position : position + 2]
         position += 2

@@ -1,4 +1,4 @@
-"""A message's or a part's headers. Nothing here raises on bad input."""
+"""Parses the headers of a message or a MIME part. Nothing here raises on bad input."""
 
 import binascii
 import re
@@ -36,7 +36,7 @@ class Headers:
         return self._first.get(name, b"")
 
     def token(self, name: str) -> str:
-        """As `attachment` or `base64`."""
+        """Returns the first word of a header's value in lower case, such as `attachment` or `base64`."""
         return re.split(rb"[;\s(]", self.raw(name), maxsplit=1)[0].strip(b'"').decode("latin-1").lower()
 
     def type(self) -> str:
@@ -47,7 +47,7 @@ class Headers:
         return self.parameter("content-type", b"charset")[0].decode("latin-1").strip("' ")
 
     def parameter(self, name: str, key: bytes) -> tuple[bytes, str]:
-        """Its value, joined and unescaped as RFC 2231 has it, and the charset that it names."""
+        """Returns a parameter's value, joined and unescaped according to RFC 2231, and its charset."""
         plain, pieces, charset = b"", {}, b""
         for found, number, star, quoted, bare in _PARAMETER.findall(self.raw(name)):
             if found.lower() != key:
@@ -70,7 +70,7 @@ class Headers:
 
 
 def split_headers(data: bytes, start: int, end: int) -> tuple[Headers, int]:
-    """The headers, and where the body starts."""
+    """Parses the headers in a range of the data. Returns them, and the offset at which the body starts."""
     for blank in (b"\n", b"\r\n"):
         if data.startswith(blank, start, end):
             return Headers([]), start + len(blank)
@@ -82,7 +82,8 @@ def split_headers(data: bytes, start: int, end: int) -> tuple[Headers, int]:
             fields.append((field[1].decode().lower(), _unfolded(field[2])))
             start = field.end()
         elif fields and (later := _LATER_FIELD.search(data, start, stop)):
-            # A line that was folded with no indent must not cost the headers behind it.
+            # Join a folded line that lacks its indent to the previous header, so that the headers after it
+            # are not lost.
             name, value = fields.pop()
             fields.append((name, value + b" " + _unfolded(data[start : later.start()])))
             start = later.start() + 1
@@ -92,7 +93,10 @@ def split_headers(data: bytes, start: int, end: int) -> tuple[Headers, int]:
 
 
 def header_text(value: bytes, charset: str = "") -> str:
-    """With RFC 2047's words decoded. The charset is the best guess for bytes that stand outside them."""
+    """Decodes a header's value, including RFC 2047 encoded words.
+
+    `charset` is the best guess for the bytes outside those words.
+    """
     if b"=?" not in value:
         return _plain(value, charset)
     return "".join(decode(run, claimed) if claimed else _plain(run, charset) for run, claimed in _runs(value))
@@ -105,12 +109,16 @@ def _plain(value: bytes, charset: str) -> str:
 
 
 def _runs(value: bytes) -> Iterator[tuple[bytes, str]]:
-    """Neighbouring words of one charset are joined first: some programs split a character between them."""
+    """Splits a value into runs of bytes, each with its charset, or with "" if it is not an encoded word.
+
+    Adjacent encoded words in the same charset are joined, because some programs split a character between
+    them.
+    """
     run, charset, position = bytearray(), "", 0
     for word in _WORD.finditer(value):
         between, claimed = value[position : word.start()], word[1].decode("latin-1").lower()
         is_neighbour = position and not between.strip()
-        # Each ISO-2022 word is whole, and joined ones would have two escapes in a row.
+        # ISO-2022 words are not joined: each is complete, and joining would put two escapes in a row.
         if not is_neighbour or claimed != charset or "2022" in claimed:
             yield bytes(run), charset
             run.clear()

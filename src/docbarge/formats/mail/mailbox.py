@@ -10,7 +10,8 @@ from docbarge.formats.containers import ContainerResult
 from docbarge.formats.mail.headers import KNOWN_FIELD, Headers, split_headers
 from docbarge.formats.streams import CHUNK, places_of, read_at, size_of, span, stream
 
-# Not every program quotes a body's "From ", so a separator must look like one, and have a header below it.
+# Not every program escapes "From " at the start of a line in a body. So a separator must have the usual form
+# of a separator line, and be followed by a header.
 _SEPARATOR = re.compile(
     rb"""From\ (?:
         [^\n]*?(?:\b(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),?\ +(?:\w{3}\ +\d\d?|\d\d?\ \w{3}\ \d{4})|\d{4}-\d\d-\d\d)
@@ -24,7 +25,8 @@ _FIRST_LINE = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:From [^\n]*\n)?")
 _QUOTED = re.compile(rb"\n>(?=>*From )")
 _MAX_LINE = 1 << 10
 _USUAL_HEAD = 8 << 10
-# Mail programs add and change others, as when a message is read.
+# The headers that identify a message that has no Message-ID. Mail programs add and change other headers, for
+# example when the message is read.
 _IDENTIFYING = ("from", "to", "cc", "subject", "date", "received")
 
 
@@ -47,7 +49,7 @@ def _ranges(file: BinaryIO, beat: Heartbeat) -> Iterator[tuple[int, int]]:
 
 
 def _before_blank_line(file: BinaryIO, end: int) -> int:
-    """The blank line after a message belongs to the mailbox."""
+    """Returns `end`, moved back past a final blank line, which belongs to the mailbox and not the message."""
     tail = read_at(file, max(0, end - 3), min(3, end))
     return end - (2 if tail == b"\n\r\n" else 1 if tail.endswith(b"\n\n") else 0)
 
@@ -74,10 +76,12 @@ def _headers(file: BinaryIO, start: int, end: int) -> Headers:
 
 
 def _unquoted(chunks: Iterable[bytes]) -> Iterator[bytes]:
+    """Removes one `>` from each line that the mailbox escaped, such as `>From `."""
     held = b""
     for chunk in chunks:
         chunk = held + chunk
-        # The last line waits for its rest, unless enough of it is here to tell whether it is quoted.
+        # Hold the last line back for the next chunk, unless it is already long enough to show whether it is
+        # escaped.
         cut = chunk.rfind(b"\n", -_MAX_LINE)
         chunk, held = (chunk[:cut], chunk[cut:]) if cut >= 0 else (chunk, b"")
         yield _QUOTED.sub(b"\n", chunk)

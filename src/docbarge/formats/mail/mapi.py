@@ -66,7 +66,7 @@ class Storage:
         self._entries = entry.kids_dict  # by lower-case name
         self.path: list[str] = [*parent.path, entry.name] if parent else []
         table = self.stream("__properties_version1.0")
-        # The table's header is 8, 24 or 32 bytes long, and its rows 16.
+        # The table's header is 8, 24 or 32 bytes long, and each row is 16 bytes.
         start = 32 if not parent else 24 if entry.name.lower().startswith("__substg") else 8
         rows = table[start : len(table) - (len(table) - start) % 16]
         self._numbers: dict[int, int] = {tag: value for _, tag, _, value in struct.iter_unpack("<HHIQ", rows)}
@@ -91,7 +91,7 @@ class Storage:
         return self.stream(stream_name(tag, 0x0102))
 
     def string(self, *tags: int) -> str:
-        """The first of these that is there."""
+        """Returns the value of the first of these tags that is present and not empty."""
         return next(filter(None, map(self._string, tags)), "")
 
     def string_tags(self) -> list[int]:

@@ -19,7 +19,8 @@ from docbarge.formats.metadata import all_of, first_of, raw_meta, split_keywords
 from docbarge.records import Status
 from docbarge.text import flatten, one_line
 
-# A BOM, blank lines, the line that starts a message in a mailbox, or the length that Apple Mail writes.
+# Matches what may precede the headers: a BOM, blank lines, a mailbox's `From ` line, or the length that Apple
+# Mail writes.
 _LEAD = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:>?From (?![ \t]*:)[^\n]*\n|\d+ *\r?\n(?=[\w-]+:))*")
 _SEARCHABLE = ("from", "to", "cc", "bcc", "subject")
 _SUFFIXES = {
@@ -71,7 +72,7 @@ def read_mail(file: BinaryIO, context: Context) -> Reading:
         error,
         text=text,
         title=first_of(meta, "subject"),
-        author="" if sender.strip('"<').startswith("Saved by ") else sender,  # a browser names itself
+        author="" if sender.strip('"<').startswith("Saved by ") else sender,  # a browser that saved a page
         keywords=split_keywords(all_of(meta, "keywords")),
         created=date,
         meta=meta,
@@ -113,7 +114,7 @@ def _members(body: "MailBody", date: str) -> Iterator[Member]:
 def _given_name(part: MimePart, likely_charset: str) -> str:
     raw, charset = file_name(part)
     name = decode(raw, charset) if charset else header_text(raw, likely_charset)
-    if not name:  # the parts of a saved page have an address
+    if not name:  # the parts of a saved web page have a URL instead of a name
         name = unquote(re.split("[?#]", header_text(part.headers.raw("content-location")))[0])
     # Some programs send the file's whole path.
     return one_line(re.split(r"[/\\]", name)[-1] if not raw or re.match(r"\w:\\|[/\\]", name) else name)
@@ -125,19 +126,19 @@ def _suffix(mime: str) -> str:
 
 @cache
 def _built_in_types() -> mimetypes.MimeTypes:
-    """Without this machine's own tables, which would make names differ between machines."""
+    """Returns Python's built-in table. The host's own tables would make names differ between machines."""
     return mimetypes.MimeTypes()
 
 
 @dataclass
 class MailBody:
-    """Collects all but the text, which `read` returns."""
+    """Walks a message's parts. `read` returns the text, and the fields collect everything else."""
 
     beat: Heartbeat
     attachments: list[MimePart] = field(default_factory=list)
     faults: dict[str, None] = field(default_factory=dict)
     is_encrypted: bool = False
-    charset: str = ""  # the first that a text claims
+    charset: str = ""  # the first charset that a text part declares
 
     def read(self, part: MimePart, depth: int = 0) -> str:
         self.beat()
@@ -162,7 +163,8 @@ class MailBody:
         texts = [self.read(child, depth) for child in multipart.parts]
         if part.type == "multipart/alternative":
             texts = _fullest(texts)
-        # What stands around the parts is mostly a notice for old programs, but may be a list's footer.
+        # The text before and after the parts is usually a notice for programs that lack MIME support, but it
+        # may be a mailing list's footer.
         is_notice = len(multipart.preamble) < _MAX_NOTICE and _MIME_NOTICE.search(multipart.preamble)
         before, after = b"" if is_notice else multipart.preamble.strip(), multipart.epilogue.strip()
         return "\n".join([decode(before) if before else "", *texts, decode(after) if after else ""])
@@ -192,7 +194,7 @@ class MailBody:
 
 
 def file_name(part: MimePart) -> tuple[bytes, str]:
-    """Undecoded, with its charset."""
+    """Returns the part's undecoded file name, and its charset."""
     name = part.headers.parameter("content-disposition", b"filename")
     return name if name[0] else part.headers.parameter("content-type", b"name")
 
@@ -206,11 +208,12 @@ def _has(part: MimePart, key: bytes, value: bytes) -> bool:
 
 
 def _fullest(alternatives: list[str]) -> list[str]:
-    """The one with the most words, since either kind may be a mere notice."""
+    """Picks the alternative with the most distinct words, since any of them may be only a short notice."""
     words = [set(_WORD.findall(_LINK.sub("", text).lower())) for text in alternatives]
     last = len(words) - 1
     best = max(range(last, -1, -1), key=lambda index: len(words[index]))
-    # The last is the one that people see. A notice can be longer than a short message.
+    # Mail programs show the last alternative, and a notice can be longer than a short message. So keep the
+    # last one too if most of its words would otherwise be lost.
     if len(words[last] - words[best]) * 2 > len(words[last]):
         return [alternatives[best], alternatives[last]]
     return [alternatives[best]]

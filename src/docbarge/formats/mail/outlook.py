@@ -21,12 +21,12 @@ from docbarge.text import flatten
 _ATTACHED_FILE = stream_name(Tag.ATTACHED, 0x0102)
 _ATTACHED_OBJECT = stream_name(Tag.ATTACHED, 0x000D)
 _RECIPIENTS = {"to": (1, Tag.SHOWN_TO), "cc": (2, Tag.SHOWN_CC), "bcc": (3, Tag.SHOWN_BCC)}
-# A contact's details, and the named properties, such as an appointment's place.
+# The tags of a contact's details, and of named properties such as an appointment's location.
 _CONTACT_TAGS, _NAMED_TAGS = range(0x3A00, 0x3B00), range(0x8000, 0xFFFF)
 
 _WINDOW = 4096
 _HEADER = 16
-# What the window holds at the start.
+# The initial content of the sliding window that compressed RTF uses.
 _PRESET = (
     rb"{\rtf1\ansi\mac\deff0\deftab720{\fonttbl;}{\f0\fnil \froman \fswiss \fmodern \fscript \fdecor "
     rb"MS Sans SerifSymbolArialTimes New RomanCourier{\colortbl\red0\green0\blue0"
@@ -56,7 +56,10 @@ def read_outlook(file: BinaryIO, context: Context) -> Reading:
 
 
 class _Walk:
-    """An attached message is no file of its own, so its text joins that of the outer one."""
+    """Collects the text of a message, and passes on its attachments.
+
+    An attached message is not stored as a separate file, so its text is added to that of the outer message.
+    """
 
     def __init__(self, context: Context) -> None:
         self.texts: list[str] = []
@@ -91,7 +94,10 @@ def _file(attachment: Storage) -> BinaryIO:
 
 
 def _object(storage: Storage) -> BinaryIO:
-    """An object that was pasted into the message. Pictures, PDFs and new Office files lie there whole."""
+    """Opens an object that was pasted into the message.
+
+    Only objects that are stored as a complete file can be read: pictures, PDFs and new Office formats.
+    """
     if content := storage.stream("contents") or storage.stream("package"):
         return io.BytesIO(content)
     raise ReadFailure(Cause.NO_READER, "docbarge cannot read this kind of embedded object")
@@ -124,7 +130,7 @@ def _envelope(message: Storage) -> Iterator[tuple[str, str]]:
 
 def _mailbox(storage: Storage, name_tag: Tag, *address_tags: Tag) -> str:
     name = storage.string(name_tag)
-    # Exchange's own addresses, such as /O=EXAMPLE/CN=…, mean nothing to a reader.
+    # Skip Exchange's internal addresses, such as /O=EXAMPLE/CN=…, which mean nothing to a person.
     address = next((found for found in map(storage.string, address_tags) if "@" in found), "")
     return f"{name} <{address}>" if address and name.strip("'") not in ("", address) else address or name
 
@@ -145,7 +151,10 @@ def _body(message: Storage, context: Context) -> str:
 
 
 def _details(message: Storage) -> list[str]:
-    """What a contact, an appointment or a task holds beside its body. In mail these are bookkeeping."""
+    """Returns the text properties of a contact, an appointment or a meeting request.
+
+    In ordinary mail the same properties contain only bookkeeping, so they are left out.
+    """
     if not message.string(Tag.CLASS).lower().startswith(("ipm.contact", "ipm.appointment", "ipm.schedule")):
         return []
     tags = [tag for tag in message.string_tags() if tag in _CONTACT_TAGS or tag in _NAMED_TAGS]
@@ -153,10 +162,13 @@ def _details(message: Storage) -> list[str]:
 
 
 def decompress(data: bytes) -> bytes:
-    """As much as there is. The package compressed-rtf gives nothing of a body that is damaged or cut."""
-    if data[8:12] == b"MELA":  # stored as it is
+    """Decompresses as much of a compressed RTF body as possible.
+
+    The compressed-rtf package is not used, because it returns nothing for a damaged or truncated body.
+    """
+    if data[8:12] == b"MELA":  # stored uncompressed
         return data[_HEADER:]
-    # Blanks go first, so that a reference to the part of the window that was never written stays inside.
+    # Start with a window of zeros, so that a reference to a part that was never written stays in range.
     output = bytearray(_WINDOW) + _PRESET
     start, position, flags = len(output), _HEADER, 1
     while position < len(data):

@@ -1,7 +1,9 @@
-"""A part is a range of the message's bytes, so an attached message comes out as it went in.
+"""Splits a MIME message into its parts.
 
-The email package is not used here. It loses the text of a part that starts like a header, and the headers
-after a badly folded line. It finds no undeclared boundary, and fails on deep nesting.
+A part is a range of the message's bytes, so an attached message is extracted unchanged.
+
+Python's email package is not used here. It loses the text of a part that starts like a header, and the
+headers after a badly folded line. It also cannot find an undeclared boundary, and fails on deep nesting.
 """
 
 import re
@@ -19,7 +21,7 @@ _BOUNDARY_END = re.compile(rb"(--)?[ \t]*(?:\r?\n|\r?\Z)")
 class MimePart:
     headers: Headers
     data: bytes
-    start: int  # of the body
+    start: int  # the offset of the body
     end: int
     default_type: str = "text/plain"
 
@@ -28,7 +30,7 @@ class MimePart:
         return self.headers.type() or self.default_type
 
     def content(self, is_text: bool = False) -> tuple[bytes, bool]:
-        """The decoded body, and whether its encoding was sound."""
+        """Returns the decoded body, and whether it was validly encoded."""
         return decoded(
             self.data[self.start : self.end], self.headers.token("content-transfer-encoding"), is_text
         )
@@ -44,14 +46,14 @@ class Multipart:
 
 def part_at(data: bytes, start: int, end: int, default_type: str = "text/plain") -> MimePart:
     headers, body = split_headers(data, start, end)
-    # Where a part starts at once with its text, a line such as `Note: ...` looks like a header.
+    # In a part that has no headers, a first line such as `Note: ...` looks like one.
     if headers.fields and not any(name.startswith("content-") for name, _ in headers.fields):
         headers, body = Headers([]), start
     return MimePart(headers, data, body, end, default_type)
 
 
 def split(part: MimePart) -> Multipart | None:
-    """Nothing if the body has no boundary, neither the declared one nor another."""
+    """Splits a multipart body at its declared boundary or a likely one. Returns None if it has neither."""
     declared, _ = part.headers.parameter("content-type", b"boundary")
     if declared and (multipart := _split_at(part, declared.rstrip())):
         return multipart

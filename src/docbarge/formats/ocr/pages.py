@@ -18,7 +18,8 @@ _CLEAR_LEAD = 20  # characters
 
 _MAX_PIXELS = 40_000_000  # A2 at 300 dpi, with room to spare
 _MAX_SIDE = 32_000  # Tesseract's coordinates have 16 bits
-# An image this small is a screenshot or a coarse scan, whose letters are too few pixels high.
+# An image with fewer pixels is a screenshot or a low-resolution scan. It is enlarged, because its letters are
+# too small for OCR.
 _COARSE = 2_200_000
 _MAX_STRETCH = 4
 
@@ -26,7 +27,7 @@ _MAX_STRETCH = 4
 def read_pictures(
     indices: Sequence[int], picture_of: Callable[[int], Image.Image | None], context: Context
 ) -> Recognition:
-    """Only this thread calls `picture_of` and `context`."""
+    """Runs OCR on the given pages in parallel. Only the calling thread uses `picture_of` and `context`."""
     language = context.options.ocr_language
     futures: dict[int, Future[list[Word]]] = {}
     running: set[Future[list[Word]]] = set()
@@ -52,16 +53,18 @@ def _wait_until_fewer(
 ) -> set[Future[list[Word]]]:
     while len(running) >= max(1, limit()):
         running = wait(running, _BEAT_SECONDS, FIRST_COMPLETED).not_done
-        # Tesseract has a time limit of its own, which costs one page where the worker's would cost them all.
+        # Keep the worker from timing out, which would lose every page. Tesseract has its own time limit,
+        # which loses only one.
         context.beat()
     return running
 
 
 def _read_picture(picture: Image.Image, language: str) -> list[Word]:
-    """The words, whichever way up it is.
+    """Returns the words in a picture, whatever its orientation.
 
-    Tesseract's orientation detection needs extra data and gives up on sparse pages, so the page is read
-    in turns instead. Tesseract itself reads lines that run downwards, so two turns settle most pages.
+    Tesseract's orientation detection needs extra data and fails on pages with little text, so each rotation
+    is tried in turn instead. Tesseract reads lines that run downwards by itself, so the first two rotations
+    are enough for most pages.
     """
     darkest, lightest = picture.getextrema()
     if darkest == lightest:
@@ -76,29 +79,30 @@ def _read_picture(picture: Image.Image, language: str) -> list[Word]:
 
 
 def _has_clear_winner(tries: Sequence[Sequence[Word]]) -> bool:
-    """A poor scan reads well no way up, but far better one way than the other."""
+    """Returns whether one rotation is far better than the rest. A poor scan reads well in no rotation."""
     weights = sorted(map(weight, tries))
     return len(weights) > 1 and weights[-1] > 3 * weights[-2] + _CLEAR_LEAD
 
 
 def fitted(width: float, height: float) -> tuple[int, int]:
-    """The size, shrunk if it is more than OCR should be given."""
+    """Returns the size in whole pixels, scaled down if it exceeds the limits for OCR."""
     scale = min(1.0, (_MAX_PIXELS / (width * height)) ** 0.5, _MAX_SIDE / max(width, height))
     return max(1, round(width * scale)), max(1, round(height * scale))
 
 
 def prepared(frame: Image.Image) -> Image.Image:
+    """Returns the frame ready for OCR: in greyscale, with square pixels, scaled and rotated upright."""
     grey = _grey(frame)
     width, height = grey.width, grey.height * _pixel_shape(frame)
     scale = (2 if width * height < _COARSE else 1) / min(1.0, height / grey.height)
     grey = grey.resize(fitted(width * scale, height * scale), Image.Resampling.BICUBIC)
-    with suppress(Exception):  # a broken EXIF block only costs the search for the right way up
+    with suppress(Exception):  # if the EXIF is broken, OCR finds the orientation by trying rotations
         ImageOps.exif_transpose(grey, in_place=True)
     return grey
 
 
 def _pixel_shape(frame: Image.Image) -> float:
-    """A pixel's height over its width. A fax has twice as many dots across as down."""
+    """Returns a pixel's height divided by its width. A fax has twice as many dots across as down."""
     across, down = map(float, frame.info.get("dpi") or frame.info.get("resolution") or (1, 1))
     shape = across / down if down else 1.0
     return shape if 1 / _MAX_STRETCH <= shape <= _MAX_STRETCH else 1.0
@@ -106,20 +110,20 @@ def _pixel_shape(frame: Image.Image) -> float:
 
 def _grey(frame: Image.Image) -> Image.Image:
     if frame.mode.startswith(("I", "F")):
-        # Converting would clip all but the darkest 256 levels to white.
+        # Converting directly would clip all but the darkest 256 levels to white.
         deep = frame.convert("F")
         low, high = cast(tuple[float, float], deep.getextrema())
         return deep.point(lambda level: (level - low) * (255 / (high - low or 1))).convert("L")
     if frame.has_transparency_data:
-        return _on_paper(frame.convert("RGBA"))
+        return _on_background(frame.convert("RGBA"))
     return frame.getchannel("L") if frame.mode == "LAB" else frame.convert("L")
 
 
-def _on_paper(frame: Image.Image) -> Image.Image:
-    """On white, or on black if all that shows is light."""
+def _on_background(frame: Image.Image) -> Image.Image:
+    """Puts a transparent image on a white background, or on a black one if all visible pixels are light."""
     grey, alpha = frame.convert("L"), frame.getchannel("A")
     has_dark_ink = any(grey.histogram(alpha)[:160])
-    paper = Image.new("L", frame.size, 255 if has_dark_ink else 0)
-    paper.paste(grey, mask=alpha)
-    paper.info = frame.info
-    return paper
+    background = Image.new("L", frame.size, 255 if has_dark_ink else 0)
+    background.paste(grey, mask=alpha)
+    background.info = frame.info
+    return background

@@ -1,4 +1,4 @@
-"""Which pages of a document get their text from OCR, and whether an earlier run has that text already."""
+"""Decides which pages of a document need OCR, and reuses the text from earlier runs where possible."""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -8,7 +8,7 @@ from docbarge.text import flatten
 
 
 class Recognition(NamedTuple):
-    texts: dict[int, str]  # by index, less the pages that failed
+    texts: dict[int, str]  # by page index; pages that failed are left out
     illegible: list[int]
 
 
@@ -24,9 +24,9 @@ def read_scans(
     recognise: Callable[[list[int]], Recognition],
     context: Context,
 ) -> Scans:
-    """OCR of the `scanned` pages, and with `--ocr always` of the `others`.
+    """Returns the OCR results for the `scanned` pages and, with `--ocr always`, for the `others` too.
 
-    Text from another language or version of OCR stays until this run, or a later one, has the new text.
+    Text from a different OCR language or version is kept until this run, or a later one, replaces it.
     """
     certain = set(scanned)
     read = {

@@ -1,4 +1,4 @@
-"""The Tesseract program."""
+"""Runs the Tesseract program, and checks that it and its languages are installed."""
 
 import os
 import shutil
@@ -6,7 +6,7 @@ import subprocess
 from dataclasses import dataclass
 
 _PROGRAM = "tesseract"
-MAX_SECONDS = 300  # for one look at one page
+MAX_SECONDS = 300  # for one run of Tesseract on one page
 # Each package manager's command, its package for the program, and its package for a language.
 _INSTALLERS = {
     "apt": ("sudo apt install", "tesseract-ocr", lambda name: f"tesseract-ocr-{name.replace('_', '-')}"),
@@ -29,9 +29,9 @@ class Word:
 
 def recognise(picture: bytes, language: str) -> list[Word]:
     """The words in a PGM image, in reading order."""
-    # No resolution is given: files often state a wrong one, and Tesseract tells it from the letters' size.
+    # No resolution is passed: files often state a wrong one, and Tesseract estimates it from the letters.
     command = [_PROGRAM, "stdin", "stdout", "-l", language, "-c", "tessedit_create_tsv=1"]
-    # Its own threads gain little, and spin against each other when every core has a page.
+    # Tesseract's own threads gain little, and compete for the CPU when every core already has a page.
     environment = os.environ | {"OMP_THREAD_LIMIT": "1"}
     try:
         done = subprocess.run(
@@ -48,7 +48,10 @@ def recognise(picture: bytes, language: str) -> list[Word]:
 
 
 def missing(language: str) -> str:
-    """Nothing if Tesseract can read these languages, such as `eng+deu`. Else what to install, and how."""
+    """Returns instructions for installing what is missing to read these languages, such as `eng+deu`.
+
+    Returns "" if nothing is missing.
+    """
     installed = languages()
     absent = [name for name in language.split("+") if name not in (installed or ())]
     if not absent:
@@ -61,7 +64,7 @@ def missing(language: str) -> str:
 
 
 def languages() -> frozenset[str] | None:
-    """Those that are installed, or None if the program does not run."""
+    """Returns the installed languages, or None if Tesseract cannot be run."""
     try:
         listing = subprocess.run([_PROGRAM, "--list-langs"], capture_output=True, timeout=60, check=True)
     except (OSError, subprocess.SubprocessError):

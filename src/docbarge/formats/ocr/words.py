@@ -1,4 +1,4 @@
-"""From Tesseract's words to a page's text: dropping noise, and merging with the page's own text."""
+"""Turns Tesseract's words into a page's text: rates them, drops noise, and merges in the existing text."""
 
 import re
 import unicodedata
@@ -15,7 +15,8 @@ UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # Chinese and Japanese
 _SURE = 80
 _PLAUSIBLE = 60
 _WRITTEN = 20  # words
-# Specks and edges are read as one or two letters, often with confidence.
+# Matches words that are long enough to trust. Specks and edges are read as one or two letters, often with
+# high confidence.
 _SUBSTANTIAL = re.compile(rf"\w\S*\w\S*\w|[{UNSPACED}\uac00-\ud7af]{{2}}")
 _FALSE_SPACE = re.compile(f"(?<=[{UNSPACED}]) (?=[{UNSPACED}])")
 
@@ -24,7 +25,7 @@ _ACCENT = re.compile("[\u0300-\u036f]")
 
 
 def weight(words: Sequence[Word]) -> int:
-    """The characters in words that are surely there."""
+    """Returns the number of characters in the words that were recognised with confidence."""
     return sum(len(word.text) for word in words if _is_sure(word))
 
 
@@ -33,13 +34,19 @@ def reads_well(words: Sequence[Word]) -> bool:
 
 
 def is_illegible(words: Sequence[Word]) -> bool:
-    """Much writing, and little of it read: another script, or handwriting. A picture gives only crumbs."""
+    """Returns whether there is much writing but little of it was recognised.
+
+    That suggests another script, or handwriting. A picture does not count, as it gives only short fragments.
+    """
     is_written = sum(len(word.text) > 3 for word in words) >= _WRITTEN
     return is_written and weight(words) < 0.4 * sum(len(word.text) for word in words)
 
 
 def text_of(words: Sequence[Word]) -> str:
-    """The mended lines. A doubtful line counts only in a paragraph that has a sure word."""
+    """Joins the words into lines, and repairs the text.
+
+    A line with low confidence is kept only if its paragraph has a confidently recognised word.
+    """
     sound = {word.paragraph for word in words if _is_sure(word)}
     lines = []
     for (paragraph, _), group in groupby(words if sound else (), lambda word: (word.paragraph, word.line)):
@@ -54,19 +61,20 @@ def _is_sure(word: Word) -> bool:
 
 
 def merge(own: str, recognised: str) -> str:
-    """The flattened text `own`, and after it the recognised words that it does not account for."""
+    """Returns the flattened text `own`, followed by the recognised words that are not already in it."""
     if not own:
         return flatten(recognised)
     unseen = _words(own)
-    # Whole lines go first, so that a stamp takes its own words and not their twins in a sentence of the scan.
-    lines = [line for line in recognised.splitlines() if not _strike(line, unseen)]
-    rests = (" ".join(token for token in line.split() if not _strike(token, unseen)) for line in lines)
+    # Match whole lines first. The words of a stamp in `own` then cancel the stamp's line, and not the same
+    # words in a sentence of the scan.
+    lines = [line for line in recognised.splitlines() if not _subtract(line, unseen)]
+    rests = (" ".join(token for token in line.split() if not _subtract(token, unseen)) for line in lines)
     added = flatten("\n".join(filter(_WORD.search, rests)))
     return own + LINE_BREAK + added if added else own
 
 
-def _strike(text: str, unseen: Counter[str]) -> bool:
-    """Take the text's words off the count, if it has some and all are there."""
+def _subtract(text: str, unseen: Counter[str]) -> bool:
+    """Subtracts the text's words from `unseen` if it has any and all are there. Returns whether it did."""
     words = _words(text)
     if not words or any(unseen[word] < count for word, count in words.items()):
         return False
@@ -75,5 +83,5 @@ def _strike(text: str, unseen: Counter[str]) -> bool:
 
 
 def _words(text: str) -> Counter[str]:
-    """Without case and accents, which OCR often gets wrong and search ignores."""
+    """Counts the words, ignoring case and accents, which OCR often gets wrong and search ignores."""
     return Counter(_WORD.findall(_ACCENT.sub("", unicodedata.normalize("NFKD", text).casefold())))

@@ -12,7 +12,7 @@ from docbarge.records import Cause
 
 @contextmanager
 def open_compound(file: BinaryIO) -> Iterator[Any]:
-    """Damage, also where it shows only later, is a `ReadFailure`."""
+    """Opens a compound file. Damage raises `ReadFailure`, even if it is found inside the `with` block."""
     file.seek(0)
     try:
         yield olefile.OleFileIO(file)
@@ -23,14 +23,17 @@ def open_compound(file: BinaryIO) -> Iterator[Any]:
 
 
 def has_stream(file: BinaryIO, name: str) -> bool:
-    """Whether this is a compound file with such a stream, and the stream holds anything."""
+    """Returns whether the file is a compound file that has a non-empty stream with this name."""
     with suppress(ReadFailure), open_compound(file) as compound:
         return bool(compound.get_type(name) == olefile.STGTY_STREAM and compound.get_size(name))
     return False
 
 
 def change_stream(path: str, name: str, change: Callable[[bytes], bytes | None]) -> None:
-    """In place, so the length must stay. Damage is left for the parser to report."""
+    """Rewrites a stream in place, so `change` must keep its length, or return None to leave it as it is.
+
+    Damage is ignored here, and left for the parser to report.
+    """
     with suppress(ReadFailure), open(path, "r+b") as file, open_compound(file) as compound:
         if compound.get_type(name) == olefile.STGTY_STREAM and (
             new := change(compound.openstream(name).read())

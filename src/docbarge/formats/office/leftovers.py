@@ -1,7 +1,7 @@
-"""The copies of embedded files that Tika leaves behind when its process is killed.
+"""Removes the temporary copies of embedded files that Tika leaves behind when its process is killed.
 
-Its native build writes them to /tmp, whatever TMPDIR or `java.io.tmpdir` says. It keeps each one open for as
-long as it needs it.
+Tika's native build writes them to /tmp, regardless of TMPDIR and `java.io.tmpdir`. It keeps each one open for
+as long as it needs it.
 """
 
 import os
@@ -12,23 +12,26 @@ from pathlib import Path
 
 import psutil
 
-COPY_PREFIX = "office-"  # of the document's own copy, which is in scratch space while Tika reads it
+COPY_PREFIX = "office-"  # names the copy of the document that is in scratch space while Tika reads it
 _FOLDER = Path("/tmp")
 _NAMES = ("apache-tika-*", "poifiles/*")
-_SECOND_LOOK_SECONDS = 0.2
+_RECHECK_SECONDS = 0.2
 
 
 def remove_own() -> None:
-    """Call this just before this process kills itself."""
+    """Removes the Tika files that this process has open. Call it just before the process kills itself."""
     _remove(_open_in([psutil.Process()]).intersection(_spooled(since=0)))
 
 
 def remove_after_death(scratch: str) -> None:
-    """Call this once the process that had this scratch folder has ended, and before the folder goes."""
+    """Removes the Tika files that a dead process left behind.
+
+    Call it after the process that used this scratch folder has ended, and before the folder is deleted.
+    """
     for copy in Path(scratch).glob(f"{COPY_PREFIX}*"):
-        # A living Tika closes a new file for a moment before it opens it again, so one look is not enough.
+        # A running Tika briefly closes a new file before it reopens it, so check twice that it is not open.
         if closed := set(_spooled(since=copy.stat().st_mtime)) - _open_in(psutil.process_iter()):
-            time.sleep(_SECOND_LOOK_SECONDS)
+            time.sleep(_RECHECK_SECONDS)
             _remove(closed - _open_in(psutil.process_iter()))
 
 

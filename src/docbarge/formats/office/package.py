@@ -10,19 +10,20 @@ from zipfile import BadZipFile, ZipFile
 
 from docbarge.formats.api import Heartbeat, Member
 
-# What `zipfile` raises for a damaged entry, or one that is packed or locked in a way that it does not know.
+# What `zipfile` raises for a damaged entry, or for compression or encryption that it does not support.
 DAMAGE = (BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError, UnicodeDecodeError)
-# A larger part goes to Tika as it is.
+# A larger part is passed to Tika without repairs.
 _MAX_PART = 256 << 20
 
 # A `.bin` is an OLE wrapper, which only Tika can open.
 _EMBEDDED = re.compile(r"(word|xl|ppt)/embeddings/[^/]+(?<!\.bin)")
 _PICTURE = re.compile(r"(?!Thumbnails/|docProps/).*\.(png|jpe?g|tiff?|bmp|gif|webp)", re.IGNORECASE)
-_CIPHER = re.compile(rb"EncryptionMethod[^>]*Algorithm=.http://www\.w3\.org/")  # others only obscure fonts
+# Matches real encryption. Other algorithms only obfuscate fonts.
+_CIPHER = re.compile(rb"EncryptionMethod[^>]*Algorithm=.http://www\.w3\.org/")
 
 
 def part(package: ZipFile, name: str) -> bytes:
-    """Nothing if it is missing, damaged or huge."""
+    """Returns the content of a part, or b"" if it is missing, damaged or too large."""
     with suppress(KeyError, *DAMAGE):
         if package.getinfo(name).file_size <= _MAX_PART:
             with package.open(name) as stream:
@@ -61,14 +62,21 @@ def pictures(package: ZipFile) -> list[Member]:
 
 
 def slide_order(package: ZipFile) -> list[int]:
-    """For each slide as shown, its place in Tika's output, which follows the ids of their relationships."""
+    """Returns the position in Tika's output of each slide, in the order of the presentation.
+
+    Tika sorts slides by their relationship ids.
+    """
     ids = re.findall(rb"<(?:\w+:)?sldId\s[^>]*?\w:id=[\"']([^\"']+)", part(package, "ppt/presentation.xml"))
     places = {id: place for place, id in enumerate(sorted(ids))}
     return [places[id] for id in ids]
 
 
 def replace_parts(path: str, parts: Iterable[tuple[str, bytes]]) -> None:
-    """New entries are appended and the old ones unlisted, so that the rest need not be packed again."""
+    """Replaces parts of a zip in place.
+
+    It appends the new entries and drops the old ones from the directory, so that the other entries need not
+    be compressed again.
+    """
     with ZipFile(path, "a") as package:
         for name, content in parts:
             package.filelist.remove(package.NameToInfo.pop(name))

@@ -9,7 +9,7 @@ from msoffcrypto.exceptions import DecryptionError, InvalidKeyError
 
 from docbarge.formats.api import Context, Locked, is_disk_error
 
-# Excel and PowerPoint encrypt with these when a file is only protected against changes.
+# Excel and PowerPoint encrypt with these passwords when a file is only write-protected.
 _BUILT_IN = ("VelvetSweatshop", "/01Hannes Ruescher/01")
 
 
@@ -22,7 +22,7 @@ def decrypt(file: BinaryIO, context: Context) -> BinaryIO:
             continue
         except MemoryError:
             raise
-        except Exception as error:  # a cipher that the library lacks, or rights management
+        except Exception as error:  # a cipher that the library does not support, or rights management
             if is_disk_error(error):
                 raise
             if not isinstance(error, DecryptionError):
@@ -38,7 +38,8 @@ def _candidates(context: Context) -> Iterator[str]:
 def _decrypt_with(file: BinaryIO, password: str) -> BinaryIO:
     file.seek(0)
     locked, plain = msoffcrypto.OfficeFile(file), io.BytesIO()
-    # The old formats always check the password. The new ones would decrypt the whole file to find out.
+    # For the old formats the library always checks the password first. For the new ones it must be asked to,
+    # or it would decrypt the whole file to find out.
     locked.load_key(password=password, **({"verify_password": True} if locked.format == "ooxml" else {}))
     locked.decrypt(plain)
     plain.seek(0)

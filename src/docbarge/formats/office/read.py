@@ -1,4 +1,4 @@
-"""Read an Office document, and say how much of it was read."""
+"""Reads an Office document, and reports whether all of it could be read."""
 
 import re
 import shutil
@@ -26,12 +26,14 @@ _CUT_SHORT = "the file is cut short"
 _DAMAGED = "the file is damaged or cut short"
 _UNNAMED = re.compile(r"|application/(x-tika-.*|octet-stream|xml)|text/plain")
 _NO_DOCUMENT = re.compile(r"application/x-(ole-storage|ms-installer|msi)")
-# Tika names these, and reads their properties at most.
+# Tika detects these types, but reads at most their properties.
 _NO_PARSER = re.compile(r".*(ms-project|ms-works|sldworks|vnd\.apple\.\w+\.1[38]).*")
-# Where no text means that there is none. Of other formats it may mean that Tika does not know the version.
+# For these formats, no text from Tika means that the document has none. For others, it may mean that Tika
+# does not support that version of the format.
 _WELL_READ = re.compile(r".*(msword|ms-word|ms-excel|ms-powerpoint|officedocument|opendocument|rtf|epub).*")
 
-# A sheet of paper from 90 dpi on, either way up. Logos are smaller, and most screens are wider.
+# The size and shape of a sheet of paper scanned at 90 dpi or more, in portrait or landscape. Logos are
+# smaller, and most screenshots are wider.
 _MIN_SIDE = 740
 _MIN_RATIO, _MAX_RATIO = 1.2, 1.7
 
@@ -62,12 +64,12 @@ def _read_plain(file: BinaryIO, context: Context) -> Reading:
             parsed = tika.parse(copy.name, context)
             if package and parsed.is_long and not packages.is_sound(package, context.beat):
                 faults.append(tika.DAMAGED_PART)
-            reading = _judge(parsed, file, package, faults, context)
+            reading = _reading_of(parsed, file, package, faults, context)
         except tika.TikaRefused:
             damaged = Reading.failure(Cause.CORRUPT, faults[0] if faults else _DAMAGED)
             reading = with_metadata(salvage(file, package, context) or damaged, tika.metadata_of(copy.name))
     if package:
-        _hand_over(packages.embedded_files(package), context)
+        _take_all(packages.embedded_files(package), context)
     return reading
 
 
@@ -85,7 +87,7 @@ def _open_package(file: BinaryIO) -> ZipFile | None:
 
 
 def _write_copy(file: BinaryIO, package: ZipFile | None, copy: IO[bytes]) -> list[str]:
-    """Write the file as Tika reads it best, and return the faults that Tika would not report."""
+    """Writes a copy that is repaired for Tika, and returns the faults that Tika would not report."""
     head = _head(file)
     if rtf.is_rtf(head):
         content = file.read()
@@ -101,7 +103,7 @@ def _write_copy(file: BinaryIO, package: ZipFile | None, copy: IO[bytes]) -> lis
     return [_CUT_SHORT] if head.startswith(_ZIP) and not package else []
 
 
-def _judge(
+def _reading_of(
     parsed: tika.Parsed, file: BinaryIO, package: ZipFile | None, faults: Sequence[str], context: Context
 ) -> Reading:
     type = context.type if _UNNAMED.fullmatch(parsed.type) else parsed.type
@@ -116,7 +118,7 @@ def _judge(
     elif not parsed.body.has_words:
         reading = _without_words(reading, parsed, file, package, context)
     if package and parsed.body.has_words and _WELL_READ.fullmatch(type):
-        _hand_over(page_sized_pictures(package, context), context)
+        _take_all(page_sized_pictures(package, context), context)
     return with_metadata(replace(reading, type=type), parsed.metadata)
 
 
@@ -130,8 +132,8 @@ def _without_words(
             return Reading.failure(Cause.CORRUPT, "the content is not that of such a document")
         return _no_reader(reading.type)
     if package:
-        _hand_over(packages.pictures(package), context)
-    elif parsed.body.has_pictures or has_stream(file, "Pictures"):  # where a ppt keeps them
+        _take_all(packages.pictures(package), context)
+    elif parsed.body.has_pictures or has_stream(file, "Pictures"):  # the stream in which a ppt stores them
         return replace(reading, status=Status.PARTIAL, error="holds only pictures, which are not read")
     return reading if reading.text or any(reading.pages) else replace(reading, status=Status.EMPTY)
 
@@ -141,7 +143,11 @@ def _no_reader(type: str) -> Reading:
 
 
 def _with_text(reading: Reading, body: XhtmlBody, package: ZipFile | None) -> Reading:
-    """Slides are pages only if all the text is on known slides, so that no hit names the wrong one."""
+    """Adds the text and headings to the reading.
+
+    Slides become pages only if their order is known and all the text is on slides, so that a search hit never
+    names the wrong slide.
+    """
     slides, rest = body.sections()
     order = packages.slide_order(package) if package else range(len(slides))
     is_ordered = sorted(order) == list(range(len(slides)))
@@ -153,7 +159,7 @@ def _with_text(reading: Reading, body: XhtmlBody, package: ZipFile | None) -> Re
     return replace(reading, text=joined([*slides, rest, *body.names]))
 
 
-def _hand_over(members: Sequence[Member], context: Context) -> None:
+def _take_all(members: Sequence[Member], context: Context) -> None:
     for member in members:
         if not context.take(member):
             break

@@ -1,4 +1,4 @@
-"""Changes to a copy of a document, for what Tika would misread, skip or fail on."""
+"""Repairs the parts of a document that Tika would misread, skip or fail on. Only a copy is changed."""
 
 import html
 import math
@@ -22,7 +22,7 @@ _ODF_PROMPT = re.compile(
 
 _DAYS_BEFORE_1904 = 1462
 
-# Kinds of record in an xls file, from [MS-XLS].
+# Record types in an xls file, from [MS-XLS].
 _END_OF_PART, _DATE_MODE, _ENCRYPTED, _STYLE, _FORMAT = 0x0A, 0x22, 0x2F, 0xE0, 0x41E
 _SHORT_NUMBERS = (0x27E, 0xBD)  # RK, MulRk
 _LONG_NUMBERS = (0x203, 0x06)  # Number, Formula
@@ -35,7 +35,7 @@ _CELL = re.compile(
 
 
 def repaired_parts(package: ZipFile) -> Iterator[tuple[str, bytes]]:
-    """Each part that has to change, by name."""
+    """Yields the name and new content of each part that needs a repair."""
     is_strict = _STRICT in part(package, "_rels/.rels")
     is_from_1904 = counts_from_1904(part(package, "xl/workbook.xml"))
     for name in dict.fromkeys(package.namelist()):
@@ -50,23 +50,29 @@ def repaired_parts(package: ZipFile) -> Iterator[tuple[str, bytes]]:
                 xml = repair(xml)
             if xml != original:
                 yield name, xml
-    # These get records of their own.
+    # Empty the embedded files, because they get records of their own.
     yield from {member.name: b"" for member in embedded_files(package)}.items()
 
 
 def _as_transitional(xml: bytes) -> bytes:
-    """Tika refuses a workbook in the Strict dialect, which differs in its namespaces and its dates."""
+    """Converts Strict OOXML to Transitional, since Tika rejects Strict workbooks.
+
+    The two dialects differ in their namespaces and their dates.
+    """
     xml = _STRICT_NAMESPACE.sub(rb"http://schemas.openxmlformats.org/\1/2006/", xml)
     return re.sub(rb"(/2006/[\w/]+)Properties\b", rb"\1-properties", xml).replace(b' t="d"', b' t="str"')
 
 
 def _with_boxes_apart(xml: bytes) -> bytes:
-    """Tika joins a text box's first word to the word before the box."""
+    """Starts each text box with a line break, or Tika would join its first word to the preceding word."""
     return _TEXT_BOX.sub(rb"\g<0><w:p><w:r><w:br/></w:r></w:p>", xml)
 
 
 def _without_restarts(xml: bytes) -> bytes:
-    """Tika's native build fails on a list that restarts. No list numbers are better than wrong ones."""
+    """Removes all list numbering if any list restarts, because Tika's native build fails on such a list.
+
+    Having no list numbers is better than having wrong ones.
+    """
     return re.sub(rb"(?s)<w:num .*</w:num>", b"", xml) if b"<w:lvlOverride" in xml else xml
 
 
@@ -77,12 +83,12 @@ def _with_sheet_names(xml: bytes) -> bytes:
 
 
 def _without_prompts(xml: bytes) -> bytes:
-    """A master slide's "Click to edit" is on no slide."""
+    """Removes a master slide's placeholders, such as "Click to edit", which no slide shows."""
     return _ODF_PROMPT.sub(b"", xml)
 
 
 def _with_numbered_entities(xml: bytes) -> bytes:
-    """Names such as `&nbsp;` are defined in a DTD, which is never fetched."""
+    """Replaces named entities such as `&nbsp;` with numeric ones, since their DTD is never fetched."""
 
     def numbered(entity: re.Match[bytes]) -> bytes:
         code = name2codepoint.get(entity[1].decode())
@@ -102,7 +108,7 @@ _REPAIRS: list[tuple[re.Pattern[str], Callable[[bytes], bytes]]] = [
 
 
 def _date_styles(format_ids: Iterable[int], codes: Mapping[int, str]) -> set[int]:
-    """The places of the styles that show a day, a month or a year."""
+    """Returns the indices of the cell styles that show a day, a month or a year."""
 
     def is_date(id: int) -> bool:
         if id not in codes:
@@ -113,14 +119,16 @@ def _date_styles(format_ids: Iterable[int], codes: Mapping[int, str]) -> set[int
 
 
 def counts_from_1904(workbook: bytes) -> bool:
-    """Excel for Mac long counted days so, and Tika shows such dates four years early.
+    """Returns whether a workbook counts its dates from 1904, as Excel for Mac long did.
 
-    calamine reads them rightly, but gives no comments, headers, text boxes or number formats.
+    Tika shows such dates four years early. calamine reads them correctly, but returns no comments, headers,
+    text boxes or number formats.
     """
     return bool(re.search(rb'\bdate1904="(1|true)"', workbook))
 
 
 def sheet_from_1900(styles: bytes, sheet: bytes) -> bytes:
+    """Converts the dates in an xlsx worksheet from the 1904 date system to the 1900 one."""
     codes = {
         int(id[1]): html.unescape(code[1].decode(errors="replace"))
         for tag in re.findall(rb"<numFmt [^>]*>", styles)
@@ -138,7 +146,7 @@ def sheet_from_1900(styles: bytes, sheet: bytes) -> bytes:
 
 
 def stream_from_1900(stream: bytes) -> bytes | None:
-    """An xls file's records with their dates moved, or None if they need no change."""
+    """Converts an xls workbook stream's dates to the 1900 system. Returns None if they need no change."""
     format_ids, codes, is_from_1904 = [], {}, False
     for kind, start, end in _records(stream):
         if kind == _DATE_MODE:
@@ -163,7 +171,7 @@ def stream_from_1900(stream: bytes) -> bytes | None:
 
 
 def _records(stream: bytes) -> Iterator[tuple[int, int, int]]:
-    """Each one's kind, and where its content starts and ends."""
+    """Yields each record's type, and the offsets at which its content starts and ends."""
     start = 4
     while (end := start + _short(stream, start - 2)) <= len(stream):
         yield _short(stream, start - 4), start, end
@@ -176,11 +184,16 @@ def _short(stream: bytes, place: int) -> int:
 
 def _moved_number(packed: bytes, days: int) -> bytes:
     (number,) = struct.unpack("<d", packed)
-    return packed if math.isnan(number) else struct.pack("<d", number + days)  # NaN stands for other results
+    # NaN marks a formula result that is not a number.
+    return packed if math.isnan(number) else struct.pack("<d", number + days)
 
 
 def _moved_short_number(packed: bytes) -> bytes:
-    """Its lowest bit says that it is in hundredths, and the next that it is whole, not half of a double."""
+    """Converts a date that is stored as an RK number to the 1900 system.
+
+    Bit 0 means that the value is in hundredths. Bit 1 means that it is an integer, rather than the upper half
+    of a double.
+    """
     bits = int.from_bytes(packed, "little")
     days = _DAYS_BEFORE_1904 * (100 if bits & 1 else 1)
     if bits & 2:

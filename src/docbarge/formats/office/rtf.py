@@ -1,9 +1,10 @@
-"""What an RTF file needs before Tika reads it."""
+"""Checks an RTF file for truncation, and repairs it before Tika reads it."""
 
 import re
 
 _ASIDE = re.compile(rb"(?<!\\)\{\s*(?:\\\*\s*)?\\(?:footnote|shptxt)(?![a-z])")
-# A command other than a character, or a group other than a field or formatted text, whose names are short.
+# Matches one token of the header: white space, a control word other than a Unicode character, or the start of
+# a group that is neither a field nor formatted text. Formatted text is recognised by its short control words.
 _HEADER = re.compile(
     rb"[\s\0]+|\\(?!u-?\d)(?P<word>[a-z]+)-?\d*|(?P<group>\{\s*\\(?!field|pard|plain)(?:\*|upr|[a-z]{4}))",
     re.IGNORECASE,
@@ -17,7 +18,7 @@ def is_rtf(head: bytes) -> bool:
 
 
 def is_cut_short(rtf: bytes) -> bool:
-    # Counting is much quicker than following the groups, and settles nearly every file.
+    # Counting braces is much faster than parsing the groups, and is enough for nearly every file.
     is_balanced = rtf.count(b"{") == rtf.count(b"}") and rtf.rstrip(b"\0 \r\n").endswith(b"}")
     return not is_balanced and _group_end(rtf, 0) is None
 
@@ -27,7 +28,10 @@ def repaired(rtf: bytes) -> bytes:
 
 
 def _with_first_paragraph(rtf: bytes) -> bytes:
-    """Tika drops all text before the first paragraph command, which small programs leave out."""
+    """Inserts a paragraph command after the header if there is none.
+
+    Tika drops all text before the first paragraph command, and simple programs do not write one.
+    """
     position = 1
     while token := _HEADER.match(rtf, position):
         if token["word"] in _BODY_WORDS:
@@ -37,7 +41,10 @@ def _with_first_paragraph(rtf: bytes) -> bytes:
 
 
 def _with_asides_last(rtf: bytes) -> bytes:
-    """With footnotes and text boxes as closing paragraphs. In place, Tika skips them or joins their words."""
+    """Moves footnotes and text boxes to paragraphs at the end of the document.
+
+    In their original place, Tika would skip them or join their words to the surrounding text.
+    """
     kept, asides, position = [], [], 0
     while (aside := _ASIDE.search(rtf, position)) and (end := _group_end(rtf, aside.start())):
         kept += [rtf[position : aside.start()], b"{ }"]

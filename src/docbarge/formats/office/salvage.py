@@ -1,4 +1,4 @@
-"""The text of a document that Tika gave up on."""
+"""Recovers what text it can from a document that Tika failed to read."""
 
 import html
 import re
@@ -56,7 +56,7 @@ def _cells(file: BinaryIO) -> Iterator[str]:
     except CalamineError:
         return
     except BaseException as error:
-        if type(error).__name__ != "PanicException":  # Rust's, which cannot be imported
+        if type(error).__name__ != "PanicException":  # a Rust panic, whose class cannot be imported
             raise
 
 

@@ -1,8 +1,8 @@
-"""Calling Apache Tika's native build, and reading the metadata that it gives.
+"""Calls Apache Tika's native build, and reads the metadata that it returns.
 
-Tika loads its parsers anew for each file, and with all of them it tries four times to start Tesseract. That
-takes longer than reading most files. Not every parser can be named in its configuration, so it gets the usual
-ones, and a file that needs another is read again with all.
+Tika reloads its parsers for each file. With all parsers enabled it tries four times to start Tesseract, which
+takes longer than reading most files. Not every parser can be named in its configuration, so it is given only
+the common ones, and a file that needs another is read again with all of them.
 """
 
 import codecs
@@ -21,14 +21,15 @@ from docbarge.formats.metadata import all_of, first_of, iso_date, raw_meta, spli
 from docbarge.formats.office.xhtml import XhtmlBody
 from docbarge.records import Cause
 
-# The call that returns a string gives no sign of life, but only it reports late metadata and swallowed
-# errors. So it gets the first characters of every document, and a longer one is read again as a stream.
+# The Tika call that returns a string reports no progress, but it is the only one that reports metadata found
+# late and errors that Tika caught. So it reads up to this many characters of every document, and a longer
+# document is read again as a stream.
 _AT_ONCE = 8 << 20
 _CHUNK = 256 << 10
-# What that call makes of each character beyond U+FFFF, such as an emoji.
+# That call replaces each character beyond U+FFFF, such as an emoji, with this string.
 _LOST_CHARACTER = "\ufffd" * 6
 _HEAD_ENTRY = re.compile(r'<meta name="([^"]*)" content="([^"]*)"')
-# Neither a picture that cannot be decoded nor a file of no bytes costs any text.
+# Errors that lose no text: a picture that cannot be decoded, or an empty file.
 _HARMLESS = re.compile(r"ZeroByteFileException|tika\.parser\.(image\.|microsoft\.[EW]MFParser)")
 _ANY_ZIP = ("application/zip", "application/x-tika-ooxml")
 _PRESENTATION = re.compile("powerpoint|presentationml")
@@ -49,12 +50,12 @@ _USUAL = (
 )
 _NAMED = "".join(f'<parser class="org.apache.tika.parser.{name}"/>' for name in _USUAL)
 
-# About the parse and the scratch copy, not about the document.
+# These metadata keys describe the parsing and the scratch copy, not the document.
 _BOOKKEEPING = ("X-TIKA:", "Content-Type", "Content-Length", "resourceName")
 
 
 class TikaRefused(Exception):
-    """Tika gave up, and returned nothing."""
+    """Tika failed to read the document, and returned nothing."""
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,7 @@ class Parsed:
     metadata: Metadata
     faults: Sequence[str] = ()
     cut: bool = False
-    is_long: bool = False  # so `faults` may lack those that lie far into it
+    is_long: bool = False  # too long for the string call, so `faults` may miss errors late in the document
 
     @property
     def type(self) -> str:
@@ -83,7 +84,7 @@ def parse(path: str, context: Context) -> Parsed:
             )
         if not lacked_a_parser(metadata):
             break
-    if _type(metadata) in _ANY_ZIP:  # it found no document there, and gave the markup of the parts as text
+    if _type(metadata) in _ANY_ZIP:  # Tika found no document, and returned the parts' markup as text
         raise TikaRefused
     context.beat()
     body, faults = (
@@ -95,7 +96,7 @@ def parse(path: str, context: Context) -> Parsed:
     if _is_whole(xhtml) and _LOST_CHARACTER not in xhtml:
         body.feed(xhtml)
         return Parsed(body, metadata, faults)
-    # The stream drops some errors, so a missing end has to tell of them all.
+    # The stream hides some errors, so all its errors are detected in one way: the XHTML lacks its end.
     with suppress(OSError, TypeError):
         for chunk in _stream(path):
             context.beat()
@@ -108,7 +109,7 @@ def parse(path: str, context: Context) -> Parsed:
 
 
 def metadata_of(path: str) -> Metadata:
-    """What can still be had of a document whose text Tika refused."""
+    """Returns whatever metadata Tika can still read from a document whose text it failed to read."""
     metadata: Metadata = {}
     with suppress(TikaRefused), _refusals(), loading(every_parser=True):
         metadata = _extractor().extract_file_metadata(path)
@@ -151,7 +152,7 @@ def _refusals() -> Iterator[None]:
 
 @contextmanager
 def _no_stack_traces() -> Iterator[None]:
-    """The binding prints Java's stack traces, which may quote the document, straight to stderr."""
+    """Silences stderr, where the binding prints Java's stack traces, which may quote the document."""
     stderr = os.dup(2)
     try:
         with open(os.devnull, "wb") as nowhere:
@@ -175,7 +176,7 @@ def _is_about_encryption(message: str) -> bool:
 
 
 def _faults(metadata: Metadata) -> Iterator[str]:
-    """The errors that Tika noted and went past."""
+    """Yields a message for each error that Tika recorded before it carried on."""
     for key in sorted(key for key in metadata if key.startswith("X-TIKA:EXCEPTION:")):
         for trace in metadata[key]:
             if "WriteLimitReached" in trace or "write_limit" in key or _HARMLESS.search(trace):
@@ -187,18 +188,19 @@ def _faults(metadata: Metadata) -> Iterator[str]:
 
 
 def _restored(metadata: Metadata, head: str) -> Metadata:
-    """With the values that lost characters as the stream spells them."""
-    spelled: dict[str, list[str]] = {}
+    """Replaces metadata values that lost characters with the intact ones from the stream's XHTML head."""
+    streamed: dict[str, list[str]] = {}
     for key, value in _HEAD_ENTRY.findall(head):
-        spelled.setdefault(html.unescape(key), []).append(html.unescape(value))
+        streamed.setdefault(html.unescape(key), []).append(html.unescape(value))
     return {
-        key: spelled.get(key, values) if _LOST_CHARACTER in "".join(values) else values
+        key: streamed.get(key, values) if _LOST_CHARACTER in "".join(values) else values
         for key, values in metadata.items()
     }
 
 
 @contextmanager
 def loading(*, every_parser: bool) -> Iterator[None]:
+    """Configures Tika to load either all of its parsers or only the common ones."""
     file = _configuration()
     file.seek(0)
     file.write("<properties/>" if every_parser else f"<properties><parsers>{_NAMED}</parsers></properties>")
@@ -211,12 +213,12 @@ def loading(*, every_parser: bool) -> Iterator[None]:
 
 
 def lacked_a_parser(metadata: Mapping[str, Sequence[str]]) -> bool:
-    """For the document, or for anything in it."""
+    """Returns whether Tika had no parser for the document, or for anything embedded in it."""
     used = metadata.get("X-TIKA:Parsed-By-Full-Set", ())
     return not used or any(name.endswith(".EmptyParser") for name in used)
 
 
-@cache  # Tika reads the variable once, and the file each time
+@cache  # Tika reads TIKA_CONFIG only once, but reads the file again for each document
 def _configuration() -> IO[str]:
     file = tempfile.NamedTemporaryFile("w", suffix=".xml")  # noqa: SIM115
     os.environ["TIKA_CONFIG"] = file.name

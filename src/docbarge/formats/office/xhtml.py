@@ -1,6 +1,7 @@
-"""From Tika's XHTML to text.
+"""Extracts text, headings and slides from Tika's XHTML.
 
-It is regular enough for patterns, which are several times faster than a parser, but not always well formed.
+The XHTML is not always well formed, but it is regular enough for regular expressions, which are several times
+faster than a parser.
 """
 
 import html
@@ -10,7 +11,7 @@ from collections.abc import Callable
 from docbarge.records import INSIDE
 from docbarge.text import LINE_BREAK, flatten, one_line
 
-# XML cannot hold these characters, so they are free to mark places in the text.
+# XML cannot contain these characters, so they are safe to use as markers in the text.
 _SLIDE, _NO_SLIDE = "\x01", "\x02"
 _MARK = re.compile(f"([{_SLIDE}{_NO_SLIDE}])")
 _BESIDE_SLIDES = ("package-entry", "embedded", "slide-master-content", "slide-handout-master")
@@ -34,17 +35,17 @@ class XhtmlBody:
 
     def __init__(self, has_slides: bool, admits: Callable[[str], bool]) -> None:
         self.head = ""
-        self.size = 0  # at most the bytes of text so far
+        self.size = 0  # characters of text so far, which is a lower bound for its size in bytes
         self.is_whole = False
-        self.has_words = False  # other than the names of sheets and of embedded files
+        self.has_words = False  # not counting the names of sheets and of embedded files
         self.has_pictures = False
         self.headings: list[str] = []
-        self.names: list[str] = []  # of embedded files
+        self.names: list[str] = []  # the names of embedded files
         self._has_slides = has_slides
         self._filter = _EmbeddedFiles(admits)
-        self._divs: list[str] = []  # the classes of those that are open
+        self._divs: list[str] = []  # the class of each open div
         self._pending = ""
-        self._runs: list[tuple[str, list[str]]] = [("", [])]  # each mark, with the text that follows it
+        self._runs: list[tuple[str, list[str]]] = [("", [])]  # each slide marker, with the text after it
 
     def feed(self, xhtml: str) -> None:
         self._pending += xhtml
@@ -59,14 +60,18 @@ class XhtmlBody:
         self._pending = self._pending[end:]
 
     def sections(self) -> tuple[list[str], str]:
-        """The text of each slide, and that which is on no slide."""
+        """Returns the text of each slide, and the text that is not on any slide."""
         self._add(re.sub(r"<[^>]*\Z", "", self._pending))
         self._pending = ""
         slides = [joined(pieces) for mark, pieces in self._runs if mark == _SLIDE]
         return slides, joined([joined(pieces) for mark, pieces in self._runs if mark != _SLIDE])
 
     def _marked(self, div: re.Match[str]) -> str:
-        """An old presentation nests its slides in a show. In a new one, each lasts until the next."""
+        """Returns a div tag, with a marker added if a slide starts or ends there.
+
+        In the old PowerPoint format, each slide is a div inside a `slideShow` div. In the new format, a slide
+        lasts until the next one starts.
+        """
         is_end, name, is_empty = div.groups()
         if is_end:
             closed = self._divs.pop() if self._divs else ""
@@ -104,8 +109,8 @@ class _EmbeddedFiles:
 
     def __init__(self, admits: Callable[[str], bool]) -> None:
         self._admits = admits
-        self._open: list[str] = []  # for each open div, the name of the file that it holds, if any
-        self._excluded_at: int | None = None  # how many divs are open around the file that is being left out
+        self._open: list[str] = []  # for each open div, the name of the embedded file in it, if any
+        self._excluded_at: int | None = None  # the depth of the div that is being left out, if any
 
     def admitted(self, xhtml: str) -> str:
         pieces, start = [], 0
@@ -136,7 +141,7 @@ def _plain(xhtml: str) -> str:
 
 
 def _safe_end(xhtml: str) -> int:
-    """The last place where a cut parts no word, tag or pattern."""
+    """Returns the last offset at which the XHTML can be split without breaking a word, tag or pattern."""
     end = max(xhtml.rfind("</tr>"), xhtml.rfind("</p>"), 0)
     if len(xhtml) - end < _MAX_PENDING:
         return end

@@ -1,1 +1,1 @@
-"""PDF: PDFium reads it, and pdfminer.six steps in where PDFium fails."""
+"""Reads PDFs with PDFium, and falls back to pdfminer.six where PDFium fails."""

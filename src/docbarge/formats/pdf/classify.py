@@ -1,4 +1,4 @@
-"""Decide whether a page's text is what a reader of the page sees."""
+"""Classifies a PDF page by whether its extracted text matches what a person sees on it."""
 
 import re
 from collections.abc import Callable
@@ -10,7 +10,8 @@ from docbarge.text import flatten
 
 Box = tuple[float, float, float, float]  # left, bottom, right, top
 
-# A scan may carry a stamp: a page number or a fax header in the margins, or one word such as COPY anywhere.
+# A scanned page may have a little real text stamped on it: a page number or a fax header in the margins, or
+# one word such as COPY anywhere.
 _MARGIN = 0.12
 _MAX_STAMP = 200
 _MAX_STAMP_IN_BODY = 12
@@ -24,10 +25,10 @@ _VOWEL = re.compile("[aeiouyAEIOUY]")
 
 @dataclass(frozen=True)
 class PageLayout:
-    """What a page draws. Costly to find out, so it is asked only of pages with little text."""
+    """What is drawn on a page. It is slow to compute, so it is used only for pages with little text."""
 
     image_cover: float  # the images' area, as a share of the page's
-    has_hidden_text: bool  # as OCR leaves over a scan
+    has_hidden_text: bool  # invisible text, such as OCR programs put over a scan
     body_text: str  # the text inside the margins
 
 
@@ -40,10 +41,13 @@ def body_of(page: Box) -> Box:
 def classify_page(
     glyphs: str, layout: Callable[[], PageLayout], *, unmapped: bool = False
 ) -> tuple[Condition, str]:
-    """A page's condition and its finished text. `unmapped` says that its fonts name no characters."""
-    mended = repair_text(glyphs)
-    text = flatten(mended.replace("\ufffd", " "))
-    if _is_mostly_codes(mended) or (unmapped and _lacks_vowels(text)):
+    """Returns a page's condition and its repaired, flattened text.
+
+    `unmapped` means that the page's fonts do not map their glyphs to characters.
+    """
+    repaired = repair_text(glyphs)
+    text = flatten(repaired.replace("\ufffd", " "))
+    if _is_mostly_codes(repaired) or (unmapped and _lacks_vowels(text)):
         return Condition.GARBLED, text
     if len(text) <= _MAX_STAMP and _is_scan(text, layout()):
         return Condition.SCANNED, text
@@ -53,7 +57,7 @@ def classify_page(
 
 
 def letters_in_words(text: str) -> int:
-    """How much of a text can be searched for: its letters in words of four or more."""
+    """Measures how much of a text is searchable, by counting the letters in words of four or more letters."""
     return sum(map(len, _WORD.findall(text)))
 
 
@@ -68,15 +72,19 @@ def _is_scan(text: str, drawn: PageLayout) -> bool:
 
 
 def _is_mostly_codes(text: str) -> bool:
-    # The bar is high because formulas and tables of symbols hold such codes among good text.
-    # Every seventh character of a long page is enough to clear it.
+    # The threshold is high because formulas and tables of symbols contain such codes among good text. For a
+    # long page, a sample of every seventh character is enough to show that it is fine.
     if len(text) > 500 and len(_CODE.findall(text[::7])) < len(text) / 7 / 20:
         return False
     return len(_CODE.findall(text)) > 0.2 * len("".join(text.split()))
 
 
 def _lacks_vowels(text: str) -> bool:
-    """PDFium passes unnamed glyphs on by number. That spells the text only if the font is in ASCII order."""
+    """Detects garbled text by its lack of vowels.
+
+    PDFium returns an unmapped glyph's number as its character. That gives the right text only if the font's
+    glyphs are in ASCII order.
+    """
     letters = sum(map(str.isalpha, text))
     return letters >= 20 and len(_VOWEL.findall(text)) < 0.25 * letters
 

@@ -1,4 +1,4 @@
-"""What the two PDF engines have in common: the bytes that they get, and the pages that they give."""
+"""The types that both PDF engines use: their input, their pages, and their common interface."""
 
 import io
 import os
@@ -11,7 +11,8 @@ from typing import Any, BinaryIO, Protocol
 
 from docbarge.formats.api import Member
 
-# Reading a file whole saves a twentieth of the time, since each block read costs a call into Python.
+# Files up to this size are read into memory. That saves about 5% of the time, since reading each block
+# separately costs a call into Python.
 MAX_IN_MEMORY = 16 * 1024 * 1024
 _MAX_JUNK = 64 * 1024
 _HEADER = b"%PDF-"
@@ -22,9 +23,9 @@ LOST_ATTACHMENT = "the PDF names this file, but its content is missing or damage
 
 
 class PdfSource(io.RawIOBase):
-    """A file from its `%PDF-` on, since offsets inside a PDF count from there.
+    """A view of a file that starts at its `%PDF-` header, since offsets inside a PDF count from there.
 
-    The engines take a failed read for a corrupt document, so the failure is kept for `check` to raise.
+    The engines would mistake a read error for a corrupt document, so the error is saved for `check` to raise.
     """
 
     def __init__(self, file: BinaryIO) -> None:
@@ -34,7 +35,7 @@ class PdfSource(io.RawIOBase):
         file.seek(0)
         self._start = max(0, file.read(_MAX_JUNK + len(_HEADER)).find(_HEADER))
         self.size = file.seek(0, io.SEEK_END) - self._start
-        # Forks share a file's offset, so a file that they read is read by position.
+        # Forked helpers share the file's offset, so a file that is not loaded into memory is read with pread.
         self._descriptor: int | None = None
         if self.size > MAX_IN_MEMORY:
             with suppress(io.UnsupportedOperation):
@@ -56,7 +57,10 @@ class PdfSource(io.RawIOBase):
         return count
 
     def fill(self, buffer: Any, position: int) -> int:
-        """Copy the bytes at a position into a buffer, and count them. Never raises, so C code may call it."""
+        """Copies the bytes at a position into a buffer, and returns their count.
+
+        It never raises, so C code may call it.
+        """
         if position >= self.size or self._failure:
             return 0
         try:
@@ -88,7 +92,10 @@ class PdfSource(io.RawIOBase):
                 found = block.rfind(needle, 0, found)
 
     def is_cut_short(self) -> bool:
-        """Do objects follow the last end marker? Other bytes there are only padding or junk."""
+        """Returns whether the end marker is missing, or objects follow the last one.
+
+        Any other bytes after the marker are only padding or junk.
+        """
         end = next(self.find_backwards(b"startxref"), None)
         if end is None:
             end = next(self.find_backwards(b"%%EOF"), None)
@@ -96,14 +103,14 @@ class PdfSource(io.RawIOBase):
 
 
 class Unopenable(Exception):
-    """The engine finds no document in the file."""
+    """The engine cannot find a document in the file."""
 
 
 class Condition(Enum):
     READ = auto()
-    BLANK = auto()  # no text and no image, which is also how PDFium shows a page whose content is lost
+    BLANK = auto()  # no text and no image; PDFium also reports a page whose content is lost this way
     SPACED = auto()  # a space between the letters of each word
-    GARBLED = auto()  # glyph codes that stand for no known characters
+    GARBLED = auto()  # glyph codes that do not map to known characters
     SCANNED = auto()
     DAMAGED = auto()
     OCR_FAILED = auto()
@@ -114,22 +121,22 @@ class Condition(Enum):
 class Page:
     condition: Condition
     text: str = ""  # flattened
-    notes: Sequence[str] = ()  # comments and form values, as found
+    notes: Sequence[str] = ()  # comments and form values, not yet flattened
 
 
 class PdfDocument(Protocol):
-    """Pages count from 0, and can be read in any order."""
+    """A PDF that is open in either engine. Pages count from 0, and can be read in any order."""
 
     page_count: int
-    is_dynamic_form: bool  # its pages are only a stand-in for an XFA form
-    has_all_pages: bool  # false if the list of pages is lost, so that nobody knows how many are missing
+    is_dynamic_form: bool  # its pages are only a placeholder for an XFA form
+    has_all_pages: bool  # false if the page tree is lost, so that an unknown number of pages may be missing
 
     def page(self, index: int) -> Page: ...
 
     def info(self) -> Mapping[str, str]: ...
 
     def xmp(self) -> bytes:
-        """The document's own packet, never that of a picture in it."""
+        """Returns the document's own XMP packet, never that of an image in it."""
 
     def attachments(self) -> Iterator[Member]:
-        """The document's files, then those pinned to the pages that were read."""
+        """Yields the document's embedded files, then those attached to the pages that have been read."""

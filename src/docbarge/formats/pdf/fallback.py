@@ -1,4 +1,4 @@
-"""Ask pdfminer.six about the few pages that PDFium may have got wrong."""
+"""Uses pdfminer.six to check the few pages that PDFium may have read incorrectly."""
 
 import io
 from collections.abc import Iterator
@@ -25,10 +25,11 @@ def open_with_pdfminer(file: BinaryIO | PdfSource, password: bytes = b"") -> "Mi
 
 
 class CheckedDocument:
-    """PDFium's document, with pdfminer's text wherever that is clearly better.
+    """Wraps a PDFium document, and uses pdfminer's text for a page wherever that is clearly better.
 
-    pdfminer is twenty times slower, so once it fails to cure a fault it is not asked about that fault again.
-    It is given a copy of the one page, which spares it the structure of the whole file.
+    pdfminer is twenty times slower, so once it fails to fix a page, it is not tried on other pages with the
+    same condition. It is given a copy of the single page, so that it need not parse the whole file's
+    structure.
     """
 
     has_all_pages = True
@@ -36,7 +37,7 @@ class CheckedDocument:
     def __init__(self, document: PdfiumDocument, source: PdfSource) -> None:
         self._document = document
         self._source = source
-        self._incurable: set[Condition] = set()
+        self._unfixable: set[Condition] = set()
         self.page_count = document.page_count
         self.is_dynamic_form = document.is_dynamic_form
         self.password = document.password
@@ -59,20 +60,21 @@ class CheckedDocument:
         page = self._document.page(index)
         if page.condition is Condition.BLANK and self._has_lost_content(index):
             return replace(page, condition=Condition.DAMAGED)
-        if page.condition in _DOUBTFUL and page.condition not in self._incurable:
+        if page.condition in _DOUBTFUL and page.condition not in self._unfixable:
             copy = self._copy(index)
             other = copy.page(0) if copy else page
             gain = letters_in_words(other.text) > 1.5 * letters_in_words(page.text)
             if other.condition is Condition.READ and gain:
                 return replace(other, notes=page.notes)
-            self._incurable.add(page.condition)
+            self._unfixable.add(page.condition)
         return page
 
     def _has_lost_content(self, index: int) -> bool:
         copy = self._copy(index)
         if copy and copy.has_content(0):
             return copy.has_lost_content(0)
-        # Copying drops a reference to an object that is gone, so only the file can tell that from no content.
+        # Copying a page drops references to missing objects, so only the original file can distinguish lost
+        # content from an empty page.
         return self._whole is None or self._whole.has_lost_content(index)
 
     def _copy(self, index: int) -> "MinerDocument | None":

@@ -1,4 +1,4 @@
-"""A document's title, author and the like, from its Info dictionary or else its XMP."""
+"""Reads a PDF's title, author and other metadata from its Info dictionary, or else from its XMP."""
 
 import re
 from collections.abc import Mapping
@@ -29,7 +29,7 @@ def with_metadata(reading: Reading, info: Mapping[str, str], xmp: bytes = b"") -
 
 
 def iso_pdf_date(value: str) -> str:
-    """A date such as `D:20190304120000+01'00'` in ISO 8601, or nothing if it is no date."""
+    """Converts a date such as `D:20190304120000+01'00'` to ISO 8601. Returns "" if it is invalid."""
     try:
         return iso_date(_parse_date(value))
     except ValueError:

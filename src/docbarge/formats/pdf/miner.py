@@ -1,4 +1,4 @@
-"""The pdfminer.six engine: a document's pages, comments and attachments."""
+"""The pdfminer.six engine: reads a PDF's pages, metadata, comments, form values and attachments."""
 
 import codecs
 import io
@@ -31,7 +31,7 @@ from docbarge.formats.pdf.document import LOST_ATTACHMENT, Condition, Page, Unop
 from docbarge.formats.pdf.metadata import iso_pdf_date
 from docbarge.records import Cause
 
-# It warns of every oddity in a file. What matters is in the status.
+# pdfminer warns about every oddity in a file. Problems that matter are reported in the status.
 logging.getLogger("pdfminer").setLevel(logging.CRITICAL + 1)
 
 _INVISIBLE = 3  # a text rendering mode
@@ -44,7 +44,7 @@ _MAX_FIELD_DEPTH = 32
 
 @contextmanager
 def _tolerating_damage() -> Iterator[None]:
-    """On a damaged file pdfminer raises exceptions of any class."""
+    """Suppresses all but `MemoryError` and `Locked`. On a damaged file pdfminer may raise anything."""
     try:
         yield
     except (MemoryError, Locked):
@@ -53,8 +53,8 @@ def _tolerating_damage() -> Iterator[None]:
         return
 
 
-class _RingFreeDocument(PDFDocument):
-    """pdfminer follows a ring of references for ever. Here a ring is a missing object."""
+class _CycleSafeDocument(PDFDocument):
+    """Treats a cycle of references as a missing object. pdfminer would follow the cycle forever."""
 
     def getobj(self, objid: int) -> object:
         found = super().getobj(objid)
@@ -68,20 +68,21 @@ class _RingFreeDocument(PDFDocument):
 
 
 def _open(file: BinaryIO | io.RawIOBase, password: bytes) -> PDFDocument:
-    # pdfminer takes text, which it turns back into Latin-1 for the older ciphers and UTF-8 for AES-256.
+    # pdfminer takes the password as text, and encodes it as Latin-1 for the older ciphers and as UTF-8 for
+    # AES-256.
     for text in dict.fromkeys([password.decode("latin-1"), password.decode(errors="replace")]):
         try:
-            return _RingFreeDocument(PDFParser(cast(BinaryIO, file)), text)
+            return _CycleSafeDocument(PDFParser(cast(BinaryIO, file)), text)
         except PDFEncryptionError:
             continue
-        except ValueError:  # the cipher has no spelling for this password
+        except ValueError:  # the password cannot be encoded for this cipher
             if not password:
                 raise
     raise Locked
 
 
 def xmp_in(file: BinaryIO | io.RawIOBase, password: bytes) -> bytes:
-    """The XMP packet alone, without the cost of listing the pages."""
+    """Returns only the XMP packet, without the cost of listing the pages."""
     with suppress(Locked), _tolerating_damage():
         return _xmp_of(_open(file, password))
     return b""
@@ -167,7 +168,7 @@ class MinerDocument:
 def _open_attachment(specification: Any) -> io.BytesIO:
     with _tolerating_damage():
         if stream := stream_of(specification):
-            stream = copy(stream)  # the document would keep what is decoded in its own
+            stream = copy(stream)  # otherwise the document's cached stream would keep the decoded data
             _decode_strictly(stream)
             return io.BytesIO(stream.get_data())
     raise ReadFailure(Cause.CORRUPT, LOST_ATTACHMENT)
@@ -183,7 +184,7 @@ def _decode_strictly(stream: PDFStream) -> None:
 
 
 def _loose_pages(document: PDFDocument) -> Iterator[dict[str, Any]]:
-    """The pages that can be found without their tree, in the order of their object numbers."""
+    """Yields the pages that can be found without the page tree, in the order of their object numbers."""
     for number in sorted({number for table in document.xrefs for number in table.get_objids()}):
         with _tolerating_damage():
             found = document.getobj(number)
@@ -192,7 +193,7 @@ def _loose_pages(document: PDFDocument) -> Iterator[dict[str, Any]]:
 
 
 def _page_tree(root: Any) -> Iterator[dict[str, Any] | None]:
-    """Each page's attributes, or None for a lost page, which pdfminer's own walk would skip in silence."""
+    """Yields each page's attributes, or None for a lost page, which pdfminer itself would silently skip."""
     seen = set()
     stack: list[tuple[Any, dict[str, Any]]] = [(root, {})]
     while stack:
@@ -219,7 +220,7 @@ class _Device(PDFPageAggregator):
         super().render_string(textstate, *arguments, **options)
 
     def handle_undefined_char(self, font: PDFFont, cid: int) -> str:
-        """Low codes are kept, as PDFium keeps them, since TeX's ligatures are among them."""
+        """Keeps low codes, as PDFium does, since they include TeX's ligatures. Others become U+FFFD."""
         return chr(cid) if 0x0B <= cid <= 0x1F else "\ufffd"
 
 
@@ -232,7 +233,10 @@ class Drawing:
         self._items = list(_leaves(self._page))
 
     def glyphs(self) -> str:
-        """Lines in the order of drawing, as in PDFium. Sorting them into boxes takes quadratic time."""
+        """Returns the lines of text in drawing order, as PDFium does.
+
+        Grouping them into text boxes would take quadratic time.
+        """
         chars = list(_without_overprint(self._items))
         lines = self._page.group_objects(LAParams(detect_vertical=True), chars) if chars else ()
         return "\n".join(map(_in_reading_order, lines))
@@ -255,20 +259,23 @@ def _leaves(container: LTContainer[Any]) -> Iterator[LTItem]:
 
 
 def _without_overprint(items: list[LTItem]) -> Iterator[LTChar]:
-    """The characters, less those drawn over their twin for a bold look."""
+    """Yields the characters, except duplicates that are drawn over each other to look bold."""
     drawn: dict[tuple[str, int], list[LTChar]] = defaultdict(list)
     for char in items:
         if isinstance(char, LTChar):
             text, row = char.get_text(), int(char.y0)
-            near = (twin for step in (-1, 0, 1) for twin in drawn.get((text, row + step), ()))
+            near = (other for step in (-1, 0, 1) for other in drawn.get((text, row + step), ()))
             reach = min(0.4 * char.width, 0.12 * char.height)
-            if not any(abs(twin.x0 - char.x0) < reach and abs(twin.y0 - char.y0) < reach for twin in near):
+            if not any(abs(other.x0 - char.x0) < reach and abs(other.y0 - char.y0) < reach for other in near):
                 drawn[text, row].append(char)
                 yield char
 
 
 def _in_reading_order(line: LTTextLine) -> str:
-    """pdfminer gives Hebrew and Arabic from left to right, except for the letters within one glyph."""
+    """Returns the line's text with Hebrew and Arabic in reading order.
+
+    pdfminer returns their glyphs from left to right, but the letters within one glyph in reading order.
+    """
     glyphs = "".join(glyph[::-1] if _RIGHT_TO_LEFT_RUN.fullmatch(glyph) else glyph for glyph in _glyphs(line))
     return _RIGHT_TO_LEFT_RUN.sub(lambda match: match[0][::-1], glyphs)
 
@@ -278,7 +285,7 @@ def _glyphs(line: LTTextLine) -> Iterator[str]:
 
 
 def text_of(value: Any) -> str:
-    """A string, name or text stream as text. Anything else has none."""
+    """Decodes a PDF string, name or text stream. Returns "" for any other object."""
     value = resolve1(value)
     if isinstance(value, PSLiteral):
         value = value.name
@@ -308,7 +315,7 @@ def _field_values(widget: dict[str, Any]) -> Iterator[str]:
         widget = dict_value(widget.get("Parent", {}))
         field = widget | field
     if text_of(field.get("FT")) in ("Tx", "Ch") and not int_value(field.get("Ff", 0)) & _PASSWORD_FLAG:
-        # The value of a choice is often a code, and what the form shows is its label.
+        # The value of a choice field is often a code, so use the label that the form shows.
         options = map(list_value, list_value(field.get("Opt", [])))
         labels = {text_of(option[0]): text_of(option[-1]) for option in options if option}
         value = resolve1(field.get("V"))

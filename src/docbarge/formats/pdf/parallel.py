@@ -1,6 +1,6 @@
-"""Reading a long PDF's pages on the cores that other files leave free.
+"""Reads the pages of a long PDF in parallel, on the cores that other files are not using.
 
-The helpers are forks, so they have the document open already, wherever it came from.
+The helper processes are forks, so they already have the document open, wherever it came from.
 """
 
 import os
@@ -15,9 +15,11 @@ from docbarge.formats.api import Context
 
 T = TypeVar("T")
 
-_LEAST_PAGES = 24  # for each process: fewer are not worth a fork
-_STRETCH = 1000  # for each process, before the cores are counted again
-_RUN = 4  # neighbours in a row, which share fonts; runs take turns, so that costly chapters are shared
+_LEAST_PAGES = 24  # per process; fewer pages are not worth a fork
+_STRETCH = 1000  # pages per process before the free cores are counted again
+# The processes take turns at runs of this many consecutive pages. Consecutive pages share fonts, and taking
+# turns spreads slow chapters over all the processes.
+_RUN = 4
 _HELPER_BYTES = 512 << 20
 
 
@@ -28,12 +30,12 @@ class SharedPages(Generic[T]):
         self._shared_to = 0
 
     def page(self, index: int) -> T:
-        """Quickest when asked in order."""
+        """Returns a page. It is fastest when the pages are requested in order."""
         processes = min(self._context.cores(), (self._count - index) // _LEAST_PAGES)
         if index >= self._shared_to and processes > 1:
             self._shared_to = min(self._count, index + processes * _STRETCH)
             self._read_ahead(range(index, self._shared_to), processes)
-        # A page that a helper failed on is read here, where the worker's limits name the cause.
+        # If a helper failed, its pages are read here, where the worker's limits can identify the cause.
         return self._ahead.pop(index) if index in self._ahead else self._read(index)
 
     def _read_ahead(self, indices: range, processes: int) -> None:
@@ -74,7 +76,7 @@ class SharedPages(Generic[T]):
 
 
 def _limit_growth() -> None:
-    """The parent weighs only the worker itself."""
+    """Limits a helper's memory, because the worker's parent monitors only the worker's own memory."""
     import psutil
 
     if held := getattr(psutil.Process().memory_info(), "data", 0):

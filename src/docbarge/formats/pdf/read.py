@@ -35,7 +35,7 @@ OpenedPdf = TypeVar("OpenedPdf")
 
 
 def read_pdf(file: BinaryIO, context: Context) -> Reading:
-    """A bad document gives a status. Only a failure to read the file, or to get memory, raises."""
+    """Reads a PDF. A bad document is reported in the status, and only read errors and MemoryError raise."""
     source = PdfSource(file)
     try:
         reading = _read_source(source, context)
@@ -85,7 +85,7 @@ def _read_document(document: PdfDocument, source: PdfSource, context: Context) -
 
 
 def _read_pages(document: PdfDocument, context: Context) -> tuple[list[Page], bool]:
-    """The pages, and whether the text limit ended the reading."""
+    """Returns the pages, and whether reading stopped at the text limit."""
     pages: list[Page] = []
     damaged_in_a_row = characters = 0
     for index in range(document.page_count):
@@ -135,15 +135,15 @@ def unlock(open_with: Callable[[bytes], OpenedPdf], context: Context) -> OpenedP
     with suppress(Locked):
         return open_with(b"")
     for password in context.passwords():
-        for spelling in dict.fromkeys(_spellings(password)):
+        for encoded in dict.fromkeys(_encodings(password)):
             context.beat()
             with suppress(Locked):
-                return open_with(spelling)
+                return open_with(encoded)
     raise Locked
 
 
-def _spellings(password: str) -> Iterator[bytes]:
-    """The key is made from bytes, and programs differ in which bytes they make of the same letters."""
+def _encodings(password: str) -> Iterator[bytes]:
+    """Yields the password in several encodings, since programs differ in how they convert it to bytes."""
     from pdfminer.utils import PDFDocEncoding
 
     for form in ("NFC", "NFKC", "NFD"):
@@ -163,7 +163,7 @@ def recognise(
     from docbarge.formats.pdf.pdfium.render import render
 
     with suppress(Unopenable, Locked), closing(unlock(partial(PdfiumDocument, source), context)) as drawn:
-        # Where the engines count differently, an index may mean another page.
+        # If the engines disagree on the page count, the same index may refer to different pages.
         if drawn.page_count == document.page_count:
             return read_pictures(indices, partial(render, drawn), context)
     return Recognition({}, [])
@@ -173,18 +173,17 @@ def with_ocr(pages: Sequence[Page], scans: Scans) -> list[Page]:
     read = {index: replace(pages[index], condition=Condition.OCR_FAILED) for index in scans.failed}
     for index, seen in scans.read.items():
         read[index] = _with_text(pages[index], _lines_of(seen, pages[index]))
-        # Under --ocr always, the page's own text may be whole.
+        # With --ocr always, the page's own text may be complete, and illegible OCR is then not a fault.
         if seen.is_illegible and pages[index].condition is not Condition.READ:
             read[index] = replace(read[index], condition=Condition.ILLEGIBLE)
     return [read.get(index, page) for index, page in enumerate(pages)]
 
 
 def _lines_of(seen: OcrPage, page: Page) -> str:
+    """Returns a page's OCR text as lines. Notes in a stored page's text are removed: they are added later."""
     lines = seen.text.replace(LINE_BREAK, "\n")
     if seen.is_from_record and (notes := LINE_BREAK.join(dict.fromkeys(map(flatten, page.notes)))):
-        return (
-            merge(notes, lines).removeprefix(notes).replace(LINE_BREAK, "\n").strip()
-        )  # they are added later
+        return merge(notes, lines).removeprefix(notes).replace(LINE_BREAK, "\n").strip()
     return lines
 
 
@@ -192,7 +191,7 @@ def _with_text(page: Page, recognised: str) -> Page:
     if page.condition is Condition.GARBLED:
         if not recognised:
             return page
-        # What little OCR finds in a language that it lacks must not displace the page's sound words.
+        # OCR finds little in a language that it lacks, and that must not replace the page's valid words.
         if letters_in_words(recognised) >= letters_in_words(page.text) / 2:
             page = replace(page, text="")
     return replace(page, condition=Condition.READ, text=merge(page.text, recognised))

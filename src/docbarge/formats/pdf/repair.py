@@ -4,10 +4,10 @@ import re
 import unicodedata
 from collections.abc import Callable
 
-# How PDFium reports a hyphen at the end of a line, together with the line break.
+# PDFium reports a hyphen at the end of a line, together with the line break, as this character.
 HYPHEN_MARK = "\ufffe"
 
-# TeX's bitmap fonts name no characters, so ligatures come as their places in its OT1 or T1 encoding.
+# TeX's bitmap fonts have no character map, so ligatures appear as their codes in the OT1 or T1 encoding.
 _LIGATURES = dict(
     zip("\x0b\x0c\r\x0e\x0f\x1b\x1c\x1d\x1e\x1f", ["ff", "fi", "fl", "ffi", "ffl"] * 2, strict=True)
 )
@@ -31,12 +31,16 @@ _LIGATURE = "\x0b\x0c\x0e\x0f\x1b-\x1f"
 _ACCENT = "".join(_ACCENTS).replace("`", "")
 _HEBREW = "\u05d0-\u05f2"
 _ARABIC = "\u0620-\u06d3"
-# Kangxi radicals, which share their glyphs with ideographs; ligatures; Hebrew and Arabic letter shapes.
+# Characters to normalise: Kangxi radicals, which share their glyphs with ideographs; ligatures; and Hebrew
+# and Arabic presentation forms.
 _SHAPES = "\u2f00-\u2fd5\ufb00-\ufdff\ufe70-\ufefc"
 
 
 def _hyphen(match: re.Match[str]) -> str:
-    """A break before a capital or next to a digit is at a real hyphen, as in `Jean-Paul`."""
+    """Decides what replaces a hyphen at the end of a line: nothing, if it only splits a word.
+
+    A hyphen before a capital or next to a digit is a real one, as in `Jean-Paul`, and is kept.
+    """
     start, end = match.span()
     before, after = match.string[start - 1 : start], match.string[end : end + 1]
     if not (before.isalnum() and after.isalnum()):
@@ -65,14 +69,15 @@ def _table(*rows: tuple[str, Replacement]) -> list[tuple[re.Pattern[str], Replac
     return [(re.compile(pattern), replacement) for pattern, replacement in rows]
 
 
-# Each pattern starts with the character that it mends and looks behind afterwards: `re` finds those fastest.
-_RARE_MENDS = _table(
+# Each pattern starts with the character that it repairs, and only then looks behind, because `re` finds such
+# patterns fastest.
+_RARE_REPAIRS = _table(
     (
         f"[{_LIGATURE}\r](?:(?<=[A-Za-z].)|(?<!\r)(?=[a-z])|(?=[a-z]{{2}}))",
         lambda match: _LIGATURES[match[0]],
     ),
     (f"[{_SHAPES}]+", lambda match: unicodedata.normalize("NFKC", match[0])),
-    # An acute before a last `s` is an apostrophe, as in `it´s`.
+    # An acute accent before a final `s` is an apostrophe, as in `it´s`.
     (f"[{_ACCENT}](?!(?<=´)s\\b){_LETTER}", _accent_then_letter),
     ("[cCsStTaAeE][¸˛]", _letter_then_accent),
     (f"[\x02\xad](?<={_LETTER}.)(?:(?<=\x02)| *\n *)(?={_LETTER})", HYPHEN_MARK),
@@ -82,16 +87,16 @@ _RARE_MENDS = _table(
     (f"[{_HEBREW}][\u0591-\u05c7]*(?=[{_ARABIC}])", r"\g<0> "),
 )
 _RARE = re.compile(f"[{_LIGATURE}\r{_SHAPES}{_ACCENT}\x02\xad{_HEBREW}]")
-# Outside a word, or with a partner, a grave is a quotation mark.
+# A grave accent inside a word. Outside a word, or paired with another one, it is a quotation mark.
 _GRAVE = re.compile(r"`(?<=[A-Za-z]`)[aeiouı](?!\w*`)")
 _LINE_END_HYPHEN = re.compile(f"-(?<={_LETTER}-) *\n *(?={_LETTER})")
 _HYPHEN_MARK = re.compile(HYPHEN_MARK)
 
 
 def repair_text(text: str) -> str:
-    """Mend a page's text, whose lines end in LF."""
+    """Repairs the ligatures, accents and hyphenation in a page's text. Its lines must end in LF."""
     if _RARE.search(text):
-        for pattern, replacement in _RARE_MENDS:
+        for pattern, replacement in _RARE_REPAIRS:
             text = pattern.sub(replacement, text)
     if "`" in text:
         text = _GRAVE.sub(_accent_then_letter, text)

@@ -1,4 +1,4 @@
-"""Comments, form values and embedded files."""
+"""Reads comments, form values and embedded files with PDFium."""
 
 import ctypes
 import io
@@ -14,15 +14,16 @@ from docbarge.formats.pdf.metadata import iso_pdf_date
 from docbarge.formats.pdf.pdfium.strings import fetch_string
 from docbarge.records import Cause
 
-# A pop-up repeats the comment that it belongs to.
-_SILENT = (api.FPDF_ANNOT_LINK, api.FPDF_ANNOT_POPUP)
-_WORDED_FIELDS = (api.FPDF_FORMFIELD_TEXTFIELD, api.FPDF_FORMFIELD_COMBOBOX, api.FPDF_FORMFIELD_LISTBOX)
+# Annotations whose text is skipped. A pop-up only repeats the comment that it belongs to.
+_SKIPPED = (api.FPDF_ANNOT_LINK, api.FPDF_ANNOT_POPUP)
+_TEXT_FIELDS = (api.FPDF_FORMFIELD_TEXTFIELD, api.FPDF_FORMFIELD_COMBOBOX, api.FPDF_FORMFIELD_LISTBOX)
 
 
 def notes_of(page: Any, form: Callable[[], Any], on_file: Callable[[int], None]) -> list[str]:
-    """`form` gives the document's form, which is loaded only if a page has a field.
+    """Returns the comments and form values on a page.
 
-    `on_file` is told the index of each annotation that holds a file.
+    `form` returns the document's form, which is loaded only if a page has a field. `on_file` is called with
+    the index of each annotation that contains a file.
     """
     notes = []
     for index in range(api.FPDFPage_GetAnnotCount(page)):
@@ -30,7 +31,7 @@ def notes_of(page: Any, form: Callable[[], Any], on_file: Callable[[int], None])
         kind = api.FPDFAnnot_GetSubtype(annotation)
         if kind == api.FPDF_ANNOT_WIDGET:
             notes.append(_field_value(form(), annotation))
-        elif kind not in _SILENT:
+        elif kind not in _SKIPPED:
             notes.append(fetch_string(api.FPDFAnnot_GetStringValue, annotation, b"Contents"))
             if kind == api.FPDF_ANNOT_FILEATTACHMENT:
                 on_file(index)
@@ -39,11 +40,11 @@ def notes_of(page: Any, form: Callable[[], Any], on_file: Callable[[int], None])
 
 
 def _field_value(form: Any, widget: Any) -> str:
-    if api.FPDFAnnot_GetFormFieldType(form, widget) not in _WORDED_FIELDS:
+    if api.FPDFAnnot_GetFormFieldType(form, widget) not in _TEXT_FIELDS:
         return ""
     if api.FPDFAnnot_GetFormFieldFlags(form, widget) & api.FPDF_FORMFLAG_TEXT_PASSWORD:
         return ""
-    # The value of a choice is often a code, and what the form shows is its label.
+    # The value of a choice field is often a code, so use the label that the form shows.
     labels = [
         fetch_string(api.FPDFAnnot_GetOptionLabel, form, widget, option)
         for option in range(api.FPDFAnnot_GetOptionCount(form, widget))

@@ -18,7 +18,7 @@ from docbarge.formats.pdf.pdfium.info import info_of, plain_xmp
 from docbarge.formats.pdf.pdfium.page import glyphs_of, is_unmapped, layout_of
 from docbarge.formats.pdf.pdfium.subtypes import has_only_links
 
-_MANY_PAGES = 4  # with fewer, looking at each annotation is as quick as looking through the file
+_MANY_PAGES = 4  # with fewer pages, loading each annotation is as fast as searching the file's bytes
 
 
 class PdfiumDocument:
@@ -26,7 +26,7 @@ class PdfiumDocument:
         replace_host_fonts()
         self._source = source
         self.password = password
-        self._pinned: dict[int, list[int]] = {}  # by page, the annotations that hold a file
+        self._pinned: dict[int, list[int]] = {}  # by page index, the annotations that contain a file
         self._next: Callable[[int], tuple[Page, list[int]]] = self._checked_page
         # PDFium reads from `_input` for as long as the document is open.
         if source.size <= MAX_IN_MEMORY:
@@ -48,14 +48,14 @@ class PdfiumDocument:
 
     def close(self) -> None:
         self._cleanup.close()
-        del self._next, self._input  # the first refers back to this object, which would keep the second alive
+        del self._next, self._input  # `_next` refers back to this object, which would keep `_input` alive
 
     def info(self) -> dict[str, str]:
         return info_of(self._handle, self._source)
 
     def plain_xmp(self) -> bytes | None:
-        """The XMP packet, or None if it takes a parser to find it."""
-        # The objects of an attached PDF may lie open among the document's own.
+        """Returns the XMP packet, or None if finding it requires a PDF parser."""
+        # An attached PDF may be stored uncompressed, and its objects would be mistaken for the document's.
         is_nested = bool(self._pinned or api.FPDFDoc_GetAttachmentCount(self._handle))
         is_encrypted = api.FPDF_GetSecurityHandlerRevision(self._handle) >= 0
         return None if is_nested or is_encrypted else plain_xmp(self._source)
@@ -68,7 +68,7 @@ class PdfiumDocument:
 
     @contextmanager
     def loaded(self, index: int) -> Iterator[Any]:
-        """PDFium's handle of a page, which is null if the page is damaged."""
+        """Loads a page and yields PDFium's handle for it, which is null if the page is damaged."""
         page = api.FPDF_LoadPage(self._handle, index)
         try:
             yield page
@@ -76,7 +76,7 @@ class PdfiumDocument:
             api.FPDF_ClosePage(page)
 
     def share_pages(self, context: Context) -> None:
-        """From now on, use the cores that are free."""
+        """Makes `page` read ahead in parallel on any free cores."""
         self._next = SharedPages(self._checked_page, self.page_count, context).page
 
     def page(self, index: int) -> Page:
@@ -87,7 +87,7 @@ class PdfiumDocument:
 
     def _checked_page(self, index: int) -> tuple[Page, list[int]]:
         page = self._read_page(index, (pinned := list[int]()).append)
-        self._source.check()  # a helper's failure would otherwise pass for a damaged page
+        self._source.check()  # otherwise a read error in a helper process would look like a damaged page
         return page, pinned
 
     def _read_page(self, index: int, pin: Callable[[int], None]) -> Page:
@@ -109,7 +109,7 @@ class PdfiumDocument:
             api.FPDF_ClosePage(page)
 
     def copy_page(self, index: int) -> bytes:
-        """One page as a PDF of its own, not encrypted."""
+        """Returns one page as a separate, unencrypted PDF."""
         blocks = []
 
         def write(_writer: Any, data: Any, size: int) -> bool:

@@ -1,8 +1,9 @@
-"""Keep the host's fonts out of the text.
+"""Stops PDFium from using the host's fonts, which would affect the extracted text.
 
-For a font that a PDF does not embed, PDFium measures a substitute from the host, and drops text that
-measures nothing. So one file would give different words on different hosts, and lose Chinese, Japanese and
-Korean on most servers. Here PDFium gets its built-in fonts, and for those scripts a font of plain squares.
+When a PDF does not embed a font, PDFium measures the text in a substitute font from the host, and drops text
+that has no size. The same file would then give different words on different hosts, and would lose Chinese,
+Japanese and Korean on most servers. This module limits PDFium to its built-in fonts and, for those scripts, a
+font of plain squares.
 """
 
 import ctypes
@@ -21,14 +22,14 @@ _CJK = (
 
 
 def _square_font() -> bytes:
-    """The least TrueType font. It maps every character to one glyph."""
+    """Builds a minimal TrueType font that maps every character to the same square glyph."""
     em = 1000
     box = struct.pack(">4h", 0, 0, em, em)
     outline = struct.pack(">2H4B8h", 3, 0, 1, 1, 1, 1, 0, 0, em, 0, 0, em, 0, -em)
     glyph = struct.pack(">h", 1) + box + outline
     tables = {
         b"cmap": struct.pack(">4HI2H6I", 0, 1, 3, 10, 12, 13, 0, 28, 0, 1, 0, 0x10FFFF, 1),
-        b"glyf": glyph * 2,  # the first stands for missing characters
+        b"glyf": glyph * 2,  # the first glyph is the one for missing characters
         b"head": struct.pack(">4I2H16x", 0x10000, 0, 0, 0x5F0F3CF5, 0, em) + box + bytes(10),
         b"hhea": struct.pack(">I3hH22xH", 0x10000, em, 0, 0, em, 1),
         b"hmtx": struct.pack(">H2h", em, 0, 0),
@@ -46,7 +47,7 @@ _FONT = _square_font()
 
 
 def _map_font(_info: Any, _weight: int, _italic: int, charset: int, *_: Any) -> int | None:
-    """The character set serves as the font's handle."""
+    """PDFium's font lookup. Returns the character set as the font's handle for CJK, and otherwise None."""
     return charset if charset in _CJK else None
 
 

@@ -1,7 +1,8 @@
-"""A document's Info dictionary and XMP. What PDFium has no call for is found in the file's bytes.
+"""Reads a PDF's Info dictionary and XMP, and searches the file's bytes for what PDFium has no call for.
 
-PDFium gives the value for a key but cannot list the keys, so likely ones are picked from the file's bytes.
-That finds none when the dictionary is compressed, and a wrong one merely has no value.
+PDFium returns the value for an Info key but cannot list the keys, so likely keys are taken from the file's
+bytes. If the dictionary is compressed, only the standard keys are read. A wrong key is harmless, because it
+has no value.
 """
 
 import re
@@ -40,7 +41,7 @@ def info_of(document: Any, source: PdfSource) -> dict[str, str]:
 
 
 def named_in_trailer(source: PdfSource, key: bytes) -> bytes:
-    """The object that the latest trailer gives for a key such as `/Info`, or nothing."""
+    """Returns the object that the latest trailer references under a key such as `/Info`, or b""."""
     pattern = re.compile(key + rb"\s+(\d+)\s+(\d+)\s+R")
     references = (pattern.match(source.at(position, 40)) for position in source.find_backwards(key))
     reference = next(filter(None, references), None)
@@ -48,8 +49,11 @@ def named_in_trailer(source: PdfSource, key: bytes) -> bytes:
 
 
 def plain_xmp(source: PdfSource) -> bytes | None:
-    """The packet that the catalog names. None if there may be one that this cannot reach."""
-    # A stream's dictionary is never compressed, so a file with a packet shows this name.
+    """Returns the XMP packet that the catalog references, or b"" if there is none.
+
+    Returns None if there may be a packet that a search of the bytes cannot reach.
+    """
+    # A stream's dictionary is never compressed, so any file with a packet contains this name.
     if next(source.find_backwards(b"/Metadata"), None) is None:
         return b""
     catalog = named_in_trailer(source, b"/Root")

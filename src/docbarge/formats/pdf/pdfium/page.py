@@ -1,4 +1,4 @@
-"""What a page draws: its characters, images and paths."""
+"""Reads what is drawn on a page with PDFium: its text, and the size and resolution of its images."""
 
 import ctypes
 import math
@@ -28,7 +28,7 @@ def glyphs_of(text_page: Any) -> str:
 
 
 def is_unmapped(text_page: Any) -> bool:
-    """Is the middle of the page set in fonts that do not say which characters they draw?"""
+    """Returns whether the text in the middle of the page uses fonts that do not map glyphs to characters."""
     count = api.FPDFText_CountChars(text_page)
     sample = range(count // 4, count * 3 // 4, count // 16 + 1)
     return bool(sample) and all(
@@ -39,7 +39,10 @@ def is_unmapped(text_page: Any) -> bool:
 
 
 def _without_overprint(text_page: Any, lines: list[str]) -> list[str]:
-    """Drop a line that is drawn over its twin. PDFium does so only when little was drawn in between."""
+    """Drops each line that is drawn on top of an identical one.
+
+    PDFium does this itself only when little was drawn between the two.
+    """
     kept = []
     first_offsets: dict[str, int] = {}
     offset = 0
@@ -75,7 +78,7 @@ def layout_of(page: Any, text_page: Any) -> PageLayout:
 
 
 def image_density(page: Any) -> float:
-    """Pixels to the square point in the page's sharpest image."""
+    """Returns the pixels per square point of the image with the highest resolution on the page."""
     densities = [0.0]
     width, height = ctypes.c_uint(), ctypes.c_uint()
     for kind, item, scale in _drawn_on(page):
@@ -91,7 +94,7 @@ def _drawn_on(page: Any) -> Iterator[tuple[int, Any, float]]:
 
 
 def _leaves(objects: list[Any], scale: float) -> Iterator[tuple[int, Any, float]]:
-    """Objects with their kind, and the factor by which the forms around them enlarge their area."""
+    """Yields each object's type, the object, and the factor by which its enclosing forms scale its area."""
     for item in objects:
         kind = api.FPDFPageObj_GetType(item)
         if kind == api.FPDF_PAGEOBJ_FORM:

@@ -1,4 +1,4 @@
-"""A page as a picture for OCR."""
+"""Renders a page as an image for OCR."""
 
 import ctypes
 from typing import Any
@@ -10,13 +10,13 @@ from docbarge.formats.ocr.pages import fitted
 from docbarge.formats.pdf.pdfium.document import PdfiumDocument
 from docbarge.formats.pdf.pdfium.page import image_density
 
-_DENSITY = (300 / 72) ** 2  # pixels to the square point, at 300 dpi
+_DENSITY = (300 / 72) ** 2  # pixels per square point at 300 dpi
 _SHEET = 595 * 842 * _DENSITY  # the pixels of an A4 page
 _WHITE = 0xFFFFFFFF
 
 
 def render(document: PdfiumDocument, index: int) -> Image.Image | None:
-    """Without comments and form values, whose text is read as text."""
+    """Renders a page in greyscale, without comments and form values, which are extracted as text instead."""
     with document.loaded(index) as page:
         if not page:
             return None
@@ -32,7 +32,11 @@ def render(document: PdfiumDocument, index: int) -> Image.Image | None:
 
 
 def _size_of(page: Any) -> tuple[int, int]:
-    """At 300 dpi, unless the scan's own pixels say otherwise: converters often give it a wrong page size."""
+    """Returns the size in pixels at which to render a page.
+
+    This is 300 dpi unless the scan's own resolution suggests otherwise, since converters often give a scan
+    the wrong page size.
+    """
     width, height = max(1.0, api.FPDF_GetPageWidthF(page)), max(1.0, api.FPDF_GetPageHeightF(page))
     least, most = sorted([_DENSITY, _SHEET / (width * height)])
     scale = min(max(image_density(page) or _DENSITY, least), most) ** 0.5

@@ -1,12 +1,13 @@
-"""Whether a file can hold a comment, a form field or a pinned file at all.
+"""Checks from a PDF's bytes whether it could contain any comment, form field or file annotation.
 
-Most files have only links, often thousands. Loading each to see that costs a twentieth of the reading.
+In most files the only annotations are links, often thousands of them. Loading each one to find that out takes
+about 5% of the reading time.
 """
 
 import re
 import zlib
 
-# Links, fonts, pictures and metadata. Whatever else has a subtype may be an annotation.
+# Matches any subtype except those of links, fonts, pictures and metadata. It may belong to an annotation.
 _OTHER_SUBTYPE = re.compile(
     rb"/Subtype(?!\s*/(?:Link|Form|Image|XML|(?:MM|CIDFont)?Type[0-3]C?|TrueType|OpenType)[\s/>])"
 )
@@ -16,13 +17,16 @@ _BLOCK = 16 << 10
 
 
 def has_only_links(content: memoryview) -> bool:
-    """False wherever the bytes leave doubt, as an encrypted or damaged object stream does."""
+    """Returns True only if the bytes prove that the file has no annotations other than links.
+
+    An encrypted or damaged object stream leaves that in doubt, so it gives False.
+    """
     if _OTHER_SUBTYPE.search(content):
         return False
     for mark in re.finditer(b"/ObjStm", content):
         start = _OBJECT_STREAM.match(content, mark.start())
         objects = _unpacked(content[start.end() :]) if start else b""
-        # The stream starts with numbers. After a predictor or another filter, it would not.
+        # An object stream starts with numbers. If it does not, it uses a predictor or another filter.
         if not re.match(rb"\s*\d+\s+\d+\s", objects) or _OTHER_SUBTYPE.search(objects):
             return False
     return True
