@@ -32,10 +32,10 @@ lint: $(VENV)/.with-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/python scripts/cli_reference.py --check
+	$(BIN)/python scripts/write_docs.py --check
 
 docs: $(VENV)/.ready
-	$(BIN)/python scripts/cli_reference.py
+	$(BIN)/python scripts/write_docs.py
 
 # Pins the newest versions that pyproject.toml allows.
 constraints:
