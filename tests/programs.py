@@ -25,7 +25,7 @@ def require(program):
 
 @cache
 def _missing_part(_path, program):
-    if program == "tesseract" and tesseract.missing("eng"):
+    if program == "tesseract" and tesseract.install_advice("eng"):
         return "Tesseract's English"
     if program == "java":
         try:

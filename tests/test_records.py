@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from docbarge.documents import fingerprint, to_document, to_fields
-from docbarge.records import BadRecord, Record, decode, decode_path, encode_path, make_id, tidy
-from docbarge.text import UNSPELLABLE, flatten
+from docbarge.records import BadRecord, Record, decode, decode_path, encode_path, make_id, normalize_line
+from docbarge.text import UNPRINTABLE, flatten
 from tests.making import record_line
 
 ANY_TEXT = st.text(st.characters() | st.sampled_from('\t\n\r\x00\x0c\x85\u2028\ud800\\"% \xa0'))
@@ -19,9 +19,9 @@ META = {"v": 1, "id": "0" * 32, "status": "ok"}
 def test_any_record_is_one_line_of_four_columns_and_comes_back(path, title, text, note):
     record = Record(path, title, flatten(text), META | {"error": note})
     line = record.encode()
-    assert [UNSPELLABLE.search(column) for column in line.decode().split("\t")] == [None] * 4
+    assert [UNPRINTABLE.search(column) for column in line.decode().split("\t")] == [None] * 4
     assert len(line.decode().splitlines()) == 1
-    back = decode(tidy(line + b"\r\n"))
+    back = decode(normalize_line(line + b"\r\n"))
     assert back.text == record.text
     assert json.dumps(back.meta) == json.dumps(record.meta)
     assert back.encode() == line
@@ -30,14 +30,14 @@ def test_any_record_is_one_line_of_four_columns_and_comes_back(path, title, text
 @given(PATHS, PATHS)
 def test_an_exact_spelling_gives_its_path_back_and_no_other(path, other):
     assert decode_path(encode_path(path)) == path
-    assert not UNSPELLABLE.search(encode_path(path))
+    assert not UNPRINTABLE.search(encode_path(path))
     assert (encode_path(path) == encode_path(other)) == (path == other)
 
 
 @given(st.lists(st.binary(max_size=12) | st.just(json.dumps(META).encode()), max_size=5).map(b"\t".join))
 def test_any_bytes_are_a_document_or_a_bad_record(line):
     try:
-        document = to_document(tidy(line))
+        document = to_document(normalize_line(line))
     except BadRecord:
         return
     assert b"\n" not in document.source
@@ -86,9 +86,9 @@ def test_three_columns_stay_as_given_and_have_an_id_of_their_own():
 )
 def test_a_bad_line_is_refused_with_its_cause(line, reason):
     with pytest.raises(BadRecord, match=reason):
-        to_document(tidy(line))
+        to_document(normalize_line(line))
 
 
 def test_half_a_surrogate_pair_is_replaced_and_an_emoji_kept():
-    document = to_document(tidy(record_line("/a", "😀", author="x\ud800y 😀")))
+    document = to_document(normalize_line(record_line("/a", "😀", author="x\ud800y 😀")))
     assert json.loads(document.source.decode())["author"] == "x\ufffdy 😀"

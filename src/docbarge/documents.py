@@ -10,7 +10,7 @@ from typing import Any
 
 from docbarge.fields import FIELDS
 from docbarge.records import BadRecord, Record, Status, decode, record_id
-from docbarge.text import UNSPELLABLE, one_line
+from docbarge.text import UNPRINTABLE, one_line
 
 # Increase this when the same line would convert to a different document, so that every line is sent again.
 CONVERSION_VERSION = 1
@@ -63,7 +63,7 @@ def to_fields(line: bytes) -> dict[str, Any]:
 def _fields(record: Record, line: bytes) -> dict[str, Any]:
     # Each character is replaced by exactly one space, so that page offsets stay correct. The `isprintable`
     # test is only a fast path.
-    text = record.text if record.text.isprintable() else UNSPELLABLE.sub(" ", record.text)
+    text = record.text if record.text.isprintable() else UNPRINTABLE.sub(" ", record.text)
     fields = _described(record, text) if record.meta else _plain(record, text)
     return {
         "id": record_id(record),

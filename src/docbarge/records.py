@@ -9,7 +9,7 @@ from enum import StrEnum
 from typing import Any
 from urllib.parse import quote_from_bytes, unquote_to_bytes
 
-from docbarge.text import UNSPELLABLE, escaped
+from docbarge.text import UNPRINTABLE, escaped
 
 FORMAT_VERSION = 2  # of record folders and indices
 LINE_VERSION = 1  # the `v` of a record
@@ -69,11 +69,11 @@ class Record:
         columns = [escaped(self.path), escaped(self.title), self.text]
         if self.meta:
             meta = json.dumps(self.meta, ensure_ascii=False, separators=(",", ":"), allow_nan=False)
-            columns.append(UNSPELLABLE.sub(lambda match: f"\\u{ord(match[0]):04x}", meta))
+            columns.append(UNPRINTABLE.sub(lambda match: f"\\u{ord(match[0]):04x}", meta))
         return "\t".join(columns).encode()
 
 
-def tidy(line: bytes) -> bytes:
+def normalize_line(line: bytes) -> bytes:
     """Removes a byte order mark and the line end, and replaces any other CR with a space.
 
     Hadoop would end a line at any CR.
@@ -132,7 +132,7 @@ def record_id(record: Record) -> str:
 
 def encode_path(path: str) -> str:
     """Encodes an absolute path as valid text without loss: as it is if possible, else as a `file://` URI."""
-    return _URI + quote_from_bytes(os.fsencode(path)) if UNSPELLABLE.search(path) else path
+    return _URI + quote_from_bytes(os.fsencode(path)) if UNPRINTABLE.search(path) else path
 
 
 def display_path(spelling: str) -> str:

@@ -6,7 +6,7 @@ import unicodedata
 LINE_BREAK = "  "
 
 # Control characters, Unicode line separators, and surrogates (which UTF-8 cannot encode).
-UNSPELLABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
+UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 # The characters of UNSPELLABLE that `str.split` does not treat as white space, plus two non-characters.
 _BLANK = re.compile("[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\ud800-\udfff\ufffe\uffff]")
 
@@ -30,7 +30,7 @@ def one_line(text: str) -> str:
 
 def escaped(text: str) -> str:
     r"""Escapes unprintable characters, as in `a\tb` or `caf\xe9`. The result is for display, not parsing."""
-    return UNSPELLABLE.sub(_escape, text)
+    return UNPRINTABLE.sub(_escape, text)
 
 
 def _escape(match: re.Match[str]) -> str:

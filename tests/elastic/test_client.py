@@ -17,7 +17,8 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from docbarge.elastic.server import Server
+from docbarge.elastic.faults import ServerError
+from docbarge.elastic.server import Busy, Server
 from docbarge.elastic.target import Target
 from docbarge.errors import DocbargeError, UsageError
 from docbarge.index.jobs import credentials
@@ -135,7 +136,7 @@ def test_a_proxy_gets_plain_requests_and_is_named_when_it_is_down():
     with listening(Proxy) as proxy:
         connect("http://127.0.0.1:9/es", PROXY=proxy.url).request("GET", "/a")
     assert proxy.seen == ["http://127.0.0.1:9/es/a"]
-    with pytest.raises(DocbargeError, match="DOCBARGE_ES_PROXY failed: Connection refused"):
+    with pytest.raises(DocbargeError, match="the proxy failed: Connection refused"):
         connect("http://127.0.0.1:9", PROXY=proxy.url).request("GET", "/a")
 
 
@@ -158,3 +159,19 @@ def test_a_name_that_is_not_utf_8_is_sent_as_valid_json():
     with gateway("", lambda request: bodies.append(request.body) or (200, ELASTIC, b"{}")) as url:
         connect(url).request("POST", "/a", {"name": "caf\udce9"})
     assert json.loads(bodies[0].decode()) == {"name": "caf\udce9"}
+
+
+@pytest.mark.parametrize(("status", "share"), [(429, 5), (413, 5), (503, 1)])
+def test_a_node_is_skipped_only_when_it_is_down_and_its_status_is_kept(status, share):
+    with (
+        gateway("", lambda request: (status, ELASTIC, b"<html>")) as failing,
+        gateway("", lambda request: (200, ELASTIC, b"{}")) as healthy,
+    ):
+        server, errors = connect(f"{failing},{healthy}"), []
+        for _ in range(10):
+            try:
+                server.attempt(lambda client: client.info())
+            except (Busy, ServerError) as error:
+                errors.append(error)
+    assert [error.fault.status for error in errors] == [status] * share
+    assert not any(healthy in str(error) for error in errors)

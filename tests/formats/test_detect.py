@@ -16,7 +16,7 @@ from msoffcrypto.format.ooxml import OOXMLFile
 from odf.opendocument import OpenDocumentSpreadsheet
 from PIL import Image
 
-from docbarge.formats.detect.content import is_no_document, type_of
+from docbarge.formats.detect.content import non_document_type, type_of
 from docbarge.formats.registry import UNKNOWN, Format, format_of
 from tests.reading import read
 
@@ -228,10 +228,10 @@ def test_content_counts_for_more_than_a_claim():
 
 
 def test_only_a_start_that_proves_it_rules_out_a_document():
-    assert is_no_document(VIDEO, "a.doc") == told(VIDEO, "a.doc") == "video/mp4"
-    assert is_no_document(JUNK, "a.bin") == UNKNOWN
+    assert non_document_type(VIDEO, "a.doc") == told(VIDEO, "a.doc") == "video/mp4"
+    assert non_document_type(JUNK, "a.bin") == UNKNOWN
     for head in (b"", b"MZ notes", JUNK + b"%PDF-1.4", zipped({"a": ""})):
-        assert is_no_document(head, "a.mp4") == ""
+        assert non_document_type(head, "a.mp4") == ""
 
 
 def test_the_file_is_left_at_its_start():

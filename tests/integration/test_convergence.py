@@ -197,7 +197,7 @@ def test_no_text_is_lost_and_none_leaks(server, index, documents, tesseract, tmp
             return {(path, one) for path, document in found for one in TRACKED.findall(document["text"])}
 
         def records(self, archive, name):
-            folder = DefaultFolders(str(self.home / archive)).serving(f"{self.prefix}-{name}")
+            folder = DefaultFolders(str(self.home / archive)).for_index(f"{self.prefix}-{name}")
             return folder and folder.store.path
 
         @initialize(files=st.lists(st.tuples(PATHS, KINDS, PICK), min_size=5, max_size=8))

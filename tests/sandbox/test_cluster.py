@@ -49,17 +49,17 @@ def test_a_data_folder_that_is_a_file_is_named(tmp_path):
 @as_root
 def test_another_users_sandbox_is_left_alone(tmp_path):
     (tmp_path / "sandbox").mkdir()
-    unprivileged().give(tmp_path / "sandbox")
+    unprivileged().chown(tmp_path / "sandbox")
     with pytest.raises(UsageError, match="belongs to another user"):
         cluster.stop(tmp_path, purge=True)
 
 
 @as_root
 @pytest.mark.parametrize(
-    "fault", [lambda folder: folder.chmod(0o777), lambda folder: unprivileged().give(folder)]
+    "fault", [lambda folder: folder.chmod(0o777), lambda folder: unprivileged().chown(folder)]
 )
 def test_a_system_folder_that_others_can_change_is_refused(tmp_path, monkeypatch, fault):
-    monkeypatch.setattr(paths, "SYSTEM_FOLDER", paths.make_passable(tmp_path / "system"))
+    monkeypatch.setattr(paths, "SYSTEM_FOLDER", paths.make_traversable(tmp_path / "system"))
     fault(tmp_path / "system")
     with pytest.raises(UsageError, match="only root to change it"):
         paths.SandboxPaths.of(tmp_path / "home").prepare(SILENT)

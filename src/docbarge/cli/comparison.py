@@ -36,7 +36,7 @@ _MARGINS = 28  # the rank, two scores and the other rank, with their gaps
 
 def comparison_lines(result: Comparison, *, full: bool = False) -> list[str]:
     """Returns the report's lines. The verdict comes first, and is repeated at the end of a long report."""
-    verdict = [f"{wording.verdict(result)}: {wording.grounds(result)}", *result.notes]
+    verdict = [f"{wording.verdict(result)}: {wording.explanation(result)}", *result.notes]
     lines = [*verdict, "", _index_line("A", result.a), _index_line("B", result.b)]
     if result.documents:
         lines += ["", *_document_lines(result.documents), ""]
@@ -52,7 +52,7 @@ def write_difference(file: TextIO, difference: DocumentDifference) -> None:
 
 
 def _index_line(label: str, index: SideSummary) -> str:
-    return f"{label}: {index.name} on {index.server}, {wording.holdings(index)}"
+    return f"{label}: {index.name} on {index.server}, {wording.size_summary(index)}"
 
 
 def _document_lines(documents: DocumentComparison) -> Iterator[str]:
@@ -90,7 +90,7 @@ def _with_remark(text: str, remark: str) -> str:
 
 def _definition_lines(title: str, differences: Sequence[DefinitionDifference], full: bool) -> Iterator[str]:
     yield f"{title}: {wording.definitions_summary(differences)}"
-    ordered = wording.telling_first(differences)
+    ordered = wording.shared_first(differences)
     listed = ordered if full else ordered[:_DEFINITIONS_SHOWN]
     for one in listed:
         if one.a is None or one.b is None:

@@ -37,7 +37,7 @@ def _read(file: str) -> dict[str, Any]:
     import tomllib
 
     try:
-        return tomllib.loads(read_typed(file))
+        return tomllib.loads(read_text_file(file))
     except tomllib.TOMLDecodeError as error:
         raise UsageError(f"{file} is not valid TOML: {error}.") from None
 
@@ -74,7 +74,7 @@ def _advice(name: str, known: set[str]) -> str:
     return f"Did you mean {close[0]!r}?" if close else "Keys are long option names."
 
 
-def read_typed(file: str) -> str:
+def read_text_file(file: str) -> str:
     """Reads a user-written text file, detecting its charset and converting all line endings to LF."""
     try:
         return io.StringIO(decode(Path(file).expanduser().read_bytes()), newline=None).read()

@@ -173,13 +173,13 @@ class BulkWriter:
                 raise explain(fault, self._server.target.address)
             else:
                 refusals.append(Refusal(action.id, str(fault), action.path))
-        self.tell(len(batch) - len(again) - len(refusals), refusals)
+        self.report(len(batch) - len(again) - len(refusals), refusals)
         return again, busy
 
     def _split(self, batch: list[Action], why: str) -> None:
         if len(batch) == 1:
             size = f"{len(batch[0].body):,} bytes"
-            self.tell(
+            self.report(
                 0, [Refusal(batch[0].id, f"too large for the server at {size} ({why[:200]})", batch[0].path)]
             )
         else:
@@ -193,7 +193,7 @@ class BulkWriter:
             return False
         return True
 
-    def tell(self, accepted: int, refusals: list[Refusal]) -> None:
+    def report(self, accepted: int, refusals: list[Refusal]) -> None:
         with self._listener_lock:
             if not self._cancelled.is_set():
                 self._listener(accepted, refusals)

@@ -12,7 +12,7 @@ from typing import Any
 from urllib.parse import unquote
 
 import urllib3
-from elastic_transport import NodeConfig, Urllib3HttpNode
+from elastic_transport import NodeConfig, TransportError, Urllib3HttpNode
 from elastic_transport.client_utils import url_to_node_config
 from elasticsearch import Elasticsearch, JsonSerializer
 
@@ -72,12 +72,16 @@ class _Node(Urllib3HttpNode):
         # fail as a slow reply.
         timeout = urllib3.Timeout(connect=_CONNECT_SECONDS, read=self.reply_seconds)
         options["request_timeout"] = timeout
-        reply = super().perform_request(*arguments, **options)
+        try:
+            reply = super().perform_request(*arguments, **options)
+        except TransportError as error:
+            error.add_note(self.base_url)  # so that a message can name the node
+            raise
         headers = reply.meta.headers
         headers.pop("Warning", None)  # a deprecation warning, which the client would print
         headers["Content-Type"] = "application/json"
         try:
-            if "X-Elastic-Product" not in headers:
+            if reply.meta.status >= 300 or "X-Elastic-Product" not in headers:
                 json.loads(reply.body)
         except ValueError:  # e.g. a proxy's error page; the client would raise on it and lose the status
             return reply._replace(body=json.dumps(reply.body[:4096].decode(errors="replace")).encode())

@@ -9,7 +9,14 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from elastic_transport import ApiResponse, ApiResponseMeta, SerializationError, TransportError
+from elastic_transport import (
+    ApiResponse,
+    ApiResponseMeta,
+    BaseNode,
+    HttpHeaders,
+    SerializationError,
+    TransportError,
+)
 from elasticsearch import ApiError, Elasticsearch
 from urllib3.exceptions import ConnectTimeoutError, ProtocolError, ProxyError, SSLError
 
@@ -22,6 +29,7 @@ from docbarge.report import SILENT, Reporter
 
 RETRY_SECONDS = 300.0
 _GATEWAY_RETRY_SECONDS = 10.0  # for a 502 or the like from a proxy, before the server behind it has answered
+_NODE_IS_DOWN = (502, 503, 504)
 _LONGEST_WAIT = 10.0
 _REPLY_SECONDS = 120.0
 
@@ -83,27 +91,30 @@ class Server:
             meta, body = error.meta, error.body
         except TransportError as error:
             raise self._no_reply(error) from None
+        node = next(node for node in self._client.transport.node_pool.all() if node.config == meta.node)
+        if meta.status not in _NODE_IS_DOWN:  # the client would also skip a node that is only overloaded
+            self._client.transport.node_pool.mark_live(node)
         is_own = self.dialect.is_own_reply(meta.headers)
         self.answered = self.answered or (is_own and meta.status != 401)
         if is_own and meta.status < 300 and body is not None:
             return body
         fault = ErrorReply.of(meta.status, body)
         if self.dialect.other_product(str(dict(meta.headers))):
-            raise self._wrong_server(meta)
+            raise self._wrong_server(node, meta)
         # A node that has just restarted may not know its users yet.
         if fault.is_transient or (fault.status == 401 and self.answered):
             raise Busy(str(fault), fault)
         if is_own or fault.status in (401, 403, 413) or self.answered:
-            raise explain(fault, self.target.address)
-        raise self._wrong_server(meta)
+            raise explain(fault, node.base_url)
+        raise self._wrong_server(node, meta)
 
     def _no_reply(self, failure: TransportError) -> Exception:
-        address, error = self.target.address, failure.__cause__ or failure
+        error, (address, *_) = failure.__cause__ or failure, getattr(failure, "__notes__", [""])
         # This error's own message quotes the reply, which may contain a document's text.
         if isinstance(failure, SerializationError):
             return Busy("the reply is not JSON")
         if isinstance(error, ProxyError):
-            return Busy(f"the proxy in DOCBARGE_ES_PROXY failed: {_reason(error.original_error)}")
+            return Busy(f"the proxy failed: {_reason(error.original_error)}")
         if isinstance(cause := _cause(error), ssl.SSLCertVerificationError):
             return UsageError(
                 f"the certificate of {address} is not trusted: {cause.verify_message.rstrip('.')}. "
@@ -115,11 +126,11 @@ class Server:
             why += f". It may expect {other}://, or not be Elasticsearch"
         return Busy(why, reset=reset)
 
-    def _wrong_server(self, meta: ApiResponseMeta) -> UsageError:
-        address, banner = self.target.address, None
+    def _wrong_server(self, node: BaseNode, meta: ApiResponseMeta) -> UsageError:
+        address, banner = node.base_url, None
         with suppress(TransportError):
-            banner = self._client.transport.perform_request("GET", "/", headers=self._authorization).body
-        if product := self.dialect.other_product(f"{dict(meta.headers)}{banner}"):
+            banner = node.perform_request("GET", "/", headers=HttpHeaders(self._authorization)).body
+        if product := self.dialect.other_product(f"{dict(meta.headers)}{banner!r}"):
             return UsageError(f"{address} is {product}, and docbarge needs {self.dialect.name}.")
         if 300 <= meta.status < 400 and (moved := meta.headers.get("Location")):
             return UsageError(f"{address} redirects to {moved}. Give the address of Elasticsearch itself.")

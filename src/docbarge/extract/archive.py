@@ -10,11 +10,11 @@ import psutil
 from docbarge.errors import UsageError
 from docbarge.extract.config import ExtractConfig, make_config
 from docbarge.extract.passwords import Passwords, read_passwords
-from docbarge.extract.remembered import in_force
+from docbarge.extract.remembered import effective_settings
 from docbarge.extract.settings import Settings
 from docbarge.home import cache_folder, data_folder
 from docbarge.parts.folder import Marker
-from docbarge.parts.options import changed_options, spell_options
+from docbarge.parts.options import changed_options, format_options
 from docbarge.records import decode_path, encode_path
 from docbarge.report import Reporter
 from docbarge.sources.locate import as_root
@@ -52,9 +52,9 @@ class Archive:
             # The prefix is not inherited by an unknown folder, or any other archive could replace these
             # records.
             remembered.pop("path_prefix", None)
-        self.settings = in_force(given, remembered, folder)
+        self.settings = effective_settings(given, remembered, folder)
         self.given, self.folder = given, folder
-        self.options = spell_options(self.settings.chosen())
+        self.options = format_options(self.settings.chosen())
         self.changes = changed_options(remembered, self.settings.chosen()) if earlier else []
         self.root = as_root(self.settings.path_prefix) if self.settings.path_prefix else folder
         typed_exclusions = as_patterns(given.exclude, folder) or []
@@ -84,9 +84,9 @@ class Archive:
     @cached_property
     def why_no_ocr(self) -> str:
         """Says what to install if OCR is enabled but cannot run. Otherwise it is empty."""
-        from docbarge.formats.ocr.tesseract import missing
+        from docbarge.formats.ocr.tesseract import install_advice
 
-        return "" if self.config.ocr_is_off else missing(self.config.ocr_language)
+        return "" if self.config.ocr_is_off else install_advice(self.config.ocr_language)
 
     @property
     def can_ocr(self) -> bool:

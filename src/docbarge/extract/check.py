@@ -14,7 +14,7 @@ from docbarge.extract.stats import RunStats
 from docbarge.extract.upgrade import full_rows
 from docbarge.parts.deletions import DeletionLimit
 from docbarge.parts.folder import Part, RecordFolder
-from docbarge.records import BadRecord, decode, tidy
+from docbarge.records import BadRecord, decode, normalize_line
 from docbarge.report import Reporter
 from docbarge.sources.source import checksum
 
@@ -78,7 +78,7 @@ def content_differences(
                 progress.advance(len(line))
                 if not row.member and inventory.is_current(part.number, row.source):
                     try:
-                        if digest := decode(tidy(line)).meta.get("checksum"):
+                        if digest := decode(normalize_line(line)).meta.get("checksum"):
                             yield row.source, digest
                     except BadRecord:
                         continue  # the check of the part itself reports this line

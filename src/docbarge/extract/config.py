@@ -67,7 +67,7 @@ class ExtractConfig(ReaderOptions):
         """Returns the settings and the MIME types in a row's `uses` whose version has changed since."""
         return {name for name, version in decode_uses(uses) if version != self._present_version(name)}
 
-    def as_present(self, uses: str, only: SettingKey | None = None) -> str:
+    def with_current_versions(self, uses: str, only: SettingKey | None = None) -> str:
         """Returns a row's `uses` with the current version of every dependency, or of `only` that one."""
         return encode_uses(
             Dependency(name, self._present_version(name) if only in (None, name) else version)

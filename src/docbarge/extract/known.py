@@ -25,7 +25,7 @@ from docbarge.formats.api import OcrPage
 from docbarge.parts.folder import RETIRED, Part, RecordFolder
 from docbarge.parts.rows import Row
 from docbarge.parts.scratch import scratch_database
-from docbarge.records import FORMAT_VERSION, decode, tidy
+from docbarge.records import FORMAT_VERSION, decode, normalize_line
 from docbarge.storage.local import LocalStore
 from docbarge.storage.store import Store
 
@@ -163,7 +163,7 @@ class KnownReadings:
         for row, line in zip(
             self._rows(part, start, count), self._lines(place, file, start[0]), strict=False
         ):
-            if fingerprint(line := tidy(line)) != row.fingerprint:
+            if fingerprint(line := normalize_line(line)) != row.fingerprint:
                 raise StaleTable
             yield line, row
 

@@ -94,7 +94,7 @@ def open_mirror(
         remember_archive(KnownArchive(archive.root, archive.folder, archive.settings.passwords or ""))
         if deep:
             for part in filter(folder.is_altered, writer.parts):
-                writer.distrust(part)
+                writer.invalidate(part)
         stats = RunStats(inventory, folder.store.place, reporter, is_job=runner.is_job)
         inventory.load_parts((part, full_rows(folder, part, writer.write_side_file)) for part in writer.parts)
         inventory.walk_archive(reporter)
@@ -173,7 +173,7 @@ class Mirror:
                 raise
         self._writer.close_part()
         if self._runner.is_job:
-            self._writer.sweep()
+            self._writer.remove_leftovers()
 
     def _commit(self, listener: RecordListener | None, progress: Progress, batch: BatchResult) -> None:
         for file, side_file, size in batch.parts:

@@ -12,7 +12,7 @@ from docbarge.extract.to_record import has_own_ocr
 from docbarge.parts.folder import Part
 from docbarge.parts.rows import Row
 from docbarge.parts.writer import FolderWriter
-from docbarge.records import decode_path, tidy
+from docbarge.records import decode_path, normalize_line
 from docbarge.report import Reporter
 
 
@@ -29,7 +29,7 @@ def publish(
     outdated = inventory.outdated_parts()
     dropped = [part for part in writer.parts if part.number in outdated]
     if may_merge:
-        dropped += writer.small_parts(but=dropped)
+        dropped += writer.small_parts(skip=dropped)
     retired, restamped = list(writer.retired), 0
     if not has_seen_all:
         writer.retire(_text_from_ocr(inventory, writer, dropped))
@@ -101,8 +101,8 @@ def _text_from_ocr(
 
 def _checked_entries(writer: FolderWriter, part: Part) -> Iterator[RecordEntry]:
     folder = writer.folder
-    for line, row in zip_longest(map(tidy, folder.lines(part)), folder.rows(part)):
+    for line, row in zip_longest(map(normalize_line, folder.lines(part)), folder.rows(part)):
         if line is None or row is None or (row.source and fingerprint(line) != row.fingerprint):
-            writer.distrust(part)
+            writer.invalidate(part)
             raise DocbargeError(f"{folder.store.locate(part.file)} was altered. Run again to repair it.")
         yield line, row

@@ -16,7 +16,7 @@ from docbarge.extract.reuse import ReadingCache, Reuse
 from docbarge.extract.task import RecordEntry, Retry, Task
 from docbarge.extract.to_record import CHECKSUM_DIGITS, FileStats, failed_outcome, item_of, make_entry
 from docbarge.formats.api import Context, Member, OcrPage, Reading, SettingKey
-from docbarge.formats.detect.content import is_no_document, type_of
+from docbarge.formats.detect.content import non_document_type, type_of
 from docbarge.formats.read import (
     as_partial,
     as_reading,
@@ -58,7 +58,7 @@ def read_file(
     """
 
     def is_wanted(head: bytes) -> bool:
-        return task.size <= task.config.max_file_size and not is_no_document(head, task.path)
+        return task.size <= task.config.max_file_size and not non_document_type(head, task.path)
 
     try:
         with task.config.source.open(task.file, status.beat, is_wanted) as file:
@@ -330,7 +330,7 @@ class _Unpacking:
                 paid = max(paid, spool.tell())
                 if not looked and (looked := spool.tell() >= _HEAD):
                     spool.seek(0)
-                    if mime := is_no_document(spool.read(_HEAD), member.name, member.type):
+                    if mime := non_document_type(spool.read(_HEAD), member.name, member.type):
                         return mime
                     spool.seek(0, os.SEEK_END)
                 if (looked or paid < _HEAD) and paid > self._config.max_file_size:

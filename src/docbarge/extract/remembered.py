@@ -15,7 +15,7 @@ from docbarge.extract.settings import Settings
 from docbarge.sources.patterns import as_patterns, is_among
 
 
-def in_force(given: Settings, remembered: Mapping[str, Any], archive: str) -> Settings:
+def effective_settings(given: Settings, remembered: Mapping[str, Any], archive: str) -> Settings:
     """Returns the effective settings. A setting that is not given keeps its remembered value."""
     earlier = Settings(**{field.name: remembered.get(field.name) for field in fields(Settings)})
     typed = replace(

@@ -44,10 +44,10 @@ def relocate(
         here = item if is_top else moved(row, record.meta.get("size"), record.meta.get("modified", ""))
         if is_top and failure:
             reading = reading if row.attempts else as_partial(reading, f"{failure}; its earlier text is kept")
-            uses = task.config.as_present(row.uses)
+            uses = task.config.with_current_versions(row.uses)
             row = row._replace(status=reading.status.value, error=reading.error, attempts=1, uses=uses)
         elif not row.skipped:
-            row = row._replace(uses=task.config.as_present(row.uses, only=SettingKey.PATTERNS))
+            row = row._replace(uses=task.config.with_current_versions(row.uses, only=SettingKey.PATTERNS))
         line = _line(task.config, here, reading, record)
         yield (
             line,

@@ -16,7 +16,7 @@ from docbarge.extract.settings import Limits, Settings
 from docbarge.extract.stats import RunStats
 from docbarge.extract.summary import ExtractSummary, unread_statuses
 from docbarge.parts.deletions import DeletionLimit
-from docbarge.records import display_path, tidy
+from docbarge.records import display_path, normalize_line
 from docbarge.report import SILENT, Reporter
 from docbarge.sources.locate import locate_archive
 from docbarge.storage.lines import read_lines
@@ -106,7 +106,7 @@ def _check_replaceable(store: Store, root: str) -> None:
         raise UsageError(f"{store.place} is a pipe or device. Give - for standard output, and redirect it.")
     with store.open("") as file:
         first = next(read_lines(file, store.place), None)
-    if first is not None and not tidy(first).startswith(
+    if first is not None and not normalize_line(first).startswith(
         tuple(f"{escaped(root)}{end}".encode() for end in "/\t")
     ):
         raise UsageError(f"{store.place} exists, and does not hold this archive's records. Name a new file.")

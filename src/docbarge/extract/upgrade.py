@@ -19,7 +19,7 @@ from docbarge.formats.registry import EMPTY, UNKNOWN, Format, format_of, type_by
 from docbarge.parts.folder import MARKER, Part, RecordFolder
 from docbarge.parts.rows import Dependency, Row, SideFile, decode_uses, encode_uses, rebuild_rows
 from docbarge.parts.writer import open_writer
-from docbarge.records import FORMAT_VERSION, INSIDE, BadRecord, Cause, Record, Status, decode, tidy
+from docbarge.records import FORMAT_VERSION, INSIDE, BadRecord, Cause, Record, Status, decode, normalize_line
 
 _UNKNOWN = "unknown"  # a version that is never the current one
 _WITH_OCR = (Format.PDF, Format.IMAGE)
@@ -81,7 +81,7 @@ def _from_line_alone(line: bytes) -> Row:
     """
     (row,) = rebuild_rows([line])
     if row.source and format_of(row.type) in _WITH_OCR:
-        record = decode(tidy(line))
+        record = decode(normalize_line(line))
         pages = _ocr_pages(record, row, _UNKNOWN, is_guess=True, may_wait=True)
         row = row._replace(checksum=_checksum(record), extra={"ocr": pages} if pages else None)
     return row._replace(cause=_cause(row), length=len(line))
@@ -94,9 +94,9 @@ def _from_version_1(lines: Iterable[bytes], side: SideFile) -> Iterator[Row]:
     ocr: set[str] = set()
     scans, last_container = 0, None
     for line, basic in zip_longest(lines, side.rows()):
-        if line is None or basic is None or fingerprint(tidy(line)) != basic.fingerprint:
+        if line is None or basic is None or fingerprint(normalize_line(line)) != basic.fingerprint:
             raise BadRecord("the part was altered")
-        record, outer = decode(tidy(line)), outers[basic.source]
+        record, outer = decode(normalize_line(line)), outers[basic.source]
         row = _upgraded(record, basic, outer, has_members=last_container == record.path)
         readers.add(_reader_use(record, row, outer))
         scans += row.scans

@@ -203,7 +203,7 @@ class Context:
         return self.known_passwords()
 
 
-def name_faults(faults: Mapping[str, Iterable[int]]) -> list[str]:
+def describe_page_faults(faults: Mapping[str, Iterable[int]]) -> list[str]:
     """Returns a message such as `cannot read pages 2, 5-9` for each fault that has any pages.
 
     The given indices count from 0, and the page numbers in the messages count from 1.

@@ -12,7 +12,7 @@ from typing import IO, Any, BinaryIO
 
 from PIL import ExifTags, Image, PngImagePlugin
 
-from docbarge.formats.api import ILLEGIBLE, Context, Reading, is_disk_error, name_faults
+from docbarge.formats.api import ILLEGIBLE, Context, Reading, describe_page_faults, is_disk_error
 from docbarge.formats.metadata import all_of, first_of, iso_date, raw_meta, split_keywords, usable_title
 from docbarge.formats.ocr.pages import prepared, read_pictures
 from docbarge.formats.ocr.scans import Recognition, Scans, read_scans
@@ -110,11 +110,13 @@ def _read_scan(image: Image.Image, context: Context, *, is_photo: bool) -> Readi
 def _status_of(frames: _Frames, scans: Scans, has_text: bool) -> Reading:
     failed, waiting = set(scans.failed) - set(frames.damaged), scans.waiting
     losses = [] if frames.is_whole else ["the list of pages is damaged, so some may be missing"]
-    losses += name_faults(
+    losses += describe_page_faults(
         {"cannot read": frames.damaged, "too many pixels on": frames.oversized, "OCR failed on": failed}
     )
-    losses += name_faults({ILLEGIBLE: [index for index, page in scans.read.items() if page.is_illegible]})
-    error = "; ".join(losses + name_faults({"scanned:": waiting}))
+    losses += describe_page_faults(
+        {ILLEGIBLE: [index for index, page in scans.read.items() if page.is_illegible]}
+    )
+    error = "; ".join(losses + describe_page_faults({"scanned:": waiting}))
     if error:
         status = Status.PARTIAL if losses else Status.NEEDS_OCR
         return Reading(status, error, scans=len(waiting), ocr_failures=len(failed))

@@ -20,7 +20,7 @@ def corrupt(detail: str = DAMAGED) -> ReadFailure:
 
 
 @contextmanager
-def as_damage(detail: str = DAMAGED) -> Iterator[None]:
+def errors_as_corrupt(detail: str = DAMAGED) -> Iterator[None]:
     """Converts whatever a library raises on bad data to a `ReadFailure`. Disk errors are not converted."""
     try:
         yield
@@ -34,7 +34,7 @@ def as_damage(detail: str = DAMAGED) -> Iterator[None]:
         raise corrupt(detail) from error
 
 
-class OpenChunks:
+class ChunkReader:
     """Reads bytes from a sequence of chunks.
 
     After an error, every read raises it again, so that it is never mistaken for the end of the data.
@@ -77,7 +77,7 @@ class OpenChunks:
 
 
 class _Raw(io.RawIOBase):
-    def __init__(self, source: OpenChunks) -> None:
+    def __init__(self, source: ChunkReader) -> None:
         self._source = source
 
     def readable(self) -> bool:
@@ -90,7 +90,7 @@ class _Raw(io.RawIOBase):
 
 
 def stream(chunks: Iterable[bytes]) -> IO[bytes]:
-    return io.BufferedReader(_Raw(OpenChunks(chunks)))
+    return io.BufferedReader(_Raw(ChunkReader(chunks)))
 
 
 def size_of(file: IO[bytes]) -> int:
@@ -111,7 +111,7 @@ def span(file: IO[bytes], start: int, end: int) -> Iterator[bytes]:
         yield chunk
 
 
-def places_of(mark: bytes, file: IO[bytes], start: int, beat: Heartbeat) -> Iterator[int]:
+def offsets_of(mark: bytes, file: IO[bytes], start: int, beat: Heartbeat) -> Iterator[int]:
     """Yields each offset, from `start` on, at which `mark` occurs in the file."""
     while len(chunk := read_at(file, start, CHUNK + len(mark) - 1)) >= len(mark):
         beat()
@@ -121,7 +121,7 @@ def places_of(mark: bytes, file: IO[bytes], start: int, beat: Heartbeat) -> Iter
         start += CHUNK
 
 
-def beating(chunks: Iterable[bytes], beat: Heartbeat) -> Iterator[bytes]:
+def with_heartbeat(chunks: Iterable[bytes], beat: Heartbeat) -> Iterator[bytes]:
     for chunk in chunks:
         beat()
         yield chunk
@@ -172,7 +172,7 @@ def expand(
     """Decompresses one stream and yields its output. Returns the input that was read beyond its end."""
     for chunk in chunks:
         while chunk or not engine.needs_input:
-            with as_damage():
+            with errors_as_corrupt():
                 output = engine.decompress(chunk, CHUNK)
             yield output
             if engine.eof:

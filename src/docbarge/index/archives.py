@@ -8,7 +8,7 @@ from typing import Any
 from docbarge.elastic.indices import Index, IndexedArchive
 from docbarge.errors import UsageError
 from docbarge.parts.folder import Marker
-from docbarge.parts.options import changed_options, spell_options
+from docbarge.parts.options import changed_options, format_options
 from docbarge.records import decode_path, encode_path
 from docbarge.sources.patterns import Rules
 from docbarge.storage.paths import is_same_folder
@@ -151,10 +151,10 @@ class IncomingArchive:
             lacking = [
                 self._moved(archive, one) for one in archive.patterns.get(option, ()) if one not in kept
             ]
-            lost += [f"with {' '.join(spell_options({option: lacking}))}"] if lacking else []
+            lost += [f"with {' '.join(format_options({option: lacking}))}"] if lacking else []
         for name in WIDENING if archive.options is not None else ():
             if name not in lifts.options and not (archive.options or {}).get(name):
-                lost += [f"without {option}" for option in spell_options({name: self.settings.get(name)})]
+                lost += [f"without {option}" for option in format_options({name: self.settings.get(name)})]
         return lost
 
     def _kept(

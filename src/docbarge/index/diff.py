@@ -14,7 +14,7 @@ from docbarge.index import lookup
 from docbarge.index.inputs import RecordFile, RecordInput
 from docbarge.parts.deletions import DeletionLimit
 from docbarge.parts.scratch import scratch_database
-from docbarge.records import BadRecord, decode, display_path, record_id, tidy
+from docbarge.records import BadRecord, decode, display_path, normalize_line, record_id
 
 _SCHEMA = """
 CREATE TABLE lines (file, line, id, fingerprint, path, content, PRIMARY KEY (file, line)) WITHOUT ROWID;
@@ -132,10 +132,10 @@ class IndexDiff:
     def paths(self) -> Iterator[str]:
         return (row[0] for row in self._db.execute("SELECT path FROM lines"))
 
-    def needed_lines(self, but: Iterable[RecordFile] = ()) -> Iterator[tuple[str, bytes]]:
-        """Yields the id and line of each record to send, skipping the files in `but`."""
+    def needed_lines(self, skip: Iterable[RecordFile] = ()) -> Iterator[tuple[str, bytes]]:
+        """Yields the id and line of each record to send, skipping the files in `skip`."""
         query = "SELECT line, id FROM needed JOIN lines USING (file, line) WHERE file = ? ORDER BY line"
-        skipped = {file.name for file in but}
+        skipped = {file.name for file in skip}
         for number, file in enumerate(self.input.files):
             if file.name not in skipped:
                 yield from file.pick(self._db.execute(query, [number]))
@@ -185,7 +185,7 @@ class IndexDiff:
     ) -> Iterator[Line]:
         root, length, size = "", 0, 0
         for number, raw in enumerate(file.raw_lines(), 1):
-            line = tidy(raw)
+            line = normalize_line(raw)
             advance(max(0, min(len(raw), file.size - size)))  # a gzipped file expands past `file.size`
             size += len(raw)
             if not line.strip():

@@ -13,7 +13,7 @@ from docbarge.differences import Difference, DifferenceKind, Needs
 from docbarge.errors import DocbargeError, UsageError
 from docbarge.index.archives import IncomingArchive
 from docbarge.parts.folder import SUCCESS, Part, Published, RecordFolder
-from docbarge.records import tidy
+from docbarge.records import normalize_line
 from docbarge.storage.lines import read_lines
 from docbarge.storage.local import LocalStore
 from docbarge.storage.places import Place, open_store
@@ -48,7 +48,7 @@ class RecordFile:
                 if (line := next(islice(lines, number - passed - 1, None), None)) is None:
                     return
                 passed = number
-                yield wanted_id, tidy(line)
+                yield wanted_id, normalize_line(line)
 
 
 @dataclass(frozen=True)

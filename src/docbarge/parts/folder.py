@@ -10,7 +10,7 @@ from typing import Any
 from docbarge.documents import fingerprint
 from docbarge.errors import DocbargeError, UsageError
 from docbarge.parts.rows import Row, SideFile, open_side_file, rebuild_rows
-from docbarge.records import FORMAT_VERSION, make_id, tidy
+from docbarge.records import FORMAT_VERSION, make_id, normalize_line
 from docbarge.storage.lines import read_lines
 from docbarge.storage.store import TEMPORARY, Store
 
@@ -144,7 +144,7 @@ class RecordFolder:
     def is_altered(self, part: Part) -> bool:
         """Whether the part's lines differ from the fingerprints in its side file. Reads the whole part."""
         rows = self.side_rows(part)
-        found = (fingerprint(tidy(line)) for line in self.lines(part))
+        found = (fingerprint(normalize_line(line)) for line in self.lines(part))
         return rows is not None and any(
             a != b for a, b in zip_longest(found, (row.fingerprint for row in rows))
         )

@@ -8,7 +8,7 @@ _NAMES = {"constants": "set", "fields": "field"}
 _SIZES = ("max_file_size", "max_text")
 
 
-def spell_options(settings: Mapping[str, Any]) -> list[str]:
+def format_options(settings: Mapping[str, Any]) -> list[str]:
     """Returns one option per value, such as `--exclude drafts/`. Omits those that are off or empty."""
     spelled = []
     for name, setting in settings.items():
@@ -21,6 +21,6 @@ def spell_options(settings: Mapping[str, Any]) -> list[str]:
 
 def changed_options(before: Mapping[str, Any], after: Mapping[str, Any]) -> list[str]:
     """Describes each change between two sets of options, such as `added --exclude drafts/`."""
-    old, new = spell_options(before), spell_options(after)
+    old, new = format_options(before), format_options(after)
     added = [f"added {option}" for option in new if option not in old]
     return added + [f"dropped {option}" for option in old if option not in new]

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from urllib.parse import quote, unquote
 
 from docbarge.documents import fingerprint
-from docbarge.records import FORMAT_VERSION, BadRecord, decode, tidy
+from docbarge.records import FORMAT_VERSION, BadRecord, decode, normalize_line
 
 _JSON = json.JSONEncoder(separators=(",", ":"))
 
@@ -130,7 +130,7 @@ def open_side_file(content: bytes | None, part_size: int) -> SideFile | None:
 
 def rebuild_rows(lines: Iterable[bytes]) -> Iterator[Row]:
     """Rebuilds rows from a part's lines. Only the basic fields are set."""
-    for line in map(tidy, lines):
+    for line in map(normalize_line, lines):
         try:
             record = decode(line)
         except BadRecord:

@@ -114,7 +114,7 @@ class FolderWriter:
         with suppress(ValueError, KeyError):
             self._finish(json.loads(self._store.read_bytes(COMMIT) or b""))
         self.parts, self.retired = folder.all_parts(), folder.parts(RETIRED)
-        self.sweep()
+        self.remove_leftovers()
         # The number of the part that the next record goes into.
         self.number = self.parts[-1].number + 1 if self.parts else 1
 
@@ -152,12 +152,12 @@ class FolderWriter:
         # A number can be reused after the last part is dropped. The random suffix keeps names unique.
         return Part(self.number, f"part-{self.number:06d}-{secrets.token_hex(4)}.tsv", size, folder)
 
-    def small_parts(self, but: Collection[Part]) -> list[Part]:
-        """Returns the small parts that are not in `but`, if there are enough of them to be worth merging."""
-        small = [part for part in self.parts if part.size < PART_BYTES // 4 and part not in but]
+    def small_parts(self, skip: Collection[Part]) -> list[Part]:
+        """Returns the small parts that are not in `skip`, if there are enough of them to be worth merging."""
+        small = [part for part in self.parts if part.size < PART_BYTES // 4 and part not in skip]
         return small if len(small) > _MOST_SMALL_PARTS else []
 
-    def distrust(self, part: Part) -> None:
+    def invalidate(self, part: Part) -> None:
         """Deletes the part's side file, so that its files no longer count as unchanged and are read again."""
         self._store.delete(part.side_file)
 
@@ -206,7 +206,7 @@ class FolderWriter:
         self._store.write_bytes(SUCCESS, json.dumps(commit["result"], indent=2).encode())
         self._store.delete(COMMIT)
 
-    def sweep(self) -> None:
+    def remove_leftovers(self) -> None:
         """Removes half-written files, side files that have no part, and files left by a job."""
         for name in self._store.listing(JOBS):
             self._store.delete(f"{JOBS}/{name}")

@@ -27,7 +27,7 @@ from docbarge.index.summary import IndexSummary
 from docbarge.parts.deletions import DeletionLimit
 from docbarge.parts.folder import RecordFolder
 from docbarge.pipeline.connect import cluster_address, connect
-from docbarge.pipeline.load import admit, announce, check_archive, load_records
+from docbarge.pipeline.load import announce, check_archive, load_records, register_archive
 from docbarge.pipeline.record_places import DefaultFolders
 from docbarge.records import decode_path
 from docbarge.report import SILENT, Reporter
@@ -78,7 +78,7 @@ def ingest(
     with open_mirror(opened, folder, runner, limits, reporter, deep=deep, others=others) as mirror:
         # Again, since a new folder did not exist above.
         folder.remember_destination(address, destination.index)
-        admit(server, destination, incoming)
+        register_archive(server, destination, incoming)
         if not destination.rebuild:
             prepare_index(server, destination, incoming, int(mirror.inventory.bytes_found() * _TEXT_SHARE))
 
@@ -159,11 +159,11 @@ def set_up_ingest(
     checked_name(index := destination.index)
     defaults = DefaultFolders(locate_archive(archive).place, settings.path_prefix)
     server, like = None, None
-    folder = RecordFolder(open_store(records)) if records else defaults.serving(index)
+    folder = RecordFolder(open_store(records)) if records else defaults.for_index(index)
     if not folder and defaults.folders:
         server = connect(url, reporter, records=defaults.folders[0])
-        folder, like = defaults.further(server, index)
-    folder = folder or defaults.first()
+        folder, like = defaults.for_new_index(server, index)
+    folder = folder or defaults.for_new_archive()
     opened = open_archive(archive, folder, settings, like)
     incoming = IncomingArchive.of(opened.marker, folder.store.place)
     server = server or connect(url, reporter, records=folder)

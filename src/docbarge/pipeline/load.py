@@ -18,7 +18,7 @@ from docbarge.index.rebuild import rebuild
 from docbarge.index.summary import IndexSummary
 from docbarge.parts.deletions import DeletionLimit
 from docbarge.parts.folder import RecordFolder
-from docbarge.parts.options import spell_options
+from docbarge.parts.options import format_options
 from docbarge.pipeline.connect import cluster_address, connect
 from docbarge.report import SILENT, Reporter
 from docbarge.storage.places import Place
@@ -37,12 +37,12 @@ def index_records(
     """Make the index agree with the records in a folder, a file or a stream."""
     destination = Destination.of(destination)
     with open_input(place, deep=deep) as records:
-        server = open_load(url, destination, records, reporter)
+        server = connect_and_check(url, destination, records, reporter)
         engine.check(server, destination.index)
         if records.folder and records.incoming:
             with suppress(DocbargeError):  # the right to read records is enough to index them
                 records.folder.remember_destination(cluster_address(server), destination.index)
-            admit(server, destination, records.incoming)
+            register_archive(server, destination, records.incoming)
         return load_records(server, records, destination, deletions, reporter, engine)
 
 
@@ -59,13 +59,15 @@ def load_records(
     return sync_index(server, records, destination, deletions, reporter, engine)
 
 
-def open_load(url: str | None, destination: Destination, records: RecordInput, reporter: Reporter) -> Server:
+def connect_and_check(
+    url: str | None, destination: Destination, records: RecordInput, reporter: Reporter
+) -> Server:
     """Connects, reports where the records go, and raises if they may not go there. Nothing is written."""
     checked_name(destination.index)
     server = connect(url, reporter, records=records.folder)
     announce(server, destination, records.place, reporter)
     if records.folder and records.incoming:
-        if options := spell_options(records.incoming.settings):
+        if options := format_options(records.incoming.settings):
             reporter.note(f"Options: {' '.join(options)}")
         check_archive(server, destination, records.incoming, records.folder)
     return server
@@ -109,7 +111,7 @@ def check_archive(
         )
 
 
-def admit(server: Server, destination: Destination, incoming: IncomingArchive) -> None:
+def register_archive(server: Server, destination: Destination, incoming: IncomingArchive) -> None:
     """Stores in the index's list of archives the restrictions that this run has removed or added.
 
     Call this only after `check_archive` has passed.

@@ -19,10 +19,10 @@ from docbarge.index.check import compared, index_differences
 from docbarge.index.inputs import RecordInput, folder_input, open_input
 from docbarge.parts.deletions import DeletionLimit
 from docbarge.parts.folder import RecordFolder
-from docbarge.parts.options import spell_options
+from docbarge.parts.options import format_options
 from docbarge.parts.scratch import scratch_database
 from docbarge.pipeline.ingest import set_up_ingest
-from docbarge.pipeline.load import open_load
+from docbarge.pipeline.load import connect_and_check
 from docbarge.records import display_path
 from docbarge.report import SILENT, Reporter
 from docbarge.storage.places import Place, open_store
@@ -67,7 +67,7 @@ def preview_extract(
         opened.report_options(reporter)
         steps.extraction(opened, folder, limits, deep)
         return replace(
-            steps.tell(each, Step.READ, Step.UPDATE, Step.REMOVE),
+            steps.report(each, Step.READ, Step.UPDATE, Step.REMOVE),
             options=opened.options,
             changes=opened.changes,
         )
@@ -85,10 +85,10 @@ def preview_index(
 ) -> Preview:
     destination = Destination.of(destination)
     with open_input(place, deep=deep) as published, closing(_Steps(deletions, reporter)) as steps:
-        server = open_load(url, destination, published, reporter)
+        server = connect_and_check(url, destination, published, reporter)
         steps.indexing(server, destination, published)
-        options = spell_options(published.incoming.settings) if published.incoming else []
-        return replace(steps.tell(each, Step.SEND, Step.DELETE), options=options)
+        options = format_options(published.incoming.settings) if published.incoming else []
+        return replace(steps.report(each, Step.SEND, Step.DELETE), options=options)
 
 
 def preview_ingest(
@@ -121,7 +121,7 @@ def preview_ingest(
         )
         steps.indexing(server, destination, published)
         steps.follow_extraction()
-        return replace(steps.tell(each, *Step), options=opened.options, changes=opened.changes)
+        return replace(steps.report(each, *Step), options=opened.options, changes=opened.changes)
 
 
 class _Steps:
@@ -180,7 +180,7 @@ class _Steps:
             self._db.execute(f"DELETE FROM steps WHERE step = '{undone}' AND path IN (SELECT path {paths})")
             self._db.execute(f"INSERT OR IGNORE INTO steps SELECT '{following}', path {paths}")
 
-    def tell(self, each: StepListener, *steps: Step) -> Preview:
+    def report(self, each: StepListener, *steps: Step) -> Preview:
         counts = dict.fromkeys(map(str, steps), 0)
         for step in steps:
             for (path,) in self._db.execute(

@@ -57,15 +57,15 @@ class DefaultFolders:
         )
         self._existing, self.folders = found, [one.folder for one in found]
 
-    def serving(self, index: str) -> RecordFolder | None:
+    def for_index(self, index: str) -> RecordFolder | None:
         fitting = (one for one in self._existing if one.marker.root == self._root or not self._is_root_given)
         return next((one.folder for one in fitting if one.serves(index)), None)
 
-    def first(self) -> RecordFolder:
+    def for_new_archive(self) -> RecordFolder:
         """Returns the folder to use for an archive that has no record folder yet."""
         return _folder(self._root)
 
-    def further(self, server: Server, index: str) -> tuple[RecordFolder, Marker]:
+    def for_new_index(self, server: Server, index: str) -> tuple[RecordFolder, Marker]:
         """Returns a folder for an index that has none yet, and the marker that a new folder starts from."""
         found = own_index(server, index)
         listed = {one.root: one for one in (found.archives if found else ())}

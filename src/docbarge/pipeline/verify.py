@@ -133,7 +133,7 @@ def _find_records(place: Place, index: str, url: str | None, reporter: Reporter)
         return folder
     archive = as_listed(store.place) if isinstance(store, LocalStore) else store.place
     defaults = DefaultFolders(archive)
-    if default := defaults.serving(index):
+    if default := defaults.for_index(index):
         return default
     first = defaults.folders[0] if defaults.folders else None
     places = {encode_path(one.store.place) for one in defaults.folders}

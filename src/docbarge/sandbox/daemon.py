@@ -150,7 +150,7 @@ def kill(known: list[psutil.Process], find: Callable[[], list[psutil.Process]], 
             )
 
 
-def telling_lines(output: str) -> str:
+def error_summary(output: str) -> str:
     """Returns the first exception and the root cause in a failed JVM's output, or else its last lines."""
     exceptions = re.findall(r"^(?:Caused by: )?(?:\w+\.)+(\w+(?:Exception|Error): .+)", output, re.MULTILINE)
     lines = [line.strip() for line in output.splitlines() if line.strip() and not line.startswith("\t")]

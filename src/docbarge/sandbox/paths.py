@@ -81,7 +81,7 @@ class SandboxPaths:
             )
         elif used_before:
             reporter.note(f"the sandbox of {self.home} starts empty: {self.files} does not hold its data.")
-        make_passable(self.files)
+        make_traversable(self.files)
         # This file shows an administrator which data folder the files belong to, since the folder's name does
         # not.
         write_private(self.files / "home", os.fsencode(self.home) + b"\n")
@@ -99,7 +99,7 @@ class SandboxPaths:
             remove(folder)
 
 
-def make_passable(folder: Path) -> Path:
+def make_traversable(folder: Path) -> Path:
     """Creates a folder that a daemon's user can traverse, but cannot list or change."""
     folder.mkdir(mode=0o711, exist_ok=True)
     folder.chmod(0o711)
@@ -133,7 +133,7 @@ def remove(folder: Path) -> None:
 
 def _make_system_folder() -> None:
     if not SYSTEM_FOLDER.exists():
-        make_passable(SYSTEM_FOLDER)
+        make_traversable(SYSTEM_FOLDER)
     status = SYSTEM_FOLDER.stat()
     if status.st_uid != 0 or status.st_mode & 0o022 or not status.st_mode & 0o001:
         raise UsageError(

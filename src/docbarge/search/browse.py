@@ -10,7 +10,7 @@ from typing import Any
 from docbarge.elastic.indices import Index
 from docbarge.elastic.reader import IndexReader
 from docbarge.records import display_path
-from docbarge.search.hits import STEADY, Hit, described, request_for, searchable_index
+from docbarge.search.hits import PREFERENCE, Hit, request_for, searchable_index, to_hits
 
 PAGE_SIZE = 10
 MAX_PAGES = 1000  # the server gives no hit past the 10,000th
@@ -82,9 +82,9 @@ def browse(reader: IndexReader, wanted: SearchRequest) -> ResultPage:
             for facet in facets
         },
     }
-    reply = reader.search(body, preference=STEADY)
+    reply = reader.search(body, preference=PREFERENCE)
     counts = {facet: counts_of(reply["aggregations"][facet]["values"]) for facet in facets}
-    hits = described(reader, index, wanted.query, reply["hits"]["hits"])
+    hits = to_hits(reader, index, wanted.query, reply["hits"]["hits"])
     return ResultPage(reply["hits"]["total"]["value"], hits, counts, top, Facet.YEAR in facets)
 
 

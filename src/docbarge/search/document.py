@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import Any
 
 from docbarge.elastic.reader import IndexReader
-from docbarge.search.highlight import marked, naming
+from docbarge.search.highlight import highlighted, hit_options
 from docbarge.search.hits import searchable_index
 
 _PART = 20_000  # characters shown at a time, for a text that has no pages
@@ -68,8 +68,8 @@ def _text_and_matches(
     reader: IndexReader, document_id: str, query: str, _version: object
 ) -> tuple[str, list[tuple[int, int]]]:
     known = searchable_index(reader)
-    if query.strip() and (hit := _find(reader, document_id, naming(known))):
-        for one in marked(reader, known, query, [hit], ["path"]):
+    if query.strip() and (hit := _find(reader, document_id, hit_options(known))):
+        for one in highlighted(reader, known, query, [hit], ["path"]):
             if one.matches:
                 return one.text, one.matches
     found = _find(reader, document_id, {"_source": ["text"]}) or {}

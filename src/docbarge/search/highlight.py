@@ -69,12 +69,12 @@ class Marked(NamedTuple):
     matches: list[Span]
 
 
-def naming(index: Index) -> dict[str, Any]:
+def hit_options(index: Index) -> dict[str, Any]:
     """Returns the search options that make hits carry what `marked` needs to fetch them."""
     return {"_source": False, "docvalue_fields": ["characters"] if index.mark else []}
 
 
-def marked(
+def highlighted(
     reader: IndexReader, index: Index, query: str, hits: Sequence[RawHit], fields: list[str]
 ) -> Iterator[Marked]:
     """Yields each hit with its text and match positions, in order.

@@ -9,12 +9,12 @@ from docbarge.elastic.indices import Index, require_index
 from docbarge.elastic.reader import IndexReader
 from docbarge.elastic.server import Server
 from docbarge.errors import UsageError
-from docbarge.search.highlight import Marked, best_passage, marked, naming
+from docbarge.search.highlight import Marked, best_passage, highlighted, hit_options
 from docbarge.search.query import Translation
 
 # A fixed search `preference`, so that every page is read from the same shard copies. Replicas may order equal
 # scores differently.
-STEADY = "docbarge"
+PREFERENCE = "docbarge"
 _FIELDS = ["path", "title", "status", "type", "date", "page_starts"]
 
 
@@ -45,8 +45,8 @@ def search(server: Server, query: str, *, index: str = DEFAULT_INDEX, size: int 
     """The best `size` hits in any index that has `path`, `title` and `text`."""
     reader = IndexReader(server, index)
     found = searchable_index(reader)
-    reply = reader.search(request_for(query, found) | {"size": size}, preference=STEADY)["hits"]
-    return Results(query, index, reply["total"]["value"], described(reader, found, query, reply["hits"]))
+    reply = reader.search(request_for(query, found) | {"size": size}, preference=PREFERENCE)["hits"]
+    return Results(query, index, reply["total"]["value"], to_hits(reader, found, query, reply["hits"]))
 
 
 def searchable_index(reader: IndexReader) -> Index:
@@ -57,12 +57,16 @@ def searchable_index(reader: IndexReader) -> Index:
 
 
 def request_for(query: str, index: Index) -> dict[str, Any]:
-    return {"query": Translation(query, index.properties).clause(), "track_total_hits": True, **naming(index)}
+    return {
+        "query": Translation(query, index.properties).clause(),
+        "track_total_hits": True,
+        **hit_options(index),
+    }
 
 
-def described(reader: IndexReader, index: Index, query: str, hits: list[dict[str, Any]]) -> list[Hit]:
+def to_hits(reader: IndexReader, index: Index, query: str, hits: list[dict[str, Any]]) -> list[Hit]:
     """Adds snippets and page numbers to the raw hits of a search that `request_for` built."""
-    return list(map(_hit, marked(reader, index, query, hits, _FIELDS)))
+    return list(map(_hit, highlighted(reader, index, query, hits, _FIELDS)))
 
 
 def _hit(found: Marked) -> Hit:

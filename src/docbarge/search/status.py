@@ -9,7 +9,7 @@ from docbarge.elastic.indices import Index, read_indices
 from docbarge.elastic.reader import IndexReader
 from docbarge.elastic.server import Server
 from docbarge.errors import UsageError
-from docbarge.parts.options import spell_options
+from docbarge.parts.options import format_options
 from docbarge.records import UNREAD, Status, UnreadFile
 from docbarge.search.hits import searchable_index
 
@@ -83,7 +83,7 @@ def _status(server: Server, index: Index) -> IndexStatus:
             one.root,
             one.records,
             None if documents is None else counts["root"][one.root],
-            spell_options(one.patterns if one.options is None else one.options),
+            format_options(one.patterns if one.options is None else one.options),
             one.changes,
         )
         for one in index.archives

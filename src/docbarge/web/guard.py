@@ -5,7 +5,7 @@ import re
 
 from flask import Flask, Response, request
 
-from docbarge.web.views import trouble
+from docbarge.web.views import error_page
 
 # Any port is accepted, since an SSH tunnel may change it. Any other host name means DNS rebinding: another
 # site has pointed its name at this machine.
@@ -39,7 +39,7 @@ def guard(app: Flask, token: str) -> None:
         if request.endpoint == "static" or any(map(is_token, given)):
             return None
         advice = "Open the address that docbarge serve printed. Its token changes at each start."
-        return trouble(403, "This page needs its token", advice)
+        return error_page(403, "This page needs its token", advice)
 
     @app.after_request
     def restrict(response: Response) -> Response:

@@ -14,7 +14,7 @@ from docbarge.search.overview import overview
 from docbarge.web.addresses import number_from, search_from
 from docbarge.web.downloads import send_original
 from docbarge.web.guard import guard
-from docbarge.web.views import page, trouble
+from docbarge.web.views import error_page, page
 
 _GONE = "The index holds no such document. Its file may have been moved or deleted."
 
@@ -78,16 +78,16 @@ def make_app(server: Server, index: str, originals: Originals, token: str) -> Fl
 def _explain_errors(app: Flask) -> None:
     @app.errorhandler(HTTPException)
     def refused(error: HTTPException) -> Response:
-        return trouble(error.code or 500, error.name, error.description or "")
+        return error_page(error.code or 500, error.name, error.description or "")
 
     @app.errorhandler(NoOriginal)
     def no_original(error: NoOriginal) -> Response:
-        return trouble(404, "The original cannot be opened", str(error))
+        return error_page(404, "The original cannot be opened", str(error))
 
     @app.errorhandler(UsageError)
     def misused(error: UsageError) -> Response:
-        return trouble(400, "This cannot be searched", str(error))
+        return error_page(400, "This cannot be searched", str(error))
 
     @app.errorhandler(DocbargeError)
     def down(error: DocbargeError) -> Response:
-        return trouble(503, "Elasticsearch does not answer", str(error), is_down=True)
+        return error_page(503, "Elasticsearch does not answer", str(error), is_down=True)

@@ -20,5 +20,5 @@ def page(template: str, code: int = 200, **values: Any) -> Response:
     return Response(html.encode(errors="replace"), code, mimetype="text/html")
 
 
-def trouble(code: int, heading: str, detail: str, *, is_down: bool = False) -> Response:
+def error_page(code: int, heading: str, detail: str, *, is_down: bool = False) -> Response:
     return page("trouble.html", code, heading=heading, detail=detail, is_down=is_down)

@@ -32,7 +32,7 @@ def test_a_word_broken_at_the_end_of_a_line_is_joined():
 
 def test_the_language_is_passed_on():
     image = picture("Size")
-    if tesseract.missing("deu"):
+    if tesseract.install_advice("deu"):
         missing("Tesseract's German")
     assert read(image, "eng+deu") == "Size"
     assert (

@@ -67,8 +67,8 @@ def env(as_json: bool) -> None:
     if as_json:
         return show_json(variables)
     if node:
-        # A key that is left over from another cluster would win over the password.
-        click.echo("unset DOCBARGE_ES_API_KEY DOCBARGE_ES_CA_CERT")
+        # Settings that are left over from another cluster would win over the password, or send it to a proxy.
+        click.echo("unset DOCBARGE_ES_API_KEY DOCBARGE_ES_CA_CERT DOCBARGE_ES_FINGERPRINT DOCBARGE_ES_PROXY")
     return click.echo("\n".join(f"export {name}={shlex.quote(value)}" for name, value in variables.items()))
 
 

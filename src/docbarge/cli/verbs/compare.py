@@ -4,7 +4,7 @@ from typing import TextIO
 import click
 
 from docbarge.cli import options
-from docbarge.cli.config import read_typed
+from docbarge.cli.config import read_text_file
 from docbarge.cli.output import show, show_json
 from docbarge.cli.progress import reporter
 from docbarge.errors import UsageError
@@ -112,7 +112,7 @@ def command(
 
 
 def _read_queries(file: str) -> list[str]:
-    text = read_typed(file)
+    text = read_text_file(file)
     if not text.strip():
         raise UsageError(f"{file} holds no query. Write one a line.")
     return text.split("\n")

@@ -67,7 +67,7 @@ def read_files(
                 if not idle:
                     idle.append(Worker(limits, known))
                     workers += idle
-                idle.pop().give(batch)
+                idle.pop().submit(batch)
             busy = [worker for worker in workers if worker.waiting]
             # When there are fewer busy workers than cores, the spare cores are divided among them.
             for position, worker in enumerate(busy):

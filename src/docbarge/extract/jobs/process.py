@@ -77,7 +77,7 @@ class Worker:
         with suppress(ConnectionError):
             self.connection.send((known.file.fileno(), known.records) if known else ())
 
-    def give(self, batch: list[Task]) -> None:
+    def submit(self, batch: list[Task]) -> None:
         self.waiting.extend(map(Outcome, batch))
         self._quiet, self._looked = 0.0, time.monotonic()
         with suppress(ConnectionError):  # check() finds the dead worker

@@ -24,7 +24,7 @@ from docbarge.extract.jobs.runner import BatchResult
 from docbarge.extract.known import KnownTable
 from docbarge.extract.settings import Limits
 from docbarge.extract.task import Outcome, Task
-from docbarge.formats.ocr.tesseract import missing
+from docbarge.formats.ocr.tesseract import install_advice
 from docbarge.parts.folder import JOBS, KNOWN, SIDE, STAGED
 from docbarge.parts.writer import PART_BYTES, Draft
 from docbarge.storage.store import TEMPORARY, Store
@@ -70,7 +70,7 @@ def read_batch(packed_spec: str, line: str, cores: int) -> None:
     number, tasks = decode_batch(line, spec.config)
     name = f"{spec.job}-{number}-{secrets.token_hex(4)}"
     result = BatchResult()
-    if spec.config.may_ocr and (lacks := missing(spec.config.ocr_language)):
+    if spec.config.may_ocr and (lacks := install_advice(spec.config.ocr_language)):
         result.ocr_lacks, result.files = f"On the executors: {lacks}", len(tasks)
     else:
         # The job's first file is always started, so that repeated runs with a short time limit still finish.

@@ -13,15 +13,15 @@ from docbarge.formats.archives import tar
 from docbarge.formats.containers import ContainerResult, unix_date
 from docbarge.formats.streams import (
     CHUNK,
+    ChunkReader,
     Decompressor,
     Inflater,
-    OpenChunks,
-    beating,
     expand,
     read_at,
     size_of,
     span,
     stream,
+    with_heartbeat,
 )
 from docbarge.records import Cause
 
@@ -42,7 +42,7 @@ _INNER_SUFFIXES = {
 
 def read_compressed(file: BinaryIO, context: Context) -> Reading:
     result, name = ContainerResult(context), _inner_name(context.name)
-    source = OpenChunks(beating(_unpack(file, context.type, result), context.beat))
+    source = ChunkReader(with_heartbeat(_unpack(file, context.type, result), context.beat))
     head = b""
     with suppress(ReadFailure):  # the error stays in `source.error`, and is handled below
         for piece in source.pieces(tar.BLOCK):

@@ -18,7 +18,7 @@ from py7zr.py7zr import ArchiveFile
 
 from docbarge.formats.api import Context, Locked, Member, ReadFailure, Reading
 from docbarge.formats.containers import DEVICES, LINKS, ContainerResult, windows_date
-from docbarge.formats.streams import OpenChunks, as_damage, beating, checked, corrupt, stream
+from docbarge.formats.streams import ChunkReader, checked, corrupt, errors_as_corrupt, stream, with_heartbeat
 from docbarge.records import Cause
 
 _NO_LIST = "the list of members is missing or damaged"
@@ -44,12 +44,12 @@ def read_7z(file: BinaryIO, context: Context) -> Reading:
 
 
 def _open(file: BinaryIO, context: Context) -> SevenZipFile:
-    with as_damage(_NO_LIST), suppress(PasswordRequired):
+    with errors_as_corrupt(_NO_LIST), suppress(PasswordRequired):
         return SevenZipFile(file)
     for password in context.passwords():
         context.beat()
         file.seek(0)
-        with suppress(ReadFailure), as_damage():
+        with suppress(ReadFailure), errors_as_corrupt():
             return SevenZipFile(file, password=password)
     raise Locked
 
@@ -60,10 +60,10 @@ class _Block:
     def __init__(self, file: BinaryIO, start: int, packed: int, folder: Any, context: Context) -> None:
         self._file, self._start, self._packed, self._folder = file, start, packed, folder
         self._context = context
-        self._source: OpenChunks | None = None
+        self._source: ChunkReader | None = None
 
     def open(self, entry: ArchiveFile, offset: int) -> IO[bytes]:
-        self._source = self._source or OpenChunks(self._unlocked())
+        self._source = self._source or ChunkReader(self._unlocked())
         self._source.skip_to(offset)
         return stream(checked(self._source.pieces(entry.uncompressed), entry.uncompressed, entry.crc32))
 
@@ -76,7 +76,7 @@ class _Block:
         first = next(iter(self._folder.files))
         for password in self._context.passwords():
             try:
-                pieces = OpenChunks(self._unpack(password)).pieces(first.uncompressed)
+                pieces = ChunkReader(self._unpack(password)).pieces(first.uncompressed)
                 for _ in checked(pieces, first.uncompressed, first.crc32):
                     pass
                 return password
@@ -86,10 +86,10 @@ class _Block:
         raise Locked
 
     def _unpack(self, password: str | None) -> Iterator[bytes]:
-        return beating(self._decode(password), self._context.beat)
+        return with_heartbeat(self._decode(password), self._context.beat)
 
     def _decode(self, password: str | None) -> Iterator[bytes]:
-        with as_damage():
+        with errors_as_corrupt():
             decoder, left = self._decoder(password), self._folder.get_unpack_size()
             while left > 0:
                 before = decoder.consumed
@@ -131,7 +131,7 @@ def _ranges(archive: SevenZipFile) -> dict[int, tuple[int, int]]:
         accumulate(streams.packinfo.packsizes, initial=archive.afterheader + streams.packinfo.packpos)
     )
     ranges, index = {}, 0
-    with as_damage(_NO_LIST):
+    with errors_as_corrupt(_NO_LIST):
         for folder in streams.unpackinfo.folders:
             ranges[id(folder)] = starts[index], starts[index + 1] - starts[index]
             index += sum(coder["numinstreams"] for coder in folder.coders) - len(folder.bindpairs)

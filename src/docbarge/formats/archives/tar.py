@@ -9,9 +9,9 @@ from docbarge.formats.containers import DEVICES, LINKS, ContainerResult, unix_da
 from docbarge.formats.streams import (
     CHUNK,
     CUT_SHORT,
-    OpenChunks,
-    as_damage,
+    ChunkReader,
     corrupt,
+    errors_as_corrupt,
     read_at,
     size_of,
     stream,
@@ -90,7 +90,7 @@ class _Plain(_TarSource):
 class _Unpacked(_TarSource):
     def __init__(self, chunks: Iterable[bytes]) -> None:
         super().__init__()
-        self._source = OpenChunks(chunks)
+        self._source = ChunkReader(chunks)
 
     def _read_at(self, position: int, size: int) -> bytes:
         self._source.skip_to(position)
@@ -135,13 +135,13 @@ def _entries(
             gap, has_end_mark = 0, False
             return entry
 
-    with as_damage(_BAD_HEADER):
+    with errors_as_corrupt(_BAD_HEADER):
         # Reading past blank and bad blocks finds concatenated archives, and the members after any damage.
         archive = tarfile.TarFile(
             fileobj=cast(IO[bytes], source), tarinfo=Watched, ignore_zeros=True, encoding="utf-8"
         )
     while True:
-        with as_damage(_BAD_HEADER):
+        with errors_as_corrupt(_BAD_HEADER):
             entry = archive.next()
         if entry is None:
             break
@@ -167,6 +167,6 @@ def _take(archive: tarfile.TarFile, entry: tarfile.TarInfo, result: ContainerRes
 
 
 def _content(archive: tarfile.TarFile, entry: tarfile.TarInfo) -> Iterator[bytes]:
-    with as_damage(CUT_SHORT):
+    with errors_as_corrupt(CUT_SHORT):
         content = cast(IO[bytes], archive.extractfile(entry))
         yield from iter(lambda: content.read(CHUNK), b"")

@@ -25,18 +25,18 @@ from docbarge.formats.containers import DEVICES, LINKS, ContainerResult, unix_da
 from docbarge.formats.metadata import iso_date
 from docbarge.formats.streams import (
     CUT_SHORT,
+    ChunkReader,
     Inflater,
-    OpenChunks,
-    as_damage,
-    beating,
     checked,
     corrupt,
+    errors_as_corrupt,
     expand,
-    places_of,
+    offsets_of,
     read_at,
     size_of,
     span,
     stream,
+    with_heartbeat,
 )
 from docbarge.records import Cause
 
@@ -101,9 +101,9 @@ class ZipEntry:
         return ""
 
 
-def listed(file: BinaryIO) -> tuple[Iterator[ZipEntry], bytes]:
+def directory_entries(file: BinaryIO) -> tuple[Iterator[ZipEntry], bytes]:
     """Returns the entries in the zip's central directory, and the zip's comment."""
-    with as_damage(NO_DIRECTORY), zipfile.ZipFile(file) as archive:
+    with errors_as_corrupt(NO_DIRECTORY), zipfile.ZipFile(file) as archive:
         infos = archive.infolist()
     # If a zip is truncated just after another zip stored in it, zipfile finds the inner one's directory.
     if read_at(file, 0, 4) == _LOCAL_MARK and all(info.header_offset for info in infos):
@@ -114,10 +114,10 @@ def listed(file: BinaryIO) -> tuple[Iterator[ZipEntry], bytes]:
     return map(_from_info, infos), archive.comment
 
 
-def salvaged(file: BinaryIO, beat: Heartbeat) -> Iterator[ZipEntry]:
+def scanned_entries(file: BinaryIO, beat: Heartbeat) -> Iterator[ZipEntry]:
     """Finds the entries by scanning for their local headers, for a zip whose directory is unusable."""
     position, end = 0, size_of(file)
-    while (offset := next(places_of(_LOCAL_MARK, file, position, beat), end)) + _LOCAL.size <= end:
+    while (offset := next(offsets_of(_LOCAL_MARK, file, position, beat), end)) + _LOCAL.size <= end:
         entry, start = local_header(file, offset)
         if start > end:
             return
@@ -129,7 +129,7 @@ def salvaged(file: BinaryIO, beat: Heartbeat) -> Iterator[ZipEntry]:
 
 def local_header(file: BinaryIO, offset: int) -> tuple[ZipEntry, int]:
     """Parses a local header. Returns the entry, and the offset at which its data starts."""
-    with as_damage():
+    with errors_as_corrupt():
         fixed = read_at(file, offset, _LOCAL.size)
     if len(fixed) < _LOCAL.size:
         raise corrupt(CUT_SHORT)
@@ -149,7 +149,7 @@ def _with_later_sizes(file: BinaryIO, entry: ZipEntry, start: int, beat: Heartbe
     The right descriptor is the one whose packed size equals its distance from the start of the data.
     """
     layout = struct.Struct("<4xIQQ" if _ZIP64 in entry.extras else "<4xIII")
-    for place in places_of(_SIZES_MARK, file, start, beat):
+    for place in offsets_of(_SIZES_MARK, file, start, beat):
         if len(found := read_at(file, place, layout.size)) == layout.size:
             crc, packed, size = layout.unpack(found)
             if packed == place - start:
@@ -187,10 +187,10 @@ def _extras(extra: bytes) -> dict[int, bytes]:
 def read_zip(file: BinaryIO, context: Context) -> Reading:
     result = ContainerResult(context)
     try:
-        entries, comment = listed(file)
+        entries, comment = directory_entries(file)
     except ReadFailure as failure:
         result.fault(failure.detail)
-        entries, comment = salvaged(file, context.beat), b""
+        entries, comment = scanned_entries(file, context.beat), b""
     for entry in entries:
         if not _take(file, entry, result, context):
             break
@@ -219,7 +219,7 @@ def content(file: BinaryIO, entry: ZipEntry, context: Context) -> Chunks:
     for password in _encodings(context.passwords()):
         # A wrong password can pass the format's short check, so verify it by reading the whole entry.
         with suppress(Locked, ReadFailure):
-            for _ in beating(decrypt(file, entry, start, password), context.beat):
+            for _ in with_heartbeat(decrypt(file, entry, start, password), context.beat):
                 pass
             return decrypt(file, entry, start, password)
     raise Locked
@@ -275,15 +275,15 @@ def _unpacked(packed: Chunks, entry: ZipEntry, method: int, crc: int | None) -> 
 
 
 def _deflate64(packed: Chunks) -> Iterator[bytes]:
-    source, inflater = OpenChunks(packed), inflate64.Inflater()
+    source, inflater = ChunkReader(packed), inflate64.Inflater()
     while not inflater.eof and (piece := source.some(_DEFLATE64_STEP)):
-        with as_damage():
+        with errors_as_corrupt():
             output = inflater.inflate(piece)
         yield output
 
 
 def _lzma(packed: Chunks) -> Iterator[bytes]:
-    source = OpenChunks(packed)
+    source = ChunkReader(packed)
     properties = b"".join(source.pieces(9))[4:]
     header = properties + b"\xff" * 8  # the header of a .lzma file of unknown size
     rest = iter(lambda: source.some(1 << 16), b"")

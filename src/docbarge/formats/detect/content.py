@@ -3,7 +3,7 @@
 import os
 from typing import BinaryIO
 
-from docbarge.formats.detect.signatures import binary_type, signed_type
+from docbarge.formats.detect.signatures import binary_type, type_by_signature
 from docbarge.formats.detect.text import mail_type, text_sample, text_type
 from docbarge.formats.registry import (
     CAMERA_RAW,
@@ -37,7 +37,7 @@ def type_of(file: BinaryIO, name: str, claimed: str = "") -> str:
     hint = _hint(name, claimed)
     mime = _by_head(head, name, hint)
     # The zip and OLE parsers are slow to import, so they are imported only when needed.
-    if mime == ZIP and signed_type(head):
+    if mime == ZIP and type_by_signature(head):
         from docbarge.formats.detect.packages import package_type
 
         mime = package_type(file, head, name)
@@ -53,7 +53,7 @@ def type_of(file: BinaryIO, name: str, claimed: str = "") -> str:
     return mime
 
 
-def is_no_document(head: bytes, name: str, claimed: str = "") -> str:
+def non_document_type(head: bytes, name: str, claimed: str = "") -> str:
     """Returns the MIME type if the first 64 kB prove that the file is not a document, and otherwise ""."""
     mime = _by_head(head[:_HEAD], name, _hint(name, claimed))
     return mime if head and format_of(mime) is Format.NONE and not _may_hide_pdf(head, mime) else ""
@@ -70,7 +70,7 @@ def _by_head(head: bytes, name: str, hint: str) -> str:
         return PDF
     if not head:
         return EMPTY
-    if signed := signed_type(head):
+    if signed := type_by_signature(head):
         return hint if (signed, hint) == (TIFF, CAMERA_RAW) else signed
     if (sample := text_sample(head)) is not None:
         mime = text_type(sample, name, hint)

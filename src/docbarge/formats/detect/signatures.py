@@ -11,7 +11,7 @@ _OLD_TAR = re.compile(rb"[^\x00].{99}[0-7 ]{6}[ \x000-7][ \x00].{40}([0-7 ]{6})"
 _DBASE = re.compile(rb"[\x03\x30\x31\x83\x8b\xf5].[\x01-\x0c][\x01-\x1f].{28}\w.{9}\x00[A-Z]", re.DOTALL)
 
 
-def signed_type(head: bytes) -> str:
+def type_by_signature(head: bytes) -> str:
     """Returns the type whose signature matches the first bytes, or ""."""
     match = _ANY.match(head)
     return _TYPES[match.lastindex - 1] if match and match.lastindex else ""

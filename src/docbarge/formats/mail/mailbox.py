@@ -8,7 +8,7 @@ from typing import BinaryIO
 from docbarge.formats.api import Context, Heartbeat, Member, Reading
 from docbarge.formats.containers import ContainerResult
 from docbarge.formats.mail.headers import KNOWN_FIELD, Headers, split_headers
-from docbarge.formats.streams import CHUNK, places_of, read_at, size_of, span, stream
+from docbarge.formats.streams import CHUNK, offsets_of, read_at, size_of, span, stream
 
 # Not every program escapes "From " at the start of a line in a body. So a separator must have the usual form
 # of a separator line, and be followed by a header.
@@ -41,7 +41,7 @@ def read_mailbox(file: BinaryIO, context: Context) -> Reading:
 def _ranges(file: BinaryIO, beat: Heartbeat) -> Iterator[tuple[int, int]]:
     first = _FIRST_LINE.match(read_at(file, 0, _MAX_LINE))
     start = first.end() if first else 0
-    for place in places_of(b"\nFrom ", file, start, beat):
+    for place in offsets_of(b"\nFrom ", file, start, beat):
         if separator := _SEPARATOR.match(read_at(file, place + 1, _MAX_LINE)):
             yield start, _before_blank_line(file, place + 1)
             start = place + 1 + separator.end()

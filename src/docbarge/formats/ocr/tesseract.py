@@ -47,7 +47,7 @@ def recognise(picture: bytes, language: str) -> list[Word]:
     ]
 
 
-def missing(language: str) -> str:
+def install_advice(language: str) -> str:
     """Returns instructions for installing what is missing to read these languages, such as `eng+deu`.
 
     Returns "" if nothing is missing.

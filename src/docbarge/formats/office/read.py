@@ -15,7 +15,7 @@ from docbarge.formats.office import rtf, tika
 from docbarge.formats.office.compound import change_stream, has_stream
 from docbarge.formats.office.leftovers import COPY_PREFIX
 from docbarge.formats.office.package import DAMAGE, pictures
-from docbarge.formats.office.repair import repaired_parts, stream_from_1900
+from docbarge.formats.office.repair import repaired_parts, stream_to_1900
 from docbarge.formats.office.salvage import salvage
 from docbarge.formats.office.tika import with_metadata
 from docbarge.formats.office.xhtml import XhtmlBody, joined
@@ -65,7 +65,7 @@ def _read_plain(file: BinaryIO, context: Context) -> Reading:
             if package and parsed.is_long and not packages.is_sound(package, context.beat):
                 faults.append(tika.DAMAGED_PART)
             reading = _reading_of(parsed, file, package, faults, context)
-        except tika.TikaRefused:
+        except tika.TikaFailed:
             damaged = Reading.failure(Cause.CORRUPT, faults[0] if faults else _DAMAGED)
             reading = with_metadata(salvage(file, package, context) or damaged, tika.metadata_of(copy.name))
     if package:
@@ -99,7 +99,7 @@ def _write_copy(file: BinaryIO, package: ZipFile | None, copy: IO[bytes]) -> lis
     if package:
         packages.replace_parts(copy.name, repaired_parts(package))
     elif head.startswith(_OLE):
-        change_stream(copy.name, "Workbook", stream_from_1900)
+        change_stream(copy.name, "Workbook", stream_to_1900)
     return [_CUT_SHORT] if head.startswith(_ZIP) and not package else []
 
 

@@ -43,7 +43,7 @@ def repaired_parts(package: ZipFile) -> Iterator[tuple[str, bytes]]:
         if is_strict and name.endswith((".xml", ".rels")):
             repairs.append(_as_transitional)
         if is_from_1904 and name.startswith("xl/worksheets/"):
-            repairs.append(partial(sheet_from_1900, part(package, "xl/styles.xml")))
+            repairs.append(partial(sheet_to_1900, part(package, "xl/styles.xml")))
         if repairs:
             xml = original = part(package, name)
             for repair in repairs:
@@ -127,7 +127,7 @@ def counts_from_1904(workbook: bytes) -> bool:
     return bool(re.search(rb'\bdate1904="(1|true)"', workbook))
 
 
-def sheet_from_1900(styles: bytes, sheet: bytes) -> bytes:
+def sheet_to_1900(styles: bytes, sheet: bytes) -> bytes:
     """Converts the dates in an xlsx worksheet from the 1904 date system to the 1900 one."""
     codes = {
         int(id[1]): html.unescape(code[1].decode(errors="replace"))
@@ -145,7 +145,7 @@ def sheet_from_1900(styles: bytes, sheet: bytes) -> bytes:
     return _CELL.sub(shifted, sheet)
 
 
-def stream_from_1900(stream: bytes) -> bytes | None:
+def stream_to_1900(stream: bytes) -> bytes | None:
     """Converts an xls workbook stream's dates to the 1900 system. Returns None if they need no change."""
     format_ids, codes, is_from_1904 = [], {}, False
     for kind, start, end in _records(stream):

@@ -54,7 +54,7 @@ _NAMED = "".join(f'<parser class="org.apache.tika.parser.{name}"/>' for name in 
 _BOOKKEEPING = ("X-TIKA:", "Content-Type", "Content-Length", "resourceName")
 
 
-class TikaRefused(Exception):
+class TikaFailed(Exception):
     """Tika failed to read the document, and returned nothing."""
 
 
@@ -78,14 +78,14 @@ def parse(path: str, context: Context) -> Parsed:
         context.uses.add(SettingKey.TIKA)
         raise
     for every_parser in (False, True):
-        with _refusals(), loading(every_parser=every_parser):
+        with _refusals(), with_parsers(every_parser=every_parser):
             xhtml, metadata = (
                 _extractor().set_extract_string_max_length(_AT_ONCE).extract_file_to_string(path)
             )
         if not lacked_a_parser(metadata):
             break
     if _type(metadata) in _ANY_ZIP:  # Tika found no document, and returned the parts' markup as text
-        raise TikaRefused
+        raise TikaFailed
     context.beat()
     body, faults = (
         XhtmlBody(bool(_PRESENTATION.search(_type(metadata))), context.admits),
@@ -111,7 +111,7 @@ def parse(path: str, context: Context) -> Parsed:
 def metadata_of(path: str) -> Metadata:
     """Returns whatever metadata Tika can still read from a document whose text it failed to read."""
     metadata: Metadata = {}
-    with suppress(TikaRefused), _refusals(), loading(every_parser=True):
+    with suppress(TikaFailed), _refusals(), with_parsers(every_parser=True):
         metadata = _extractor().extract_file_metadata(path)
     return metadata
 
@@ -135,7 +135,7 @@ def _extractor() -> Any:
 
 def _stream(path: str) -> Iterator[str]:
     decoder = codecs.getincrementaldecoder("utf-8")("replace")
-    with _no_stack_traces(), loading(every_parser=True):
+    with _no_stack_traces(), with_parsers(every_parser=True):
         reader, _ = _extractor().extract_file(path)
         while chunk := reader.read(_CHUNK):
             yield decoder.decode(chunk)
@@ -147,7 +147,7 @@ def _refusals() -> Iterator[None]:
         with _no_stack_traces():
             yield
     except TypeError as error:  # how the binding reports every Java exception
-        raise TikaRefused from error
+        raise TikaFailed from error
 
 
 @contextmanager
@@ -199,7 +199,7 @@ def _restored(metadata: Metadata, head: str) -> Metadata:
 
 
 @contextmanager
-def loading(*, every_parser: bool) -> Iterator[None]:
+def with_parsers(*, every_parser: bool) -> Iterator[None]:
     """Configures Tika to load either all of its parsers or only the common ones."""
     file = _configuration()
     file.seek(0)

@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import partial
 from typing import BinaryIO, TypeVar
 
-from docbarge.formats.api import ILLEGIBLE, Context, Locked, OcrPage, PdfEngine, Reading, name_faults
+from docbarge.formats.api import ILLEGIBLE, Context, Locked, OcrPage, PdfEngine, Reading, describe_page_faults
 from docbarge.formats.ocr.scans import Recognition, Scans, read_scans
 from docbarge.formats.ocr.words import merge
 from docbarge.formats.pdf.classify import letters_in_words
@@ -103,7 +103,7 @@ def _read_pages(document: PdfDocument, context: Context) -> tuple[list[Page], bo
 
 def _reading_of(pages: Sequence[Page], losses: list[str], scans: int) -> Reading:
     texts = [_text_of(page) for page in pages]
-    errors = losses + name_faults({fault: _indices(pages, kind) for kind, fault in _FAULTS.items()})
+    errors = losses + describe_page_faults({fault: _indices(pages, kind) for kind, fault in _FAULTS.items()})
     if scans and not losses and not _indices(pages, Condition.DAMAGED):
         return Reading(Status.NEEDS_OCR, "; ".join(errors) or "every page waits for OCR", texts, scans=scans)
     if errors:

@@ -15,7 +15,7 @@ from docbarge.elastic.reader import PAGE
 from docbarge.elastic.server import Server
 from docbarge.elastic.target import Target
 from docbarge.index.lookup import of_ids
-from docbarge.records import BadRecord, tidy
+from docbarge.records import BadRecord, normalize_line
 
 _NAMED = 1000
 _ABSENT = "the server refused it, or another line has its id"
@@ -50,7 +50,7 @@ def _audit_lines(target: Target, index: str, lines: Iterable[tuple[bytes, str]])
 
     def expected() -> Iterator[tuple[str, str, str, str]]:
         for raw, file in lines:
-            if (line := tidy(bytes(raw))).strip():
+            if (line := normalize_line(bytes(raw))).strip():
                 found.read += 1
                 try:
                     document = to_document(line)

@@ -23,7 +23,7 @@ def hand_over(work: SendRequest, staged: Store) -> list[str]:
     """Returns the job's input paths: files that it can read in place, and staged copies of other lines."""
     whole = [file for file in work.diff.wholly_needed() if _readable_in_place(file, staged)]
     paths = [uri(file.store, file.name) for file in whole]
-    lines = (line for _, line in work.diff.needed_lines(but=whole))
+    lines = (line for _, line in work.diff.needed_lines(skip=whole))
     while True:
         with tempfile.TemporaryFile() as spool:
             while spool.tell() < _FILE_BYTES and (line := next(lines, None)) is not None:

@@ -20,7 +20,7 @@ def send_lines(
             try:
                 writer.add(Action.put(to_document(line)))
             except BadRecord as error:
-                writer.tell(0, [Refusal(line_id, str(error))])
+                writer.report(0, [Refusal(line_id, str(error))])
 
 
 def delete_documents(server: Server, index: str, ids: Iterable[str], writers: int, progress: Progress) -> int:

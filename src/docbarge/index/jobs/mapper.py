@@ -9,7 +9,7 @@ from docbarge.elastic.bulk import Action, Refusal, bulk_writer
 from docbarge.elastic.faults import Denied, ServerError
 from docbarge.elastic.server import Server
 from docbarge.errors import DocbargeError, UsageError
-from docbarge.records import BadRecord, tidy
+from docbarge.records import BadRecord, normalize_line
 
 
 class TaskExit(IntEnum):
@@ -46,10 +46,10 @@ def map_lines(
             refuse(f"{refusal.path}: {refusal.reason}" if refusal.path else refusal.reason)
 
     with bulk_writer(server, index, 1, count) as writer:
-        for line in filter(bytes.strip, map(tidy, lines)):
+        for line in filter(bytes.strip, map(normalize_line, lines)):
             counts["read"] += 1
             try:
                 writer.add(Action.put(to_document(line)))
             except BadRecord as error:
-                writer.tell(0, [Refusal("", str(error))])
+                writer.report(0, [Refusal("", str(error))])
     return counts

@@ -20,7 +20,7 @@ from docbarge.index.jobs import credentials
 from docbarge.index.jobs.audit import audit
 from docbarge.index.jobs.preflight import prepare_by_hand
 from docbarge.index.jobs.spark_jvm import TRUSTSTORE, TRUSTSTORE_PASSWORD, Jvm
-from docbarge.records import BadRecord, tidy
+from docbarge.records import BadRecord, normalize_line
 from docbarge.submit.bundle import BUNDLE, make_bundle
 from docbarge.text import escaped
 
@@ -100,7 +100,7 @@ def _read(spark: SparkSession, paths: list[str], writers: int) -> Any:
 def _convert(lines: Iterable[tuple[bytes, str]]) -> Iterator[tuple[None, str]]:
     for line, _ in lines:
         with suppress(BadRecord):  # docbarge's driver or the audit reports the line later
-            yield None, to_document(tidy(bytes(line))).source.decode()
+            yield None, to_document(normalize_line(bytes(line))).source.decode()
 
 
 def _connector_settings(target: Target, index: str) -> dict[str, str]:

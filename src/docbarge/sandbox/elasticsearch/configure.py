@@ -111,11 +111,11 @@ def write(slot: NodeSlot, configuration: Configuration, ports: Mapping[NodeSlot,
         if Path(name).name != name:
             raise UsageError(f"cannot put {name!r} in the sandbox's config folder: give a plain file name.")
         (config / name).write_bytes(content)
-        daemon.account.give(config / name)
+        daemon.account.chown(config / name)
     # Folders change owner last, so that root never writes where the node's user could plant a symlink.
     for name in ("config", "data", "logs", "tmp"):
         (daemon.folder / name).mkdir(mode=0o700, exist_ok=True)
-        daemon.account.give(daemon.folder / name)
+        daemon.account.chown(daemon.folder / name)
 
 
 def _discovery(

@@ -10,7 +10,7 @@ from dataclasses import replace
 from docbarge.errors import DocbargeError
 from docbarge.jvm.java import Java, environment, find_java
 from docbarge.report import SILENT, Reporter
-from docbarge.sandbox.daemon import Daemon, ProcessIdentity, stop_all, telling_lines
+from docbarge.sandbox.daemon import Daemon, ProcessIdentity, error_summary, stop_all
 from docbarge.sandbox.elasticsearch import configure, health, install
 from docbarge.sandbox.elasticsearch.configure import Configuration, NodePorts
 from docbarge.sandbox.elasticsearch.nodes import (
@@ -22,7 +22,7 @@ from docbarge.sandbox.elasticsearch.nodes import (
     describe_cluster,
     first_slots,
 )
-from docbarge.sandbox.paths import make_passable
+from docbarge.sandbox.paths import make_traversable
 from docbarge.sandbox.ports import free_ports
 
 _TIMEOUT = 300
@@ -49,7 +49,7 @@ def start_nodes(
     stop_all([slot.daemon for slot in first_slots(sandbox) if slot not in survivors], grace=5)
     sandbox.prepare(reporter)
     for slot in absent:
-        install.install(make_passable(slot.daemon.folder) / "server", java, reporter)
+        install.install(make_traversable(slot.daemon.folder) / "server", java, reporter)
         if previous := LastStart.read(slot.record):
             previous.process.await_exit()
     configuration = configure.Configuration(USER, sandbox.token("password"), heap_mb, settings, files)
@@ -139,7 +139,7 @@ def cause(output: str, status: int) -> str:
         return f"it was killed, perhaps for lack of memory ({configure.HEAP_VARIABLE} sets its heap)"
     if re.search(r"lang\.OutOfMemoryError|insufficient memory|Could not reserve enough space", output):
         return f"it ran out of memory ({configure.HEAP_VARIABLE} sets its heap)"
-    return telling_lines(output.rpartition("fatal exception")[2]) or f"its exit status was {status}"
+    return error_summary(output.rpartition("fatal exception")[2]) or f"its exit status was {status}"
 
 
 def _choose_ports(previous: dict[NodeSlot, LastStart | None], *, alone: bool) -> dict[NodeSlot, NodePorts]:

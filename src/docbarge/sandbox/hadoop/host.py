@@ -11,7 +11,7 @@ from docbarge.errors import UsageError
 from docbarge.jvm.java import Java, environment
 from docbarge.report import Reporter
 from docbarge.sandbox.hadoop.daemons import SUPERUSER, HadoopPaths
-from docbarge.sandbox.paths import make_passable
+from docbarge.sandbox.paths import make_traversable
 from docbarge.sandbox.ports import LOOPBACK
 
 _SYSTEM_PATH = os.pathsep.join(["/usr/local/bin", "/usr/bin", "/bin"])
@@ -38,7 +38,7 @@ def check(paths: HadoopPaths, java: Java, reporter: Reporter) -> None:
 
 def link_python(paths: HadoopPaths) -> None:
     """Links docbarge's base Python interpreter into the containers' PATH, if their user can run it."""
-    link = make_passable(paths.python) / "python3"
+    link = make_traversable(paths.python) / "python3"
     link.unlink(missing_ok=True)
     base = os.path.realpath(getattr(sys, "_base_executable", sys.executable))
     with suppress(OSError, subprocess.SubprocessError):

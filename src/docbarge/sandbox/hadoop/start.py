@@ -19,13 +19,13 @@ from docbarge.errors import DocbargeError
 from docbarge.jvm.account import CALLER
 from docbarge.jvm.java import Java, find_java
 from docbarge.report import Reporter
-from docbarge.sandbox.daemon import ProcessIdentity, telling_lines
+from docbarge.sandbox.daemon import ProcessIdentity, error_summary
 from docbarge.sandbox.hadoop import commands, configure, daemons, host, install
 from docbarge.sandbox.hadoop.commands import JVM_OPTIONS
 from docbarge.sandbox.hadoop.configure import SHARED_FOLDERS, uri
 from docbarge.sandbox.hadoop.daemons import SUPERUSER, Hadoop, HadoopPaths, HadoopPorts, LastHadoopStart, Role
 from docbarge.sandbox.hadoop.host import daemon_environment
-from docbarge.sandbox.paths import SandboxPaths, make_passable, remove
+from docbarge.sandbox.paths import SandboxPaths, make_traversable, remove
 from docbarge.sandbox.ports import free_ports
 
 _TIMEOUT = 180
@@ -64,7 +64,7 @@ def _install(paths: HadoopPaths, java: Java, reporter: Reporter) -> None:
     if not (LastHadoopStart.read(paths.sandbox) and install.installation(paths).is_current()):
         daemons.stop(paths.sandbox, grace=5)
     paths.sandbox.prepare(reporter)
-    make_passable(paths.folder)
+    make_traversable(paths.folder)
     if not install.installation(paths).is_current():
         install.install(paths, java, reporter)
     commands.write(paths, java)
@@ -133,7 +133,7 @@ class PortTaken(DocbargeError):
 
 def launch(paths: HadoopPaths, java: Java, role: Role) -> ProcessIdentity:
     """Start a daemon, and return without waiting for it to listen."""
-    make_passable(paths.daemon(role).folder)
+    make_traversable(paths.daemon(role).folder)
     remove(paths.scratch(role))
     _hand_over(paths, paths.scratch(role))
     if role is Role.NAMENODE and not paths.data(role).exists():
@@ -154,7 +154,7 @@ def failure(paths: HadoopPaths, role: Role) -> DocbargeError:
     if last_error < 0 and " INFO " in output and "SHUTDOWN_MSG" not in output:
         cause = "it was killed, perhaps for lack of memory"
     else:
-        cause = telling_lines(output[max(last_error, 0) :]) or "it printed nothing"
+        cause = error_summary(output[max(last_error, 0) :]) or "it printed nothing"
     return (PortTaken if "BindException" in output else DocbargeError)(
         f"the sandbox's {role} stopped while starting: {cause}. "
         f"See {log}, fix the cause and run `docbarge cluster start --hadoop` again."
@@ -163,7 +163,7 @@ def failure(paths: HadoopPaths, role: Role) -> DocbargeError:
 
 def _hand_over(paths: HadoopPaths, folder: Path) -> None:
     folder.mkdir(mode=0o700, exist_ok=True)
-    paths.sandbox.account.give(folder)
+    paths.sandbox.account.chown(folder)
 
 
 def _spawn(paths: HadoopPaths, java: Java, role: Role, *arguments: str) -> subprocess.Popen[bytes]:

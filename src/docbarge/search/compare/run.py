@@ -53,7 +53,7 @@ def compare(
         watches = [Watch(side) for side in sides if not side.summary.refreshed]
         with closing(Mismatches()) as findings:
             result = _compare(sides, question, findings, reporter)
-            if may_repeat and _may_be_stale(result) and any(watch.has_moved(reporter) for watch in watches):
+            if may_repeat and _may_be_stale(result) and any(watch.has_changed(reporter) for watch in watches):
                 reporter.note("More writes have become visible, so the comparison starts again.")
                 may_repeat = False
                 continue

@@ -14,7 +14,7 @@ from docbarge.elastic.server import Server
 from docbarge.errors import UsageError
 from docbarge.report import Reporter
 from docbarge.search.compare.result import SideSummary
-from docbarge.search.hits import STEADY
+from docbarge.search.hits import PREFERENCE
 from docbarge.text import escaped
 
 _LONGEST_WAIT = 30.0
@@ -55,7 +55,7 @@ class Side:
 
     def search(self, body: dict[str, Any], **options: Any) -> dict[str, Any]:
         # Always use the same shard copies: replicas merge at different times, and so score differently.
-        return self.reader.search(body, preference=STEADY, **options)
+        return self.reader.search(body, preference=PREFERENCE, **options)
 
 
 def open_side(server: Server, name: str) -> Side:
@@ -109,7 +109,7 @@ class Watch:
     def refreshes_soon(self) -> bool:
         return self._interval <= _LONGEST_WAIT
 
-    def has_moved(self, reporter: Reporter) -> bool:
+    def has_changed(self, reporter: Reporter) -> bool:
         """Whether the index has changed. If it refreshes itself soon, this first waits for that refresh."""
         if self.refreshes_soon:
             with reporter.step(f"Waiting for {self._side.name} to refresh"):

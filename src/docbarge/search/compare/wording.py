@@ -49,7 +49,7 @@ def verdict(result: Comparison) -> str:
     return "SAME" if result.same else "DIFFERENT"
 
 
-def grounds(result: Comparison) -> str:
+def explanation(result: Comparison) -> str:
     """The sentence after the verdict."""
     a, b, documents = result.a.name, result.b.name, result.documents
     if documents is None:
@@ -66,7 +66,7 @@ def grounds(result: Comparison) -> str:
     return f"{a} and {b} differ in their {differ}.{rest}"
 
 
-def holdings(index: SideSummary) -> str:
+def size_summary(index: SideSummary) -> str:
     several = f" in {len(index.indices)} indices" if len(index.indices) > 1 else ""
     return f"{counted(index.documents, 'document')}{several}, {counted(index.shards, 'shard')}"
 
@@ -111,7 +111,7 @@ def definitions_summary(differences: Sequence[DefinitionDifference]) -> str:
     return counted(len(differences), "difference") if differences else "the same"
 
 
-def telling_first(differences: Iterable[DefinitionDifference]) -> list[DefinitionDifference]:
+def shared_first(differences: Iterable[DefinitionDifference]) -> list[DefinitionDifference]:
     """Sorts definitions that both sides have before those that one lacks, which are less informative."""
     return sorted(differences, key=lambda one: one.a is None or one.b is None)
 

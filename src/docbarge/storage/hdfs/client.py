@@ -6,7 +6,7 @@ from typing import Any
 import hdfs.client
 import requests
 
-from docbarge.storage.hdfs.faults import from_reply, from_silence, origin
+from docbarge.storage.hdfs.faults import from_connection_error, from_reply, origin
 
 # The connect timeout also applies while a request body is sent, so uploads need a longer one.
 _UPLOAD_FACTOR = 6
@@ -48,7 +48,7 @@ class Client(hdfs.client.Client):  # type: ignore[misc]
     def cancel(self, token: str) -> None:
         self._cancel_token("/", token=token)
 
-    def look(self, path: str) -> FileStatus:
+    def file_status(self, path: str) -> FileStatus:
         return FileStatus.of(self.status(path))
 
     def page(self, path: str, after: str) -> tuple[dict[str, FileStatus], bool]:
@@ -83,4 +83,4 @@ class Client(hdfs.client.Client):  # type: ignore[misc]
             raise from_reply(reply, address if address != origin(self.url) else "")
         except requests.RequestException as error:
             address = origin(getattr(error.request, "url", None) or url)
-            raise from_silence(error, address, is_datanode=address != origin(self.url)) from None
+            raise from_connection_error(error, address, is_datanode=address != origin(self.url)) from None

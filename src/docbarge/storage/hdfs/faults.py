@@ -115,7 +115,7 @@ def _from_exception(name: str, message: str, address: str, datanode: str) -> Hdf
     )
 
 
-def from_silence(error: Exception, address: str, *, is_datanode: bool) -> HdfsFault:
+def from_connection_error(error: Exception, address: str, *, is_datanode: bool) -> HdfsFault:
     """Returns the fault for a request that got no complete reply.
 
     It never quotes `error` itself, whose text contains the whole URL.

@@ -96,13 +96,13 @@ class HdfsLock:
         finally:
             self._released.set()
             if heart.is_alive():
-                heart.join(self._namenodes.timing.tidy)
-            self._namenodes.tidy(self._withdraw)
+                heart.join(self._namenodes.timing.cleanup)
+            self._namenodes.cleanup(self._withdraw)
 
     def check(self, client: Client) -> None:
         """Raises if this run's claim has been removed, as another run does when it looks stale."""
         try:
-            if client.look(self._path).inode == self._inode:
+            if client.file_status(self._path).inode == self._inode:
                 return
         except HdfsFault as fault:
             if fault.kind is not FaultKind.MISSING:

@@ -29,7 +29,7 @@ class Timing:
     first_read: float = 15  # from a namenode that has not answered yet
     retry_seconds: float = 120  # for one action that keeps failing
     first_retry_seconds: float = 10  # the same, while the fault is more likely a configuration error
-    tidy: float = 1.5  # for cleaning up, which Ctrl-C waits for
+    cleanup: float = 1.5  # for cleaning up, which Ctrl-C waits for
     heartbeat: float = 5
     stale: float = 60
 
@@ -75,10 +75,12 @@ class Namenodes:
             time.sleep(delay)
             waited += delay
 
-    def tidy(self, action: Callable[[Client], object]) -> None:
+    def cleanup(self, action: Callable[[Client], object]) -> None:
         """Tries a clean-up action once, with a short timeout, and ignores any failure."""
         with suppress(HdfsFault, DocbargeError, *_MALFORMED):
-            action(Client(self._urls[0], timeout=(self.timing.tidy,) * 2, session=self._transport.session()))
+            action(
+                Client(self._urls[0], timeout=(self.timing.cleanup,) * 2, session=self._transport.session())
+            )
 
     def _attempt(self, url: str, action: Callable[[Client], T]) -> T:
         read = self.timing.read if origin(url) in self._transport.answered else self.timing.first_read

@@ -7,7 +7,7 @@ import requests
 import urllib3
 
 from docbarge.storage.hdfs.client import Client, FileStatus
-from docbarge.storage.hdfs.faults import FaultKind, HdfsFault, from_silence, origin
+from docbarge.storage.hdfs.faults import FaultKind, HdfsFault, from_connection_error, origin
 from docbarge.storage.hdfs.namenodes import Namenodes
 
 _CHUNK = 1 << 20
@@ -46,7 +46,7 @@ class HdfsReader(io.RawIOBase):
         return max(0, min(self._end, file.size) - self._offset)
 
     def _start(self, client: Client) -> FileStatus:
-        file = client.look(self._path)
+        file = client.file_status(self._path)
         if file.is_folder:
             raise HdfsFault(FaultKind.USAGE, "it is a folder", "Name a file.")
         if self._left(file):
@@ -57,7 +57,7 @@ class HdfsReader(io.RawIOBase):
         reply = client.download(self._path, self._offset, self._left(file))
         try:
             # The datanode opened the file by name, and another file may have replaced it in the meantime.
-            if client.look(self._path) != file:
+            if client.file_status(self._path) != file:
                 raise HdfsFault(FaultKind.BUSY, "it keeps changing")
         except BaseException:
             reply.close()
@@ -66,7 +66,7 @@ class HdfsReader(io.RawIOBase):
         return reply
 
     def _resume(self, client: Client) -> requests.Response:
-        if client.look(self._path) != self._file:
+        if client.file_status(self._path) != self._file:
             raise HdfsFault(
                 FaultKind.FAILED, "it changed while it was being read", "Run the same command again."
             )
@@ -80,7 +80,7 @@ class HdfsReader(io.RawIOBase):
                 raise EOFError
         except (urllib3.exceptions.HTTPError, OSError, EOFError) as error:
             self._disconnect()
-            fault = from_silence(error, origin(reply.url), is_datanode=True)
+            fault = from_connection_error(error, origin(reply.url), is_datanode=True)
             # A datanode can report a lost or corrupt block only by closing the connection.
             fault.advice = "Check the file with `hdfs fsck`, and run the same command again."
             raise fault from None

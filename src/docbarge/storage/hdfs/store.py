@@ -56,7 +56,7 @@ class HdfsStore(Store):
     @contextmanager
     def delegated(self) -> Iterator["HdfsStore"]:
         self.entry()
-        with lent_identity(own := self._namenodes) as identity:
+        with delegated_identity(own := self._namenodes) as identity:
             yield HdfsStore(Namenodes(own.system, own.timing, identity), self.path)
 
     def below(self, name: str) -> "HdfsStore":
@@ -109,7 +109,7 @@ class HdfsStore(Store):
             drafts.append(posixpath.join(folder, TEMPORARY + secrets.token_hex(8)))
             content.seek(0)
             client.write(drafts[0], content if size else b"", permission=f"{mode & 0o666:o}")
-            written = client.look(drafts[0])
+            written = client.file_status(drafts[0])
             if written.size != size:
                 raise HdfsFault(FaultKind.BUSY, f"only {written.size} of {size} bytes arrived")
             return written
@@ -119,12 +119,12 @@ class HdfsStore(Store):
             self._change(doing, lambda client: self._move(client, drafts[0], written, target))
         except BaseException:
             if drafts:
-                self._namenodes.tidy(lambda client: client.delete(drafts[0]))
+                self._namenodes.cleanup(lambda client: client.delete(drafts[0]))
             raise
 
     def rename(self, name: str, new_name: str) -> None:
         source, doing = self._path(name), f"rename {self.locate(name)}"
-        file = self._namenodes.do(doing, lambda client: client.look(source))
+        file = self._namenodes.do(doing, lambda client: client.file_status(source))
         self._change(doing, lambda client: self._move(client, source, file, self._path(new_name)))
 
     def delete(self, name: str) -> None:
@@ -156,7 +156,7 @@ class HdfsStore(Store):
     def _status(self, name: str) -> FileStatus | None:
         try:
             return self._namenodes.do(
-                f"use {self.locate(name)}", lambda client: client.look(self._path(name))
+                f"use {self.locate(name)}", lambda client: client.file_status(self._path(name))
             )
         except Missing:
             return None
@@ -178,7 +178,7 @@ class HdfsStore(Store):
     def _move(self, client: Client, source: str, file: FileStatus, target: str) -> None:
         try:
             if not client.replace(source, target):
-                client.look(source)  # raises if the source is gone, so that the target is not deleted
+                client.file_status(source)  # raises if the source is gone, so that the target is not deleted
                 client.delete(target)
                 if not client.replace(source, target):
                     raise HdfsFault(FaultKind.FAILED, f"HDFS refused to rename {source}")
@@ -193,12 +193,12 @@ def _entry(found: FileStatus) -> Entry:
 
 
 def _is_at(client: Client, path: str, file: FileStatus) -> bool:
-    found = client.look(path)
+    found = client.file_status(path)
     return (found.inode, found.size) == (file.inode, file.size)
 
 
 @contextmanager
-def lent_identity(namenodes: Namenodes) -> Iterator[HdfsIdentity]:
+def delegated_identity(namenodes: Namenodes) -> Iterator[HdfsIdentity]:
     """Yields this user's identity for a job's tasks, with a delegation token if HDFS uses Kerberos.
 
     Call it only after a namenode has answered once, because until then it is not known whether Kerberos is
@@ -220,4 +220,4 @@ def lent_identity(namenodes: Namenodes) -> Iterator[HdfsIdentity]:
         yield HdfsIdentity.own(token)
     finally:
         ended.set()
-        namenodes.tidy(lambda client: client.cancel(token))
+        namenodes.cleanup(lambda client: client.cancel(token))
