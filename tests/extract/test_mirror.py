@@ -404,3 +404,14 @@ def test_a_file_that_keeps_failing_does_not_starve_the_others(archive, records, 
     fail_reading(monkeypatch, Cause.TIMEOUT)
     extract(archive, records, limits=Limits(time_limit=0))
     assert "0.pdf" in texts(records)
+
+
+@pytest.mark.parametrize(("folder", "taken"), [("drafts/", False), ("drafts/*", True)])
+def test_an_exception_that_cannot_reach_into_its_folder_is_reported(archive, records, folder, taken):
+    write_pdf(archive / "a.pdf")
+    write_pdf(archive / "drafts/final.pdf")
+    write_pdf(archive / "drafts/first.pdf")
+    settings, reporter = Settings(exclude=[folder, "!drafts/final.pdf"]), Listening()
+    extract(archive, records, settings=settings, reporter=reporter)
+    assert ("drafts/final.pdf" in texts(records)) == taken
+    assert any("has no effect" in problem for problem in reporter.problems) != taken

@@ -18,7 +18,7 @@ from docbarge.parts.options import changed_options, format_options
 from docbarge.records import decode_path, encode_path
 from docbarge.report import Reporter
 from docbarge.sources.locate import as_root
-from docbarge.sources.patterns import as_patterns, is_among
+from docbarge.sources.patterns import LeftOut, as_patterns, is_among
 from docbarge.sources.source import Source, Walk
 from docbarge.storage.paths import is_same_folder
 
@@ -80,6 +80,13 @@ class Archive:
         for typed in self.given.drop_exclude or ():
             if not any(is_among(pattern, earlier) for pattern in as_patterns([typed], self.folder) or ()):
                 reporter.problem(f"--drop-exclude {typed}: the record folder has no such exclusion.")
+        for typed in self.given.exclude or ():
+            path = typed.removeprefix("!").strip("/")
+            if typed.startswith("!") and self.config.rules.leave_out_path(path) is LeftOut.EXCLUDED_FOLDER:
+                reporter.problem(
+                    f"--exclude {typed} has no effect, since its folder is excluded. "
+                    "Exclude FOLDER/* in place of FOLDER/."
+                )
 
     @cached_property
     def why_no_ocr(self) -> str:
