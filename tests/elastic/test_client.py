@@ -81,7 +81,9 @@ def https_node(tmp_path, key_and_certificate=None):
 
 
 @pytest.mark.filterwarnings("error::elasticsearch.ElasticsearchWarning")
-@pytest.mark.parametrize("typed", [FINGERPRINT, f"sha256 Fingerprint={FINGERPRINT}\n"])
+@pytest.mark.parametrize(
+    "typed", [FINGERPRINT, f"sha256 Fingerprint={FINGERPRINT}\n"], ids=["bare", "openssl"]
+)
 def test_a_fingerprint_names_the_ca_and_jobs_get_its_certificate(tmp_path, typed):
     with https_node(tmp_path) as node:
         server = connect(node.url, FINGERPRINT=typed)
