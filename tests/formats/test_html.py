@@ -173,6 +173,10 @@ def test_a_bad_selector_is_refused_with_advice(selector, capture, advice):
         ("<h2><span>", ""),
         ("<svg><g>", ""),
         ("<tag{}>", "</other>"),
+        ("<span><div></span></div>", ""),
+        ("<label><p></label></p>", ""),
+        ("<div><table></div></table>", ""),
+        ("<div><object></div></object>", ""),
     ],
 )
 def test_deep_nesting_is_cut_off_and_loses_no_word(opening, closing):

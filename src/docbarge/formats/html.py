@@ -1,7 +1,7 @@
 """HTML pages: the text that a browser shows, the title and meta tags, and the user's CSS selectors."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -155,6 +155,11 @@ _NEVER_NESTED = frozenset(
     script style textarea title xmp iframe noembed noframes plaintext
     html head body a p li option rp tr td th tbody thead tfoot colgroup caption""".split()
 )
+# The parser ignores an end tag while a table or object that began inside its element is still open. For
+# elements such as `span`, which are neither blocks nor formatting, any open block has that effect.
+_SCOPES = frozenset("table object applet marquee".split())
+_BLOCKS = frozenset(_LINES.split(",")) - {"br", "hr"} | _SCOPES
+_CLOSE_BLOCKS = _BLOCKS | frozenset("b big code em font i nobr s small strike strong tt u".split())
 _TITLE_START = re.compile(r"<title(?:\s[^<>]*)?>[^<]*", re.IGNORECASE)
 _TITLE_END = re.compile("</title", re.IGNORECASE)
 
@@ -183,18 +188,24 @@ def limit_nesting(html: str) -> str:
     """
     if html.count("<") < _FEW_TAGS:
         return html
-    unclosed, emptied, pieces, position, depth = Counter[str](), Counter[str](), [], 0, 0
+    unclosed = defaultdict[str, list[int]](list)  # by kind, the value of `barriers` at each start tag
+    emptied, pieces, position, depth, blocks, scopes = Counter[str](), [], 0, 0, 0, 0
     for tag in _ANY_TAG.finditer(html):
         is_end, name = tag[1], tag[2].lower()
+        if name in _BLOCKS:
+            blocks += -1 if is_end else 1
+        if name in _SCOPES:
+            scopes += -1 if is_end else 1
         if name in _NEVER_NESTED or (tag[3].endswith("/") and name not in _GAP_BEFORE):  # like SVG's shapes
             continue
         kind = _ALIKE.get(name, name)
+        starts, barriers = unclosed[kind], scopes if name in _CLOSE_BLOCKS else blocks
         if is_end and not emptied[kind]:
-            if unclosed[kind]:
-                unclosed[kind] -= 1
+            if starts and barriers <= starts[-1]:
+                starts.pop()
                 depth -= 1
-        elif not is_end and unclosed[kind] < _MAX_OF_A_KIND and depth < _MAX_DEPTH:
-            unclosed[kind] += 1
+        elif not is_end and len(starts) < _MAX_OF_A_KIND and depth < _MAX_DEPTH:
+            starts.append(barriers)
             depth += 1
         else:
             emptied[kind] += -1 if is_end else 1
