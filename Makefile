@@ -2,6 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 QUERY ?= python
 BIN := $(VENV)/bin
+PYTEST := $(BIN)/pytest -n 2 --dist loadgroup --no-loadscope-reorder
 INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt --editable
 
 # These reach the shell as variables, so that any name is safe.
@@ -21,11 +22,11 @@ demo-cluster: $(VENV)/.with-spark
 	@PATH="$(abspath $(BIN)):$$PATH" bash examples/demo-cluster.sh "$$DEMO_ARCHIVE" "$$DEMO_QUERY"
 
 test: $(VENV)/.with-dev
-	$(BIN)/pytest -m 'not matrix' $(TESTS)
+	$(PYTEST) -m 'not matrix' $(TESTS)
 
 # .ci/run lists the programs that these need.
 test-matrix: $(VENV)/.with-dev $(VENV)/.with-kerberos .venv-spark35/.ready
-	$(BIN)/pytest -m matrix $(TESTS)
+	$(PYTEST) -m matrix $(TESTS)
 
 lint: $(VENV)/.with-dev
 	$(BIN)/ruff check .

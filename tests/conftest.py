@@ -7,11 +7,29 @@ from hypothesis import settings
 from docbarge.elastic.reader import IndexReader
 from docbarge.pipeline.connect import connect
 from docbarge.sandbox import cluster
+from docbarge.sandbox.elasticsearch import configure
 from tests.programs import require
 from tests.scans import CountingTesseract
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=150)
 settings.load_profile("seeded")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Keeps each file's tests in one process, and all that need Hadoop too, so that it is started once."""
+    for item in items:
+        item.add_marker(
+            pytest.mark.xdist_group("hadoop" if "hadoop" in item.fixturenames else item.path.stem)
+        )
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _short_lived_nodes():
+    """Turns off Java's optimising compiler, which costs a test's node more time than it saves."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(configure, "_JVM_OPTIONS", (*configure._JVM_OPTIONS, "-XX:TieredStopAtLevel=1"))
+        yield
 
 
 @pytest.fixture(autouse=True)

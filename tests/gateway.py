@@ -55,7 +55,7 @@ def gateway(upstream, decide):
         def answer(self):
             body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
             headers = {
-                k: v
+                k.title(): v
                 for k, v in self.headers.items()
                 if k.lower() in ("accept", "authorization", "content-type")
             }

@@ -163,8 +163,9 @@ def test_a_name_that_is_not_utf_8_is_sent_as_valid_json():
     assert json.loads(bodies[0].decode()) == {"name": "caf\udce9"}
 
 
-@pytest.mark.parametrize(("status", "share"), [(429, 5), (413, 5), (503, 1)])
-def test_a_node_is_skipped_only_when_it_is_down_and_its_status_is_kept(status, share):
+@pytest.mark.parametrize(("status", "counts"), [(429, (5, 6)), (413, (5, 6)), (503, (1,))])
+def test_a_node_is_skipped_only_when_it_is_down_and_its_status_is_kept(status, counts):
+    """The client shuffles the nodes, and asks a failing one twice in a row if it comes first."""
     with (
         gateway("", lambda request: (status, ELASTIC, b"<html>")) as failing,
         gateway("", lambda request: (200, ELASTIC, b"{}")) as healthy,
@@ -175,5 +176,5 @@ def test_a_node_is_skipped_only_when_it_is_down_and_its_status_is_kept(status, s
                 server.attempt(lambda client: client.info())
             except (Busy, ServerError) as error:
                 errors.append(error)
-    assert [error.fault.status for error in errors] == [status] * share
+    assert [error.fault.status for error in errors] in [[status] * count for count in counts]
     assert not any(healthy in str(error) for error in errors)

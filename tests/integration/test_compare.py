@@ -63,10 +63,7 @@ def load(name, lines, **layout):
 def put(server, name, documents, refresh=False):
     """Writes sources by id, as another program might."""
     lines = [part for id, source in documents.items() for part in ({"index": {"_id": id}}, source)]
-    body = "".join(json.dumps(line) + "\n" for line in lines).encode()
-    reply = server.attempt(
-        "POST", f"/{name}/_bulk?refresh={json.dumps(refresh)}", body, "application/x-ndjson"
-    )
+    reply = server.attempt(lambda client: client.bulk(index=name, operations=lines, refresh=refresh))
     assert not reply["errors"]
 
 

@@ -123,6 +123,7 @@ def in_english(found):
 
 
 @pytest.mark.timeout(600 + MINUTES * 60)
+@pytest.mark.matrix
 def test_no_text_is_lost_and_none_leaks(server, index, documents, tesseract, tmp_path, monkeypatch):
     monkeypatch.setattr(writer, "PART_BYTES", 1500)
     examples, seen = itertools.count(), Counter()

@@ -122,6 +122,7 @@ def test_the_user_is_the_accounts_unless_hadoop_user_name_is_set(store, hadoop, 
     assert hdfs_home().place == f"{hadoop.hdfs_uri}/user/alice"
     store.write_bytes("a", b"1")
     assert status(hadoop, f"{store.path}/a")["owner"] == "alice"
+    as_superuser(hadoop, "DELETE", store.path, "DELETE", recursive="true")  # other tests read all of /tmp
 
 
 def test_permission_denied_never_looks_like_missing(store, monkeypatch):

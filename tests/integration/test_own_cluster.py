@@ -130,6 +130,7 @@ def test_a_full_disk_stops_the_run_and_is_named(server, index):
         watermarks(None)
 
 
+@pytest.mark.matrix
 def test_a_restart_in_mid_run_loses_nothing(own, index, documents, monkeypatch):
     monkeypatch.setattr(bulk, "BULK_DOCUMENTS", 5)
     restart = threading.Thread(target=own.start)

@@ -244,7 +244,7 @@ def test_letter_case_does_not_load_an_archive_twice(caseless, index, documents, 
     listed, typed = caseless
     write_pdf(listed / "a.pdf")
     with monkeypatch.context() as patch:  # as version 1 did, which kept the spelling that was typed
-        patch.setattr("docbarge.extract.archive.as_listed", lambda path: path)
+        patch.setattr("docbarge.sources.locate.as_listed", lambda path: path)
         ingest(typed, Destination(index))
     for path in (listed, typed):
         assert ingest(path, Destination(index)).extract.unchanged == 1

@@ -206,6 +206,7 @@ def test_the_node_inherits_no_secret(node):
     assert SECRET not in variables
 
 
+@pytest.mark.matrix
 def test_after_kill_9_the_node_comes_back_with_its_data_and_address(home, node):
     ask(node, "PUT", "/kept/_doc/1", {"text": "still here"})
     nowhere = {"settings": {"index.routing.allocation.require._name": "nowhere"}}
@@ -220,6 +221,7 @@ def test_after_kill_9_the_node_comes_back_with_its_data_and_address(home, node):
     ask(again, "DELETE", "/red")
 
 
+@pytest.mark.matrix
 def test_a_port_taken_at_the_last_moment_is_given_up(home, node, monkeypatch):
     ask(node, "PUT", "/moved/_doc/1", {"text": "still here"})
     assert cluster.stop(home)
@@ -242,6 +244,7 @@ def test_a_port_taken_at_the_last_moment_is_given_up(home, node, monkeypatch):
     assert ask(again, "GET", "/moved/_count")["count"] == 1
 
 
+@pytest.mark.matrix
 def test_a_data_folder_made_anew_gets_a_new_node_with_the_settings_given(home, node, tmp_path):
     ask(node, "PUT", "/old/_doc/1", {"text": "left behind"})
     shutil.rmtree(home)
@@ -272,6 +275,7 @@ def test_a_data_folder_made_anew_gets_a_new_node_with_the_settings_given(home, n
     assert not list(files.parent.glob(f"{files.name}*"))
 
 
+@pytest.mark.matrix
 def test_a_node_that_dies_at_start_shows_the_cause(idle_home):
     with pytest.raises(DocbargeError, match=r"unknown setting \[no.such\].*start.log"):
         cluster.start(idle_home, settings={"no.such": "setting"}, heap="512m")

@@ -133,6 +133,7 @@ def test_the_exports_can_be_evaluated_twice(hadoop, sandbox_home):
     assert status["hadoop"]["hdfs_uri"] == hadoop.hdfs_uri
 
 
+@pytest.mark.matrix
 def test_a_job_runs_python_and_a_reducer_and_leaves_counters_and_logs(hadoop):
     code = "import os, sys; print(input(), sys.getfilesystemencoding(), os.getenv('JAVA_HOME'))"
     mapper = f"python3 -c \"{code}; print('said by the task', file=sys.stderr)\""
@@ -177,6 +178,7 @@ def test_a_failed_start_says_why_and_ends_only_what_it_started(hadoop, sandbox_h
     assert daemons(sandbox_home) == others
 
 
+@pytest.mark.matrix
 def test_a_stop_ends_running_tasks_and_a_restart_keeps_files_and_free_ports(hadoop, sandbox_home):
     source = put(hadoop, "1\n2\n3\n")
     nodemanager = daemons(sandbox_home)[Role.NODEMANAGER]

@@ -96,7 +96,9 @@ def test_deep_finds_a_file_that_rotted_without_a_trace_in_its_dates(
     archive, records, index, server, monkeypatch
 ):
     # No call sets an inode's change time back, so here it does not count.
-    monkeypatch.setattr(local, "Found", lambda *found, real=local.FoundFile: real(*found)._replace(changed=0))
+    monkeypatch.setattr(
+        local, "FoundFile", lambda *found, real=local.FoundFile: real(*found)._replace(changed=0)
+    )
     date = write_pdf(archive / "a.pdf", "text a", pageCompression=0).stat().st_mtime_ns
     ingest(archive, Destination(index), records=records)
     alter(archive / "a.pdf")

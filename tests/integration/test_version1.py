@@ -17,7 +17,7 @@ from tests.running import run
 @pytest.fixture
 def folder(archive, tesseract):
     """The stored record folder, where `ingest` looks for it."""
-    restore_files(archive, path := DefaultFolders(ROOT, ROOT).first().store.path)
+    restore_files(archive, path := DefaultFolders(ROOT, ROOT).for_new_archive().store.path)
     yield path
     assert not tesseract.calls()
 

@@ -95,8 +95,8 @@ def test_a_poster_is_drawn_with_a_bounded_number_of_pixels(tmp_path, monkeypatch
 
 def test_an_ordinary_pdf_loads_neither_pillow_nor_pdfminer():
     code = (
-        "import io, sys; from docbarge.extract.context import Context;"
-        "from docbarge.extract.pdf.read import read_pdf;"
+        "import io, sys; from docbarge.formats.api import Context;"
+        "from docbarge.formats.pdf.read import read_pdf;"
         "print(read_pdf(io.BytesIO(sys.stdin.buffer.read()), Context('')).status,"
         "*{'PIL', 'pdfminer'} & set(sys.modules))"
     )

@@ -15,7 +15,7 @@ from tests.integration.jobs.support import LARGE_LINES, TEXT, Rough, hdfs, leaks
 from tests.making import record_line, write_pdf
 from tests.running import CHECKOUT, run
 
-pytestmark = [pytest.mark.usefixtures("server", "hadoop"), pytest.mark.timeout(600)]
+pytestmark = [pytest.mark.usefixtures("server", "hadoop"), pytest.mark.timeout(600), pytest.mark.matrix]
 MRJOB = [sys.executable, CHECKOUT / "jobs/mrjob_index.py"]
 SPARK = [Path(sys.executable).with_name("spark-submit")]
 
@@ -73,9 +73,7 @@ def test_the_mrjob_job_splits_one_file_and_names_refusals(loaded, index, documen
     "options",
     [
         ["--master", "local[2]"],
-        pytest.param(
-            ["--properties-file", CHECKOUT / "cluster/spark-defaults.conf"], marks=pytest.mark.matrix
-        ),
+        ["--properties-file", CHECKOUT / "cluster/spark-defaults.conf"],
     ],
     ids=["local", "yarn"],
 )
@@ -93,7 +91,6 @@ def test_the_spark_job_splits_one_file_and_names_refusals(loaded, index, documen
     assert leaks(node, [("output", said.encode())]) == []
 
 
-@pytest.mark.matrix
 def test_pig_streams_records_through_docbarge(archive, node, index, documents, tmp_path):
     write_pdf(archive / "a.pdf", "python")
     write_pdf(archive / "blank.pdf", "")

@@ -100,7 +100,7 @@ def spark_home(version):
     ("version", "master", "mode"),
     [
         ("4", "local[2]", "client"),
-        ("4", "yarn", "cluster"),
+        pytest.param("4", "yarn", "cluster", marks=matrix),
         pytest.param("4", "yarn", "client", marks=matrix),
         pytest.param("3.5", "local[2]", "client", marks=matrix),
         pytest.param("3.5", "yarn", "cluster", marks=matrix),
@@ -148,6 +148,7 @@ def test_spark_gives_the_local_result_though_a_task_is_killed(hard_run, hadoop, 
     assert f'"Spark Version":"{version}'.encode() in event_log
 
 
+@matrix
 def test_a_record_folder_on_disk_is_indexed_and_a_second_run_submits_no_job(
     archive, records, index, documents
 ):
@@ -192,9 +193,10 @@ def test_arguments_reach_the_engine_and_its_failure_shows_the_cause(index, argum
 
 @pytest.mark.parametrize(
     "arguments",
-    [["-r", "hadoop"], pytest.param(["-r", "spark", "--master", "yarn"], marks=matrix)],
+    [["-r", "hadoop"], ["-r", "spark", "--master", "yarn"]],
     ids=["hadoop", "spark"],
 )
+@matrix
 def test_a_job_with_no_resources_says_so_and_ctrl_c_kills_it(hadoop, index, tmp_path, arguments):
     (tmp_path / "in.tsv").write_bytes(SMALL)
     (manager,) = {p for p, line in command_lines(hadoop).items() if line.endswith(".NodeManager")}

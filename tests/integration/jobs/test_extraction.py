@@ -72,6 +72,7 @@ def test_spark_gives_the_local_records_and_either_runner_carries_on(mixed, archi
     assert "Log:" not in run("extract", archive, records, *options, *SPARK).stderr
 
 
+@pytest.mark.matrix
 def test_executors_take_known_text_from_records_in_hdfs(hadoop, archive, tmp_path, tesseract):
     place = f"{hdfs_home().place}/known-{tmp_path.name}"
     write_zip(archive / "a.zip", {"a.png": scan(0), "long.txt": "word " * 100_000})
@@ -88,6 +89,7 @@ def test_executors_take_known_text_from_records_in_hdfs(hadoop, archive, tmp_pat
     assert lines(place) == lines(tmp_path / "fresh")
 
 
+@pytest.mark.matrix
 def test_a_killed_task_doubles_nothing_and_a_killed_run_goes_on(archive, records):
     require("java")
     for number in range(6):  # each is a share
