@@ -1,4 +1,8 @@
-"""Detects a file's type from its first bytes."""
+"""Detects a file's type from its first bytes.
+
+The registry has its own signatures because a library's are too short to try on text: puremagic takes
+"BMW sales rose" for a bitmap.
+"""
 
 import re
 
