@@ -1,7 +1,7 @@
 """Checks from a PDF's bytes whether it could contain any comment, form field or file annotation.
 
-In most files the only annotations are links, often thousands of them. Loading each one to find that out takes
-about 5% of the reading time.
+In most files the only annotations are links, often thousands of them. Loading each one to find that out adds
+about a tenth to the CPU time, and a third to the memory.
 """
 
 import re
