@@ -174,6 +174,7 @@ def test_a_bad_selector_is_refused_with_advice(selector, capture, advice):
         ("<svg><g>", ""),
         ("<tag{}>", "</other>"),
         ("<span><div></span></div>", ""),
+        ("<rt>", ""),
         ("<label><p></label></p>", ""),
         ("<div><table></div></table>", ""),
         ("<div><object></div></object>", ""),
@@ -195,3 +196,20 @@ def test_deep_nesting_is_cut_off_and_loses_no_word(opening, closing):
 def test_a_long_page_that_is_not_deep_is_parsed_as_it_is():
     source = "<main>" + "<div><p>one<br><svg><path/></svg><ul><li>two<li><a>three</ul></div>" * 2000
     assert reader.limit_nesting(source) is source
+
+
+@pytest.mark.parametrize(
+    ("source", "text"),
+    [
+        ("港の<ruby>灯<rt>とう</rt>台<rt>だい</rt></ruby>へ", "港の灯台へ  とうだい"),
+        ("<ruby><rb>灯<rb>台<rp>(<rt>とう<rt>だい<rp>)</ruby>へ", "灯台へ  とうだい"),
+        ("<ruby>港<rt>gǎng</rt></ruby><ruby>口<rt><b>kǒu</b></rt></ruby>", "港口  gǎng  kǒu"),
+    ],
+)
+def test_ruby_breaks_no_word_and_follows_the_text(source, text):
+    assert read(source).text == visible_text(source) == text
+    assert read(f"<h1>{source}</h1>", select="h1").headings == (text.split()[0],)
+
+
+def test_much_ruby_without_end_tags_is_not_taken_for_deep_nesting():
+    assert read("<ruby>灯<rt>とう</ruby>台" * 2000).text == "灯台" * 2000 + "  とう"

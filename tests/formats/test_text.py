@@ -101,10 +101,22 @@ def test_front_matter_gives_the_typed_fields(front):
     assert (reading.keywords, reading.created) == (("sea", "moon"), "2020-03-02T00:00:00")
 
 
-def test_xml_gives_the_text_of_its_elements():
+def test_xml_gives_the_text_of_its_elements_and_then_their_attributes():
     source = '\n<?xml version="1.0" encoding="ISO-8859-2"?>'
     source += '<a k="v"><b>1</b><b>Łódź &amp;<![CDATA[<c>]]></b><!--x--></a>'
-    assert read(source.encode("iso8859_2"), "application/xml").text == "1 Łódź &<c>"
+    assert read(source.encode("iso8859_2"), "application/xml").text == "1 Łódź &<c>  v"
+
+
+def test_attributes_interrupt_no_phrase_and_namespaces_are_no_text():
+    source = '<p xmlns="urn:a" xmlns:xsi="urn:b" xsi:type="c" xml:lang="en">high <hi rend="bold">water</hi> '
+    source += 'at <item name="bilge pump" maker="North &amp; Quay"/><hi rend="bold">noon</hi></p>'
+    assert read(source, "application/xml").text == "high water at noon  bold  bilge pump North & Quay"
+
+
+def test_no_attribute_of_a_long_table_is_lost():
+    numbers = [f"n{number}" for number in range(25_000)]
+    source = "<rows>" + "".join(f'<row id="{number}"/>' for number in numbers) + "</rows>"
+    assert read(source, "application/xml").text.split() == numbers
 
 
 def test_xml_reads_no_file_that_it_points_to(tmp_path):
@@ -124,7 +136,7 @@ def test_malformed_xml_loses_no_word():
 
 
 def test_a_drawing_gives_its_labels_and_no_code():
-    source = "<svg><style>a{b:c}</style><script>run()</script><text>North</text><text>pier</text></svg>"
+    source = "<svg><style>a{b:c}</style><script>run()</script><text x='9'>North</text><text>pier</text></svg>"
     assert read(source, "image/svg+xml").text == "North pier"
 
 

@@ -35,7 +35,7 @@ _LINES = (
     "address,article,aside,center,dialog,fieldset,figcaption,figure,footer,form,header,hgroup,legend,main,menu,"
     "nav,noscript,option,select,textarea,xmp,listing,plaintext"
 )
-_WORDS = "td,th,img,input,button,label,rt,svg,text,desc"
+_WORDS = "td,th,img,input,button,label,svg,text,desc"
 # Marks a line break. The HTML parser treats it as white space, which is allowed anywhere, and `flatten`
 # treats it as the end of a line.
 _BREAK = "\f"
@@ -153,8 +153,9 @@ _ALIKE = {f"h{level}": "h" for level in range(1, 7)}  # any heading's end tag cl
 _NEVER_NESTED = frozenset(
     """area base br col embed hr img input link meta param source track wbr frame
     script style textarea title xmp iframe noembed noframes plaintext
-    html head body a p li option rp tr td th tbody thead tfoot colgroup caption""".split()
+    html head body a p li option tr td th tbody thead tfoot colgroup caption""".split()
 )
+_RUBY_PARTS = ("rb", "rt", "rp")
 # The parser ignores an end tag while a table or object that began inside its element is still open. For
 # elements such as `span`, which are neither blocks nor formatting, any open block has that effect.
 _SCOPES = frozenset("table object applet marquee".split())
@@ -198,6 +199,8 @@ def limit_nesting(html: str) -> str:
             scopes += -1 if is_end else 1
         if name in _NEVER_NESTED or (tag[3].endswith("/") and name not in _GAP_BEFORE):  # like SVG's shapes
             continue
+        if name in _RUBY_PARTS and unclosed["ruby"]:  # there, each is closed by the next
+            continue
         kind = _ALIKE.get(name, name)
         starts, barriers = unclosed[kind], scopes if name in _CLOSE_BLOCKS else blocks
         if is_end and not emptied[kind]:
@@ -221,8 +224,21 @@ def drop_invisible(page: LexborHTMLParser) -> None:
 
 
 def text_of(nodes: Sequence[LexborNode]) -> str:
-    """Returns the flattened text of the nodes. Call `drop_invisible` on their page first."""
-    return flatten(_BREAK.join(node.text() for node in nodes).replace("\n", " "))
+    """Returns the flattened text of the nodes. Call `drop_invisible` on their page first.
+
+    Ruby, which shows how a word is pronounced, is removed from the nodes and put after their text.
+    """
+    pronunciations = dict.fromkeys(_take_ruby(ruby) for node in nodes for ruby in node.css("ruby"))
+    return flatten(_BREAK.join([*(node.text() for node in nodes), *pronunciations]).replace("\n", " "))
+
+
+def _take_ruby(ruby: LexborNode) -> str:
+    syllables = []
+    for node in ruby.css("rt"):
+        syllables.append(node.text().strip())
+        node.decompose(recursive=False)
+    # Kana need no spaces between them, but pinyin does.
+    return "".join(one if one.lower() == one.upper() else f" {one} " for one in syllables)
 
 
 def with_metatags(reading: Reading, page: LexborHTMLParser, wanted: Sequence[str]) -> Reading:

@@ -9,7 +9,7 @@ from enum import Enum, auto
 
 # Increase this when files of unknown type would now be recognised, for example by a new suffix or signature.
 # The next run then detects the type of those files again.
-DETECTION_VERSION = 1
+DETECTION_VERSION = 2
 
 PDF = "application/pdf"
 EMPTY = "inode/x-empty"
@@ -23,6 +23,8 @@ XML = "application/xml"
 SVG = "image/svg+xml"
 HTML = "text/html"
 XHTML = "application/xhtml+xml"
+CALENDAR = "text/calendar"
+CONTACTS = "text/vcard"
 MAIL = "message/rfc822"
 MHTML = "multipart/related"
 MAILBOX = "application/mbox"
@@ -112,6 +114,23 @@ class Format(Enum):
         is_container=True,
         types=[FileType("application/x-7z-compressed", "7z", rb"7z\xbc\xaf\x27\x1c")],
     )
+    SIGNED = FormatRow(
+        reader="signed:read_signed",
+        version=1,
+        needs_name=True,
+        is_container=True,
+        other_suffixes="p7m",
+        types=[
+            FileType(
+                "application/pkcs7-mime",
+                # Signed or encrypted data, either binary or in base64.
+                signature=rb"\x30[\x80-\x84].{0,4}\x06\x09\x2a\x86\x48\x86\xf7\x0d\x01\x07[\x02\x03]"
+                rb"|(?:-----BEGIN (?:PKCS7|CMS)-----\s+)?"
+                rb"MI[\w+/]{1,6}(?:YJKoZIhvcNAQc[CD]|GCSqGSIb3DQEHA[q6]|BgkqhkiG9w0BBw[IM])",
+                label="P7M",
+            )
+        ],
+    )
     PDF = FormatRow(
         reader="pdf.read:read_pdf",
         version=1,
@@ -119,7 +138,7 @@ class Format(Enum):
     )
     OFFICE = FormatRow(
         reader="office.read:read_office",
-        version=2,
+        version=3,
         types=[
             FileType("application/msword", "doc dot", rb"[\x9b\xdb]\xa5[\x21\x2d]\x00"),
             FileType(
@@ -188,17 +207,16 @@ class Format(Enum):
     )
     OUTLOOK = FormatRow(
         reader="mail.outlook:read_outlook",
-        version=2,
+        version=3,
         is_container=True,
         types=[FileType(OUTLOOK, "msg oft")],
     )
     MAIL = FormatRow(
         reader="mail.message:read_mail",
-        version=2,
+        version=3,
         is_container=True,
-        other_suffixes="emlx",
         types=[
-            FileType(MAIL, "eml", inline=Inline.TEXT),
+            FileType(MAIL, "eml emlx", inline=Inline.TEXT),
             FileType(MHTML, "mht mhtml", inline=Inline.TEXT),
         ],
     )
@@ -211,7 +229,7 @@ class Format(Enum):
     )
     HTML = FormatRow(
         reader="html:read_html",
-        version=1,
+        version=2,
         needs_charset=True,
         is_text=True,
         types=[
@@ -219,9 +237,19 @@ class Format(Enum):
             FileType(XHTML, "xhtml xht"),
         ],
     )
+    VOBJECTS = FormatRow(
+        reader="vobjects:read_vobjects",
+        version=1,
+        needs_charset=True,
+        is_text=True,
+        types=[
+            FileType(CALENDAR, "ics ical", inline=Inline.TEXT),
+            FileType(CONTACTS, inline=Inline.TEXT, label="VCF"),  # .vcf is also a format of genome data
+        ],
+    )
     TEXT = FormatRow(
         reader="text:read_text",
-        version=2,
+        version=3,
         needs_charset=True,
         is_text=True,
         types=[

@@ -32,6 +32,8 @@ _ESCAPES = re.compile(r'(?:\\u[0-9a-fA-F]{4}|\\["\\/bfnrt])+')
 
 _DECLARED = re.compile(r"""\s*<\?xml\s[^<>]*?encoding\s*=\s*["']([\w:.-]+)""")
 _NOT_DRAWN = ("style", "script", "metadata")
+_TECHNICAL = ("xmlns", "xml:", "xsi:")  # prefixes of the attributes that hold no data
+_MAX_HELD_BACK = 10_000
 
 Malformed = expat.ExpatError
 
@@ -144,11 +146,12 @@ def declared_charset(start: str) -> str:
 
 
 def element_text(blocks: Iterable[str], *, is_drawing: bool) -> Iterator[str]:
-    """Yields the text content of XML, and raises `Malformed` if it cannot be parsed.
+    """Yields the text content of XML, then its attributes' values unless it is a drawing.
 
-    Expat never opens external resources by itself, and it rejects entities that expand excessively.
+    Raises `Malformed` if the XML cannot be parsed. Expat never opens external resources by itself, and it
+    rejects entities that expand excessively.
     """
-    collector = _Collector(_NOT_DRAWN if is_drawing else ())
+    collector = _Collector(is_drawing)
     parser = expat.ParserCreate()
     parser.buffer_text = True
     parser.StartElementHandler = collector.start
@@ -159,19 +162,31 @@ def element_text(blocks: Iterable[str], *, is_drawing: bool) -> Iterator[str]:
         parser.Parse(block if index else block.lstrip())
         yield collector.take()
     parser.Parse("", True)
+    collector.add_attributes()
     yield collector.take()
 
 
 class _Collector:
-    def __init__(self, skipped: tuple[str, ...]) -> None:
-        self._skipped = skipped
+    def __init__(self, is_drawing: bool) -> None:
+        self._is_drawing = is_drawing
         self._depth_in_skipped = 0
         self._texts: list[str] = []
+        # Each element's values, as one line. They are held back, since they would interrupt a phrase.
+        self._attributes: dict[str, None] = {}
 
     def start(self, name: str, attributes: dict[str, str]) -> None:
-        if self._depth_in_skipped or name.rpartition(":")[2] in self._skipped:
+        if not self._is_drawing:
+            values = (value for key, value in attributes.items() if not key.startswith(_TECHNICAL))
+            self._attributes[" ".join(values)] = None
+            if len(self._attributes) >= _MAX_HELD_BACK:
+                self.add_attributes()
+        elif self._depth_in_skipped or name.rpartition(":")[2] in _NOT_DRAWN:
             self._depth_in_skipped += 1
         self._texts.append(" ")
+
+    def add_attributes(self) -> None:
+        self._texts += (f"\n{line}\n" for line in self._attributes if line)
+        self._attributes.clear()
 
     def end(self, name: str) -> None:
         self._depth_in_skipped = max(0, self._depth_in_skipped - 1)

@@ -1,9 +1,12 @@
+import binascii
+import io
 from base64 import b64encode, encodebytes
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from docbarge.formats.detect.content import type_of
 from docbarge.formats.mail.message import read_mail
 from docbarge.records import Status
 from tests.formats.opening import noise, opened
@@ -197,6 +200,41 @@ def test_mail_that_is_only_signed_is_read():
     )
     strings = b"".join(bytes([4, len(piece)]) + piece for piece in (inner[:30], inner[30:]))
     assert body_of(in_base64("application/pkcs7-mime", wrapping + strings + bytes(6))) == "signed words"
+    assert mail(in_base64("application/pkcs7-mime", wrapping + strings[:-3])).reading.status == "partial"
+
+
+@pytest.mark.parametrize("name", ["7.emlx", "7.partial.emlx", "7"])
+def test_apple_mail_is_read_without_its_length_and_flags(name):
+    message = HEAD + part("text/plain", b"rede=\ncorated\n", "Content-Transfer-Encoding: quoted-printable")
+    flags = b'<?xml version="1.0"?>\n<!DOCTYPE plist PUBLIC "a" "b">\n<plist><key>flags</key></plist>\n'
+    content = b"%-10d\n%b%b" % (len(message), message, flags)
+    assert type_of(io.BytesIO(content), name) == "message/rfc822"
+    assert opened(read_mail, content).reading.text == f"{LEAD}  redecorated"
+
+
+def uuencoded(name, content, backtick=True):
+    lines = (binascii.b2a_uu(content[n : n + 45], backtick=backtick) for n in range(0, len(content), 45))
+    return b"begin 644 %b\n%b%b\nend\n" % (name, b"".join(lines), b"`" if backtick else b"")
+
+
+@pytest.mark.parametrize("backtick", [True, False])
+@pytest.mark.parametrize("line_end", [b"\n", b"\r\n"])
+def test_files_that_are_uuencoded_in_the_body_are_attachments(backtick, line_end):
+    files = {'the "long" one.bin': noise(1000), "a.txt": b"short"}
+    first, second = (uuencoded(name.encode(), content, backtick) for name, content in files.items())
+    result = mail((b"\nbefore\n%bbetween\n%bafter" % (first, second)).replace(b"\n", line_end))
+    assert (result.files, result.reading.status) == (files, "ok")
+    assert result.reading.text == f"{LEAD}  before  between  after"
+
+
+def test_a_uuencoded_file_that_is_cut_short_is_partial():
+    result = mail(b"\n" + uuencoded(b"a.bin", noise(1000))[:300])
+    assert (result.reading.status, result.contents[0][:180]) == ("partial", noise(1000)[:180])
+
+
+def test_prose_that_starts_like_a_uuencoded_file_stays_text():
+    result = mail(b"\nbegin 1400 hours\nMEET AT THE GATE\n\nend\n")
+    assert (result.names, result.reading.text) == ([], f"{LEAD}  begin 1400 hours  MEET AT THE GATE  end")
 
 
 def test_a_saved_page_has_its_text_and_no_style():

@@ -5,6 +5,8 @@ import re
 
 from docbarge.charsets import decode
 from docbarge.formats.registry import (
+    CALENDAR,
+    CONTACTS,
     CSV,
     HTML,
     MAIL,
@@ -53,12 +55,15 @@ _OFFICE_XML = {
     ("package", 'pkg:name="/word/'): "application/vnd.ms-word2006ml",
 }
 
+_VOBJECT = re.compile(r"\s*BEGIN:V(?:(CALENDAR)|CARD)\s", re.IGNORECASE)
+
 _EXPORTS = ("", "txt", "dat", "asc", "data", "tab", "bak")
 _QUOTED = re.compile(r'"[^"]*"')
 _JOINED_NUMBERS = re.compile(r"\d[,;]\d")
 
 _ENVELOPE = re.compile(r"\s*From [^\r\n]*\d\d?:\d\d[^\r\n]*\r?\n")
-_HEADERS = re.compile(r"\s*+((?>(?:[!-9;-~]++:.*+\n?(?>(?:[ \t].*+\n?)*))+))")
+# Apple Mail puts the message's length before the headers.
+_HEADERS = re.compile(r"(?:\d+ *\r?\n)?\s*+((?>(?:[!-9;-~]++:.*+\n?(?>(?:[ \t].*+\n?)*))+))")
 _HEADER_NAME = re.compile(r"^([!-9;-~]+):", re.MULTILINE)
 _WRITTEN = {"from", "to", "cc", "subject", "date"}
 _TRANSPORT = {"received", "return-path", "message-id", "mime-version", "delivered-to", "dkim-signature"}
@@ -95,6 +100,8 @@ def text_type(sample: str, name: str, hint: str) -> str:
     """Returns the MIME type of a text. `hint` is the type that the name or the container suggests."""
     if hint == MARKDOWN and _markup_type(sample, name, XML) != HTML:
         return hint  # Markdown may start with any HTML, and its front matter looks like mail headers
+    if begin := _VOBJECT.match(sample):
+        return CALENDAR if begin[1] else CONTACTS
     if found := mail_type(sample, hint) or _markup_type(sample, name, hint):
         return found
     if hint != PLAIN and format_of(hint).row.is_text:

@@ -1,19 +1,14 @@
-"""Decodes mail bodies: transfer encodings, format=flowed, and the wrapper of signed S/MIME messages."""
+"""Decodes mail bodies: transfer encodings and format=flowed."""
 
 import binascii
 import re
 import string
-from collections.abc import Iterator
 from contextlib import suppress
 
 _NOT_BASE64 = bytes(set(range(256)) - set(f"{string.ascii_letters}{string.digits}+/=".encode()))
 _PROSE = re.compile(rb"^[ \t]*(?:--|__|\S++[ \t]++\S)", re.MULTILINE)
 _PADDED_SOFT_BREAK = re.compile(rb"=[ \t]++(?=\r?\n)")
 _UUENCODED = re.compile(rb"^begin [0-7]+ [^\n]*\n(.*?)(?:^end\s*$|\Z)", re.MULTILINE | re.DOTALL)
-
-_SIGNED_DATA = bytes.fromhex("06092a864886f70d010702")
-_DATA = bytes.fromhex("06092a864886f70d010701")
-_OCTETS, _CONSTRUCTED, _CONTENT, _NO_LENGTH = 0x04, 0x20, 0xA0, 0x80
 
 
 def decoded(body: bytes, encoding: str, is_text: bool) -> tuple[bytes, bool]:
@@ -66,31 +61,3 @@ def _base64_body(body: bytes, is_text: bool) -> tuple[bytes, bool]:
 
 def _runs(encoded: bytes) -> list[bytes]:
     return encoded.translate(None, _NOT_BASE64).split(b"=")
-
-
-def signed_content(wrapped: bytes) -> bytes | None:
-    """Returns the content of a signed S/MIME message, without verifying the signature.
-
-    Returns None if the data is of any other kind, such as an encrypted message.
-    """
-    if _SIGNED_DATA not in wrapped[:32]:
-        return None
-    start = wrapped.find(_DATA) + len(_DATA)
-    if start < len(_DATA) or wrapped[start : start + 1] != bytes([_CONTENT]):
-        return b""
-    return b"".join(_octets(wrapped, start))
-
-
-def _octets(wrapped: bytes, position: int) -> Iterator[bytes]:
-    """Yields the content, which is one ASN.1 octet string or a series of them nested in another."""
-    while position + 2 <= len(wrapped):
-        tag, size = wrapped[position : position + 2]
-        position += 2
-        if size >= _NO_LENGTH:
-            digits = wrapped[position : position + size - _NO_LENGTH]
-            size, position = int.from_bytes(digits), position + len(digits)
-        if tag == _OCTETS:
-            yield wrapped[position : position + size]
-            position += size
-        elif tag not in (_CONTENT, _OCTETS | _CONSTRUCTED):
-            return

@@ -12,16 +12,20 @@ from urllib.parse import unquote
 from docbarge.charsets import decode
 from docbarge.formats.api import Context, Heartbeat, Member, Reading
 from docbarge.formats.html import visible_text
-from docbarge.formats.mail.encodings import signed_content, unflowed
+from docbarge.formats.mail.encodings import unflowed
 from docbarge.formats.mail.headers import header_text, split_headers
-from docbarge.formats.mail.parts import MimePart, Multipart, part_at, split
+from docbarge.formats.mail.parts import MimePart, Multipart, part_at, split, split_uuencoded
 from docbarge.formats.metadata import all_of, first_of, raw_meta, split_keywords
+from docbarge.formats.signed import signed_content
 from docbarge.records import Status
 from docbarge.text import flatten, one_line
 
 # Matches what may precede the headers: a BOM, blank lines, a mailbox's `From ` line, or the length that Apple
 # Mail writes.
 _LEAD = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:>?From (?![ \t]*:)[^\n]*\n|\d+ *\r?\n(?=[\w-]+:))*")
+# Apple Mail follows a message with its flags, as a property list.
+_APPLE_LENGTH = re.compile(rb"\d+ *\r?\n")
+_APPLE_FLAGS = re.compile(rb"<\?xml[^>]*>\s*(?:<!DOCTYPE plist[^>]*>\s*)?<plist")
 _SEARCHABLE = ("from", "to", "cc", "bcc", "subject")
 _SUFFIXES = {
     "message/rfc822": ".eml",
@@ -31,6 +35,7 @@ _SUFFIXES = {
 }
 
 BAD_ENCODING = "a part's encoding is damaged"
+_CUT_SHORT = "the message is cut short"
 
 _MAX_DEPTH = 50
 _HTML = ("text/html", "text/x-amp-html", "text/watch-html")
@@ -82,6 +87,8 @@ def read_mail(file: BinaryIO, context: Context) -> Reading:
 def _parse(data: bytes) -> MimePart:
     if b"\n" not in data:
         data = data.replace(b"\r", b"\n")
+    if _APPLE_LENGTH.match(data) and (flags := _APPLE_FLAGS.match(data, data.rfind(b"<?xml"))):
+        data = data[: flags.start()]
     lead = _LEAD.match(data)
     headers, start = split_headers(data, lead.end() if lead else 0, len(data))
     return MimePart(headers, data, start if headers.fields else 0, len(data))
@@ -159,7 +166,7 @@ class MailBody:
 
     def _multipart(self, part: MimePart, multipart: Multipart, depth: int) -> str:
         if not multipart.is_closed:
-            self.faults["the message is cut short"] = None
+            self.faults[_CUT_SHORT] = None
         texts = [self.read(child, depth) for child in multipart.parts]
         if part.type == "multipart/alternative":
             texts = _fullest(texts)
@@ -170,16 +177,24 @@ class MailBody:
         return "\n".join([decode(before) if before else "", *texts, decode(after) if after else ""])
 
     def _smime(self, part: MimePart, depth: int) -> str:
-        content = signed_content(part.content()[0])
-        if content is None:
+        signed = signed_content(part.content()[0])
+        if signed is None:
             self.is_encrypted = True
             return ""
-        return self.read(part_at(content, 0, len(content)), depth)
+        if not signed.is_whole:
+            self.faults[_CUT_SHORT] = None
+        return self.read(part_at(signed.content, 0, len(signed.content)), depth)
 
     def _text(self, part: MimePart) -> str:
         content, is_sound = part.content(is_text=True)
         if not is_sound:
             self.faults[BAD_ENCODING] = None
+        if part.type == "text/plain" and b"begin " in content:
+            found = split_uuencoded(content)
+            content = found.preamble
+            self.attachments += found.parts
+            if not found.is_closed:
+                self.faults[_CUT_SHORT] = None
         charset = part.headers.charset()
         self.charset = self.charset or charset
         text = decode(content, charset)

@@ -15,6 +15,12 @@ from docbarge.formats.mail.headers import Headers, split_headers
 
 _LIKELY_BOUNDARY = re.compile(rb"^--(\S[^\r\n]{0,200}?)[ \t]*\r?\n(?i:content-)", re.MULTILINE)
 _BOUNDARY_END = re.compile(rb"(--)?[ \t]*(?:\r?\n|\r?\Z)")
+# The data starts with a full line, or is one short line. Prose that only starts with "begin" has neither.
+_UUENCODED = re.compile(
+    rb"^begin [0-7]{3,4} ([^\r\n]+)\r?\n(?=M[ -`]{40}|[!-L][ -`]+\r?\n[ `]?\r?\n?end\b)"
+    rb"(?>(?:[ -`]*+\r?\n)*)(?:(end)[ \t\r]*$|[ -`]*\Z)?",
+    re.MULTILINE,
+)
 
 
 @dataclass(frozen=True)
@@ -50,6 +56,18 @@ def part_at(data: bytes, start: int, end: int, default_type: str = "text/plain")
     if headers.fields and not any(name.startswith("content-") for name, _ in headers.fields):
         headers, body = Headers([]), start
     return MimePart(headers, data, body, end, default_type)
+
+
+def split_uuencoded(body: bytes) -> Multipart:
+    """Splits a plain body into its text, as the preamble, and the files that are uuencoded in it."""
+    blocks = list(_UUENCODED.finditer(body))
+    parts = []
+    for block in blocks:
+        name = b'attachment; filename="%s"' % re.sub(rb'["\\]', rb"\\\g<0>", block[1].strip())
+        headers = Headers([("content-disposition", name), ("content-transfer-encoding", b"x-uuencode")])
+        parts.append(MimePart(headers, body, *block.span(), "application/octet-stream"))
+    text = _UUENCODED.sub(b"", body) if blocks else body
+    return Multipart(text, parts, b"", is_closed=all(block[2] for block in blocks))
 
 
 def split(part: MimePart) -> Multipart | None:

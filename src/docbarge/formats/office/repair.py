@@ -9,10 +9,13 @@ from functools import partial
 from html.entities import name2codepoint
 from zipfile import ZipFile
 
+from docbarge.formats.office import visible
 from docbarge.formats.office.package import embedded_files, part
 
 _STRICT = b"http://purl.oclc.org/ooxml/"
 _STRICT_NAMESPACE = re.compile(re.escape(_STRICT) + rb"(\w+)/")
+_SLIDE = re.compile(r"ppt/slides/[^/]+\.xml")
+_WORD_TEXT = re.compile(r"word/(document|header|footer)\d*\.xml")
 _TEXT_BOX = re.compile(rb"<w:txbxContent(?: [^>]*)?(?<!/)>")
 _ODF_SHEET = re.compile(rb'<table:table [^>]*?table:name="([^"]*)"[^>]*(?<!/)>')
 _ODF_PROMPT = re.compile(
@@ -44,6 +47,8 @@ def repaired_parts(package: ZipFile) -> Iterator[tuple[str, bytes]]:
             repairs.append(_as_transitional)
         if is_from_1904 and name.startswith("xl/worksheets/"):
             repairs.append(partial(sheet_to_1900, part(package, "xl/styles.xml")))
+        if _SLIDE.fullmatch(name):
+            repairs.append(partial(visible.slide_comments, package, name))
         if repairs:
             xml = original = part(package, name)
             for repair in repairs:
@@ -98,10 +103,16 @@ def _with_numbered_entities(xml: bytes) -> bytes:
 
 
 _REPAIRS: list[tuple[re.Pattern[str], Callable[[bytes], bytes]]] = [
-    (re.compile(r"word/(document|header|footer)\d*\.xml"), _with_boxes_apart),
+    (_WORD_TEXT, _with_boxes_apart),
+    (_WORD_TEXT, visible.word_drop_downs),
+    (_WORD_TEXT, visible.word_art),
+    (_WORD_TEXT, visible.word_ruby),
     (re.compile(r"word/numbering\d*\.xml"), _without_restarts),
     (re.compile(r"docProps/thumbnail\.[ew]mf"), lambda picture: b""),  # repeats the first page's words
     (re.compile(r"content\.xml"), _with_sheet_names),
+    (re.compile(r"content\.xml"), visible.odf_drop_downs),
+    (re.compile(r"content\.xml"), visible.odf_ruby),
+    (re.compile(r".*\.x?html?"), visible.xhtml_ruby),
     (re.compile(r".*\.x?html?"), _with_numbered_entities),
     (re.compile(r"styles\.xml"), _without_prompts),
 ]

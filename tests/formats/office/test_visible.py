@@ -1,0 +1,99 @@
+"""Words that Tika by itself drops or breaks apart."""
+
+import io
+
+import docx
+import pytest
+from odf import text as odf
+from odf.opendocument import OpenDocumentText
+
+from tests.formats.office import making
+from tests.formats.office.making import read, replaced, run, saved, short_docx, with_body, with_part
+
+WORD_ART = (
+    '<w:r><w:pict><v:shape xmlns:v="urn:schemas-microsoft-com:vml">'
+    '<v:textpath style="font-size:1pt" string="Nets &amp; ropes"/></v:shape></w:pict></w:r>'
+)
+
+
+def word(content):
+    return read(with_body(short_docx(), f"<w:p>{content}</w:p>"))
+
+
+def writer(content):
+    document = OpenDocumentText()
+    document.text.addElement(odf.P(text="CONTENT"))
+    return read(replaced(saved(document), "content.xml", "CONTENT", content))
+
+
+@pytest.mark.parametrize(
+    ("choice", "shown"),
+    [
+        ("", "north"),
+        ('<w:default w:val="1"/>', "south"),
+        ('<w:result w:val="2"/><w:default w:val="1"/>', "east"),
+        ('<w:result w:val="9"/>', ""),
+    ],
+)
+def test_a_drop_down_gives_only_the_entry_that_it_shows(choice, shown):
+    entries = "".join(f'<w:listEntry w:val="{entry}"/>' for entry in ("north", "south", "east"))
+    field = (
+        f'<w:r><w:fldChar w:fldCharType="begin"><w:ffData><w:ddList>{choice}{entries}</w:ddList></w:ffData>'
+        "</w:fldChar></w:r><w:r><w:instrText>FORMDROPDOWN</w:instrText></w:r>"
+        '<w:r><w:fldChar w:fldCharType="end"/></w:r>'
+    )
+    assert word(run("Pier:") + field).text == f"Pier: {shown}".strip()
+
+
+def test_a_drop_down_of_opendocument_gives_its_entry():
+    values = [("ListEntry", "north"), ("ListEntry", "south"), ("Selected", 1)]
+    listed = "".join(f'<field:param field:name="Dropdown_{key}" field:value="{v}"/>' for key, v in values)
+    assert (
+        writer(f'Pier:<field:fieldmark xmlns:field="urn:f">{listed}</field:fieldmark>').text == "Pier: south"
+    )
+
+
+def test_word_art_and_watermarks_are_text():
+    assert word(run("Sale") + WORD_ART).text == "Sale Nets & ropes"
+    document = docx.Document(io.BytesIO(short_docx("body")))
+    document.sections[0].header.paragraphs[0].text = "header"
+    marked = replaced(saved(document), "word/header1.xml", "</w:r>", f"</w:r>{WORD_ART}")
+    assert "header Nets & ropes" in read(marked).text
+
+
+@pytest.mark.parametrize(
+    ("reader", "markup"),
+    [
+        (word, f"<w:r><w:ruby><w:rt>{run('{1}')}</w:rt><w:rubyBase>{run('{0}')}</w:rubyBase></w:ruby></w:r>"),
+        (
+            writer,
+            "<text:ruby><text:ruby-base>{}</text:ruby-base><text:ruby-text>{}</text:ruby-text></text:ruby>",
+        ),
+        (lambda body: read(making.epub(making.chapter(body))), "<ruby>{}<rt>{}</rt></ruby>"),
+    ],
+    ids=["docx", "odt", "epub"],
+)
+def test_ruby_breaks_no_word_and_follows_the_text(reader, markup):
+    reading = reader(markup.format("灯", "とう") + markup.format("台", "だい"))
+    assert (reading.status, reading.text) == ("ok", "灯台  とう だい")
+
+
+def test_threaded_comments_and_replies_stand_on_their_slide():
+    def body(*runs):
+        return "<txBody><a:p>" + "".join(f"<a:r><a:t>{one}</a:t></a:r>" for one in runs) + "</a:p></txBody>"
+
+    comments = (
+        '<cmLst xmlns="http://schemas.microsoft.com/office/powerpoint/2018/8/main"'
+        ' xmlns:a="http://schemas.openxmlformats.org/drawingml/2006/main">'
+        f"<cm><replyLst><reply>{body('reply')}</reply></replyLst>{body('ques', 'tion')}</cm></cmLst>"
+    )
+    data = with_part(
+        saved(making.deck("one", "two")),
+        "ppt/slides/slide2.xml",
+        "http://schemas.microsoft.com/office/2018/10/relationships/comments",
+        "ppt/comments/modernComment_1.xml",
+        "application/vnd.ms-powerpoint.comments+xml",
+        comments,
+    )
+    reading = read(data)
+    assert (reading.status, reading.pages) == ("ok", ["one", "two  reply  question"])
