@@ -62,6 +62,11 @@ def test_a_signature_for_another_file_is_no_document():
     assert (result.reading.status, result.names) == ("unsupported", [])
 
 
+def test_signed_data_that_is_no_file_is_no_document():
+    data, timestamp = bytes.fromhex("2a864886f70d010701"), bytes.fromhex("2a864886f70d010904")
+    assert read(signed(b"words").replace(data, timestamp, 1), "driver.cat").reading.status == "unsupported"
+
+
 def test_an_encrypted_file_is_named_as_such():
     builder = pkcs7.PKCS7EnvelopeBuilder().set_data(b"words").add_recipient(CERTIFICATE)
     for encoding in (Encoding.DER, Encoding.PEM):

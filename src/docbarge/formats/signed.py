@@ -14,6 +14,7 @@ from docbarge.records import Status
 _SIGNED_DATA = bytes.fromhex("06092a864886f70d010702")
 _DATA = bytes.fromhex("06092a864886f70d010701")
 _SEQUENCE, _OCTETS, _CONSTRUCTED, _CONTENT, _NO_LENGTH = 0x30, 0x04, 0x20, 0xA0, 0x80
+_HEAD = 512  # the type of the content stands within this many bytes
 
 
 class SignedContent(NamedTuple):
@@ -43,8 +44,8 @@ def signed_content(wrapped: bytes) -> SignedContent | None:
     """Returns what was signed, or None if the data is of any other kind, such as an encrypted message."""
     if _SIGNED_DATA not in wrapped[:32]:
         return None
-    if _DATA not in wrapped:
-        return SignedContent(b"", is_whole=False)
+    if _DATA not in wrapped[:_HEAD]:  # what is signed is no file, as in a Windows driver's catalogue
+        return SignedContent(b"", is_whole=len(wrapped) > _HEAD)
     # The content is one octet string, or a series of them nested in another. The signatures follow it.
     pieces, position = [], wrapped.find(_DATA) + len(_DATA)
     while position + 2 <= len(wrapped):
