@@ -203,7 +203,10 @@ def test_a_long_page_that_is_not_deep_is_parsed_as_it_is():
     [
         ("港の<ruby>灯<rt>とう</rt>台<rt>だい</rt></ruby>へ", "港の灯台へ  とうだい"),
         ("<ruby><rb>灯<rb>台<rp>(<rt>とう<rt>だい<rp>)</ruby>へ", "灯台へ  とうだい"),
-        ("<ruby><ruby>灯<rt>とう</rt></ruby>台<rt><ruby>だ<rt>い</rt></ruby></rt></ruby>", "灯台  とうだいい"),
+        (
+            "<ruby><ruby>灯<rt>とう</rt></ruby>台<rt><ruby>だ<rt>い</rt></ruby></rt></ruby>",
+            "灯台  とうだいい",
+        ),
         ("<ruby>港<rt>gǎng</rt></ruby><ruby>口<rt><b>kǒu</b></rt></ruby>", "港口  gǎng  kǒu"),
     ],
 )

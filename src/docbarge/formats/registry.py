@@ -106,6 +106,8 @@ class Format(Enum):
             FileType("application/gzip", "gz tgz", rb"\x1f\x8b\x08"),
             FileType("application/x-bzip2", "bz2 tbz2", rb"BZh[1-9](?:1AY&SY|\x17rE8P\x90)"),
             FileType("application/x-xz", "xz txz", rb"\xfd7zXZ\x00"),
+            # pzstd starts with a frame that holds the size of the next.
+            FileType("application/zstd", "zst tzst", rb"(?:\x50\x2a\x4d\x18.{8})?\x28\xb5\x2f\xfd"),
         ],
     )
     SEVEN_ZIP = FormatRow(
@@ -326,7 +328,6 @@ class Format(Enum):
             FileType("application/vnd.framemaker", signature=rb"<MakerFile \d"),
             FileType("application/x-webarchive", "webarchive"),
             FileType("application/warc", "warc", rb"WARC/[01]\.\d+\r\nWARC-"),
-            FileType("application/zstd", "zst", rb"\x28\xb5\x2f\xfd"),
             FileType("application/x-lz4", "lz4", rb"\x04\x22\x4d\x18"),
             FileType("application/x-lzip", "lz", rb"LZIP\x01"),
             FileType("application/x-lzma", "lzma"),

@@ -5,17 +5,25 @@ import gzip
 import io
 import lzma
 import tarfile
+from functools import partial
 
 import pytest
 
 from docbarge.formats.archives import tar
-from docbarge.formats.archives.compressed import read_compressed
+from docbarge.formats.archives.compressed import read_compressed, zstd
 from docbarge.formats.archives.tar import read_tar
+from docbarge.formats.detect.content import type_of
 from docbarge.records import Cause, Status
 from tests.formats.opening import Counting, noise, opened, spoiled
 
 GZIP = "application/gzip"
-PACKERS = {GZIP: gzip.compress, "application/x-bzip2": bz2.compress, "application/x-xz": lzma.compress}
+ZSTD = "application/zstd"
+PACKERS = {
+    ZSTD: partial(zstd.compress, options={zstd.CompressionParameter.checksum_flag: 1}),
+    GZIP: gzip.compress,
+    "application/x-bzip2": bz2.compress,
+    "application/x-xz": lzma.compress,
+}
 FILES = {"a.txt": b"alpha", "Größe/b.bin": noise(200_000), "long/" * 40 + "c.txt": b"omega"}
 
 each_packer = pytest.mark.parametrize(("mime", "pack"), PACKERS.items())
@@ -129,6 +137,13 @@ def test_every_stream_is_read_and_a_damaged_later_one_is_noticed(mime, pack):
             opened(read_compressed, first + spoiled(second, position), type=mime).reading.status
             is Status.PARTIAL
         )
+
+
+def test_zstd_frames_that_hold_no_data_are_passed_over():
+    size = b"\x50\x2a\x4d\x18\x04\0\0\0abcd"
+    data = size + zstd.compress(b"high ") + size + zstd.compress(b"water") + size
+    result = opened(read_compressed, data, type=type_of(io.BytesIO(data), "a"), name="a.txt.zst")
+    assert (result.reading.status, result.files) == ("ok", {"a.txt": b"high water"})
 
 
 def test_a_truncated_gzip_says_so():

@@ -1,8 +1,9 @@
-"""Reads gzip, bzip2 and xz files, which contain either a single file or a tar."""
+"""Reads gzip, bzip2, xz and zstd files, which contain either a single file or a tar."""
 
 import bz2
 import lzma
 import os
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import chain
@@ -25,15 +26,25 @@ from docbarge.formats.streams import (
 )
 from docbarge.records import Cause
 
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
 _GZIP = "application/gzip"
-_FORMATS: dict[str, tuple[bytes, Callable[[], Decompressor]]] = {
-    _GZIP: (b"\x1f\x8b", lambda: Inflater(31)),
-    "application/x-bzip2": (b"BZh", bz2.BZ2Decompressor),
-    "application/x-xz": (b"\xfd7zXZ", lzma.LZMADecompressor),
+# Frames of data, and frames that only hold an index or the like.
+_ZSTD_FRAMES = (b"\x28\xb5\x2f\xfd", *(b"%c\x2a\x4d\x18" % first for first in range(0x50, 0x60)))
+_ANY_WINDOW: dict[int, int] = {zstd.DecompressionParameter.window_log_max: 31}  # as `zstd --long=31` needs
+# For each type, the bytes that a stream may start with, and its decompressor.
+_FORMATS: dict[str, tuple[tuple[bytes, ...], Callable[[], Decompressor]]] = {
+    _GZIP: ((b"\x1f\x8b",), lambda: Inflater(31)),
+    "application/x-bzip2": ((b"BZh",), bz2.BZ2Decompressor),
+    "application/x-xz": ((b"\xfd7zXZ",), lzma.LZMADecompressor),
+    "application/zstd": (_ZSTD_FRAMES, lambda: zstd.ZstdDecompressor(options=_ANY_WINDOW)),
 }
 _INNER_SUFFIXES = {
-    **dict.fromkeys((".gz", ".gzip", ".z", ".bz2", ".bz", ".bzip2", ".xz"), ""),
-    **dict.fromkeys((".tgz", ".tbz", ".tbz2", ".txz"), ".tar"),
+    **dict.fromkeys((".gz", ".gzip", ".z", ".bz2", ".bz", ".bzip2", ".xz", ".zst", ".zstd"), ""),
+    **dict.fromkeys((".tgz", ".tbz", ".tbz2", ".txz", ".tzst"), ".tar"),
     ".svgz": ".svg",
     ".emz": ".emf",
     ".wmz": ".wmf",
@@ -66,13 +77,13 @@ def _unpack(file: BinaryIO, mime: str, result: ContainerResult) -> Iterator[byte
 
     The standard library's readers would mistake a damaged later stream for the end of the file.
     """
-    magic, new_engine = _FORMATS[mime]
+    starts, new_engine = _FORMATS[mime]
     chunks, rest = span(file, 0, size_of(file)), b""
     while True:
         rest = yield from expand(new_engine(), chain([rest], chunks))
-        while len(rest := rest.lstrip(b"\0\r\n")) < len(magic) and (more := next(chunks, b"")):
+        while len(rest := rest.lstrip(b"\0\r\n")) < len(starts[0]) and (more := next(chunks, b"")):
             rest += more
-        if not rest.startswith(magic):
+        if not rest.startswith(starts):
             break
     if rest:
         result.fault("unreadable data follows the end")
