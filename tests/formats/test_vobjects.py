@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from docbarge.formats.api import ReadFailure
 from docbarge.formats.detect.content import type_of
 from docbarge.formats.vobjects import read_vobjects
 from tests.formats.opening import noise, opened
@@ -75,6 +76,11 @@ def test_a_photograph_is_no_text_and_an_attachment_is_a_member():
     assert (result.files, result.reading.status) == ({"plan.pdf": noise(300)}, "ok")
 
 
+def test_binary_data_under_a_calendars_name_is_refused():
+    with pytest.raises(ReadFailure, match="binary data"):
+        read(b"\x07\x01" + noise(3000))
+
+
 PIECES = [
     b"N",
     b"ATTACH",
@@ -94,4 +100,4 @@ PIECES = [
 
 @given(st.lists(st.sampled_from(PIECES)))
 def test_no_damage_raises(pieces):
-    assert read(card(b"FN:kept") + b"".join(pieces)).text.startswith("kept")
+    assert read(card(b"FN:kept") * 200 + b"".join(pieces)).text.startswith("kept")

@@ -14,6 +14,7 @@ from docbarge.charsets import charset_of, decode
 from docbarge.formats.api import Context, Member, Reading
 from docbarge.formats.html import visible_text
 from docbarge.formats.mail.encodings import from_base64
+from docbarge.formats.text import checked_start
 from docbarge.records import Status
 from docbarge.text import flatten, one_line
 
@@ -36,6 +37,7 @@ class _Property(NamedTuple):
 
 
 def read_vobjects(file: BinaryIO, context: Context) -> Reading:
+    checked_start(file)
     content = file.read()
     if b"\0" in content[:4]:  # UTF-16
         content = decode(content).encode()
