@@ -8,6 +8,7 @@ from typing import BinaryIO, NamedTuple
 from docbarge.formats.api import Context, Member, Reading
 from docbarge.formats.containers import ContainerResult
 from docbarge.formats.mail.encodings import from_base64
+from docbarge.formats.streams import CUT_SHORT
 from docbarge.records import Status
 
 # Object identifiers and tags of the Cryptographic Message Syntax, RFC 5652.
@@ -36,7 +37,7 @@ def read_signed(file: BinaryIO, context: Context) -> Reading:
         name = re.sub(r"(?i)\.p7[ms]$", "", context.name.rpartition("/")[2]) or "content"
         result.take(Member(name, partial(io.BytesIO, signed.content), len(signed.content), integral=True))
     if not signed.is_whole:
-        result.fault("the file is cut short")
+        result.fault(CUT_SHORT)
     return result.reading()
 
 

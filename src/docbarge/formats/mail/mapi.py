@@ -11,6 +11,7 @@ from typing import Any
 from docbarge.charsets import decode
 from docbarge.formats.api import ReadFailure
 from docbarge.formats.metadata import iso_date
+from docbarge.formats.streams import CUT_SHORT
 from docbarge.records import Cause
 
 _STRING = re.compile(r"__substg1\.0_([0-9a-f]{4})001[ef]")
@@ -77,7 +78,7 @@ class Storage:
             return b""
         content: bytes = self._compound.openstream([*self.path, name]).read()
         if len(content) < self._entries[name].size:
-            raise ReadFailure(Cause.CORRUPT, "the file is cut short")
+            raise ReadFailure(Cause.CORRUPT, CUT_SHORT)
         return content
 
     def has_stream(self, name: str) -> bool:

@@ -19,10 +19,10 @@ from docbarge.formats.office.repair import repaired_parts, stream_to_1900
 from docbarge.formats.office.salvage import salvage
 from docbarge.formats.office.tika import with_metadata
 from docbarge.formats.office.xhtml import XhtmlBody, joined
+from docbarge.formats.streams import CUT_SHORT
 from docbarge.records import Cause, Status
 
 _ZIP, _OLE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
-_CUT_SHORT = "the file is cut short"
 _DAMAGED = "the file is damaged or cut short"
 _UNNAMED = re.compile(r"|application/(x-tika-.*|octet-stream|xml)|text/plain")
 _NO_DOCUMENT = re.compile(r"application/x-(ole-storage|ms-installer|msi)")
@@ -93,14 +93,14 @@ def _write_copy(file: BinaryIO, package: ZipFile | None, copy: IO[bytes]) -> lis
         content = file.read()
         copy.write(rtf.repaired(content))
         copy.flush()
-        return [_CUT_SHORT] if rtf.is_cut_short(content) else []
+        return [CUT_SHORT] if rtf.is_cut_short(content) else []
     shutil.copyfileobj(file, copy)
     copy.flush()
     if package:
         packages.replace_parts(copy.name, repaired_parts(package))
     elif head.startswith(_OLE):
         change_stream(copy.name, "Workbook", stream_to_1900)
-    return [_CUT_SHORT] if head.startswith(_ZIP) and not package else []
+    return [CUT_SHORT] if head.startswith(_ZIP) and not package else []
 
 
 def _reading_of(

@@ -28,9 +28,11 @@ def _chosen(entries: list[bytes], numbers: list[bytes]) -> bytes:
 
 def word_drop_downs(xml: bytes) -> bytes:
     def with_choice(field: re.Match[bytes]) -> bytes:
+        if b"<w:ddList" not in field[0]:
+            return field[0]
         numbers = _attribute(rb"<w:result w:val", field[0]) or _attribute(rb"<w:default w:val", field[0])
         choice = _chosen(_attribute(rb"<w:listEntry w:val", field[0]), numbers)
-        return field[0] + _word_text(choice) if b"<w:ddList" in field[0] else field[0]
+        return field[0] + _word_text(choice)
 
     return _element(b"w:fldChar").sub(with_choice, xml) if b"<w:ddList" in xml else xml
 
@@ -61,7 +63,9 @@ def _ruby_last(name: bytes, end: bytes, paragraph: bytes, xml: bytes) -> bytes:
     """Moves ruby, which shows how a word is pronounced, from inside the words to a last paragraph."""
     ruby = _element(name)
     texts = dict.fromkeys(_TAG.sub(b"", found) for found in ruby.findall(xml))
-    before, found_end, after = ruby.sub(b"", xml).rpartition(end) if texts else (b"", b"", b"")
+    if not texts:
+        return xml
+    before, found_end, after = ruby.sub(b"", xml).rpartition(end)
     return before + paragraph % b" ".join(texts) + end + after if found_end else xml
 
 

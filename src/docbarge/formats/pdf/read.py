@@ -16,10 +16,10 @@ from docbarge.formats.pdf.document import Condition, Page, PdfDocument, PdfSourc
 from docbarge.formats.pdf.fallback import CheckedDocument, open_with_pdfminer
 from docbarge.formats.pdf.metadata import with_metadata
 from docbarge.formats.pdf.pdfium.document import PdfiumDocument
+from docbarge.formats.streams import CUT_SHORT
 from docbarge.records import Cause, Status
 from docbarge.text import LINE_BREAK, flatten
 
-_CUT_SHORT = "the file is cut short"
 # A file of a few bytes can claim a million pages.
 _MAX_DAMAGED_IN_A_ROW = 1000
 _UNUSABLE = (Condition.SCANNED, Condition.GARBLED)
@@ -62,7 +62,7 @@ def _read_document(document: PdfDocument, source: PdfSource, context: Context) -
         index for index, page in enumerate(pages) if page.condition not in (*_UNUSABLE, Condition.DAMAGED)
     ]
     pages += [Page(Condition.BLANK if is_cut else Condition.DAMAGED)] * (document.page_count - len(pages))
-    losses = [_CUT_SHORT] if source.is_cut_short() else []
+    losses = [CUT_SHORT] if source.is_cut_short() else []
     if not document.has_all_pages:
         losses.append("the list of pages is lost, so some may be missing")
     is_damaged = losses or not pages or _indices(pages, Condition.DAMAGED)
@@ -128,7 +128,7 @@ def _why_unopenable(source: PdfSource, error: Unopenable) -> str:
         return "the file is empty"
     if not source.at(0, 5).startswith(b"%PDF"):
         return "the file has no PDF header"
-    return _CUT_SHORT if source.is_cut_short() else str(error)
+    return CUT_SHORT if source.is_cut_short() else str(error)
 
 
 def unlock(open_with: Callable[[bytes], OpenedPdf], context: Context) -> OpenedPdf:
