@@ -1,9 +1,10 @@
-"""A record folder whose writer dies on cue."""
+"""Runs that die on cue, while they write to a record folder or an index."""
 
 import itertools
 from contextlib import contextmanager
 
 import pytest
+from elasticsearch import Elasticsearch
 
 from docbarge.storage.local import LocalStore
 
@@ -43,4 +44,22 @@ def crashing_stores(changes):
     with pytest.MonkeyPatch.context() as patch:
         for name in ("write", "rename", "delete"):
             patch.setattr(LocalStore, name, dying(getattr(LocalStore, name)))
+        yield
+
+
+@contextmanager
+def crashing_requests(writes):
+    """Dies before the nth request that changes anything on the server, and lets none through after that."""
+    left, perform = itertools.count(writes, -1), Elasticsearch.perform_request
+    is_dead = False
+
+    def dying(client, method, path, **options):
+        nonlocal is_dead
+        is_read = method in ("GET", "HEAD") or path.endswith(("_search", "_pit"))
+        if is_dead := is_dead or (not is_read and next(left) <= 0):
+            raise Crash
+        return perform(client, method, path, **options)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Elasticsearch, "perform_request", dying)
         yield

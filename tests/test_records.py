@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from docbarge.documents import fingerprint, to_document, to_fields
+from docbarge.documents import fingerprint, to_documents, to_fields
 from docbarge.records import BadRecord, Record, decode, decode_path, encode_path, make_id, normalize_line
 from docbarge.text import UNPRINTABLE, flatten
 from tests.making import record_line
@@ -37,7 +37,7 @@ def test_an_exact_spelling_gives_its_path_back_and_no_other(path, other):
 @given(st.lists(st.binary(max_size=12) | st.just(json.dumps(META).encode()), max_size=5).map(b"\t".join))
 def test_any_bytes_are_a_document_or_a_bad_record(line):
     try:
-        document = to_document(normalize_line(line))
+        (document,) = to_documents(normalize_line(line))
     except BadRecord:
         return
     assert b"\n" not in document.source
@@ -86,9 +86,9 @@ def test_three_columns_stay_as_given_and_have_an_id_of_their_own():
 )
 def test_a_bad_line_is_refused_with_its_cause(line, reason):
     with pytest.raises(BadRecord, match=reason):
-        to_document(normalize_line(line))
+        next(to_documents(normalize_line(line)))
 
 
 def test_half_a_surrogate_pair_is_replaced_and_an_emoji_kept():
-    document = to_document(normalize_line(record_line("/a", "😀", author="x\ud800y 😀")))
+    (document,) = to_documents(normalize_line(record_line("/a", "😀", author="x\ud800y 😀")))
     assert json.loads(document.source.decode())["author"] == "x\ufffdy 😀"

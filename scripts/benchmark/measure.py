@@ -17,6 +17,7 @@ from statistics import median
 import psutil
 
 from docbarge.elastic.indices import read_indices
+from docbarge.elastic.reader import IS_FURTHER_SECTION
 from docbarge.elastic.server import Server
 from docbarge.pipeline.connect import connect
 from docbarge.sandbox import cluster
@@ -113,7 +114,7 @@ def fresh_index(server: Server, documents: int, *, keep: bool = False) -> Iterat
     """A name to load into. Afterwards, checks that everything arrived, and deletes the index."""
     name = f"benchmark-{uuid.uuid4().hex[:8]}"
     yield name
-    files = {"query": {"bool": {"must_not": {"exists": {"field": "container"}}}}}
+    files = {"query": {"bool": {"must_not": [{"exists": {"field": "container"}}, IS_FURTHER_SECTION]}}}
     if (found := server.request("POST", f"/{name}/_count", files)["count"]) != documents:
         sys.exit(f"{name} holds {found} documents, not {documents}")
     if not keep:

@@ -6,13 +6,13 @@ one_by_one.py RECORDS INDEX
 import sys
 from pathlib import Path
 
-from docbarge.documents import to_document
+from docbarge.documents import to_documents
 from docbarge.pipeline.connect import connect
 
 if __name__ == "__main__":
     server, index = connect(), sys.argv[2]
     with Path(sys.argv[1]).open("rb") as lines:
         for line in lines:
-            document = to_document(line.rstrip(b"\n"))
+            (document,) = to_documents(line.rstrip(b"\n"))
             server.request("PUT", f"/{index}/_doc/{document.id}", document.source)
     server.request("POST", f"/{index}/_refresh")

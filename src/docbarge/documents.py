@@ -1,13 +1,16 @@
-"""Converting a record's line to an Elasticsearch document. Every engine uses this conversion."""
+"""Converting a record's line to Elasticsearch documents. Every engine uses this conversion."""
 
 import hashlib
 import json
 import re
 import unicodedata
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import accumulate, islice
 from typing import Any
 
+from docbarge import sections
+from docbarge.dates import with_dates
 from docbarge.fields import FIELDS
 from docbarge.records import BadRecord, Record, Status, decode, record_id
 from docbarge.text import UNPRINTABLE, one_line
@@ -33,6 +36,7 @@ class Document:
     id: str
     path: str
     source: bytes  # one line of JSON
+    section_of: str = ""  # the record's id, if this is a further section of a long text
 
 
 def fingerprint(line: bytes) -> str:
@@ -41,22 +45,31 @@ def fingerprint(line: bytes) -> str:
     return digest.hexdigest()[:32]
 
 
-def to_document(line: bytes) -> Document:
-    """Converts a line that has been through `tidy`. Raises BadRecord if it is not a valid record."""
+def to_documents(line: bytes) -> Iterator[Document]:
+    """Converts a line that has been through `normalize_line`. Only a long text gives several documents.
+
+    Raises BadRecord, before it yields any, if the line is not a valid record.
+    """
     record = decode(line)
     fields = _fields(record, line)
-    try:
-        source = _JSON.encode(fields)
-    except ValueError:
-        raise BadRecord("the fourth column holds a number that JSON does not allow") from None
-    try:
-        encoded = source.encode()
-    except UnicodeEncodeError:  # a JSON escape can encode half of a surrogate pair
-        encoded = _SURROGATE.sub("\ufffd", source).encode()
-    return Document(fields["id"], file_path(record), encoded)
+    return documents_of(fields["id"], file_path(record), fields)
+
+
+def documents_of(record_id: str, path: str, fields: dict[str, Any]) -> Iterator[Document]:
+    for document_id, section in sections.split(record_id, fields):
+        try:
+            source = _JSON.encode(section)
+        except ValueError:
+            raise BadRecord("the fourth column holds a number that JSON does not allow") from None
+        try:
+            encoded = source.encode()
+        except UnicodeEncodeError:  # a JSON escape can encode half of a surrogate pair
+            encoded = _SURROGATE.sub("\ufffd", source).encode()
+        yield Document(document_id, path, encoded, "" if document_id == record_id else record_id)
 
 
 def to_fields(line: bytes) -> dict[str, Any]:
+    """Returns the fields of a record's document, with its whole text."""
     return _fields(decode(line), line)
 
 
@@ -99,13 +112,11 @@ def _described(record: Record, text: str) -> dict[str, Any]:
     folder, _, name = record.path.rpartition("/")
     fields: dict[str, Any] = {"name": name, "folders": _ancestors(folder or "/"), "text": text}
     fields |= {key: record.meta[key] for key in _COPIED if key in record.meta}
-    if date := fields.get("created") or fields.get("modified"):  # a copied file's mtime means little
-        fields["date"] = date
     if raw := record.meta.get("meta"):
         if not isinstance(raw, dict):
             raise BadRecord('"meta" is not a JSON object')
         fields["meta"] = bounded_meta(raw)
-    return fields
+    return with_dates(fields)
 
 
 def _plain(record: Record, text: str) -> dict[str, Any]:

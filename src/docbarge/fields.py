@@ -36,6 +36,7 @@ class Field:
     is_copied: bool = True
     weight: float = 0  # the boost in a search that names no field; 0 excludes the field
     names_document: bool = False  # a match here ranks above any match in the text
+    has_parts: bool = False  # NAME.parts has its words split further, where their case changes
     page_row: int = 0  # its position in the table on a document's page; 0 omits it
 
     @property
@@ -45,12 +46,20 @@ class Field:
 
 FIELDS = (
     Field("id", FieldType.EXACT, "The document's id, a hash of its path", is_copied=False),
-    Field("path", FieldType.EXACT_AND_WORDS, "The first column", is_copied=False, weight=0.5),
+    Field("path", FieldType.EXACT_AND_WORDS, "The first column", is_copied=False, weight=0.5, has_parts=True),
     Field("title", FieldType.WORDS, "The second column", is_copied=False, weight=3, names_document=True),
-    Field("text", FieldType.LONG_TEXT, "The third column", is_copied=False, weight=1),
+    Field(
+        "text",
+        FieldType.LONG_TEXT,
+        "The third column, or one [section](#long-texts) of it",
+        is_copied=False,
+        weight=1,
+    ),
     Field("status", FieldType.EXACT, "How much of the file was read"),
     Field("error", FieldType.WORDS, "Why it was not read in full"),
-    Field("name", FieldType.WORDS_AND_EXACT, "The file's name", weight=3, names_document=True),
+    Field(
+        "name", FieldType.WORDS_AND_EXACT, "The file's name", weight=3, names_document=True, has_parts=True
+    ),
     Field("root", FieldType.EXACT, "The archive's folder"),
     Field("exact_path", FieldType.STORED_TEXT, "A `file://` URI, if the path is not plain text"),
     Field("container", FieldType.EXACT, "The path of the zip, mail or other file that holds it", page_row=9),
@@ -70,6 +79,15 @@ FIELDS = (
     Field("meta", FieldType.KEY_VALUES, "All raw metadata, under lower-case keys", is_copied=False),
     Field("folders", FieldType.EXACT, "Every folder above the file", is_copied=False),
     Field("date", FieldType.DATE, "`created`, or else `modified`", is_copied=False),
-    Field("characters", FieldType.INTEGER, "The length of the text", is_copied=False),
+    Field("local_date", FieldType.DATE, "The day of `date` in its own time zone", is_copied=False),
+    Field("characters", FieldType.INTEGER, "The length of the whole text", is_copied=False),
     Field("fingerprint", FieldType.EXACT, "A hash of the record's line", is_copied=False),
+    Field(
+        "section_count", FieldType.INTEGER, "The number of sections, if there are several", is_copied=False
+    ),
+    Field(
+        "section_starts", FieldType.STORED_INTEGER, "Where each section starts in the text", is_copied=False
+    ),
+    Field("section_of", FieldType.EXACT, "In a further section, the id of the first", is_copied=False),
+    Field("section_number", FieldType.INTEGER, "In a further section, its number from 2", is_copied=False),
 )

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
@@ -63,14 +63,19 @@ class Record:
     title: str
     text: str
     meta: Mapping[str, Any] = field(default_factory=dict)
+    more_text: Sequence[bytes] = ()  # written after `text`. A decoded record has all of its text in `text`
 
     def encode(self) -> bytes:
         """The line, without its line end."""
-        columns = [escaped(self.path), escaped(self.title), self.text]
+        columns = [
+            f"{escaped(self.path)}\t{escaped(self.title)}\t".encode(),
+            self.text.encode(),
+            *self.more_text,
+        ]
         if self.meta:
             meta = json.dumps(self.meta, ensure_ascii=False, separators=(",", ":"), allow_nan=False)
-            columns.append(UNPRINTABLE.sub(lambda match: f"\\u{ord(match[0]):04x}", meta))
-        return "\t".join(columns).encode()
+            columns += [b"\t", UNPRINTABLE.sub(lambda match: f"\\u{ord(match[0]):04x}", meta).encode()]
+        return b"".join(columns)
 
 
 def normalize_line(line: bytes) -> bytes:
@@ -82,7 +87,7 @@ def normalize_line(line: bytes) -> bytes:
 
 
 def decode(line: bytes) -> Record:
-    """Parses a line that has been through `tidy`. Raises BadRecord if it is not a valid record."""
+    """Parses a line that has been through `normalize_line`. Raises BadRecord if it is not a valid record."""
     try:
         columns = line.decode().split("\t")
     except UnicodeDecodeError as error:

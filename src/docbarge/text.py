@@ -5,6 +5,14 @@ import unicodedata
 
 LINE_BREAK = "  "
 
+# These two are the contents of character classes.
+# Scripts in which spaces do not mark each word: Thai, Lao, Myanmar, Khmer, Chinese, Japanese and Korean.
+UNSPACED = (
+    "\u0e00-\u0eff\u1000-\u109f\u1100-\u11ff\u1780-\u17ff\u3005-\u3007\u3040-\u318f\u31f0-\u31ff"
+    "\u3400-\u9fff\uac00-\ud7a3\uf900-\ufaff\uff66-\uffdc\U00020000-\U0003ffff"
+)
+EMOJI = "\u2600-\u27bf\U0001f000-\U0001faff"
+
 # Control characters, Unicode line separators, and surrogates (which UTF-8 cannot encode).
 UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 # The characters of UNSPELLABLE that `str.split` does not treat as white space, plus two non-characters.

@@ -12,12 +12,15 @@ from docbarge.elastic.indices import Index, IndexedArchive, docbarge_meta
 from docbarge.extract.mirror import extract
 from docbarge.index.diff import IndexDiff
 from docbarge.index.inputs import open_input
+from docbarge.index.lookup import Indexed
 from docbarge.parts.deletions import DeletionLimit
 from docbarge.records import decode, record_id
 
 
 def index_of(*archives):
-    return Index("docs-000001", {"docs": {}}, json.loads(json.dumps({"_meta": docbarge_meta(archives)})), {})
+    return Index(
+        "docs-000001", {"docs": {}}, json.loads(json.dumps({"_meta": docbarge_meta({}, archives)})), {}
+    )
 
 
 @contextmanager
@@ -38,13 +41,13 @@ def folder(archive, records):
         decode(line).title: line for part in records.glob("part-*") for line in part.read_bytes().splitlines()
     }
     return SimpleNamespace(
-        **{name: (record_id(decode(line)), fingerprint(line)) for name, line in lines.items()}
+        **{name: Indexed(record_id(decode(line)), fingerprint(line)) for name, line in lines.items()}
     )
 
 
 def test_missing_and_changed_documents_are_sent_and_others_are_orphans(folder, records):
     with loaded(records) as (diff, _):
-        assert diff.compare_with([dict([folder.a]), {folder.b[0]: "older", "gone": "any"}]) == 2
+        assert diff.compare_with([[folder.a], [Indexed(folder.b.id, "older"), Indexed("gone", "any")]]) == 2
         assert set(diff.needed()) == {folder.b[0], folder.c[0]}
         assert sorted(decode(line).title for _, line in diff.needed_lines()) == ["b", "c"]
         assert list(diff.orphans()) == ["gone"]
@@ -53,7 +56,7 @@ def test_missing_and_changed_documents_are_sent_and_others_are_orphans(folder, r
 
 def test_a_scan_that_restarts_counts_by_its_later_page(folder, records):
     with loaded(records) as (diff, _):
-        assert diff.compare_with([{folder.a[0]: "older"}, dict([folder.a, folder.b, folder.c])]) == 0
+        assert diff.compare_with([[Indexed(folder.a.id, "older")], [folder.a, folder.b, folder.c]]) == 0
         assert diff.compare_with([]) == 3
 
 
@@ -82,13 +85,13 @@ def test_many_orphans_from_another_record_folder_need_force(
 ):
     index = index_of(IndexedArchive(str(archive), str(records) if is_same_folder else "/elsewhere"))
     with loaded(records) as (diff, _):
-        diff.compare_with([{str(number): "" for number in range(orphans)}])
+        diff.compare_with([[Indexed(str(number), "") for number in range(orphans)]])
         assert diff.holds_back_orphans(index, DeletionLimit(force=force)) == held
 
 
 def test_a_damaged_folder_deletes_nothing(folder, archive, records):
     next(records.glob("part-*")).unlink()
     with loaded(records) as (diff, _):
-        diff.compare_with([dict([folder.a])])
+        diff.compare_with([[folder.a]])
         index = index_of(IndexedArchive(str(archive), str(records)))
         assert diff.holds_back_orphans(index, DeletionLimit(force=True))

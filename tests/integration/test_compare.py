@@ -158,7 +158,7 @@ def test_counts_are_exact_and_all_differences_can_be_listed(server, names, tmp_p
 def test_mappings_and_analyzers_decide_but_their_meta_and_replicas_do_not(server, names, compared):
     load(names[0], VARIED[:2])
     load(names[1], VARIED[:2], replicas=2)
-    server.request("PUT", f"/{names[1]}/_mapping", {"_meta": {"docbarge": {"format": 1}, "owner": "us"}})
+    server.request("PUT", f"/{names[1]}/_mapping", {"_meta": {"docbarge": {"format": 2}, "owner": "us"}})
     assert compared().same
     server.request("PUT", f"/{names[1]}/_mapping", {"properties": {"shelf": {"type": "long"}}})
     result = compared()
@@ -168,7 +168,12 @@ def test_mappings_and_analyzers_decide_but_their_meta_and_replicas_do_not(server
     load(f"{names[1]}-stemmed", VARIED[:2], language="english")
     result = compare(server, names[0], server, f"{names[1]}-stemmed")
     assert (result.same, result.mappings) == (False, ())
-    assert [one.name for one in result.analyzers] == ["analyzer.words", "filter.stem"]
+    assert [one.name for one in result.analyzers] == [
+        "analyzer.name_parts",
+        "analyzer.words",
+        "filter.also_unaccented",
+        "filter.stem",
+    ]
 
 
 def test_an_index_made_the_old_way_is_compared_by_file_or_by_hits(server, names, archive, compared):

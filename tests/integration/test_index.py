@@ -7,9 +7,10 @@ import shutil
 
 import pytest
 
+from docbarge.elastic.analysis import LANGUAGES
 from docbarge.elastic.destination import Destination
 from docbarge.elastic.indices import require_index
-from docbarge.elastic.schema import LANGUAGES, IndexLayout
+from docbarge.elastic.schema import IndexLayout
 from docbarge.errors import DocbargeError, UsageError
 from docbarge.extract.mirror import extract
 from docbarge.fields import FIELDS

@@ -18,10 +18,11 @@ from docbarge.pipeline.connect import connect
 from docbarge.pipeline.load import index_records
 from docbarge.report import Progress, Reporter
 from docbarge.sandbox import cluster
-from tests.making import write_pdf
+from tests.making import record_line, write_pdf
 from tests.programs import require
 from tests.running import CHECKOUT, run, run_json
 
+OVER_LENGTH = record_line("/over-length", author="word " * 600_000)
 LINES = b"".join(b"/%d\tx\t%b\n" % (number, b"word " * 4000) for number in range(200))
 
 
@@ -106,12 +107,12 @@ def test_a_wrong_password_certificate_or_scheme_is_named(server, tmp_path):
 
 
 def test_bulks_over_the_servers_limits_are_split_and_a_document_over_them_is_named(index, documents):
-    large = b"/over-pressure\tx\t%b\n/over-length\tx\t%b\n" % (b"word " * 300_000, b"word " * 600_000)
+    large = record_line("/over-pressure", author="word " * 300_000) + OVER_LENGTH
     summary = index_records(io.BytesIO(LINES + large), Destination(index))
     assert (summary.sent, summary.stragglers, len(documents(index))) == (200, 0, 200)
     assert [(refused.path, refused.reason[:9]) for refused in summary.refusals] == [
-        ("/over-pressure/x", "too large"),
-        ("/over-length/x", "too large"),
+        ("/over-pressure", "too large"),
+        ("/over-length", "too large"),
     ]
 
 
@@ -171,7 +172,7 @@ def test_a_job_works_with_an_api_key_a_ca_file_and_the_servers_limits(server, re
         "indices": [{"names": [f"{index}*"], "privileges": ["manage", "read", "write"]}],
     }
     key = server.request("POST", "/_security/api_key", {"name": "k", "role_descriptors": {"job": role}})
-    lines = LINES + b"/over-length\tx\t%b\n" % (b"word " * 600_000)
+    lines = LINES + OVER_LENGTH
     variables = {"DOCBARGE_ES_API_KEY": key["encoded"], "DOCBARGE_ES_PASSWORD": ""}
     summary = run_json("index", "-", "-r", runner, "--index", index, stdin=lines, env=variables, code=1)
     assert (summary["sent"], summary["stragglers"], summary["refused"]) == (200, 0, 1)

@@ -21,7 +21,7 @@ def only(query, properties=PROPERTIES):
 def test_a_word_is_looked_for_in_the_weighted_fields_and_the_users_own():
     assert set(only("tax")["multi_match"]["fields"]) == {
         *("title^3", "name^3", "headings^2", "keywords^1.5", "description^1", "author^1", "text^1"),
-        *("path.words^0.5", "fields.matter", "fields.title"),
+        *("path.words^0.5", "fields.matter", "fields.title", "name.parts^3", "path.parts^0.5"),
     }
 
 
@@ -35,7 +35,7 @@ def test_another_programs_index_is_searched_in_the_fields_that_it_has():
     [
         ("matter:harbour", "harbour", ["fields.matter"]),
         ("title:harbour", "harbour", ["title"]),
-        ("path:2019", "2019", ["path", "path.words"]),
+        ("name:harbour", "harbour", ["name", "name.parts"]),
         ("status:FAILED", "failed", ["status"]),
         ("folders:/srv/a/", "/srv/a", ["folders"]),
     ],
@@ -49,7 +49,7 @@ def test_a_named_field(query, text, fields):
     ("query", "field", "limits"),
     [
         ("modified:2019", "modified", {"gte": "2019||/y", "lte": "2019||/y"}),
-        ("created:<=2019-03", "created", {"lte": "2019-03||/M"}),
+        ("modified:<=2019-03", "modified", {"lte": "2019-03||/M"}),
         ("pages:>100", "pages", {"gt": "100"}),
     ],
 )
@@ -65,10 +65,15 @@ def test_a_value_that_the_server_would_refuse_is_not_sent(query):
 
 def test_only_words_that_a_hit_may_have_in_its_text_are_marked():
     marked = Translation("tax -draft title:a text:b", PROPERTIES).highlight_clause()
-    assert [one["match_phrase"]["text"] for one in marked["bool"]["should"]] == ["tax", "b"]
+    assert [one["multi_match"]["query"] for one in marked["bool"]["should"]] == ["tax", "b"]
 
 
 def test_too_many_words_are_refused():
     Translation("word " * MAX_TERMS, PROPERTIES)
     with pytest.raises(UsageError, match="at most 64"):
         Translation("word " * (MAX_TERMS + 1), PROPERTIES)
+
+
+def test_a_phrase_that_could_be_lost_between_two_sections_is_refused():
+    with pytest.raises(UsageError, match="at most 10,000"):
+        Translation('"' + "word " * 2001, PROPERTIES)

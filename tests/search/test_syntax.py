@@ -24,6 +24,17 @@ A, B, C = Term("a"), Term("b"), Term("c")
         ("cafe\u0301", [Term("caf\u00e9")]),
         ("-title:(a OR b) c", [Not(Every((Either((Term("a", "title"), Term("b", "title"))),))), C]),
         ("AND", []),
+        ('a* -title:b** "c*" *', [Term("a", None, True), Not(Term("b", "title", True)), Term("c*")]),
+        (
+            "NO93 8601 1117 947 a",
+            [
+                Either(
+                    (Term("NO93 8601 1117 947"), Every(tuple(map(Term, ["NO93", "8601", "1117", "947"]))))
+                ),
+                A,
+            ],
+        ),
+        ("FY19 2019 OR 2020", [Term("FY19"), Either((Term("2019"), Term("2020")))]),
     ],
 )
 def test_parsing(text, parts):

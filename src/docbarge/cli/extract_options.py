@@ -103,7 +103,7 @@ reading = together(
     click.option(
         "--max-file-size", metavar="SIZE", type=_bytes, help="Do not read larger files. Default: 0, no limit."
     ),
-    click.option("--max-text", metavar="SIZE", type=_bytes, help="Cut a longer text. Default: 32MB."),
+    click.option("--max-text", metavar="SIZE", type=_bytes, help="Cut a longer text. Default: 512MB."),
     valued(
         "--timeout",
         "SECONDS",

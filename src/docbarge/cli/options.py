@@ -10,8 +10,9 @@ import click
 from click.core import ParameterSource
 
 from docbarge.cli.config import load_config
+from docbarge.elastic.analysis import LANGUAGES
 from docbarge.elastic.destination import DEFAULT_INDEX, Destination
-from docbarge.elastic.schema import LANGUAGES, IndexLayout
+from docbarge.elastic.schema import IndexLayout
 from docbarge.extract.settings import Limits, Settings
 from docbarge.extract.summary import MAX_UNREAD
 from docbarge.parts.deletions import DeletionLimit

@@ -106,6 +106,8 @@ def index_lines(summary: IndexSummary) -> Iterator[str]:
         yield f"Rebuilt: {summary.index} is now {rebuilt.index}" + (
             f", which also holds {more}." if more else "."
         )
+    if summary.not_upgraded:
+        yield "The index was not upgraded, for the reason above. Searches miss some words until it is."
     if summary.damage:
         verify = command_line("verify", summary.place, "--index", summary.index)
         yield f"The record folder is damaged, so nothing was deleted. This says how to repair it: {verify}"

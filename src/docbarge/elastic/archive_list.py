@@ -25,7 +25,7 @@ def update_archives(server: Server, name: str, change: Callable[[Index], Sequenc
     if list(change(index)) == index.archives:
         return
     with _locked(server, index.name) as index:
-        meta = index.mappings["_meta"] | docbarge_meta(change(index))
+        meta = index.mappings["_meta"] | docbarge_meta(index.mark, change(index))
         server.call(lambda client: client.indices.put_mapping(index=index.name, body={"_meta": meta}))
 
 

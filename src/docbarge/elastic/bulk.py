@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from docbarge.documents import Document
+from docbarge.documents import Document, to_documents
 from docbarge.elastic.faults import ErrorReply, ServerError, explain
 from docbarge.elastic.server import Backoff, Busy, Server
 from docbarge.errors import DocbargeError
@@ -29,6 +29,7 @@ class Action:
     id: str
     body: bytes
     path: str = ""
+    section_of: str = ""  # the record's id, if the document is a further section of a long text
 
     @classmethod
     def put(cls, document: Document) -> "Action":
@@ -36,21 +37,27 @@ class Action:
             document.id,
             b'{"index":{"_id":%b}}\n%b\n' % (json.dumps(document.id).encode(), document.source),
             document.path,
+            document.section_of,
         )
 
     @classmethod
-    def delete(cls, document_id: str) -> "Action":
-        return cls(document_id, json.dumps({"delete": {"_id": document_id}}).encode() + b"\n")
+    def delete(cls, document_id: str, section_of: str | None = None) -> "Action":
+        body = json.dumps({"delete": {"_id": document_id}}).encode() + b"\n"
+        return cls(document_id, body, section_of=section_of or "")
+
+    def refusal(self, reason: str) -> "Refusal":
+        return Refusal(self.section_of or self.id, reason, self.path)
 
 
 @dataclass(frozen=True)
 class Refusal:
-    id: str
+    id: str  # the record's
     reason: str
     path: str = ""
 
 
-# Called after each bulk request with the number of accepted actions and the refusals. Calls never overlap.
+# Called after each bulk request with the number of accepted actions and the refusals. Further sections are
+# not counted, and a record is refused only once. Calls never overlap.
 BulkListener = Callable[[int, list[Refusal]], None]
 
 
@@ -76,6 +83,7 @@ class BulkWriter:
         self._writers = writers
         self._free = threading.Semaphore(writers)
         self._listener_lock = threading.Lock()
+        self._refused: set[str] = set()
         self._cancelled = threading.Event()
         self._error: BaseException | None = None
         for _ in range(writers):
@@ -91,6 +99,11 @@ class BulkWriter:
         self._batch.append(action)
         self._bytes += len(action.body)
         self.flush_if_due()
+
+    def add_record(self, line: bytes) -> None:
+        """Adds a record's documents. Raises BadRecord, and adds none, if the line is not a valid record."""
+        for document in to_documents(line):
+            self.add(Action.put(document))
 
     def flush_if_due(self) -> None:
         """Sends the current batch, even if it is not full, once it has waited `_LINGER_SECONDS`."""
@@ -160,10 +173,11 @@ class BulkWriter:
                 filter_path=["items.*.status", "items.*.error"],
             )
         )["items"]
-        again, busy, refusals = [], None, []
+        accepted, again, busy, refusals = 0, [], None, []
         for action, item in zip(batch, items, strict=True):
             (result,) = item.values()
             if "error" not in result:
+                accepted += not action.section_of
                 continue
             fault = ErrorReply.of(result["status"], result)
             if fault.is_transient and not fault.is_too_large(len(action.body)):
@@ -172,16 +186,14 @@ class BulkWriter:
             elif fault.is_block or fault.status in (401, 403, 404) or fault.kind == "index_closed_exception":
                 raise explain(fault, self._server.target.address)
             else:
-                refusals.append(Refusal(action.id, str(fault), action.path))
-        self.report(len(batch) - len(again) - len(refusals), refusals)
+                refusals.append(action.refusal(str(fault)))
+        self.report(accepted, refusals)
         return again, busy
 
     def _split(self, batch: list[Action], why: str) -> None:
         if len(batch) == 1:
             size = f"{len(batch[0].body):,} bytes"
-            self.report(
-                0, [Refusal(batch[0].id, f"too large for the server at {size} ({why[:200]})", batch[0].path)]
-            )
+            self.report(0, [batch[0].refusal(f"too large for the server at {size} ({why[:200]})")])
         else:
             self._deliver(batch[: len(batch) // 2])
             self._deliver(batch[len(batch) // 2 :])
@@ -195,5 +207,7 @@ class BulkWriter:
 
     def report(self, accepted: int, refusals: list[Refusal]) -> None:
         with self._listener_lock:
+            new = {refusal.id: refusal for refusal in refusals if refusal.id not in self._refused}
+            self._refused.update(filter(None, new))  # a line that is no record may have no id
             if not self._cancelled.is_set():
-                self._listener(accepted, refusals)
+                self._listener(accepted, list(new.values()))

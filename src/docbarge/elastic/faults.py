@@ -10,6 +10,7 @@ _TRANSIENT_STATUSES = (429, 502, 503, 504)
 _TRANSIENT_KINDS = ("node_closed_exception", "node_disconnected_exception", "node_not_connected_exception")
 # Elasticsearch quotes the offending value after these words. A document's text must not reach a log.
 _QUOTATION = re.compile(r"\.? *(Preview of field's value|The prefix of the first immense term).*", re.DOTALL)
+_TOO_MANY_WORDS = re.compile("expanded to too many terms|too_many_(nested_)?clauses|maxClauseCount")
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,10 @@ class Denied(ServerError, UsageError):
     """The credentials are wrong, or lack a privilege."""
 
 
+class TooManyWords(ServerError, UsageError):
+    """A query is past one of the server's limits."""
+
+
 def explain(fault: ErrorReply, address: str) -> ServerError:
     if fault.is_block:
         advice = (
@@ -72,4 +77,9 @@ def explain(fault: ErrorReply, address: str) -> ServerError:
         )
     if fault.status == 403:
         return Denied(f"a privilege is missing on {address}: {fault.reason}. Add it to the role.", fault)
+    if _TOO_MANY_WORDS.search(str(fault)):
+        message = (
+            "the query stands for more words than the server takes. Shorten it, or type more before a star."
+        )
+        return TooManyWords(message, fault)
     return ServerError(f"{address} answered {fault}", fault)

@@ -5,8 +5,16 @@ import time
 from contextlib import suppress
 from dataclasses import replace
 
+from docbarge.elastic.by_hand import with_changes_by_hand
 from docbarge.elastic.faults import Denied
-from docbarge.elastic.indices import Index, checked_name, create_index, read_indices, require_index
+from docbarge.elastic.indices import (
+    Index,
+    checked_name,
+    create_index,
+    index_body,
+    read_indices,
+    require_index,
+)
 from docbarge.elastic.schema import IndexLayout, shards_for
 from docbarge.elastic.server import Server
 from docbarge.errors import UsageError
@@ -38,10 +46,12 @@ def begin_next(server: Server, name: str, old: Index, layout: IndexLayout, *, an
     number = old.name.rpartition("-")[2]
     wanted = f"{name}-{int(number) + 1 if number.isdigit() else 1:06d}"
     if begun := _leftover(server, name, FILLING):
-        if not anew and begun.name == wanted and next_layout(begun, IndexLayout(), 0) == layout:
+        fits = begun.name == wanted and next_layout(begun, IndexLayout(), 0) == layout
+        if fits and not (anew or begun.is_outdated):
             return True
         _delete(server, begun)
-    create_index(server, wanted, FILLING.format(name), layout, 0)
+    body = with_changes_by_hand(index_body(server, layout, 0), old)
+    create_index(server, wanted, FILLING.format(name), layout, body)
     return False
 
 
@@ -56,6 +66,13 @@ def swap(server: Server, name: str, old: Index) -> None:
     server.call(lambda client: client.indices.update_aliases(body={"actions": actions}))
     _drain(server, old)
     _delete(server, old)
+
+
+def delete_retired(server: Server, name: str) -> None:
+    """Deletes the old index that a rebuild left if it was stopped just after its swap."""
+    if retired := unfinished(server, name).get(_RETIRED.format(name)):
+        with suppress(Denied):
+            _delete(server, retired)
 
 
 def unfinished(server: Server, name: str) -> dict[str, Index]:

@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from docbarge.elastic.faults import Denied, ServerError
-from docbarge.elastic.schema import IndexLayout, index_settings, mapping
+from docbarge.elastic.schema import SCHEMA_VERSION, IndexLayout, index_settings, mapping, section_properties
 from docbarge.elastic.server import Server
 from docbarge.errors import UsageError
 from docbarge.records import FORMAT_VERSION
@@ -55,6 +55,11 @@ class Index:
     @property
     def archives(self) -> list[IndexedArchive]:
         return [IndexedArchive(**entry) for entry in self.mark.get("archives", [])]
+
+    @property
+    def is_outdated(self) -> bool:
+        """Whether docbarge made the index with an earlier mapping or analysis."""
+        return bool(self.mark) and self.mark.get("schema", 1) < SCHEMA_VERSION
 
     @property
     def is_closed(self) -> bool:
@@ -150,18 +155,35 @@ def own_index(server: Server, name: str, layout: IndexLayout = IndexLayout()) ->
 
 
 def ensure_index(server: Server, name: str, layout: IndexLayout, text_bytes: int) -> Index:
-    return own_index(server, name, layout) or create_index(server, f"{name}-000001", name, layout, text_bytes)
+    """Returns the index behind the alias, made if need be, and ready to take documents."""
+    index = own_index(server, name, layout)
+    if index is None:
+        return create_index(server, f"{name}-000001", name, layout, index_body(server, layout, text_bytes))
+    # Until it is upgraded, an outdated index takes documents too.
+    if not (added := section_properties()).keys() <= index.properties.keys():
+        server.call(lambda client: client.indices.put_mapping(index=index.name, body={"properties": added}))
+    return index
 
 
-def create_index(server: Server, name: str, alias: str, layout: IndexLayout, text_bytes: int) -> Index:
-    body = {
-        "aliases": {alias: {}},
+def index_body(server: Server, layout: IndexLayout, text_bytes: int) -> dict[str, Any]:
+    """Returns the settings and mappings of a new index."""
+    meta = docbarge_meta({"schema": SCHEMA_VERSION}, [])
+    return {
         "settings": index_settings(layout, text_bytes),
-        "mappings": mapping(server.dialect) | {"_meta": docbarge_meta([])},
+        "mappings": mapping(server.dialect) | {"_meta": meta},
     }
+
+
+def create_index(server: Server, name: str, alias: str, layout: IndexLayout, body: dict[str, Any]) -> Index:
+    body = body | {"aliases": {alias: {}}}
     try:
         server.call(lambda client: client.indices.create(index=checked_name(name), body=body))
     except ServerError as error:
+        if "Unknown tokenizer type" in error.fault.reason:
+            raise UsageError(
+                f"{server.target.address} lacks the tokenizer simple_pattern. If it is a sandbox that an "
+                "earlier docbarge started, run `docbarge cluster start`."
+            ) from None
         if error.fault.kind != "resource_already_exists_exception":  # another run may have been quicker
             raise
     if index := own_index(server, alias, layout):
@@ -173,5 +195,6 @@ def refresh(server: Server, name: str) -> None:
     server.call(lambda client: client.indices.refresh(index=checked_name(name)))
 
 
-def docbarge_meta(archives: Sequence[IndexedArchive]) -> dict[str, Any]:
-    return {"docbarge": {"format": FORMAT_VERSION, "archives": [asdict(archive) for archive in archives]}}
+def docbarge_meta(mark: dict[str, Any], archives: Sequence[IndexedArchive]) -> dict[str, Any]:
+    """Returns docbarge's part of `_meta`: `mark` with this list of archives."""
+    return {"docbarge": mark | {"format": FORMAT_VERSION, "archives": list(map(asdict, archives))}}

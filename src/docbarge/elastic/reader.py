@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
 
+from docbarge import sections
 from docbarge.elastic.faults import ServerError
 from docbarge.elastic.indices import checked_name
 from docbarge.elastic.server import Busy, Server
@@ -18,6 +19,8 @@ _KEEP_ALIVE = "5m"
 _RESTARTS = 5
 _SCAN_PARTS = ["pit_id", *(f"hits.hits.{part}" for part in ("_index", "_id", "_source", "fields", "sort"))]
 
+IS_FURTHER_SECTION = {"exists": {"field": "section_of"}}
+
 RawHit = dict[str, Any]
 StoredDocument = dict[str, Any]  # a hit's `_source`
 
@@ -28,6 +31,8 @@ class IndexReader:
 
     server: Server
     name: str
+    # Unless this is set, the further sections of long texts are left out, so that each file is one hit.
+    with_sections: bool = False
 
     def __post_init__(self) -> None:
         checked_name(self.name)
@@ -35,6 +40,9 @@ class IndexReader:
     def search(self, body: dict[str, Any], **options: Any) -> dict[str, Any]:
         """`options` are parameters of the search API, such as `preference`."""
         return self._search(body, index=self.name, **options)
+
+    def all_sections(self) -> "IndexReader":
+        return replace(self, with_sections=True)
 
     def count(self, query: dict[str, Any] | None = None) -> int:
         body = {"query": query or {"match_all": {}}, "size": 0, "track_total_hits": True}
@@ -46,7 +54,7 @@ class IndexReader:
         It is the number of documents and the sum of their sequence numbers, which every write increases.
         """
         body = {"size": 0, "track_total_hits": True, "aggs": {"writes": {"sum": {"field": "_seq_no"}}}}
-        reply = self.search(body)
+        reply = self.all_sections().search(body)
         return reply["hits"]["total"]["value"], reply["aggregations"]["writes"]["value"]
 
     def scan(self, body: dict[str, Any]) -> Iterator[list[RawHit]]:
@@ -62,7 +70,7 @@ class IndexReader:
     def fetch(
         self, ids: Iterator[str], fields: list[str] | bool = True
     ) -> Iterator[tuple[str, StoredDocument]]:
-        """Yields (id, source) for each of these documents that exists.
+        """Yields (id, source) for each of these documents that exists. A long text is yielded whole.
 
         The ids must be in random order (see `PageSize`). docbarge's ids are hashes, so sorted order is
         random.
@@ -75,9 +83,24 @@ class IndexReader:
                 "sort": ["_doc"],
                 "_source": fields,
             }
-            found = {hit["_id"]: hit.get("_source", {}) for hit in self.search(body)["hits"]["hits"]}
-            size.learn(found.values())
-            yield from found.items()
+            hits = self.search(body)["hits"]["hits"]
+            size.learn(hit.get("_source", {}) for hit in hits)
+            yield from ((hit["_id"], self.whole(hit)) for hit in hits)
+
+    def whole(self, hit: RawHit) -> StoredDocument:
+        """Returns a hit's source, with the text of all its sections if it has several."""
+        source: StoredDocument = hit.get("_source", {})
+        if not {"section_starts", "fingerprint"} <= source.keys():
+            return source
+        further = range(2, len(source["section_starts"]) + 1)
+        return sections.joined(source, (self.section_text(source["fingerprint"], n) for n in further))
+
+    def section_text(self, fingerprint: str, number: int) -> str:
+        """Returns the text of a further section, or "" if the index lacks it."""
+        wanted = [{"term": {"fingerprint": fingerprint}}, {"term": {"section_number": number}}]
+        body = {"query": {"bool": {"filter": wanted}}, "size": 1, "_source": ["text"]}
+        hits = self.all_sections().search(body)["hits"]["hits"]
+        return str(hits[0]["_source"]["text"]) if hits else ""
 
     def _scan_once(self, body: dict[str, Any]) -> Iterator[list[RawHit]]:
         server, dialect = self.server, self.server.dialect
@@ -97,6 +120,9 @@ class IndexReader:
             server.attempt(lambda client: dialect.close_point_in_time(client, point))
 
     def _search(self, body: dict[str, Any], **options: Any) -> dict[str, Any]:
+        if not self.with_sections:
+            query = body.get("query", {"match_all": {}})
+            body = body | {"query": {"bool": {"must": query, "must_not": IS_FURTHER_SECTION}}}
         reply: dict[str, Any] = self.server.call(
             lambda client: client.search(body=body, allow_partial_search_results=False, **options)
         )

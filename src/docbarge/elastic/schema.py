@@ -3,34 +3,19 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from docbarge.fields import FIELDS, FieldType
+from docbarge.elastic.analysis import NAME_PARTS, WORDS, analysis
+from docbarge.fields import FIELDS, Field, FieldType
 
 if TYPE_CHECKING:
     from docbarge.elastic.dialect import Dialect
 
-LANGUAGES = """
-    none arabic armenian basque catalan danish dutch english estonian finnish french german hungarian
-    irish italian lithuanian norwegian portuguese romanian russian serbian spanish swedish turkish
-""".split()
+# An index with an earlier version of the mapping and the analysis is rebuilt by the next run that loads it.
+SCHEMA_VERSION = 2
 SHARD_BYTES = 30 << 30
-
-_PLAIN_SPELLING = {
-    # These become spaces, or the tokenizer would not split report_2019, notes.docx and Python's.
-    **dict.fromkeys("_.:'’", " "),
-    # These are removed: combining accents (as in macOS file names), Hebrew and Arabic vowel marks, the Arabic
-    # tatweel, and soft hyphens.
-    **dict.fromkeys(
-        map(chr, (*range(0x300, 0x330), *range(0x5B0, 0x5BE), *range(0x64B, 0x653), 0x640, 0xAD)), ""
-    ),
-    # Greek and Cyrillic letters are folded here, because asciifolding handles only Latin ones.
-    **dict(zip("άέήίόύώϊϋΐΰςΆΈΉΊΌΎΏΪΫёЁ", "αεηιουωιυιυσΑΕΗΙΟΥΩΙΥеЕ", strict=True)),
-    "и\u0306": "й",
-    "И\u0306": "Й",
-}
 
 # Lucene refuses a document with a term over 32,766 bytes, and a character takes up to four.
 _KEYWORD = {"type": "keyword", "ignore_above": 8191}
-_WORDS = {"type": "text", "analyzer": "words"}
+_WORDS = {"type": "text", "analyzer": WORDS}
 _DATE = {"type": "date", "format": "strict_date_optional_time", "ignore_malformed": True}
 _STORED = {"index": False, "doc_values": False}
 
@@ -56,8 +41,17 @@ def mapping(dialect: "Dialect") -> dict[str, Any]:
         "dynamic": False,
         "date_detection": False,
         "dynamic_templates": [{"own": own_fields}],
-        "properties": {field.name: by_type[field.type] for field in FIELDS},
+        "properties": {field.name: _with_parts(field, by_type[field.type]) for field in FIELDS},
     }
+
+
+def _with_parts(field: Field, mapped: dict[str, Any]) -> dict[str, Any]:
+    parts = {"parts": {"type": "text", "analyzer": NAME_PARTS}}
+    return mapped | {"fields": mapped["fields"] | parts} if field.has_parts else mapped
+
+
+def section_properties() -> dict[str, Any]:
+    return {field.name: _MAPPINGS[field.type] for field in FIELDS if field.name.startswith("section_")}
 
 
 @dataclass(frozen=True)
@@ -86,23 +80,5 @@ def index_settings(layout: IndexLayout, text_bytes: int) -> dict[str, Any]:
         "number_of_shards": layout.shards or shards_for(text_bytes),
         **replicas,
         "refresh_interval": "10s",
-        "analysis": _analysis(layout.language or "none"),
+        "analysis": analysis(layout.language or "none"),
     }
-
-
-def _analysis(language: str) -> dict[str, Any]:
-    stemmer = {} if language == "none" else {"stem": {"type": "snowball", "language": language.title()}}
-    rules = [f"{_escaped(written)} => {_escaped(plain)}" for written, plain in _PLAIN_SPELLING.items()]
-    # Folding comes before stemming, so that a word typed without its accents has the same stem.
-    filters = ["lowercase", "asciifolding", *stemmer]
-    return {
-        "char_filter": {"plain": {"type": "mapping", "mappings": rules}},
-        "filter": stemmer,
-        "analyzer": {
-            "words": {"type": "custom", "char_filter": ["plain"], "tokenizer": "standard", "filter": filters}
-        },
-    }
-
-
-def _escaped(text: str) -> str:
-    return "".join(f"\\u{ord(character):04x}" for character in text)

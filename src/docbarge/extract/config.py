@@ -19,7 +19,7 @@ from docbarge.sources.source import Source
 
 NO_LIMIT = 1 << 62
 # A record's line is limited to 256 MB.
-_HIGHEST_MAX_TEXT = 200 << 20
+_HIGHEST_MAX_TEXT = 1 << 30
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -20,6 +20,7 @@ _RESTRICTING = (SettingKey.PASSWORDS, SettingKey.HTML)
 CachedReading = tuple[Reading, set[SettingKey], set[str]]
 
 _CACHE_BYTES = 8 << 20
+_MAX_CACHED = 32 << 20  # of one reading
 _OVERHEAD = 8 << 10  # an estimate of the size of a reading's metadata
 
 
@@ -123,6 +124,8 @@ class ReadingCache:
         return self._kept[key][0]
 
     def put(self, key: Hashable, cached: CachedReading, text_bytes: int) -> None:
+        if text_bytes > _MAX_CACHED:
+            return
         while self._bytes > _CACHE_BYTES:
             self._bytes -= self._kept.popitem(last=False)[1][1] + _OVERHEAD
         self._kept[key] = cached, text_bytes

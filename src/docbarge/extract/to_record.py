@@ -113,7 +113,7 @@ def to_record(config: ExtractConfig, item: Item, reading: Reading, checksum: str
     folder, name = os.path.split(item.path)
     text, page_starts = join_pages(reading.pages) if reading.pages else (reading.text, [])
     if config.plain:
-        return Record(folder, name, text)
+        return Record(folder, name, text, more_text=reading.more_text)
     shown_name = escaped(unicodedata.normalize("NFC", name))
     exact = encode_path(item.path)
     meta: dict[str, Any] = {
@@ -141,7 +141,7 @@ def to_record(config: ExtractConfig, item: Item, reading: Reading, checksum: str
         "meta": bounded_meta(dict(reading.meta)),
     }
     meta = {key: value for key, value in meta.items() if value or value == 0}
-    return Record(item.path, reading.title or shown_name, text, meta)
+    return Record(item.path, reading.title or shown_name, text, meta, reading.more_text)
 
 
 def to_reading(record: Record, row: Row) -> Reading:

@@ -19,7 +19,7 @@ from docbarge.records import Cause, Status
 # A reader calls this whenever it makes progress, so that a long document does not time out.
 Heartbeat = Callable[[], None]
 
-MAX_TEXT = 32 << 20
+MAX_TEXT = 512 << 20
 # Increase this when OCR would give different text for the same image. Every scan then goes through OCR again.
 OCR_VERSION = 1
 
@@ -79,6 +79,8 @@ class Reading:
     error: str = ""
     pages: Sequence[str] = ()  # a page with no text is an empty string
     text: str = ""  # used instead of `pages` by formats that have no pages
+    # The rest of a very long `text`, in pieces of UTF-8. As one string it could take four times the memory.
+    more_text: Sequence[bytes] = ()
     title: str = ""  # empty if the document has no usable title
     author: str = ""
     description: str = ""

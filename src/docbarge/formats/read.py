@@ -80,7 +80,7 @@ def as_reading(error: Exception, otherwise: Reading) -> Reading:
 
 
 def text_bytes(reading: Reading) -> int:
-    return _size(reading.pages or [reading.text])
+    return _size(reading.pages or [reading.text]) + sum(map(len, reading.more_text))
 
 
 def as_partial(reading: Reading, why: str) -> Reading:

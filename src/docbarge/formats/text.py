@@ -20,6 +20,7 @@ _COLOUR = re.compile(r"\x1b\[[\d;]*[mK]")
 
 _HEAD = 16 << 10
 _MAX_LINE = 1 << 20
+_JOINED_PIECES = 16  # of about a megabyte each
 
 # The comma is last because, when two delimiters fit equally well, it is more likely a decimal separator.
 _DELIMITERS = "\t;|,"
@@ -65,18 +66,18 @@ def _blocks(file: BinaryIO, charset: str, context: Context) -> Iterator[str]:
 
 
 def _gather(pieces: Iterable[str], context: Context) -> Reading:
-    texts: list[str] = []
-    size, gap = 0, ""
+    texts: list[bytes] = []
+    room, gap = context.max_text, ""
     for piece in pieces:
         if text := flatten(_COLOUR.sub("", piece)):
-            texts += (gap, text)
-            size += len(gap) + len(text.encode())
-        if size > context.max_text:
-            kept = "".join(texts).encode()[: context.max_text].decode(errors="ignore")
-            return Reading(Status.OK, text=kept.rstrip(), cut=True)
+            texts.append((gap + text).encode())
+            if (room := room - len(texts[-1])) < 0:
+                texts[-1] = texts[-1][:room].decode(errors="ignore").rstrip().encode()
+                break
         if texts:
             gap = LINE_BREAK if piece[-1] in "\r\n" else " " if piece[-1] == " " else ""
-    return Reading(Status.OK if texts else Status.EMPTY, text="".join(texts))
+    first, more = b"".join(texts[:_JOINED_PIECES]).decode(), texts[_JOINED_PIECES:]
+    return Reading(Status.OK if texts else Status.EMPTY, text=first, more_text=more, cut=room < 0)
 
 
 def checked_start(file: BinaryIO) -> str:

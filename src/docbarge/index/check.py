@@ -34,13 +34,21 @@ def compared(
 def index_differences(server: Server, index: Index | None, diff: IndexDiff) -> Iterator[Difference]:
     for path, indexed, same_fingerprint in diff.differing():
         if not indexed:
-            yield Difference(DifferenceKind.NOT_INDEXED, path, "the record has no document")
+            yield Difference(
+                DifferenceKind.NOT_INDEXED, path, "the index lacks the record, or a section of it"
+            )
         elif same_fingerprint:
             yield Difference(
                 DifferenceKind.STALE, path, "the document's content is not the record's", Needs.DEEP
             )
         else:
             yield Difference(DifferenceKind.STALE, path, "the document was made from another record")
+    if index:
+        reader = IndexReader(server, index.name, with_sections=True)
+        strays = {stray.section_of: stray.id for stray in diff.stray_sections()}
+        for _, source in reader.fetch(iter(strays.values()), ["path", "exact_path"]):
+            path = source.get("exact_path") or source["path"]
+            yield Difference(DifferenceKind.STALE, path, "a section of an earlier text remains")
     if index and diff.input.incoming:
         held = not diff.input.damage() and diff.holds_back_orphans(index, DeletionLimit())
         needs = Needs.FORCE if held else None

@@ -3,28 +3,32 @@
 import hashlib
 import json
 from collections.abc import Callable, Iterable, Iterator
-from itertools import islice
+from itertools import islice, starmap
 
-from docbarge.documents import file_path, fingerprint, to_document
+from docbarge import sections
+from docbarge.dates import with_dates
+from docbarge.documents import file_path, fingerprint, to_documents
 from docbarge.elastic.indices import Index
 from docbarge.elastic.reader import PAGE, IndexReader, StoredDocument
 from docbarge.elastic.server import Server
 from docbarge.errors import UsageError
 from docbarge.index import lookup
 from docbarge.index.inputs import RecordFile, RecordInput
+from docbarge.index.lookup import Indexed
 from docbarge.parts.deletions import DeletionLimit
 from docbarge.parts.scratch import scratch_database
 from docbarge.records import BadRecord, decode, display_path, normalize_line, record_id
 
 _SCHEMA = """
-CREATE TABLE lines (file, line, id, fingerprint, path, content, PRIMARY KEY (file, line)) WITHOUT ROWID;
-CREATE TABLE indexed (id PRIMARY KEY, fingerprint, content) WITHOUT ROWID;
-CREATE TABLE seen (id, fingerprint);
+CREATE TABLE lines (file, line, id, fingerprint, path, content, size, PRIMARY KEY (file, line)) WITHOUT ROWID;
+CREATE TABLE indexed (id PRIMARY KEY, fingerprint, content, lacks_sections) WITHOUT ROWID;
+CREATE TABLE sections (section_of, id, fingerprint, PRIMARY KEY (section_of, id)) WITHOUT ROWID;
+CREATE TABLE seen (id, fingerprint, section_of, section_count);
 CREATE TABLE needed (file, line, PRIMARY KEY (file, line)) WITHOUT ROWID;
 """
 
-# Line number, id, fingerprint, path, and (in a deep check only) a hash of the content.
-Line = tuple[int, str, str, str, str | None]
+# Line number, id, fingerprint, path, a hash of the content (in a deep check only), and roughly its size.
+Line = tuple[int, str, str, str, str | None, int]
 
 
 class IndexDiff:
@@ -47,9 +51,11 @@ class IndexDiff:
             if rows is None:
                 lines = self._scan(number, file, refuse, advance)
             else:
-                lines = ((n, row.id, row.fingerprint, row.path, None) for n, row in enumerate(rows, 1))
+                lines = (
+                    (n, row.id, row.fingerprint, row.path, None, row.longest) for n, row in enumerate(rows, 1)
+                )
                 advance(file.size)
-            taken = self._db.executemany(f"INSERT INTO lines VALUES ({number:d}, ?, ?, ?, ?, ?)", lines)
+            taken = self._db.executemany(f"INSERT INTO lines VALUES ({number:d}, ?, ?, ?, ?, ?, ?)", lines)
             if rows is not None:
                 self._lengths[number] = taken.rowcount
         self._db.execute("CREATE INDEX by_id ON lines (id, file, line, fingerprint, content)")
@@ -86,18 +92,24 @@ class IndexDiff:
         return self.compare_with(self._fingerprints(reader, index), documents)
 
     def compare_with(
-        self, fingerprints: Iterable[dict[str, str]], documents: Iterable[tuple[str, StoredDocument]] = ()
+        self, pages: Iterable[Iterable[Indexed]], documents: Iterable[tuple[str, StoredDocument]] = ()
     ) -> int:
         """Like `compare`, but takes the index's contents as arguments.
 
-        `fingerprints` yields pages that map id to fingerprint. `documents` is needed only for a deep check.
+        `documents` is needed only for a deep check.
         """
-        for page in fingerprints:
-            self._db.executemany("INSERT INTO seen VALUES (?, ?)", page.items())
+        for page in pages:
+            self._db.executemany("INSERT INTO seen VALUES (?, ?, ?, ?)", page)
         # Insert in key order, because random inserts are slow once the table outgrows the cache.
         self._db.executescript(
             """DELETE FROM indexed;
-               INSERT OR REPLACE INTO indexed SELECT id, fingerprint, NULL FROM seen ORDER BY id, rowid;
+               DELETE FROM sections;
+               INSERT OR REPLACE INTO sections
+                 SELECT section_of, id, fingerprint FROM seen WHERE section_of NOTNULL ORDER BY rowid;
+               INSERT OR REPLACE INTO indexed
+                 SELECT id, fingerprint, NULL, section_count > 1 AND section_count > 1 + (
+                   SELECT count(*) FROM sections WHERE (section_of, fingerprint) = (seen.id, seen.fingerprint)
+                 ) FROM seen WHERE section_of ISNULL ORDER BY id, rowid;
                DELETE FROM seen"""
         )
         digests = ((_digest(document), document_id) for document_id, document in documents)
@@ -105,11 +117,12 @@ class IndexDiff:
         self._db.executescript(
             """DELETE FROM needed;
                INSERT INTO needed SELECT file, line FROM lines INDEXED BY by_id LEFT JOIN indexed USING (id)
-               WHERE (lines.fingerprint, lines.content) IS NOT (indexed.fingerprint, indexed.content)"""
+               WHERE (lines.fingerprint, lines.content) IS NOT (indexed.fingerprint, indexed.content)
+                  OR lacks_sections"""
         )
         return self._count("needed")
 
-    def _fingerprints(self, reader: IndexReader, index: Index) -> Iterator[dict[str, str]]:
+    def _fingerprints(self, reader: IndexReader, index: Index) -> Iterator[list[Indexed]]:
         incoming = self.input.incoming
         # Per document, a scan is several times faster than a lookup by id.
         is_scan = incoming is not None or reader.count() <= 3 * self.count()
@@ -121,24 +134,32 @@ class IndexDiff:
             ids = self._ids()
             while page := list(islice(ids, PAGE)):
                 yield lookup.of_ids(reader.server, reader.name, page)
+                yield from lookup.sections_of(reader.server, reader.name, page)
 
     def differing(self) -> Iterator[tuple[str, bool, bool]]:
-        """Yields (path, whether it has a document, whether the fingerprints match) per record to send."""
+        """Yields (path, whether it has its documents, whether the fingerprints match) per record to send."""
         return self._db.execute(
-            """SELECT path, indexed.id IS NOT NULL, lines.fingerprint IS indexed.fingerprint
+            """SELECT path, lacks_sections IS 0, lines.fingerprint IS indexed.fingerprint
                FROM needed JOIN lines USING (file, line) LEFT JOIN indexed USING (id)"""
         )
 
     def paths(self) -> Iterator[str]:
         return (row[0] for row in self._db.execute("SELECT path FROM lines"))
 
-    def needed_lines(self, skip: Iterable[RecordFile] = ()) -> Iterator[tuple[str, bytes]]:
+    def needed_lines(
+        self, skip: Iterable[RecordFile] = (), least_size: int = 0
+    ) -> Iterator[tuple[str, bytes]]:
         """Yields the id and line of each record to send, skipping the files in `skip`."""
-        query = "SELECT line, id FROM needed JOIN lines USING (file, line) WHERE file = ? ORDER BY line"
+        query = """SELECT line, id FROM needed JOIN lines USING (file, line)
+                   WHERE file = ? AND size >= ? ORDER BY line"""
         skipped = {file.name for file in skip}
         for number, file in enumerate(self.input.files):
             if file.name not in skipped:
-                yield from file.pick(self._db.execute(query, [number]))
+                yield from file.pick(self._db.execute(query, [number, least_size]))
+
+    def needs_line_of(self, least_size: int) -> bool:
+        query = "SELECT 1 FROM needed JOIN lines USING (file, line) WHERE size >= ?"
+        return bool(self._db.execute(query, [least_size]).fetchone())
 
     def wholly_needed(self) -> list[RecordFile]:
         """Returns the uncompressed files in which every line is a record to send."""
@@ -160,6 +181,21 @@ class IndexDiff:
         """Like `orphans`, but also yields documents whose fingerprint differs from their record's."""
         query = "SELECT id, fingerprint FROM indexed EXCEPT SELECT id, fingerprint FROM lines"
         return (row[0] for row in self._db.execute(query))
+
+    def with_sections(self, ids: Iterable[str]) -> Iterator[Indexed]:
+        """Yields these documents for deleting, each after its further sections."""
+        for document_id in ids:
+            query = "SELECT id, fingerprint, section_of FROM sections WHERE section_of = ?"
+            yield from starmap(Indexed, self._db.execute(query, [document_id]))
+            yield Indexed(document_id, "")
+
+    def stray_sections(self) -> list[Indexed]:
+        """Returns the further sections that are left from a text that has since changed or gone."""
+        query = """SELECT sections.id, sections.fingerprint, section_of
+                   FROM sections LEFT JOIN indexed ON indexed.id = section_of
+                   WHERE sections.fingerprint IS NOT indexed.fingerprint
+                     AND (? OR section_of IN (SELECT id FROM lines))"""
+        return list(starmap(Indexed, self._db.execute(query, [self.input.incoming is not None])))
 
     def holds_back_orphans(self, index: Index, limit: DeletionLimit) -> bool:
         """Whether the orphans must be kept, because deleting them may be a mistake."""
@@ -193,7 +229,7 @@ class IndexDiff:
             length += 1
             try:
                 record = decode(line)
-                content = _digest(json.loads(to_document(line).source)) if self.input.deep else None
+                content = _digest(_as_stored(line)) if self.input.deep else None
                 # A full record that is truncated within its text looks like a valid three-column record.
                 if not record.meta and not raw.endswith(b"\n") and root and record.path.startswith(root):
                     raise BadRecord("the file ends in the middle of this record")
@@ -207,7 +243,7 @@ class IndexDiff:
                 continue
             root = str(record.meta.get("root", ""))
             path = str(record.meta.get("exact_path") or file_path(record))
-            yield number, record_id(record), fingerprint(line), path, content
+            yield number, record_id(record), fingerprint(line), path, content, len(line)
         if size == file.size:
             self._lengths[index] = length
 
@@ -221,5 +257,12 @@ class IndexDiff:
         return int(self._db.execute(f"SELECT count(*) FROM {table}").fetchone()[0])
 
 
+def _as_stored(line: bytes) -> StoredDocument:
+    """Returns a record's document as `IndexReader.fetch` would."""
+    first, *further = (json.loads(document.source) for document in to_documents(line))
+    return sections.joined(first, (section["text"] for section in further)) if further else first
+
+
 def _digest(source: StoredDocument) -> str:
-    return hashlib.sha256(json.dumps(source, sort_keys=True).encode()).hexdigest()[:32]
+    # A document of format version 1 lacks what `with_dates` adds.
+    return hashlib.sha256(json.dumps(with_dates(source), sort_keys=True).encode()).hexdigest()[:32]

@@ -1,8 +1,10 @@
 """The driver: compares records with the index, has an engine send the difference, and compares again."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import closing
+from dataclasses import replace
+from itertools import chain
 
 from docbarge.elastic import generations
 from docbarge.elastic.archive_list import update_archives
@@ -17,10 +19,14 @@ from docbarge.index.diff import IndexDiff
 from docbarge.index.inputs import RecordInput
 from docbarge.index.jobs.engine import Engine, LocalEngine, SendRequest
 from docbarge.index.jobs.local import delete_documents, send_lines
+from docbarge.index.lookup import Indexed
 from docbarge.index.summary import MAX_NAMED, IndexSummary, Refused
 from docbarge.parts.deletions import DeletionLimit
 from docbarge.report import Reporter
 from docbarge.text import escaped
+
+# A job's task holds several copies of a line, and has little memory. So the driver sends longer ones itself.
+_MAX_JOB_LINE = 40 << 20
 
 
 def prepare_index(
@@ -40,14 +46,19 @@ def sync_index(
     deletions: DeletionLimit,
     reporter: Reporter,
     engine: Engine = LocalEngine(),
+    *,
+    may_create: bool = True,
 ) -> IndexSummary:
     """Brings the index up to date with the records, and returns a summary of what was done."""
     began = time.monotonic()
     with closing(IndexDiff(records)) as diff:
         run = _Run(server, diff, destination, reporter)
         run.read_input()
+        if not may_create:
+            require_index(server, destination.index)
         prepare_index(server, destination, records.incoming, records.size)
         run.send(engine)
+        run.delete_stray_sections()
         if records.incoming:
             run.delete_orphans(records.incoming, deletions)
             run.clean_unfinished_rebuild()
@@ -84,9 +95,11 @@ class _Run:
         if not needed:
             return
         with self._reporter.step("Indexing", "documents", needed) as progress:
-            summary.job = engine.send(
-                SendRequest(self._server, self._destination, self._diff, needed, progress, self._reporter)
-            )
+            work = SendRequest(self._server, self._destination, self._diff, needed, progress, self._reporter)
+            if not isinstance(engine, LocalEngine) and self._diff.needs_line_of(_MAX_JOB_LINE):
+                LocalEngine().send(work, least_size=_MAX_JOB_LINE)
+                work = replace(work, needed=self._compare_quietly())
+            summary.job = engine.send(work) if work.needed else None
         left = self._compare()
         summary.sent = max(0, needed - left)
         summary.unchanged -= max(0, left - needed)
@@ -106,7 +119,7 @@ class _Run:
                 self._server, self._destination.index, lines, 1, lambda _, refused: refusals.extend(refused)
             )
         for refusal in refusals:
-            self._refuse(Refused(*self._diff.describe(refusal.id), refusal.reason))
+            self._refuse(Refused(*self._diff.describe(refusal.id), refusal.reason, refusal.id))
         if left > len(refusals):
             self._compare()
             refused = {refusal.id for refusal in refusals}
@@ -117,6 +130,10 @@ class _Run:
                     f"missing {place} ({path}): it was sent, but the index has another version, or none"
                 )
         self.summary.stragglers = max(0, left - len(refusals) - self.summary.missing)
+
+    def delete_stray_sections(self) -> None:
+        if strays := self._diff.stray_sections():
+            self._delete_from(self._destination.index, strays)
 
     def delete_orphans(self, incoming: IncomingArchive, deletions: DeletionLimit) -> None:
         records, summary = self._records, self.summary
@@ -138,13 +155,16 @@ class _Run:
 
         Otherwise, content that was removed from the records would survive there.
         """
+        generations.delete_retired(self._server, self._destination.index)
         for alias, index in generations.unfinished(self._server, self._destination.index).items():
             refresh(self._server, alias)
             self._diff.compare(self._server, index)
-            with self._reporter.step(f"Deleting from {alias}", "documents") as progress:
-                delete_documents(
-                    self._server, alias, self._diff.outdated(), self._destination.max_writers, progress
-                )
+            outdated = self._diff.with_sections(self._diff.outdated())
+            self._delete_from(alias, chain(self._diff.stray_sections(), outdated))
+
+    def _delete_from(self, index: str, documents: Iterable[Indexed]) -> int:
+        with self._reporter.step(f"Deleting from {index}", "documents") as progress:
+            return delete_documents(self._server, index, documents, self._destination.max_writers, progress)
 
     def _delete_excluded(self, excludes: Callable[[str], bool]) -> None:
         """Deletes orphans that match an exclusion. They are deleted even if other deletions are held back."""
@@ -152,10 +172,7 @@ class _Run:
             self._diff.orphans(), ["path", "exact_path"]
         )
         ids = (key for key, one in sources if excludes(one.get("exact_path") or one.get("path", "")))
-        with self._reporter.step("Deleting", "documents") as progress:
-            self.summary.deleted += delete_documents(
-                self._server, self._destination.index, ids, self._destination.max_writers, progress
-            )
+        self.summary.deleted += self._delete_from(self._destination.index, self._diff.with_sections(ids))
         self._compare()
 
     def _delete(self, orphans: int) -> None:
@@ -171,14 +188,17 @@ class _Run:
             with bulk_writer(
                 self._server, self._destination.index, self._destination.max_writers, count
             ) as writer:
-                for orphan in self._diff.orphans():
-                    writer.add(Action.delete(orphan))
+                for orphan in self._diff.with_sections(self._diff.orphans()):
+                    writer.add(Action.delete(orphan.id, orphan.section_of))
         refresh(self._server, self._destination.index)
 
     def _compare(self) -> int:
         with self._reporter.step("Comparing the index with the records"):
-            refresh(self._server, self._destination.index)
-            return self._diff.compare(self._server, require_index(self._server, self._destination.index))
+            return self._compare_quietly()
+
+    def _compare_quietly(self) -> int:
+        refresh(self._server, self._destination.index)
+        return self._diff.compare(self._server, require_index(self._server, self._destination.index))
 
     def _refuse(self, refused: Refused) -> None:
         self.summary.refused += 1

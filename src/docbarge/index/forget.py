@@ -38,9 +38,9 @@ def forget(
     listed = _find([one for index in indices.values() for one in index.archives], archive, name)
     for alias in indices:
         refresh(server, alias)
-        ids = chain.from_iterable(under_roots(server, alias, [listed.root]))
+        documents = chain.from_iterable(under_roots(server, alias, [listed.root]))
         with reporter.step("Deleting", "documents") as progress:
-            deleted = delete_documents(server, alias, ids, destination.max_writers, progress)
+            deleted = delete_documents(server, alias, documents, destination.max_writers, progress)
         # The archive leaves the list last, so that an interrupted run can be repeated.
         update_archives(server, alias, lambda now: [one for one in now.archives if one.root != listed.root])
     return Forgotten(name, listed.root, listed.records, deleted)

@@ -38,7 +38,7 @@ class RecordFile:
             raise DocbargeError(f"{self.label} vanished while it was being indexed. Run again.") from None
 
     def pick(self, wanted: Iterable[tuple[int, str]]) -> Iterator[tuple[str, bytes]]:
-        """Yields (id, line) for each (line number, id) in `wanted`, with the line cleaned by `tidy`.
+        """Yields (id, line) for each (line number, id) in `wanted`, after `normalize_line`.
 
         Line numbers start at 1 and must be in ascending order.
         """

@@ -1,25 +1,47 @@
-"""Looks up the fingerprints of the documents in an index."""
+"""Looks up the fingerprints of the documents in an index, including the further sections of long texts."""
 
 from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 from docbarge.elastic.reader import PAGE, IndexReader, RawHit
 from docbarge.elastic.server import Server
 
-_FINGERPRINTS = {"_source": False, "docvalue_fields": ["fingerprint"]}
+_FINGERPRINTS = {"_source": False, "docvalue_fields": ["fingerprint", "section_of", "section_count"]}
 
 
-def under_roots(server: Server, index: str, roots: list[str] | None) -> Iterator[dict[str, str]]:
-    """Yields pages that map id to fingerprint for the given archive roots, or for the whole index if None."""
-    query = {"match_all": {}} if roots is None else {"terms": {"root": roots}}
-    return map(_by_id, IndexReader(server, index).scan({"query": query, **_FINGERPRINTS}))
+class Indexed(NamedTuple):
+    id: str
+    fingerprint: str
+    section_of: str | None = None
+    section_count: int = 1
 
 
-def of_ids(server: Server, index: str, ids: list[str]) -> dict[str, str]:
-    """Returns the fingerprints of these documents, by id. Takes at most `PAGE` ids."""
+def under_roots(server: Server, index: str, roots: list[str] | None) -> Iterator[list[Indexed]]:
+    """Yields pages of the documents under the given archive roots, or of the whole index if None."""
+    return _scan(server, index, {"match_all": {}} if roots is None else {"terms": {"root": roots}})
+
+
+def of_ids(server: Server, index: str, ids: list[str]) -> list[Indexed]:
+    """Returns those of these documents that exist. Takes at most `PAGE` ids."""
     body = {"query": {"ids": {"values": ids}}, "size": PAGE, **_FINGERPRINTS}
-    reply = IndexReader(server, index).search(body, filter_path=["took", "hits.hits._id", "hits.hits.fields"])
-    return _by_id(reply.get("hits", {}).get("hits", []))
+    reader = IndexReader(server, index, with_sections=True)
+    reply = reader.search(body, filter_path=["took", "hits.hits._id", "hits.hits.fields"])
+    return list(map(_indexed, reply.get("hits", {}).get("hits", [])))
 
 
-def _by_id(hits: list[RawHit]) -> dict[str, str]:
-    return {hit["_id"]: hit.get("fields", {}).get("fingerprint", [""])[0] for hit in hits}
+def sections_of(server: Server, index: str, ids: list[str]) -> Iterator[list[Indexed]]:
+    """Yields pages of the further sections of these documents."""
+    return _scan(server, index, {"terms": {"section_of": ids}})
+
+
+def _scan(server: Server, index: str, query: dict[str, Any]) -> Iterator[list[Indexed]]:
+    pages = IndexReader(server, index, with_sections=True).scan({"query": query, **_FINGERPRINTS})
+    return (list(map(_indexed, hits)) for hits in pages)
+
+
+def _indexed(hit: RawHit) -> Indexed:
+    found = hit.get("fields", {})
+    fingerprint = found.get("fingerprint", [""])[0]
+    if "section_count" not in found:
+        return Indexed(hit["_id"], fingerprint)
+    return Indexed(hit["_id"], fingerprint, found.get("section_of", [None])[0], found["section_count"][0])

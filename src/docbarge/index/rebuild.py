@@ -4,16 +4,19 @@ import json
 from contextlib import ExitStack, closing
 from dataclasses import replace
 
-from docbarge.documents import Document
+from docbarge import sections
+from docbarge.dates import with_dates
+from docbarge.documents import documents_of, fingerprint
 from docbarge.elastic import generations
 from docbarge.elastic.archive_list import update_archives
 from docbarge.elastic.bulk import Action, Refusal, bulk_writer
 from docbarge.elastic.destination import Destination
 from docbarge.elastic.indices import Index, IndexedArchive, refresh, require_index
-from docbarge.elastic.reader import IndexReader
+from docbarge.elastic.reader import IndexReader, StoredDocument
 from docbarge.elastic.schema import IndexLayout
 from docbarge.elastic.server import Server
 from docbarge.errors import DocbargeError
+from docbarge.index import lookup
 from docbarge.index.archives import inside
 from docbarge.index.driver import sync_index
 from docbarge.index.inputs import RecordInput, open_input
@@ -23,6 +26,30 @@ from docbarge.parts.deletions import DeletionLimit
 from docbarge.parts.scratch import scratch_database
 from docbarge.records import decode_path
 from docbarge.report import Reporter
+
+
+def needs_upgrade(index: Index | None) -> bool:
+    """Whether the next load rebuilds this index. A rebuild must not get round a block on writes."""
+    return index is not None and index.is_outdated and "true" not in index.settings.get("blocks", {}).values()
+
+
+def upgrade(
+    server: Server,
+    old: Index,
+    records: RecordInput,
+    destination: Destination,
+    deletions: DeletionLimit,
+    reporter: Reporter,
+    engine: Engine,
+) -> IndexSummary:
+    """Rebuilds an outdated index. If that fails, the old index still gets the changes and deletions."""
+    try:
+        return rebuild(server, old, records, destination, deletions, reporter, engine)
+    except DocbargeError as error:
+        reporter.problem(f"the upgrade must wait for the next run: {error}")
+        summary = sync_index(server, records, destination, deletions, reporter, engine)
+        is_outdated = require_index(server, destination.index).is_outdated  # another run may have done it
+        return replace(summary, not_upgraded=str(error) if is_outdated else "")
 
 
 def rebuild(
@@ -53,11 +80,13 @@ def rebuild(
         if copied is None:
             raise _failed(destination, "the documents that have no records could not all be copied")
         update_archives(server, filling.index, lambda _: old.archives)
-        summaries = [sync_index(server, one, filling, deletions, reporter, engine) for one in inputs]
+        summaries = [
+            sync_index(server, one, filling, deletions, reporter, engine, may_create=False) for one in inputs
+        ]
     for summary in summaries:
         if summary.missing or summary.damage:
             raise _failed(destination, f"the new index lacks records of {summary.place}")
-        if summary.refused and not deletions.force:
+        if summary.refused and not deletions.force and (destination.rebuild or _loses(server, old, summary)):
             raise _failed(
                 destination, f"records of {summary.place} were refused. To go on without them, add --force"
             )
@@ -69,6 +98,12 @@ def rebuild(
         generations.swap(server, destination.index, now)
     rebuilt = Rebuilt(new.name, sum(summary.records for summary in summaries[:-1]), copied)
     return replace(summaries[-1], index=destination.index, rebuilt=rebuilt)
+
+
+def _loses(server: Server, old: Index, summary: IndexSummary) -> bool:
+    """Whether the old index may have a document for a record that the new one refused."""
+    ids = [refused.id for refused in summary.refusals if refused.id]
+    return summary.refused > len(summary.refusals) or bool(lookup.of_ids(server, old.name, ids))
 
 
 def _writes(server: Server, index: Index) -> tuple[int, float]:
@@ -135,6 +170,17 @@ def _copy(
                 ids.executemany("INSERT OR IGNORE INTO ids VALUES (?)", ([hit["_id"]] for hit in hits))
             shuffled = (row[0] for row in ids.execute("SELECT id FROM ids ORDER BY id"))
             for document_id, source in IndexReader(server, old.name).fetch(shuffled):
-                writer.add(Action.put(Document(document_id, "", json.dumps(source).encode())))
+                for document in documents_of(document_id, "", _current(source)):
+                    writer.add(Action.put(document))
                 progress.advance()
     return total if not refused and present(destination.index) == total else None
+
+
+def _current(source: StoredDocument) -> StoredDocument:
+    """Adds what a document lacks if an earlier docbarge, or another program, wrote it."""
+    if "fingerprint" not in source and len(str(source.get("text"))) > sections.MAX_CHARACTERS:
+        source = source | {
+            "fingerprint": fingerprint(json.dumps(source).encode()),
+            "characters": len(source["text"]),
+        }
+    return with_dates(source)

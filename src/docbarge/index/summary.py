@@ -12,6 +12,7 @@ class Refused:
     place: str  # file and line
     path: str  # empty if the line is not a record
     reason: str
+    id: str = ""  # empty if the line is not a record
 
     def __str__(self) -> str:
         return f"{self.place} ({self.path}): {self.reason}" if self.path else f"{self.place}: {self.reason}"
@@ -44,6 +45,7 @@ class IndexSummary:
     refusals: list[Refused] = field(default_factory=list)  # the first MAX_NAMED; the reporter gets all
     job: JobReport | None = None
     rebuilt: Rebuilt | None = None
+    not_upgraded: str = ""  # why an index of an earlier format could not be upgraded
     seconds: float = 0
 
     def count_as_sent(self, early: int) -> None:
@@ -57,4 +59,4 @@ class IndexSummary:
         self.unchanged -= early
 
     def clean(self) -> bool:
-        return not (self.refused or self.missing or self.held_back or self.damage)
+        return not (self.refused or self.missing or self.held_back or self.damage or self.not_upgraded)

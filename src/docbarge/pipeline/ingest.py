@@ -7,8 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
-from docbarge.documents import to_document
-from docbarge.elastic.bulk import Action, BulkWriter, Refusal, bulk_writer
+from docbarge.elastic.bulk import BulkWriter, Refusal, bulk_writer
 from docbarge.elastic.destination import Destination
 from docbarge.elastic.indices import checked_name, own_index
 from docbarge.elastic.server import Server
@@ -20,9 +19,10 @@ from docbarge.extract.mirror import RecordListener, open_archive, open_mirror
 from docbarge.extract.settings import Limits, Settings
 from docbarge.extract.summary import ExtractSummary
 from docbarge.index.archives import WIDENING, IncomingArchive, LiftedRestrictions
-from docbarge.index.driver import prepare_index
+from docbarge.index.driver import prepare_index, sync_index
 from docbarge.index.inputs import open_input
 from docbarge.index.jobs.engine import Engine, LocalEngine
+from docbarge.index.rebuild import needs_upgrade
 from docbarge.index.summary import IndexSummary
 from docbarge.parts.deletions import DeletionLimit
 from docbarge.parts.folder import RecordFolder
@@ -83,18 +83,24 @@ def ingest(
             prepare_index(server, destination, incoming, int(mirror.inventory.bytes_found() * _TEXT_SHARE))
 
         # 2. Read what is new or changed. Records are sent as they are made.
-        with _early_sender(server, destination, engine) as sender:
+        upgrades = needs_upgrade(own_index(server, destination.index))
+        with _early_sender(server, destination, engine, upgrades=upgrades) as sender:
             mirror.first_pass(deletions, sender.listener)
 
         # 3. Compare the records with the index: send what it lacks, and delete what has no record.
-        if mirror.summary.pending and destination.rebuild and own_index(server, destination.index):
+        if (
+            mirror.summary.pending
+            and (destination.rebuild or upgrades)
+            and own_index(server, destination.index)
+        ):
             # A rebuild from half an archive would hide documents that the old index has.
             reporter.problem(
                 "The rebuild waits until every file is read. What was read goes to the old index."
             )
-            destination = destination.without_rebuild()
+            destination, upgrades = destination.without_rebuild(), False
         with open_input(folder.store, deep=deep) as published:
-            indexed = load_records(server, published, destination, deletions, reporter, engine)
+            load = load_records if destination.rebuild or upgrades else sync_index
+            indexed = load(server, published, destination, deletions, reporter, engine)
         indexed.count_as_sent(sender.sent)
 
         # 4. Run OCR on the scans, and compare again.
@@ -103,7 +109,7 @@ def ingest(
             mirror.ocr_pass(sender.listener)
         if mirror.summary.ocr_read:
             with open_input(folder.store, deep=deep) as published:
-                after_ocr = load_records(server, published, destination, deletions, reporter, engine)
+                after_ocr = sync_index(server, published, destination, deletions, reporter, engine)
             after_ocr.count_as_sent(sender.sent)
         return IngestSummary(mirror.stats.finish(), indexed, after_ocr, round(time.monotonic() - began, 2))
 
@@ -119,13 +125,15 @@ class _EarlySender:
 
 
 @contextmanager
-def _early_sender(server: Server, destination: Destination, engine: Engine) -> Iterator[_EarlySender]:
+def _early_sender(
+    server: Server, destination: Destination, engine: Engine, *, upgrades: bool = False
+) -> Iterator[_EarlySender]:
     """Sends records to the index while extraction is still running.
 
     A rebuild and a job's engine need the finished records, so nothing is sent early for them.
     """
     sender = _EarlySender()
-    if destination.rebuild or not isinstance(engine, LocalEngine):
+    if destination.rebuild or upgrades or not isinstance(engine, LocalEngine):
         yield sender
         return
     with bulk_writer(server, destination.index, destination.max_writers, sender.count) as writer:
@@ -135,7 +143,7 @@ def _early_sender(server: Server, destination: Destination, engine: Engine) -> I
 
 def _send(writer: BulkWriter, lines: Iterable[bytes]) -> None:
     for line in lines:
-        writer.add(Action.put(to_document(line)))
+        writer.add_record(line)
     writer.flush_if_due()
 
 

@@ -14,7 +14,7 @@ from docbarge.index.archives import IncomingArchive, LiftedRestrictions, inside
 from docbarge.index.driver import sync_index
 from docbarge.index.inputs import RecordInput, open_input
 from docbarge.index.jobs.engine import Engine, LocalEngine
-from docbarge.index.rebuild import rebuild
+from docbarge.index.rebuild import needs_upgrade, rebuild, upgrade
 from docbarge.index.summary import IndexSummary
 from docbarge.parts.deletions import DeletionLimit
 from docbarge.parts.folder import RecordFolder
@@ -54,8 +54,10 @@ def load_records(
     reporter: Reporter,
     engine: Engine = LocalEngine(),
 ) -> IndexSummary:
-    if destination.rebuild and (old := own_index(server, destination.index)):
-        return rebuild(server, old, records, destination, deletions, reporter, engine)
+    old = own_index(server, destination.index)
+    if old and (destination.rebuild or needs_upgrade(old)):
+        replace_index = rebuild if destination.rebuild else upgrade
+        return replace_index(server, old, records, destination, deletions, reporter, engine)
     return sync_index(server, records, destination, deletions, reporter, engine)
 
 
@@ -78,7 +80,12 @@ def announce(server: Server, destination: Destination, place: str, reporter: Rep
     reporter.note(f"Server:  {server.target.address}")
     reporter.note(f"Index:   {destination.index}")
     reporter.note(f"Records: {place}")
-    own_index(server, destination.index, IndexLayout() if destination.rebuild else destination.layout)
+    layout = IndexLayout() if destination.rebuild else destination.layout
+    if needs_upgrade(own_index(server, destination.index, layout)):
+        reporter.note(
+            "The index has format version 1, so loading upgrades it: a new index is filled, checked and "
+            "swapped in. Searches go on meanwhile, and the server needs room for both."
+        )
 
 
 def check_archive(

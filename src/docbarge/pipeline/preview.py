@@ -17,6 +17,7 @@ from docbarge.extract.plan import make_plan, plan_ocr, plan_ocr_copies
 from docbarge.extract.settings import Limits, Settings
 from docbarge.index.check import compared, index_differences
 from docbarge.index.inputs import RecordInput, folder_input, open_input
+from docbarge.index.rebuild import needs_upgrade
 from docbarge.parts.deletions import DeletionLimit
 from docbarge.parts.folder import RecordFolder
 from docbarge.parts.options import format_options
@@ -165,7 +166,7 @@ class _Steps:
                     Step.DELETE if difference.kind is DifferenceKind.ORPHANED else Step.SEND,
                     [difference.path],
                 )
-            if destination.rebuild:
+            if destination.rebuild or needs_upgrade(index):
                 self._add(Step.SEND, diff.paths())
             if index and diff.holds_back_orphans(index, self._deletions):
                 self._held_back += self._db.execute("DELETE FROM steps WHERE step = 'delete'").rowcount

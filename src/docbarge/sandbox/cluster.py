@@ -17,6 +17,7 @@ from docbarge.sandbox.elasticsearch.nodes import (
     NodeProcess,
     alive_slots,
     first_slots,
+    outdated_slots,
     running_node,
     stopped_nodes,
     wanted_slots,
@@ -187,7 +188,7 @@ def _locked(sandbox: SandboxPaths, reporter: Reporter) -> AbstractContextManager
 def _answering(sandbox: SandboxPaths, reporter: Reporter) -> Node | None:
     from docbarge.sandbox.elasticsearch.health import await_answer
 
-    while node := running_node(sandbox):
+    while not outdated_slots(sandbox) and (node := running_node(sandbox)):
         if await_answer(node, lambda: running_node(sandbox) == node, reporter):
             return node
     return None

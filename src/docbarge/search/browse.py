@@ -11,6 +11,7 @@ from docbarge.elastic.indices import Index
 from docbarge.elastic.reader import IndexReader
 from docbarge.records import display_path
 from docbarge.search.hits import PREFERENCE, Hit, request_for, searchable_index, to_hits
+from docbarge.search.query import day_field
 
 PAGE_SIZE = 10
 MAX_PAGES = 1000  # the server gives no hit past the 10,000th
@@ -31,7 +32,7 @@ class SortOrder(StrEnum):
     OLDEST = "oldest"
 
 
-_FIELDS = {Facet.TYPE: "type", Facet.YEAR: "date", Facet.FOLDER: "folders", Facet.STATUS: "status"}
+_FIELDS = {Facet.TYPE: "type", Facet.FOLDER: "folders", Facet.STATUS: "status"}
 
 
 @dataclass(frozen=True)
@@ -60,8 +61,10 @@ class ResultPage:
 def browse(reader: IndexReader, wanted: SearchRequest) -> ResultPage:
     index = searchable_index(reader)
     facets, top = facets_of(index), _top_folder(index)
-    filters = {facet: _filter(facet, value) for facet, value in wanted.filters.items() if facet in facets}
-    body = request_for(wanted.query, index)
+    filters = {
+        facet: _filter(facet, value, index) for facet, value in wanted.filters.items() if facet in facets
+    }
+    body = request_for(reader, wanted.query, index)
     if not wanted.query.strip():
         body["query"] = {"match_all": {}}
     if Facet.YEAR in facets and (wanted.order != SortOrder.RELEVANCE or not wanted.query.strip()):
@@ -77,7 +80,7 @@ def browse(reader: IndexReader, wanted: SearchRequest) -> ResultPage:
                 "filter": {
                     "bool": {"filter": [c for f, c in filters.items() if f != facet or f == Facet.FOLDER]}
                 },
-                "aggs": {"values": facet_aggregation(facet, wanted.filters.get(Facet.FOLDER, top))},
+                "aggs": {"values": facet_aggregation(facet, index, wanted.filters.get(Facet.FOLDER, top))},
             }
             for facet in facets
         },
@@ -93,10 +96,10 @@ def facets_of(index: Index) -> list[Facet]:
     return list(Facet) if index.mark else []
 
 
-def facet_aggregation(facet: Facet, folder: str = "") -> dict[str, Any]:
+def facet_aggregation(facet: Facet, index: Index, folder: str = "") -> dict[str, Any]:
     if facet is Facet.YEAR:
         years = {"calendar_interval": "year", "format": "yyyy", "min_doc_count": 1, "order": {"_key": "desc"}}
-        return {"date_histogram": {"field": _FIELDS[facet], **years}}
+        return {"date_histogram": {"field": day_field(index.properties), **years}}
     terms: dict[str, Any] = {"field": _FIELDS[facet], "size": _CHOICES}
     if facet is Facet.FOLDER:
         inside = (
@@ -111,12 +114,16 @@ def counts_of(tally: dict[str, Any]) -> FacetCounts:
     return FacetCounts(counts, tally.get("sum_other_doc_count", 0))
 
 
-def _filter(facet: Facet, value: str) -> dict[str, Any]:
+def _filter(facet: Facet, value: str, index: Index) -> dict[str, Any]:
     if facet is not Facet.YEAR:
         return {"term": {_FIELDS[facet]: value}}
     if not re.fullmatch("[0-9]{4}", value):
         return {"match_none": {}}
-    return {"range": {_FIELDS[facet]: {"gte": f"{value}||/y", "lte": f"{value}||/y", "format": "uuuu"}}}
+    return {
+        "range": {
+            day_field(index.properties): {"gte": f"{value}||/y", "lte": f"{value}||/y", "format": "uuuu"}
+        }
+    }
 
 
 def _top_folder(index: Index) -> str:

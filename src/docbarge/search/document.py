@@ -1,32 +1,60 @@
-"""Loads one document for viewing page by page, with the positions of a query's matches."""
+"""Loads one document for viewing page by page, with the positions of a query's matches.
+
+Of a long text, only the section that is shown is loaded, and matches are numbered within it.
+"""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import pairwise
 from typing import Any
 
-from docbarge.elastic.reader import IndexReader
-from docbarge.search.highlight import highlighted, hit_options
+from docbarge.elastic.reader import IndexReader, RawHit
+from docbarge.search.highlight import Span, highlighted
 from docbarge.search.hits import searchable_index
+from docbarge.search.long_texts import hit_options, matching_sections
+from docbarge.search.query import Translation
+from docbarge.text import LINE_BREAK
 
+LAST_MATCH = -1
 _PART = 20_000  # characters shown at a time, for a text that has no pages
+_MAX_PAGE = 200_000  # a text with a longer page is shown in parts too
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where to open a document: at a page, or at a match in a section. All count from 1, and 0 is unset."""
+
+    page: int = 0
+    section: int = 0
+    match: int = 0  # a number past the section's matches counts on into the later sections
 
 
 @dataclass(frozen=True)
 class DocumentView:
-    """A document's fields and text, with its page boundaries and the matches of a query."""
+    """A document's fields, and one section of its text. Positions count from the start of the whole text."""
 
     id: str
     fields: dict[str, Any]  # all but the text
-    text: str
-    starts: list[int]  # the offset of each page or, if it has no pages, of each chunk shown as one
+    starts: list[int]  # of each page or, unless `has_pages`, of each part that is shown as one
     has_pages: bool
-    matches: list[tuple[int, int]]  # start and end
+    span: Span  # of the section
+    text: str  # of the section
+    matches: list[Span]  # those that start in the section
+    place: Place = Place()  # what is shown
+    earlier: int = 0  # the nearest sections with more matches
+    later: int = 0
 
-    def page_of(self, match: int) -> int:
-        """Returns the page on which a match starts. Pages and matches are numbered from 1."""
-        return max(1, bisect_right(self.starts, self.matches[match - 1][0]))
+    @property
+    def own_page(self) -> int:
+        """The document's own page that is shown, or 0 if it has none."""
+        if self.has_pages:
+            return self.place.page
+        return bisect_right(self.fields.get("page_starts", []), self.starts[self.place.page - 1])
+
+    def page_at(self, position: int) -> int:
+        return max(1, bisect_right(self.starts, position))
 
     def matches_before(self, page: int) -> int:
         return bisect_left(self.matches, (self._bounds(page)[0], 0))
@@ -39,12 +67,15 @@ class DocumentView:
             if first >= end:
                 break
             if first < last:  # a phrase may run over from the page before
-                yield from ((self.text[start:first], 0), (self.text[first:last], place + 1))
+                yield from ((self._between(start, first), 0), (self._between(first, last), place + 1))
                 start = last
-        yield self.text[start:end], 0
+        yield self._between(start, end), 0
 
-    def _bounds(self, page: int) -> tuple[int, int]:
-        return self.starts[page - 1], self.starts[page] if page < len(self.starts) else len(self.text)
+    def _between(self, start: int, end: int) -> str:
+        return self.text[start - self.span[0] : end - self.span[0]]
+
+    def _bounds(self, page: int) -> Span:
+        return self.starts[page - 1], self.starts[page] if page < len(self.starts) else self.span[1]
 
 
 def find_fields(reader: IndexReader, document_id: str) -> dict[str, Any] | None:
@@ -53,26 +84,102 @@ def find_fields(reader: IndexReader, document_id: str) -> dict[str, Any] | None:
     return None if found is None else dict(found.get("_source", {}))
 
 
-def open_document(reader: IndexReader, document_id: str, query: str = "") -> DocumentView | None:
+def open_document(
+    reader: IndexReader, document_id: str, query: str = "", place: Place = Place()
+) -> DocumentView | None:
     found = _find(reader, document_id, {"_source": {"excludes": ["text"]}, "seq_no_primary_term": True})
     if found is None:
         return None
-    fields = dict(found.get("_source", {}))
-    text, matches = _text_and_matches(reader, document_id, query, (found["_index"], found["_seq_no"]))
-    starts = fields.pop("page_starts", None)
-    return DocumentView(document_id, fields, text, starts or _parts(text), bool(starts), matches)
+    document = _Document(reader, found, query)
+    if place.page and not place.match:
+        return document.at_page(place.page)
+    return document.at_match(place.section, place.match)
 
 
-@lru_cache(4)  # stepping through a long document should not fetch it for each page
-def _text_and_matches(
-    reader: IndexReader, document_id: str, query: str, _version: object
-) -> tuple[str, list[tuple[int, int]]]:
-    known = searchable_index(reader)
-    if query.strip() and (hit := _find(reader, document_id, hit_options(known))):
-        for one in highlighted(reader, known, query, [hit], ["path"]):
-            if one.matches:
+@dataclass(frozen=True)
+class _Text:
+    """One version of a document's text, and a query to mark in it."""
+
+    reader: IndexReader
+    id: str
+    query: str
+    fingerprint: str | None  # only if it has several sections
+    version: object
+
+
+class _Document:
+    def __init__(self, reader: IndexReader, hit: RawHit, query: str) -> None:
+        self._fields = fields = dict(hit.get("_source", {}))
+        self._sections: list[int] = fields.get("section_starts", [0])
+        fingerprint = fields["fingerprint"] if len(self._sections) > 1 else None
+        self._text = _Text(reader, hit["_id"], query, fingerprint, (hit["_index"], hit["_seq_no"]))
+        self._length = fields["characters"] if fingerprint else len(_section(self._text, 1)[0])
+        self._pages: list[int] = fields.get("page_starts", [])
+        self._starts, self._has_pages = _page_starts(self._pages, self._sections, self._length)
+
+    def at_page(self, page: int) -> DocumentView:
+        page = min(page, len(self._starts))
+        view = self._view(section := bisect_right(self._sections, self._starts[page - 1]))
+        match = view.matches_before(page) + 1
+        is_here = match <= len(view.matches) and view.page_at(view.matches[match - 1][0]) == page
+        return replace(view, place=Place(page, section, match if is_here else 0))
+
+    def at_match(self, section: int, match: int) -> DocumentView:
+        view = self._view(
+            section := min(section, len(self._sections)) or min(_matching(self._text), default=1)
+        )
+        # A section may match only in its copy of the next one's start.
+        while match == LAST_MATCH and not view.matches and view.earlier:
+            view = self._view(section := view.earlier)
+        match = max(1, len(view.matches) if match == LAST_MATCH else match)
+        while match > len(view.matches) and view.later:
+            match, view = match - len(view.matches), self._view(section := view.later)
+        if not view.matches:
+            return self.at_page(1)
+        match = min(match, len(view.matches))
+        return replace(view, place=Place(view.page_at(view.matches[match - 1][0]), section, match))
+
+    def _view(self, section: int) -> DocumentView:
+        start, end = [*self._sections, self._length][section - 1 : section + 1]
+        text, marks = _section(self._text, section)
+        movable = {at for at in self._starts if start < at < end} - set(self._pages)
+        return DocumentView(
+            self._text.id,
+            self._fields,
+            [start + _at_gap(text, at - start) if at in movable else at for at in self._starts],
+            self._has_pages,
+            (start, end),
+            text,
+            [(start + first, start + last) for first, last in marks if start + first < end],
+            earlier=max((number for number in _matching(self._text) if number < section), default=0),
+            later=min((number for number in _matching(self._text) if number > section), default=0),
+        )
+
+
+@lru_cache(4)
+def _matching(text: _Text) -> dict[int, RawHit]:
+    """Returns the hits of the sections that may have matches, by number."""
+    index = searchable_index(text.reader)
+    if not (wanted := Translation(text.query, index.properties).highlight_clause()):
+        return {}
+    if text.fingerprint:
+        return matching_sections(text.reader, text.fingerprint, wanted)
+    hit = _find(text.reader, text.id, hit_options(index))
+    return {1: hit} if hit else {}
+
+
+@lru_cache(4)  # stepping through a section should not fetch it for each page
+def _section(text: _Text, number: int) -> tuple[str, list[Span]]:
+    """Returns a section's text and its matches."""
+    if hit := _matching(text).get(number):
+        index = searchable_index(text.reader)
+        wanted = Translation(text.query, index.properties).highlight_clause()
+        for one in highlighted(text.reader, index, wanted, [hit], ["path"]):
+            if one and one.matches:
                 return one.text, one.matches
-    found = _find(reader, document_id, {"_source": ["text"]}) or {}
+    if text.fingerprint and number > 1:
+        return text.reader.section_text(text.fingerprint, number), []
+    found = _find(text.reader, text.id, {"_source": ["text"]}) or {}
     return str(found.get("_source", {}).get("text", "")), []
 
 
@@ -81,9 +188,16 @@ def _find(reader: IndexReader, document_id: str, body: dict[str, Any]) -> dict[s
     return hits[0] if hits else None
 
 
-def _parts(text: str) -> list[int]:
-    starts = [0]
-    while len(text) - (start := starts[-1]) > _PART:
-        gaps = (text.rfind(gap, start + _PART // 2, start + _PART) for gap in ("  ", " "))
-        starts.append(next((gap for gap in gaps if gap > 0), start + _PART))
-    return starts
+def _page_starts(pages: list[int], sections: list[int], length: int) -> tuple[list[int], bool]:
+    """Returns where each page or part starts, and whether these are the document's own pages."""
+    is_short = all(end - start <= _MAX_PAGE for start, end in pairwise([*pages, length]))
+    if pages and is_short and set(sections) <= set(pages):
+        return pages, True
+    spans = pairwise(sorted({*pages, *sections, length}))
+    return [at for start, end in spans for at in range(start, end, _PART)] or [0], False
+
+
+def _at_gap(text: str, position: int) -> int:
+    """Moves a position back to the end of a line, or else of a word, if there is one nearby."""
+    gaps = (text.rfind(gap, position - _PART // 2, position) for gap in (LINE_BREAK, " "))
+    return next((gap for gap in gaps if gap > 0), position)

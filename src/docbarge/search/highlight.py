@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 
 from docbarge.elastic.indices import Index
 from docbarge.elastic.reader import IndexReader, RawHit
-from docbarge.search.query import Translation
+from docbarge.search.query import Clause
+from docbarge.sections import MAX_CHARACTERS
 from docbarge.text import LINE_BREAK
 
 LENGTH = 200
@@ -19,8 +20,11 @@ Span = tuple[int, int]
 
 # The most characters to highlight in one request. The server needs about ten bytes of memory for each, and
 # builds the whole reply in memory.
-_AT_ONCE = 6_000_000
-_PASSAGES = 500  # the most passages to highlight in a text longer than _AT_ONCE
+_AT_ONCE = 2_000_000
+# An index of format version 1 has a long text as one document. In one this long, only some passages are
+# marked.
+_TOO_LONG = 6_000_000
+_PASSAGES = 500
 _UNKNOWN = 1_000_000  # the assumed length of a text in another program's index, which stores no length
 # Random, so that no document can fake a mark.
 _MARK = f"<{secrets.token_urlsafe(6)}>"
@@ -63,32 +67,22 @@ def _densest(text: str, matches: Sequence[Span]) -> Span:
 
 
 class Marked(NamedTuple):
-    hit: RawHit
     source: dict[str, Any]
     text: str  # only its start, if nothing matches
     matches: list[Span]
 
 
-def hit_options(index: Index) -> dict[str, Any]:
-    """Returns the search options that make hits carry what `marked` needs to fetch them."""
-    return {"_source": False, "docvalue_fields": ["characters"] if index.mark else []}
-
-
 def highlighted(
-    reader: IndexReader, index: Index, query: str, hits: Sequence[RawHit], fields: list[str]
-) -> Iterator[Marked]:
-    """Yields each hit with its text and match positions, in order.
-
-    Hits deleted since the search are skipped.
-    """
-    wanted = Translation(query, index.properties).highlight_clause()
+    reader: IndexReader, index: Index, wanted: Clause | None, hits: Sequence[RawHit], fields: list[str]
+) -> Iterator[Marked | None]:
+    """Yields each hit's fields, text and match positions, or None if it was deleted since the search."""
     how: dict[str, Any] = {"highlight_query": wanted or {"match_none": {}}, "no_match_size": LENGTH}
     if index.properties["text"].get("index_options") != "offsets":
         # Without indexed offsets, the server fails on a longer text unless a limit is set. With offsets, no
         # limit is set, because it would hide matches late in the text.
         how[reader.server.dialect.highlight_limit] = _UNKNOWN - 1
     for batch in _batches(hits):
-        is_long = _length(batch[0]) > _AT_ONCE
+        is_long = _length(batch[0]) > _TOO_LONG
         how |= {"number_of_fragments": _PASSAGES if is_long else 0, "fragment_size": LENGTH}
         body = {
             "query": {"ids": {"values": [hit["_id"] for hit in batch]}},
@@ -96,15 +90,19 @@ def highlighted(
             "_source": [*fields, "text"] if is_long and wanted else fields,
             "highlight": {"pre_tags": [_MARK], "post_tags": [_MARK], "fields": {"text": how}},
         }
-        found = {(one["_index"], one["_id"]): one for one in reader.search(body)["hits"]["hits"]}
-        for hit in batch:
-            if one := found.get((hit["_index"], hit["_id"])):
-                source, passages = one.get("_source", {}), one.get("highlight", {}).get("text", ())
-                yield Marked(hit, source, *_placed(passages, source.pop("text", None)))
+        reply = reader.all_sections().search(body)
+        found = {(one["_index"], one["_id"]): _marked(one) for one in reply["hits"]["hits"]}
+        yield from (found.get((hit["_index"], hit["_id"])) for hit in batch)
+
+
+def _marked(hit: RawHit) -> Marked:
+    source, passages = hit.get("_source", {}), hit.get("highlight", {}).get("text", ())
+    return Marked(source, *_placed(passages, source.pop("text", None)))
 
 
 def _length(hit: RawHit) -> int:
-    return int(hit.get("fields", {}).get("characters", [_UNKNOWN])[0])
+    fields = hit.get("fields", {})
+    return MAX_CHARACTERS if "section_count" in fields else int(fields.get("characters", [_UNKNOWN])[0])
 
 
 def _batches(hits: Sequence[RawHit]) -> Iterator[list[RawHit]]:

@@ -6,16 +6,17 @@ from typing import Any
 
 from docbarge.elastic.destination import DEFAULT_INDEX
 from docbarge.elastic.indices import Index, require_index
-from docbarge.elastic.reader import IndexReader
+from docbarge.elastic.reader import IndexReader, RawHit
 from docbarge.elastic.server import Server
 from docbarge.errors import UsageError
-from docbarge.search.highlight import Marked, best_passage, highlighted, hit_options
+from docbarge.search.highlight import Marked, best_passage, highlighted
+from docbarge.search.long_texts import best_sections, hit_options, query_for, section_number
 from docbarge.search.query import Translation
 
 # A fixed search `preference`, so that every page is read from the same shard copies. Replicas may order equal
 # scores differently.
 PREFERENCE = "docbarge"
-_FIELDS = ["path", "title", "status", "type", "date", "page_starts"]
+_FIELDS = ["path", "title", "status", "type", "date", "page_starts", "section_starts"]
 
 
 @dataclass(frozen=True)
@@ -28,9 +29,10 @@ class Hit:
     type: str | None
     date: str | None
     page: int | None  # the page of the snippet's first match
-    match: int | None  # that match's number in the document, from 1
+    match: int | None  # that match's number, from 1, in the document or in its section
     snippet: str
     highlights: list[tuple[int, int]]  # start and end in the snippet
+    section: int | None = None  # the snippet's section, if the text is long enough to have several
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,7 @@ def search(server: Server, query: str, *, index: str = DEFAULT_INDEX, size: int 
     """The best `size` hits in any index that has `path`, `title` and `text`."""
     reader = IndexReader(server, index)
     found = searchable_index(reader)
-    reply = reader.search(request_for(query, found) | {"size": size}, preference=PREFERENCE)["hits"]
+    reply = reader.search(request_for(reader, query, found) | {"size": size}, preference=PREFERENCE)["hits"]
     return Results(query, index, reply["total"]["value"], to_hits(reader, found, query, reply["hits"]))
 
 
@@ -56,25 +58,39 @@ def searchable_index(reader: IndexReader) -> Index:
     return index
 
 
-def request_for(query: str, index: Index) -> dict[str, Any]:
+def request_for(reader: IndexReader, query: str, index: Index) -> dict[str, Any]:
     return {
-        "query": Translation(query, index.properties).clause(),
+        "query": query_for(reader, query, index.properties),
         "track_total_hits": True,
         **hit_options(index),
     }
 
 
-def to_hits(reader: IndexReader, index: Index, query: str, hits: list[dict[str, Any]]) -> list[Hit]:
+def to_hits(reader: IndexReader, index: Index, query: str, hits: list[RawHit]) -> list[Hit]:
     """Adds snippets and page numbers to the raw hits of a search that `request_for` built."""
-    return list(map(_hit, highlighted(reader, index, query, hits, _FIELDS)))
+    wanted = Translation(query, index.properties).highlight_clause()
+    sections = best_sections(reader, hits, wanted)
+    # Only a text's first section says where its pages start.
+    elsewhere = (
+        hit["_id"] for hit, section in zip(hits, sections, strict=True) if section_number(section) > 1
+    )
+    firsts = dict(reader.fetch(elsewhere, _FIELDS))
+    return [
+        _hit(hit, section_number(section), marked._replace(source=firsts.get(hit["_id"], marked.source)))
+        for hit, section, marked in zip(
+            hits, sections, highlighted(reader, index, wanted, sections, _FIELDS), strict=True
+        )
+        if marked
+    ]
 
 
-def _hit(found: Marked) -> Hit:
-    hit, source, text, matches = found
+def _hit(hit: RawHit, section: int, marked: Marked) -> Hit:
+    source, text, matches = marked
     start, end = best_passage(text, matches)
     before = bisect_left(matches, (start, 0))
     inside = matches[before : bisect_left(matches, (end, 0))]
-    starts = source.get("page_starts")
+    starts, sections = source.get("page_starts"), source.get("section_starts", [])
+    offset = sum(sections[section - 1 : section])
     return Hit(
         id=hit["_id"],
         score=hit["_score"] or 0,
@@ -83,8 +99,9 @@ def _hit(found: Marked) -> Hit:
         status=source.get("status"),
         type=source.get("type"),
         date=source.get("date"),
-        page=bisect_right(starts, inside[0][0]) if inside and starts else None,
+        page=bisect_right(starts, offset + inside[0][0]) if inside and starts else None,
         match=before + 1 if inside else None,
         snippet=text[start:end],
         highlights=[(first - start, min(last, end) - start) for first, last in inside],
+        section=section if sections else None,
     )

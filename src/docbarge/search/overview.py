@@ -27,7 +27,7 @@ def overview(reader: IndexReader, after: str = "") -> Overview:
     body = {
         "size": 0,
         "track_total_hits": True,
-        "aggs": {facet: facet_aggregation(facet) for facet in facets},
+        "aggs": {facet: facet_aggregation(facet, index) for facet in facets},
     }
     reply = reader.search(body)
     counts = {facet: counts_of(reply["aggregations"][facet]) for facet in facets}

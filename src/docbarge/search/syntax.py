@@ -5,20 +5,26 @@ import unicodedata
 from collections.abc import Collection
 from dataclasses import dataclass
 
+from docbarge.text import EMOJI
+
 _QUOTES = str.maketrans(dict.fromkeys("“”„«»", '"'))
 _TOKEN = re.compile(
     r"""(?P<close>\))
       | (?P<minus>-)?(?:(?P<field>[\w.-]+):(?=[^\s)]))?
-        (?:(?P<open>\()|"(?P<phrase>[^"]*)"?|(?P<word>(?:[^\s"()]|(?<=\w)\([^\s()"]*\))+))""",
+        (?:(?P<open>\()|"(?P<phrase>[^"]*)"?
+          |(?P<iban>[A-Za-z]{2}\d\d\ [A-Za-z0-9]{4}(?:\ (?!(?:OR|AND|NOT)\b)[A-Z0-9]{1,4}){2,7})(?![^\s)])
+          |(?P<word>(?:[^\s"()]|(?<=\w)\([^\s()"]*\))+))""",
     re.VERBOSE,
 )
 _MAX_DEPTH = 5
+_EMOJI = re.compile(f"[{EMOJI}]")
 
 
 @dataclass(frozen=True)
 class Term:
     text: str
     field: str | None = None
+    is_prefix: bool = False  # it ended in a star, so its last word may go on
 
 
 @dataclass(frozen=True)
@@ -65,11 +71,12 @@ def parse(text: str, fields: Collection[str]) -> Every:
     return groups[0].query()
 
 
-def positive_terms(query: Query) -> list[Term]:
-    """Returns the terms that are not negated."""
+def terms_of(query: Query, *, with_negated: bool) -> list[Term]:
     if isinstance(query, Term):
         return [query]
-    return [] if isinstance(query, Not) else [term for part in query.parts for term in positive_terms(part)]
+    if isinstance(query, Not):
+        return terms_of(query.part, with_negated=True) if with_negated else []
+    return [term for part in query.parts for term in terms_of(part, with_negated=with_negated)]
 
 
 class _Group:
@@ -103,10 +110,17 @@ def _known(field: str | None, fields: Collection[str]) -> str | None:
     return field if field in fields or (field.startswith("meta.") and "meta" in fields) else None
 
 
-def _term(token: re.Match[str], field: str | None, of_group: str | None) -> Term | None:
-    text = token["phrase"] or token["word"] or ""
+def _term(token: re.Match[str], field: str | None, of_group: str | None) -> Query | None:
+    text = token["phrase"] or token["word"] or token["iban"] or ""
     if token["field"] and not field:  # as in http://… or 12:30
         text = f"{token['field']}:{text}"
     # Punctuation alone is not indexed, so demanding it would find nothing.
-    has_word = any(char.isalnum() or unicodedata.category(char) == "So" for char in text)
-    return Term(text, field or of_group) if has_word or (field and text) else None
+    has_word = any(map(str.isalnum, text)) or _EMOJI.search(text)
+    if not (has_word or (field and text)):
+        return None
+    field = field or of_group
+    if token["iban"]:  # or else it is several short words
+        return Either((Term(text, field), Every(tuple(Term(word, field) for word in text.split()))))
+    if token["word"] and has_word and text.endswith("*"):
+        return Term(text.rstrip("*"), field, is_prefix=True)
+    return Term(text, field)

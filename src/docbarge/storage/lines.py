@@ -10,7 +10,7 @@ from typing import IO, cast
 from docbarge.errors import UsageError
 
 _GZIP = b"\x1f\x8b"
-MAX_LINE = 256 << 20
+MAX_LINE = 1100 << 20
 
 
 def read_lines(file: IO[bytes], where: str) -> Iterator[bytes]:

@@ -1,9 +1,11 @@
 """Builds the search page's URLs, and parses a search's whole state from one."""
 
+import sys
 from collections.abc import Mapping
 from urllib.parse import quote, urlencode
 
 from docbarge.search.browse import MAX_PAGES, Facet, SearchRequest, SortOrder
+from docbarge.search.document import LAST_MATCH, Place
 
 
 def search_from(arguments: Mapping[str, str]) -> SearchRequest:
@@ -17,7 +19,12 @@ def search_from(arguments: Mapping[str, str]) -> SearchRequest:
     )
 
 
-def number_from(arguments: Mapping[str, str], name: str, most: int) -> int:
+def place_from(arguments: Mapping[str, str]) -> Place:
+    match = LAST_MATCH if arguments.get("match") == "last" else number_from(arguments, "match")
+    return Place(number_from(arguments, "page"), number_from(arguments, "section"), match)
+
+
+def number_from(arguments: Mapping[str, str], name: str, most: int = sys.maxsize) -> int:
     """Returns a numeric argument clamped between 1 and `most`, or 0 if it is missing or not a number."""
     typed = arguments.get(name, "").strip().replace(",", "")[:12]
     return min(max(1, int(typed)), most) if typed.isdecimal() else 0

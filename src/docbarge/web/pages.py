@@ -11,7 +11,7 @@ from docbarge.pipeline.originals import NoOriginal, Originals
 from docbarge.search.browse import MAX_PAGES, PAGE_SIZE, browse
 from docbarge.search.document import find_fields, open_document
 from docbarge.search.overview import overview
-from docbarge.web.addresses import number_from, search_from
+from docbarge.web.addresses import place_from, search_from
 from docbarge.web.downloads import send_original
 from docbarge.web.guard import guard
 from docbarge.web.views import error_page, page
@@ -43,22 +43,12 @@ def make_app(server: Server, index: str, originals: Originals, token: str) -> Fl
     @app.get("/document/<path:document_id>")
     def text(document_id: str) -> Response:
         query = request.args.get("q", "")
-        if (document := open_document(reader, document_id, query)) is None:
+        if (document := open_document(reader, document_id, query, place_from(request.args))) is None:
             raise NotFound(_GONE)
-        number = number_from(request.args, "page", len(document.starts))
-        match = number_from(request.args, "match", len(document.matches)) or min(
-            len(document.matches), not number
-        )
-        if match:
-            number = document.page_of(match)
-        elif (next_one := document.matches_before(number or 1) + 1) <= len(document.matches):
-            match = next_one if document.page_of(next_one) == number else 0
         return page(
             "document.html",
             index=index,
             document=document,
-            number=number or 1,
-            match=int(match),
             may_open=originals.may_open(document.fields),
             is_pdf=document.fields.get("type") == PDF,
         )

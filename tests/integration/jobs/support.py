@@ -41,7 +41,8 @@ def write_hard_records(place):
         f"/latin\tone\t{TEXT} caf\xe9\n".encode("latin-1"),
         record_line("/newer", TEXT, v=2),
         record_line("/wrong-type", TEXT, size=TEXT),
-        record_line("/too-large", f"{TEXT} " * 700_000),
+        record_line("/too-large", author=f"{TEXT} " * 700_000),
+        record_line("/sections", f"{TEXT} " * 100_000),
         record_line("/twice", f"{TEXT} winner").rstrip(),
     ]
     store = open_store(place)

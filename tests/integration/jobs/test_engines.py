@@ -23,7 +23,7 @@ from tests.integration.jobs.support import (
     leaks,
     traces,
 )
-from tests.making import write_pdf
+from tests.making import record_line, write_pdf
 from tests.programs import missing
 from tests.running import CHECKOUT, run, run_json, wait_for
 
@@ -53,7 +53,7 @@ def hard_run(node, hadoop, index, documents, tmp_path):
         summary = json.loads(done.stdout)
         assert seen
         assert (summary["stragglers"], summary["missing"], summary["refused"]) == (0, 0, REFUSED)
-        assert (summary["sent"], summary["repeated"]) == (LARGE_LINES + 10, 1)
+        assert (summary["sent"], summary["repeated"]) == (LARGE_LINES + 11, 1)
         assert summary["refusals"] == local["refusals"]
         assert documents(index) == documents(f"{index}-local")
         assert documents(index)["/twice"]["text"].endswith("winner")
@@ -219,3 +219,11 @@ def test_a_job_with_no_resources_says_so_and_ctrl_c_kills_it(hadoop, index, tmp_
         member for member in family if member.is_running() and member.status() != psutil.STATUS_ZOMBIE
     ]
     assert hdfs_home().listing(".docbarge") == {}
+
+
+@matrix
+def test_a_line_too_long_for_a_task_is_sent_by_the_driver(index, documents):
+    lines = SMALL + record_line("/huge", "tide " * 9_000_000)
+    summary = run_json("index", "-", "--index", index, "-r", "hadoop", stdin=lines)
+    assert (summary["sent"], summary["stragglers"], summary["job"]["counters"]["read"]) == (2, 0, 1)
+    assert documents(index)["/huge"]["section_count"] == 46

@@ -27,6 +27,7 @@ def command(query: tuple[str, ...], size: int, index: str, url: str | None, as_j
       docbarge search '"annual report"'      the phrase
       docbarge search tax 2019 OR 2020       tax, and one of the years
       docbarge search python -snake          without a word
+      docbarge search 'harb*'                the start of a word
       docbarge search title:budget           in one field
     """
     from docbarge.pipeline.connect import connect_for_reading

@@ -6,10 +6,10 @@ The check is needed because the connector does not report which documents the se
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
-from docbarge.documents import fingerprint, to_document
+from docbarge.documents import fingerprint, to_documents
 from docbarge.elastic.indices import refresh
 from docbarge.elastic.reader import PAGE
 from docbarge.elastic.server import Server
@@ -48,21 +48,23 @@ def audit(server: Server, index: str, map_partitions: Callable[[Any], Any]) -> A
 def _audit_lines(target: Target, index: str, lines: Iterable[tuple[bytes, str]]) -> list[Audit]:
     server, found = Server(target), Audit()
 
-    def expected() -> Iterator[tuple[str, str, str, str]]:
+    def expected() -> Iterator[tuple[list[str], str, str, str]]:
         for raw, file in lines:
             if (line := normalize_line(bytes(raw))).strip():
                 found.read += 1
                 try:
-                    document = to_document(line)
+                    paths = {document.id: document.path for document in to_documents(line)}
                 except BadRecord as error:
                     found.refuse(file, str(error))
                 else:
-                    yield document.id, fingerprint(line), document.path, file
+                    yield list(paths), fingerprint(line), next(iter(paths.values())), file
 
     rows = expected()
     while page := list(islice(rows, PAGE)):
-        held = of_ids(server, index, [row[0] for row in page])
-        for document_id, wanted, path, file in page:
-            if held.get(document_id) != wanted:
+        ids, held = chain.from_iterable(row[0] for row in page), dict[str, str]()
+        while some := list(islice(ids, PAGE)):
+            held |= {one.id: one.fingerprint for one in of_ids(server, index, some)}
+        for document_ids, wanted, path, file in page:
+            if any(held.get(document_id) != wanted for document_id in document_ids):
                 found.refuse(file, f"{path}: {_ABSENT}")
     return [found]

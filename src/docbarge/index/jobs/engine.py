@@ -35,11 +35,11 @@ class LocalEngine:
     def check(self, server: Server, index: str) -> None:
         """Does nothing, because the first bulk request reveals any problem just as quickly."""
 
-    def send(self, work: SendRequest) -> None:
+    def send(self, work: SendRequest, least_size: int = 0) -> None:
         send_lines(
             work.server,
             work.destination.index,
-            work.diff.needed_lines(),
+            work.diff.needed_lines(least_size=least_size),
             work.destination.max_writers,
             lambda taken, refused: work.progress.advance(taken + len(refused), failures=len(refused)),
         )

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable
 
-from docbarge.documents import to_document
 from docbarge.elastic.bulk import Action, BulkListener, Refusal, bulk_writer
 from docbarge.elastic.indices import refresh
 from docbarge.elastic.server import Server
 from docbarge.errors import DocbargeError
+from docbarge.index.lookup import Indexed
 from docbarge.records import BadRecord
 from docbarge.report import Progress
 
@@ -14,17 +14,22 @@ from docbarge.report import Progress
 def send_lines(
     server: Server, index: str, lines: Iterable[tuple[str, bytes]], writers: int, listener: BulkListener
 ) -> None:
-    """Sends (id, line) pairs to the index. The lines must already have been cleaned by `tidy`."""
+    """Sends (id, line) pairs to the index. The lines must already have been cleaned by `normalize_line`."""
     with bulk_writer(server, index, writers, listener) as writer:
         for line_id, line in lines:
             try:
-                writer.add(Action.put(to_document(line)))
+                writer.add_record(line)
             except BadRecord as error:
                 writer.report(0, [Refusal(line_id, str(error))])
 
 
-def delete_documents(server: Server, index: str, ids: Iterable[str], writers: int, progress: Progress) -> int:
-    """Deletes the documents and returns how many. Raises if the server refuses to delete any of them."""
+def delete_documents(
+    server: Server, index: str, documents: Iterable[Indexed], writers: int, progress: Progress
+) -> int:
+    """Deletes the documents and returns how many, not counting further sections.
+
+    Raises if the server refuses to delete any of them.
+    """
     deleted: list[int] = []
     refused: list[Refusal] = []
 
@@ -34,8 +39,8 @@ def delete_documents(server: Server, index: str, ids: Iterable[str], writers: in
         progress.advance(taken)
 
     with bulk_writer(server, index, writers, count) as writer:
-        for document_id in ids:
-            writer.add(Action.delete(document_id))
+        for document in documents:
+            writer.add(Action.delete(document.id, document.section_of))
     refresh(server, index)
     if refused:
         raise DocbargeError(f"{len(refused)} documents could not be deleted: {refused[0].reason}")

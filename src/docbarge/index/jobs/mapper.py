@@ -4,8 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from enum import IntEnum
 
-from docbarge.documents import to_document
-from docbarge.elastic.bulk import Action, Refusal, bulk_writer
+from docbarge.elastic.bulk import Refusal, bulk_writer
 from docbarge.elastic.faults import Denied, ServerError
 from docbarge.elastic.server import Server
 from docbarge.errors import DocbargeError, UsageError
@@ -49,7 +48,7 @@ def map_lines(
         for line in filter(bytes.strip, map(normalize_line, lines)):
             counts["read"] += 1
             try:
-                writer.add(Action.put(to_document(line)))
+                writer.add_record(line)
             except BadRecord as error:
                 writer.report(0, [Refusal("", str(error))])
     return counts

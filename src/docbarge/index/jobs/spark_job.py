@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 
 from pyspark.sql import SparkSession, functions
 
-from docbarge.documents import to_document
+from docbarge.documents import to_documents
 from docbarge.elastic.destination import DEFAULT_INDEX, Destination
 from docbarge.elastic.target import Target
 from docbarge.errors import DocbargeError
@@ -100,7 +100,8 @@ def _read(spark: SparkSession, paths: list[str], writers: int) -> Any:
 def _convert(lines: Iterable[tuple[bytes, str]]) -> Iterator[tuple[None, str]]:
     for line, _ in lines:
         with suppress(BadRecord):  # docbarge's driver or the audit reports the line later
-            yield None, to_document(normalize_line(bytes(line))).source.decode()
+            for document in to_documents(normalize_line(bytes(line))):
+                yield None, document.source.decode()
 
 
 def _connector_settings(target: Target, index: str) -> dict[str, str]:

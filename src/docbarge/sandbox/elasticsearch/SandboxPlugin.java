@@ -5,6 +5,7 @@ import java.io.Reader;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.function.BiFunction;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
@@ -13,14 +14,24 @@ import java.util.regex.Pattern;
 
 import org.apache.lucene.analysis.CharArraySet;
 import org.apache.lucene.analysis.FilteringTokenFilter;
+import org.apache.lucene.analysis.LowerCaseFilter;
 import org.apache.lucene.analysis.TokenStream;
+import org.apache.lucene.analysis.ar.ArabicNormalizationFilter;
 import org.apache.lucene.analysis.charfilter.MappingCharFilter;
 import org.apache.lucene.analysis.charfilter.NormalizeCharMap;
+import org.apache.lucene.analysis.cjk.CJKWidthFilter;
+import org.apache.lucene.analysis.core.DecimalDigitFilter;
+import org.apache.lucene.analysis.de.GermanNormalizationFilter;
+import org.apache.lucene.analysis.el.GreekLowerCaseFilter;
 import org.apache.lucene.analysis.email.UAX29URLEmailTokenizer;
+import org.apache.lucene.analysis.fa.PersianNormalizationFilter;
 import org.apache.lucene.analysis.miscellaneous.ASCIIFoldingFilter;
+import org.apache.lucene.analysis.miscellaneous.KeywordRepeatFilter;
 import org.apache.lucene.analysis.miscellaneous.RemoveDuplicatesTokenFilter;
+import org.apache.lucene.analysis.miscellaneous.TruncateTokenFilter;
 import org.apache.lucene.analysis.pattern.PatternCaptureGroupTokenFilter;
 import org.apache.lucene.analysis.pattern.PatternReplaceCharFilter;
+import org.apache.lucene.analysis.pattern.SimplePatternTokenizer;
 import org.apache.lucene.analysis.snowball.SnowballFilter;
 import org.apache.lucene.analysis.tokenattributes.CharTermAttribute;
 import org.elasticsearch.Build;
@@ -77,35 +88,78 @@ public class SandboxPlugin extends Plugin implements ActionPlugin, AnalysisPlugi
 
     @Override
     public Map<String, AnalysisProvider<TokenFilterFactory>> getTokenFilters() {
-        return Map.of(
-            "asciifolding", (index, environment, name, settings) -> asciiFolding(name, settings),
-            "snowball", (index, environment, name, settings) -> snowball(name, settings),
-            "unique", (index, environment, name, settings) -> unique(name, settings),
-            "pattern_capture",
-            AnalysisPlugin.requiresAnalysisSettings((index, environment, name, settings) -> capture(name, settings))
+        return Map.ofEntries(
+            normalizing("arabic_normalization", ArabicNormalizationFilter::new),
+            normalizing("cjk_width", CJKWidthFilter::new),
+            normalizing("decimal_digit", DecimalDigitFilter::new),
+            normalizing("german_normalization", GermanNormalizationFilter::new),
+            normalizing("persian_normalization", PersianNormalizationFilter::new),
+            filter("asciifolding", SandboxPlugin::asciiFolding),
+            filter("keyword_repeat", (name, settings) -> new Filter(name, KeywordRepeatFilter::new)),
+            filter("lowercase", SandboxPlugin::lowerCase),
+            filter("remove_duplicates", (name, settings) -> new Filter(name, RemoveDuplicatesTokenFilter::new)),
+            filter("snowball", SandboxPlugin::snowball),
+            filter("unique", SandboxPlugin::unique),
+            Map.entry("pattern_capture", withSettings(SandboxPlugin::capture)),
+            Map.entry("truncate", withSettings(SandboxPlugin::truncate))
         );
     }
 
     @Override
     public Map<String, AnalysisProvider<CharFilterFactory>> getCharFilters() {
-        return Map.of(
-            "pattern_replace",
-            AnalysisPlugin.requiresAnalysisSettings((index, environment, name, settings) -> replace(name, settings)),
-            "mapping",
-            AnalysisPlugin.requiresAnalysisSettings((index, environment, name, settings) -> mapping(name, settings))
-        );
+        return Map.of("pattern_replace", withSettings(SandboxPlugin::replace), "mapping", withSettings(SandboxPlugin::mapping));
     }
 
     @Override
     public Map<String, AnalysisProvider<TokenizerFactory>> getTokenizers() {
         return Map.of(
+            "simple_pattern",
+            withSettings(SandboxPlugin::simplePattern),
             "uax_url_email",
             (index, environment, name, settings) -> TokenizerFactory.newFactory(name, UAX29URLEmailTokenizer::new)
         );
     }
 
+    private static <T> AnalysisProvider<T> withSettings(BiFunction<String, Settings, T> make) {
+        return AnalysisPlugin.requiresAnalysisSettings((index, environment, name, settings) -> make.apply(name, settings));
+    }
+
+    private static Map.Entry<String, AnalysisProvider<TokenFilterFactory>> filter(
+        String type,
+        BiFunction<String, Settings, TokenFilterFactory> make
+    ) {
+        return Map.entry(type, (index, environment, name, settings) -> make.apply(name, settings));
+    }
+
+    private static Map.Entry<String, AnalysisProvider<TokenFilterFactory>> normalizing(
+        String type,
+        UnaryOperator<TokenStream> wrap
+    ) {
+        return filter(type, (name, settings) -> new Normalizing(name, wrap, wrap));
+    }
+
+    private static TokenizerFactory simplePattern(String name, Settings settings) {
+        String pattern = settings.get("pattern", "");
+        return TokenizerFactory.newFactory(name, () -> new SimplePatternTokenizer(pattern));
+    }
+
     private static TokenFilterFactory asciiFolding(String name, Settings settings) {
-        return new Folding(name, settings.getAsBoolean("preserve_original", false));
+        boolean preserve = settings.getAsBoolean("preserve_original", false);
+        return new Normalizing(name, input -> new ASCIIFoldingFilter(input, preserve), ASCIIFoldingFilter::new);
+    }
+
+    private static TokenFilterFactory lowerCase(String name, Settings settings) {
+        UnaryOperator<TokenStream> wrap = switch (settings.get("language", "")) {
+            case "" -> LowerCaseFilter::new;
+            case "greek" -> GreekLowerCaseFilter::new;
+            default -> throw new IllegalArgumentException("the sandbox lacks the language of [" + name + "]");
+        };
+        return new Normalizing(name, wrap, wrap);
+    }
+
+    private static TokenFilterFactory truncate(String name, Settings settings) {
+        int length = settings.getAsInt("length", 10);
+        return new Filter(name, input -> new TruncateTokenFilter(input, length));
     }
 
     private static TokenFilterFactory snowball(String name, Settings settings) {
@@ -169,16 +223,17 @@ public class SandboxPlugin extends Plugin implements ActionPlugin, AnalysisPlugi
         }
     }
 
-    /** Normalizing, so that it also applies to prefix and wildcard queries and fits in a normalizer. */
-    private record Folding(String name, boolean preserve) implements NormalizingTokenFilterFactory {
+    /** A filter that also applies to prefix and wildcard queries, and fits in a normalizer. */
+    private record Normalizing(String name, UnaryOperator<TokenStream> wrap, UnaryOperator<TokenStream> wrapPrefix)
+        implements NormalizingTokenFilterFactory {
         @Override
         public TokenStream create(TokenStream input) {
-            return new ASCIIFoldingFilter(input, preserve);
+            return wrap.apply(input);
         }
 
         @Override
         public TokenStream normalize(TokenStream input) {
-            return new ASCIIFoldingFilter(input);
+            return wrapPrefix.apply(input);
         }
     }
 

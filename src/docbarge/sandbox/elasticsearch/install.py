@@ -1,18 +1,14 @@
 """Unpacks Elasticsearch, and builds the plugin that adds the parts that its Maven distribution lacks."""
 
 import zipfile
-from pathlib import Path
 
 from docbarge.jvm import maven
 from docbarge.jvm.compiler import COMPILER, build_jar
 from docbarge.jvm.java import Java
 from docbarge.report import Reporter
-from docbarge.sandbox.installation import Installation
+from docbarge.sandbox.elasticsearch.nodes import LOCK, PLUGIN_SOURCE, NodeSlot
 
-_LOCK = Path(__file__).with_name("elasticsearch.lock")
-_PLUGIN_SOURCE = Path(__file__).with_name("SandboxPlugin.java")
-
-[SERVER] = maven.read_lock(_LOCK)
+[SERVER] = maven.read_lock(LOCK)
 
 _DESCRIPTOR = f"""\
 name=docbarge
@@ -24,9 +20,9 @@ elasticsearch.version={SERVER.version}
 """
 
 
-def install(server: Path, java: Java, reporter: Reporter) -> None:
-    """Installs docbarge's pinned Elasticsearch in the folder `server`, unless it is already up to date."""
-    installation = Installation(server, [_LOCK, _PLUGIN_SOURCE])
+def install(slot: NodeSlot, java: Java, reporter: Reporter) -> None:
+    """Installs docbarge's pinned Elasticsearch for a node, unless it is already up to date."""
+    installation = slot.installation
     if installation.is_current():
         return
     archive, compiler = maven.fetch([SERVER, COMPILER], f"Elasticsearch {SERVER.version}", reporter)
@@ -37,4 +33,4 @@ def install(server: Path, java: Java, reporter: Reporter) -> None:
         plugin = draft / "plugins" / "docbarge"
         plugin.mkdir(parents=True)
         (plugin / "plugin-descriptor.properties").write_text(_DESCRIPTOR, encoding="utf-8")
-        build_jar(_PLUGIN_SOURCE, (draft / "lib").glob("*.jar"), plugin / "docbarge.jar", java, compiler)
+        build_jar(PLUGIN_SOURCE, (draft / "lib").glob("*.jar"), plugin / "docbarge.jar", java, compiler)

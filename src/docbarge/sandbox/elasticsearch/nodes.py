@@ -7,10 +7,13 @@ from pathlib import Path
 
 from docbarge.errors import UsageError
 from docbarge.sandbox.daemon import Daemon, ProcessIdentity
+from docbarge.sandbox.installation import Installation
 from docbarge.sandbox.paths import SandboxPaths, write_private
 
 MAX_NODES = 5
 USER = "docbarge"
+LOCK = Path(__file__).with_name("elasticsearch.lock")
+PLUGIN_SOURCE = Path(__file__).with_name("SandboxPlugin.java")
 
 
 @dataclass(frozen=True)
@@ -88,6 +91,10 @@ class NodeSlot:
     def log(self) -> Path:
         return self.daemon.folder / "logs" / "elasticsearch.log"
 
+    @property
+    def installation(self) -> Installation:
+        return Installation(self.daemon.folder / "server", [LOCK, PLUGIN_SOURCE])
+
     def has_data(self) -> bool:
         return (self.daemon.folder / "data" / "_state").exists()
 
@@ -132,6 +139,11 @@ def alive_slots(slots: list[NodeSlot]) -> dict[NodeSlot, LastStart]:
         for slot in slots
         if (started := LastStart.read(slot.record)) and slot.daemon.is_running(started.process)
     }
+
+
+def outdated_slots(sandbox: SandboxPaths) -> list[NodeSlot]:
+    """Returns the running nodes that another version of docbarge installed."""
+    return [slot for slot in alive_slots(remembered_slots(sandbox)) if not slot.installation.is_current()]
 
 
 def running_node(sandbox: SandboxPaths) -> Node | None:

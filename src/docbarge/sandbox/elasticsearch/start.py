@@ -21,6 +21,7 @@ from docbarge.sandbox.elasticsearch.nodes import (
     alive_slots,
     describe_cluster,
     first_slots,
+    outdated_slots,
 )
 from docbarge.sandbox.paths import make_traversable
 from docbarge.sandbox.ports import free_ports
@@ -49,7 +50,8 @@ def start_nodes(
     stop_all([slot.daemon for slot in first_slots(sandbox) if slot not in survivors], grace=5)
     sandbox.prepare(reporter)
     for slot in absent:
-        install.install(make_traversable(slot.daemon.folder) / "server", java, reporter)
+        make_traversable(slot.daemon.folder)
+        install.install(slot, java, reporter)
         if previous := LastStart.read(slot.record):
             previous.process.await_exit()
     configuration = configure.Configuration(USER, sandbox.token("password"), heap_mb, settings, files)
@@ -77,8 +79,11 @@ def _survivors(slots: list[NodeSlot], reporter: Reporter) -> dict[NodeSlot, Last
     """Returns the nodes that can keep running.
 
     A node that was started in single-node mode cannot be joined by others, so it is stopped if more are
-    wanted.
+    wanted. So are the nodes that another version of docbarge installed.
     """
+    if outdated := outdated_slots(slots[0].sandbox):
+        with reporter.step("Stopping the sandbox, to start it with this docbarge's Elasticsearch"):
+            stop_all([slot.daemon for slot in outdated])
     found = alive_slots(slots)
     if len(slots) > 1 and slots[0] in found and not found[slots[0]].transport:
         with reporter.step("Stopping the single node, to start it with the others"):

@@ -122,4 +122,4 @@ def _read(side: Side, ids: list[str]) -> _SourcesByKey:
     body = {"query": {"ids": {"values": ids}}, "size": size, "sort": ["_doc"], "track_total_hits": False}
     # filter_path is not used: the server would parse every source to apply it, which costs 50% more.
     hits = side.search(body)["hits"]["hits"]
-    return {(hit["_index"], hit["_id"]): hit.get("_source", {}) for hit in hits}
+    return {(hit["_index"], hit["_id"]): side.reader.whole(hit) for hit in hits}

@@ -34,8 +34,9 @@ _SCHEMA = """
 _SHORT = 90
 _BLOCK = 4096
 _ABSENT: Any = object()
-# The fingerprint and the length only describe the content, which is compared directly.
-_NOT_CONTENT = {Key.ID: {"fingerprint", "characters"}, Key.FILE: {"fingerprint", "characters", "id"}}
+# These only describe or repeat other fields, which are compared directly.
+_DERIVED = {"fingerprint", "characters", "local_date"}
+_NOT_CONTENT = {Key.ID: _DERIVED, Key.FILE: _DERIVED | {"id"}}
 # These fields derive from the file's path or say how it was read, and each kind of document (full or
 # three-column) fills them in differently.
 _PRODUCER_SPECIFIC = {"path", "title", "name", "folders", "status"}

@@ -1,0 +1,36 @@
+"""Deciding which dates a document is found under."""
+
+import re
+from datetime import datetime, timedelta
+from typing import Any
+
+# What programs store when there is no date: the zero of Windows, of COM and Excel, of the classic Mac, of
+# Unix and of zip. A time zone may have been applied to it, in either direction.
+_UNUSED_ZEROS = [datetime(1, 1, 1), datetime(1601, 1, 1), datetime(1899, 12, 30)]
+_ZEROS = [*_UNUSED_ZEROS, *(datetime(year, 1, 1) for year in (1900, 1904, 1970, 1980))]
+_ZONES = timedelta(hours=14)
+_NEVER = 4500  # Outlook writes the year 4501 for no date, and databases write 9999
+_DAY = re.compile(r"\d{4}(-\d\d){0,2}")
+
+
+def with_dates(fields: dict[str, Any]) -> dict[str, Any]:
+    """Returns a document's fields without placeholder dates, and with `date` and `local_date` filled in."""
+    absent = [name for name in ("created", "modified", "date") if _is_no_date(fields, name)]
+    fields = {name: value for name, value in fields.items() if name not in absent} if absent else dict(fields)
+    # A copied file's mtime means little.
+    if date := fields.get("created") or fields.get("modified") or fields.get("date"):
+        fields["date"] = date
+        if day := isinstance(date, str) and _DAY.match(date):
+            fields["local_date"] = day[0]
+    return fields
+
+
+def _is_no_date(fields: dict[str, Any], name: str) -> bool:
+    try:
+        moment = datetime.fromisoformat(fields[name])
+    except (KeyError, TypeError, ValueError):
+        return False
+    # A person who types "1970" as a document's date gives neither a time nor a zone.
+    is_typed = fields[name] == fields.get("created") and not moment.tzinfo and moment in _ZEROS
+    zeros = _UNUSED_ZEROS if is_typed else _ZEROS
+    return moment.year >= _NEVER or any(abs(moment.replace(tzinfo=None) - zero) <= _ZONES for zero in zeros)

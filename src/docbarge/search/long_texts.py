@@ -1,0 +1,94 @@
+"""Searching long texts, whose sections are separate documents.
+
+A query is about whole files: its words may lie in different sections, and an excluded word in any. So the
+further sections are searched first, for each term. The main query then runs on first sections alone, and
+takes a term as matched in the files that this found.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+from docbarge.elastic.indices import Index
+from docbarge.elastic.reader import IS_FURTHER_SECTION, IndexReader, RawHit
+from docbarge.search.query import Clause, Translation
+from docbarge.search.syntax import Term
+
+_MAX_BUCKETS = 60_000  # of one reply, and values of one `terms` query
+_SCORED = 100  # this many matches in further sections get a score of their own, and the rest rank last
+_MAX_SECTIONS = 10_000
+
+PLACE_FIELDS = ["characters", "fingerprint", "section_count", "section_number"]
+
+
+def query_for(reader: IndexReader, query: str, properties: dict[str, Any]) -> Clause:
+    """Translates a user's query to one that finds the matching files."""
+    translation = Translation(query, properties)
+    terms = translation.text_clauses() if "section_of" in properties else {}
+    return translation.clause(_found_further_on(reader, terms) if terms else {})
+
+
+def _found_further_on(reader: IndexReader, terms: dict[Term, Clause]) -> dict[Term, list[Clause]]:
+    """Returns, for each term, clauses that match the files which have it in a further section."""
+    files: dict[Term, list[str]] = {term: [] for term in terms}
+    size = _MAX_BUCKETS // (len(terms) + 1)
+    paging: dict[str, Any] = {"size": size, "sources": [{"file": {"terms": {"field": "fingerprint"}}}]}
+    body = {
+        "query": {"bool": {"filter": IS_FURTHER_SECTION, "must": {"bool": {"should": list(terms.values())}}}},
+        "aggs": {
+            "files": {"composite": paging, "aggs": {"by": {"filters": {"filters": list(terms.values())}}}}
+        },
+        "_source": False,
+    }
+    best = {"size": max(1, _SCORED // len(terms)), "collapse": {"field": "fingerprint"}}
+    reply = reader.all_sections().search(body | best)
+    scores = {_value(hit, "fingerprint"): hit["_score"] / len(terms) for hit in reply["hits"]["hits"]}
+    while True:
+        page = reply["aggregations"]["files"]
+        for bucket in page["buckets"]:
+            for term, counted in zip(terms, bucket["by"]["buckets"], strict=True):
+                if counted["doc_count"]:
+                    files[term].append(bucket["key"]["file"])
+        if len(page["buckets"]) < size:
+            return {term: _clauses(found, scores) for term, found in files.items() if found}
+        paging["after"] = page["after_key"]
+        reply = reader.all_sections().search(body | {"size": 0})
+
+
+def _clauses(files: list[str], scores: dict[str, float]) -> list[Clause]:
+    groups = [(files[n : n + _MAX_BUCKETS], 0.0) for n in range(0, len(files), _MAX_BUCKETS)]
+    groups += [([file], scores[file]) for file in files if file in scores]
+    return [{"terms": {"fingerprint": some, "boost": score}} for some, score in groups]
+
+
+def best_sections(reader: IndexReader, hits: Sequence[RawHit], wanted: Clause | None) -> list[RawHit]:
+    """Returns, for each hit, the document to take its snippet from: its best section, or else the hit."""
+    long = [_value(hit, "fingerprint") for hit in hits if _value(hit, "section_count")]
+    if not (long and wanted):
+        return list(hits)
+    body = _sections_of(long, wanted) | {"size": len(long), "collapse": {"field": "fingerprint"}}
+    best = {_value(hit, "fingerprint"): hit for hit in reader.all_sections().search(body)["hits"]["hits"]}
+    return [best.get(_value(hit, "fingerprint"), hit) for hit in hits]
+
+
+def matching_sections(reader: IndexReader, fingerprint: str, wanted: Clause) -> dict[int, RawHit]:
+    """Returns the sections of one text that match, by number."""
+    body = _sections_of([fingerprint], wanted) | {"size": _MAX_SECTIONS, "sort": ["_doc"]}
+    return {section_number(hit): hit for hit in reader.all_sections().search(body)["hits"]["hits"]}
+
+
+def section_number(hit: RawHit) -> int:
+    return int(_value(hit, "section_number") or 1)
+
+
+def hit_options(index: Index) -> dict[str, Any]:
+    """Returns the search options that make hits carry what is needed to fetch their snippets."""
+    return {"_source": False, "docvalue_fields": PLACE_FIELDS if index.mark else []}
+
+
+def _sections_of(fingerprints: list[str], wanted: Clause) -> dict[str, Any]:
+    query = {"bool": {"filter": {"terms": {"fingerprint": fingerprints}}, "must": wanted}}
+    return {"query": query, "_source": False, "docvalue_fields": PLACE_FIELDS}
+
+
+def _value(hit: RawHit, field: str) -> Any:
+    return hit.get("fields", {}).get(field, [None])[0]
