@@ -16,6 +16,7 @@ from scripts.benchmark import (
     scans,
     spark,
     walking,
+    words,
 )
 
 parser = argparse.ArgumentParser("python -m scripts.benchmark")
@@ -45,6 +46,9 @@ add("page", page, "archive").add_argument("--documents", type=int, default=200_0
 add("engines", engines).add_argument("--records", type=int, default=200_000)
 add("reruns", reruns).add_argument("--files", type=int, nargs="+", default=[100_000, 1_000_000])
 add("walking", walking)
+found = add("words", words, "archive")
+found.add_argument("--samples", type=int, default=1000, help="queries for each script")
+found.add_argument("--texts", type=Path, help="a folder that keeps pdftotext's texts for the next run")
 
 # An installed package has its bytecode, and a checkout may be told to keep none.
 compileall.compile_dir(Path(docbarge.__file__).parent, quiet=1)

@@ -50,7 +50,7 @@ def test_inspect_shows_the_effect_of_a_configuration(archive, tmp_path):
         ("--select", "div[", "div["),
         ("--capture", "a=>>", ">>"),
         ("--max-text", "64", "needs a unit"),
-        ("--max-text", "1GB", "at most 200 MB"),
+        ("--max-text", "2GB", "at most 1024 MB"),
         ("--passwords", "nowhere", "cannot read the passwords"),
     ],
 )

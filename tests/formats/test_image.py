@@ -6,7 +6,7 @@ from PIL import ExifTags, Image, ImageDraw, ImageFile, ImageFont, ImageOps, PngI
 from docbarge.formats import image
 from docbarge.formats.api import Context, ReaderOptions
 from docbarge.records import Status
-from tests.formats.ocr.making import fake_tesseract, picture, saved
+from tests.formats.ocr.making import fake_tesseract, landscape, picture, saved
 from tests.programs import missing, require
 
 TEXT = "Invoice overdue"
@@ -85,6 +85,35 @@ def test_a_photograph_gives_only_its_metadata_unless_ocr_is_always():
         "2019-03-04T12:00:05+01:00",
     )
     assert read(data, ocr_always=True).text == TEXT
+
+
+def test_a_photograph_of_a_document_is_read():
+    page = picture(
+        "\n".join(["Received one wheelbarrow and two spades"] * 3 + ["with thanks from the harbour"] * 2),
+        (900, 500),
+    )
+    photo = landscape()
+    photo.paste(page.rotate(3, Image.Resampling.BICUBIC, fillcolor=255), (300, 300))
+    data = saved(photo, "JPEG", exif=exif({"ExposureTime": 0.01}))
+    assert read(data, may_ocr=False).status is Status.NEEDS_OCR
+    assert "wheelbarrow" in read(data).text
+
+
+@pytest.mark.parametrize("tags", [exif({"ExposureTime": 0.01}), b""])
+def test_a_holiday_photograph_costs_no_ocr_with_or_without_its_exif(tags):
+    assert read(saved(landscape(), "JPEG", exif=tags), may_ocr=False).status is Status.EMPTY
+
+
+def test_text_that_runs_up_beside_the_main_text_is_read():
+    page = picture("\n".join(["The tide tables for the northern harbour"] * 12), (1100, 800))
+    page.paste(picture("Registered number seventeen", (700, 110)).rotate(90, expand=True), (950, 40))
+    assert "Registered number seventeen" in read(saved(page, "PNG")).text
+
+
+def test_a_few_lines_that_ocr_cannot_read_show_in_the_status(tmp_path, monkeypatch):
+    data = saved(picture("The tide tables for the harbour\n" * 3), "PNG")
+    fake_tesseract(tmp_path, monkeypatch, "exit")
+    assert read(data).error.startswith("OCR reads little")
 
 
 @pytest.mark.parametrize("tags", [exif(Make="Scanners", Model="S1"), b"Exif\0\0broken"])

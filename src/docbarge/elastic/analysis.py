@@ -24,9 +24,8 @@ NAME_PARTS = "name_parts"  # like WORDS, but it also splits AnnualReport in two
 
 # Combining accents (as in macOS file names), and Hebrew and Arabic vowel marks.
 _IGNORED_MARKS = [*range(0x300, 0x370), *range(0x591, 0x5C5), *range(0x64B, 0x6EE)]
-_INVISIBLE = "\u00ad\u200d\u2060\ufeff"
+_INVISIBLE = "\u00ad\u200c\u200d\u2060\ufeff"
 _JOINED_ARABIC = [*range(0xFB50, 0xFC00), *range(0xFE80, 0xFEFD)]
-_VIRAMAS = "\u094d\u09cd\u0a4d\u0acd\u0b4d\u0bcd\u0c4d\u0ccd\u0d4d\u0dca"
 # Blocks in which the characters that Unicode added later are letters.
 _ALPHABETS = "\u0100-\u1fff\u2c00-\u2dff\ua000-\uabff"
 _RARE_ALPHABETS = "\U00010000-\U0001bfff\U0001d400-\U0001d7ff\U0001e000-\U0001efff"
@@ -76,8 +75,6 @@ def _plain_spellings() -> dict[str, str]:
     return {
         **dict.fromkeys([*marks, *_INVISIBLE], ""),
         **{form: unicode.normalize("NFKC", form) for form in joined},
-        # A non-joiner separates Persian words, but in Indic scripts it only changes a letter's shape.
-        **{f"{virama}\u200c": virama for virama in _VIRAMAS},
         "ё": "е",
         "Ё": "Е",
         "и\u0306": "й",

@@ -1,4 +1,4 @@
-"""Reads an image's metadata and, if the image is a scan, its text by OCR."""
+"""Reads an image's metadata and, if the image shows writing, its text by OCR."""
 
 import re
 import warnings
@@ -7,15 +7,19 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from email.utils import parsedate_to_datetime
 from itertools import count
+from math import ceil
 from numbers import Number
 from typing import IO, Any, BinaryIO
 
 from PIL import ExifTags, Image, PngImagePlugin
 
 from docbarge.formats.api import ILLEGIBLE, Context, Reading, describe_page_faults, is_disk_error
+from docbarge.formats.detect.signatures import type_by_signature
 from docbarge.formats.metadata import all_of, first_of, iso_date, raw_meta, split_keywords, usable_title
-from docbarge.formats.ocr.pages import prepared, read_pictures
+from docbarge.formats.ocr.pages import in_grey, prepared, read_pictures
 from docbarge.formats.ocr.scans import Recognition, Scans, read_scans
+from docbarge.formats.ocr.writing import SIDE, has_plain_ground, shows_writing
+from docbarge.formats.registry import HEIC
 from docbarge.formats.xmp import xmp_entries
 from docbarge.records import Cause, Status
 
@@ -40,6 +44,14 @@ _FORMATS = (
     "TGA",
 )
 _PAGED = ("TIFF", "DCX")  # in other formats, further frames are an animation, layers or previews
+_FOR_PHOTOGRAPHS = (
+    "JPEG",
+    "MPO",
+    "HEIF",
+    "AVIF",
+    "WEBP",
+)  # a messenger or an editor removes the camera's EXIF
+_LINES_IN_A_PHOTOGRAPH = 3
 _MIN_LINE_HEIGHT = 12
 _MAX_ICON = 64
 _NEW_SUBFILE_TYPE, _THUMBNAIL = 254, 1
@@ -72,15 +84,9 @@ def read_image(file: BinaryIO, context: Context) -> Reading:
         if image is None:
             return Reading.failure(Cause.CORRUPT, "the image's header cannot be read")
         meta = metadata_of(image, file)
-        is_photo = is_photograph(meta)
-        if image.format == "ICO" or (is_photo and not (context.ocr_always() or _has_text_from_ocr(context))):
+        if image.format == "ICO":
             return with_metadata(Reading(Status.EMPTY), meta)
-        return with_metadata(_read_scan(image, context, is_photo=is_photo), meta)
-
-
-def _has_text_from_ocr(context: Context) -> bool:
-    """Returns whether OCR is off but an earlier run found text, which `--ocr never` keeps."""
-    return context.options.ocr_is_off and any(page.text for page in context.earlier_ocr.values())
+        return with_metadata(_read_scan(image, file, context, is_photo=is_photograph(meta)), meta)
 
 
 def dimensions(file: IO[bytes]) -> tuple[int, int]:
@@ -90,13 +96,19 @@ def dimensions(file: IO[bytes]) -> tuple[int, int]:
     return image.size if image else (0, 0)
 
 
-def _read_scan(image: Image.Image, context: Context, *, is_photo: bool) -> Reading:
+def _read_scan(image: Image.Image, file: BinaryIO, context: Context, *, is_photo: bool) -> Reading:
     def recognise(indices: list[int]) -> Recognition:
         return read_pictures(indices, lambda index: _picture(image, frames, index), context)
 
     frames = _frames_of(image, context)
-    scanned, others = ([], frames.scans) if is_photo else (frames.scans, [])
-    scans = read_scans(scanned, others, recognise, context)
+    if is_photo and frames.scans and _may_show_writing(file, context, _LINES_IN_A_PHOTOGRAPH):
+        scans = read_scans([], [], recognise, context, suspected=frames.scans)
+    elif is_photo or (
+        image.format in _FOR_PHOTOGRAPHS and frames.scans and not _may_show_writing(file, context, 0)
+    ):
+        scans = read_scans([], frames.scans, recognise, context)  # only with --ocr always
+    else:
+        scans = read_scans(frames.scans, [], recognise, context)
     if len(frames.oversized) == len(frames.places):
         return Reading.failure(Cause.TOO_LARGE, f"the image has over {MAX_PIXELS // 10**6} million pixels")
     if len(frames.damaged) + len(frames.oversized) == len(frames.places):
@@ -105,6 +117,26 @@ def _read_scan(image: Image.Image, context: Context, *, is_photo: bool) -> Readi
     pages = [scans.read[index].text if index in scans.read else "" for index in range(len(frames.places))]
     reading = replace(_status_of(frames, scans, any(pages)), ocr=scans.read)
     return replace(reading, pages=pages) if image.format in _PAGED else replace(reading, text=pages[0])
+
+
+def _may_show_writing(file: BinaryIO, context: Context, lines: int) -> bool:
+    """Looks at a small copy. With no number of lines, a single one is enough, and so is a plain ground."""
+    if any(page.text for page in context.earlier_ocr.values()):
+        return True
+    grey = small_copy(file)
+    if grey is None:
+        return True  # so that the damage is reported
+    return shows_writing(grey, lines) if lines else has_plain_ground(grey) or shows_writing(grey, 1)
+
+
+def small_copy(file: IO[bytes]) -> Image.Image | None:
+    """Returns a picture in greyscale, no finer than `shows_writing` needs, or None if it is damaged."""
+    with warnings.catch_warnings(action="ignore"), _tolerating_damage():
+        if (image := _open(file)) and image.width * image.height <= MAX_PIXELS:
+            scale = min(1.0, SIDE / max(image.size))
+            image.draft("L", (ceil(image.width * scale), ceil(image.height * scale)))
+            return in_grey(image)
+    return None
 
 
 def _status_of(frames: _Frames, scans: Scans, has_text: bool) -> Reading:
@@ -124,8 +156,14 @@ def _status_of(frames: _Frames, scans: Scans, has_text: bool) -> Reading:
 
 
 def _open(file: IO[bytes]) -> Image.Image | None:
+    file.seek(0)
+    is_heif = type_by_signature(file.read(64)) == HEIC
+    if is_heif:
+        import pi_heif  # few archives have such files, and it is slow to load
+
+        pi_heif.register_heif_opener(decode_threads=1)
     with _tolerating_damage():
-        return Image.open(file, formats=_FORMATS)
+        return Image.open(file, formats=("HEIF",) if is_heif else _FORMATS)
     return None
 
 

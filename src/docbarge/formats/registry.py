@@ -9,7 +9,7 @@ from enum import Enum, auto
 
 # Increase this when files of unknown type would now be recognised, for example by a new suffix or signature.
 # The next run then detects the type of those files again.
-DETECTION_VERSION = 2
+DETECTION_VERSION = 3
 
 PDF = "application/pdf"
 EMPTY = "inode/x-empty"
@@ -34,6 +34,7 @@ LOCKED_OOXML = "application/x-tika-ooxml-protected"
 ZIP = "application/zip"
 TAR = "application/x-tar"
 TIFF = "image/tiff"
+HEIC = "image/heic"
 CAMERA_RAW = "image/x-raw"
 OOXML = "application/vnd.openxmlformats-officedocument."
 ODF = "application/vnd.oasis.opendocument."
@@ -135,7 +136,7 @@ class Format(Enum):
     )
     PDF = FormatRow(
         reader="pdf.read:read_pdf",
-        version=1,
+        version=2,
         types=[FileType(PDF, "pdf", inline=Inline.ITSELF)],
     )
     OFFICE = FormatRow(
@@ -274,7 +275,7 @@ class Format(Enum):
     )
     IMAGE = FormatRow(
         reader="image:read_image",
-        version=1,
+        version=2,
         types=[
             FileType("image/jpeg", "jpg jpeg", rb"\xff\xd8\xff", inline=Inline.ITSELF),
             FileType("image/png", "png", rb"\x89PNG\r\n\x1a\n", inline=Inline.ITSELF),
@@ -288,6 +289,7 @@ class Format(Enum):
             ),
             FileType("image/webp", "webp", rb"RIFF....WEBPVP8", inline=Inline.ITSELF),
             FileType("image/avif", "avif", rb"\x00...ftypavi[fs]", inline=Inline.ITSELF),
+            FileType(HEIC, "heic heif hif", rb"\x00...ftyp(?:he[iv][cxms]|m[is]f1(?!.{4,40}avi[fs]))"),
             FileType("image/jp2", "jp2", rb"\x00\x00\x00\x0cjP  \r\n\x87\n|\xff\x4f\xff\x51"),
             FileType(
                 "image/x-portable-anymap",

@@ -1,7 +1,8 @@
-"""The other ways to write a query's numbers.
+"""The other ways to write what a query asks for.
 
 The index splits `48,250` and an IBAN with spaces into their groups, so that each number of a list is found. A
-query therefore looks for a number both with and without groups.
+query therefore looks for a number both with and without groups. Likewise, it looks for `e-mail` as `email`,
+which is also how a PDF gives a compound that was split at its hyphen.
 """
 
 import re
@@ -10,7 +11,10 @@ from itertools import islice, product
 _MAX_SPELLINGS = 16
 _GROUPED = r"[1-9]\d{0,2}(?P<gap>[,.'’\s])\d{3}(?:(?P=gap)\d{3})*|[1-9]\d?(?:,\d\d)+,\d{3}"
 _IBAN = r"(?<![^\W_])[A-Za-z]{2}\d\d(?: ?[A-Za-z0-9]{4}){2,7}(?: ?[A-Za-z0-9]{1,4})(?![^\W_])"
-_NUMBER = re.compile(rf"(?P<iban>{_IBAN})|(?<!\d)(?:{_GROUPED}|[1-9]\d{{3,14}})(?!\d)")
+_NUMBER = rf"(?<!\d)(?:{_GROUPED}|[1-9]\d{{3,14}})(?!\d)"
+_HYPHEN = r"(?<=[^\W\d_])[-\u2010\u2011](?=[^\W\d_]{3})"
+_NON_JOINER = "\u200c"  # Persian writes it, a space or nothing between the parts of a word
+_VARIABLE = re.compile(f"(?P<iban>{_IBAN})|{_NUMBER}|(?P<joint>{_HYPHEN}|{_NON_JOINER})")
 _MIN_IBAN_DIGITS = 10
 
 
@@ -18,9 +22,9 @@ def spellings(text: str) -> list[str]:
     """Returns `text`, followed by its other spellings."""
     choices: list[list[str]] = []
     done = 0
-    for number in _NUMBER.finditer(text):
-        choices += [[text[done : number.start()]], [number[0], *_other_forms(number)]]
-        done = number.end()
+    for found in _VARIABLE.finditer(text):
+        choices += [[text[done : found.start()]], [found[0], *_other_forms(found)]]
+        done = found.end()
     choices.append([text[done:]])
     # A phrase may have too many numbers to try each combination, so those that treat all alike come first.
     alike = [
@@ -32,13 +36,15 @@ def spellings(text: str) -> list[str]:
     return list(dict.fromkeys(map("".join, combinations)))[:_MAX_SPELLINGS]
 
 
-def _other_forms(number: re.Match[str]) -> list[str]:
-    plain = re.sub(r"\W", "", number[0])
-    if number["iban"]:
+def _other_forms(found: re.Match[str]) -> list[str]:
+    if found["joint"]:
+        return [" " if found[0] == _NON_JOINER else ""]
+    plain = re.sub(r"\W", "", found[0])
+    if found["iban"]:
         is_iban = sum(map(str.isdigit, plain)) >= _MIN_IBAN_DIGITS
         forms = [plain, " ".join(re.findall(".{1,4}", plain))] if is_iban else []
     else:
         thousands = re.sub(r"(?<=\d)(?=(\d{3})+$)", " ", plain)
         lakhs = re.sub(r"(?<=\d)(?=(\d\d)*\d{3}$)", " ", plain)  # as in India
         forms = [plain, thousands, lakhs]
-    return [form for form in dict.fromkeys(forms) if form != re.sub(r"\W", " ", number[0])]
+    return [form for form in dict.fromkeys(forms) if form != re.sub(r"\W", " ", found[0])]

@@ -2,9 +2,10 @@
 
 import io
 import os
+import random
 import shlex
 
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw, ImageFilter, ImageFont
 
 from tests.programs import require
 
@@ -13,6 +14,16 @@ def picture(text, size=(700, 200)):
     require("tesseract")
     image = Image.new("L", size, 255)
     ImageDraw.Draw(image).text((40, 40), text, font=ImageFont.load_default(36), fill=0, spacing=14)
+    return image
+
+
+def landscape(size=(1600, 1200)):
+    """Smooth sky over rough ground."""
+    image, (width, height) = Image.linear_gradient("L").resize(size), size
+    ground = Image.frombytes(
+        "L", (width // 4, height // 8), random.Random(1).randbytes(width // 4 * (height // 8))
+    )
+    image.paste(ground.resize((width, height // 2)).filter(ImageFilter.GaussianBlur(1)), (0, height // 2))
     return image
 
 

@@ -1,15 +1,21 @@
 import pytest
 
+from docbarge.formats.pdf.hyphens import UNDECIDED, decide_hyphens
 from docbarge.formats.pdf.repair import repair_text
+
+RUSSIAN = "Совет порта утвердил новые правила хранения грузов, которые вступают в силу весной этого года"
 
 
 @pytest.mark.parametrize(
     ("glyphs", "words"),
     [
-        ("hyphen\ufffeated", "hyphenated"),
-        ("hyphen\x02ated", "hyphenated"),
-        ("hyphen\xad\nated", "hyphenated"),
-        ("INTER\ufffeNATIONAL", "INTERNATIONAL"),
+        ("hyphen\ufffeated", f"hyphen{UNDECIDED}ated"),
+        ("hyphen\x02ated", f"hyphen{UNDECIDED}ated"),
+        ("hyphen\xad\nated", f"hyphen{UNDECIDED}ated"),
+        ("INTER\ufffeNATIONAL", f"INTER{UNDECIDED}NATIONAL"),
+        ("applicaƟon beƩer aŌer Ɵme plaƞorm aƫtude", "application better after time platform attitude"),
+        ("น\u0e4d\u0e49\u0e32", "น้ำ"),
+        (RUSSIAN.encode("cp1251").decode("latin-1"), RUSSIAN),
         ("Jean\ufffePaul", "Jean-Paul"),
         ("COVID\ufffe19", "COVID-19"),
         ("rm \xadrf", "rm -rf"),
@@ -30,7 +36,38 @@ def test_glyphs_become_the_plain_spelling(glyphs, words):
 
 
 @pytest.mark.parametrize(
-    "text", ["it´s", "don´t", "run `echo` or a`eval`", "x \x1b y", "\rc 1998", "a -\nb", "x²"]
+    "text",
+    [
+        "it´s",
+        "don´t",
+        "run `echo` or a`eval`",
+        "x \x1b y",
+        "\rc 1998",
+        "a -\nb",
+        "x²",
+        "Ōsaka",
+        "créée à Noël, " * 20,
+    ],
 )
 def test_what_only_looks_like_a_fault_is_left_alone(text):
     assert repair_text(text) == text
+
+
+@pytest.mark.parametrize(
+    ("pages", "decided"),
+    [
+        (["ware|house", "The Warehouse."], ["warehouse", "The Warehouse."]),
+        (["part|time", "(part-time)"], ["part-time", "(part-time)"]),
+        (["weather|dependent"], ["weatherdependent  weather-dependent"]),
+        (["Ein|und Ausgang"], ["Ein- und Ausgang  Einund"]),
+        (["in|deed"], ["indeed"]),
+        (["W|arehouses of", "A|ship came"], ["Warehouses of", "Aship came  A ship"]),
+        # This document splits words, so only halves that are words themselves leave a doubt.
+        (
+            ["har|bour harbour, naviga|tion, sea|wall sea wall"],
+            ["harbour harbour, navigation, seawall sea wall  sea-wall"],
+        ),
+    ],
+)
+def test_the_documents_other_words_decide_a_hyphen(pages, decided):
+    assert decide_hyphens([page.replace("|", UNDECIDED) for page in pages]) == decided

@@ -25,7 +25,7 @@ def test_a_long_document_is_read_to_its_last_page_with_a_beat_for_each(engine):
 
 def test_hyphens_and_accents_are_repaired_and_lines_kept_apart(engine):
     reading = read(pdf(show("a hyphen-", "ated word", "Universit¨at")), engine)
-    assert reading.pages == ["a hyphenated word  Universität"]
+    assert reading.pages == ["a hyphenated word  Universität  hyphen-ated"]
 
 
 def test_both_unicode_forms_give_the_same_word(engine):
@@ -61,10 +61,10 @@ def test_pdfminer_gives_hebrew_in_reading_order():
     assert read(pdf(show("abcd"), objects=objects), PdfEngine.PDFMINER).pages == ["שלום"]
 
 
-def test_pages_that_pdfium_spells_letter_by_letter_come_from_pdfminer():
+def test_a_page_that_pdfium_spells_letter_by_letter_gives_its_words():
     sentence = "every letter stands alone"
     # Gaps of 0.07 em are word spaces to PDFium when the font claims that its space is narrower still.
-    font = HELVETICA[:-2] + b"/FirstChar 32/LastChar 126/Widths[10%b]>>" % (b" 1000" * 94)
+    font = HELVETICA[:-2] + b"/FirstChar 32/LastChar 126/Widths[100%b]>>" % (b" 1000" * 94)
     glyphs = b" -90 ".join(b"(%c)" % char for char in sentence.encode())
     content = b"BT /F 12 Tf 100 500 Td [%b] TJ ET" % glyphs
     reading = read(pdf(content, content, objects={FONT: font.replace(b"Helvetica", b"Wide")}))

@@ -80,7 +80,7 @@ def test_hadoop_gives_the_local_result_though_a_task_is_killed(hard_run, hadoop,
 
     summary, left = hard_run("-r", "hadoop", "--python-bin", python, midway=kill_mappers)
     assert killed
-    assert summary["job"]["counters"] == {"read": LARGE_LINES + 12, "indexed": LARGE_LINES + 10, "refused": 2}
+    assert summary["job"]["counters"] == {"read": LARGE_LINES + 13, "indexed": LARGE_LINES + 11, "refused": 2}
     assert b"Failed map tasks=" in left[summary["job"]["log"]]
     (stored,) = [
         content for name, content in left.items() if name.endswith("_conf.xml") and index.encode() in content

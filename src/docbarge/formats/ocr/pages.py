@@ -11,10 +11,13 @@ from PIL import Image, ImageOps
 from docbarge.formats.api import Context
 from docbarge.formats.ocr.scans import Recognition
 from docbarge.formats.ocr.tesseract import OcrFailed, Word, recognise
-from docbarge.formats.ocr.words import is_illegible, reads_well, text_of, weight
+from docbarge.formats.ocr.words import is_illegible, is_sure, reads_well, text_of, weight
+from docbarge.formats.ocr.writing import shows_writing
 
 _BEAT_SECONDS = 0.25
 _CLEAR_LEAD = 20  # characters
+_ANGLES = (0, 180, 90, 270)
+_UNREAD_LINES = 3  # with this many lines of writing and no word, a page is illegible rather than blank
 
 _MAX_PIXELS = 40_000_000  # A2 at 300 dpi, with room to spare
 _MAX_SIDE = 32_000  # Tesseract's coordinates have 16 bits
@@ -23,14 +26,16 @@ _MAX_SIDE = 32_000  # Tesseract's coordinates have 16 bits
 _COARSE = 2_200_000
 _MAX_STRETCH = 4
 
+_Result = tuple[str, bool]  # the text, and whether the page is legible
+
 
 def read_pictures(
     indices: Sequence[int], picture_of: Callable[[int], Image.Image | None], context: Context
 ) -> Recognition:
     """Runs OCR on the given pages in parallel. Only the calling thread uses `picture_of` and `context`."""
     language = context.options.ocr_language
-    futures: dict[int, Future[list[Word]]] = {}
-    running: set[Future[list[Word]]] = set()
+    futures: dict[int, Future[_Result]] = {}
+    running: set[Future[_Result]] = set()
     with ThreadPoolExecutor(len(indices)) as threads:  # it starts a thread only when none is idle
         for index in indices:
             running = _wait_until_fewer(running, context.cores, context)
@@ -42,15 +47,15 @@ def read_pictures(
     found = Recognition({}, [])
     for index, future in futures.items():
         with suppress(OcrFailed):
-            found.texts[index] = text_of(words := future.result())
-            if is_illegible(words):
+            found.texts[index], is_legible = future.result()
+            if not is_legible:
                 found.illegible.append(index)
     return found
 
 
 def _wait_until_fewer(
-    running: set[Future[list[Word]]], limit: Callable[[], int], context: Context
-) -> set[Future[list[Word]]]:
+    running: set[Future[_Result]], limit: Callable[[], int], context: Context
+) -> set[Future[_Result]]:
     while len(running) >= max(1, limit()):
         running = wait(running, _BEAT_SECONDS, FIRST_COMPLETED).not_done
         # Keep the worker from timing out, which would lose every page. Tesseract has its own time limit,
@@ -59,8 +64,33 @@ def _wait_until_fewer(
     return running
 
 
-def _read_picture(picture: Image.Image, language: str) -> list[Word]:
-    """Returns the words in a picture, whatever its orientation.
+def _read_picture(picture: Image.Image, language: str) -> _Result:
+    words, upright = _read_upright(picture, language)
+    if not (text := text_of(words)):
+        return "", not (is_illegible(words) or shows_writing(picture, _UNREAD_LINES))
+    return "\n".join(filter(None, [text, _other_direction(upright, words, language)])), not is_illegible(
+        words
+    )
+
+
+def _other_direction(upright: Image.Image, words: Sequence[Word], language: str) -> str:
+    """Returns the text that runs up or down beside a page's main text, such as a label or a wide table."""
+    rest = upright.copy()
+    for word in filter(is_sure, words):
+        rest.paste(255, word.box)
+    if not shows_writing(rest, 1, across=False):
+        return ""
+    tries = [_recognise(rest.rotate(angle, expand=True), language) for angle in (90, 270)]
+    return text_of(max(tries, key=weight))
+
+
+def _recognise(picture: Image.Image, language: str) -> list[Word]:
+    picture.save(encoded := io.BytesIO(), "PPM")
+    return recognise(encoded.getvalue(), language)
+
+
+def _read_upright(picture: Image.Image, language: str) -> tuple[list[Word], Image.Image]:
+    """Returns the words in a picture, whatever its orientation, and the picture as they were read.
 
     Tesseract's orientation detection needs extra data and fails on pages with little text, so each rotation
     is tried in turn instead. Tesseract reads lines that run downwards by itself, so the first two rotations
@@ -68,14 +98,14 @@ def _read_picture(picture: Image.Image, language: str) -> list[Word]:
     """
     darkest, lightest = picture.getextrema()
     if darkest == lightest:
-        return []
+        return [], picture
     tries: list[list[Word]] = []
-    for angle in (0, 180, 90, 270):
-        picture.rotate(angle, expand=True).save(encoded := io.BytesIO(), "PPM")
-        tries.append(recognise(encoded.getvalue(), language))
+    for angle in _ANGLES:
+        tries.append(_recognise(picture.rotate(angle, expand=True), language))
         if reads_well(tries[-1]) or _has_clear_winner(tries):
             break
-    return max(tries, key=weight)
+    best = max(tries, key=weight)
+    return best, picture.rotate(_ANGLES[tries.index(best)], expand=True)
 
 
 def _has_clear_winner(tries: Sequence[Sequence[Word]]) -> bool:
@@ -92,7 +122,7 @@ def fitted(width: float, height: float) -> tuple[int, int]:
 
 def prepared(frame: Image.Image) -> Image.Image:
     """Returns the frame ready for OCR: in greyscale, with square pixels, scaled and rotated upright."""
-    grey = _grey(frame)
+    grey = in_grey(frame)
     width, height = grey.width, grey.height * _pixel_shape(frame)
     scale = (2 if width * height < _COARSE else 1) / min(1.0, height / grey.height)
     grey = grey.resize(fitted(width * scale, height * scale), Image.Resampling.BICUBIC)
@@ -108,7 +138,7 @@ def _pixel_shape(frame: Image.Image) -> float:
     return shape if 1 / _MAX_STRETCH <= shape <= _MAX_STRETCH else 1.0
 
 
-def _grey(frame: Image.Image) -> Image.Image:
+def in_grey(frame: Image.Image) -> Image.Image:
     if frame.mode.startswith(("I", "F")):
         # Converting directly would clip all but the darkest 256 levels to white.
         deep = frame.convert("F")

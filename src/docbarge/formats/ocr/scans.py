@@ -23,10 +23,13 @@ def read_scans(
     others: Sequence[int],
     recognise: Callable[[list[int]], Recognition],
     context: Context,
+    *,
+    suspected: Sequence[int] = (),
 ) -> Scans:
     """Returns the OCR results for the `scanned` pages and, with `--ocr always`, for the `others` too.
 
     Text from a different OCR language or version is kept until this run, or a later one, replaces it.
+    The `suspected` pages are read too. Format version 1 did not read those, so no guess applies to them.
     """
     certain = set(scanned)
     read = {
@@ -35,7 +38,7 @@ def read_scans(
     if not others or not context.ocr_always():
         others = [index for index in others if index in read] if context.options.ocr_is_off else []
         context.uses.update([SettingKey.OCR_OFF] if others else [])
-    wanted, version = sorted({*scanned, *others}), context.options.ocr_version
+    wanted, version = sorted({*scanned, *suspected, *others}), context.options.ocr_version
     read = {index: read[index] for index in wanted if index in read}
     due = [index for index in wanted if index not in read or read[index].version != version]
     if due and context.may_ocr:

@@ -25,6 +25,7 @@ class Word:
     confidence: float  # 0 to 100
     paragraph: tuple[int, int]
     line: int  # within the paragraph
+    box: tuple[int, int, int, int] = (0, 0, 0, 0)  # left, top, right, bottom
 
 
 def recognise(picture: bytes, language: str) -> list[Word]:
@@ -41,10 +42,20 @@ def recognise(picture: bytes, language: str) -> list[Word]:
         raise OcrFailed from error
     rows = (line.split("\t") for line in done.stdout.decode(errors="replace").split("\n")[1:])
     return [
-        Word(row[11].strip(), float(row[10]), (int(row[2]), int(row[3])), int(row[4]))
+        Word(
+            row[11].strip(),
+            float(row[10]),
+            (int(row[2]), int(row[3])),
+            int(row[4]),
+            _box(*map(int, row[6:10])),
+        )
         for row in rows
         if len(row) == 12 and row[11].strip()
     ]
+
+
+def _box(left: int, top: int, width: int, height: int) -> tuple[int, int, int, int]:
+    return left, top, left + width, top + height
 
 
 def install_advice(language: str) -> str:

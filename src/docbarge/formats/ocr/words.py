@@ -8,6 +8,7 @@ from itertools import groupby
 from statistics import fmean
 
 from docbarge.formats.ocr.tesseract import Word
+from docbarge.formats.pdf.hyphens import UNDECIDED
 from docbarge.formats.pdf.repair import repair_text
 from docbarge.text import LINE_BREAK, flatten
 
@@ -26,7 +27,7 @@ _ACCENT = re.compile("[\u0300-\u036f]")
 
 def weight(words: Sequence[Word]) -> int:
     """Returns the number of characters in the words that were recognised with confidence."""
-    return sum(len(word.text) for word in words if _is_sure(word))
+    return sum(len(word.text) for word in words if is_sure(word))
 
 
 def reads_well(words: Sequence[Word]) -> bool:
@@ -47,28 +48,35 @@ def text_of(words: Sequence[Word]) -> str:
 
     A line with low confidence is kept only if its paragraph has a confidently recognised word.
     """
-    sound = {word.paragraph for word in words if _is_sure(word)}
+    sound = {word.paragraph for word in words if is_sure(word)}
     lines = []
     for (paragraph, _), group in groupby(words if sound else (), lambda word: (word.paragraph, word.line)):
         line = list(group)
         if paragraph in sound or fmean(word.confidence for word in line) >= _PLAUSIBLE:
             lines.append(" ".join(word.text for word in line))
-    return repair_text(_FALSE_SPACE.sub("", "\n".join(lines)))
+    return repair_text(_FALSE_SPACE.sub("", "\n".join(lines))).replace(UNDECIDED, "")
 
 
-def _is_sure(word: Word) -> bool:
+def is_sure(word: Word) -> bool:
     return word.confidence >= _SURE and bool(_SUBSTANTIAL.search(word.text))
 
 
-def merge(own: str, recognised: str) -> str:
-    """Returns the flattened text `own`, followed by the recognised words that are not already in it."""
+def merge(own: str, recognised: str, *, whole_lines: bool = False) -> str:
+    """Returns the flattened text `own`, followed by the recognised words that are not already in it.
+
+    With `whole_lines`, a line with any new word is kept as it is, so that its phrases are found.
+    """
     if not own:
         return flatten(recognised)
     unseen = _words(own)
     # Match whole lines first. The words of a stamp in `own` then cancel the stamp's line, and not the same
     # words in a sentence of the scan.
     lines = [line for line in recognised.splitlines() if not _subtract(line, unseen)]
-    rests = (" ".join(token for token in line.split() if not _subtract(token, unseen)) for line in lines)
+    rests = (
+        lines
+        if whole_lines
+        else (" ".join(token for token in line.split() if not _subtract(token, unseen)) for line in lines)
+    )
     added = flatten("\n".join(filter(_WORD.search, rests)))
     return own + LINE_BREAK + added if added else own
 

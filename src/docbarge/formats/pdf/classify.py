@@ -5,7 +5,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from docbarge.formats.pdf.document import Condition
-from docbarge.formats.pdf.repair import repair_text
+from docbarge.formats.pdf.language import VOWEL, is_gibberish
+from docbarge.formats.pdf.repair import repair_text, unusual_characters
 from docbarge.text import flatten
 
 Box = tuple[float, float, float, float]  # left, bottom, right, top
@@ -19,8 +20,13 @@ _MIN_SCAN_COVER = 0.6
 
 # Control characters, private-use characters, and the replacement character.
 _CODE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ue000-\uf8ff\ufffd]")
+_STRAY_LETTER = "[\u0600-\u0dff][\u0100-\u02ff\u0370-\u052f]"  # after an Arabic or Indic one
+# What to look for among the unusual characters, then in the text, and how often it must be there.
+_HOLES = [
+    (_CODE, re.compile("[\ue000-\uf8ff\ufffd](?<=[a-z]{2}.)[a-z]{2}"), 2),
+    (re.compile(_STRAY_LETTER), re.compile(_STRAY_LETTER), 3),
+]
 _WORD = re.compile(r"[^\W\d_]{4,}")
-_VOWEL = re.compile("[aeiouyAEIOUY]")
 
 
 @dataclass(frozen=True)
@@ -29,7 +35,7 @@ class PageLayout:
 
     image_cover: float  # the images' area, as a share of the page's
     has_hidden_text: bool  # invisible text, such as OCR programs put over a scan
-    body_text: str  # the text inside the margins
+    body_text: Callable[[], str]  # the text inside the margins
 
 
 def body_of(page: Box) -> Box:
@@ -47,13 +53,17 @@ def classify_page(
     """
     repaired = repair_text(glyphs)
     text = flatten(repaired.replace("\ufffd", " "))
-    if _is_mostly_codes(repaired) or (unmapped and _lacks_vowels(text)):
+    codes = len(_CODE.findall(unusual := unusual_characters(repaired)))
+    # The threshold is high because formulas and tables of symbols contain such codes among good text.
+    is_mostly_codes = codes and codes > 0.2 * len("".join(repaired.split()))
+    if is_mostly_codes or (unmapped and _lacks_vowels(text)):
         return Condition.GARBLED, text
     if len(text) <= _MAX_STAMP and _is_scan(text, layout()):
         return Condition.SCANNED, text
     if not text:
         return Condition.BLANK, text
-    return Condition.SPACED if _is_spaced(text) else Condition.READ, text
+    is_mismapped = is_gibberish(text) or _has_holes(repaired, unusual)
+    return Condition.MISMAPPED if is_mismapped else Condition.READ, text
 
 
 def letters_in_words(text: str) -> int:
@@ -67,16 +77,8 @@ def _is_scan(text: str, drawn: PageLayout) -> bool:
     return (
         drawn.image_cover >= _MIN_SCAN_COVER
         and not drawn.has_hidden_text
-        and len("".join(drawn.body_text.split())) <= _MAX_STAMP_IN_BODY
+        and len("".join(drawn.body_text().split())) <= _MAX_STAMP_IN_BODY
     )
-
-
-def _is_mostly_codes(text: str) -> bool:
-    # The threshold is high because formulas and tables of symbols contain such codes among good text. For a
-    # long page, a sample of every seventh character is enough to show that it is fine.
-    if len(text) > 500 and len(_CODE.findall(text[::7])) < len(text) / 7 / 20:
-        return False
-    return len(_CODE.findall(text)) > 0.2 * len("".join(text.split()))
 
 
 def _lacks_vowels(text: str) -> bool:
@@ -86,14 +88,9 @@ def _lacks_vowels(text: str) -> bool:
     glyphs are in ASCII order.
     """
     letters = sum(map(str.isalpha, text))
-    return letters >= 20 and len(_VOWEL.findall(text)) < 0.25 * letters
+    return letters >= 20 and len(VOWEL.findall(text)) < 0.25 * letters
 
 
-def _is_spaced(text: str) -> bool:
-    if text.count(" ") < len(text) / 3:
-        return False
-    tokens = text.split()
-    singles = sum(len(token) == 1 and (token.islower() or token.isupper()) for token in tokens)
-    return (
-        singles >= 10 and singles > len(tokens) / 2 and letters_in_words(text) < 0.1 * sum(map(len, tokens))
-    )
+def _has_holes(text: str, unusual: str) -> bool:
+    """Detects ligatures that the font does not map, as in `applica?on`, or maps to another alphabet."""
+    return any(sign.search(unusual) and len(hole.findall(text)) >= least for sign, hole, least in _HOLES)

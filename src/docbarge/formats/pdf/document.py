@@ -19,6 +19,7 @@ _HEADER = b"%PDF-"
 _BLOCK = 64 * 1024
 _OBJECT = re.compile(rb"\d\s+\d+\s+obj\b")
 
+MAX_BOOKMARKS = 100_000
 LOST_ATTACHMENT = "the PDF names this file, but its content is missing or damaged"
 
 
@@ -109,9 +110,10 @@ class Unopenable(Exception):
 class Condition(Enum):
     READ = auto()
     BLANK = auto()  # no text and no image; PDFium also reports a page whose content is lost this way
-    SPACED = auto()  # a space between the letters of each word
     GARBLED = auto()  # glyph codes that do not map to known characters
-    SCANNED = auto()
+    MISMAPPED = auto()  # characters that make no words, so that the font's map is probably wrong
+    SCANNED = auto()  # an image, and next to no text
+    PICTURED = auto()  # writing in an image or as outlines, beside any text
     DAMAGED = auto()
     OCR_FAILED = auto()
     ILLEGIBLE = auto()
@@ -134,6 +136,11 @@ class PdfDocument(Protocol):
     def page(self, index: int) -> Page: ...
 
     def info(self) -> Mapping[str, str]: ...
+
+    def bookmarks(self) -> Iterator[str]: ...
+
+    def xfa(self) -> bytes:
+        """Returns the XML of the document's XFA form, if it has one."""
 
     def xmp(self) -> bytes:
         """Returns the document's own XMP packet, never that of an image in it."""

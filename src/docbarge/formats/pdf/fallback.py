@@ -14,8 +14,6 @@ from docbarge.formats.pdf.pdfium.document import PdfiumDocument
 if TYPE_CHECKING:
     from docbarge.formats.pdf.miner import MinerDocument
 
-_DOUBTFUL = (Condition.SPACED, Condition.GARBLED)
-
 
 def open_with_pdfminer(file: BinaryIO | PdfSource, password: bytes = b"") -> "MinerDocument":
     # Most documents never need it, and it takes longer to import than they take to read.
@@ -27,9 +25,8 @@ def open_with_pdfminer(file: BinaryIO | PdfSource, password: bytes = b"") -> "Mi
 class CheckedDocument:
     """Wraps a PDFium document, and uses pdfminer's text for a page wherever that is clearly better.
 
-    pdfminer is twenty times slower, so once it fails to fix a page, it is not tried on other pages with the
-    same condition. It is given a copy of the single page, so that it need not parse the whole file's
-    structure.
+    pdfminer is twenty times slower, so once it fails to fix a page, it is not tried on the others. It is
+    given a copy of the single page, so that it need not parse the whole file's structure.
     """
 
     has_all_pages = True
@@ -37,10 +34,16 @@ class CheckedDocument:
     def __init__(self, document: PdfiumDocument, source: PdfSource) -> None:
         self._document = document
         self._source = source
-        self._unfixable: set[Condition] = set()
+        self._is_unfixable = False
         self.page_count = document.page_count
         self.is_dynamic_form = document.is_dynamic_form
         self.password = document.password
+
+    def bookmarks(self) -> Iterator[str]:
+        return self._document.bookmarks()
+
+    def xfa(self) -> bytes:
+        return self._document.xfa()
 
     def info(self) -> dict[str, str]:
         return self._document.info()
@@ -60,13 +63,13 @@ class CheckedDocument:
         page = self._document.page(index)
         if page.condition is Condition.BLANK and self._has_lost_content(index):
             return replace(page, condition=Condition.DAMAGED)
-        if page.condition in _DOUBTFUL and page.condition not in self._unfixable:
+        if page.condition is Condition.GARBLED and not self._is_unfixable:
             copy = self._copy(index)
             other = copy.page(0) if copy else page
             gain = letters_in_words(other.text) > 1.5 * letters_in_words(page.text)
             if other.condition is Condition.READ and gain:
                 return replace(other, notes=page.notes)
-            self._unfixable.add(page.condition)
+            self._is_unfixable = True
         return page
 
     def _has_lost_content(self, index: int) -> bool:

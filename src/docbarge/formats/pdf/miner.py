@@ -14,7 +14,7 @@ from typing import Any, BinaryIO, cast
 
 from pdfminer import settings
 from pdfminer.converter import PDFPageAggregator
-from pdfminer.layout import LAParams, LTChar, LTContainer, LTFigure, LTImage, LTItem, LTTextLine
+from pdfminer.layout import LAParams, LTChar, LTContainer, LTFigure, LTImage, LTItem
 from pdfminer.pdfdocument import PDFDocument, PDFEncryptionError
 from pdfminer.pdfexceptions import PDFObjectNotFound
 from pdfminer.pdffont import PDFFont
@@ -27,7 +27,8 @@ from pdfminer.utils import decode_text
 
 from docbarge.formats.api import Locked, Member, ReadFailure
 from docbarge.formats.pdf.classify import PageLayout, body_of, classify_page
-from docbarge.formats.pdf.document import LOST_ATTACHMENT, Condition, Page, Unopenable
+from docbarge.formats.pdf.document import LOST_ATTACHMENT, MAX_BOOKMARKS, Condition, Page, Unopenable
+from docbarge.formats.pdf.lines import RIGHT_TO_LEFT, Glyph, lines_of
 from docbarge.formats.pdf.metadata import iso_pdf_date
 from docbarge.records import Cause
 
@@ -35,8 +36,7 @@ from docbarge.records import Cause
 logging.getLogger("pdfminer").setLevel(logging.CRITICAL + 1)
 
 _INVISIBLE = 3  # a text rendering mode
-_RIGHT_TO_LEFT = "\u0590-\u065f\u066e-\u06ef\u06fa-\u08ff\ufb1d-\ufdff\ufe70-\ufefc"
-_RIGHT_TO_LEFT_RUN = re.compile(f"[{_RIGHT_TO_LEFT}](?:[{_RIGHT_TO_LEFT} ]*[{_RIGHT_TO_LEFT}])?")
+_is_right_to_left = re.compile(f"[{RIGHT_TO_LEFT}]").search
 
 _PASSWORD_FLAG = 1 << 13
 _MAX_FIELD_DEPTH = 32
@@ -121,6 +121,22 @@ class MinerDocument:
 
     def xmp(self) -> bytes:
         return _xmp_of(self._document)
+
+    def bookmarks(self) -> Iterator[str]:
+        with _tolerating_damage():
+            pending, seen = [dict_value(self._document.catalog["Outlines"]).get("First")], set[int]()
+            while pending and len(seen) < MAX_BOOKMARKS:
+                if isinstance(reference := pending.pop(), PDFObjRef) and reference.objid not in seen:
+                    seen.add(reference.objid)
+                    yield text_of((bookmark := dict_value(reference)).get("Title"))
+                    pending += bookmark.get("Next"), bookmark.get("First")
+
+    def xfa(self) -> bytes:
+        with _tolerating_damage():
+            packets = resolve1(dict_value(self._document.catalog["AcroForm"])["XFA"])
+            streams = packets[1::2] if isinstance(packets, list) else [packets]
+            return b"".join(resolve1(stream).get_data() for stream in streams)
+        return b""
 
     def attachments(self) -> Iterator[Member]:
         specifications: list[Any] = []
@@ -238,8 +254,12 @@ class Drawing:
         Grouping them into text boxes would take quadratic time.
         """
         chars = list(_without_overprint(self._items))
+        if any(_is_right_to_left(char.get_text()) for char in chars):
+            return "\n".join(
+                lines_of(Glyph(c.get_text(), c.x0, c.x1, c.matrix[5], c.size or 1) for c in chars)
+            )
         lines = self._page.group_objects(LAParams(detect_vertical=True), chars) if chars else ()
-        return "\n".join(map(_in_reading_order, lines))
+        return "\n".join(line.get_text() for line in lines)
 
     def layout(self) -> PageLayout:
         left, bottom, right, top = body_of(self._page.bbox)
@@ -247,7 +267,7 @@ class Drawing:
         chars = (item for item in self._items if isinstance(item, LTChar))
         body = (c.get_text() for c in chars if c.x1 > left and c.x0 < right and c.y1 > bottom and c.y0 < top)
         page_area = self._page.width * self._page.height or 1.0
-        return PageLayout(image_area / page_area, self._has_hidden_text, "".join(body))
+        return PageLayout(image_area / page_area, self._has_hidden_text, lambda: "".join(body))
 
 
 def _leaves(container: LTContainer[Any]) -> Iterator[LTItem]:
@@ -269,19 +289,6 @@ def _without_overprint(items: list[LTItem]) -> Iterator[LTChar]:
             if not any(abs(other.x0 - char.x0) < reach and abs(other.y0 - char.y0) < reach for other in near):
                 drawn[text, row].append(char)
                 yield char
-
-
-def _in_reading_order(line: LTTextLine) -> str:
-    """Returns the line's text with Hebrew and Arabic in reading order.
-
-    pdfminer returns their glyphs from left to right, but the letters within one glyph in reading order.
-    """
-    glyphs = "".join(glyph[::-1] if _RIGHT_TO_LEFT_RUN.fullmatch(glyph) else glyph for glyph in _glyphs(line))
-    return _RIGHT_TO_LEFT_RUN.sub(lambda match: match[0][::-1], glyphs)
-
-
-def _glyphs(line: LTTextLine) -> Iterator[str]:
-    return (item.get_text() for item in line)
 
 
 def text_of(value: Any) -> str:

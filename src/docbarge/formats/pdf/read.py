@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, suppress
 from dataclasses import replace
 from functools import partial
-from typing import BinaryIO, TypeVar
+from typing import TYPE_CHECKING, BinaryIO, TypeVar
 
 from docbarge.formats.api import ILLEGIBLE, Context, Locked, OcrPage, PdfEngine, Reading, describe_page_faults
 from docbarge.formats.ocr.scans import Recognition, Scans, read_scans
@@ -14,21 +14,29 @@ from docbarge.formats.ocr.words import merge
 from docbarge.formats.pdf.classify import letters_in_words
 from docbarge.formats.pdf.document import Condition, Page, PdfDocument, PdfSource, Unopenable
 from docbarge.formats.pdf.fallback import CheckedDocument, open_with_pdfminer
+from docbarge.formats.pdf.hyphens import decide_hyphens
 from docbarge.formats.pdf.metadata import with_metadata
 from docbarge.formats.pdf.pdfium.document import PdfiumDocument
+from docbarge.formats.pdf.xfa import xfa_text
 from docbarge.formats.streams import CUT_SHORT
 from docbarge.records import Cause, Status
-from docbarge.text import LINE_BREAK, flatten
+from docbarge.text import LINE_BREAK, flatten, one_line
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
 
 # A file of a few bytes can claim a million pages.
 _MAX_DAMAGED_IN_A_ROW = 1000
-_UNUSABLE = (Condition.SCANNED, Condition.GARBLED)
+_SUSPECTED = (Condition.PICTURED, Condition.MISMAPPED)
+_UNUSABLE = (Condition.SCANNED, Condition.GARBLED, *_SUSPECTED)
 _FAULTS = {
     Condition.DAMAGED: "cannot read",
     Condition.OCR_FAILED: "OCR failed on",
     Condition.ILLEGIBLE: ILLEGIBLE,
     Condition.SCANNED: "scanned:",
+    Condition.PICTURED: "writing in pictures on",
     Condition.GARBLED: "no usable characters on",
+    Condition.MISMAPPED: "doubtful characters on",
 }
 
 OpenedPdf = TypeVar("OpenedPdf")
@@ -57,7 +65,12 @@ def _read_source(source: PdfSource, context: Context) -> Reading:
 
 def _read_document(document: PdfDocument, source: PdfSource, context: Context) -> Reading:
     pages, is_cut = _read_pages(document, context)
-    scanned = _indices(pages, *_UNUSABLE)
+    texts = decide_hyphens([page.text for page in pages])
+    pages = [
+        page if page.text is text else replace(page, text=text)
+        for page, text in zip(pages, texts, strict=True)
+    ]
+    scanned, suspected = _indices(pages, Condition.SCANNED, Condition.GARBLED), _indices(pages, *_SUSPECTED)
     others = [
         index for index, page in enumerate(pages) if page.condition not in (*_UNUSABLE, Condition.DAMAGED)
     ]
@@ -69,9 +82,12 @@ def _read_document(document: PdfDocument, source: PdfSource, context: Context) -
     if is_damaged and not (any(map(_text_of, pages)) or _indices(pages, *_UNUSABLE)):
         raise Unopenable("no page can be read")
 
-    if document.is_dynamic_form:
-        losses.append("its XFA form is not read")
-    scans = read_scans(scanned, others, partial(recognise, document, source, context), context)
+    if form := xfa_text(document.xfa()):
+        pages[0] = _with_form(pages, form)
+    elif document.is_dynamic_form:
+        losses.append("its XFA form cannot be read")
+    reader = partial(recognise, document, source, context, set(_indices(pages, Condition.PICTURED)))
+    scans = read_scans(scanned, others, reader, context, suspected=suspected)
     for member in document.attachments():
         if not context.take(member):
             break
@@ -80,6 +96,7 @@ def _read_document(document: PdfDocument, source: PdfSource, context: Context) -
         cut=is_cut,
         ocr=scans.read,
         ocr_failures=len(scans.failed),
+        headings=tuple(dict.fromkeys(filter(None, map(one_line, document.bookmarks())))),
     )
     return with_metadata(reading, document.info(), document.xmp())
 
@@ -101,6 +118,13 @@ def _read_pages(document: PdfDocument, context: Context) -> tuple[list[Page], bo
     return pages, False
 
 
+def _with_form(pages: Sequence[Page], form: str) -> Page:
+    """Returns the first page, with the lines of an XFA form that no page shows."""
+    shown = " ".join(map(_text_of, pages)).replace(LINE_BREAK, " ")
+    lines = [line for line in map(one_line, form.splitlines()) if line not in shown]
+    return replace(pages[0], notes=[*pages[0].notes, *lines])
+
+
 def _reading_of(pages: Sequence[Page], losses: list[str], scans: int) -> Reading:
     texts = [_text_of(page) for page in pages]
     errors = losses + describe_page_faults({fault: _indices(pages, kind) for kind, fault in _FAULTS.items()})
@@ -118,9 +142,13 @@ def _indices(pages: Sequence[Page], *conditions: Condition) -> list[int]:
 def _text_of(page: Page) -> str:
     if not page.notes:
         return page.text
-    # One field can have several widgets, and each gives its value.
-    notes = dict.fromkeys(map(flatten, page.notes))
-    return LINE_BREAK.join(filter(None, [page.text, *notes]))
+    return LINE_BREAK.join(filter(None, [page.text, _notes_of(page)]))
+
+
+def _notes_of(page: Page) -> str:
+    # One field can have several widgets, and each gives its value. A stamp may draw its own comment.
+    lines = (line for note in page.notes for line in flatten(note).split(LINE_BREAK))
+    return LINE_BREAK.join(filter(None, dict.fromkeys(lines)))
 
 
 def _why_unopenable(source: PdfSource, error: Unopenable) -> str:
@@ -156,16 +184,21 @@ def _encodings(password: str) -> Iterator[bytes]:
 
 
 def recognise(
-    document: PdfDocument, source: PdfSource, context: Context, indices: Sequence[int]
+    document: PdfDocument, source: PdfSource, context: Context, pictured: set[int], indices: Sequence[int]
 ) -> Recognition:
+    """Runs OCR. The `pictured` pages are drawn without their text, since a watermark would hide words."""
     # Pillow alone takes longer to import than most documents take to read.
     from docbarge.formats.ocr.pages import read_pictures
-    from docbarge.formats.pdf.pdfium.render import render
+    from docbarge.formats.pdf.pdfium.render import render_for_ocr
+
+    def render(index: int) -> "Image | None":
+        with drawn.loaded(index) as page:
+            return render_for_ocr(page, with_text=index not in pictured) if page else None
 
     with suppress(Unopenable, Locked), closing(unlock(partial(PdfiumDocument, source), context)) as drawn:
         # If the engines disagree on the page count, the same index may refer to different pages.
         if drawn.page_count == document.page_count:
-            return read_pictures(indices, partial(render, drawn), context)
+            return read_pictures(indices, render, context)
     return Recognition({}, [])
 
 
@@ -182,7 +215,7 @@ def with_ocr(pages: Sequence[Page], scans: Scans) -> list[Page]:
 def _lines_of(seen: OcrPage, page: Page) -> str:
     """Returns a page's OCR text as lines. Notes in a stored page's text are removed: they are added later."""
     lines = seen.text.replace(LINE_BREAK, "\n")
-    if seen.is_from_record and (notes := LINE_BREAK.join(dict.fromkeys(map(flatten, page.notes)))):
+    if seen.is_from_record and (notes := _notes_of(page)):
         return merge(notes, lines).removeprefix(notes).replace(LINE_BREAK, "\n").strip()
     return lines
 
@@ -194,4 +227,5 @@ def _with_text(page: Page, recognised: str) -> Page:
         # OCR finds little in a language that it lacks, and that must not replace the page's valid words.
         if letters_in_words(recognised) >= letters_in_words(page.text) / 2:
             page = replace(page, text="")
-    return replace(page, condition=Condition.READ, text=merge(page.text, recognised))
+    text = merge(page.text, recognised, whole_lines=page.condition in _SUSPECTED)
+    return replace(page, condition=Condition.READ, text=text)

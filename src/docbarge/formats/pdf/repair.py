@@ -4,6 +4,9 @@ import re
 import unicodedata
 from collections.abc import Callable
 
+from docbarge.charsets import charset_of
+from docbarge.formats.pdf.hyphens import UNDECIDED
+
 # PDFium reports a hyphen at the end of a line, together with the line break, as this character.
 HYPHEN_MARK = "\ufffe"
 
@@ -11,6 +14,8 @@ HYPHEN_MARK = "\ufffe"
 _LIGATURES = dict(
     zip("\x0b\x0c\r\x0e\x0f\x1b\x1c\x1d\x1e\x1f", ["ff", "fi", "fl", "ffi", "ffl"] * 2, strict=True)
 )
+# Calibri keeps its own ligatures at these codes, and many programs map them as letters.
+_CALIBRI = {"Ɵ": "ti", "Ʃ": "tt", "ƫ": "tti", "ƞ": "tf", "Ō": "ft"}
 _ACCENTS = {
     "`": "\u0300",
     "´": "\u0301",
@@ -37,7 +42,7 @@ _SHAPES = "\u2f00-\u2fd5\ufb00-\ufdff\ufe70-\ufefc"
 
 
 def _hyphen(match: re.Match[str]) -> str:
-    """Decides what replaces a hyphen at the end of a line: nothing, if it only splits a word.
+    """Decides what replaces a hyphen at the end of a line: UNDECIDED, if it may only split a word.
 
     A hyphen before a capital or next to a digit is a real one, as in `Jean-Paul`, and is kept.
     """
@@ -46,7 +51,7 @@ def _hyphen(match: re.Match[str]) -> str:
     if not (before.isalnum() and after.isalnum()):
         return " "  # PDFium gives the same mark for NUL
     splits_a_word = before.isalpha() and after.isalpha() and (before.isupper() or not after.isupper())
-    return "" if splits_a_word else "-"
+    return UNDECIDED if splits_a_word else "-"
 
 
 def _compose(accent: str, letter: str) -> str | None:
@@ -80,22 +85,47 @@ _RARE_REPAIRS = _table(
     # An acute accent before a final `s` is an apostrophe, as in `it´s`.
     (f"[{_ACCENT}](?!(?<=´)s\\b){_LETTER}", _accent_then_letter),
     ("[cCsStTaAeE][¸˛]", _letter_then_accent),
-    (f"[\x02\xad](?<={_LETTER}.)(?:(?<=\x02)| *\n *)(?={_LETTER})", HYPHEN_MARK),
+    (f"[\x02\x7f\xad](?<={_LETTER}.)(?:(?<=\x02)| *\n *)(?={_LETTER})", HYPHEN_MARK),
+    # Thai's sara am, drawn as its two parts.
+    ("\u0e4d([\u0e48-\u0e4b]?) ?[\u0e32\u0e33]", "\\1\u0e33"),
+    (
+        f"[{''.join(_CALIBRI)}](?:(?<=[a-z].)|(?<=Ɵ)(?=[a-z])|(?<=[A-Z][^Ō])(?=[a-z]))",
+        lambda match: _CALIBRI[match[0]],
+    ),
     # A soft hyphen that was drawn inside a line is a visible one.
     ("\xad", "-"),
     (f"[{_HEBREW}](?<=[{_ARABIC}].)", r" \g<0>"),
     (f"[{_HEBREW}][\u0591-\u05c7]*(?=[{_ARABIC}])", r"\g<0> "),
 )
-_RARE = re.compile(f"[{_LIGATURE}\r{_SHAPES}{_ACCENT}\x02\xad{_HEBREW}]")
+_RARE = re.compile(f"[{_LIGATURE}\r{_SHAPES}{_ACCENT}\x02\x7f\xad{_HEBREW}\u0e4d{''.join(_CALIBRI)}]")
+# No language writes words with accented letters alone. They are another alphabet, in a code page of its own.
+_ALL_ACCENTED = re.compile("[\xc0-\xff][\xc0-\xff]{3,}")
+_MIN_ALL_ACCENTED = 8
+_USUAL = bytes([10, *range(32, 127)])
+_ALPHABETS = ("cp1251", "koi8_r", "koi8-r", "cp1253")
 # A grave accent inside a word. Outside a word, or paired with another one, it is a quotation mark.
 _GRAVE = re.compile(r"`(?<=[A-Za-z]`)[aeiouı](?!\w*`)")
 _LINE_END_HYPHEN = re.compile(f"-(?<={_LETTER}-) *\n *(?={_LETTER})")
 _HYPHEN_MARK = re.compile(HYPHEN_MARK)
 
 
+def _in_own_code_page(text: str, sample: str) -> str:
+    charset = charset_of(sample.encode("latin-1"))
+    letters = bytes(range(0xC0, 0x100)).decode(charset, "replace")
+    return text.translate(dict(enumerate(letters, 0xC0))) if charset in _ALPHABETS else text
+
+
+def unusual_characters(text: str) -> str:
+    """Returns a text without its printable ASCII and line feeds. What is left is much quicker to search."""
+    return text.encode(errors="surrogatepass").translate(None, _USUAL).decode(errors="surrogatepass")
+
+
 def repair_text(text: str) -> str:
     """Repairs the ligatures, accents and hyphenation in a page's text. Its lines must end in LF."""
-    if _RARE.search(text):
+    unusual = unusual_characters(text)
+    if len(unusual) > len(text) / 10 and len(words := _ALL_ACCENTED.findall(text)) >= _MIN_ALL_ACCENTED:
+        text = _in_own_code_page(text, " ".join(words))
+    if _RARE.search(unusual):
         for pattern, replacement in _RARE_REPAIRS:
             text = pattern.sub(replacement, text)
     if "`" in text:

@@ -16,19 +16,29 @@ from docbarge.records import Cause
 
 # Annotations whose text is skipped. A pop-up only repeats the comment that it belongs to.
 _SKIPPED = (api.FPDF_ANNOT_LINK, api.FPDF_ANNOT_POPUP)
+# These show text that need not be in their Contents.
+_STAMPS = (api.FPDF_ANNOT_STAMP, api.FPDF_ANNOT_WATERMARK, api.FPDF_ANNOT_FREETEXT)
 _TEXT_FIELDS = (api.FPDF_FORMFIELD_TEXTFIELD, api.FPDF_FORMFIELD_COMBOBOX, api.FPDF_FORMFIELD_LISTBOX)
 
 
-def notes_of(page: Any, form: Callable[[], Any], on_file: Callable[[int], None]) -> list[str]:
+def notes_of(
+    page: Any, form: Callable[[], Any], on_file: Callable[[int], None], drawn_text: Callable[[], str]
+) -> list[str]:
     """Returns the comments and form values on a page.
 
     `form` returns the document's form, which is loaded only if a page has a field. `on_file` is called with
-    the index of each annotation that contains a file.
+    the index of each annotation that contains a file. `drawn_text` returns the text that the annotations
+    draw.
     """
-    notes = []
+    notes, has_stamp = [], False
     for index in range(api.FPDFPage_GetAnnotCount(page)):
         annotation = api.FPDFPage_GetAnnot(page, index)
         kind = api.FPDFAnnot_GetSubtype(annotation)
+        is_signature = (
+            kind == api.FPDF_ANNOT_WIDGET
+            and api.FPDFAnnot_GetFormFieldType(form(), annotation) == api.FPDF_FORMFIELD_SIGNATURE
+        )
+        has_stamp = has_stamp or is_signature or kind in _STAMPS
         if kind == api.FPDF_ANNOT_WIDGET:
             notes.append(_field_value(form(), annotation))
         elif kind not in _SKIPPED:
@@ -36,7 +46,7 @@ def notes_of(page: Any, form: Callable[[], Any], on_file: Callable[[int], None])
             if kind == api.FPDF_ANNOT_FILEATTACHMENT:
                 on_file(index)
         api.FPDFPage_CloseAnnot(annotation)
-    return notes
+    return [*notes, drawn_text()] if has_stamp else notes
 
 
 def _field_value(form: Any, widget: Any) -> str:

@@ -3,7 +3,7 @@
 import ctypes
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from functools import cached_property
+from functools import cache, cached_property, partial
 from typing import Any
 
 import pypdfium2.raw as api
@@ -11,14 +11,19 @@ import pypdfium2.raw as api
 from docbarge.formats.api import Context, Locked, Member
 from docbarge.formats.pdf.classify import classify_page
 from docbarge.formats.pdf.document import MAX_IN_MEMORY, Condition, Page, PdfSource, Unopenable
+from docbarge.formats.pdf.hyphens import UNDECIDED
 from docbarge.formats.pdf.parallel import SharedPages
 from docbarge.formats.pdf.pdfium.annotations import listed_files, notes_of, pinned_files
 from docbarge.formats.pdf.pdfium.fonts import replace_host_fonts
-from docbarge.formats.pdf.pdfium.info import info_of, plain_xmp
-from docbarge.formats.pdf.pdfium.page import glyphs_of, is_unmapped, layout_of
-from docbarge.formats.pdf.pdfium.subtypes import has_only_links
+from docbarge.formats.pdf.pdfium.info import bookmarks_of, info_of, plain_xmp
+from docbarge.formats.pdf.pdfium.page import Drawing, is_unmapped
+from docbarge.formats.pdf.pdfium.pictures import PictureTest
+from docbarge.formats.pdf.pdfium.subtypes import has_images, has_only_links
+from docbarge.formats.pdf.pdfium.text import text_of
+from docbarge.formats.pdf.repair import repair_text
 
 _MANY_PAGES = 4  # with fewer pages, loading each annotation is as fast as searching the file's bytes
+_LITTLE_TEXT = 500  # characters; a page with less is searched for outlines, even in a file with no images
 
 
 class PdfiumDocument:
@@ -44,6 +49,8 @@ class PdfiumDocument:
         self.page_count: int = api.FPDF_GetPageCount(self._handle)
         is_at_hand = source.size <= MAX_IN_MEMORY and self.page_count >= _MANY_PAGES
         self._has_only_links = is_at_hand and has_only_links(memoryview(self._input).cast("B"))
+        self._has_images = not is_at_hand or has_images(memoryview(self._input).cast("B"))
+        self._pictures = PictureTest()
         self.is_dynamic_form: bool = api.FPDF_GetFormType(self._handle) == api.FORMTYPE_XFA_FULL
 
     def close(self) -> None:
@@ -52,6 +59,17 @@ class PdfiumDocument:
 
     def info(self) -> dict[str, str]:
         return info_of(self._handle, self._source)
+
+    def bookmarks(self) -> Iterator[str]:
+        return bookmarks_of(self._handle)
+
+    def xfa(self) -> bytes:
+        packets, size = [], ctypes.c_ulong()
+        for index in range(api.FPDF_GetXFAPacketCount(self._handle)):
+            api.FPDF_GetXFAPacketContent(self._handle, index, None, 0, size)
+            packets.append(ctypes.create_string_buffer(size.value))
+            api.FPDF_GetXFAPacketContent(self._handle, index, packets[-1], size.value, size)
+        return b"".join(packets)
 
     def plain_xmp(self) -> bytes | None:
         """Returns the XMP packet, or None if finding it requires a PDF parser."""
@@ -98,15 +116,42 @@ class PdfiumDocument:
         try:
             if not text_page:
                 return Page(Condition.DAMAGED)
-            glyphs = glyphs_of(text_page)
-            condition, text = classify_page(
-                glyphs, lambda: layout_of(page, text_page), unmapped=is_unmapped(text_page)
-            )
-            notes = [] if self._has_only_links else notes_of(page, lambda: self._form, pin)
+            condition, text = self._classify(page, text_page)
+            drawn_text = partial(self._drawn_by_annotations, index)
+            notes = [] if self._has_only_links else notes_of(page, lambda: self._form, pin, drawn_text)
             return Page(condition, text, notes)
         finally:
             api.FPDFText_ClosePage(text_page)
             api.FPDF_ClosePage(page)
+
+    def _classify(self, page: Any, text_page: Any) -> tuple[Condition, str]:
+        drawing = cache(partial(Drawing.of, page))
+        layout = cache(lambda: drawing().layout(page, text_page))
+        condition, text = classify_page(text_of(page, text_page), layout, unmapped=is_unmapped(text_page))
+        if condition not in (Condition.READ, Condition.BLANK) or not (
+            self._has_images or len(text) < _LITTLE_TEXT
+        ):
+            return condition, text
+        is_pictured = self._pictures.shows_writing(
+            page, drawing(), len(text), has_hidden_text=layout().has_hidden_text
+        )
+        return Condition.PICTURED if is_pictured else condition, text
+
+    def _drawn_by_annotations(self, index: int) -> str:
+        """Returns the text of a page's stamps. PDFium gives it only once they are made part of the page."""
+        with ExitStack() as stack:
+            stack.callback(api.FPDF_CloseDocument, copy := api.FPDF_CreateNewDocument())
+            if not api.FPDF_ImportPagesByIndex(copy, self._handle, ctypes.c_int(index), 1, 0):
+                return ""
+            page = api.FPDF_LoadPage(copy, 0)
+            own = api.FPDFPage_CountObjects(page)
+            api.FPDFPage_Flatten(page, api.FLAT_NORMALDISPLAY)
+            api.FPDF_ClosePage(page)
+            stack.callback(api.FPDF_ClosePage, page := api.FPDF_LoadPage(copy, 0))
+            for place in range(own):
+                api.FPDFPageObj_SetIsActive(api.FPDFPage_GetObject(page, place), False)
+            stack.callback(api.FPDFText_ClosePage, text_page := api.FPDFText_LoadPage(page))
+            return repair_text(text_of(page, text_page)).replace(UNDECIDED, "") if text_page else ""
 
     def copy_page(self, index: int) -> bytes:
         """Returns one page as a separate, unencrypted PDF."""

@@ -6,11 +6,13 @@ has no value.
 """
 
 import re
+from collections.abc import Iterator
 from typing import Any
 
 import pypdfium2.raw as api
 
-from docbarge.formats.pdf.document import PdfSource
+from docbarge.formats.pdf.document import MAX_BOOKMARKS, PdfSource
+from docbarge.formats.pdf.pdfium.addresses import by_address
 from docbarge.formats.pdf.pdfium.strings import fetch_string
 
 _STANDARD = (
@@ -29,6 +31,19 @@ _ESCAPE = re.compile(rb"#([0-9A-Fa-f]{2})")
 _MAX_SIZE = 128 * 1024
 _METADATA = re.compile(rb"/Metadata\s+(\d+)\s+(\d+)\s+R")
 _STREAM = re.compile(rb"(.*?)stream\r?\n(.*)endstream", re.DOTALL)
+
+
+def bookmarks_of(document: Any) -> Iterator[str]:
+    first_child, next_sibling, get_title = map(
+        by_address,
+        (api.FPDFBookmark_GetFirstChild, api.FPDFBookmark_GetNextSibling, api.FPDFBookmark_GetTitle),
+    )
+    pending, seen = [first_child(document, None)], set[int]()
+    while pending and len(seen) < MAX_BOOKMARKS:
+        if (bookmark := pending.pop()) and bookmark not in seen:
+            seen.add(bookmark)
+            yield fetch_string(get_title, bookmark)
+            pending += next_sibling(document, bookmark), first_child(document, bookmark)
 
 
 def info_of(document: Any, source: PdfSource) -> dict[str, str]:

@@ -1,30 +1,89 @@
-"""Reads what is drawn on a page with PDFium: its text, and the size and resolution of its images."""
+"""Reads what is drawn on a page with PDFium: its images, and shapes that may be letters."""
 
 import ctypes
-import math
-from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import repeat
 from typing import Any
 
 import pypdfium2.raw as api
 
 from docbarge.formats.pdf.classify import PageLayout, body_of
+from docbarge.formats.pdf.pdfium.addresses import address_of, by_address
 from docbarge.formats.pdf.pdfium.strings import decode
 
-_SAME_PLACE = 1.5  # points
-_MIN_LINE = 4
 _SPACES = tuple(b" \r\n")
+_MIN_LETTER_SEGMENTS = 10  # a box or an arrow has fewer
+_PAGE_IMAGE = 0.6  # of the page's area
 
 
-def glyphs_of(text_page: Any) -> str:
-    count = api.FPDFText_CountChars(text_page)
-    if count <= 0:
-        return ""
-    buffer = (ctypes.c_ushort * (2 * count + 1))()  # a character may take two units
-    length = api.FPDFText_GetText(text_page, 0, count, buffer)
-    lines = decode(buffer, max(0, length - 1)).split("\r\n")
-    if len(set(lines)) < len(lines):
-        lines = _without_overprint(text_page, lines)
-    return "\n".join(lines)
+_page_object = by_address(api.FPDFPage_GetObject)
+_form_object = by_address(api.FPDFFormObj_GetObject)
+_count_form_objects = by_address(api.FPDFFormObj_CountObjects)
+_type_of = by_address(api.FPDFPageObj_GetType)
+_get_matrix = by_address(api.FPDFPageObj_GetMatrix)
+_render_mode = by_address(api.FPDFTextObj_GetTextRenderMode)
+_count_segments = by_address(api.FPDFPath_CountSegments)
+_get_draw_mode = by_address(api.FPDFPath_GetDrawMode)
+_get_pixel_size = by_address(api.FPDFImageObj_GetImagePixelSize)
+
+
+@dataclass
+class Drawing:
+    """The addresses of a page's objects by kind, including those inside forms."""
+
+    texts: list[int] = field(default_factory=list)
+    paths: list[int] = field(default_factory=list)
+    images: list[tuple[int, float]] = field(default_factory=list)  # each with its share of the page
+    covered_texts: int = 0  # how many texts are drawn before an image that fills the page
+
+    @classmethod
+    def of(cls, page: Any) -> "Drawing":
+        drawing, count = cls(), api.FPDFPage_CountObjects(page)
+        drawing._add(list(map(_page_object, repeat(address_of(page)), range(count))), 1 / _area(page))
+        return drawing
+
+    def _add(self, objects: list[int], scale: float) -> None:
+        for item, kind in zip(objects, map(_type_of, objects), strict=True):
+            if kind == api.FPDF_PAGEOBJ_TEXT:
+                self.texts.append(item)
+            elif kind == api.FPDF_PAGEOBJ_PATH:
+                self.paths.append(item)
+            elif kind == api.FPDF_PAGEOBJ_IMAGE:
+                self.images.append(
+                    (item, cover := scale * _area_scale(item))
+                )  # it is drawn on the unit square
+                self.covered_texts = len(self.texts) if cover >= _PAGE_IMAGE else self.covered_texts
+            elif kind == api.FPDF_PAGEOBJ_FORM:
+                inner = map(_form_object, repeat(item), range(_count_form_objects(item)))
+                self._add(list(inner), scale * _area_scale(item))
+
+    def layout(self, page: Any, text_page: Any) -> PageLayout:
+        modes = map(_render_mode, self.texts if self.images else ())
+        return PageLayout(
+            sum(cover for _, cover in self.images),
+            api.FPDF_TEXTRENDERMODE_INVISIBLE in modes,
+            lambda: _body_text(page, text_page),
+        )
+
+    def outline_segments(self) -> int:
+        """Returns the number of segments in filled shapes that are as intricate as a letter."""
+        fill, stroke, total = ctypes.c_int(), ctypes.c_int(), 0
+        for path in self.paths:
+            if (count := _count_segments(path)) >= _MIN_LETTER_SEGMENTS:
+                _get_draw_mode(path, ctypes.byref(fill), ctypes.byref(stroke))
+                total += count if fill.value else 0
+        return total
+
+    def image_density(self, page: Any) -> float:
+        """Returns the pixels per square point of the image with the highest resolution."""
+        densities = (pixels(image) / (cover * _area(page)) for image, cover in self.images if cover)
+        return max(densities, default=0.0)
+
+
+def pixels(image: int) -> int:
+    width, height = ctypes.c_uint(), ctypes.c_uint()
+    _get_pixel_size(image, ctypes.byref(width), ctypes.byref(height))
+    return width.value * height.value
 
 
 def is_unmapped(text_page: Any) -> bool:
@@ -38,81 +97,19 @@ def is_unmapped(text_page: Any) -> bool:
     )
 
 
-def _without_overprint(text_page: Any, lines: list[str]) -> list[str]:
-    """Drops each line that is drawn on top of an identical one.
-
-    PDFium does this itself only when little was drawn between the two.
-    """
-    kept = []
-    first_offsets: dict[str, int] = {}
-    offset = 0
-    for line in lines:
-        first = first_offsets.setdefault(line, offset)
-        if first == offset or len(line) < _MIN_LINE or not _coincide(text_page, first, offset):
-            kept.append(line)
-        offset += len(line) + 2
-    return kept
+def _area(page: Any) -> float:
+    return float(api.FPDF_GetPageWidthF(page) * api.FPDF_GetPageHeightF(page)) or 1.0
 
 
-def _coincide(text_page: Any, one: int, other: int) -> bool:
-    return abs(_origin(text_page, one) - _origin(text_page, other)) < _SAME_PLACE
-
-
-def _origin(text_page: Any, offset: int) -> complex:
-    x, y = ctypes.c_double(math.nan), ctypes.c_double(math.nan)
-    api.FPDFText_GetCharOrigin(text_page, api.FPDFText_GetCharIndexFromTextIndex(text_page, offset), x, y)
-    return complex(x.value, y.value)
-
-
-def layout_of(page: Any, text_page: Any) -> PageLayout:
-    image_area, has_hidden_text = 0.0, False
-    for kind, item, scale in _drawn_on(page):
-        if kind == api.FPDF_PAGEOBJ_IMAGE:
-            image_area += scale * _area_scale(item)  # an image is drawn on the unit square
-        elif kind == api.FPDF_PAGEOBJ_TEXT:
-            has_hidden_text |= api.FPDFTextObj_GetTextRenderMode(item) == api.FPDF_TEXTRENDERMODE_INVISIBLE
-    box = api.FS_RECTF()
-    api.FPDF_GetPageBoundingBox(page, box)
-    page_area = abs((box.right - box.left) * (box.top - box.bottom)) or 1.0
-    return PageLayout(image_area / page_area, has_hidden_text, _body_text(text_page, box))
-
-
-def image_density(page: Any) -> float:
-    """Returns the pixels per square point of the image with the highest resolution on the page."""
-    densities = [0.0]
-    width, height = ctypes.c_uint(), ctypes.c_uint()
-    for kind, item, scale in _drawn_on(page):
-        is_image = kind == api.FPDF_PAGEOBJ_IMAGE and api.FPDFImageObj_GetImagePixelSize(item, width, height)
-        if is_image and (area := scale * _area_scale(item)):
-            densities.append(width.value * height.value / area)
-    return max(densities)
-
-
-def _drawn_on(page: Any) -> Iterator[tuple[int, Any, float]]:
-    objects = [api.FPDFPage_GetObject(page, index) for index in range(api.FPDFPage_CountObjects(page))]
-    return _leaves(objects, 1.0)
-
-
-def _leaves(objects: list[Any], scale: float) -> Iterator[tuple[int, Any, float]]:
-    """Yields each object's type, the object, and the factor by which its enclosing forms scale its area."""
-    for item in objects:
-        kind = api.FPDFPageObj_GetType(item)
-        if kind == api.FPDF_PAGEOBJ_FORM:
-            inner = [
-                api.FPDFFormObj_GetObject(item, index) for index in range(api.FPDFFormObj_CountObjects(item))
-            ]
-            yield from _leaves(inner, scale * _area_scale(item))
-        else:
-            yield kind, item, scale
-
-
-def _area_scale(item: Any) -> float:
+def _area_scale(item: int) -> float:
     matrix = api.FS_MATRIX()
-    api.FPDFPageObj_GetMatrix(item, matrix)
+    _get_matrix(item, ctypes.byref(matrix))
     return float(abs(matrix.a * matrix.d - matrix.b * matrix.c))
 
 
-def _body_text(text_page: Any, box: Any) -> str:
+def _body_text(page: Any, text_page: Any) -> str:
+    box = api.FS_RECTF()
+    api.FPDF_GetPageBoundingBox(page, box)
     left, bottom, right, top = body_of((box.left, box.bottom, box.right, box.top))
     buffer = (ctypes.c_ushort * 1024)()
     length = api.FPDFText_GetBoundedText(text_page, left, top, right, bottom, buffer, len(buffer))
