@@ -54,7 +54,7 @@ def text_of(page: Any, text_page: Any) -> str:
     if _SHAPED.search(unusual := unusual_characters(text)):
         return "\n".join(_shaped_lines(page, text_page, text))
     has_spacing = _has_single_letters(text)
-    has_capitals = _LONE_CAPITAL.search(f"\n{text}")
+    has_capitals = _LONE_CAPITAL.search(f"\n{text}\r")
     has_cjk = _CJK.search(unusual)
     texts = text.split("\r\n")
     if not (has_spacing or has_capitals or has_cjk or _has_repeats(texts)):
