@@ -2,7 +2,7 @@
 
 import codecs
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import BinaryIO
 
@@ -49,6 +49,19 @@ def charset_of(content: bytes, claimed: str = "") -> str:
     return found["encoding"] or "utf-8"
 
 
+def best_charset(content: bytes, candidates: Sequence[str]) -> str:
+    import chardet
+
+    found = chardet.detect(
+        content,
+        include_encodings=candidates,
+        no_match_encoding=candidates[0],
+        prefer_superset=True,
+        compat_names=False,
+    )
+    return found["encoding"] or candidates[0]
+
+
 def decode(content: bytes, claimed: str = "") -> str:
     return content.decode(charset_of(content, claimed), "replace")
 
@@ -62,6 +75,7 @@ def decode_blocks(file: BinaryIO, claimed: str = "") -> Iterator[str]:
             if not block:
                 return
             yield block.decode("utf-8-sig")
+    block += file.read(_BLOCK)  # the first such byte may be near the block's end
     decoder = codecs.getincrementaldecoder(charset_of(block, claimed))("replace")
     while block:
         yield decoder.decode(block)

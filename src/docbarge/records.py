@@ -121,6 +121,8 @@ def _decode_meta(column: str) -> dict[str, Any]:
     starts = meta.get("page_starts", [])
     if not isinstance(starts, list) or any(type(start) is not int for start in starts):
         raise BadRecord('"page_starts" is not a list of whole numbers')
+    if type(meta.get("pages_end", 0)) is not int or not isinstance(meta.get("page_names", []), list):
+        raise BadRecord('"pages_end" is not a whole number, or "page_names" is not a list')
     return meta
 
 

@@ -18,7 +18,7 @@ MAX_CHARACTERS = 1_000_000
 MAX_PHRASE = 10_000
 _OVERLAP = 2 * MAX_PHRASE  # at most, since it ends between words
 _SLACK = 200_000  # how much shorter a section may be, to end where a page does
-_ONLY_IN_FIRST = ("page_starts", "headings", "section_starts")  # these grow with the text
+_ONLY_IN_FIRST = ("page_starts", "page_names", "headings", "section_starts")  # these grow with the text
 _UP_TO_A_GAP = re.compile(r".*\W", re.DOTALL)
 
 Fields = dict[str, Any]

@@ -140,9 +140,7 @@ def test_camera_raw_is_no_document_though_it_starts_as_tiff():
     assert format_of(told(saved(Image.new("RGB", (9, 9)), "TIFF"), "a.NEF")) is Format.NONE
 
 
-@pytest.mark.parametrize(
-    "start", [b"Rar!\x1a\x07\0", b"!BDN1234SM", b"AT&TFORM1234DJVU", b"%!PS-Adobe-3.0\n", b"\x04\x22\x4d\x18"]
-)
+@pytest.mark.parametrize("start", [b"AT&TFORM1234DJVU", b"%!PS-Adobe-3.0\n", b"\x04\x22\x4d\x18"])
 def test_a_known_format_without_a_reader_is_told(start):
     assert format_of(told(start + JUNK)) is Format.NO_READER
 

@@ -111,7 +111,7 @@ def failed_outcome(task: Task, cause: Cause, detail: str) -> Outcome:
 
 def to_record(config: ExtractConfig, item: Item, reading: Reading, checksum: str) -> Record:
     folder, name = os.path.split(item.path)
-    text, page_starts = join_pages(reading.pages) if reading.pages else (reading.text, [])
+    text, (*page_starts, pages_end) = join_pages([*reading.pages, reading.text])
     if config.plain:
         return Record(folder, name, text, more_text=reading.more_text)
     shown_name = escaped(unicodedata.normalize("NFC", name))
@@ -137,6 +137,8 @@ def to_record(config: ExtractConfig, item: Item, reading: Reading, checksum: str
         "headings": list(reading.headings),
         "pages": len(reading.pages) or None,
         "page_starts": page_starts,
+        "pages_end": pages_end if reading.pages and reading.text else None,
+        "page_names": list(reading.page_names),
         "fields": config.fields.of(reading),
         "meta": bounded_meta(dict(reading.meta)),
     }
@@ -147,13 +149,17 @@ def to_record(config: ExtractConfig, item: Item, reading: Reading, checksum: str
 def to_reading(record: Record, row: Row) -> Reading:
     """The inverse of `to_record`."""
     meta, extra = record.meta, row.extra or {}
-    pages = split_pages(record.text, meta.get("page_starts", []))
+    starts = meta.get("page_starts", [])
+    *pages, rest = split_pages(
+        record.text, [*starts, meta.get("pages_end", len(record.text)) if starts else 0]
+    )
     texts = pages or [record.text]
     return Reading(
         Status(meta["status"]),
         meta.get("error", ""),
         pages=pages,
-        text="" if pages else record.text,
+        page_names=meta.get("page_names", ()),
+        text=rest,
         title=record.title if record.title != meta.get("name") or "title" in extra else "",
         author=meta.get("author", ""),
         description=meta.get("description", ""),

@@ -78,7 +78,8 @@ class Reading:
     status: Status
     error: str = ""
     pages: Sequence[str] = ()  # a page with no text is an empty string
-    text: str = ""  # used instead of `pages` by formats that have no pages
+    page_names: Sequence[str] = ()  # of a workbook's sheets
+    text: str = ""  # what is on no page, which follows the pages if there are any
     # The rest of a very long `text`, in pieces of UTF-8. As one string it could take four times the memory.
     more_text: Sequence[bytes] = ()
     title: str = ""  # empty if the document has no usable title

@@ -80,7 +80,7 @@ def as_reading(error: Exception, otherwise: Reading) -> Reading:
 
 
 def text_bytes(reading: Reading) -> int:
-    return _size(reading.pages or [reading.text]) + sum(map(len, reading.more_text))
+    return _size([*reading.pages, reading.text]) + sum(map(len, reading.more_text))
 
 
 def as_partial(reading: Reading, why: str) -> Reading:
@@ -91,7 +91,7 @@ def as_partial(reading: Reading, why: str) -> Reading:
 def bounded(reading: Reading, max_text: int) -> Reading:
     """Truncates the text to `max_text` bytes, and the other long fields to `MAX_FIELD` bytes."""
     if text_bytes(reading) > max_text:
-        pages, (text,) = _cut(reading.pages, max_text), _cut([reading.text], max_text)
+        *pages, text = _cut([*reading.pages, reading.text], max_text)
         reading = replace(reading, pages=pages, text=text, cut=True)
     if reading.cut:
         reading = as_partial(reading, "the text is cut; raise --max-text")

@@ -33,6 +33,7 @@ OLE = "application/x-ole-storage"
 LOCKED_OOXML = "application/x-tika-ooxml-protected"
 ZIP = "application/zip"
 TAR = "application/x-tar"
+DISC_IMAGE = "application/x-iso9660-image"
 TIFF = "image/tiff"
 HEIC = "image/heic"
 CAMERA_RAW = "image/x-raw"
@@ -85,7 +86,7 @@ class Format(Enum):
 
     ZIP = FormatRow(
         reader="archives.zip:read_zip",
-        version=1,
+        version=2,
         is_container=True,
         other_suffixes="zipx cbz",
         can_skip_members=True,
@@ -117,6 +118,23 @@ class Format(Enum):
         is_container=True,
         types=[FileType("application/x-7z-compressed", "7z", rb"7z\xbc\xaf\x27\x1c")],
     )
+    OTHER_ARCHIVES = FormatRow(
+        reader="archives.libarchive:read_archive",
+        is_container=True,
+        other_suffixes="cbr",
+        types=[
+            FileType("application/x-rar-compressed", "rar", rb"Rar!\x1a\x07"),
+            FileType("application/vnd.ms-cab-compressed", "cab", rb"MSCF\x00\x00\x00\x00"),
+            FileType("application/x-cpio", "cpio", rb"07070[127][0-9A-Fa-f]{70}"),
+            FileType("application/x-lzh-compressed", "lzh lha", rb"..-lh[0-7d]-...[\x00-\x08]"),
+            FileType(DISC_IMAGE, "iso", rb".{32768}[\x00\x01](?:CD001|BEA01)\x01"),
+        ],
+    )
+    WARC = FormatRow(
+        reader="archives.warc:read_warc",
+        is_container=True,
+        types=[FileType("application/warc", "warc", rb"WARC/[01]\.\d+\r\nWARC-")],
+    )
     SIGNED = FormatRow(
         reader="signed:read_signed",
         version=1,
@@ -141,7 +159,7 @@ class Format(Enum):
     )
     OFFICE = FormatRow(
         reader="office.read:read_office",
-        version=3,
+        version=4,
         types=[
             FileType("application/msword", "doc dot", rb"[\x9b\xdb]\xa5[\x21\x2d]\x00"),
             FileType(
@@ -205,14 +223,25 @@ class Format(Enum):
             FileType("application/vnd.ms-htmlhelp", "chm", rb"ITSF\x03\x00\x00\x00"),
             FileType("application/x-dbf"),
             FileType("application/x-msaccess", "accdb", rb"\x00\x01\x00\x00Standard (?:Jet|ACE) DB"),
-            FileType("application/vnd.ms-tnef", signature=rb"\x78\x9f\x3e\x22"),
         ],
     )
     OUTLOOK = FormatRow(
         reader="mail.outlook:read_outlook",
-        version=3,
+        version=4,
         is_container=True,
         types=[FileType(OUTLOOK, "msg oft")],
+    )
+    PST = FormatRow(
+        reader="mail.pst:read_pst",
+        is_container=True,
+        can_skip_members=True,
+        types=[FileType("application/vnd.ms-outlook-pst", "pst ost", rb"!BDN....S[MO]")],
+    )
+    TNEF = FormatRow(
+        reader="mail.tnef:read_tnef",
+        is_container=True,
+        other_suffixes="tnef",
+        types=[FileType("application/vnd.ms-tnef", signature=rb"\x78\x9f\x3e\x22", label="TNEF")],
     )
     MAIL = FormatRow(
         reader="mail.message:read_mail",
@@ -252,7 +281,7 @@ class Format(Enum):
     )
     TEXT = FormatRow(
         reader="text:read_text",
-        version=3,
+        version=4,
         needs_charset=True,
         is_text=True,
         types=[
@@ -303,11 +332,20 @@ class Format(Enum):
             FileType("image/vnd.adobe.photoshop", "psd", rb"8BPS\x00\x01"),
         ],
     )
+    AUDIO = FormatRow(
+        reader="audio:read_audio",
+        types=[
+            FileType("audio/mpeg", label="MP3"),
+            FileType("audio/mp4", label="M4A"),
+            FileType("audio/x-flac", label="FLAC"),
+            FileType("audio/ogg", label="OGG"),
+            FileType("audio/x-wav", label="WAV"),
+            FileType("audio/x-aiff", label="AIFF"),
+        ],
+    )
     # These contain documents or text but have no reader, so they are reported as failures.
     NO_READER = FormatRow(
         types=[
-            FileType("application/x-rar-compressed", "rar", rb"Rar!\x1a\x07"),
-            FileType("application/vnd.ms-outlook-pst", "pst ost", rb"!BDN....S[MO]"),
             FileType("application/x-outlook-express", "dbx", rb"\xcf\xad\x12\xfe"),
             FileType("application/vnd.lotus-notes", "nsf", rb"\x1a\x00\x00[\x03\x04]\x00\x00"),
             FileType("application/onenote", "one", rb"\xe4\x52\x5c\x7b\x8c\xd8\xa7\x4d"),
@@ -329,19 +367,14 @@ class Format(Enum):
             FileType("application/x-adobe-indesign", "indd", rb"\x06\x06\xed\xf5\xd8\x1d\x46\xe5"),
             FileType("application/vnd.framemaker", signature=rb"<MakerFile \d"),
             FileType("application/x-webarchive", "webarchive"),
-            FileType("application/warc", "warc", rb"WARC/[01]\.\d+\r\nWARC-"),
             FileType("application/x-lz4", "lz4", rb"\x04\x22\x4d\x18"),
             FileType("application/x-lzip", "lz", rb"LZIP\x01"),
             FileType("application/x-lzma", "lzma"),
             FileType("application/x-lzop", "lzo", rb"\x89LZO\x00"),
             FileType("application/x-compress", signature=rb"\x1f\x9d[\x89-\x90]"),
             FileType("application/x-apple-diskimage", "dmg"),
-            FileType("application/vnd.ms-cab-compressed", "cab", rb"MSCF\x00\x00\x00\x00"),
-            FileType("application/x-cpio", "cpio", rb"07070[127][0-9A-Fa-f]{70}"),
             FileType("application/x-arj", "arj"),
-            FileType("application/x-lzh-compressed", "lzh lha", rb"..-lh[0-7d]-...[\x00-\x08]"),
             FileType("application/x-stuffit", "sit sitx", rb"SIT!.{6}rLau|StuffIt \(c\)1997"),
-            FileType("application/x-iso9660-image", "iso", rb".{32768}[\x00\x01](?:CD001|BEA01)\x01"),
         ],
     )
     # These are not documents. Neither is any type that is missing from this table.

@@ -12,7 +12,7 @@ from typing import Any
 
 from docbarge.elastic.reader import IndexReader, RawHit
 from docbarge.search.highlight import Span, highlighted
-from docbarge.search.hits import searchable_index
+from docbarge.search.hits import page_at, searchable_index
 from docbarge.search.long_texts import hit_options, matching_sections
 from docbarge.search.query import Translation
 from docbarge.text import LINE_BREAK
@@ -47,11 +47,10 @@ class DocumentView:
     later: int = 0
 
     @property
-    def own_page(self) -> int:
-        """The document's own page that is shown, or 0 if it has none."""
-        if self.has_pages:
-            return self.place.page
-        return bisect_right(self.fields.get("page_starts", []), self.starts[self.place.page - 1])
+    def own_page(self) -> tuple[int | None, str | None]:
+        """The number and name of the document's own page that is shown."""
+        number, name = page_at(self.fields, self.starts[self.place.page - 1])
+        return self.place.page if self.has_pages else number, name
 
     def page_at(self, position: int) -> int:
         return max(1, bisect_right(self.starts, position))

@@ -1,6 +1,7 @@
 """`search`: hits, each with a snippet and its page."""
 
 from bisect import bisect_left, bisect_right
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,7 +17,8 @@ from docbarge.search.query import Translation
 # A fixed search `preference`, so that every page is read from the same shard copies. Replicas may order equal
 # scores differently.
 PREFERENCE = "docbarge"
-_FIELDS = ["path", "title", "status", "type", "date", "page_starts", "section_starts"]
+PAGE_FIELDS = ["page_starts", "pages_end", "page_names"]
+_FIELDS = ["path", "title", "status", "type", "date", *PAGE_FIELDS, "section_starts"]
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,7 @@ class Hit:
     match: int | None  # that match's number, from 1, in the document or in its section
     snippet: str
     highlights: list[tuple[int, int]]  # start and end in the snippet
+    page_name: str | None = None  # if the page is a sheet
     section: int | None = None  # the snippet's section, if the text is long enough to have several
 
 
@@ -84,13 +87,23 @@ def to_hits(reader: IndexReader, index: Index, query: str, hits: list[RawHit]) -
     ]
 
 
+def page_at(fields: Mapping[str, Any], position: int) -> tuple[int | None, str | None]:
+    """Returns the number and the name of the page on which a position in the text lies, if it has them."""
+    number = bisect_right(fields.get("page_starts") or [], position)
+    if not number or position >= fields.get("pages_end", position + 1):
+        return None, None
+    return number, next(iter(fields.get("page_names", [])[number - 1 :]), None)
+
+
 def _hit(hit: RawHit, section: int, marked: Marked) -> Hit:
     source, text, matches = marked
     start, end = best_passage(text, matches)
     before = bisect_left(matches, (start, 0))
     inside = matches[before : bisect_left(matches, (end, 0))]
-    starts, sections = source.get("page_starts"), source.get("section_starts", [])
-    offset = sum(sections[section - 1 : section])
+    sections = source.get("section_starts", [])
+    page, page_name = (
+        page_at(source, sum(sections[section - 1 : section]) + inside[0][0]) if inside else (None, None)
+    )
     return Hit(
         id=hit["_id"],
         score=hit["_score"] or 0,
@@ -99,7 +112,8 @@ def _hit(hit: RawHit, section: int, marked: Marked) -> Hit:
         status=source.get("status"),
         type=source.get("type"),
         date=source.get("date"),
-        page=bisect_right(starts, offset + inside[0][0]) if inside and starts else None,
+        page=page,
+        page_name=page_name,
         match=before + 1 if inside else None,
         snippet=text[start:end],
         highlights=[(first - start, min(last, end) - start) for first, last in inside],

@@ -3,8 +3,9 @@ import struct
 import pytest
 
 from docbarge.formats.api import ReadFailure
+from docbarge.formats.mail.compressed_rtf import decompress
 from docbarge.formats.mail.mapi import Tag
-from docbarge.formats.mail.outlook import decompress, read_outlook
+from docbarge.formats.mail.outlook import read_outlook
 from docbarge.records import Cause
 from tests.formats.office.compound import Narrow, compound_file, message
 from tests.formats.office.making import Taken, read, words

@@ -2,6 +2,7 @@ from xml.sax.saxutils import escape
 
 import pytest
 
+from tests.formats.office import making
 from tests.formats.office.making import full_docx, full_pptx, full_xlsx, mac_xlsx
 from tests.programs import missing, require, run_to_end
 
@@ -19,6 +20,14 @@ _CONVERSIONS = [
     ("mac.xlsx", "mac.xls", "MS Excel 97", ""),
     ("full.pptx", "full.ppt", "MS PowerPoint 97", ""),
     ("full.pptx", "full.odp", "impress8", ""),
+    ("full.xlsx", "full.fods", "OpenDocument Spreadsheet Flat XML", ""),
+    ("truth.xlsx", "truth.xls", "MS Excel 97", ""),
+    ("fields.docx", "fields.doc", "MS Word 97", ""),
+    ("fields.docx", "fields.rtf", "Rich Text Format", ""),
+    ("scan.docx", "scan.doc", "MS Word 97", ""),
+    ("scan.docx", "scan.rtf", "Rich Text Format", ""),
+    ("scan.xlsx", "scan.xls", "MS Excel 97", ""),
+    ("scan.pptx", "scan.ppt", "MS PowerPoint 97", ""),
 ]
 # The command line cannot give a password, so a macro converts. An error in it would wait for a click.
 _MACRO = """
@@ -49,6 +58,11 @@ def made():
         "full.xlsx": full_xlsx(),
         "full.pptx": full_pptx(),
         "mac.xlsx": mac_xlsx(),
+        "truth.xlsx": making.truth_xlsx(),
+        "fields.docx": making.docx_with_fields(),
+        "scan.docx": making.docx_with_caption(making.receipt()),
+        "scan.xlsx": making.xlsx_with_caption(making.receipt()),
+        "scan.pptx": making.pptx_with_caption(making.receipt()),
     }
 
 

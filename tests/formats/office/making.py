@@ -10,7 +10,7 @@ import openpyxl
 import pptx
 from openpyxl.comments import Comment
 from openpyxl.utils.datetime import CALENDAR_MAC_1904
-from PIL import Image
+from PIL import Image, ImageDraw, ImageFont
 from pptx.chart.data import CategoryChartData
 from pptx.enum.chart import XL_CHART_TYPE
 
@@ -108,6 +108,17 @@ def with_part(data, source, kind, name, type, content, id="rId900"):
 def picture(size=(40, 40)):
     file = io.BytesIO()
     Image.new("L", size, 200).save(file, "PNG")
+    return file.getvalue()
+
+
+RECEIPT = (520, 160)
+
+
+def receipt():
+    image = Image.new("L", RECEIPT, 255)
+    lines = "One windscreen, fitted today\nPaid in full with thanks\nHarbour Garage Limited"
+    ImageDraw.Draw(image).text((20, 20), lines, font=ImageFont.load_default(24), fill=0, spacing=12)
+    image.save(file := io.BytesIO(), "PNG")
     return file.getvalue()
 
 
@@ -296,3 +307,63 @@ def epub(chapter, **more):
 
 def chapter(body, doctype=""):
     return f'{doctype}<html xmlns="http://www.w3.org/1999/xhtml"><head/><body><p>{body}</p></body></html>'
+
+
+def docx_with_caption(picture):
+    document = docx.Document(io.BytesIO(short_docx("caption")))
+    document.add_picture(io.BytesIO(picture))
+    return saved(document)
+
+
+def xlsx_with_caption(picture):
+    book = openpyxl.Workbook()
+    book.active["A1"] = "caption"
+    book.active.add_image(openpyxl.drawing.image.Image(io.BytesIO(picture)))
+    return saved(book)
+
+
+def pptx_with_caption(picture):
+    presentation = deck("caption")
+    presentation.slides[0].shapes.add_picture(io.BytesIO(picture), 0, 0)
+    return saved(presentation)
+
+
+WORD_ART = (
+    '<w:r><w:pict><v:shape xmlns:v="urn:schemas-microsoft-com:vml" type="#_x0000_t136"'
+    ' style="width:99pt;height:20pt">'
+    '<v:textpath style="font-size:1pt" string="Nets &amp; ropes"/></v:shape></w:pict></w:r>'
+)
+
+
+def drop_down(choice):
+    entries = "".join(f'<w:listEntry w:val="{entry}"/>' for entry in ("north", "south", "east"))
+    return (
+        f'<w:r><w:fldChar w:fldCharType="begin"><w:ffData><w:ddList>{choice}{entries}</w:ddList></w:ffData>'
+        "</w:fldChar></w:r><w:r><w:instrText>FORMDROPDOWN</w:instrText></w:r>"
+        '<w:r><w:fldChar w:fldCharType="end"/></w:r>'
+    )
+
+
+def docx_with_fields():
+    parts = f"<w:rubyPr/><w:rt>{run('としょ')}</w:rt><w:rubyBase>{run('図書')}</w:rubyBase>"
+    ruby, office = f"<w:r><w:ruby>{parts}</w:ruby></w:r>", "urn:schemas-microsoft-com:office:office"
+    names = f'xmlns:v="urn:schemas-microsoft-com:vml" xmlns:o="{office}"'
+    shape_type = f'<v:shapetype {names} id="_x0000_t136" o:spt="136"/>'
+    art = WORD_ART.replace("<w:pict>", f"<w:pict>{shape_type}")
+    lines = [run("市立") + ruby + run("館へ"), run("Pier:") + drop_down('<w:result w:val="1"/>'), art]
+    return with_body(short_docx(), "".join(f"<w:p>{line}</w:p>" for line in lines))
+
+
+def truth_xlsx():
+    data = short_xlsx(["paid", True, False, 7], ["=1>2", "=2>1"])
+    for formula, value in (("1&gt;2", 0), ("2&gt;1", 1)):
+        data = replaced(
+            data,
+            "xl/worksheets/sheet1.xml",
+            f"><f>{formula}</f><v",
+            f' t="b"><f>{formula}</f><v>{value}</v><x',
+        )
+    parts = unzipped(data)
+    return zipped(
+        parts | {(name := "xl/worksheets/sheet1.xml"): re.sub(rb"<x ?/>|<x></v>", b"", parts[name])}
+    )

@@ -76,7 +76,7 @@ def fields_in_rtf(target):
 )
 def test_what_a_document_points_to_is_left_alone(make, target):
     reading = read(make(target))
-    assert "ownword" in reading.text
+    assert "ownword" in making.words(reading)
     assert "outsideword" not in repr(reading)
 
 

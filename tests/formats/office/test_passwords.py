@@ -27,7 +27,12 @@ def locked(documents):
 def test_a_locked_file_is_read_with_the_password_that_fits(locked, suffix):
     reading = read(locked[f"locked.{suffix}"], known_passwords=lambda: ["wrong", "sesame"])
     plain = read(locked[f"full.{suffix}"], known_passwords=never_asked)
-    assert (reading.status, reading.text, reading.type) == ("ok", plain.text, plain.type)
+    assert (reading.status, reading.pages, reading.text, reading.type) == (
+        "ok",
+        plain.pages,
+        plain.text,
+        plain.type,
+    )
 
 
 @pytest.mark.parametrize("suffix", ["docx", "doc", "xls", "odt"])
@@ -38,7 +43,7 @@ def test_a_file_is_locked_when_no_password_fits(locked, suffix):
 
 def test_a_workbook_that_is_only_protected_against_changes_needs_no_password(documents):
     for data in (documents["protected.xls"], encrypted(documents["full.xlsx"], "VelvetSweatshop")):
-        assert "cellone" in read(data, known_passwords=never_asked).text
+        assert "cellone" in read(data, known_passwords=never_asked).pages[0]
 
 
 def book_with(algorithm, name):

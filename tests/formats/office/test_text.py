@@ -2,6 +2,7 @@ import io
 
 import docx
 import openpyxl
+import PIL.Image
 import pytest
 from odf import draw
 from odf.opendocument import OpenDocumentText
@@ -10,17 +11,22 @@ from openpyxl.comments import Comment
 from openpyxl.drawing.image import Image
 
 from docbarge.formats.api import ReaderOptions
+from docbarge.formats.detect.content import type_of
 from docbarge.formats.office import tika
 from tests.formats.office import making
+from tests.formats.office.compound import compound_file
 from tests.formats.office.making import (
     SHEET_PARTS,
     SLIDE_PARTS,
     WORD_PARTS,
     Taken,
+    docx_with_caption,
     mac_xlsx,
+    pptx_with_caption,
     read,
     saved,
     words,
+    xlsx_with_caption,
 )
 
 
@@ -111,10 +117,9 @@ def test_a_strict_workbook_is_read_like_an_ordinary_one(made):
 
 @pytest.mark.parametrize("name", ["mac.xlsx", "mac.xls"])
 def test_a_workbook_that_counts_from_1904_shows_the_right_dates(documents, name):
-    assert (
-        read(documents[name]).text
-        == "Sheet  2020-03-01 2021-12-24 42429 word  2019-01-02 6:07:08  2018-05-06"
-    )
+    assert read(documents[name]).pages == [
+        "Sheet  2020-03-01 2021-12-24 42429 word  2019-01-02 6:07:08  2018-05-06"
+    ]
 
 
 @pytest.mark.parametrize("name", ["full.pptx", "full.ppt"])
@@ -172,25 +177,6 @@ def test_a_document_of_only_pictures_hands_them_over(make):
     assert list(taken.values()) == [making.picture()]
 
 
-def docx_with_caption(picture):
-    document = docx.Document(io.BytesIO(making.short_docx("caption")))
-    document.add_picture(io.BytesIO(picture))
-    return saved(document)
-
-
-def xlsx_with_caption(picture):
-    book = openpyxl.Workbook()
-    book.active["A1"] = "caption"
-    book.active.add_image(Image(io.BytesIO(picture)))
-    return saved(book)
-
-
-def pptx_with_caption(picture):
-    presentation = making.deck("caption")
-    presentation.slides[0].shapes.add_picture(io.BytesIO(picture), 0, 0)
-    return saved(presentation)
-
-
 def odt_with_caption(picture):
     document, paragraph, frame = OpenDocumentText(), P(text="caption"), draw.Frame()
     frame.addElement(draw.Image(href=document.addPictureFromString(picture, "image/png")))
@@ -204,16 +190,53 @@ def odt_with_caption(picture):
     ("size", "is_page"),
     [((827, 1169), True), ((2200, 1700), True), ((300, 420), False), ((1920, 1080), False)],
 )
-def test_beside_text_only_page_sized_pictures_are_members(make, size, is_page):
+def test_beside_text_a_blank_picture_is_a_member_only_if_it_is_page_sized(make, size, is_page):
     taken, picture = Taken(), making.picture(size)
     reading = read(make(picture), take=taken)
     assert (reading.status, "caption" in words(reading)) == ("ok", True)
     assert list(taken.values()) == [picture] * is_page
 
 
-def test_an_old_format_with_only_a_picture_is_not_called_empty():
-    reading = read(rb"{\rtf1{\pict\pngblip %s}}" % making.picture().hex().encode())
-    assert (reading.status, reading.error) == ("partial", "holds only pictures, which are not read")
+@pytest.mark.parametrize("name", ["scan.docx", "scan.doc", "scan.rtf", "scan.xls", "scan.ppt"])
+def test_a_picture_that_shows_writing_is_a_member(documents, name):
+    reading = read(documents[name], take=(taken := Taken()))
+    assert (reading.status, "caption" in words(reading)) == ("ok", True)
+    assert [PIL.Image.open(io.BytesIO(content)).size for content in taken.values()] == [making.RECEIPT]
+
+
+def test_a_scan_that_an_old_program_wrapped_in_a_metafile_is_a_member():
+    PIL.Image.open(io.BytesIO(making.receipt())).save(bitmap := io.BytesIO(), "BMP")
+    metafile = b"\1\0\x09\0" + bytes(42) + bitmap.getvalue()[14:] + b"\3" + bytes(5)
+    read(rb"{\rtf1{\pict\wmetafile8 %s}}" % metafile.hex("\n", -32).encode(), take=(taken := Taken()))
+    assert PIL.Image.open(io.BytesIO(taken["picture-1.bmp"])).tobytes() == PIL.Image.open(bitmap).tobytes()
+
+
+def test_an_old_format_with_only_a_drawing_is_not_called_empty():
+    reading = read(rb"{\rtf1{\pict\wmetafile8 0100090000030c00000000000300000000000300000000}}")
+    assert (reading.status, reading.error) == ("partial", "holds only drawings, which are not read")
+
+
+@pytest.mark.parametrize("name", ["full.xlsx", "full.xls", "full.ods", "full.fods"])
+def test_a_sheet_is_a_page_with_a_name(documents, name):
+    reading = read(documents[name], type=type_of(io.BytesIO(documents[name]), name))
+    assert (reading.page_names, reading.pages[1]) == (["tabword", "Sheet"], "Sheet  hiddenword")
+    assert {"cellone", "headerword"} <= words(reading)
+
+
+@pytest.mark.parametrize("name", ["truth.xlsx", "truth.xls"])
+def test_true_and_false_are_words(documents, name):
+    assert read(documents[name]).pages == ["Sheet  paid TRUE FALSE 7  FALSE TRUE"]
+
+
+def test_a_deck_with_an_embedded_object_keeps_its_slide_numbers():
+    presentation = making.deck("first", "second")
+    wrapped = compound_file(
+        {"\1Ole": bytes(20), "\1CompObj": bytes(28), "Package": making.short_docx("innerword")}
+    )
+    presentation.slides[0].shapes.add_ole_object(io.BytesIO(wrapped), "Package", 0, 0)
+    reading = read(saved(presentation))
+    assert reading.pages == ["first", "second"]
+    assert "innerword" in reading.text
 
 
 def test_a_blank_document_is_empty():
@@ -246,4 +269,4 @@ def test_a_workbook_that_counts_from_1904_keeps_its_comments():
     book = openpyxl.load_workbook(io.BytesIO(mac_xlsx()))
     book.active["A1"].comment = Comment("commentword", "Reviewer")
     book.save(saved := io.BytesIO())
-    assert {"2020-03-01", "commentword"} <= set(read(saved.getvalue()).text.split())
+    assert {"2020-03-01", "commentword"} <= set(read(saved.getvalue()).pages[0].split())

@@ -8,11 +8,16 @@ from odf import text as odf
 from odf.opendocument import OpenDocumentText
 
 from tests.formats.office import making
-from tests.formats.office.making import read, replaced, run, saved, short_docx, with_body, with_part
-
-WORD_ART = (
-    '<w:r><w:pict><v:shape xmlns:v="urn:schemas-microsoft-com:vml">'
-    '<v:textpath style="font-size:1pt" string="Nets &amp; ropes"/></v:shape></w:pict></w:r>'
+from tests.formats.office.making import (
+    WORD_ART,
+    drop_down,
+    read,
+    replaced,
+    run,
+    saved,
+    short_docx,
+    with_body,
+    with_part,
 )
 
 
@@ -36,13 +41,14 @@ def writer(content):
     ],
 )
 def test_a_drop_down_gives_only_the_entry_that_it_shows(choice, shown):
-    entries = "".join(f'<w:listEntry w:val="{entry}"/>' for entry in ("north", "south", "east"))
-    field = (
-        f'<w:r><w:fldChar w:fldCharType="begin"><w:ffData><w:ddList>{choice}{entries}</w:ddList></w:ffData>'
-        "</w:fldChar></w:r><w:r><w:instrText>FORMDROPDOWN</w:instrText></w:r>"
-        '<w:r><w:fldChar w:fldCharType="end"/></w:r>'
-    )
-    assert word(run("Pier:") + field).text == f"Pier: {shown}".strip()
+    assert word(run("Pier:") + drop_down(choice)).text == f"Pier: {shown}".strip()
+
+
+@pytest.mark.parametrize("name", ["fields.doc", "fields.rtf"])
+def test_the_old_formats_give_ruby_drop_downs_and_word_art(documents, name):
+    text = read(documents[name]).text
+    assert [part for part in ("市立図書館へ", "としょ", "south", "Nets & ropes") if part not in text] == []
+    assert [part for part in ("north", "east", "EQ") if part in text] == []
 
 
 def test_a_drop_down_of_opendocument_gives_its_entry():

@@ -46,7 +46,7 @@ def command(query: tuple[str, ...], size: int, index: str, url: str | None, as_j
 
 
 def _show_hit(rank: int, hit: "Hit") -> None:
-    notes = [f"page {hit.page}"] if hit.page else []
+    notes = [f"sheet {hit.page_name}" if hit.page_name else f"page {hit.page}"] if hit.page else []
     notes += [hit.status] if hit.status not in (None, "ok") else []
     click.echo(f"{rank:2}. {safe(hit.title, bold=True)}")
     click.echo(f"    {safe(hit.path, fg='cyan')}" + "".join(f", {safe(str(note))}" for note in notes))

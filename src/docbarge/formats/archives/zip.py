@@ -21,6 +21,7 @@ import inflate64
 
 from docbarge.charsets import decode
 from docbarge.formats.api import Context, Heartbeat, Locked, Member, ReadFailure, Reading
+from docbarge.formats.archives.names import name_decoder
 from docbarge.formats.containers import DEVICES, LINKS, ContainerResult, unix_date, windows_date
 from docbarge.formats.metadata import iso_date
 from docbarge.formats.streams import (
@@ -75,16 +76,11 @@ class ZipEntry:
     mode: int = 0
 
     @property
-    def name(self) -> str:
+    def stored_name(self) -> bytes:
         path = self.extras.get(_UNICODE_PATH, b"")
         # A program that renames an entry may leave this field out of date. The field's checksum reveals that.
         is_current = path[5:] and path[1:5] == struct.pack("<I", zlib.crc32(self.raw_name))
-        raw = path[5:] if is_current else self.raw_name
-        try:
-            name = raw.decode()  # macOS and Linux write UTF-8 without setting the flag
-        except UnicodeDecodeError:
-            name = raw.decode("cp437")
-        return name.replace("\\", "/").removeprefix("./")
+        return path[5:] if is_current else self.raw_name
 
     @property
     def modified(self) -> str:
@@ -191,14 +187,22 @@ def read_zip(file: BinaryIO, context: Context) -> Reading:
     except ReadFailure as failure:
         result.fault(failure.detail)
         entries, comment = scanned_entries(file, context.beat), b""
-    for entry in entries:
-        if not _take(file, entry, result, context):
+    listed = list(entries)
+    decoded = name_decoder(entry.stored_name for entry in listed)
+    for entry in listed:
+        if not _take(file, entry, decoded(entry.stored_name), result, context):
             break
     return result.reading(decode(comment) if comment else "")
 
 
-def _take(file: BinaryIO, entry: ZipEntry, result: ContainerResult, context: Context) -> bool:
-    name, kind = entry.name, stat.S_IFMT(entry.mode)
+def _take(file: BinaryIO, entry: ZipEntry, name: str, result: ContainerResult, context: Context) -> bool:
+    name, kind = _tidy(name), stat.S_IFMT(entry.mode)
+    # Format version 1 took every name that is not UTF-8 for code page 437, and an exclusion may say it so.
+    earlier = _tidy(entry.stored_name.decode("cp437"))
+    if name not in (earlier, _tidy(entry.stored_name.decode(errors="replace"))) and not context.admits(
+        earlier
+    ):
+        return True
     is_folder = not entry.size and (not name or name.endswith("/") or kind == stat.S_IFDIR)
     if kind == stat.S_IFLNK:
         result.leave_out(LINKS)
@@ -209,6 +213,10 @@ def _take(file: BinaryIO, entry: ZipEntry, result: ContainerResult, context: Con
             Member(name, lambda: stream(content(file, entry, context)), entry.size, entry.modified)
         )
     return True
+
+
+def _tidy(name: str) -> str:
+    return name.replace("\\", "/").removeprefix("./")
 
 
 def content(file: BinaryIO, entry: ZipEntry, context: Context) -> Chunks:

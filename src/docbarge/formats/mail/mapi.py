@@ -1,20 +1,16 @@
-"""The properties of an Outlook message, its recipients and its attachments, as [MS-OXMSG] stores them."""
+"""The properties of an Outlook message, its recipients and its attachments."""
 
 import codecs
-import re
-import struct
+import io
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from enum import IntEnum
-from typing import Any
+from typing import IO
 
 from docbarge.charsets import decode
-from docbarge.formats.api import ReadFailure
 from docbarge.formats.metadata import iso_date
-from docbarge.formats.streams import CUT_SHORT
-from docbarge.records import Cause
 
-_STRING = re.compile(r"__substg1\.0_([0-9a-f]{4})001[ef]")
 _EPOCH = datetime(1601, 1, 1, tzinfo=UTC)
 _CODECS = {
     20127: "cp1252",
@@ -48,8 +44,10 @@ class Tag(IntEnum):
     ADDRESS = 0x3003
     CREATED = 0x3007
     MODIFIED = 0x3008
+    SEARCH_KEY = 0x300B
     ATTACHED = 0x3701
     SHORT_FILE_NAME = 0x3704
+    ATTACH_METHOD = 0x3705
     FILE_NAME = 0x3707
     MIME_TYPE = 0x370E
     SMTP_ADDRESS = 0x39FE
@@ -59,52 +57,57 @@ class Tag(IntEnum):
     ON_BEHALF_SMTP_ADDRESS = 0x5D02
 
 
-class Storage:
-    """A message, a recipient or an attachment."""
+class Kind(IntEnum):
+    INTEGER = 0x0003
+    OBJECT = 0x000D
+    NARROW = 0x001E
+    WIDE = 0x001F
+    TIME = 0x0040
+    BINARY = 0x0102
 
-    def __init__(self, compound: Any, entry: Any, parent: "Storage | None" = None) -> None:
-        self._compound = compound
-        self._entries = entry.kids_dict  # by lower-case name
-        self.path: list[str] = [*parent.path, entry.name] if parent else []
-        table = self.stream("__properties_version1.0")
-        # The table's header is 8, 24 or 32 bytes long, and each row is 16 bytes.
-        start = 32 if not parent else 24 if entry.name.lower().startswith("__substg") else 8
-        rows = table[start : len(table) - (len(table) - start) % 16]
-        self._numbers: dict[int, int] = {tag: value for _, tag, _, value in struct.iter_unpack("<HHIQ", rows)}
-        self.codec: str = self.code_page(Tag.CODE_PAGE) or (parent.codec if parent else "")
 
-    def stream(self, name: str) -> bytes:
-        if not self.has_stream(name):
-            return b""
-        content: bytes = self._compound.openstream([*self.path, name]).read()
-        if len(content) < self._entries[name].size:
-            raise ReadFailure(Cause.CORRUPT, CUT_SHORT)
-        return content
+Values = Mapping[tuple[int, int], bytes]  # by tag and kind
 
-    def has_stream(self, name: str) -> bool:
-        return name in self._entries and self._entries[name].entry_type == 2
 
-    def children(self, prefix: str) -> list["Storage"]:
-        names = sorted(name for name in self._entries if name.startswith(prefix))
-        return [Storage(self._compound, self._entries[name], self) for name in names]
+class Properties:
+    """A message, a recipient or an attachment. Each kind of file has a subclass that finds the others."""
+
+    def __init__(self, values: Values, parent: "Properties | None" = None) -> None:
+        self.values, self._parent = values, parent
+
+    def recipients(self) -> Iterable["Properties"]:
+        return ()
+
+    def attachments(self) -> Iterable["Properties"]:
+        return ()
+
+    def attached_message(self) -> "Properties | None":
+        return None
+
+    def has_file(self) -> bool:
+        return (Tag.ATTACHED, Kind.BINARY) in self.values
+
+    def open_file(self) -> IO[bytes]:
+        return io.BytesIO(self.binary(Tag.ATTACHED))
 
     def binary(self, tag: int) -> bytes:
-        return self.stream(stream_name(tag, 0x0102))
+        return self.values.get((tag, Kind.BINARY), b"")
 
     def string(self, *tags: int) -> str:
         """Returns the value of the first of these tags that is present and not empty."""
         return next(filter(None, map(self._string, tags)), "")
 
     def string_tags(self) -> list[int]:
-        return sorted(int(found[1], 16) for found in map(_STRING.fullmatch, self._entries) if found)
+        return sorted(tag for tag, kind in self.values if kind in (Kind.NARROW, Kind.WIDE))
 
     def number(self, tag: int) -> int:
-        return self._numbers.get(tag, 0) & 0xFFFFFFFF
+        return int.from_bytes(self.values.get((tag, Kind.INTEGER), b"")[:4], "little")
 
     def date(self, *tags: int) -> str:
-        for ticks in filter(None, map(self._numbers.get, tags)):
-            with suppress(OverflowError):
-                return iso_date(_EPOCH + timedelta(microseconds=ticks // 10))
+        for tag in tags:
+            if ticks := int.from_bytes(self.values.get((tag, Kind.TIME), b""), "little"):
+                with suppress(OverflowError):
+                    return iso_date(_EPOCH + timedelta(microseconds=ticks // 10))
         return ""
 
     def code_page(self, tag: int) -> str:
@@ -112,12 +115,11 @@ class Storage:
             return codecs.lookup(_CODECS.get(self.number(tag), f"cp{self.number(tag)}")).name
         return ""
 
+    def _codec(self) -> str:
+        return self.code_page(Tag.CODE_PAGE) or (self._parent._codec() if self._parent else "")
+
     def _string(self, tag: int) -> str:
-        if wide := self.stream(stream_name(tag, 0x001F)):
+        if wide := self.values.get((tag, Kind.WIDE)):
             return wide.decode("utf-16-le", "replace").rstrip("\0")
-        narrow = self.stream(stream_name(tag, 0x001E)).rstrip(b"\0")
-        return decode(narrow, self.codec or self.code_page(Tag.INTERNET_CODE_PAGE)) if narrow else ""
-
-
-def stream_name(tag: int, kind: int) -> str:
-    return f"__substg1.0_{tag:04x}{kind:04x}"
+        narrow = self.values.get((tag, Kind.NARROW), b"").rstrip(b"\0")
+        return decode(narrow, self._codec() or self.code_page(Tag.INTERNET_CODE_PAGE)) if narrow else ""

@@ -10,17 +10,21 @@ from typing import IO, BinaryIO
 from zipfile import ZipFile
 
 from docbarge.formats.api import Context, Locked, Member, Reading
+from docbarge.formats.office import drawings, rtf, tika
 from docbarge.formats.office import package as packages
-from docbarge.formats.office import rtf, tika
 from docbarge.formats.office.compound import change_stream, has_stream
+from docbarge.formats.office.excel import repaired_stream
 from docbarge.formats.office.leftovers import COPY_PREFIX
-from docbarge.formats.office.package import DAMAGE, pictures
-from docbarge.formats.office.repair import repaired_parts, stream_to_1900
+from docbarge.formats.office.package import DAMAGE
+from docbarge.formats.office.repair import repaired_flat_file, repaired_parts
 from docbarge.formats.office.salvage import salvage
 from docbarge.formats.office.tika import with_metadata
+from docbarge.formats.office.visible import doc_drop_downs
 from docbarge.formats.office.xhtml import XhtmlBody, joined
+from docbarge.formats.registry import ODF
 from docbarge.formats.streams import CUT_SHORT
 from docbarge.records import Cause, Status
+from docbarge.text import LINE_BREAK, flatten
 
 _ZIP, _OLE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _DAMAGED = "the file is damaged or cut short"
@@ -36,6 +40,8 @@ _WELL_READ = re.compile(r".*(msword|ms-word|ms-excel|ms-powerpoint|officedocumen
 # smaller, and most screenshots are wider.
 _MIN_SIDE = 740
 _MIN_RATIO, _MAX_RATIO = 1.2, 1.7
+_MIN_PIXELS = 40_000
+_MIN_LINES = 2
 
 
 def read_office(file: BinaryIO, context: Context) -> Reading:
@@ -58,7 +64,7 @@ def _read_plain(file: BinaryIO, context: Context) -> Reading:
     if package and packages.is_locked(package):
         raise Locked
     with NamedTemporaryFile(prefix=COPY_PREFIX) as copy:
-        faults = _write_copy(file, package, copy)
+        faults = _write_copy(file, package, copy, context.type)
         context.beat()
         try:
             parsed = tika.parse(copy.name, context)
@@ -86,7 +92,7 @@ def _open_package(file: BinaryIO) -> ZipFile | None:
     return None
 
 
-def _write_copy(file: BinaryIO, package: ZipFile | None, copy: IO[bytes]) -> list[str]:
+def _write_copy(file: BinaryIO, package: ZipFile | None, copy: IO[bytes], type: str) -> list[str]:
     """Writes a copy that is repaired for Tika, and returns the faults that Tika would not report."""
     head = _head(file)
     if rtf.is_rtf(head):
@@ -94,12 +100,14 @@ def _write_copy(file: BinaryIO, package: ZipFile | None, copy: IO[bytes]) -> lis
         copy.write(rtf.repaired(content))
         copy.flush()
         return [CUT_SHORT] if rtf.is_cut_short(content) else []
+    if type.startswith(f"{ODF}flat."):
+        copy.write(repaired_flat_file(file.read()))
     shutil.copyfileobj(file, copy)
     copy.flush()
     if package:
         packages.replace_parts(copy.name, repaired_parts(package))
     elif head.startswith(_OLE):
-        change_stream(copy.name, "Workbook", stream_to_1900)
+        change_stream(copy.name, "Workbook", repaired_stream)
     return [CUT_SHORT] if head.startswith(_ZIP) and not package else []
 
 
@@ -107,7 +115,10 @@ def _reading_of(
     parsed: tika.Parsed, file: BinaryIO, package: ZipFile | None, faults: Sequence[str], context: Context
 ) -> Reading:
     type = context.type if _UNNAMED.fullmatch(parsed.type) else parsed.type
-    reading = _with_text(Reading(Status.OK, type=type, cut=parsed.cut), parsed.body, package)
+    streams = drawings.drawings_of(file) if _head(file).startswith(_OLE) else []
+    drawn = [flatten(text) for text in (*drawings.word_art_in(streams), *doc_drop_downs(streams))]
+    has_words = parsed.body.has_words or any(drawn)
+    reading = _with_text(Reading(Status.OK, type=type, cut=parsed.cut), parsed.body, package, drawn)
     error = "; ".join(dict.fromkeys([*faults, *parsed.faults]))
     if _NO_PARSER.fullmatch(type):
         reading = _no_reader(type)
@@ -115,15 +126,22 @@ def _reading_of(
         reading = replace(reading, status=Status.PARTIAL, error=error)
     elif error:
         reading = Reading.failure(Cause.CORRUPT, error)
-    elif not parsed.body.has_words:
-        reading = _without_words(reading, parsed, file, package, context)
-    if package and parsed.body.has_words and _WELL_READ.fullmatch(type):
-        _take_all(page_sized_pictures(package, context), context)
+    elif not has_words:
+        reading = _without_words(reading, parsed, file, _pictures(file, package, streams), context)
+    if has_words and _WELL_READ.fullmatch(type):
+        pictures = _pictures(file, package, streams)
+        _take_all([picture for picture in pictures if _may_be_a_scan(picture, context)], context)
     return with_metadata(replace(reading, type=type), parsed.metadata)
 
 
+def _pictures(file: BinaryIO, package: ZipFile | None, streams: list[bytes]) -> list[Member]:
+    if package:
+        return packages.pictures(package)
+    return drawings.pictures_in_rtf(file.read()) if rtf.is_rtf(_head(file)) else drawings.pictures_in(streams)
+
+
 def _without_words(
-    reading: Reading, parsed: tika.Parsed, file: BinaryIO, package: ZipFile | None, context: Context
+    reading: Reading, parsed: tika.Parsed, file: BinaryIO, pictures: list[Member], context: Context
 ) -> Reading:
     if _NO_DOCUMENT.fullmatch(reading.type):
         return Reading(Status.UNSUPPORTED)
@@ -131,10 +149,10 @@ def _without_words(
         if _WELL_READ.fullmatch(reading.type):
             return Reading.failure(Cause.CORRUPT, "the content is not that of such a document")
         return _no_reader(reading.type)
-    if package:
-        _take_all(packages.pictures(package), context)
-    elif parsed.body.has_pictures or has_stream(file, "Pictures"):  # the stream in which a ppt stores them
-        return replace(reading, status=Status.PARTIAL, error="holds only pictures, which are not read")
+    _take_all(pictures, context)
+    # A ppt stores its pictures in a stream of their own.
+    if not pictures and (parsed.body.has_pictures or has_stream(file, "Pictures")):
+        return replace(reading, status=Status.PARTIAL, error="holds only drawings, which are not read")
     return reading if reading.text or any(reading.pages) else replace(reading, status=Status.EMPTY)
 
 
@@ -142,21 +160,26 @@ def _no_reader(type: str) -> Reading:
     return Reading.failure(Cause.NO_READER, f"docbarge cannot read {type}")
 
 
-def _with_text(reading: Reading, body: XhtmlBody, package: ZipFile | None) -> Reading:
+def _with_text(reading: Reading, body: XhtmlBody, package: ZipFile | None, drawn: list[str]) -> Reading:
     """Adds the text and headings to the reading.
 
-    Slides become pages only if their order is known and all the text is on slides, so that a search hit never
-    names the wrong slide.
+    Slides and sheets become pages. What is on none of them, such as an embedded file, follows the pages, so
+    that a search hit never names the wrong one. Slides whose order is unknown are not pages.
     """
-    slides, rest = body.sections()
-    order = packages.slide_order(package) if package else range(len(slides))
-    is_ordered = sorted(order) == list(range(len(slides)))
-    if is_ordered:
-        slides = [slides[place] for place in order]
-    reading = replace(reading, headings=tuple(dict.fromkeys(body.headings)))
-    if slides and is_ordered and not rest:
-        return replace(reading, pages=[*slides[:-1], joined([slides[-1], *body.names])])
-    return replace(reading, text=joined([*slides, rest, *body.names]))
+    pages, rest = body.sections()
+    order = packages.slide_order(package) if package and not body.has_sheets else range(len(pages))
+    if sorted(order) == list(range(len(pages))):
+        pages = [pages[place] for place in order]
+    else:
+        pages, rest = [], joined([*pages, rest])
+    unseen = [text for text in dict.fromkeys(drawn) if not any(text in seen for seen in (*pages, rest))]
+    return replace(
+        reading,
+        pages=pages,
+        page_names=[page.partition(LINE_BREAK)[0] for page in pages] if body.has_sheets else (),
+        text=joined([rest, *unseen, *body.names]),
+        headings=tuple(dict.fromkeys(body.headings)),
+    )
 
 
 def _take_all(members: Sequence[Member], context: Context) -> None:
@@ -165,17 +188,19 @@ def _take_all(members: Sequence[Member], context: Context) -> None:
             break
 
 
-def page_sized_pictures(package: ZipFile, context: Context) -> list[Member]:
-    return [picture for picture in pictures(package) if _is_page_sized(picture, context)]
-
-
-def _is_page_sized(picture: Member, context: Context) -> bool:
-    from docbarge.formats.image import dimensions  # most documents have no picture
+def _may_be_a_scan(picture: Member, context: Context) -> bool:
+    """Returns whether a picture beside text has the shape of a page, or shows lines of writing."""
+    # Most documents have no picture.
+    from docbarge.formats.image import dimensions, small_copy
+    from docbarge.formats.ocr.writing import shows_writing
 
     context.beat()
     try:
         with picture.open() as stream:
             short, long = sorted(dimensions(stream))
+            if short >= _MIN_SIDE and _MIN_RATIO <= long / short <= _MAX_RATIO:
+                return True
+            grey = small_copy(stream) if short * long >= _MIN_PIXELS else None
     except DAMAGE:
         return False
-    return short >= _MIN_SIDE and _MIN_RATIO <= long / short <= _MAX_RATIO
+    return grey is not None and shows_writing(grey, _MIN_LINES)

@@ -2,7 +2,13 @@
 
 import re
 
-_ASIDE = re.compile(rb"(?<!\\)\{\s*(?:\\\*\s*)?\\(?:footnote|shptxt)(?![a-z])")
+_ASIDE = re.compile(rb"(?<!\\)\{\s*(?:\\\*\s*)?\\(?:footnote|shptxt|ruby)(?![a-z])")
+_WORD_ART = re.compile(rb"\{\\sn gtextUNICODE\}\s*\{\\sv ")
+_FIELD = re.compile(rb"(?<!\\)\{\\field(?![a-z])")
+_RUBY = re.compile(rb"EQ .*?\\\\up ?\d+\((.*?)\)[,;](.*)\)", re.DOTALL)
+_CHOICE, _DEFAULT = re.compile(rb"\\ffres(\d+)"), re.compile(rb"\\ffdefres(\d+)")
+_ENTRY = re.compile(rb"\{\\\*\\ffl ?((?:[^{}\\]|\\.)*)\}")
+_NO_CHOICE = 25
 # Matches one token of the header: white space, a control word other than a Unicode character, or the start of
 # a group that is neither a field nor formatted text. Formatted text is recognised by its short control words.
 _HEADER = re.compile(
@@ -24,7 +30,7 @@ def is_cut_short(rtf: bytes) -> bool:
 
 
 def repaired(rtf: bytes) -> bytes:
-    return _with_asides_last(_with_first_paragraph(rtf))
+    return _with_asides_last(_with_fields_shown(_with_first_paragraph(rtf)))
 
 
 def _with_first_paragraph(rtf: bytes) -> bytes:
@@ -40,14 +46,36 @@ def _with_first_paragraph(rtf: bytes) -> bytes:
     return b"".join([rtf[:position], b"\\pard ", rtf[position:]])
 
 
+def _with_fields_shown(rtf: bytes) -> bytes:
+    """Replaces drop-downs and ruby, whose fields have no result, with their text. WordArt becomes a box."""
+    kept, position = [], 0
+    while (start := _FIELD.search(rtf, position)) and (end := _group_end(rtf, start.start())):
+        kept += [rtf[position : start.start()], _shown(rtf[start.start() : end])]
+        position = end
+    return _WORD_ART.sub(rb"{\\sn art}{\\shptxt ", b"".join([*kept, rtf[position:]]))
+
+
+def _shown(field: bytes) -> bytes:
+    instruction = field.partition(b"\\fldrslt")[0]
+    if entries := _ENTRY.findall(instruction):
+        numbers = [int(found[1]) for one in (_CHOICE, _DEFAULT) if (found := one.search(instruction))]
+        chosen = next((number for number in numbers if number != _NO_CHOICE), 0)
+        return b"{ %b }" % b"".join(entries[chosen:][:1])
+    if b"\\\\up" in instruction and (
+        ruby := _RUBY.search(instruction.replace(b"{", b"").replace(b"}", b" "))
+    ):
+        return b"{%b}{\\ruby %b}" % (ruby[2], ruby[1])
+    return field
+
+
 def _with_asides_last(rtf: bytes) -> bytes:
-    """Moves footnotes and text boxes to paragraphs at the end of the document.
+    """Moves footnotes, text boxes and ruby to paragraphs at the end of the document.
 
     In their original place, Tika would skip them or join their words to the surrounding text.
     """
     kept, asides, position = [], [], 0
     while (aside := _ASIDE.search(rtf, position)) and (end := _group_end(rtf, aside.start())):
-        kept += [rtf[position : aside.start()], b"{ }"]
+        kept += [rtf[position : aside.start()], b"" if b"ruby" in aside[0] else b"{ }"]
         asides += [b"{\\par ", rtf[aside.end() : end]]
         position = end
     if not asides:

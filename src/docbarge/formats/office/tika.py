@@ -32,7 +32,6 @@ _HEAD_ENTRY = re.compile(r'<meta name="([^"]*)" content="([^"]*)"')
 # Errors that lose no text: a picture that cannot be decoded, or an empty file.
 _HARMLESS = re.compile(r"ZeroByteFileException|tika\.parser\.(image\.|microsoft\.[EW]MFParser)")
 _ANY_ZIP = ("application/zip", "application/x-tika-ooxml")
-_PRESENTATION = re.compile("powerpoint|presentationml")
 DAMAGED_PART = "a part of the document is damaged"
 
 Metadata = Mapping[str, Sequence[str]]
@@ -88,7 +87,7 @@ def parse(path: str, context: Context) -> Parsed:
         raise TikaFailed
     context.beat()
     body, faults = (
-        XhtmlBody(bool(_PRESENTATION.search(_type(metadata))), context.admits),
+        XhtmlBody(_type(metadata), context.admits),
         list(_faults(metadata)),
     )
     if any(map(_is_about_encryption, metadata.get("X-TIKA:warning", ()))) and not _is_whole(xhtml):

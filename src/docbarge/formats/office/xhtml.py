@@ -1,4 +1,4 @@
-"""Extracts text, headings and slides from Tika's XHTML.
+"""Extracts text, headings, slides and sheets from Tika's XHTML.
 
 The XHTML is not always well formed, but it is regular enough for regular expressions, which are several times
 faster than a parser.
@@ -8,6 +8,7 @@ import html
 import re
 from collections.abc import Callable
 
+from docbarge.formats.office.visible import without_ruby_fields
 from docbarge.records import INSIDE
 from docbarge.text import LINE_BREAK, flatten, one_line
 
@@ -15,6 +16,14 @@ from docbarge.text import LINE_BREAK, flatten, one_line
 _SLIDE, _NO_SLIDE = "\x01", "\x02"
 _MARK = re.compile(f"([{_SLIDE}{_NO_SLIDE}])")
 _BESIDE_SLIDES = ("package-entry", "embedded", "slide-master-content", "slide-handout-master")
+_ENCLOSED = (
+    ("slideShow", "slide"),
+    ("sheet",),
+    ("page",),
+)  # the divs that hold a whole page, with their parents
+_PRESENTATION = re.compile("powerpoint|presentationml")
+_SPREADSHEET = re.compile("ms-excel|spreadsheet")
+_ODF_SHEET = re.compile(r"<table>\s*<h6>")
 _MAX_PENDING = 4 << 20
 _MAX_HEADINGS = 1000
 
@@ -33,7 +42,7 @@ _TAG = re.compile(r"<[^>]*>")
 class XhtmlBody:
     """Takes XHTML in pieces, and keeps only the text."""
 
-    def __init__(self, has_slides: bool, admits: Callable[[str], bool]) -> None:
+    def __init__(self, mime: str, admits: Callable[[str], bool]) -> None:
         self.head = ""
         self.size = 0  # characters of text so far, which is a lower bound for its size in bytes
         self.is_whole = False
@@ -41,7 +50,8 @@ class XhtmlBody:
         self.has_pictures = False
         self.headings: list[str] = []
         self.names: list[str] = []  # the names of embedded files
-        self._has_slides = has_slides
+        self.has_sheets = bool(_SPREADSHEET.search(mime))
+        self._has_pages = self.has_sheets or bool(_PRESENTATION.search(mime))
         self._filter = _EmbeddedFiles(admits)
         self._divs: list[str] = []  # the class of each open div
         self._pending = ""
@@ -60,14 +70,14 @@ class XhtmlBody:
         self._pending = self._pending[end:]
 
     def sections(self) -> tuple[list[str], str]:
-        """Returns the text of each slide, and the text that is not on any slide."""
+        """Returns the text of each slide or sheet, and the text that is not on any."""
         self._add(re.sub(r"<[^>]*\Z", "", self._pending))
         self._pending = ""
         slides = [joined(pieces) for mark, pieces in self._runs if mark == _SLIDE]
         return slides, joined([joined(pieces) for mark, pieces in self._runs if mark != _SLIDE])
 
     def _marked(self, div: re.Match[str]) -> str:
-        """Returns a div tag, with a marker added if a slide starts or ends there.
+        """Returns a div tag, with a marker added if a slide or sheet starts or ends there.
 
         In the old PowerPoint format, each slide is a div inside a `slideShow` div. In the new format, a slide
         lasts until the next one starts.
@@ -75,13 +85,13 @@ class XhtmlBody:
         is_end, name, is_empty = div.groups()
         if is_end:
             closed = self._divs.pop() if self._divs else ""
-            return div[0] + _NO_SLIDE if closed == "slide" and self._divs == ["slideShow"] else div[0]
+            return div[0] + _NO_SLIDE if (*self._divs, closed) in _ENCLOSED else div[0]
         place = (*self._divs, name)
         if not is_empty:
             self._divs.append(name)
-        if place in (("slide-content",), ("slideShow", "slide")):
+        if place == ("slide-content",) or place in _ENCLOSED:
             return _SLIDE + div[0]
-        return _NO_SLIDE + div[0] if len(place) == 1 and name in _BESIDE_SLIDES else div[0]
+        return _NO_SLIDE + div[0] if len(place) == 1 and name in _BESIDE_SLIDES and not is_empty else div[0]
 
     def _add(self, xhtml: str) -> None:
         xhtml = self._filter.admitted(xhtml)
@@ -93,14 +103,16 @@ class XhtmlBody:
         if len(self.headings) < _MAX_HEADINGS:
             self.headings += filter(None, (one_line(_plain(found)) for found in _HEADING.findall(nameless)))
         xhtml = _PRINT_HEADER.sub(lambda header: _PRINT_CODE.sub(" ", header[0]), xhtml)
-        if self._has_slides:
+        if self._has_pages:
             xhtml = _DIV.sub(self._marked, xhtml)
+        if self.has_sheets:
+            xhtml = _ODF_SHEET.sub(_SLIDE + r"\g<0>", xhtml)
         for piece in _MARK.split(_plain(xhtml)):
             if piece in (_SLIDE, _NO_SLIDE):
                 self._runs.append((piece, []))
             else:
                 # Tika writes U+FFFD for control characters, such as Word's footnote marks.
-                self._runs[-1][1].append(flatten(piece.replace("\ufffd", " ")))
+                self._runs[-1][1].append(flatten(without_ruby_fields(piece.replace("\ufffd", " "))))
                 self.size += len(self._runs[-1][1][-1])
 
 

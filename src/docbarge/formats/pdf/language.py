@@ -30,7 +30,7 @@ _SAMPLE = 150
 VOWEL = re.compile("[aeiouyаеиоуыэюяіαεηιουωάέήίόύώ]", re.IGNORECASE)
 _LATIN_WORD = re.compile("[A-Za-z]{3,}")
 # In a language, signs stand between words. Glyph numbers that are taken for characters put them everywhere.
-_SIGNS = re.compile("""[!"#$%&'()*+,./;<=>?@]""")
+_SIGNS = re.compile("""[!"#$%&'()*,+./;<=>?@]""")
 _MIN_DIFFERENT_SIGNS = 12
 
 
