@@ -7,11 +7,13 @@ import docbarge
 from scripts.benchmark import (
     engines,
     growth,
+    large,
     long_pdf,
     markup,
     mixed,
     page,
     pdfs,
+    pictures,
     reruns,
     scans,
     spark,
@@ -46,6 +48,10 @@ add("page", page, "archive").add_argument("--documents", type=int, default=200_0
 add("engines", engines).add_argument("--records", type=int, default=200_000)
 add("reruns", reruns).add_argument("--files", type=int, nargs="+", default=[100_000, 1_000_000])
 add("walking", walking)
+add("pictures", pictures, "archive").add_argument("--photographs", type=Path, help="a folder of JPEG files")
+limits = add("large", large)
+limits.add_argument("--megabytes", type=int, default=2048, help="of the PST and of the RAR")
+limits.add_argument("--heap", default="768m", help="the node's")
 found = add("words", words, "archive")
 found.add_argument("--samples", type=int, default=1000, help="queries for each script")
 found.add_argument("--texts", type=Path, help="a folder that keeps pdftotext's texts for the next run")

@@ -88,10 +88,14 @@ def normalize_line(line: bytes) -> bytes:
 
 def decode(line: bytes) -> Record:
     """Parses a line that has been through `normalize_line`. Raises BadRecord if it is not a valid record."""
+    columns: list[str] = []
     try:
-        columns = line.decode().split("\t")
+        # Splitting first saves a copy of the decoded text, which may take four bytes for each character.
+        for column in line.split(b"\t"):
+            columns.append(column.decode())
     except UnicodeDecodeError as error:
-        raise BadRecord(f"byte {error.start + 1} is not UTF-8; save the file as UTF-8") from None
+        before = sum(len(one.encode()) + 1 for one in columns)
+        raise BadRecord(f"byte {before + error.start + 1} is not UTF-8; save the file as UTF-8") from None
     if "\0" in columns[0]:
         raise BadRecord("the path holds NUL bytes, as in a UTF-16 file; save the file as UTF-8")
     if len(columns) not in (3, 4):

@@ -101,12 +101,11 @@ def _read_scan(image: Image.Image, file: BinaryIO, context: Context, *, is_photo
         return read_pictures(indices, lambda index: _picture(image, frames, index), context)
 
     frames = _frames_of(image, context)
-    if is_photo and frames.scans and _may_show_writing(file, context, _LINES_IN_A_PHOTOGRAPH):
-        scans = read_scans([], [], recognise, context, suspected=frames.scans)
-    elif is_photo or (
-        image.format in _FOR_PHOTOGRAPHS and frames.scans and not _may_show_writing(file, context, 0)
-    ):
+    may_be_photo = frames.scans and (is_photo or image.format in _FOR_PHOTOGRAPHS)
+    if may_be_photo and not _may_show_writing(file, context, is_photo):
         scans = read_scans([], frames.scans, recognise, context)  # only with --ocr always
+    elif is_photo:
+        scans = read_scans([], [], recognise, context, suspected=frames.scans)
     else:
         scans = read_scans(frames.scans, [], recognise, context)
     if len(frames.oversized) == len(frames.places):
@@ -119,14 +118,16 @@ def _read_scan(image: Image.Image, file: BinaryIO, context: Context, *, is_photo
     return replace(reading, pages=pages) if image.format in _PAGED else replace(reading, text=pages[0])
 
 
-def _may_show_writing(file: BinaryIO, context: Context, lines: int) -> bool:
-    """Looks at a small copy. With no number of lines, a single one is enough, and so is a plain ground."""
+def _may_show_writing(file: BinaryIO, context: Context, is_photo: bool) -> bool:
+    """Looks at a small copy. A picture that no camera claims needs less to go to OCR."""
     if any(page.text for page in context.earlier_ocr.values()):
         return True
     grey = small_copy(file)
     if grey is None:
         return True  # so that the damage is reported
-    return shows_writing(grey, lines) if lines else has_plain_ground(grey) or shows_writing(grey, 1)
+    if is_photo:
+        return shows_writing(grey, _LINES_IN_A_PHOTOGRAPH)
+    return has_plain_ground(grey) or shows_writing(grey, _LINES_IN_A_PHOTOGRAPH - 1)
 
 
 def small_copy(file: IO[bytes]) -> Image.Image | None:
