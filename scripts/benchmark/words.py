@@ -49,7 +49,8 @@ def run(archive: Path, samples: int, texts: Path | None, rounds: int) -> None:
                 hits = _paths(server, f'"{query}"')
                 right += file in hits
                 others += len(hits - {file})
-                extra += sum(_plain(query) not in plain.get(hit, "") for hit in hits - {file})
+                letters = _plain(query)
+                extra += sum(letters not in plain.get(hit, "") for hit in hits - {file})
                 if file not in hits:
                     print(f"missed: {query} in {file.name}", file=sys.stderr)
             count = len(queries)
@@ -91,6 +92,7 @@ def _plain(text: str) -> str:
 
 @cache
 def _script(character: str) -> str:
+    character = unicodedata.normalize("NFKC", character)[0]
     is_letter = unicodedata.category(character)[0] in "LM"
     return re.split("[ -]", unicodedata.name(character, ""))[0] if is_letter else ""
 
@@ -101,11 +103,11 @@ def _sound_lines(texts: dict[Path, str]) -> tuple[Lines, dict[str, int]]:
     unsound: dict[str, int] = defaultdict(int)
     for file, text in texts.items():
         by_script = defaultdict(list)
-        for line in unicodedata.normalize("NFKC", text.translate(_DIRECTION_MARKS)).splitlines():
+        for line in text.translate(_DIRECTION_MARKS).splitlines():
             for script in {"LATIN"} if line.isascii() else set(map(_script, line)) - {""}:
                 by_script[script].append(line)
         for script, some in by_script.items():
-            sound = list(filter(_is_sound, some))
+            sound = [unicodedata.normalize("NFKC", line) for line in some if _is_sound(line)]
             if len(sound) < _MIN_SOUND * len(some):
                 unsound[script] += 1
             elif usable := [line for line in sound if next(_queries(script, line), None)]:
@@ -116,11 +118,20 @@ def _sound_lines(texts: dict[Path, str]) -> tuple[Lines, dict[str, int]]:
 def _is_sound(line: str) -> bool:
     if _UNSOUND.search(line):
         return False
-    if any(unicodedata.category(word[0])[0] == "M" for word in line.split()):  # its first letter is lost
+    if not line.isascii() and any(map(_is_fragment, line.split())):
         return False
     # A wrong character map mixes alphabets within a word.
     scripts = () if line.isascii() else (set(map(_script, word)) for word in re.findall(r"[^\W\d_]+", line))
     return all(len(some - {*_UNSPACED, "HANGUL", "COMBINING"}) < 2 for some in scripts)
+
+
+def _is_fragment(word: str) -> bool:
+    """Whether it starts with a combining mark, or has an Arabic letter that joins to nothing."""
+    first, last = (unicodedata.name(word[end], "") for end in (0, -1))
+    is_joined = re.search("TATWEEL|MEDIAL FORM|FINAL FORM", first) or re.search(
+        "TATWEEL|MEDIAL FORM|INITIAL FORM", last
+    )
+    return unicodedata.category(word[0])[0] == "M" or bool(is_joined)
 
 
 def _queries(script: str, line: str) -> Iterator[str]:
