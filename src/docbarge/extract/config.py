@@ -18,7 +18,7 @@ from docbarge.sources.patterns import Rules
 from docbarge.sources.source import Source
 
 NO_LIMIT = 1 << 62
-# A record's line is limited to 256 MB.
+# A record's line is limited to 1,100 MB.
 _HIGHEST_MAX_TEXT = 1 << 30
 
 

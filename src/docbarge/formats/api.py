@@ -153,6 +153,9 @@ class Member:
     # The member is the container's own content, such as a message in a mailbox, so --include does not filter
     # it out.
     integral: bool = False
+    is_lost: bool = (
+        False  # damage has taken the name of its folder, so it cannot be checked against --exclude
+    )
 
 
 @dataclass

@@ -97,6 +97,7 @@ class Rules:
         # A mailbox often has no suffix, so a pattern without one includes a container's members as it would
         # include a folder's files.
         self._whole = Patterns([text for text in include if not _SUFFIX.search(text)])
+        self.may_exclude_folders = any(not text.startswith(("*.", "!")) for text in exclude)
         self.has_include = bool(self._include)
         self.watched_matched = False  # whether a `watched` exclusion has matched a file or folder
 

@@ -1,5 +1,6 @@
 import errno
 import io
+import locale
 import subprocess
 
 import pytest
@@ -43,6 +44,22 @@ def test_members_have_their_names_contents_and_dates(pack, zone):
 def test_a_disc_image_is_read_under_its_long_names(iso, options):
     result = read(iso(FILES, *options))
     assert (result.reading.status, result.files) == (Status.OK, FILES)
+
+
+def test_names_are_judged_together_so_that_a_folder_has_one_name():
+    files = dict.fromkeys(
+        ["Кадры/list.txt", "Кадры/Приказ о приеме.txt", "Кадры/a_b_salaries_final.txt"], b"word"
+    )
+    assert read(rar4(files)).files == files
+
+
+def test_names_do_not_depend_on_the_locale(iso):
+    data, before = iso(files := {"Verträge/見積書.txt": b"word"}, "-J"), locale.setlocale(locale.LC_CTYPE)
+    locale.setlocale(locale.LC_CTYPE, "C")
+    try:
+        assert read(data).files == files
+    finally:
+        locale.setlocale(locale.LC_CTYPE, before)
 
 
 def test_a_disc_whose_files_are_only_in_udf_is_not_taken_for_read(iso):

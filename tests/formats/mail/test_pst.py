@@ -78,16 +78,17 @@ def test_attachments_and_attached_messages_are_members_with_stable_ids(archive, 
     assert all(later[title].meta["id"] == one.meta["id"] for title, one in found.items())
 
 
-def test_folders_can_be_excluded_and_contacts_and_lost_items_are_read(archive, records):
+def test_folders_can_be_excluded_and_lost_items_are_read_unless_they_may_be_from_one(archive, records):
     contact = Item({Tag.CLASS: "IPM.Contact", Tag.SUBJECT: "Pilot", 0x3A16: "Harbour Board"})
     custom = Item({Tag.CLASS: "Acme.Order", Tag.SUBJECT: "order"}, (), [attached("a.txt", b"word")])
     data = pst_file(
         ("Private", mail("secret")), ("Orders", custom), ("Contacts", contact), (None, mail("stray"))
     )
+    assert "box.pst!/Lost items/" in by_title(archive, records, data, exclude="*.tmp")["stray"].path
     found = by_title(archive, records, data, exclude="Private/")
-    assert found.keys() == {"box.pst", "Pilot", "stray", "order", "a.txt"}
+    assert found.keys() == {"box.pst", "Pilot", "order", "a.txt"}
     assert "Harbour Board" in found["Pilot"].text
-    assert "box.pst!/Lost items/" in found["stray"].path
+    assert found["box.pst"].meta["error"] == "some items have lost their folder"
 
 
 def test_damage_costs_only_its_message_and_shows_in_a_status(archive, records):

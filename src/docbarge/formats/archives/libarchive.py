@@ -5,11 +5,14 @@ seek, and do not say that a member is encrypted.
 """
 
 import ctypes
+import errno
+import locale
 import re
 import stat
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
 from datetime import datetime
+from functools import cache
 from typing import Any, BinaryIO, NamedTuple
 
 import archi
@@ -61,11 +64,15 @@ def read_archive(file: BinaryIO, context: Context) -> Reading:
     descriptors = [read_at(file, _SECTOR * (16 + n) + 1, 5) for n in range(16)] if is_disc else []
     if is_disc and b"CD001" not in descriptors:
         raise ReadFailure(Cause.NO_READER, "docbarge cannot read a disc that has only a UDF file system")
+    if locale.nl_langinfo(locale.CODESET) != "UTF-8":  # libarchive drops a name that the locale cannot spell
+        with suppress(locale.Error):
+            locale.setlocale(locale.LC_CTYPE, "C.UTF-8")
+    decoder = cache(lambda: name_decoder(_all_names(file, context.beat)))
     with closing(_Archive(file, context.beat)) as archive:
         try:
             for entry in archive.entries():
                 size += entry.size or 0
-                if not _take(archive, entry, result):
+                if not _take(archive, entry, _name_of(entry, decoder), result):
                     return result.reading()
         except ReadFailure as failure:
             result.fault(failure.detail)
@@ -80,12 +87,32 @@ def read_archive(file: BinaryIO, context: Context) -> Reading:
     return result.reading()
 
 
-def _take(archive: "_Archive", entry: _Entry, result: ContainerResult) -> bool:
-    name = name_decoder([entry.name])(entry.name).replace("\\", "/").removeprefix("./")
+def _all_names(file: BinaryIO, beat: Heartbeat) -> Iterator[bytes]:
+    """Lists an archive while it is being read."""
+    position = file.tell()
+    with closing(_Archive(file, beat)) as archive, suppress(ReadFailure, Locked):
+        yield from (entry.name for entry in archive.entries())
+    file.seek(position)
+
+
+def _name_of(entry: _Entry, decoder: Callable[[], Callable[[bytes], str]]) -> str:
+    try:
+        name = entry.name.decode()
+    except UnicodeDecodeError:
+        name = decoder()(entry.name)
+    return name.replace("\\", "/").removeprefix("./")
+
+
+def _take(archive: "_Archive", entry: _Entry, name: str, result: ContainerResult) -> bool:
     if entry.is_hard_link and not entry.size:
         result.hard_link(name)
     elif entry.kind == stat.S_IFREG:
-        return result.take(Member(name, lambda: stream(archive.content(entry)), entry.size, entry.modified))
+        if not name:
+            result.fault("a member's name cannot be read")
+        member = Member(
+            name, lambda: stream(archive.content(entry)), entry.size, entry.modified, is_lost=not name
+        )
+        return result.take(member)
     elif entry.kind != stat.S_IFDIR:
         result.leave_out(LINKS if entry.kind == stat.S_IFLNK else DEVICES)
     return True
@@ -121,7 +148,7 @@ class _Archive:
         self._check(_call("read_open1", self._handle))
         entry = _POINTER()
         while (code := _call("read_next_header", self._handle, ctypes.byref(entry))) != _END:
-            if code < _WARNING and self._failure:
+            if code < _WARNING and self._failure and not self._disk_error:
                 raise corrupt("the members after one that cannot be read are lost")
             self._check(0 if code == _WARNING else code)  # a warning is about the name's code page
             yield _Entry(
@@ -184,5 +211,8 @@ class _Archive:
     def _seek(self, _archive: int, _client: int, offset: int, whence: int) -> int:
         try:
             return self._file.seek(offset, whence)
-        except (OSError, ValueError, OverflowError):
+        except (OSError, ValueError, OverflowError) as error:
+            # A damaged archive may ask for a place that cannot exist.
+            if isinstance(error, OSError) and error.errno != errno.EINVAL:
+                self._disk_error = error
             return _FATAL

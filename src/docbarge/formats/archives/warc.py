@@ -6,6 +6,7 @@ from contextlib import redirect_stderr
 from email.message import Message
 from io import StringIO
 from typing import Any, BinaryIO
+from urllib.parse import unquote
 
 from warcio.archiveiterator import WARCIterator
 
@@ -47,7 +48,7 @@ def _member(record: Any) -> Member:
     claimed["content-type"] = (record.http_headers or record.rec_headers).get_header("Content-Type", "")
     address = _SCHEME.sub("", record.rec_headers.get_header("WARC-Target-URI", ""))
     return Member(
-        address,
+        unquote(address),
         lambda: stream(_content(record)),
         modified=iso_date(record.rec_headers.get_header("WARC-Date", "")),
         type=claimed.get_content_type() if claimed["content-type"] else "",

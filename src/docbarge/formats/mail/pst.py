@@ -42,7 +42,9 @@ def read_pst(file: BinaryIO, context: Context) -> Reading:
     with _path_of(file) as path:
         pst = PstFile(path)
         for folder, node in _messages(pst, result, context):
-            if not result.take(_member(folder, node, context)):
+            if is_lost := folder.startswith(_LOST):
+                result.fault("some items have lost their folder")
+            if not result.take(replace(_member(folder, node, context), is_lost=is_lost)):
                 break
         if pst.is_damaged() or _has_wrong_checksum(file, context):
             result.fault(_DAMAGED)
@@ -101,7 +103,7 @@ def _messages(pst: PstFile, result: ContainerResult, context: Context) -> Iterat
                 elif node.is_folder and depth == _MAX_FOLDER_DEPTH:
                     result.fault(_DAMAGED)
                 elif node.is_folder:
-                    yield from under(folder + _folder_name(node), node.child, node.child_count(), depth + 1)
+                    yield from under(_path(folder, node), node.child, node.child_count(), depth + 1)
             except ReadFailure:
                 result.fault(_DAMAGED)
 
@@ -109,13 +111,13 @@ def _messages(pst: PstFile, result: ContainerResult, context: Context) -> Iterat
     yield from under(_LOST, pst.orphan, pst.orphan_count(), 0)
 
 
-def _folder_name(node: Node) -> str:
-    """Returns a folder's name and a slash, or "" for the root, which has no name."""
+def _path(parent: str, folder: Node) -> str:
+    """Returns a folder's path with a closing slash, or "" for the root, which has no name."""
     try:
-        name = one_line(node.properties().string(Tag.NAME)).replace("/", "-")
+        name = one_line(folder.properties().string(Tag.NAME)).replace("/", "-")
     except ReadFailure:
-        name = f"folder-{node.identifier}"
-    return name and f"{name}/"
+        return f"{_LOST}folder-{folder.identifier}/"
+    return f"{parent}{name}/" if name else parent
 
 
 def _member(folder: str, node: Node, context: Context) -> Member:
