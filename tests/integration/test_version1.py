@@ -56,6 +56,7 @@ def test_index_upgrades_it_and_keeps_what_was_added_by_hand(folder, server, inde
     old = f"/{index}-000001"
     server.request("PUT", f"{old}/_settings", {"refresh_interval": "3s", "max_result_window": 20000})
     added = {"grade": {"type": "byte"}, "fields": {"properties": {"sum": {"type": "long"}}}}
+    added["title"] = require_index(server, index).properties["title"] | {"meta": {"owner": "desk"}}
     server.request("PUT", f"{old}/_mapping", {"properties": added})
     long = {"path": "/by/hand", "title": "log", "text": "tide " * 300_000 + "wreck12", "grade": 3}
     server.request("PUT", f"{old}/_doc/own?refresh=true", long)
@@ -70,6 +71,7 @@ def test_index_upgrades_it_and_keeps_what_was_added_by_hand(folder, server, inde
     assert found == stored
     assert [hit.id for hit in search(server, "wreck", index=index).hits] == ["own"]
     assert (new.settings["refresh_interval"], new.settings["max_result_window"]) == ("3s", "20000")
+    assert new.properties["title"]["meta"] == {"owner": "desk"}
     assert new.properties["grade"] == {"type": "byte"}
     assert new.properties["fields"]["properties"]["sum"] == {"type": "long"}
     assert "upgrades" not in run("index", folder, "--index", index).stderr

@@ -45,6 +45,8 @@ PLAIN = [
     ("pay GB29NWBK60161331926819 now", ["GB29 NWBK 6016 1331 9268 19=GB29NWBK60161331926819"], ["6016"]),
     ("in C++11 and Notepad++", ["c++=C++", "notepad=Notepad"], ["C", "C#"]),
     ("an email, and reform", ["e-mail=email", '"e-mail and re-form"=email, and reform'], ["a-n"]),
+    ("see flat B#12", ["b=B"], []),
+    ("fee 3,141 due", ["fee -3141=fee"], ["fee -3,141"]),
     ("in F# too", ["f#=F#"], ["F", "F++"]),
     (
         "Nebenkostenabrechnung INV-20231107",

@@ -84,7 +84,7 @@ def _plain_spellings() -> dict[str, str]:
 
 
 def _word_pattern() -> str:
-    """Returns the pattern of a word, in Lucene's syntax. Its alternatives start with different characters."""
+    """Returns the pattern of a word, in Lucene's syntax. The longest alternative wins."""
     ranges: dict[str, str] = defaultdict(str)
     for kind, characters in groupby(map(chr, range(0x10000)), _kind_of):
         first, *rest = characters
@@ -93,7 +93,8 @@ def _word_pattern() -> str:
     any_letter = f"[{ranges['latin']}{letter[1:]}"
     return "|".join(
         [
-            f"[{ranges['latin']}]({any_letter}+|[+\uff0b][+\uff0b]|[\\#\uff03])?",  # C++ and C# are words
+            f"[{ranges['latin']}]({any_letter}+|[+\uff0b][+\uff0b])?",  # C++ is a word
+            "[CFJcfj\uff23\uff26\uff2a\uff43\uff46\uff4a][\\#\uff03]",  # and so are C#, F# and J#
             f"{letter}{any_letter}*",
             f"[{ranges['digit']}]+",
             f"[{ranges['numeral']}]+",  # such as a raised digit, which is no part of the number before it

@@ -11,6 +11,7 @@ _NOT_CARRIED = [
     *("blocks", "routing.allocation.initial_recovery", "lifecycle.indexing_complete"),
     *("number_of_shards", "number_of_routing_shards", "number_of_replicas", "auto_expand_replicas"),
 ]
+_ADDED_TO_A_FIELD = ("copy_to", "meta", "fielddata", "eager_global_ordinals")
 
 Tree = dict[str, Any]
 
@@ -38,7 +39,8 @@ def with_changes_by_hand(body: Tree, old: Index) -> Tree:
 
 def _with_subfields(ours: Tree, theirs: Tree) -> Tree:
     added = {key: theirs[key] | ours.get(key, {}) for key in ("fields", "properties") if key in theirs}
-    return ours | added
+    is_alike = ours.get("type") == theirs.get("type")
+    return {key: theirs[key] for key in _ADDED_TO_A_FIELD if is_alike and key in theirs} | ours | added
 
 
 def _without(tree: Tree, path: str) -> Tree:

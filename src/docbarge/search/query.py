@@ -68,7 +68,7 @@ class Translation:
 
     def text_clauses(self) -> dict[Term, Clause]:
         """Returns the clause that finds each term in the body text, for all terms that apply to it."""
-        return {term: _words(term, ["text"]) for term in self._all_terms if term.field in (None, "text")}
+        return {term: self._words(term, ["text"]) for term in self._all_terms if term.field in (None, "text")}
 
     def highlight_clause(self) -> Clause | None:
         """Returns the query for highlighting the body text, or None if no term applies to it."""
@@ -87,7 +87,7 @@ class Translation:
             case Either(parts):
                 return {"bool": {"should": [self._clause(part, fields, elsewhere) for part in parts]}}
             case _:
-                own = self._in_field(query, query.field) if query.field else _words(query, fields)
+                own = self._in_field(query, query.field) if query.field else self._words(query, fields)
                 return _best_of([own, *elsewhere.get(query, ())])
 
     def _in_field(self, term: Term, field: str) -> Clause:
@@ -103,10 +103,14 @@ class Translation:
             text = text.lower() if field == "status" else text.rstrip("/") or text
         subfields = [name for sub in _SUBFIELDS if (name := f"{field}.{sub}") in self._types]
         if kind == "text":
-            return _words(term, [field, *subfields])
+            return self._words(term, [field, *subfields])
         is_prefix = term.is_prefix and (kind == "keyword" or field.startswith("meta."))
         exact = {"prefix": {field: text}} if is_prefix else _phrase(text, [field])
-        return _best_of([exact, _words(term, subfields)]) if subfields else exact
+        return _best_of([exact, self._words(term, subfields)]) if subfields else exact
+
+    def _words(self, term: Term, fields: list[str]) -> Clause:
+        # Another spelling may be another number, and must not hide a document.
+        return _words(term, fields, spellings(term.text) if term in self._terms else [term.text])
 
 
 def day_field(fields: Mapping[str, Any]) -> str:
@@ -114,11 +118,11 @@ def day_field(fields: Mapping[str, Any]) -> str:
     return "local_date" if {"local_date", "fingerprint"} <= fields.keys() else "date"
 
 
-def _words(term: Term, fields: list[str]) -> Clause:
+def _words(term: Term, fields: list[str], spelt: list[str]) -> Clause:
     """Returns the clause that finds a term, in any of its spellings, in fields of words."""
     if term.is_prefix and (last := _last_word(term.text)):
         return _prefix(term.text.removesuffix(last), last, fields)
-    clauses = [_phrase(text, fields) for text in spellings(term.text)]
+    clauses = [_phrase(text, fields) for text in spelt]
     # A path is indexed as it is, and macOS takes its kana and Hangul apart.
     paths = [field for field in fields if field.startswith("path.words")]
     if paths and _UNSPACED.search(term.text) and not unicodedata.is_normalized("NFD", term.text):
