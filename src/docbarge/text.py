@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 
 LINE_BREAK = "  "
 
@@ -46,3 +47,13 @@ def _escape(match: re.Match[str]) -> str:
     if 0xDC80 <= code <= 0xDCFF:  # Python's representation of a non-UTF-8 byte in a file name
         return f"\\x{code - 0xDC00:02x}"
     return match[0].encode("unicode_escape").decode()
+
+
+def not_among(phrases: Iterable[str], texts: Iterable[str]) -> list[str]:
+    """Returns the phrases whose words do not stand, whole and in order, in any of the texts."""
+
+    def words(text: str) -> str:
+        return f" {' '.join(text.split())} "
+
+    shown = words(" ".join(texts))
+    return [phrase for phrase in phrases if phrase.strip() and words(phrase) not in shown]

@@ -42,7 +42,7 @@ def test_a_dynamic_form_is_not_taken_for_read(archive, engine):
     )
     writer.write(archive / "a.pdf")
     record = read(archive / "a.pdf", pdf_engine=engine)
-    assert (record.meta["status"], record.meta["error"]) == ("partial", "its XFA form is not read")
+    assert (record.meta["status"], record.meta["error"]) == ("partial", "its XFA form cannot be read")
 
 
 def test_a_zip_that_stores_a_pdf_is_not_a_pdf(archive):
@@ -58,7 +58,7 @@ def test_a_zip_that_stores_a_pdf_is_not_a_pdf(archive):
         ("a.pdf", b"", "failed", "corrupt"),
         ("a.pdf", b"<html>Not found</html>", "ok", ""),
         ("a.txt", b"a PDF starts with %PDF-1.4", "ok", ""),
-        ("a.rar", b"Rar!\x1a\x07\x01\x00" + bytes(40), "failed", "no reader"),
+        ("a.rar", b"Rar!\x1a\x07\x01\x00" + bytes(40), "failed", "corrupt"),
         ("a.txt", b"", "empty", ""),
         ("a.png", b"\x89PNG\r\n\x1a\n" + bytes(40), "failed", "corrupt"),
         ("a.bin", bytes(range(256)), "unsupported", ""),

@@ -138,7 +138,11 @@ def _tags(names: str) -> re.Pattern[str]:
 
 # Separators between lines and words are inserted into the source before parsing, which is faster than adding
 # a node on each side of an element.
-_GAPS = ((_tags(_LINES), f"{_BREAK}<"), (_tags(_WORDS), " <"))
+# A raised digit after a number, or one raised letter after a word, is a note or a power.
+_RAISED = re.compile(
+    r"<(?=sup\b)(?:(?<=\d<)(?=[^<>]*>(?:<a\b[^<>]*>)?\d)|(?<=[a-z]{4}<)(?=[^<>]*>(?:<a\b[^<>]*>)?[a-z]<))"
+)
+_GAPS = ((_tags(_LINES), f"{_BREAK}<"), (_tags(_WORDS), " <"), (_RAISED, " <"))
 # Matches self-closed tags such as `<script/>`. The parser ignores the slash, and would treat everything up to
 # the next end tag of that name as the element's content.
 _SELF_CLOSED = re.compile(

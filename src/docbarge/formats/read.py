@@ -95,7 +95,7 @@ def bounded(reading: Reading, max_text: int) -> Reading:
         reading = replace(reading, pages=pages, text=text, cut=True)
     if reading.cut:
         reading = as_partial(reading, "the text is cut; raise --max-text")
-    if _size(reading.headings) > MAX_FIELD:  # headings repeat the text, so nothing is lost
+    if _size(reading.headings) > MAX_FIELD:  # the words of headings are in the text too, bookmarks aside
         reading = replace(reading, headings=_kept(reading.headings))
     values = [[reading.author], [reading.description], reading.keywords, *reading.captured.values()]
     if max(map(_size, values)) > MAX_FIELD:

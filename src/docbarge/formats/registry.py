@@ -261,7 +261,7 @@ class Format(Enum):
     )
     HTML = FormatRow(
         reader="html:read_html",
-        version=2,
+        version=3,
         needs_charset=True,
         is_text=True,
         types=[

@@ -13,6 +13,7 @@ from openpyxl.drawing.image import Image
 from docbarge.formats.api import ReaderOptions
 from docbarge.formats.detect.content import type_of
 from docbarge.formats.office import tika
+from docbarge.formats.office.excel import has_truth_values, repaired_stream
 from tests.formats.office import making
 from tests.formats.office.compound import compound_file
 from tests.formats.office.making import (
@@ -226,6 +227,14 @@ def test_a_sheet_is_a_page_with_a_name(documents, name):
 @pytest.mark.parametrize("name", ["truth.xlsx", "truth.xls"])
 def test_true_and_false_are_words(documents, name):
     assert read(documents[name]).pages == ["Sheet  paid TRUE FALSE 7  FALSE TRUE"]
+
+
+def test_true_and_false_are_rewritten_as_far_as_there_is_room():
+    start, row = b"\x09\x08\x10\0\0\x06" + bytes(14), b"\x08\x02\x10\0" + bytes(16)
+    cells = b"\x05\x02\x08\0" + bytes(6) + b"\1\0"
+    few, many = (repaired_stream(start + row + cells * count) for count in (4, 5))
+    assert (few.count(b"TRUE"), has_truth_values(few)) == (4, False)
+    assert (many.count(b"TRUE"), has_truth_values(many)) == (4, True)
 
 
 def test_a_deck_with_an_embedded_object_keeps_its_slide_numbers():

@@ -7,6 +7,8 @@ import pytest
 from odf import text as odf
 from odf.opendocument import OpenDocumentText
 
+from docbarge.formats.api import Context
+from docbarge.formats.html import read_html
 from tests.formats.office import making
 from tests.formats.office.making import (
     WORD_ART,
@@ -57,6 +59,16 @@ def test_a_drop_down_of_opendocument_gives_its_entry():
     assert (
         writer(f'Pier:<field:fieldmark xmlns:field="urn:f">{listed}</field:fieldmark>').text == "Pier: south"
     )
+
+
+@pytest.mark.parametrize(
+    ("text", "raised", "shown"),
+    [("1887", "4", "1887 4"), ("quay", "a", "quay a"), ("2", "nd", "2nd"), ("m", "2", "m2")],
+)
+def test_a_raised_note_is_no_part_of_its_word(text, raised, shown):
+    mark = f'<w:r><w:rPr><w:b/><w:vertAlign w:val="superscript"/></w:rPr><w:t>{raised}</w:t></w:r>'
+    assert word(run(text) + mark).text == shown
+    assert read_html(io.BytesIO(f"<p>{text}<sup>{raised}</sup>".encode()), Context("text/html")).text == shown
 
 
 def test_word_art_and_watermarks_are_text():

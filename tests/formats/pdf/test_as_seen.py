@@ -13,6 +13,7 @@ from tests.formats.pdf.test_text import spelled_as
 from tests.programs import require, run_to_end
 
 PROSE = "The harbour board will meet on Monday to discuss the dredging of the northern channel this winter"
+LETTER = ["The orchard is sold to the county", "together with the meadow below", "and all its rights of way"]
 ARABIC = "تم توقيع الاتفاقية رقم 125 في الميناء (الجديد) يوم 2019/03/04 مع Acme Shipping لأجل السلامة"
 PRINTED = {
     "direction:rtl;font-family:DejaVu Sans": ARABIC,
@@ -20,6 +21,8 @@ PRINTED = {
     "direction:rtl;font-family:Noto Sans Arabic": "ذَهَبَ الطَّالِبُ إِلَى المَدْرَسَةِ",
     "direction:rtl;font-family:Noto Sans Hebrew": "החברה חתמה על הסכם 125 עם Acme Ltd בנמל",
     "font-family:DejaVu Sans": "The words مدينة الميناء mean port city",
+    "direction:rtl;font-family:DejaVu Sans;color:gray": "نظام Microsoft Windows Server الجديد",
+    "font-family:DejaVu Serif": "Цена выросла, и в то же время спрос упал, а я и не знал",
     "font-family:Noto Sans Devanagari": "कंपनी की वित्तीय रिपोर्ट शुक्रवार को तैयार होगी",
     "font-family:Noto Sans Bengali": "কোম্পানির বার্ষিক প্রতিবেদন তৈরি",
     "font-family:Noto Sans Thai": "บริษัทจะส่งใบแจ้งหนี้ให้ลูกค้า",
@@ -58,13 +61,38 @@ def test_a_drop_cap_joins_its_word(is_drawn_first):
     capital = b"BT /F 50 Tf 62 472 Td (H) Tj ET "
     body = show("arbours were cleared in winter", "and the wall was rebuilt", "before the storms")
     (page,) = read(pdf(capital + body if is_drawn_first else body + show("7", y=30) + capital)).pages
-    assert (
-        page.removesuffix("  7")
-        == "Harbours were cleared in winter  and the wall was rebuilt  before the storms"
+    assert page.replace("  7", "") == (
+        "Harbours were cleared in winter  and the wall was rebuilt  before the storms  H arbours"
     )
 
 
-@pytest.mark.parametrize("line", ["a b c d e f g h", "options A B C D are open", "x y z w = 1"])
+def test_a_large_letter_before_a_capital_is_a_label():
+    content = b"BT /F 30 Tf 50 500 Td (B) Tj ET " + show("Bollard is a short post on a quay", x=78)
+    assert read(pdf(content)).pages[0].split()[:2] == ["B", "Bollard"]
+
+
+def test_a_year_is_found_before_a_raised_note():
+    content = b"BT /F 12 Tf 72 500 Td (It opened in 1887) Tj /F 8 Tf 4 Ts (4) Tj ET "
+    assert "1887" in read(pdf(content)).pages[0].split()
+    assert read(pdf(show("It cost 18874"))).pages == ["It cost 18874"]
+
+
+@pytest.mark.parametrize("heading", ["EXHIBIT", "McKINSEY", "TAX LAW"])
+def test_spaced_letters_that_only_may_be_words_have_both_readings(heading):
+    (page,) = read(pdf(show(" ".join(heading)))).pages
+    assert page == f"{' '.join(heading.replace(' ', ''))}  {heading}"
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "a b c d e f g h",
+        "options A B C D are open",
+        "x y z w = 1",
+        "hier soir il y a eu un accident",
+        "y a la de su",
+    ],
+)
 def test_single_letters_that_make_no_word_stay_apart(line):
     assert read(pdf(show(line))).pages == [line]
 
@@ -115,10 +143,9 @@ def test_an_xfa_form_gives_its_captions_and_values_but_no_password(engine):
 
 def letter():
     image = Image.new("L", (1200, 1600), 255)
-    lines = "\n".join(
-        ["The orchard is sold to the county", "together with the meadow below", "and all its rights of way"]
+    ImageDraw.Draw(image).text(
+        (150, 500), "\n".join(LETTER), font=ImageFont.load_default(36), fill=0, spacing=18
     )
-    ImageDraw.Draw(image).text((150, 500), lines, font=ImageFont.load_default(36), fill=0, spacing=18)
     return image
 
 
@@ -135,7 +162,16 @@ WHOLE, HALF = b"q 600 0 0 800 0 0 cm /I Do Q ", b"q 360 0 0 480 90 20 cm /I Do Q
 WATERMARK = b"BT /F 44 Tf 20 520 Td (CONFIDENTIAL - DO NOT COPY) Tj ET "
 
 
-@pytest.mark.parametrize("content", [WHOLE + WATERMARK, show(*[PROSE] * 12, x=20, y=760) + HALF])
+@pytest.mark.parametrize(
+    "content",
+    [
+        WHOLE + WATERMARK,
+        show(*[PROSE] * 12, x=20, y=760) + HALF,
+        show(*[PROSE] * 3, x=20, y=780) + b"q 540 0 0 700 20 20 cm /I Do Q ",
+        WHOLE + show("ID 88213", mode=3) + b"BT 0 Tr ET ",
+    ],
+    ids=["watermark", "text above", "caption above", "hidden stamp"],
+)
 def test_a_scan_under_a_watermark_or_below_text_is_read(content):
     require("tesseract")
     first, second = (read(with_image(letter(), content), may_ocr=may_ocr) for may_ocr in (False, True))
@@ -148,7 +184,7 @@ def test_a_scan_under_a_watermark_or_below_text_is_read(content):
     "data",
     [
         with_image(landscape((900, 1200)), WHOLE, show("The quay at dawn, seen from the hill")),
-        with_image(letter(), WHOLE, show("The orchard is sold", mode=3)),
+        with_image(letter(), WHOLE, show(*LETTER, mode=3)),
         with_image(letter(), show(*[PROSE] * 3, x=20), WHOLE),
         with_image(letter(), b"q 60 0 0 80 0 0 cm /I Do Q ", show(PROSE, x=20)),
     ],

@@ -61,7 +61,7 @@ def test_what_only_looks_like_a_fault_is_left_alone(text):
         (["weather|dependent"], ["weatherdependent  weather-dependent"]),
         (["Ein|und Ausgang"], ["Ein- und Ausgang  Einund"]),
         (["in|deed"], ["indeed"]),
-        (["W|arehouses of", "A|ship came"], ["Warehouses of", "Aship came  A ship"]),
+        (["W|arehouses of", "A|ship came"], ["Warehouses of  W arehouses", "Aship came  A ship"]),
         # This document splits words, so only halves that are words themselves leave a doubt.
         (
             ["har|bour harbour, naviga|tion, sea|wall sea wall"],

@@ -29,13 +29,15 @@ def has_stream(file: BinaryIO, name: str) -> bool:
     return False
 
 
-def change_stream(path: str, name: str, change: Callable[[bytes], bytes | None]) -> None:
+def change_stream(path: str, name: str, change: Callable[[bytes], bytes | None]) -> bytes:
     """Rewrites a stream in place, so `change` must keep its length, or return None to leave it as it is.
 
-    Damage is ignored here, and left for the parser to report.
+    Returns the new stream, or b"". Damage is ignored here, and left for the parser to report.
     """
     with suppress(ReadFailure), open(path, "r+b") as file, open_compound(file) as compound:
         if compound.get_type(name) == olefile.STGTY_STREAM and (
             new := change(compound.openstream(name).read())
         ):
             compound.write_stream(name, new)
+            return new
+    return b""

@@ -36,7 +36,7 @@ _WORD_ART, _HAS_DATA, _ID_BITS = 0xC0, 0x8000, 0x3FFF
 # A picture in a \nonshppict group is a second copy, for old programs.
 _RTF_PICTURE = re.compile(rb"(\\nonshppict\s*\{)?\\pict(?![a-z])")
 # It is longer than the id that may come before it.
-_RTF_DATA = re.compile(rb"[\s}][0-9a-fA-F]{34}[0-9a-fA-F\s]*+\}")
+_RTF_DATA = re.compile(rb"[\s}][0-9a-fA-F]{34}[0-9a-fA-F\s]*+")
 
 
 def drawings_of(file: BinaryIO) -> list[bytes]:
@@ -117,7 +117,7 @@ def _rtf_pictures(rtf: bytes) -> Iterator[tuple[str, bytes]]:
         position = data.end()
         if start[1]:
             continue
-        digits = b"".join(data[0][1:-1].split())
+        digits = b"".join(data[0][1:].split())
         content = bytes.fromhex(digits[: len(digits) // 2 * 2].decode())
         if content.startswith((b"\xff\xd8", b"\x89PNG")):
             yield "jpg" if content[0] == 0xFF else "png", content

@@ -5,6 +5,7 @@ import math
 import re
 import struct
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import takewhile
 
 _DAYS_BEFORE_1904 = 1462
 
@@ -32,6 +33,13 @@ def repaired_stream(stream: bytes) -> bytes | None:
     return _with_truth_values(moved or stream) or moved
 
 
+def has_truth_values(stream: bytes) -> bool:
+    return bool(_MAY_HAVE_TRUTH_VALUE.search(stream)) and any(
+        kind == _BOOLEAN and stream[start + 7 : end] == b"\0"
+        for kind, start, end in takewhile(lambda record: record[0] != _ENCRYPTED, _records(stream))
+    )
+
+
 def drawing_records(stream: bytes) -> bytes:
     """Returns an xls workbook stream's drawings, which are split over many records."""
     pieces, is_drawing = [], False
@@ -42,24 +50,29 @@ def drawing_records(stream: bytes) -> bytes:
 
 
 def _with_truth_values(stream: bytes) -> bytes | None:
-    """Turns TRUE and FALSE into text cells. Tika drops them, or shows 0 if they come from a formula."""
+    """Turns TRUE and FALSE into text cells. Tika drops them, or shows 0 if they come from a formula.
+
+    The stream cannot grow, so the last cells stay as they are if there is no room for their text.
+    """
     if not (stream.startswith(_EXCEL_97) and _MAY_HAVE_TRUTH_VALUE.search(stream)):
         return None
-    records, is_changed = [], False
+    records: list[bytes] = []
+    labels: dict[int, bytes] = {}
     for kind, start, end in _records(stream):
         value = stream[start + 6 : min(end, start + 14)]
         if kind == _ENCRYPTED:
             return None
         if kind == _FORMULA and value[:1] + value[6:] == b"\1\xff\xff":
-            records.append(_truth_label(stream[start : start + 6], value[2]))
+            labels[len(records)] = _truth_label(stream[start : start + 6], value[2])
         elif kind == _BOOLEAN and value[1:] == b"\0":
-            records.append(_truth_label(stream[start : start + 6], value[0]))
-        else:
-            records += [] if kind in _LAYOUT else [stream[start - 4 : end]]  # their room is needed
-            continue
-        is_changed = True
-    changed = b"".join(records).rstrip(b"\0")
-    return changed.ljust(len(stream), b"\0") if is_changed and len(changed) + 3 <= len(stream) else None
+            labels[len(records)] = _truth_label(stream[start : start + 6], value[0])
+        if kind and kind not in _LAYOUT:  # the room of these, and of padding, is needed
+            records.append(stream[start - 4 : end])
+    room = len(stream) - sum(map(len, records))
+    for place, label in labels.items():
+        if (growth := len(label) - len(records[place])) <= room:
+            records[place], room = label, room - growth
+    return b"".join(records).ljust(len(stream), b"\0") if labels else None
 
 
 def _truth_label(cell: bytes, value: int) -> bytes:

@@ -13,7 +13,7 @@ from docbarge.formats.api import Context, Locked, Member, Reading
 from docbarge.formats.office import drawings, rtf, tika
 from docbarge.formats.office import package as packages
 from docbarge.formats.office.compound import change_stream, has_stream
-from docbarge.formats.office.excel import repaired_stream
+from docbarge.formats.office.excel import has_truth_values, repaired_stream
 from docbarge.formats.office.leftovers import COPY_PREFIX
 from docbarge.formats.office.package import DAMAGE
 from docbarge.formats.office.repair import repaired_flat_file, repaired_parts
@@ -24,7 +24,7 @@ from docbarge.formats.office.xhtml import XhtmlBody, joined
 from docbarge.formats.registry import ODF
 from docbarge.formats.streams import CUT_SHORT
 from docbarge.records import Cause, Status
-from docbarge.text import LINE_BREAK, flatten
+from docbarge.text import LINE_BREAK, flatten, not_among
 
 _ZIP, _OLE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _DAMAGED = "the file is damaged or cut short"
@@ -106,8 +106,8 @@ def _write_copy(file: BinaryIO, package: ZipFile | None, copy: IO[bytes], type: 
     copy.flush()
     if package:
         packages.replace_parts(copy.name, repaired_parts(package))
-    elif head.startswith(_OLE):
-        change_stream(copy.name, "Workbook", repaired_stream)
+    elif head.startswith(_OLE) and has_truth_values(change_stream(copy.name, "Workbook", repaired_stream)):
+        return ["some TRUE and FALSE cells are not read"]
     return [CUT_SHORT] if head.startswith(_ZIP) and not package else []
 
 
@@ -172,7 +172,7 @@ def _with_text(reading: Reading, body: XhtmlBody, package: ZipFile | None, drawn
         pages = [pages[place] for place in order]
     else:
         pages, rest = [], joined([*pages, rest])
-    unseen = [text for text in dict.fromkeys(drawn) if not any(text in seen for seen in (*pages, rest))]
+    unseen = not_among(dict.fromkeys(drawn), [*pages, rest]) if drawn else []
     return replace(
         reading,
         pages=pages,

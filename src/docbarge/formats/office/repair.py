@@ -100,6 +100,7 @@ _REPAIRS: list[tuple[re.Pattern[str], Callable[[bytes], bytes]]] = [
     (_WORD_TEXT, _with_boxes_apart),
     (_WORD_TEXT, visible.word_drop_downs),
     (_WORD_TEXT, visible.word_art),
+    (_WORD_TEXT, visible.word_raised_marks),
     (_WORD_TEXT, visible.word_ruby),
     (re.compile(r"word/numbering\d*\.xml"), _without_restarts),
     (re.compile(r"docProps/thumbnail\.[ew]mf"), lambda picture: b""),  # repeats the first page's words

@@ -14,6 +14,16 @@ _RUBY_FIELD = re.compile(r" ?EQ \\\* [^()]{0,200}\(\\s\\up ?\d+\(([^()]*)\)[,;](
 # The end of a field's header, then its version, its type with its choice, and two numbers.
 _DROP_DOWN = re.compile(rb"\0{4}\xff{4}(.).\0\0..", re.DOTALL)
 _DROP_DOWN_TYPE = 2
+_PROPERTIES = rb"(?:<[^<>]*/>){0,20}"
+_RAISED = rb'</w:r><w:r\b[^<>]*><w:rPr>%b<w:vertAlign w:val="superscript"/>%b</w:rPr>' % (
+    _PROPERTIES,
+    _PROPERTIES,
+)
+_BEFORE_RAISED = re.compile(
+    rb"</w:t>(?:(?<=\d</w:t>)(?=%b<w:t[^<>]*>\d)|(?<=[a-z]{4}</w:t>)(?=%b<w:t[^<>]*>[a-z]<))"
+    % (_RAISED, _RAISED)
+)
+_SPACE = b'<w:t xml:space="preserve"> </w:t>'
 _MAX_FIELD = 32 << 10
 _MAX_ENTRIES = 25  # as a choice, it means that none has been made
 
@@ -52,6 +62,11 @@ def odf_drop_downs(xml: bytes) -> bytes:
         return b" %s " % choice if entries else field[0]
 
     return _element(b"field:fieldmark").sub(as_choice, xml) if b"Dropdown_ListEntry" in xml else xml
+
+
+def word_raised_marks(xml: bytes) -> bytes:
+    """Sets a raised digit apart from a number, and a raised letter from a word. Each is a note or a power."""
+    return _BEFORE_RAISED.sub(rb"\g<0>" + _SPACE, xml) if b'"superscript"' in xml else xml
 
 
 def word_art(xml: bytes) -> bytes:

@@ -12,10 +12,10 @@ UNDECIDED = "\u00ad"  # stands between the two halves, until `decide_hyphens` ha
 # These follow a hanging hyphen, as in "Verpackungs- und Versandkosten".
 _CONJUNCTIONS = frozenset("und oder bzw sowie and och og eller tai és vagy и или".split())
 _PERHAPS_CONJUNCTIONS = frozenset("als bis en et ja of or ou to".split())  # they also end words
-_ONE_LETTER_WORDS = "AEIOUYÀАВИКОСУЯΗΟ"  # as drop caps
 _PUNCTUATION = string.punctuation + "“”„‘’«»…"
 _MIN_HALF = 3
-_MIN_LONG_HALF = 5
+_MIN_LONG_HALF = 4
+_MIN_UNKNOWN_HALF = 6
 _MAX_WORD = 80
 _SAMPLE = 300_000  # characters; the words of a longer document are taken from some of its pages
 _LETTERS = re.compile(r"[^\W\d_]+")
@@ -53,16 +53,14 @@ def _choose(first: str, second: str, words: set[str], splits_words: bool) -> tup
         return "", ""
     if apart.lower() in words:
         return "-", ""
+    if len(first) == 1:  # a drop cap, which may be a word of its own
+        return "", apart
     if second in _CONJUNCTIONS:
         return "- ", joined
-    if len(first) == 1:
-        return "", apart if first in _ONE_LETTER_WORDS else ""
-    shortest = min(len(first), len(second))
-    if splits_words:
-        known = (first.lower() in words) + (second.lower() in words)
-        may_be_apart = shortest >= (_MIN_HALF if known == 2 else _MIN_LONG_HALF) and known > 0
-    else:
-        may_be_apart = shortest >= _MIN_HALF
-    return "", apart if may_be_apart or (
-        second in _PERHAPS_CONJUNCTIONS and len(first) > _MIN_LONG_HALF
-    ) else ""
+    # Where other words are split, this is more likely one of them, unless its halves are words.
+    known = (first.lower() in words) + (second.lower() in words)
+    is_compound = known == 2 or not splits_words
+    needed = _MIN_HALF if is_compound else _MIN_LONG_HALF if known else _MIN_UNKNOWN_HALF
+    may_be_apart = min(len(first), len(second)) >= needed
+    may_hang = second in _PERHAPS_CONJUNCTIONS and (len(first) > _MIN_LONG_HALF or not splits_words)
+    return "", apart if may_be_apart or may_hang else ""

@@ -35,17 +35,17 @@ _MIN_DIFFERENT_SIGNS = 12
 
 
 def looks_like_words(text: str) -> bool:
-    """Returns whether a few letters that have been closed up could be words."""
+    """Returns whether a few letters that have been closed up are very likely words."""
     words = re.findall(r"[^\W\d_]{4,}", text)
-    if not any(map(_could_be_a_word, words)):
+    if not any(could_be_words(word) and (word.isupper() or word[1:].islower()) for word in words):
         return False
     return not _LATIN_WORD.search(text) or _rarity(text) < _MAX_RARITY - 0.5
 
 
-def _could_be_a_word(letters: str) -> bool:
-    """Rules out an alphabet, a row of symbols, and scripts that have no capitals."""
+def could_be_words(letters: str) -> bool:
+    """Rules out an alphabet and a row of symbols."""
     is_alphabet = sum(ord(after) - ord(before) == 1 for before, after in pairwise(letters)) > len(letters) / 2
-    return not is_alphabet and (letters.isupper() or letters[1:].islower()) and bool(VOWEL.search(letters))
+    return not is_alphabet and bool(VOWEL.search(letters))
 
 
 def is_gibberish(page: str) -> bool:

@@ -11,7 +11,7 @@ from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
-from itertools import pairwise
+from itertools import pairwise, repeat
 from statistics import median_low
 
 # The contents of a character class. It leaves out Arabic's digits, which run from left to right.
@@ -20,8 +20,9 @@ RIGHT_TO_LEFT = "\u0590-\u065f\u066d-\u06ef\u06fa-\u08ff\ufb1d-\ufdff\ufe70-\ufe
 # All in ems.
 _WORD_GAP = 0.13
 _LINE_GAP = 0.7
-_MAX_LETTER_SPACING = 0.9
 _SAME_PLACE = 0.06
+
+_MAX_TOUCHING = 0.15  # of spread letters, which kerning may bring together
 
 _is_right_to_left = re.compile(f"[{RIGHT_TO_LEFT}]").search
 # These match the direction of each glyph: R, L, N for a digit, s for a separator in a number, and a space.
@@ -61,26 +62,33 @@ def lines_of(glyphs: Iterable[Glyph]) -> list[str]:
             if _direction(glyph.text) != "M" or first == baseline:
                 last, last_size = baseline, glyph.size
         lines[-1].append(glyph)
-    return list(map(_in_reading_order, lines))
+    directions = [[_direction(glyph.text) for glyph in line] for line in lines]
+    is_from_the_right = sum(some.count("R") - some.count("L") for some in directions) > 0
+    return list(map(_in_reading_order, lines, directions, repeat(is_from_the_right)))
 
 
-def without_letter_spacing(glyphs: Sequence[Glyph]) -> str:
-    """Returns the words of a stretch whose letters are spread, or "" if they are too far apart."""
+def without_letter_spacing(glyphs: Sequence[Glyph]) -> tuple[str, float]:
+    """Returns the words of a stretch whose letters may be spread, and the room between them in ems."""
     letters = [glyph for glyph in glyphs if not glyph.text.isspace()]
     if len(letters) < 0.7 * len(glyphs):  # the spacing is done with spaces, so they do not mark the words
         glyphs = letters
     gaps = [(after.left - before.right) / after.size for before, after in pairwise(glyphs)]
-    usual = median_low(gaps) if gaps else 0
-    if not gaps or usual > _MAX_LETTER_SPACING:
-        return ""
-    spaces = ["", *(" " * (gap > max(0, usual) + _WORD_GAP) for gap in gaps)]
-    return " ".join("".join(space + glyph.text for space, glyph in zip(spaces, glyphs, strict=True)).split())
+    if not gaps:
+        return "", 0
+    # If letters touch, these are ordinary short words, as in "il y a un".
+    is_spread = sum(gap < _SAME_PLACE for gap in gaps) < _MAX_TOUCHING * len(gaps)
+    usual = median_low(gaps) if is_spread else 0
+    spaces = ["", *(" " * (gap > usual + _WORD_GAP) for gap in gaps)]
+    text = "".join(space + glyph.text for space, glyph in zip(spaces, glyphs, strict=True))
+    return " ".join(text.split()), usual
 
 
 def _with_spaces(glyphs: Sequence[Glyph]) -> list[str]:
     before = glyphs[0]
     pieces, reached = [before.text], before.right
     for glyph in glyphs[1:]:
+        if glyph.text == " " and glyph.left < before.left:
+            continue  # a space from another font is drawn after the words that it stands between
         is_near = -3 <= (glyph.left - reached) / glyph.size <= _WORD_GAP
         if (not is_near or glyph.spaced_from is before) and _direction(glyph.text) != "M":
             pieces.append(" ")
@@ -92,13 +100,13 @@ def _with_spaces(glyphs: Sequence[Glyph]) -> list[str]:
     return pieces
 
 
-def _in_reading_order(line: list[Glyph]) -> str:
-    directions = [_direction(glyph.text) for glyph in line]
+def _in_reading_order(line: list[Glyph], directions: list[str], is_from_the_right: bool) -> str:
     if "R" not in directions:
         return "".join(_with_spaces(line))
     pieces = _with_spaces(_from_left_to_right(line, directions))
     shown = "".join(map(_direction, pieces))
-    is_all_reversed = shown.count("R") >= shown.count("L")
+    has_both_ends = shown.strip("Ns ")[:1] == shown.strip("Ns ")[-1:] == "R"
+    is_all_reversed = is_from_the_right or has_both_ends or shown.count("R") >= shown.count("L")
     for start, end in (
         [(0, len(shown))] if is_all_reversed else map(re.Match.span, _RIGHT_TO_LEFT_RUN.finditer(shown))
     ):

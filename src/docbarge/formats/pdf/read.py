@@ -20,7 +20,7 @@ from docbarge.formats.pdf.pdfium.document import PdfiumDocument
 from docbarge.formats.pdf.xfa import xfa_text
 from docbarge.formats.streams import CUT_SHORT
 from docbarge.records import Cause, Status
-from docbarge.text import LINE_BREAK, flatten, one_line
+from docbarge.text import LINE_BREAK, flatten, not_among, one_line
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -120,8 +120,7 @@ def _read_pages(document: PdfDocument, context: Context) -> tuple[list[Page], bo
 
 def _with_form(pages: Sequence[Page], form: str) -> Page:
     """Returns the first page, with the lines of an XFA form that no page shows."""
-    shown = " ".join(map(_text_of, pages)).replace(LINE_BREAK, " ")
-    lines = [line for line in map(one_line, form.splitlines()) if line not in shown]
+    lines = not_among(map(one_line, form.splitlines()), map(_text_of, pages))
     return replace(pages[0], notes=[*pages[0].notes, *lines])
 
 

@@ -23,7 +23,9 @@ from docbarge.formats.pdf.pdfium.text import text_of
 from docbarge.formats.pdf.repair import repair_text
 
 _MANY_PAGES = 4  # with fewer pages, loading each annotation is as fast as searching the file's bytes
-_LITTLE_TEXT = 500  # characters; a page with less is searched for outlines, even in a file with no images
+# Characters. A page with less is searched for outlines and inline images, even in a file with no other
+# images.
+_LITTLE_TEXT = 1000
 
 
 class PdfiumDocument:
@@ -132,9 +134,7 @@ class PdfiumDocument:
             self._has_images or len(text) < _LITTLE_TEXT
         ):
             return condition, text
-        is_pictured = self._pictures.shows_writing(
-            page, drawing(), len(text), has_hidden_text=layout().has_hidden_text
-        )
+        is_pictured = self._pictures.shows_writing(page, drawing(), len(text))
         return Condition.PICTURED if is_pictured else condition, text
 
     def _drawn_by_annotations(self, index: int) -> str:

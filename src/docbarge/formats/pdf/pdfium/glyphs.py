@@ -113,6 +113,7 @@ def _characters(text_page: Any, indices: range) -> Iterator[tuple[Any, ...]]:
     xs, ys, boxes = (
         array(kind, bytes(size * len(indices))) for kind, size in (("d", 8), ("d", 8), ("f", 16))
     )
+    # `sum` only makes the calls, which fill the arrays. It is quicker than a loop.
     sum(map(_get_origin, page, indices, count(xs.buffer_info()[0], 8), count(ys.buffer_info()[0], 8)))
     sum(map(_get_box, page, indices, count(boxes.buffer_info()[0], 16)))
     columns = [map(_code_of, page, indices), map(_object_of, page, indices), xs, ys]

@@ -21,6 +21,7 @@ _form_object = by_address(api.FPDFFormObj_GetObject)
 _count_form_objects = by_address(api.FPDFFormObj_CountObjects)
 _type_of = by_address(api.FPDFPageObj_GetType)
 _get_matrix = by_address(api.FPDFPageObj_GetMatrix)
+_get_bounds = by_address(api.FPDFPageObj_GetBounds)
 _render_mode = by_address(api.FPDFTextObj_GetTextRenderMode)
 _count_segments = by_address(api.FPDFPath_CountSegments)
 _get_draw_mode = by_address(api.FPDFPath_GetDrawMode)
@@ -34,7 +35,7 @@ class Drawing:
     texts: list[int] = field(default_factory=list)
     paths: list[int] = field(default_factory=list)
     images: list[tuple[int, float]] = field(default_factory=list)  # each with its share of the page
-    covered_texts: int = 0  # how many texts are drawn before an image that fills the page
+    covered_texts: list[int] = field(default_factory=list)  # those under an image that fills the page
 
     @classmethod
     def of(cls, page: Any) -> "Drawing":
@@ -49,10 +50,10 @@ class Drawing:
             elif kind == api.FPDF_PAGEOBJ_PATH:
                 self.paths.append(item)
             elif kind == api.FPDF_PAGEOBJ_IMAGE:
-                self.images.append(
-                    (item, cover := scale * _area_scale(item))
-                )  # it is drawn on the unit square
-                self.covered_texts = len(self.texts) if cover >= _PAGE_IMAGE else self.covered_texts
+                cover = scale * _area_scale(item)  # an image is drawn on the unit square
+                self.images.append((item, cover))
+                if cover >= _PAGE_IMAGE and self.texts:
+                    self.covered_texts = _inside(item, self.texts)
             elif kind == api.FPDF_PAGEOBJ_FORM:
                 inner = map(_form_object, repeat(item), range(_count_form_objects(item)))
                 self._add(list(inner), scale * _area_scale(item))
@@ -64,6 +65,11 @@ class Drawing:
             api.FPDF_TEXTRENDERMODE_INVISIBLE in modes,
             lambda: _body_text(page, text_page),
         )
+
+    def unseen_share(self) -> float:
+        """Returns the share of the texts that are invisible or covered, as an earlier OCR leaves them."""
+        hidden = list(map(_render_mode, self.texts)).count(api.FPDF_TEXTRENDERMODE_INVISIBLE)
+        return max(hidden, len(self.covered_texts)) / max(1, len(self.texts))
 
     def outline_segments(self) -> int:
         """Returns the number of segments in filled shapes that are as intricate as a letter."""
@@ -95,6 +101,20 @@ def is_unmapped(text_page: Any) -> bool:
         or api.FPDFText_GetUnicode(text_page, index) in _SPACES
         for index in sample
     )
+
+
+def _inside(image: int, texts: list[int]) -> list[int]:
+    left, bottom, right, top = _bounds(image)
+    corners = (_bounds(text)[:2] for text in texts)
+    return [
+        text for text, (x, y) in zip(texts, corners, strict=True) if left <= x < right and bottom <= y < top
+    ]
+
+
+def _bounds(item: int) -> list[float]:
+    sides = [ctypes.c_float() for _ in range(4)]
+    _get_bounds(item, *map(ctypes.byref, sides))
+    return [side.value for side in sides]
 
 
 def _area(page: Any) -> float:

@@ -15,6 +15,7 @@ _MIN_PIXELS = 20_000
 _MIN_OUTLINE_SEGMENTS = 100  # about five letters
 _SEGMENTS_PER_CHARACTER = 4  # of the page's text; with fewer, the shapes are a logo or a diagram
 _MIN_TEXT_LAYER = 200  # characters
+_SHORT_LINE = 15  # characters
 _LINES_IN_A_PICTURE = 2
 _get_data = by_address(api.FPDFImageObj_GetImageDataRaw)
 
@@ -25,22 +26,21 @@ class PictureTest:
     def __init__(self) -> None:
         self._known: dict[Hashable, bool] = {}
 
-    def shows_writing(self, page: Any, drawing: Drawing, characters: int, *, has_hidden_text: bool) -> bool:
+    def shows_writing(self, page: Any, drawing: Drawing, characters: int) -> bool:
         if drawing.outline_segments() >= max(_MIN_OUTLINE_SEGMENTS, _SEGMENTS_PER_CHARACTER * characters):
             return _look(page, drawing.texts, 1 if not characters else _LINES_IN_A_PICTURE)
-        # An earlier OCR has put its text over the scan, invisibly, or under it.
-        if has_hidden_text or (
-            characters >= _MIN_TEXT_LAYER and 2 * drawing.covered_texts > len(drawing.texts)
-        ):
-            return False
         if (
             sum(cover for _, cover in drawing.images) < _MIN_COVER
             or sum(pixels(image) for image, _ in drawing.images) < _MIN_PIXELS
         ):
             return False
-        key = tuple((_checksum(image), round(cover, 2)) for image, cover in drawing.images)
+        # An earlier OCR has put its text over the scan, invisibly, or under it. A little may be only a stamp.
+        if (layer := int(characters * drawing.unseen_share())) >= _MIN_TEXT_LAYER:
+            return False
+        lines = _LINES_IN_A_PICTURE + layer // _SHORT_LINE
+        key = lines, *((_checksum(image), round(cover, 2)) for image, cover in drawing.images)
         if key not in self._known:
-            self._known[key] = _look(page, [*drawing.texts, *drawing.paths], _LINES_IN_A_PICTURE)
+            self._known[key] = _look(page, [*drawing.texts, *drawing.paths], lines)
         return self._known[key]
 
 

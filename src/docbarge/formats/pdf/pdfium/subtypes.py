@@ -18,7 +18,7 @@ _BLOCK = 16 << 10
 
 
 def has_images(content: memoryview) -> bool:
-    """An image's dictionary is never compressed or encrypted. Small inline images are not seen."""
+    """An image's dictionary is never compressed or encrypted. Inline images have none."""
     return bool(_IMAGE.search(content))
 
 

@@ -13,7 +13,7 @@ from typing import Any
 
 import pypdfium2.raw as api
 
-from docbarge.formats.pdf.language import looks_like_words
+from docbarge.formats.pdf.language import could_be_words, looks_like_words
 from docbarge.formats.pdf.lines import RIGHT_TO_LEFT, lines_of, without_letter_spacing
 from docbarge.formats.pdf.pdfium.glyphs import Span, glyphs_in, take_spans
 from docbarge.formats.pdf.pdfium.page import Drawing
@@ -22,6 +22,9 @@ from docbarge.formats.pdf.repair import HYPHEN_MARK, unusual_characters
 
 _SAME_PLACE = 1.5  # points
 _MIN_LINE = 4
+_MAX_SURE_SPACING = 0.9  # ems between letters; beyond it they may be the cells of a table
+_MAX_SPACING = 2.0
+_MIN_SURE_WORD = 6  # letters; fewer may be words of one letter each
 _MIN_DROP_CAP = 12  # points
 _DROP_CAP_HEIGHT = 1.1  # in ems of the text beside it, whose own capitals have about 0.7
 
@@ -29,13 +32,18 @@ _DROP_CAP_HEIGHT = 1.1  # in ems of the text beside it, whose own capitals have 
 # and those of India and South-East Asia.
 _SHAPED = re.compile(f"[{RIGHT_TO_LEFT}\u0900-\u109f\u1780-\u17ff]")
 _CJK = re.compile("[\u3040-\ud7a3]")
-# Turns each letter into L. What is not Latin-1 has become a question mark.
-_SHAPES = bytes(
-    ord("L") if chr(byte).isalpha() or byte == ord("?") else 32 if byte == 13 else byte for byte in range(256)
+# Turns each letter into L and each digit into 0. What is not Latin-1 has become a question mark.
+_SHAPES = (
+    re.sub(r"\d", "0", re.sub(r"[^\W\d_]|\?", "L", "".join(map(chr, range(256)))))
+    .replace("\r", " ")
+    .encode("latin-1")
 )
+_SINGLE_LETTERS = b" L L "
+_YEAR_AND_DIGITS = re.compile(r" ([12]\d{3})\d{1,3}\b")
 _SPACED_RUN = re.compile(r"(?<!\S)(?:\w\w? ){3,}\w\w?\b")
-_PROSE = re.compile(r"[^\W\d_]+,? [^\W\d_]+,? [^\W\d_]")
-_LONE_CAPITAL = re.compile('\n["“‘«]?[A-Z\xc0-\xde\u0391-\u03a9\u0410-\u042f][ \r]')
+_CLOSED_UP_WORD = re.compile(r"[^\W\d_]{3,}")
+_TWO_WORDS = re.compile(r"[^\W\d_]\S* \w")
+_LONE_CAPITAL = re.compile('\n["“‘«]?[A-Z\xc0-\xde\u0100-\u017e\u0386-\u03a9\u0400-\u042f][ \r]')
 
 
 @dataclass(slots=True)
@@ -51,28 +59,44 @@ class _Line:
 def text_of(page: Any, text_page: Any) -> str:
     """Returns the page's lines in reading order, each but the last ending in LF."""
     text = _text(text_page)
-    if _SHAPED.search(unusual := unusual_characters(text)):
-        return "\n".join(_shaped_lines(page, text_page, text))
-    has_spacing = _has_single_letters(text)
+    if not _SHAPED.search(unusual := unusual_characters(text)):
+        return "\n".join(_plain_lines(text_page, text, bool(_CJK.search(unusual))))
+    # The lines are built anew, so the repairs of the other lines follow them, as other readings.
+    known = set(text.split("\r\n"))
+    repaired = [
+        line
+        for line in _plain_lines(text_page, text, False)
+        if line not in known and not _SHAPED.search(line)
+    ]
+    return "\n".join([*_shaped_lines(page, text_page, text), *filter(None, repaired)])
+
+
+def _plain_lines(text_page: Any, text: str, has_cjk: bool) -> list[str]:
+    shapes = _shapes(text)
+    has_spacing, has_long_numbers = _SINGLE_LETTERS in shapes, b" 00000" in shapes
     has_capitals = _LONE_CAPITAL.search(f"\n{text}\r")
-    has_cjk = _CJK.search(unusual)
     texts = text.split("\r\n")
-    if not (has_spacing or has_capitals or has_cjk or _has_repeats(texts)):
-        return "\n".join(texts)
+    if not (has_spacing or has_long_numbers or has_capitals or has_cjk or _has_repeats(texts)):
+        return texts
     lines = _without_overprint(text_page, _lines(text))
+    other_readings: list[str] = []
     if has_cjk:
         lines = _columns_from_the_right(text_page, lines)
+    if has_long_numbers:
+        other_readings += _years_before_notes(text_page, lines)
     if has_spacing:
         for line in lines:
-            if _has_single_letters(line.text) and not (has_cjk and _CJK.search(line.text)):
-                line.text = _without_spacing(text_page, line)
+            if _SINGLE_LETTERS in _shapes(line.text) and not (
+                _CJK.search(line.text) or _SHAPED.search(line.text)
+            ):
+                line.text = _without_spacing(text_page, line, other_readings)
     if has_capitals:
         _join_drop_caps(text_page, lines)
-    return "\n".join(line.text for line in lines)
+    return [*(line.text for line in lines), *dict.fromkeys(other_readings)]
 
 
-def _has_single_letters(text: str) -> bool:
-    return b" L L " in f"{text} ".encode("latin-1", "replace").translate(_SHAPES)
+def _shapes(text: str) -> bytes:
+    return f"{text} ".encode("latin-1", "replace").translate(_SHAPES)
 
 
 def _has_repeats(lines: list[str]) -> bool:
@@ -172,15 +196,25 @@ def _columns_from_the_right(text_page: Any, lines: list[_Line]) -> list[_Line]:
     return ordered
 
 
-def _without_spacing(text_page: Any, line: _Line) -> str:
-    """Returns a line without the spaces between the letters of its words."""
+def _without_spacing(text_page: Any, line: _Line, other_readings: list[str]) -> str:
+    """Returns a line without the spaces between the letters of its words.
+
+    Letters that only may be a word stay apart, and the word is added to `other_readings`.
+    """
 
     def closed_up(text: str, start: int) -> str:
         start = line.start + _units(line.text[:start])
-        words = without_letter_spacing(
-            glyphs_in(text_page, _indices(text_page, start, start + _units(text)), {})
-        )
-        return words if words.count(" ") < text.count(" ") and looks_like_words(words) else text
+        glyphs = glyphs_in(text_page, _indices(text_page, start, start + _units(text)), {})
+        words, spacing = without_letter_spacing(glyphs)
+        if spacing > _MAX_SPACING or words.count(" ") >= text.count(" "):
+            return text
+        new = [word for word in _CLOSED_UP_WORD.findall(words) if word not in text and could_be_words(word)]
+        is_long = any(len(word) >= _MIN_SURE_WORD for word in new)
+        if (is_long or text == line.text) and spacing <= _MAX_SURE_SPACING and looks_like_words(words):
+            return words
+        if new and (is_long or words.isupper() or looks_like_words(words)):
+            other_readings.append(words)
+        return text
 
     text = line.text
     is_spaced = 4 * text.count(" ") > len(text) and 3 * sum(map(str.isalpha, text)) > len(text)
@@ -189,12 +223,24 @@ def _without_spacing(text_page: Any, line: _Line) -> str:
     return _SPACED_RUN.sub(lambda run: closed_up(run[0], run.start()), text)
 
 
+def _years_before_notes(text_page: Any, lines: list[_Line]) -> Iterator[str]:
+    """Yields each year that runs into the raised number of a footnote."""
+    for line in lines:
+        for found in _YEAR_AND_DIGITS.finditer(line.text):
+            note = line.start + _units(line.text[: found.end(1)])
+            step = _origin(text_page, note) - _origin(text_page, note - 1)
+            if _SAME_PLACE < step.imag < 2 * step.real:
+                yield found[1]
+
+
 def _join_drop_caps(text_page: Any, lines: list[_Line]) -> None:
     """Moves each large initial to the line that starts beside its top. It may still be a word, like A."""
     for line in lines:
         if not (initial := _LONE_CAPITAL.match(f"\n{line.text}\r")):
             continue
         capital, box = initial[0].strip(), [ctypes.c_double() for _ in range(4)]
+        if not capital.isupper():
+            continue
         api.FPDFText_GetCharBox(text_page, _index(text_page, line.start + len(capital) - 1), *box)
         _, right, bottom, top = (side.value for side in box)
         if top - bottom < _MIN_DROP_CAP:
@@ -206,7 +252,12 @@ def _join_drop_caps(text_page: Any, lines: list[_Line]) -> None:
             if 0 < at.real - right + 1 < top - bottom and bottom - 1 < at.imag < top:
                 beside.append((at.imag, other))
         first = max(beside, key=lambda found: found[0], default=(0, None))[1]
-        glyphs = glyphs_in(text_page, _indices(text_page, first.start, first.start + 1), {}) if first else []
-        if first and glyphs and _PROSE.match(first.text) and top - bottom > _DROP_CAP_HEIGHT * glyphs[0].size:
+        # Before a word with a capital of its own, the letter is a label, as in a glossary.
+        if not (first and _TWO_WORDS.match(first.text)) or (
+            first.text[0].isupper() and first.text[1].islower()
+        ):
+            continue
+        glyphs = glyphs_in(text_page, _indices(text_page, first.start, first.start + 1), {})
+        if glyphs and top - bottom > _DROP_CAP_HEIGHT * glyphs[0].size:
             first.text = capital + HYPHEN_MARK + first.text
             line.text = rest.text
