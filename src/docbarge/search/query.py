@@ -109,25 +109,22 @@ class Translation:
         return _best_of([exact, self._words(term, subfields)]) if subfields else exact
 
     def _words(self, term: Term, fields: list[str]) -> Clause:
-        # Another spelling may be another number, and must not hide a document.
-        return _words(term, fields, spellings(term.text) if term in self._terms else [term.text])
+        """Returns the clause that finds a term, in any of its spellings, in fields of words."""
+        if term.is_prefix and (last := _last_word(term.text)):
+            return _prefix(term.text.removesuffix(last), last, fields)
+        # A negated term has one spelling, since another may be another number, and must not hide a document.
+        spelt = spellings(term.text) if term in self._terms else [term.text]
+        clauses = [_phrase(text, fields) for text in spelt]
+        # A path is indexed as it is, and macOS takes its kana and Hangul apart.
+        paths = [field for field in fields if field.startswith("path.words")]
+        if paths and _UNSPACED.search(term.text) and not unicodedata.is_normalized("NFD", term.text):
+            clauses.append(_phrase(unicodedata.normalize("NFD", term.text), paths))
+        return _best_of(clauses)
 
 
 def day_field(fields: Mapping[str, Any]) -> str:
     """Returns the field that says on which day a document is found. Format version 1 knows only UTC."""
     return "local_date" if {"local_date", "fingerprint"} <= fields.keys() else "date"
-
-
-def _words(term: Term, fields: list[str], spelt: list[str]) -> Clause:
-    """Returns the clause that finds a term, in any of its spellings, in fields of words."""
-    if term.is_prefix and (last := _last_word(term.text)):
-        return _prefix(term.text.removesuffix(last), last, fields)
-    clauses = [_phrase(text, fields) for text in spelt]
-    # A path is indexed as it is, and macOS takes its kana and Hangul apart.
-    paths = [field for field in fields if field.startswith("path.words")]
-    if paths and _UNSPACED.search(term.text) and not unicodedata.is_normalized("NFD", term.text):
-        clauses.append(_phrase(unicodedata.normalize("NFD", term.text), paths))
-    return _best_of(clauses)
 
 
 def _best_of(clauses: list[Clause]) -> Clause:
