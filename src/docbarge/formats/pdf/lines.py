@@ -119,16 +119,18 @@ def _in_reading_order(line: list[Glyph], directions: list[str], is_from_the_righ
 
 def _from_left_to_right(line: list[Glyph], directions: list[str]) -> list[Glyph]:
     """Sorts a line, drops what is drawn twice to look bold, and joins each mark to its letter."""
-    marks, others = list[Glyph](), list[Glyph]()
-    for glyph, direction in zip(line, directions, strict=True):
-        (marks if direction == "M" else others).append(glyph)
+    marks, others = list[Glyph](), line
+    if "M" in directions:
+        marks = [glyph for glyph, direction in zip(line, directions, strict=True) if direction == "M"]
+        others = [glyph for glyph, direction in zip(line, directions, strict=True) if direction != "M"]
     # Persian's non-joiner is drawn as a space that takes no room.
-    starts = {round(glyph.left, 1) for glyph in others if glyph.text != " "}
-    for glyph in others:
-        if glyph.text == " " and round(glyph.left, 1) in starts:
-            glyph.text, glyph.right = "\u200c", glyph.left
+    if spaces := [glyph for glyph in others if glyph.text == " "]:
+        starts = {round(glyph.left, 1) for glyph in others if glyph.text != " "}
+        for glyph in spaces:
+            if round(glyph.left, 1) in starts:
+                glyph.text, glyph.right = "\u200c", glyph.left
     # Sort by a point near the start, since letters may overlap, and a tail may reach under the whole word.
-    others.sort(key=lambda glyph: glyph.left + min(glyph.right, glyph.left + glyph.size / 2))
+    others = sorted(others, key=lambda glyph: glyph.left + min(glyph.right, glyph.left + glyph.size / 2))
     letters = others[:1] + [
         glyph
         for before, glyph in pairwise(others)

@@ -2,26 +2,39 @@
 
 import codecs
 import ctypes
+import math
 import unicodedata
-from array import array
 from collections.abc import Iterable, Iterator
-from functools import cache
-from itertools import count, repeat
+from functools import cache, lru_cache
+from itertools import chain, repeat
 from typing import Any, NamedTuple
 
 import pypdfium2.raw as api
 
 from docbarge.formats.pdf.lines import Glyph
-from docbarge.formats.pdf.pdfium.addresses import address_of, by_address
+from docbarge.formats.pdf.pdfium.addresses import by_address, unconverted
 
 _LINE_END_HYPHEN = 2
 _SPACE = 32
+_BATCH = 256  # characters
 
+# PDFium writes the positions of a batch of characters here. The pointers are made once, as that is slow.
+_XS, _YS, _BOXES = (
+    (ctypes.c_double * _BATCH)(),
+    (ctypes.c_double * _BATCH)(),
+    (ctypes.c_float * (4 * _BATCH))(),
+)
+_TO_XS, _TO_YS, _TO_BOXES = (
+    [ctypes.byref(values, place * ctypes.sizeof(values) // _BATCH) for place in range(_BATCH)]
+    for values in (_XS, _YS, _BOXES)
+)
 
-_code_of = by_address(api.FPDFText_GetUnicode)
-_object_of = by_address(api.FPDFText_GetTextObject)
-_get_box = by_address(api.FPDFText_GetLooseCharBox)
-_get_origin = by_address(api.FPDFText_GetCharOrigin)
+_code_of = unconverted(api.FPDFText_GetUnicode)
+_object_of = unconverted(api.FPDFText_GetTextObject)
+_get_box = unconverted(api.FPDFText_GetLooseCharBox)
+_get_origin = unconverted(api.FPDFText_GetCharOrigin)
+_get_matrix = unconverted(api.FPDFText_GetMatrix)
+_font_size = unconverted(api.FPDFText_GetFontSize)
 _count_marks = by_address(api.FPDFPageObj_CountMarks)
 _get_mark = by_address(api.FPDFPageObj_GetMark)
 _remove_mark = by_address(api.FPDFPageObj_RemoveMark)
@@ -67,29 +80,27 @@ def _actual_text(mark: int) -> str:
 def glyphs_in(text_page: Any, indices: range, spans: dict[int, Span]) -> list[Glyph]:
     """Returns the glyphs of these characters, in PDFium's order."""
     glyphs: dict[object, Glyph] = {}
-    frames: dict[int, tuple[complex, float]] = {}
-    matrix, ligatures = api.FS_MATRIX(), []
+    ligatures = []
     before: Glyph | None = None
     is_spaced = False
-    for index, code, item, x, y, left, top, right, bottom in _characters(text_page, indices):
+    current = span = None
+    turn, size = complex(1), 1.0
+    batches = (
+        _characters(text_page, indices[start : start + _BATCH]) for start in range(0, len(indices), _BATCH)
+    )
+    for index, code, item, x, y, left, top, right, bottom in chain.from_iterable(batches):
         if not item or (code == _SPACE and right <= left):  # PDFium has added it
             is_spaced = is_spaced or code == _SPACE
             continue
-        if item not in frames:
-            api.FPDFText_GetMatrix(text_page, index, matrix)
-            along = complex(matrix.a, matrix.b) or 1
-            frames[item] = abs(along) / along, abs(along * api.FPDFText_GetFontSize(text_page, index)) or 1
-        turn, size = frames[item]
+        if item != current:
+            current, span = item, spans.get(item)
+            turn, size = _turn_and_size(text_page, index)
         if turn != 1:
             origin = complex(x, y) * turn
-            x, y, right = (
-                origin.real,
-                origin.imag,
-                max((complex(a, b) * turn).real for a in (left, right) for b in (top, bottom)),
-            )
-        span = spans.get(item)
+            x, y = origin.real, origin.imag
+            right = max((complex(a, b) * turn).real for a in (left, right) for b in (top, bottom))
         key = span or (x, y, right, item)
-        text = span.text if span else "-" if code == _LINE_END_HYPHEN else chr(min(code, 0x10FFFF))
+        text = span.text if span else _character(code)
         if (glyph := glyphs.get(key)) is None:
             glyph = glyphs[key] = Glyph(text, x, right, y, size)
             if is_spaced and before and (before.text + text).isascii():  # only there does PDFium judge well
@@ -109,15 +120,36 @@ def glyphs_in(text_page: Any, indices: range, spans: dict[int, Span]) -> list[Gl
 
 def _characters(text_page: Any, indices: range) -> Iterator[tuple[Any, ...]]:
     """Yields each character's index, code, text object, origin (x, y) and box (left, top, right, bottom)."""
-    page = repeat(address_of(text_page))
-    xs, ys, boxes = (
-        array(kind, bytes(size * len(indices))) for kind, size in (("d", 8), ("d", 8), ("f", 16))
-    )
+    page = repeat(text_page)
     # `sum` only makes the calls, which fill the arrays. It is quicker than a loop.
-    sum(map(_get_origin, page, indices, count(xs.buffer_info()[0], 8), count(ys.buffer_info()[0], 8)))
-    sum(map(_get_box, page, indices, count(boxes.buffer_info()[0], 16)))
-    columns = [map(_code_of, page, indices), map(_object_of, page, indices), xs, ys]
-    return zip(indices, *columns, *(boxes[side::4] for side in range(4)), strict=True)
+    sum(map(_get_origin, page, indices, _TO_XS, _TO_YS))
+    sum(map(_get_box, page, indices, _TO_BOXES))
+    sides = iter(_BOXES[: 4 * len(indices)])
+    columns = (
+        map(_code_of, page, indices),
+        map(_object_of, page, indices),
+        _XS[: len(indices)],
+        _YS[: len(indices)],
+    )
+    return zip(indices, *columns, sides, sides, sides, sides, strict=True)
+
+
+def origin_of(text_page: Any, index: int) -> complex:
+    """Returns where a character stands, or NaN if there is none."""
+    is_found = _get_origin(text_page, index, _XS, _YS)
+    return complex(_XS[0], _YS[0]) if is_found else complex(math.nan, math.nan)
+
+
+def _turn_and_size(text_page: Any, index: int) -> tuple[complex, float]:
+    """Returns the factor that makes a character's line level, and the size of its font on the page."""
+    _get_matrix(text_page, index, ctypes.byref(matrix := api.FS_MATRIX()))
+    along = complex(matrix.a, matrix.b) or 1
+    return abs(along) / along, abs(along * _font_size(text_page, index)) or 1
+
+
+@lru_cache(4096)
+def _character(code: int) -> str:
+    return "-" if code == _LINE_END_HYPHEN else chr(min(code, 0x10FFFF))
 
 
 def _in_reading_order(text: str) -> str:

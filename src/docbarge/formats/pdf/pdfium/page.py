@@ -8,7 +8,7 @@ from typing import Any
 import pypdfium2.raw as api
 
 from docbarge.formats.pdf.classify import PageLayout, body_of
-from docbarge.formats.pdf.pdfium.addresses import address_of, by_address
+from docbarge.formats.pdf.pdfium.addresses import by_address, unconverted
 from docbarge.formats.pdf.pdfium.strings import decode
 
 _SPACES = tuple(b" \r\n")
@@ -16,13 +16,14 @@ _MIN_LETTER_SEGMENTS = 10  # a box or an arrow has fewer
 _PAGE_IMAGE = 0.6  # of the page's area
 
 
-_page_object = by_address(api.FPDFPage_GetObject)
+_page_object = unconverted(api.FPDFPage_GetObject)
 _form_object = by_address(api.FPDFFormObj_GetObject)
 _count_form_objects = by_address(api.FPDFFormObj_CountObjects)
 _type_of = by_address(api.FPDFPageObj_GetType)
 _get_matrix = by_address(api.FPDFPageObj_GetMatrix)
 _get_bounds = by_address(api.FPDFPageObj_GetBounds)
 _render_mode = by_address(api.FPDFTextObj_GetTextRenderMode)
+_has_map_error = unconverted(api.FPDFText_HasUnicodeMapError)
 _count_segments = by_address(api.FPDFPath_CountSegments)
 _get_draw_mode = by_address(api.FPDFPath_GetDrawMode)
 _get_pixel_size = by_address(api.FPDFImageObj_GetImagePixelSize)
@@ -40,7 +41,7 @@ class Drawing:
     @classmethod
     def of(cls, page: Any) -> "Drawing":
         drawing, count = cls(), api.FPDFPage_CountObjects(page)
-        drawing._add(list(map(_page_object, repeat(address_of(page)), range(count))), 1 / _area(page))
+        drawing._add(list(map(_page_object, repeat(page), range(count))), 1 / _area(page))
         return drawing
 
     def _add(self, objects: list[int], scale: float) -> None:
@@ -97,8 +98,7 @@ def is_unmapped(text_page: Any) -> bool:
     count = api.FPDFText_CountChars(text_page)
     sample = range(count // 4, count * 3 // 4, count // 16 + 1)
     return bool(sample) and all(
-        api.FPDFText_HasUnicodeMapError(text_page, index)
-        or api.FPDFText_GetUnicode(text_page, index) in _SPACES
+        _has_map_error(text_page, index) or api.FPDFText_GetUnicode(text_page, index) in _SPACES
         for index in sample
     )
 

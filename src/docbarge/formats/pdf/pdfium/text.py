@@ -3,13 +3,10 @@
 Positions are slow to read, so each correction first looks for its signs in the text.
 """
 
-import ctypes
-import math
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import accumulate, groupby
-from typing import Any
+from itertools import chain, groupby
+from typing import Any, AnyStr
 
 import pypdfium2.raw as api
 
@@ -17,7 +14,7 @@ from docbarge.formats.pdf.language import could_be_words, looks_like_words
 from docbarge.formats.pdf.lines import RIGHT_TO_LEFT, lines_of, without_letter_spacing
 from docbarge.formats.pdf.pdfium.glyphs import Span, glyphs_in, take_spans
 from docbarge.formats.pdf.pdfium.page import Drawing
-from docbarge.formats.pdf.pdfium.strings import buffer_for, decode
+from docbarge.formats.pdf.pdfium.text_lines import TextLines
 from docbarge.formats.pdf.repair import HYPHEN_MARK, unusual_characters
 
 _SAME_PLACE = 1.5  # points
@@ -38,136 +35,89 @@ _SHAPES = (
     .replace("\r", " ")
     .encode("latin-1")
 )
-_SINGLE_LETTERS = b" L L "
+_SINGLE_LETTERS = re.compile(b" L L .*")
+_LONG_NUMBER = re.compile(b" 00000.*")
 _YEAR_AND_DIGITS = re.compile(r" ([12]\d{3})\d{1,3}\b")
 _SPACED_RUN = re.compile(r"(?<!\S)(?:\w\w? ){3,}\w\w?\b")
 _CLOSED_UP_WORD = re.compile(r"[^\W\d_]{3,}")
 _TWO_WORDS = re.compile(r"[^\W\d_]\S* \w")
 _LONE_CAPITAL = re.compile('\n["“‘«]?[A-Z\xc0-\xde\u0100-\u017e\u0386-\u03a9\u0400-\u042f][ \r]')
 
-
-@dataclass(slots=True)
-class _Line:
-    text: str
-    start: int  # in PDFium's text, which counts UTF-16 units
-
-    @property
-    def end(self) -> int:
-        return self.start + _units(self.text)
+# A page's lines in reading order, each under its number among PDFium's lines.
+Corrected = dict[int, str]
 
 
 def text_of(page: Any, text_page: Any) -> str:
     """Returns the page's lines in reading order, each but the last ending in LF."""
-    text = _text(text_page)
-    if not _SHAPED.search(unusual := unusual_characters(text)):
-        return "\n".join(_plain_lines(text_page, text, bool(_CJK.search(unusual))))
-    # The lines are built anew, so the repairs of the other lines follow them, as other readings.
-    known = set(text.split("\r\n"))
-    repaired = [
-        line
-        for line in _plain_lines(text_page, text, False)
-        if line not in known and not _SHAPED.search(line)
-    ]
-    return "\n".join([*_shaped_lines(page, text_page, text), *filter(None, repaired)])
+    lines = TextLines(text_page)
+    corrected = _without_overprint(lines)
+    unusual = unusual_characters(lines.whole)
+    if _SHAPED.search(unusual):
+        shaped = _shaped_lines(page, lines, corrected)
+        # Those lines are built from glyphs, so the corrections of the others follow them, as other readings.
+        plain = {number: text for number, text in corrected.items() if not _SHAPED.search(text)}
+        known = set(plain.values())
+        return "\n".join(
+            [*shaped, *(text for text in _plain_lines(lines, plain) if text and text not in known)]
+        )
+    if _CJK.search(unusual):
+        corrected = _columns_from_the_right(lines, corrected)
+    return "\n".join(_plain_lines(lines, corrected))
 
 
-def _plain_lines(text_page: Any, text: str, has_cjk: bool) -> list[str]:
-    shapes = _shapes(text)
-    has_spacing, has_long_numbers = _SINGLE_LETTERS in shapes, b" 00000" in shapes
-    has_capitals = _LONE_CAPITAL.search(f"\n{text}\r")
-    texts = text.split("\r\n")
-    if not (has_spacing or has_long_numbers or has_capitals or has_cjk or _has_repeats(texts)):
-        return texts
-    lines = _without_overprint(text_page, _lines(text))
+def _plain_lines(lines: TextLines, corrected: Corrected) -> list[str]:
+    """Corrects the lines in place. Returns them, followed by other readings of them."""
+    shapes = f"{lines.whole} ".encode("latin-1", "replace").translate(_SHAPES)
     other_readings: list[str] = []
-    if has_cjk:
-        lines = _columns_from_the_right(text_page, lines)
-    if has_long_numbers:
-        other_readings += _years_before_notes(text_page, lines)
-    if has_spacing:
-        for line in lines:
-            if _SINGLE_LETTERS in _shapes(line.text) and not (
-                _CJK.search(line.text) or _SHAPED.search(line.text)
-            ):
-                line.text = _without_spacing(text_page, line, other_readings)
-    if has_capitals:
-        _join_drop_caps(text_page, lines)
-    return [*(line.text for line in lines), *dict.fromkeys(other_readings)]
+    for number in _lines_showing(_LONG_NUMBER, shapes, lines):
+        if number in corrected:
+            other_readings += _years_before_notes(lines, number)
+    for number in _lines_showing(_SINGLE_LETTERS, shapes, lines):
+        if number in corrected and not _CJK.search(corrected[number]):
+            corrected[number] = _without_spacing(lines, number, other_readings)
+    for number in _lines_showing(_LONE_CAPITAL, f"\n{lines.whole}\r", lines):
+        if number in corrected:
+            _join_drop_cap(lines, corrected, number)
+    return [*corrected.values(), *dict.fromkeys(other_readings)]
 
 
-def _shapes(text: str) -> bytes:
-    return f"{text} ".encode("latin-1", "replace").translate(_SHAPES)
+def _lines_showing(sign: re.Pattern[AnyStr], shapes: AnyStr, lines: TextLines) -> Iterator[int]:
+    """Yields the number of the line of each match in `shapes`, which has a place for each character."""
+    number = position = 0
+    for found in sign.finditer(shapes):
+        number += lines.whole.count("\r\n", position, found.start())
+        position = found.start()
+        yield number
 
 
-def _has_repeats(lines: list[str]) -> bool:
-    long = [line for line in lines if len(line) >= _MIN_LINE]
-    return len(set(long)) < len(long)
-
-
-def _text(text_page: Any) -> str:
-    count = api.FPDFText_CountChars(text_page)
-    if count <= 0:
-        return ""
-    buffer = buffer_for(2 * count + 1)  # a character may take two units
-    return decode(buffer, max(0, api.FPDFText_GetText(text_page, 0, count, buffer) - 1))
-
-
-def _lines(text: str) -> list[_Line]:
-    texts = text.split("\r\n")
-    lengths = map(len if _units(text) == len(text) else _units, texts)
-    return list(map(_Line, texts, accumulate(lengths, lambda start, length: start + length + 2, initial=0)))
-
-
-def _units(text: str) -> int:
-    return len(text.encode("utf-16-le", "surrogatepass")) // 2
-
-
-def _index(text_page: Any, offset: int) -> int:
-    return int(api.FPDFText_GetCharIndexFromTextIndex(text_page, offset))
-
-
-def _indices(text_page: Any, start: int, end: int) -> range:
-    first = _index(text_page, start)
-    return range(first, _index(text_page, end - 1) + 1) if first >= 0 else range(0)
-
-
-def _origin(text_page: Any, offset: int) -> complex:
-    x, y = ctypes.c_double(math.nan), ctypes.c_double(math.nan)
-    api.FPDFText_GetCharOrigin(text_page, _index(text_page, offset), x, y)
-    return complex(x.value, y.value)
-
-
-def _without_overprint(text_page: Any, lines: list[_Line]) -> list[_Line]:
+def _without_overprint(lines: TextLines) -> Corrected:
     """Drops each line that is drawn on top of an identical one.
 
     PDFium does this itself only when little was drawn between the two.
     """
-    if not _has_repeats([line.text for line in lines]):
-        return lines
-    firsts: dict[str, _Line] = {}
-    return [
-        line
-        for line in lines
-        if (first := firsts.setdefault(line.text, line)) is line
-        or len(line.text) < _MIN_LINE
-        or not abs(_origin(text_page, first.start) - _origin(text_page, line.start)) < _SAME_PLACE
-    ]
+    kept = dict(enumerate(lines.texts))
+    if len(set(lines.texts)) < len(kept):
+        firsts: dict[str, int] = {}
+        for number, text in enumerate(lines.texts):
+            is_repeat = len(text) >= _MIN_LINE and (first := firsts.setdefault(text, number)) != number
+            if is_repeat and abs(lines.origin(first) - lines.origin(number)) < _SAME_PLACE:
+                del kept[number]
+    return kept
 
 
-def _shaped_lines(page: Any, text_page: Any, text: str) -> Iterator[str]:
+def _shaped_lines(page: Any, lines: TextLines, corrected: Corrected) -> list[str]:
     if spans := take_spans(Drawing.of(page).texts):
-        yield from _lines_with_spans(page, spans)
-        return
-    lines = _without_overprint(text_page, _lines(text))
+        return _lines_with_spans(page, spans)
+    built = []
     # PDFium may start a new line at each raised or lowered glyph, so neighbouring lines are built together.
     for is_shaped, group in groupby(
-        lines, lambda line: len(line.text) < _MIN_LINE or bool(_SHAPED.search(line.text))
+        corrected.items(), lambda line: len(line[1]) < _MIN_LINE or bool(_SHAPED.search(line[1]))
     ):
         if is_shaped:
-            ranges = (_indices(text_page, line.start, line.end) for line in group)
-            yield from lines_of(glyph for indices in ranges for glyph in glyphs_in(text_page, indices, {}))
+            built += lines_of(chain.from_iterable(lines.glyphs(number) for number, _ in group))
         else:
-            yield from (line.text for line in group)
+            built += (text for _, text in group)
+    return built
 
 
 def _lines_with_spans(page: Any, spans: dict[int, Span]) -> list[str]:
@@ -178,86 +128,80 @@ def _lines_with_spans(page: Any, spans: dict[int, Span]) -> list[str]:
         api.FPDFText_ClosePage(text_page)
 
 
-def _columns_from_the_right(text_page: Any, lines: list[_Line]) -> list[_Line]:
+def _columns_from_the_right(lines: TextLines, corrected: Corrected) -> Corrected:
     """Orders vertical lines. PDFium takes those that start at the same height from left to right."""
-    ordered: list[_Line] = []
+    ordered: list[tuple[int, str]] = []
     place, last = 0, None
-    for line in lines:
-        top = _origin(text_page, line.start)
-        step = _origin(text_page, line.end - 1) - top
+    for number, text in corrected.items():
+        top = lines.origin(number)
+        step = lines.origin(number, -1) - top
         is_next_column = (
             last is not None and top.real > last.real and abs(top.imag - last.imag) < top.real - last.real
         )
-        is_vertical = abs(step.real) < -step.imag / 2 if len(line.text) > 1 else is_next_column
+        is_vertical = abs(step.real) < -step.imag / 2 if len(text) > 1 else is_next_column
         if not (is_vertical and is_next_column):
             place = len(ordered)
-        ordered.insert(place, line)
+        ordered.insert(place, (number, text))
         last = top if is_vertical else None
-    return ordered
+    return dict(ordered)
 
 
-def _without_spacing(text_page: Any, line: _Line, other_readings: list[str]) -> str:
+def _without_spacing(lines: TextLines, number: int, other_readings: list[str]) -> str:
     """Returns a line without the spaces between the letters of its words.
 
     Letters that only may be a word stay apart, and the word is added to `other_readings`.
     """
+    line = lines.texts[number]
 
     def closed_up(text: str, start: int) -> str:
-        start = line.start + _units(line.text[:start])
-        glyphs = glyphs_in(text_page, _indices(text_page, start, start + _units(text)), {})
-        words, spacing = without_letter_spacing(glyphs)
+        words, spacing = without_letter_spacing(lines.glyphs(number, start, start + len(text)))
         if spacing > _MAX_SPACING or words.count(" ") >= text.count(" "):
             return text
         new = [word for word in _CLOSED_UP_WORD.findall(words) if word not in text and could_be_words(word)]
         is_long = any(len(word) >= _MIN_SURE_WORD for word in new)
-        if (is_long or text == line.text) and spacing <= _MAX_SURE_SPACING and looks_like_words(words):
+        if (is_long or text == line) and spacing <= _MAX_SURE_SPACING and looks_like_words(words):
             return words
         if new and (is_long or words.isupper() or looks_like_words(words)):
             other_readings.append(words)
         return text
 
-    text = line.text
-    is_spaced = 4 * text.count(" ") > len(text) and 3 * sum(map(str.isalpha, text)) > len(text)
-    if is_spaced and (whole := closed_up(text, 0)) != text:
+    is_spaced = 4 * line.count(" ") > len(line) and 3 * sum(map(str.isalpha, line)) > len(line)
+    if is_spaced and (whole := closed_up(line, 0)) != line:
         return whole
-    return _SPACED_RUN.sub(lambda run: closed_up(run[0], run.start()), text)
+    return _SPACED_RUN.sub(lambda run: closed_up(run[0], run.start()), line)
 
 
-def _years_before_notes(text_page: Any, lines: list[_Line]) -> Iterator[str]:
+def _years_before_notes(lines: TextLines, number: int) -> Iterator[str]:
     """Yields each year that runs into the raised number of a footnote."""
-    for line in lines:
-        for found in _YEAR_AND_DIGITS.finditer(line.text):
-            note = line.start + _units(line.text[: found.end(1)])
-            step = _origin(text_page, note) - _origin(text_page, note - 1)
-            if _SAME_PLACE < step.imag < 2 * step.real:
-                yield found[1]
+    for found in _YEAR_AND_DIGITS.finditer(lines.texts[number]):
+        step = lines.origin(number, found.end(1)) - lines.origin(number, found.end(1) - 1)
+        if _SAME_PLACE < step.imag < 2 * step.real:
+            yield found[1]
 
 
-def _join_drop_caps(text_page: Any, lines: list[_Line]) -> None:
-    """Moves each large initial to the line that starts beside its top. It may still be a word, like A."""
-    for line in lines:
-        if not (initial := _LONE_CAPITAL.match(f"\n{line.text}\r")):
-            continue
-        capital, box = initial[0].strip(), [ctypes.c_double() for _ in range(4)]
-        if not capital.isupper():
-            continue
-        api.FPDFText_GetCharBox(text_page, _index(text_page, line.start + len(capital) - 1), *box)
-        _, right, bottom, top = (side.value for side in box)
-        if top - bottom < _MIN_DROP_CAP:
-            continue
-        rest = _Line(line.text[len(capital) + 1 :], line.start + len(capital) + 1)
-        beside = []
-        for other in (rest if one is line else one for one in lines):
-            at = _origin(text_page, other.start) if other.text[:1].isalpha() else complex(math.nan)
+def _join_drop_cap(lines: TextLines, corrected: Corrected, number: int) -> None:
+    """Moves a large initial to the line that starts beside its top. It may still be a word, like A."""
+    initial = _LONE_CAPITAL.match(f"\n{corrected[number]}\r")
+    if not (initial and (capital := initial[0].strip()).isupper()):
+        return
+    _, right, bottom, top = lines.box(number, len(capital) - 1)
+    if top - bottom < _MIN_DROP_CAP:
+        return
+    beside = []
+    for other, text in corrected.items():
+        column = len(capital) + 1 if other == number else 0
+        if text[column : column + 1].isalpha():
+            at = lines.origin(other, column)
             if 0 < at.real - right + 1 < top - bottom and bottom - 1 < at.imag < top:
-                beside.append((at.imag, other))
-        first = max(beside, key=lambda found: found[0], default=(0, None))[1]
-        # Before a word with a capital of its own, the letter is a label, as in a glossary.
-        if not (first and _TWO_WORDS.match(first.text)) or (
-            first.text[0].isupper() and first.text[1].islower()
-        ):
-            continue
-        glyphs = glyphs_in(text_page, _indices(text_page, first.start, first.start + 1), {})
-        if glyphs and top - bottom > _DROP_CAP_HEIGHT * glyphs[0].size:
-            first.text = capital + HYPHEN_MARK + first.text
-            line.text = rest.text
+                beside.append((at.imag, other, column))
+    if not beside:
+        return
+    _, other, column = max(beside, key=lambda found: found[0])
+    rest = corrected[other][column:]
+    # Before a word with a capital of its own, the letter is a label, as in a glossary.
+    if not _TWO_WORDS.match(rest) or (rest[0].isupper() and rest[1].islower()):
+        return
+    glyphs = lines.glyphs(other, column, column + 1)
+    if glyphs and top - bottom > _DROP_CAP_HEIGHT * glyphs[0].size:
+        corrected[number] = corrected[number][len(capital) + 1 :]
+        corrected[other] = capital + HYPHEN_MARK + rest

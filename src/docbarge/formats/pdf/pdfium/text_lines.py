@@ -1,0 +1,56 @@
+"""The lines of a page's text as PDFium gives them, and where their characters stand on the page."""
+
+import ctypes
+from functools import cached_property
+from itertools import accumulate
+from typing import Any
+
+import pypdfium2.raw as api
+
+from docbarge.formats.pdf.lines import Glyph
+from docbarge.formats.pdf.pdfium.addresses import unconverted
+from docbarge.formats.pdf.pdfium.glyphs import glyphs_in, origin_of
+from docbarge.formats.pdf.pdfium.strings import buffer_for, decode
+
+_LINE_END = "\r\n"
+_index_of = unconverted(api.FPDFText_GetCharIndexFromTextIndex)
+
+
+class TextLines:
+    """A character is named by the number of its line and its column in that line, both from 0."""
+
+    def __init__(self, text_page: Any) -> None:
+        self._text_page = text_page
+        count = max(0, api.FPDFText_CountChars(text_page))
+        buffer = buffer_for(2 * count + 1)  # a character may take two units
+        units = max(0, api.FPDFText_GetText(text_page, 0, count, buffer) - 1)
+        self.whole = decode(buffer, units)
+        self.texts = self.whole.split(_LINE_END)
+        self._units = len if units == len(self.whole) else _utf16_units
+
+    def origin(self, line: int, column: int = 0) -> complex:
+        return origin_of(self._text_page, self._index(line, column))
+
+    def box(self, line: int, column: int) -> list[float]:
+        """Returns the left, right, bottom and top of a character's ink."""
+        sides = [ctypes.c_double() for _ in range(4)]
+        api.FPDFText_GetCharBox(self._text_page, self._index(line, column), *sides)
+        return [side.value for side in sides]
+
+    def glyphs(self, line: int, start: int = 0, end: int | None = None) -> list[Glyph]:
+        if (first := self._index(line, start)) < 0:
+            return []
+        last = _index_of(self._text_page, self._starts[line] + self._units(self.texts[line][:end]) - 1)
+        return glyphs_in(self._text_page, range(first, last + 1), {})
+
+    def _index(self, line: int, column: int) -> int:
+        return int(_index_of(self._text_page, self._starts[line] + self._units(self.texts[line][:column])))
+
+    @cached_property
+    def _starts(self) -> list[int]:
+        """Where each line starts in PDFium's text, which counts UTF-16 units."""
+        return list(accumulate(map(len(_LINE_END).__add__, map(self._units, self.texts)), initial=0))
+
+
+def _utf16_units(text: str) -> int:
+    return len(text.encode("utf-16-le", "surrogatepass")) // 2
