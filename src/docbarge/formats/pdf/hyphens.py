@@ -17,7 +17,7 @@ _MIN_HALF = 3
 _MIN_LONG_HALF = 4
 _MIN_UNKNOWN_HALF = 6
 _MAX_WORD = 80
-_SAMPLE = 300_000  # characters; the words of a longer document are taken from some of its pages
+_SAMPLE = 100_000  # characters; the words of a longer document are taken from some of its pages
 _LETTERS = re.compile(r"[^\W\d_]+")
 
 

@@ -125,9 +125,9 @@ def _from_left_to_right(line: list[Glyph], directions: list[str]) -> list[Glyph]
         others = [glyph for glyph, direction in zip(line, directions, strict=True) if direction != "M"]
     # Persian's non-joiner is drawn as a space that takes no room.
     if spaces := [glyph for glyph in others if glyph.text == " "]:
-        starts = {round(glyph.left, 1) for glyph in others if glyph.text != " "}
+        starts = {round(10 * glyph.left) for glyph in others if glyph.text != " "}
         for glyph in spaces:
-            if round(glyph.left, 1) in starts:
+            if round(10 * glyph.left) in starts:
                 glyph.text, glyph.right = "\u200c", glyph.left
     # Sort by a point near the start, since letters may overlap, and a tail may reach under the whole word.
     others = sorted(others, key=lambda glyph: glyph.left + min(glyph.right, glyph.left + glyph.size / 2))

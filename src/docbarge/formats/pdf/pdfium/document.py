@@ -3,13 +3,13 @@
 import ctypes
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from functools import cache, cached_property, partial
+from functools import cached_property, partial
 from typing import Any
 
 import pypdfium2.raw as api
 
 from docbarge.formats.api import Context, Locked, Member
-from docbarge.formats.pdf.classify import classify_page
+from docbarge.formats.pdf.classify import PageLayout, classify_page
 from docbarge.formats.pdf.document import MAX_IN_MEMORY, Condition, Page, PdfSource, Unopenable
 from docbarge.formats.pdf.hyphens import UNDECIDED
 from docbarge.formats.pdf.parallel import SharedPages
@@ -127,14 +127,14 @@ class PdfiumDocument:
             api.FPDF_ClosePage(page)
 
     def _classify(self, page: Any, text_page: Any) -> tuple[Condition, str]:
-        drawing = cache(partial(Drawing.of, page))
-        layout = cache(lambda: drawing().layout(page, text_page))
+        def layout() -> PageLayout:
+            return Drawing.of(page).layout(page, text_page)
+
         condition, text = classify_page(text_of(page, text_page), layout, unmapped=is_unmapped(text_page))
-        if condition not in (Condition.READ, Condition.BLANK) or not (
-            self._has_images or len(text) < _LITTLE_TEXT
-        ):
+        may_have_pictures = self._has_images or len(text) < _LITTLE_TEXT
+        if condition not in (Condition.READ, Condition.BLANK) or not may_have_pictures:
             return condition, text
-        is_pictured = self._pictures.shows_writing(page, drawing(), len(text))
+        is_pictured = self._pictures.shows_writing(page, Drawing.of(page), len(text))
         return Condition.PICTURED if is_pictured else condition, text
 
     def _drawn_by_annotations(self, index: int) -> str:

@@ -1,5 +1,6 @@
 """Strings from PDFium."""
 
+import codecs
 import ctypes
 from collections.abc import Callable
 from functools import cache
@@ -25,4 +26,4 @@ def _array_type(bits: int) -> "type[ctypes.Array[ctypes.c_ushort]]":
 
 
 def decode(buffer: "ctypes.Array[ctypes.c_ushort]", length: int) -> str:
-    return str(memoryview(buffer)[:length], "utf-16-le", "surrogatepass")
+    return codecs.utf_16_le_decode(memoryview(buffer)[:length], "surrogatepass", True)[0]

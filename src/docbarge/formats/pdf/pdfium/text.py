@@ -6,7 +6,7 @@ Positions are slow to read, so each correction first looks for its signs in the 
 import re
 from collections.abc import Iterator
 from itertools import chain, groupby
-from typing import Any, AnyStr
+from typing import Any
 
 import pypdfium2.raw as api
 
@@ -35,8 +35,8 @@ _SHAPES = (
     .replace("\r", " ")
     .encode("latin-1")
 )
-_SINGLE_LETTERS = re.compile(b" L L .*")
-_LONG_NUMBER = re.compile(b" 00000.*")
+_SINGLE_LETTERS = b" L L "
+_LONG_NUMBER = b" 00000"
 _YEAR_AND_DIGITS = re.compile(r" ([12]\d{3})\d{1,3}\b")
 _SPACED_RUN = re.compile(r"(?<!\S)(?:\w\w? ){3,}\w\w?\b")
 _CLOSED_UP_WORD = re.compile(r"[^\W\d_]{3,}")
@@ -51,7 +51,7 @@ def text_of(page: Any, text_page: Any) -> str:
     """Returns the page's lines in reading order, each but the last ending in LF."""
     lines = TextLines(text_page)
     corrected = _without_overprint(lines)
-    unusual = unusual_characters(lines.whole)
+    unusual = "" if lines.whole.isascii() else unusual_characters(lines.whole)
     if _SHAPED.search(unusual):
         shaped = _shaped_lines(page, lines, corrected)
         # Those lines are built from glyphs, so the corrections of the others follow them, as other readings.
@@ -75,19 +75,17 @@ def _plain_lines(lines: TextLines, corrected: Corrected) -> list[str]:
     for number in _lines_showing(_SINGLE_LETTERS, shapes, lines):
         if number in corrected and not _CJK.search(corrected[number]):
             corrected[number] = _without_spacing(lines, number, other_readings)
-    for number in _lines_showing(_LONE_CAPITAL, f"\n{lines.whole}\r", lines):
-        if number in corrected:
+    for capital in _LONE_CAPITAL.finditer(f"\n{lines.whole}\r"):
+        if (number := lines.line_at(capital.start())) in corrected:
             _join_drop_cap(lines, corrected, number)
     return [*corrected.values(), *dict.fromkeys(other_readings)]
 
 
-def _lines_showing(sign: re.Pattern[AnyStr], shapes: AnyStr, lines: TextLines) -> Iterator[int]:
-    """Yields the number of the line of each match in `shapes`, which has a place for each character."""
-    number = position = 0
-    for found in sign.finditer(shapes):
-        number += lines.whole.count("\r\n", position, found.start())
-        position = found.start()
-        yield number
+def _lines_showing(sign: bytes, shapes: bytes, lines: TextLines) -> Iterator[int]:
+    end = 0
+    while (found := shapes.find(sign, end)) >= 0:
+        yield lines.line_at(found)
+        end = shapes.find(b"\n", found) + 1 or len(shapes)
 
 
 def _without_overprint(lines: TextLines) -> Corrected:

@@ -1,6 +1,8 @@
 """The lines of a page's text as PDFium gives them, and where their characters stand on the page."""
 
 import ctypes
+from bisect import bisect_right
+from collections.abc import Iterable
 from functools import cached_property
 from itertools import accumulate
 from typing import Any
@@ -26,7 +28,11 @@ class TextLines:
         units = max(0, api.FPDFText_GetText(text_page, 0, count, buffer) - 1)
         self.whole = decode(buffer, units)
         self.texts = self.whole.split(_LINE_END)
-        self._units = len if units == len(self.whole) else _utf16_units
+        self._has_pairs = units > len(self.whole)  # of UTF-16 units, for one character
+
+    def line_at(self, position: int) -> int:
+        """Returns the number of the line that holds a position in `whole`."""
+        return bisect_right(self._starts, position) - 1
 
     def origin(self, line: int, column: int = 0) -> complex:
         return origin_of(self._text_page, self._index(line, column))
@@ -40,17 +46,31 @@ class TextLines:
     def glyphs(self, line: int, start: int = 0, end: int | None = None) -> list[Glyph]:
         if (first := self._index(line, start)) < 0:
             return []
-        last = _index_of(self._text_page, self._starts[line] + self._units(self.texts[line][:end]) - 1)
+        last = _index_of(self._text_page, self._offset(line, end) - 1)
         return glyphs_in(self._text_page, range(first, last + 1), {})
 
     def _index(self, line: int, column: int) -> int:
-        return int(_index_of(self._text_page, self._starts[line] + self._units(self.texts[line][:column])))
+        return int(_index_of(self._text_page, self._offset(line, column)))
+
+    def _offset(self, line: int, column: int | None) -> int:
+        """Returns a place in PDFium's text, which counts UTF-16 units."""
+        before = self.texts[line][:column]
+        return (
+            self._unit_starts[line] + _units(before) if self._has_pairs else self._starts[line] + len(before)
+        )
 
     @cached_property
     def _starts(self) -> list[int]:
-        """Where each line starts in PDFium's text, which counts UTF-16 units."""
-        return list(accumulate(map(len(_LINE_END).__add__, map(self._units, self.texts)), initial=0))
+        return _starts_of(map(len, self.texts))
+
+    @cached_property
+    def _unit_starts(self) -> list[int]:
+        return _starts_of(map(_units, self.texts))
 
 
-def _utf16_units(text: str) -> int:
+def _starts_of(lengths: Iterable[int]) -> list[int]:
+    return list(accumulate(map(len(_LINE_END).__add__, lengths), initial=0))
+
+
+def _units(text: str) -> int:
     return len(text.encode("utf-16-le", "surrogatepass")) // 2
