@@ -41,6 +41,8 @@ _CAUSES = (
     (r"(?:^Error: |^Exception in thread \"main\" |Application diagnostics message: )(.+)", r"\1"),
     (r"^(?:: )?([\w.]+(?:Exception|Error): .+)", r"\1"),
 )
+# Now and then Spark's web page fails to start, because YARN adds its proxy's filter at the same moment.
+_FALSE_START = "SparkUI.attachAllHandlers"
 
 
 @dataclass(frozen=True)
@@ -158,7 +160,7 @@ class SparkOptions:
             *(word for name, value in settings.items() for word in ("--conf", f"{name}={value}")),
             *(*options, *self.arguments, *program),
         ]
-        return Launch("Spark", command, environment, spark.yarn(), _CAUSES)
+        return Launch("Spark", command, environment, spark.yarn(), _CAUSES, _FALSE_START)
 
     def _master(self, spark: Spark, threads: int) -> str:
         master = self.master or spark.default_master() or f"local[{threads}]"

@@ -26,22 +26,30 @@ class Launch:
     # (regular expression, message template) pairs that find a failure's cause in the log, most specific
     # first.
     causes: Sequence[tuple[str, str]]
+    false_start: str = ""  # text in the log of a start that has failed by chance, and may be repeated
 
 
 def run_job(launch: Launch, advanced: Callable[[], bool], reporter: Reporter) -> JobReport:
     """Runs a job to completion. `advanced` is polled, and returns whether the job has done any work yet."""
-    log = new_log(launch.engine)
-    reporter.note(f"Log:     {log}")
-    watch = _Watch(launch, JobReport(str(log)), advanced, reporter)
-    try:
-        code = run_logged(launch.command, launch.environment, log, watch.read, watch.look)
-    except BaseException:
-        watch.kill()
-        raise
+    watch, code = _attempt(launch, advanced, reporter)
+    if code and watch.is_false_start:
+        reporter.note(f"{launch.engine} failed while it started, so it is started again.")
+        watch, code = _attempt(launch, advanced, reporter)
     if code:
         raise DocbargeError(watch.failure(code))
     advanced()  # count what was done since the last poll
     return watch.report
+
+
+def _attempt(launch: Launch, advanced: Callable[[], bool], reporter: Reporter) -> tuple["_Watch", int]:
+    log = new_log(launch.engine)
+    reporter.note(f"Log:     {log}")
+    watch = _Watch(launch, JobReport(str(log)), advanced, reporter)
+    try:
+        return watch, run_logged(launch.command, launch.environment, log, watch.read, watch.look)
+    except BaseException:
+        watch.kill()
+        raise
 
 
 class _Watch:
@@ -49,6 +57,7 @@ class _Watch:
         self, launch: Launch, report: JobReport, advanced: Callable[[], bool], reporter: Reporter
     ) -> None:
         self.report = report
+        self.is_false_start = False
         self._launch, self._advanced, self._reporter = launch, advanced, reporter
         self._causes: dict[int, str] = {}
         self._last_line = ""
@@ -59,6 +68,8 @@ class _Watch:
     def read(self, line: str) -> None:
         report = self.report
         self._last_line = line.strip() or self._last_line
+        if self._launch.false_start and self._launch.false_start in line:
+            self.is_false_start = True
         if not report.application and (found := APPLICATION.search(line)):
             report.application, self._since = f"application_{found[1]}", time.monotonic()
         if not report.tracking_url and (found := _TRACKING.search(line)):
