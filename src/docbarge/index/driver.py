@@ -8,7 +8,7 @@ from itertools import chain
 
 from docbarge.elastic import generations
 from docbarge.elastic.archive_list import update_archives
-from docbarge.elastic.bulk import Action, Refusal, bulk_writer
+from docbarge.elastic.bulk import Refusal
 from docbarge.elastic.destination import Destination
 from docbarge.elastic.indices import ensure_index, refresh, require_index
 from docbarge.elastic.reader import IndexReader
@@ -18,7 +18,7 @@ from docbarge.index.archives import IncomingArchive
 from docbarge.index.diff import IndexDiff
 from docbarge.index.inputs import RecordInput
 from docbarge.index.jobs.engine import Engine, LocalEngine, SendRequest
-from docbarge.index.jobs.local import delete_documents, send_lines
+from docbarge.index.jobs.local import delete_documents, send_deletions, send_lines
 from docbarge.index.lookup import Indexed
 from docbarge.index.summary import MAX_NAMED, IndexSummary, Refused
 from docbarge.parts.deletions import DeletionLimit
@@ -185,12 +185,10 @@ class _Run:
                 for refusal in refused:
                     self._reporter.problem(f"cannot delete document {refusal.id}: {refusal.reason}")
 
-            with bulk_writer(
-                self._server, self._destination.index, self._destination.max_writers, count
-            ) as writer:
-                for orphan in self._diff.with_sections(self._diff.orphans()):
-                    writer.add(Action.delete(orphan.id, orphan.section_of))
-        refresh(self._server, self._destination.index)
+            documents = self._diff.with_sections(self._diff.orphans())
+            send_deletions(
+                self._server, self._destination.index, documents, self._destination.max_writers, count
+            )
 
     def _compare(self) -> int:
         with self._reporter.step("Comparing the index with the records"):

@@ -23,6 +23,15 @@ def send_lines(
                 writer.report(0, [Refusal(line_id, str(error))])
 
 
+def send_deletions(
+    server: Server, index: str, documents: Iterable[Indexed], writers: int, listener: BulkListener
+) -> None:
+    with bulk_writer(server, index, writers, listener) as writer:
+        for document in documents:
+            writer.add(Action.delete(document.id, document.section_of))
+    refresh(server, index)
+
+
 def delete_documents(
     server: Server, index: str, documents: Iterable[Indexed], writers: int, progress: Progress
 ) -> int:
@@ -38,10 +47,7 @@ def delete_documents(
         refused.extend(refusals)
         progress.advance(taken)
 
-    with bulk_writer(server, index, writers, count) as writer:
-        for document in documents:
-            writer.add(Action.delete(document.id, document.section_of))
-    refresh(server, index)
+    send_deletions(server, index, documents, writers, count)
     if refused:
         raise DocbargeError(f"{len(refused)} documents could not be deleted: {refused[0].reason}")
     return sum(deleted)
