@@ -1,6 +1,9 @@
 """Small PDFs, written object by object so that a test can break any part."""
 
 import io
+import struct
+import zlib
+from itertools import accumulate
 
 from pypdf import PdfWriter
 
@@ -57,6 +60,23 @@ def pdf(*contents, objects=None, page=b"", catalog=b"", info=b""):
         len(data),
     )
     return bytes(data + b"xref\n0 %d\n" % len(rows) + b"".join(rows) + trailer)
+
+
+def compressed(*bodies):
+    """A PDF with its objects in an object stream. Number 1 is its catalog, and number 2 its Info."""
+    offsets = accumulate((len(body) + 1 for body in bodies[:-1]), initial=0)
+    header = b"".join(b"%d %d " % pair for pair in enumerate(offsets, 1))
+    entries = b"/First %d/N %d/Type/ObjStm/Filter/FlateDecode" % (len(header), len(bodies))
+    data, number = b"%PDF-1.7\n", len(bodies) + 1
+    rows = [(0, 0, 0), *((2, number, place) for place in range(len(bodies))), (1, len(data), 0)]
+    data += b"%d 0 obj\n%b\nendobj\n" % (number, stream(zlib.compress(header + b" ".join(bodies)), entries))
+    table = b"".join(struct.pack(">BIB", *row) for row in [*rows, (1, len(data), 0)])
+    trailer = b"/Type/XRef/W[1 4 1]/Size %d/Root 1 0 R/Info 2 0 R" % (number + 2)
+    return data + b"%d 0 obj\n%b\nendobj\nstartxref\n%d\n%%%%EOF\n" % (
+        number + 1,
+        stream(table, trailer),
+        len(data),
+    )
 
 
 def locked(data, password, algorithm="AES-128"):

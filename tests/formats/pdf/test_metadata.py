@@ -5,7 +5,7 @@ import pytest
 from docbarge.formats.api import Reading
 from docbarge.formats.pdf.metadata import with_metadata
 from docbarge.records import Status
-from tests.formats.pdf.making import locked, pdf, read, show, stream
+from tests.formats.pdf.making import compressed, locked, pdf, read, show, stream
 
 
 def described(**info):
@@ -19,6 +19,16 @@ def test_the_info_dictionary_fills_the_fields(engine):
     assert (reading.keywords, reading.created) == (("tea", "cake"), "2019-01-01T00:00:00")
     assert set(reading.meta) == {"title", "author", "subject", "keywords", "creationdate", "case no"}
     assert reading.meta["case no"] == "17"
+
+
+def test_a_compressed_info_dictionary_gives_its_custom_keys(engine):
+    data = compressed(
+        b"<</Type/Catalog/Pages 3 0 R>>",
+        b"<</Title(Lease)/Matter(17)>>",
+        b"<</Type/Pages/Count 1/Kids[4 0 R]/MediaBox[0 0 600 800]>>",
+        b"<</Type/Page/Parent 3 0 R>>",
+    )
+    assert read(data, engine).meta == {"title": "Lease", "matter": "17"}
 
 
 @pytest.mark.parametrize(

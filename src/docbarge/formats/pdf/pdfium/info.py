@@ -1,8 +1,8 @@
 """Reads a PDF's Info dictionary and XMP, and searches the file's bytes for what PDFium has no call for.
 
 PDFium returns the value for an Info key but cannot list the keys, so likely keys are taken from the file's
-bytes. If the dictionary is compressed, only the standard keys are read. A wrong key is harmless, because it
-has no value.
+bytes. If the dictionary is both compressed and encrypted, only the standard keys are read. A wrong key is
+harmless, because it has no value.
 """
 
 import re
@@ -13,6 +13,7 @@ import pypdfium2.raw as api
 
 from docbarge.formats.pdf.document import MAX_BOOKMARKS, PdfSource
 from docbarge.formats.pdf.pdfium.addresses import by_address
+from docbarge.formats.pdf.pdfium.object_streams import compressed_object
 from docbarge.formats.pdf.pdfium.strings import fetch_string
 
 _STANDARD = (
@@ -60,7 +61,9 @@ def named_in_trailer(source: PdfSource, key: bytes) -> bytes:
     pattern = re.compile(key + rb"\s+(\d+)\s+(\d+)\s+R")
     references = (pattern.match(source.at(position, 40)) for position in source.find_backwards(key))
     reference = next(filter(None, references), None)
-    return _object(source, reference) if reference else b""
+    if not reference:
+        return b""
+    return _object(source, reference) or compressed_object(source, int(reference[1]))
 
 
 def plain_xmp(source: PdfSource) -> bytes | None:

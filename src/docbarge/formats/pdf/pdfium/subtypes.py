@@ -5,16 +5,14 @@ about a tenth to the CPU time, and a third to the memory.
 """
 
 import re
-import zlib
+
+from docbarge.formats.pdf.pdfium import object_streams
 
 # Matches any subtype except those of links, fonts, pictures and metadata. It may belong to an annotation.
 _OTHER_SUBTYPE = re.compile(
     rb"/Subtype(?!\s*/(?:Link|Form|Image|XML|(?:MM|CIDFont)?Type[0-3]C?|TrueType|OpenType)[\s/>])"
 )
 _IMAGE = re.compile(rb"/Image\b")
-_OBJECT_STREAM = re.compile(rb"/ObjStm.{0,500}?stream\r?\n", re.DOTALL)
-_MAX_UNPACKED = 16 << 20
-_BLOCK = 16 << 10
 
 
 def has_images(content: memoryview) -> bool:
@@ -29,24 +27,8 @@ def has_only_links(content: memoryview) -> bool:
     """
     if _OTHER_SUBTYPE.search(content):
         return False
-    for mark in re.finditer(b"/ObjStm", content):
-        start = _OBJECT_STREAM.match(content, mark.start())
-        objects = _unpacked(content[start.end() :]) if start else b""
-        # An object stream starts with numbers. If it does not, it uses a predictor or another filter.
-        if not re.match(rb"\s*\d+\s+\d+\s", objects) or _OTHER_SUBTYPE.search(objects):
+    for mark in re.finditer(object_streams.MARK, content):
+        objects = object_streams.unpacked(content[mark.start() :])
+        if not objects or _OTHER_SUBTYPE.search(objects):
             return False
     return True
-
-
-def _unpacked(packed: memoryview) -> bytes:
-    inflater, objects = zlib.decompressobj(), b""
-    for start in range(0, len(packed), _BLOCK):
-        try:
-            objects += inflater.decompress(packed[start : start + _BLOCK], _MAX_UNPACKED)
-        except zlib.error:
-            break
-        if len(objects) >= _MAX_UNPACKED:
-            break
-        if inflater.eof:
-            return objects
-    return b""
