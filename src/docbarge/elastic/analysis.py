@@ -26,6 +26,7 @@ NAME_PARTS = "name_parts"  # like WORDS, but it also splits AnnualReport in two
 _IGNORED_MARKS = [*range(0x300, 0x370), *range(0x591, 0x5C5), *range(0x64B, 0x6EE)]
 _INVISIBLE = "\u00ad\u200c\u200d\u2060\ufeff"
 _JOINED_ARABIC = [*range(0xFB50, 0xFC00), *range(0xFE80, 0xFEFD)]
+_GREEK_VARIANTS = "\u00b5ϐϑϕϖϰϱϵ"  # the micro sign, and the shapes that TeX gives some letters
 # Blocks in which the characters that Unicode added later are letters.
 _ALPHABETS = "\u0100-\u1fff\u2c00-\u2dff\ua000-\uabff"
 _RARE_ALPHABETS = "\U00010000-\U0001bfff\U0001d400-\U0001d7ff\U0001e000-\U0001efff"
@@ -74,12 +75,11 @@ def _plain_spellings() -> dict[str, str]:
     joined = [form for form in map(chr, _JOINED_ARABIC) if unicode.decomposition(form)]
     return {
         **dict.fromkeys([*marks, *_INVISIBLE], ""),
-        **{form: unicode.normalize("NFKC", form) for form in joined},
+        **{form: unicode.normalize("NFKC", form) for form in [*joined, *_GREEK_VARIANTS]},
         "ё": "е",
         "Ё": "Е",
         "и\u0306": "й",
         "И\u0306": "Й",
-        "\u00b5": "\u03bc",  # the micro sign
     }
 
 

@@ -44,13 +44,8 @@ _FORMATS = (
     "TGA",
 )
 _PAGED = ("TIFF", "DCX")  # in other formats, further frames are an animation, layers or previews
-_FOR_PHOTOGRAPHS = (
-    "JPEG",
-    "MPO",
-    "HEIF",
-    "AVIF",
-    "WEBP",
-)  # a messenger or an editor removes the camera's EXIF
+# These may be photographs even without a camera's EXIF, which a messenger or an editor removes.
+_FOR_PHOTOGRAPHS = ("JPEG", "MPO", "HEIF", "AVIF", "WEBP")
 _LINES_IN_A_PHOTOGRAPH = 3
 _MIN_LINE_HEIGHT = 12
 _MAX_ICON = 64

@@ -68,9 +68,8 @@ def _read_picture(picture: Image.Image, language: str) -> _Result:
     words, upright = _read_upright(picture, language)
     if not (text := text_of(words)):
         return "", not (is_illegible(words) or shows_writing(picture, _UNREAD_LINES))
-    return "\n".join(filter(None, [text, _other_direction(upright, words, language)])), not is_illegible(
-        words
-    )
+    other = _other_direction(upright, words, language)
+    return "\n".join(filter(None, [text, other])), not is_illegible(words)
 
 
 def _other_direction(upright: Image.Image, words: Sequence[Word], language: str) -> str:

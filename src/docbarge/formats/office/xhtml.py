@@ -16,11 +16,8 @@ from docbarge.text import LINE_BREAK, flatten, one_line
 _SLIDE, _NO_SLIDE = "\x01", "\x02"
 _MARK = re.compile(f"([{_SLIDE}{_NO_SLIDE}])")
 _BESIDE_SLIDES = ("package-entry", "embedded", "slide-master-content", "slide-handout-master")
-_ENCLOSED = (
-    ("slideShow", "slide"),
-    ("sheet",),
-    ("page",),
-)  # the divs that hold a whole page, with their parents
+# The divs that hold a whole page, with their parents.
+_ENCLOSED = (("slideShow", "slide"), ("sheet",), ("page",))
 _PRESENTATION = re.compile("powerpoint|presentationml")
 _SPREADSHEET = re.compile("ms-excel|spreadsheet")
 _ODF_SHEET = re.compile(r"<table>\s*<h6>")
