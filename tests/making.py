@@ -5,6 +5,7 @@ import json
 import warnings
 import zipfile
 import zlib
+from email.message import EmailMessage
 
 from PIL import Image, ImageDraw, ImageFont
 from reportlab.lib.pdfencrypt import StandardEncryption
@@ -74,3 +75,15 @@ def read_records(folder):
     records = {record.path: record for record in map(decode, lines)}
     assert len(records) == len(lines), "a record stands twice"
     return {path.removeprefix(record.meta["root"] + "/"): record for path, record in records.items()}
+
+
+def mail(sender="Ida Berg <ida@harbour.example>", subject="The lease", files=None, **headers):
+    """A message of 4 March 2019, with attachments from names and contents."""
+    message = EmailMessage()
+    headers = {"from": sender, "subject": subject, "date": "Mon, 4 Mar 2019 23:30:00 -0500"} | headers
+    for name, value in headers.items():
+        message[name.title()] = value
+    message.set_content("Please see the papers.")
+    for name, content in (files or {}).items():
+        message.add_attachment(content, "application", "octet-stream", filename=name)
+    return bytes(message)

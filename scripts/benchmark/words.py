@@ -14,9 +14,10 @@ from itertools import groupby
 from pathlib import Path
 
 from docbarge.api import Settings, ingest
-from docbarge.elastic.reader import IndexReader
 from docbarge.elastic.server import Server
-from docbarge.search.hits import request_for, searchable_index
+from docbarge.search.hits import request_for
+from docbarge.search.prepared import prepare
+from docbarge.search.scope import open_scope
 from scripts.benchmark.measure import own_sandbox
 
 _UNSPACED = ("CJK", "HIRAGANA", "KATAKANA", "THAI")
@@ -63,16 +64,16 @@ def run(archive: Path, samples: int, texts: Path | None, rounds: int) -> None:
 
 def _paths(server: Server, query: str) -> set[Path]:
     """Searches as `docbarge search` does, but fetches no snippets."""
-    reader = IndexReader(server, "words")
-    body = request_for(reader, f"text:{query}", _index(reader)) | {
+    scope = _scope(server, "words")
+    body = request_for(prepare(scope, f"text:{query}")) | {
         "size": 1000,
         "_source": False,
         "docvalue_fields": ["path"],
     }
-    return {Path(hit["fields"]["path"][0]) for hit in reader.search(body)["hits"]["hits"]}
+    return {Path(hit["fields"]["path"][0]) for hit in scope.reader.search(body)["hits"]["hits"]}
 
 
-_index = cache(searchable_index)
+_scope = cache(open_scope)
 
 
 def _text_of(file: Path, kept: Path | None) -> str:

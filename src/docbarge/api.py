@@ -17,6 +17,7 @@ from docbarge.index.summary import IndexSummary
 from docbarge.parts.deletions import DeletionLimit
 from docbarge.parts.unread import unread_records
 from docbarge.pipeline.connect import connect
+from docbarge.pipeline.export.run import ExportSummary, export
 from docbarge.pipeline.ingest import IngestSummary, ingest
 from docbarge.pipeline.load import index_records
 from docbarge.pipeline.preview import Preview, preview_extract, preview_index, preview_ingest
@@ -36,6 +37,7 @@ __all__ = [
     "DeletionLimit",
     "Destination",
     "DocbargeError",
+    "ExportSummary",
     "ExtractSummary",
     "HadoopEngine",
     "Hit",
@@ -57,6 +59,7 @@ __all__ = [
     "cluster",
     "compare",
     "connect",
+    "export",
     "extract",
     "extract_plain",
     "extract_to_stream",

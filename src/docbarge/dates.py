@@ -14,14 +14,15 @@ _DAY = re.compile(r"\d{4}(-\d\d){0,2}")
 
 
 def with_dates(fields: dict[str, Any]) -> dict[str, Any]:
-    """Returns a document's fields without placeholder dates, and with `date` and `local_date` filled in."""
-    absent = [name for name in ("created", "modified", "date") if _is_no_date(fields, name)]
+    """Returns a document's fields without placeholder dates, and with `date` and the local days filled in."""
+    absent = [name for name in ("sent", "created", "modified", "date") if _is_no_date(fields, name)]
     fields = {name: value for name, value in fields.items() if name not in absent} if absent else dict(fields)
     # A copied file's mtime means little.
-    if date := fields.get("created") or fields.get("modified") or fields.get("date"):
+    if date := next(filter(None, map(fields.get, ("sent", "created", "modified", "date"))), None):
         fields["date"] = date
-        if day := isinstance(date, str) and _DAY.match(date):
-            fields["local_date"] = day[0]
+    for name in ("date", "created"):
+        if day := isinstance(moment := fields.get(name), str) and _DAY.match(moment):
+            fields[f"local_{name}"] = day[0]
     return fields
 
 

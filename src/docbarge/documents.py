@@ -12,7 +12,7 @@ from typing import Any
 from docbarge import sections
 from docbarge.dates import with_dates
 from docbarge.fields import FIELDS
-from docbarge.records import BadRecord, Record, Status, decode, record_id
+from docbarge.records import BadRecord, Record, Status, decode, display_path, record_id
 from docbarge.text import UNPRINTABLE, one_line
 
 # Increase this when the same line would convert to a different document, so that every line is sent again.
@@ -26,6 +26,7 @@ MAX_META_VALUE = 7900
 _COPIED = [field.name for field in FIELDS if field.is_copied]
 _JSON = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), allow_nan=False)
 _NO_FOLDER = re.compile(r"(\w*hdfs:/?)?")  # the root of a path or an HDFS URI, which is not a folder
+_ADDRESS = re.compile(r"""[^\s<>"(),;@]{1,64}@[^\s<>"(),;@]+""")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -78,14 +79,29 @@ def _fields(record: Record, line: bytes) -> dict[str, Any]:
     # test is only a fast path.
     text = record.text if record.text.isprintable() else UNPRINTABLE.sub(" ", record.text)
     fields = _described(record, text) if record.meta else _plain(record, text)
-    return {
-        "id": record_id(record),
-        "path": record.path,
-        "title": record.title,
-        **fields,
-        "characters": len(fields["text"]),
-        "fingerprint": fingerprint(line),
-    }
+    return with_derived(
+        {
+            "id": record_id(record),
+            "path": record.path,
+            "title": record.title,
+            **fields,
+            "characters": len(fields["text"]),
+            "fingerprint": fingerprint(line),
+        }
+    )
+
+
+def with_derived(fields: dict[str, Any]) -> dict[str, Any]:
+    """Returns a document's fields, with those that follow from the others."""
+    fields = with_dates(fields)
+    if isinstance(path := fields.get("path"), str):
+        root = display_path(str(fields.get("root", ""))).rstrip("/")
+        fields["relative_path"] = path.removeprefix(f"{root}/")
+    if isinstance(sender := fields.get("from"), str):
+        fields["sender"] = next((address.lower() for address in _ADDRESS.findall(sender)[-1:]), sender)
+    if content := fields.get("checksum") or fields.get("id"):
+        fields["content_id"] = content
+    return fields
 
 
 def file_path(record: Record) -> str:
@@ -116,7 +132,7 @@ def _described(record: Record, text: str) -> dict[str, Any]:
         if not isinstance(raw, dict):
             raise BadRecord('"meta" is not a JSON object')
         fields["meta"] = bounded_meta(raw)
-    return with_dates(fields)
+    return fields
 
 
 def _plain(record: Record, text: str) -> dict[str, Any]:

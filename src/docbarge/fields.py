@@ -46,7 +46,7 @@ class Field:
 
 FIELDS = (
     Field("id", FieldType.EXACT, "The document's id, a hash of its path", is_copied=False),
-    Field("path", FieldType.EXACT_AND_WORDS, "The first column", is_copied=False, weight=0.5, has_parts=True),
+    Field("path", FieldType.EXACT_AND_WORDS, "The first column", is_copied=False),
     Field("title", FieldType.WORDS, "The second column", is_copied=False, weight=3, names_document=True),
     Field(
         "text",
@@ -62,12 +62,19 @@ FIELDS = (
     ),
     Field("root", FieldType.EXACT, "The archive's folder"),
     Field("exact_path", FieldType.STORED_TEXT, "A `file://` URI, if the path is not plain text"),
-    Field("container", FieldType.EXACT, "The path of the zip, mail or other file that holds it", page_row=9),
+    Field("container", FieldType.EXACT, "The path of the zip, mail or other file that holds it"),
     Field("outer", FieldType.STORED_TEXT, "The file on disk that holds it"),
     Field("type", FieldType.EXACT, "The MIME type", page_row=6),
     Field("size", FieldType.LONG, "The file's size in bytes", page_row=7),
     Field("modified", FieldType.DATE, "The file's date", page_row=5),
     Field("created", FieldType.DATE, "The date that the document itself gives", page_row=4),
+    Field("from", FieldType.WORDS, "The sender of the mail, or of the mail that holds it"),
+    Field("to", FieldType.WORDS, "That mail's recipients"),
+    Field("cc", FieldType.WORDS, "Its recipients of copies"),
+    Field("bcc", FieldType.WORDS, "Its recipients of blind copies"),
+    Field("subject", FieldType.WORDS, "Its subject"),
+    Field("sent", FieldType.DATE, "Its date"),
+    Field("attachments", FieldType.INTEGER, "The number of a mail's attachments"),
     Field("author", FieldType.WORDS, "The author, or a mail's sender", weight=1, page_row=1),
     Field("description", FieldType.WORDS, "The subject or description", weight=1, page_row=2),
     Field("keywords", FieldType.WORDS, "A list of keywords", weight=1.5, page_row=3),
@@ -77,11 +84,23 @@ FIELDS = (
     Field("pages_end", FieldType.STORED_INTEGER, "Where the pages end, if text that is on no page follows"),
     Field("page_names", FieldType.STORED_TEXT, "The name of each sheet"),
     Field("checksum", FieldType.EXACT, "The SHA-256 of the file's bytes"),
-    Field("fields", FieldType.OWN_FIELDS, "Your own fields, from `--set`, `--field` and `--capture`"),
+    Field(
+        "fields",
+        FieldType.OWN_FIELDS,
+        "Your own fields, from `--set`, `--field`, `--capture` and `--manifest`",
+    ),
     Field("meta", FieldType.KEY_VALUES, "All raw metadata, under lower-case keys", is_copied=False),
     Field("folders", FieldType.EXACT, "Every folder above the file", is_copied=False),
-    Field("date", FieldType.DATE, "`created`, or else `modified`", is_copied=False),
+    Field("date", FieldType.DATE, "`sent`, or else `created`, or else `modified`", is_copied=False),
     Field("local_date", FieldType.DATE, "The day of `date` in its own time zone", is_copied=False),
+    Field("local_created", FieldType.DATE, "The same for `created`", is_copied=False),
+    Field(
+        "relative_path", FieldType.WORDS, "The path below `root`", is_copied=False, weight=0.5, has_parts=True
+    ),
+    Field("sender", FieldType.EXACT, "The address in `from`, or else the name", is_copied=False),
+    Field(
+        "content_id", FieldType.EXACT, "`checksum`, or else `id`. Identical files share it", is_copied=False
+    ),
     Field("characters", FieldType.INTEGER, "The length of the whole text", is_copied=False),
     Field("fingerprint", FieldType.EXACT, "A hash of the record's line", is_copied=False),
     Field(

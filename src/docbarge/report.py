@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Literal
 
-Unit = Literal["files", "documents", "bytes"]
+Unit = Literal["files", "queries", "lines", "documents", "bytes"]
 
 
 class Progress:

@@ -12,10 +12,12 @@ from docbarge.pipeline.ingest import ingest
 from docbarge.pipeline.load import index_records
 from docbarge.pipeline.verify import verify
 from docbarge.search import long_texts
-from docbarge.search.browse import Facet, SearchRequest, browse
+from docbarge.search.browse import SearchRequest, browse
 from docbarge.search.compare.run import compare
 from docbarge.search.document import LAST_MATCH, Place, open_document
+from docbarge.search.facets import Facet
 from docbarge.search.hits import search
+from docbarge.search.scope import open_scope
 from docbarge.search.status import status
 from tests.making import record_line
 
@@ -53,7 +55,7 @@ def test_a_query_is_about_the_whole_file(server, index, monkeypatch):
         found = search(server, query, index=index)
         assert (found.total, sorted(hit.path[1] for hit in found.hits)) == (len(files), list(files)), query
     assert {hit.path: hit.page for hit in search(server, "cable", index=index).hits} == {"/a": 250, "/b": 200}
-    page = browse(IndexReader(server, index), SearchRequest("tide"))
+    page = browse(open_scope(server, index), SearchRequest("tide"))
     assert page.facets[Facet.TYPE].by_value == {"application/pdf": 2}
     assert status(server, index).indices[0].documents == 3
     plain = server.request("GET", f"/{index}/_search?q=text:buoy")["hits"]["hits"]
@@ -72,17 +74,15 @@ def test_a_file_ranks_by_its_best_section(server, index):
 
 def test_a_phrase_at_a_seam_is_found_and_each_match_is_shown_once(server, index):
     load(index, book("/a", {n: f"mark{n}" for n in (3, 97, 98, 195, 250)}, pages=400))
-    reader = IndexReader(server, index)
+    scope = open_scope(server, index)
     (hit,) = search(server, '"mark97 the tide came"', index=index).hits
     assert (hit.page, hit.section) == (97, 1)
-    assert (
-        open_document(reader, hit.id).starts[97] == open_document(reader, hit.id).fields["section_starts"][1]
-    )
+    assert open_document(scope, hit.id).starts[97] == open_document(scope, hit.id).fields["section_starts"][1]
 
     def pages(place, step):
         while place:
-            view = open_document(reader, hit.id, "mark", place)
-            assert ("mark", view.place.match) in view.pieces(view.place.page)
+            view = open_document(scope, hit.id, "mark", place)
+            assert ("mark", view.place.match) in view.pieces(*view.bounds(view.place.page))
             yield view.place.page
             place = step(view, view.place)
 
@@ -101,7 +101,7 @@ def test_a_phrase_at_a_seam_is_found_and_each_match_is_shown_once(server, index)
     for page in (98, 195):
         (hit,) = search(server, f"mark{page}", index=index).hits
         assert (
-            open_document(reader, hit.id, f"mark{page}", Place(0, hit.section, hit.match)).place.page
+            open_document(scope, hit.id, f"mark{page}", Place(0, hit.section, hit.match)).place.page
             == hit.page
             == page
         )
@@ -110,12 +110,12 @@ def test_a_phrase_at_a_seam_is_found_and_each_match_is_shown_once(server, index)
 def test_the_parts_of_a_text_without_pages_make_up_the_text(server, index):
     text = " ".join(map(str, range(170_000)))
     load(index, record_line("/a", text))
-    reader, (hit,) = IndexReader(server, index), search(server, "169999", index=index).hits
+    scope, (hit,) = open_scope(server, index), search(server, "169999", index=index).hits
     views = (
-        open_document(reader, hit.id, place=Place(n + 1))
-        for n in range(len(open_document(reader, hit.id).starts))
+        open_document(scope, hit.id, place=Place(n + 1))
+        for n in range(len(open_document(scope, hit.id).starts))
     )
-    parts = [piece for view in views for piece, _ in view.pieces(view.place.page)]
+    parts = [piece for view in views for piece, _ in view.pieces(*view.bounds(view.place.page))]
     assert [word for part in parts for word in part.split()] == text.split()
 
 

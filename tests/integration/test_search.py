@@ -7,6 +7,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from docbarge.elastic.destination import Destination
+from docbarge.elastic.faults import ServerError
 from docbarge.errors import UsageError
 from docbarge.pipeline.ingest import ingest
 from docbarge.pipeline.load import index_records
@@ -17,7 +18,9 @@ from tests.running import run
 LIBRARY = [
     record_line("/x/report_2019.pdf", "the annual report on grain", modified="2019-12-31T23:00:00Z", pages=3),
     record_line("/x/b.pdf", "a report, annual or not, on coal in C++ and/or a café", author="Harbour Board"),
-    record_line("/x/c.pdf", "barge barge barge barge coal", meta={"Producer": "TeX"}, type="application/pdf"),
+    record_line(
+        "/x/c.pdf", "barge barge barge barge coal", meta={"Producer": "pdfTeX-1.40"}, type="application/pdf"
+    ),
     record_line("/x/d.pdf", "nothing here", title="The barge"),
     record_line("/x/barge.pdf", "", status="failed"),
     record_line("/y/Universita\u0308t.pdf", "日本語 の 本 e-mail Python’s tide_table ΟΔΟΣ Ελλάδα ёлка"),
@@ -50,7 +53,7 @@ def test_queries_find_what_they_say(find):
         "status:FAILED folders:/x/": {"barge"},
         "pages:>=3 modified:<2020": {"report_2019"},
         "pages:>3 OR modified:>2019": set(),
-        "type:pdf": {"c"},
+        "type:application/pdf": {"c"},
         "pages:3": {"report_2019"},
         "modified:2019": {"report_2019"},
         "modified:2019-12": {"report_2019"},
@@ -79,7 +82,9 @@ PIECES = [
     "OR",
     "AND",
     "NOT",
-    *'<>=()"-:*/\\~^[{',
+    *'<>=()"-:*?/\\~^[]{}|+.',
+    " w/2 ",
+    " TO ",
     " ",
     " ",
     "coal",
@@ -90,14 +95,31 @@ PIECES = [
     "\0",
 ]
 PIECES += [
-    f" {field}:" for field in ("size", "modified", "meta", "meta.", "page_starts", "exact_path", "fields")
+    f" {field}:"
+    for field in (
+        "size",
+        "type",
+        "path",
+        "status",
+        "has",
+        "meta.a",
+        "modified",
+        "meta",
+        "meta.",
+        "page_starts",
+        "exact_path",
+        "fields",
+    )
 ]
 
 
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=12).map("".join))
-def test_no_query_is_an_error(find, query):
-    assert len(find(query)) <= len(LIBRARY)
+def test_no_query_fails_on_the_server(find, query):
+    try:
+        assert len(find(query)) <= len(LIBRARY)
+    except UsageError as refusal:
+        assert not isinstance(refusal, ServerError)
 
 
 def test_a_query_past_the_limit_is_refused(find):

@@ -13,8 +13,10 @@ from docbarge.pipeline.ingest import ingest
 from docbarge.pipeline.load import index_records
 from docbarge.pipeline.record_places import DefaultFolders
 from docbarge.pipeline.verify import verify
-from docbarge.search.browse import Facet, SearchRequest, browse
+from docbarge.search.browse import SearchRequest, browse
+from docbarge.search.facets import Facet
 from docbarge.search.hits import search
+from docbarge.search.scope import open_scope
 from tests.crashing import Crash, crashing_requests
 from tests.released.stored import ROOT, restore_files, restore_index
 from tests.running import run
@@ -44,7 +46,7 @@ def test_it_is_searched_and_verified_as_it_is(folder, server, index):
     restore_index(server, index, folder)
     for query in ("dredged", "dues", "station", "cargo", "quay", "fee:12", "dred*"):
         assert search(server, query, index=index).total == 1, query
-    assert browse(IndexReader(server, index), SearchRequest("date:>1990")).facets[Facet.YEAR].by_value
+    assert browse(open_scope(server, index), SearchRequest("date:>1990")).facets[Facet.YEAR].by_value
     assert "options: --exclude private/" in run("status", "--index", index).stdout
     assert not verify(folder, index, deep=True).counts
     assert "loading upgrades it" in run("index", folder, "--index", index, "--dry-run").stderr

@@ -6,12 +6,13 @@ import unicodedata
 import pytest
 
 from docbarge.elastic.destination import Destination
-from docbarge.elastic.reader import IndexReader
 from docbarge.elastic.schema import IndexLayout
 from docbarge.errors import UsageError
 from docbarge.pipeline.load import index_records
-from docbarge.search.browse import Facet, SearchRequest, browse
+from docbarge.search.browse import SearchRequest, browse
+from docbarge.search.facets import Facet
 from docbarge.search.hits import search
+from docbarge.search.scope import open_scope
 from tests.integration.words import PLAIN, STEMMED
 from tests.making import record_line
 
@@ -58,7 +59,7 @@ def test_a_prefix_finds_every_word_or_is_refused(server, index):
     load(index, [record_line(f"/{n}", " ".join(f"no {n}{m:04}" for m in range(9000))) for n in range(70, 74)])
     assert search(server, "7*", index=index).total == search(server, "path:/7*", index=index).total == 4
     assert paths(server, index, "no-7385*") == {"/73"}
-    with pytest.raises(UsageError, match="type more before a star"):
+    with pytest.raises(UsageError, match="narrow its"):
         search(server, "no-7*", index=index)
 
 
@@ -73,5 +74,5 @@ def test_a_document_is_found_under_its_own_day(server, index):
     assert paths(server, index, "created:2024-01-01") == paths(server, index, "created:<2030") == {"/east"}
     assert paths(server, index, "date:2024-01-01") == {"/east", "/none"}
     assert not paths(server, index, "created:2023 OR date:<2024")
-    page = browse(IndexReader(server, index), SearchRequest(filters={Facet.YEAR: "2024"}))
+    page = browse(open_scope(server, index), SearchRequest(filters={Facet.YEAR: "2024"}))
     assert (page.total, page.facets[Facet.YEAR].by_value) == (2, {"2024": 2})

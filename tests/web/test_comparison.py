@@ -98,7 +98,7 @@ def test_differences_are_shown_with_their_values_and_what_is_left_out(report):
     assert texts(page, ".counts li") == ["4 equal", "0 only in A", "0 only in B", "3 changed", "0 repeated"]
     assert texts(page, ".field") == ["x at character 7", "text B lacks 1 of 9 words (x), and adds 1 (x)"]
     assert texts(page, ".value") == ["A x", "B (absent)", "A x", 'A {"type": "x"}']
-    assert texts(page, "#documents .differences li")[-1].startswith("2 not shown.")
+    assert texts(page, "#documents .differences li")[-1].endswith("and leaves out 2.")
 
 
 def test_lines_and_words_tell_what_stayed_what_moved_and_what_one_side_has(report):
@@ -113,6 +113,14 @@ def test_lines_and_words_tell_what_stayed_what_moved_and_what_one_side_has(repor
     assert texts(page, ".fate") == ["", "3 in B", "only A", "", "only B", "2 in A", "only B"]
     assert texts(page, ".bar") == ["Overlap 2/4", "RBO 0.625"]
     assert [node.attrs["width"] for node in page.css(".overlap, .rbo")] == ["50.0%", "62.5%"]
+
+
+def test_a_report_that_says_same_has_no_alarming_mark(report):
+    among_ties = replace(query("pq", "pr"), agreement=Agreement.SCORES)
+    page = report(comparison(queries=(among_ties,)))
+    assert texts(page, ".outcome") == ["scores differ"] * 2
+    assert texts(page, ".fate") == ["", "lower in B", "", "lower in A"]
+    assert not page.css(".bad, .warn")
 
 
 def test_no_differences_and_no_hits_give_no_empty_lists(report):

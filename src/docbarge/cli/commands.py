@@ -6,6 +6,7 @@ from docbarge import __version__
 from docbarge.cli.verbs import (
     cluster,
     compare,
+    export,
     extract,
     forget,
     index,
@@ -32,5 +33,18 @@ def docbarge() -> None:
     """
 
 
-for verb in (ingest, extract, index, search, serve, compare, verify, status, forget, inspect, cluster):
+for verb in (
+    ingest,
+    extract,
+    index,
+    search,
+    export,
+    serve,
+    compare,
+    verify,
+    status,
+    forget,
+    inspect,
+    cluster,
+):
     docbarge.add_command(verb.command)

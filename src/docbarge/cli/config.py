@@ -10,7 +10,18 @@ import click
 from docbarge.charsets import decode
 from docbarge.errors import UsageError
 
-_ONLY_TYPED = ("config", "help", "force", "retry-failed", "rebuild", "dry-run", "drop-exclude")
+_ONLY_TYPED = (
+    "config",
+    "help",
+    "force",
+    "retry-failed",
+    "rebuild",
+    "dry-run",
+    "drop-exclude",
+    "csv",
+    "jsonl",
+    "files",
+)
 
 
 def load_config(context: click.Context, _option: click.Parameter, file: str | None) -> None:

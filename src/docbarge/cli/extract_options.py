@@ -117,6 +117,11 @@ extracting = together(
     click.option("--path-prefix", metavar="PATH", help="Record this in place of ARCHIVE's own path."),
     patterns,
     click.option("--drop-exclude", metavar="PATTERN", multiple=True, help="Lift one earlier exclusion."),
+    click.option(
+        "--manifest",
+        metavar="FILE",
+        help="A CSV or xlsx file with a column `path`, and one for each own field.",
+    ),
     click.option("--follow-links/--no-follow-links", default=None, help="Follow symbolic links."),
     click.option("--workers", metavar="N", type=COUNT, help="Reading processes. Default: one for each core."),
     reading,

@@ -112,6 +112,24 @@ webhdfs = click.option(
     "--webhdfs", metavar="URL", help="The namenodes for hdfs://, with commas. Default: from HADOOP_CONF_DIR."
 )
 server = together(valued("--index", "NAME", DEFAULT_INDEX, str, "The index."), es_url)
+servers = together(
+    click.option(
+        "--index",
+        metavar="NAME",
+        multiple=True,
+        default=[DEFAULT_INDEX],
+        show_default=True,
+        help="The index. For several, repeat it or use commas.",
+    ),
+    es_url,
+)
+roots = click.option(
+    "--root",
+    "roots",
+    metavar="[RECORDED=]DIR",
+    multiple=True,
+    help="Open originals from here too, beside the archives read on this machine. May be repeated.",
+)
 writing = together(
     click.option("--rebuild", is_flag=True, help="Fill a new index, check it, and swap it in."),
     valued("--max-writers", "N", Destination.max_writers, COUNT, "Bulk requests at once."),

@@ -11,6 +11,7 @@ _TRANSIENT_KINDS = ("node_closed_exception", "node_disconnected_exception", "nod
 # Elasticsearch quotes the offending value after these words. A document's text must not reach a log.
 _QUOTATION = re.compile(r"\.? *(Preview of field's value|The prefix of the first immense term).*", re.DOTALL)
 _TOO_MANY_WORDS = re.compile("expanded to too many terms|too_many_(nested_)?clauses|maxClauseCount")
+_TOO_COMPLEX = re.compile(r"too_complex_to_determinize|[Dd]eterminiz|too complex|length of (regex|prefix)")
 
 
 @dataclass(frozen=True)
@@ -78,8 +79,8 @@ def explain(fault: ErrorReply, address: str) -> ServerError:
     if fault.status == 403:
         return Denied(f"a privilege is missing on {address}: {fault.reason}. Add it to the role.", fault)
     if _TOO_MANY_WORDS.search(str(fault)):
-        message = (
-            "the query stands for more words than the server takes. Shorten it, or type more before a star."
-        )
+        message = "the query stands for more words than the server takes. Shorten it, or narrow its * or ~."
         return TooManyWords(message, fault)
+    if _TOO_COMPLEX.search(str(fault)):
+        return TooManyWords("a pattern is too complex for the server. Make it shorter or simpler.", fault)
     return ServerError(f"{address} answered {fault}", fault)

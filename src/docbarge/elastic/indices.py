@@ -119,13 +119,18 @@ def indices_holding(server: Server, is_wanted: Callable[[IndexedArchive], bool])
 
 def require_index(server: Server, name: str) -> Index:
     """Returns an index for reading, whether or not docbarge created it. Raises if it does not exist."""
+    return require_indices(server, name)[0]
+
+
+def require_indices(server: Server, name: str) -> list[Index]:
+    """Like `require_index`, but returns every index behind an alias."""
     found = read_indices(server, checked_name(name))
     if not found:
         raise UsageError(
             f"there is no index {name} on {server.target.address}. "
             "`docbarge status` lists the indices, and `docbarge ingest DIR` makes one."
         )
-    return found[0]
+    return found
 
 
 def own_index(server: Server, name: str, layout: IndexLayout = IndexLayout()) -> Index | None:

@@ -27,7 +27,7 @@ StoredDocument = dict[str, Any]  # a hit's `_source`
 
 @dataclass(frozen=True)
 class IndexReader:
-    """Reads from one index. It never returns partial results: a shard that does not answer is an error."""
+    """Reads from one index, or several with commas. A shard that does not answer is an error."""
 
     server: Server
     name: str
@@ -35,7 +35,8 @@ class IndexReader:
     with_sections: bool = False
 
     def __post_init__(self) -> None:
-        checked_name(self.name)
+        for name in self.name.split(","):
+            checked_name(name)
 
     def search(self, body: dict[str, Any], **options: Any) -> dict[str, Any]:
         """`options` are parameters of the search API, such as `preference`."""

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from docbarge.elastic.dialect import Dialect
 
 # An index with an earlier version of the mapping and the analysis is rebuilt by the next run that loads it.
-SCHEMA_VERSION = 2
+SCHEMA_VERSION = 3
 SHARD_BYTES = 30 << 30
 
 # Lucene refuses a document with a term over 32,766 bytes, and a character takes up to four.
@@ -47,7 +47,7 @@ def mapping(dialect: "Dialect") -> dict[str, Any]:
 
 def _with_parts(field: Field, mapped: dict[str, Any]) -> dict[str, Any]:
     parts = {"parts": {"type": "text", "analyzer": NAME_PARTS}}
-    return mapped | {"fields": mapped["fields"] | parts} if field.has_parts else mapped
+    return mapped | {"fields": mapped.get("fields", {}) | parts} if field.has_parts else mapped
 
 
 def section_properties() -> dict[str, Any]:

@@ -179,6 +179,8 @@ class Backoff:
             if server.answered
             else max(server.first_retry_seconds, _GATEWAY_RETRY_SECONDS)
         ):
+            if busy.fault and busy.fault.status == 401:  # the credentials have expired
+                raise explain(busy.fault, address)
             raise DocbargeError(
                 f"{address} kept failing for {failing:.0f} s: {busy}. "
                 "When it has recovered, run the same command again; nothing is lost."

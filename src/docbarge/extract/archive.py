@@ -9,6 +9,8 @@ import psutil
 
 from docbarge.errors import UsageError
 from docbarge.extract.config import ExtractConfig, make_config
+from docbarge.extract.manifest import Manifest, read_manifest
+from docbarge.extract.own_fields import OwnFields
 from docbarge.extract.passwords import Passwords, read_passwords
 from docbarge.extract.remembered import effective_settings
 from docbarge.extract.settings import Settings
@@ -70,6 +72,14 @@ class Archive:
         return (
             read_passwords(self.settings.passwords, self.folder) if self.settings.passwords else Passwords()
         )
+
+    @cached_property
+    def manifest(self) -> Manifest:
+        file = self.settings.manifest
+        return read_manifest(file, [self.folder, self.root]) if file else Manifest()
+
+    def fields_of(self, source: str) -> OwnFields:
+        return self.config.fields.with_listed(self.manifest.of(self.relative(source)))
 
     def report_options(self, reporter: Reporter) -> None:
         if self.options:

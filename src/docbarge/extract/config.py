@@ -40,11 +40,6 @@ class ExtractConfig(ReaderOptions):
     plain: bool = False
 
     @cached_property
-    def fields_version(self) -> str:
-        """The version of --set and --field. It is stored in rows, so its calculation must not change."""
-        return version_of((1, sorted(self.fields.constants.items()), sorted(self.fields.keys.items())))
-
-    @cached_property
     def versions(self) -> dict[SettingKey, str]:
         """The version of each setting. These are stored in rows, so their calculation must not change."""
         values = {

@@ -6,7 +6,7 @@ read. It is kept up to date while a run writes parts. `plan.py` uses it to decid
 
 import json
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from itertools import islice
 
 from docbarge.extract.archive import Archive
@@ -52,7 +52,7 @@ _UNCHANGED_BUT_FOR_CTIME = f"({SAME_SIZE_AND_MTIME} AND recorded.changed IS NOT 
 # True if some page has no OCR text yet, or has OCR text from another language or version.
 WANTS_OCR = "(scans OR ocr NOT IN ('', :ocr))"
 # A row that was rebuilt from its line has an empty `own_fields`, and too little data to be restamped.
-_NEEDS_RESTAMP = "(leaking OR own_fields NOT IN ('', :fields))"
+_NEEDS_RESTAMP = "(leaking OR own_fields NOT IN ('', coalesce(:fields, fields_version(source))))"
 _USES_IS_AMONG = "uses IN (SELECT value FROM json_each(?))"
 
 
@@ -64,7 +64,11 @@ class Inventory:
 
     def __init__(self, archive: Archive) -> None:
         self.archive, self.db = archive, scratch_database(_SCHEMA)
-        self.versions = {"fields": archive.config.fields_version, "ocr": archive.config.ocr_version}
+        # With a manifest, each file has its own version of the fields.
+        fields = None if archive.settings.manifest else archive.config.fields.version
+        self.versions = {"fields": fields, "ocr": archive.config.ocr_version}
+        self.db.create_function("fields_version", 1, lambda source: archive.fields_of(source).version)
+        self._manifest = archive.manifest
         self.left_out: Counter[LeftOut] = Counter()  # by the walk
         self.unlisted: dict[str, str] = {}  # the paths that the walk could not read, with the reason
         self._files_in: Counter[int] = Counter()  # by part: the number of outer files in it, current or not
@@ -189,6 +193,11 @@ class Inventory:
     def count_found(self) -> int:
         return self._number("SELECT count(*) FROM files")
 
+    def unmatched_rows(self) -> list[str]:
+        """Describes the manifest's rows that apply to no file that the walk found."""
+        files = self.db.execute("SELECT source FROM files") if self._manifest.rows else ()
+        return self._manifest.unmatched(self.archive.relative(source) for (source,) in files)
+
     def bytes_found(self) -> int:
         return self._number("SELECT total(size) FROM files")
 
@@ -221,7 +230,7 @@ class Inventory:
     def _number(self, query: str) -> int:
         return int(self.db.execute(query).fetchone()[0])
 
-    def _exists(self, query: str, values: list[str | int] | dict[str, str]) -> bool:
+    def _exists(self, query: str, values: list[str | int] | Mapping[str, str | None]) -> bool:
         return self.db.execute(query, values).fetchone() is not None
 
     def _insert(self, table: str, part: int, rows: Iterable[Row], *, staged: bool) -> None:

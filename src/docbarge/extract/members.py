@@ -4,7 +4,7 @@ import os
 from collections import Counter
 from dataclasses import dataclass, field
 
-from docbarge.formats.api import Member, ReadFailure
+from docbarge.formats.api import Envelope, Member, ReadFailure
 from docbarge.records import INSIDE, Cause, make_id
 from docbarge.text import escaped
 
@@ -28,6 +28,7 @@ class Item:
     # For a member: its container's id, its name, and which occurrence of that name it is, joined by NUL.
     place: str = ""
     is_integral: bool = False
+    envelope: Envelope = field(default_factory=dict)  # of the nearest mail that holds it
     _names: Counter[str] = field(default_factory=Counter)
 
     @classmethod
@@ -39,7 +40,10 @@ class Item:
         self._names[member.name] += 1
         place = f"{self.id}\0{member.name}\0{self._names[member.name]}"
         path = f"{self.path}{INSIDE}{shown_name(member.name)}"
-        return Item(path, member_id(place), member.size, member.modified, self, place, member.integral)
+        envelope = member.envelope or self.envelope
+        return Item(
+            path, member_id(place), member.size, member.modified, self, place, member.integral, envelope
+        )
 
     @property
     def depth(self) -> int:

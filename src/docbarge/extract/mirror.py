@@ -64,7 +64,8 @@ def open_archive(
     found = Archive(locate_archive(archive), settings, [folder.store.place], folder.marker() or like)
     check_output(folder, encode_path(found.root))
     found.require_files()
-    found.reading_config()  # fails on a bad password file before its path is stored in the marker
+    # A bad password file or manifest must fail before its path is stored in the marker.
+    _ = found.passwords, found.manifest
     return found
 
 

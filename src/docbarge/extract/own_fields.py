@@ -1,23 +1,36 @@
-"""The user's own fields: --set, --field and --capture."""
+"""The user's own fields: --set, --field, --capture and the values from --manifest."""
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from docbarge.errors import UsageError
-from docbarge.formats.api import Reading
+from docbarge.formats.api import Reading, version_of
 from docbarge.formats.metadata import all_of
 from docbarge.text import one_line
 
-_NAME = re.compile(r"\w[\w-]{0,63}")
-_MAX_NAMES = 100
+MAX_NAME = 64
+MAX_NAMES = 100
+_NAME = re.compile(rf"\w[\w-]{{0,{MAX_NAME - 1}}}")
+
+Values = Mapping[str, Sequence[str]]  # by the name of a field
 
 
 @dataclass(frozen=True)
 class OwnFields:
-    constants: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    constants: Values = field(default_factory=dict)
     # For each field, the keys of raw metadata that it is copied from.
-    keys: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    keys: Values = field(default_factory=dict)
+
+    @cached_property
+    def version(self) -> str:
+        """It is stored in rows, so its calculation must not change."""
+        return version_of((1, sorted(self.constants.items()), sorted(self.keys.items())))
+
+    def with_listed(self, listed: Values) -> "OwnFields":
+        """Adds a file's values from the manifest. They replace the constants of the same names."""
+        return replace(self, constants={**self.constants, **listed}) if listed else self
 
     def of(self, reading: Reading) -> dict[str, str | list[str]]:
         """Returns a reading's own fields. A name that is given several times collects all its values."""
@@ -49,6 +62,6 @@ def by_name(option: str, typed: Sequence[str] | None) -> dict[str, list[str]]:
                 f"{option} {text!r} is not NAME=VALUE. A name has up to 64 letters, digits, _ and -."
             )
         found.setdefault(name.lower(), []).append(value)
-    if len(found) > _MAX_NAMES:
-        raise UsageError(f"{option} takes at most {_MAX_NAMES} names.")
+    if len(found) > MAX_NAMES:
+        raise UsageError(f"{option} takes at most {MAX_NAMES} names.")
     return found

@@ -66,6 +66,7 @@ class ReadList:
                 previous=previous,
                 checksum=checksum,
                 deferred=frozenset(json.loads(deferred)) if deferred else (),
+                listed=archive.manifest.of(archive.relative(source)),
             )
 
 

@@ -63,7 +63,8 @@ def _carry_over(inventory: Inventory, writer: FolderWriter, part: Part, *, notin
         number = writer.number
         if source in to_restamp:
             rows: list[Row] = []
-            writer.add(_noting_rows(restamp(inventory.archive.config, group), rows))
+            archive = inventory.archive
+            writer.add(_noting_rows(restamp(archive.config, archive.fields_of(source), group), rows))
             inventory.add_recorded(number, rows)
         else:
             writer.add(group)

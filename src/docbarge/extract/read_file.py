@@ -32,6 +32,7 @@ from docbarge.records import INSIDE, Cause, Status
 from docbarge.sources.local import has_vanished, reason_of
 from docbarge.sources.patterns import LeftOut
 from docbarge.sources.source import NoLongerAFile, checksum
+from docbarge.text import escaped
 
 _HEAD = 64 << 10
 _IN_MEMORY = 16 << 20
@@ -80,6 +81,11 @@ def _matches_walk(task: Task, found: os.stat_result) -> bool:
     some mounts round them.
     """
     return found.st_size == task.size and abs(found.st_mtime - task.modified / 1e6) <= 2
+
+
+def _leads_to(path: str, wanted: str) -> bool:
+    shown = wanted and escaped(path) + INSIDE
+    return (wanted + INSIDE).startswith(shown) or shown.startswith(wanted + INSIDE)
 
 
 class _Unpacking:
@@ -263,6 +269,9 @@ class _Unpacking:
     def _take(self, container: Item, number: int, context: Context, stats: FileStats, member: Member) -> bool:
         context.uses.add(SettingKey.PATTERNS)
         item = container.next_member(member)
+        if not _leads_to(item.path, self._task.only_member):
+            self._status.beat()
+            return True
         name = item.path.removeprefix(container.path + INSIDE)
         can_skip = format_of(context.type).row.can_skip_members
         rules, relative = self._config.rules, self._config.relative(container.path)

@@ -24,6 +24,7 @@ def effective_settings(given: Settings, remembered: Mapping[str, Any], archive: 
         exclude=_exclusions(given, earlier.exclude or [], archive),
         drop_exclude=None,
         passwords=given.passwords and os.path.abspath(os.path.expanduser(given.passwords)),
+        manifest=given.manifest and os.path.abspath(os.path.expanduser(given.manifest)),
         constants=_by_name(given.constants, earlier.constants),
         fields=_by_name(given.fields, earlier.fields),
         capture=_by_name(given.capture, earlier.capture),

@@ -6,9 +6,11 @@ from dataclasses import replace
 from docbarge.documents import fingerprint
 from docbarge.extract.config import ExtractConfig
 from docbarge.extract.members import Item, member_id
+from docbarge.extract.own_fields import OwnFields
 from docbarge.extract.task import RecordEntry, Task
-from docbarge.extract.to_record import embedded_names, location_fields, to_reading, to_record
-from docbarge.formats.api import Reading, SettingKey
+from docbarge.extract.to_record import embedded_names, location_fields, own_envelope, to_reading, to_record
+from docbarge.formats.api import Envelope, Reading, SettingKey
+from docbarge.formats.mail.envelope import ENVELOPE
 from docbarge.formats.read import as_partial
 from docbarge.parts.rows import Row
 from docbarge.records import INSIDE, Record, Status, decode, decode_path
@@ -26,16 +28,22 @@ def relocate(
     says so, and the row counts as a failed attempt.
     """
     old_path, containers = decode_path(top.path), {top.id: item}
+    # A member's id and envelope depend on its container's, but the container's record comes later. So the
+    # containers are relocated first.
+    inner: list[Row] = []
+    envelopes: dict[str, Envelope] = {}
+    for line, row in entries() if top.members else ():
+        if row.members:
+            inner += [row] if row.id != top.id else []
+            envelopes[row.id] = own_envelope(to_reading(decode(line), row))
 
     def moved(row: Row, size: int | None = None, modified: str = "") -> Item:
         container_id, _, name = row.place.partition("\0")
         container = containers[container_id]
         path, place = item.path + decode_path(row.member).removeprefix(old_path), f"{container.id}\0{name}"
-        return Item(path, member_id(place), size, modified, container, place, row.integral)
+        envelope = envelopes[container_id] or container.envelope
+        return Item(path, member_id(place), size, modified, container, place, row.integral, envelope)
 
-    # A member's id depends on its container's id, but the container's record comes later. So the inner
-    # containers are relocated first.
-    inner = [row for _, row in entries() if row.members and row.id != top.id] if top.members else []
     for row in reversed(inner):
         containers[row.id] = moved(row)
     for line, row in entries():
@@ -48,7 +56,7 @@ def relocate(
             row = row._replace(status=reading.status.value, error=reading.error, attempts=1, uses=uses)
         elif not row.skipped:
             row = row._replace(uses=task.config.with_current_versions(row.uses, only=SettingKey.PATTERNS))
-        line = _line(task.config, here, reading, record)
+        line = _line(task.config, task.fields, here, reading, record)
         yield (
             line,
             row._replace(
@@ -57,7 +65,7 @@ def relocate(
         )
 
 
-def restamp(config: ExtractConfig, entries: Iterable[RecordEntry]) -> Iterator[RecordEntry]:
+def restamp(config: ExtractConfig, own: OwnFields, entries: Iterable[RecordEntry]) -> Iterator[RecordEntry]:
     """Yields one file's records with the current own fields, and without anything that is now excluded.
 
     No file is opened.
@@ -75,8 +83,8 @@ def restamp(config: ExtractConfig, entries: Iterable[RecordEntry]) -> Iterator[R
             row = row._replace(status=reading.status.value, error=_WITHHELD, extra=None)
         if has_lost and (row.members or not row.member or is_withheld):
             row = row._replace(read_as="", members=0, changed=None)
-        line = _line(config, _item_as_recorded(record, row), reading, record)
-        own_fields = "" if row.member else config.fields_version
+        line = _line(config, own, _item_as_recorded(record, row), reading, record)
+        own_fields = "" if row.member else own.version
         yield line, row._replace(fingerprint=fingerprint(line), own_fields=own_fields)
 
 
@@ -90,8 +98,9 @@ def _item_as_recorded(record: Record, row: Row) -> Item:
     if not row.member:
         return item
     outer = Item.of_file(decode_path(row.source))
-    return replace(item, container=Item(record.meta["container"], "", container=outer))
+    envelope = {name: record.meta[name] for name in ENVELOPE if name in record.meta}
+    return replace(item, container=Item(record.meta["container"], "", container=outer), envelope=envelope)
 
 
-def _line(config: ExtractConfig, item: Item, reading: Reading, old: Record) -> bytes:
-    return to_record(config, item, reading, old.meta.get("checksum", "")).encode()
+def _line(config: ExtractConfig, own: OwnFields, item: Item, reading: Reading, old: Record) -> bytes:
+    return to_record(config, own, item, reading, old.meta.get("checksum", "")).encode()

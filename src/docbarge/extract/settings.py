@@ -44,6 +44,7 @@ class Settings:
     max_file_size: int | None = None  # bytes; 0 for no limit
     max_text: int | None = None  # bytes
     drop_exclude: Sequence[str] | None = None  # remembered exclusions to remove
+    manifest: str | None = None  # the path of a table of own fields
 
     def __post_init__(self) -> None:
         for name, value in vars(self).items():

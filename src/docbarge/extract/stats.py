@@ -66,6 +66,9 @@ class RunStats:
         has_matched = config.rules.watched_matched or left_out[LeftOut.EXCLUDED_MEMBER]
         if any(self._archive.given.exclude or ()) and not has_matched:
             self._reporter.problem("--exclude matched nothing. Patterns start from the archive's own folder.")
+        summary.unmatched_rows = inventory.unmatched_rows()
+        for row in summary.unmatched_rows:
+            self._reporter.problem(f"the manifest's {row} matches no file.")
         summary.ocr_is_off = config.ocr_is_off
         summary.ocr_lacks = self._ocr_lacks() if inventory.wants_ocr() else ""
         unread = inventory.unread(unread_statuses(ocr_is_off=config.ocr_is_off), FIRST_UNREAD)

@@ -37,6 +37,7 @@ class ExtractSummary:
     unsupported: dict[str, int] = field(default_factory=dict)
     left_out: dict[str, int] = field(default_factory=dict)
     unreachable: int = 0  # folders that cannot be listed, and recorded files that cannot be read again
+    unmatched_rows: list[str] = field(default_factory=list)  # of the manifest
     first_unread: list[UnreadFile] = field(default_factory=list)
     seconds: float = 0
 

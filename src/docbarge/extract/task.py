@@ -9,6 +9,7 @@ from enum import Enum, IntEnum, StrEnum, auto
 from typing import IO, NamedTuple
 
 from docbarge.extract.config import ExtractConfig
+from docbarge.extract.own_fields import OwnFields, Values
 from docbarge.parts.rows import Row
 from docbarge.records import Cause, Status
 
@@ -68,9 +69,15 @@ class Task:
     previous: PreviousRecord = PreviousRecord.NOTHING
     checksum: str = ""  # the checksum in the file's existing row
     deferred: Collection[str] = ()  # the checksums of scans in this file whose OCR another task runs
+    listed: Values = field(default_factory=dict)  # its fields in the manifest
+    only_member: str = ""  # a path; if it is set, the members that neither hold it nor lie in it are skipped
     # The faults of earlier attempts in this run, by document number. The file itself is 0, and its members
     # are numbered in the order in which they are read.
     faults: Mapping[int, WorkerFault] = field(default_factory=dict)
+
+    @property
+    def fields(self) -> OwnFields:
+        return self.config.fields.with_listed(self.listed)
 
     @property
     def work(self) -> int:

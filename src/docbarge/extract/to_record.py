@@ -11,8 +11,10 @@ from typing import Any
 from docbarge.documents import bounded_meta, fingerprint
 from docbarge.extract.config import ExtractConfig, reader_use
 from docbarge.extract.members import Item
+from docbarge.extract.own_fields import OwnFields
 from docbarge.extract.task import Outcome, RecordEntry, Task
-from docbarge.formats.api import OcrPage, Reading, SettingKey
+from docbarge.formats.api import Envelope, OcrPage, Reading, SettingKey
+from docbarge.formats.mail.envelope import envelope_of
 from docbarge.formats.registry import type_by_name
 from docbarge.parts.rows import Dependency, Row, decode_uses, encode_uses
 from docbarge.records import LINE_VERSION, Cause, Record, Status, encode_path
@@ -57,7 +59,7 @@ def item_of(task: Task) -> Item:
 def make_entry(task: Task, item: Item, reading: Reading, checksum: str, stats: FileStats) -> RecordEntry:
     """Returns a document's line and row. `stats` must already include the document's members."""
     record, error, uses = (
-        to_record(task.config, item, reading, checksum),
+        to_record(task.config, task.fields, item, reading, checksum),
         one_line(reading.error),
         stats.uses or {reader_use(reading.type)},
     )
@@ -99,7 +101,7 @@ def location_fields(task: Task, item: Item, *, is_transient: bool) -> dict[str, 
         "size": task.size if is_outer else 0,
         "modified": task.modified if is_outer else 0,
         "changed": task.changed if is_outer else None,
-        "own_fields": task.config.fields_version if is_outer else "",
+        "own_fields": task.fields.version if is_outer else "",
         "limits": task.limits if is_outer and is_transient else "",
     }
 
@@ -109,7 +111,7 @@ def failed_outcome(task: Task, cause: Cause, detail: str) -> Outcome:
     return Outcome(task, [make_entry(task, item_of(task), reading, "", FileStats())])
 
 
-def to_record(config: ExtractConfig, item: Item, reading: Reading, checksum: str) -> Record:
+def to_record(config: ExtractConfig, own: OwnFields, item: Item, reading: Reading, checksum: str) -> Record:
     folder, name = os.path.split(item.path)
     text, (*page_starts, pages_end) = join_pages([*reading.pages, reading.text])
     if config.plain:
@@ -130,6 +132,8 @@ def to_record(config: ExtractConfig, item: Item, reading: Reading, checksum: str
         "size": item.size,
         "modified": item.modified,
         "created": reading.created,
+        **(own_envelope(reading) or item.envelope),
+        "attachments": reading.attachments or None,
         "checksum": checksum,
         "author": reading.author,
         "description": reading.description,
@@ -139,11 +143,15 @@ def to_record(config: ExtractConfig, item: Item, reading: Reading, checksum: str
         "page_starts": page_starts,
         "pages_end": pages_end if reading.pages and reading.text else None,
         "page_names": list(reading.page_names),
-        "fields": config.fields.of(reading),
+        "fields": own.of(reading),
         "meta": bounded_meta(dict(reading.meta)),
     }
     meta = {key: value for key, value in meta.items() if value or value == 0}
     return Record(item.path, reading.title or shown_name, text, meta, reading.more_text)
+
+
+def own_envelope(reading: Reading) -> Envelope:
+    return envelope_of(reading.type, dict(reading.meta), reading.created)
 
 
 def to_reading(record: Record, row: Row) -> Reading:
@@ -166,6 +174,7 @@ def to_reading(record: Record, row: Row) -> Reading:
         keywords=meta.get("keywords", ()),
         headings=meta.get("headings", ()),
         created=meta.get("created", ""),
+        attachments=meta.get("attachments", 0),
         meta=extra.get("meta") or meta.get("meta", {}),
         captured=extra.get("captured", {}),
         type=meta.get("type", ""),

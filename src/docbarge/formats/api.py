@@ -19,6 +19,9 @@ from docbarge.records import Cause, Status
 # A reader calls this whenever it makes progress, so that a long document does not time out.
 Heartbeat = Callable[[], None]
 
+# The fields that a mail shares with its attachments, by name. See `mail/envelope.py`.
+Envelope = Mapping[str, str | list[str]]
+
 MAX_TEXT = 512 << 20
 # Increase this when OCR would give different text for the same image. Every scan then goes through OCR again.
 OCR_VERSION = 1
@@ -88,6 +91,7 @@ class Reading:
     keywords: Sequence[str] = ()
     headings: Sequence[str] = ()
     created: str = ""  # ISO 8601
+    attachments: int = 0  # of a mail, including any that are left out
     meta: Mapping[str, str | list[str]] = field(default_factory=dict)  # raw metadata, with lower-case keys
     captured: Mapping[str, list[str]] = field(default_factory=dict)  # keyed by the names given in --capture
     type: str = ""  # the MIME type, if the reader determines it more exactly than detection did
@@ -115,6 +119,7 @@ class ReaderOptions:
     ocr_is_off: bool = False
     ocr_language: str = "eng"  # in Tesseract's syntax, such as eng+deu
     max_text: int = MAX_TEXT  # bytes of UTF-8
+    marks_cells: bool = False  # see `cell_marks.py`
 
     @cached_property
     def ocr_version(self) -> str:
@@ -153,9 +158,9 @@ class Member:
     # The member is the container's own content, such as a message in a mailbox, so --include does not filter
     # it out.
     integral: bool = False
-    is_lost: bool = (
-        False  # damage has taken the name of its folder, so it cannot be checked against --exclude
-    )
+    # Damage has taken the name of its folder, so it cannot be checked against --exclude.
+    is_lost: bool = False
+    envelope: Envelope = field(default_factory=dict)  # of the mail that it is attached to
 
 
 @dataclass

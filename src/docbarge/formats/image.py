@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from email.utils import parsedate_to_datetime
-from itertools import count
+from itertools import count, islice
 from math import ceil
 from numbers import Number
 from typing import IO, Any, BinaryIO
@@ -89,6 +89,17 @@ def dimensions(file: IO[bytes]) -> tuple[int, int]:
     with warnings.catch_warnings(action="ignore"):
         image = _open(file)
     return image.size if image else (0, 0)
+
+
+def page_of(file: IO[bytes], number: int) -> Image.Image:
+    """Returns a page, counted from 1, with square pixels. Raises if the image has no such page."""
+    image = _open(file)
+    if not image or next(islice(_places(image), number - 1, None), None) is None:
+        raise ValueError("there is no such page")
+    if image.width * image.height > MAX_PIXELS:
+        raise ValueError("the page is too large")
+    is_like_a_fax = image.mode not in ("RGB", "RGBA", "P", "CMYK", "LA")
+    return prepared(image) if is_like_a_fax else image
 
 
 def _read_scan(image: Image.Image, file: BinaryIO, context: Context, *, is_photo: bool) -> Reading:

@@ -3,6 +3,7 @@
 To add a format, write its reader and add a member to `Format`.
 """
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -29,6 +30,8 @@ MAIL = "message/rfc822"
 MHTML = "multipart/related"
 MAILBOX = "application/mbox"
 OUTLOOK = "application/vnd.ms-outlook"
+TNEF = "application/vnd.ms-tnef"
+MAIL_TYPES = (MAIL, OUTLOOK, TNEF)
 OLE = "application/x-ole-storage"
 LOCKED_OOXML = "application/x-tika-ooxml-protected"
 ZIP = "application/zip"
@@ -227,7 +230,7 @@ class Format(Enum):
     )
     OUTLOOK = FormatRow(
         reader="mail.outlook:read_outlook",
-        version=4,
+        version=5,
         is_container=True,
         types=[FileType(OUTLOOK, "msg oft")],
     )
@@ -239,13 +242,14 @@ class Format(Enum):
     )
     TNEF = FormatRow(
         reader="mail.tnef:read_tnef",
+        version=2,
         is_container=True,
         other_suffixes="tnef",
-        types=[FileType("application/vnd.ms-tnef", signature=rb"\x78\x9f\x3e\x22", label="TNEF")],
+        types=[FileType(TNEF, signature=rb"\x78\x9f\x3e\x22", label="TNEF")],
     )
     MAIL = FormatRow(
         reader="mail.message:read_mail",
-        version=3,
+        version=4,
         is_container=True,
         types=[
             FileType(MAIL, "eml emlx", inline=Inline.TEXT),
@@ -419,8 +423,10 @@ def type_by_name(name: str) -> str:
 
 
 def label_of(mime: str) -> str:
+    """Returns a type's short name, such as DOCX. For a type that is not listed, it is the end of `mime`."""
     known = file_type(mime)
-    return known.label or known.suffixes.partition(" ")[0].upper() or mime
+    last_part = re.split(r"[/.]|\bx-", mime.partition("+")[0])[-1]
+    return known.label or (known.suffixes.partition(" ")[0] or last_part).upper()
 
 
 def names_container(name: str) -> bool:

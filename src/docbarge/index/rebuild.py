@@ -5,8 +5,7 @@ from contextlib import ExitStack, closing
 from dataclasses import replace
 
 from docbarge import sections
-from docbarge.dates import with_dates
-from docbarge.documents import documents_of, fingerprint
+from docbarge.documents import documents_of, fingerprint, with_derived
 from docbarge.elastic import generations
 from docbarge.elastic.archive_list import update_archives
 from docbarge.elastic.bulk import Action, Refusal, bulk_writer
@@ -170,17 +169,17 @@ def _copy(
                 ids.executemany("INSERT OR IGNORE INTO ids VALUES (?)", ([hit["_id"]] for hit in hits))
             shuffled = (row[0] for row in ids.execute("SELECT id FROM ids ORDER BY id"))
             for document_id, source in IndexReader(server, old.name).fetch(shuffled):
-                for document in documents_of(document_id, "", _current(source)):
+                for document in documents_of(document_id, "", _current(document_id, source)):
                     writer.add(Action.put(document))
                 progress.advance()
     return total if not refused and present(destination.index) == total else None
 
 
-def _current(source: StoredDocument) -> StoredDocument:
+def _current(document_id: str, source: StoredDocument) -> StoredDocument:
     """Adds what a document lacks if an earlier docbarge, or another program, wrote it."""
     if "fingerprint" not in source and len(str(source.get("text"))) > sections.MAX_CHARACTERS:
         source = source | {
             "fingerprint": fingerprint(json.dumps(source).encode()),
             "characters": len(source["text"]),
         }
-    return with_dates(source)
+    return with_derived({"content_id": document_id} | source)

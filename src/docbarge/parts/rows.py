@@ -38,13 +38,13 @@ class Row(NamedTuple):
     uses: str = ""  # what the reading depends on, from `encode_uses`
     largest: int = 0  # bytes of the largest file that was read
     longest: int = 0  # bytes of the longest text
-    skipped: int = 0  # how many of the skipped members an exclusion pattern matched
+    skipped: int = 0  # members that were left out
     excluded: int = 0  # of those, by a pattern
     # Only an outer file's row has these.
     size: int = 0
     modified: int = 0  # microseconds
     changed: int | None = None  # the inode's change time; None if the file must be checked again
-    own_fields: str = ""  # the version of the --set and --field options that the lines were made with
+    own_fields: str = ""  # the `OwnFields.version` that the lines were made with
     limits: str = ""  # the `Limits.per_file` under which the failures happened
     # The following fields are needed to reuse the reading at another path.
     read_as: str = ""  # the type, plus the charset or name if the reader needs it; empty if not reusable

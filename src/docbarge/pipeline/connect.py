@@ -1,8 +1,9 @@
 """Choosing the server: the one that is named, or else the sandbox."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 from docbarge.elastic.server import RETRY_SECONDS, Request, Server
@@ -47,6 +48,22 @@ def connect_to_other(url: str, reporter: Reporter = SILENT) -> Server:
     target = Target.from_environment(url, prefix=OTHER_VARIABLES)
     with _naming_other_variables():
         return _OtherServer(target, reporter, _INTERACTIVE_RETRY_SECONDS)
+
+
+def following_sandbox(server: Server) -> Callable[[], Server]:
+    """Returns a function that gives the server. The sandbox may come back with another port and password."""
+    is_sandbox = not cluster_address(server)
+
+    def current() -> Server:
+        nonlocal server
+        if is_sandbox and (node := cluster.running()):
+            # Other credentials than the sandbox's own are kept, since they may grant less.
+            password = node.password if server.target.user == node.user else server.target.password
+            if (target := replace(server.target, urls=node.urls, password=password)) != server.target:
+                server = Server(target, server.reporter, server.retry_seconds)
+        return server
+
+    return current
 
 
 def cluster_address(server: Server) -> str:

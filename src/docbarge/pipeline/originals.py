@@ -3,25 +3,42 @@
 Anyone who can write to the index can set a document's path, so no path is trusted.
 """
 
+import hashlib
 import os
-from collections.abc import Iterable, Mapping
-from contextlib import suppress
-from typing import Any, BinaryIO
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import ExitStack, suppress
+from datetime import datetime
+from functools import partial
+from itertools import groupby, islice
+from pathlib import Path
+from typing import Any, BinaryIO, TypeVar
 
 from docbarge.arguments import as_list
 from docbarge.errors import DocbargeError, UsageError
 from docbarge.extract.known_archives import KnownArchive, known_archives
-from docbarge.extract.one_member import WantedMember, unpack_member
 from docbarge.extract.passwords import read_passwords
+from docbarge.extract.unpack import WantedMembers, unpacked
 from docbarge.records import decode_path
 from docbarge.sources.local import open_regular
 from docbarge.sources.locate import as_root, locate_archive
 from docbarge.sources.remote import RemoteSource
 from docbarge.storage.places import is_remote, open_store
+from docbarge.text import escaped
+
+Fields = Mapping[str, Any]
+_Key = TypeVar("_Key")
+
+_MEMBERS_AT_ONCE = 5000  # unpacked in one pass over their container
+_QUICK_TO_READ = 16 << 20
+_CHANGED = "The file has changed since it was indexed."
 
 
 class NoOriginal(DocbargeError):
     """The original file cannot be opened. The message says why."""
+
+
+class Changed(NoOriginal):
+    """The file is no longer the one whose text the index has."""
 
 
 class Originals:
@@ -31,45 +48,128 @@ class Originals:
         """Each root is a folder, or `RECORDED=FOLDER` if the files have moved to another folder."""
         self._named = [_named_root(typed) for typed in as_list("roots", roots)]
 
-    def may_open(self, fields: Mapping[str, Any]) -> bool:
-        return bool(self._archives_of(_file_of(fields)))
+    def open(self, document_id: str, fields: Fields, *, checked: bool = True) -> BinaryIO:
+        """Opens a file, or unpacks a member. With `checked`, its content must be what was indexed."""
+        with ExitStack() as undo:
+            for _, open_it in self.each([(None, document_id, fields)]):
+                file = undo.enter_context(open_it())
+            if checked:
+                checked_copy(file, fields, len)
+            undo.pop_all()
+        return file
 
-    def open(self, document_id: str, fields: Mapping[str, Any]) -> BinaryIO:
+    def each(
+        self, documents: Iterable[tuple[_Key, str, Fields]]
+    ) -> Iterator[tuple[_Key, Callable[[], BinaryIO]]]:
+        """Takes (key, id, fields), and yields each key with a function that opens the original, unchecked.
+
+        Call that function before taking the next. Members that follow each other are unpacked together.
+        """
+        for (path, is_member), group in groupby(documents, lambda one: (_file_of(one[2]), "outer" in one[2])):
+            while some := list(islice(group, _MEMBERS_AT_ONCE)):
+                if is_member:
+                    yield from self._members(path, some)
+                else:
+                    yield from ((key, partial(self._open_file, path)) for key, _, _ in some)
+
+    def check_quickly(self, fields: Fields) -> None:
+        """Raises if a file is gone or has changed. A large or remote one is judged by its size and date."""
         path = _file_of(fields)
-        archive, file = self._open_file(path)
-        if "outer" not in fields:
-            return file
-        wanted = WantedMember(
-            path, document_id, str(fields["path"]), _passwords(archive, str(fields["path"]))
-        )
-        with file:
-            if copy := unpack_member(file, wanted):
-                return copy
-        raise NoOriginal("Its container no longer holds it, or is locked or damaged.")
+        for archive in self._archives_of(path)[:1]:
+            if is_remote(archive.folder):
+                try:
+                    entry = open_store(archive.folder).entry(_relative(path, archive))
+                except DocbargeError as error:
+                    raise NoOriginal(f"{escaped(path)} cannot be opened: {error}") from None
+                if entry:
+                    return _check_stamp(fields, entry.size, entry.modified / 1e6)
+        with self._open_file(path) as file:
+            found = os.fstat(file.fileno())
+            if found.st_size <= _QUICK_TO_READ and "checksum" in fields:
+                return checked_copy(file, fields, len)
+            return _check_stamp(fields, found.st_size, found.st_mtime)
+
+    def passwords(self, *documents: Fields) -> list[str]:
+        """Returns the passwords to try for these documents, which have the same outer file."""
+        for archive in self._archives_of(_file_of(documents[0])):
+            with suppress(UsageError):
+                if archive.passwords:
+                    known = read_passwords(archive.passwords, archive.folder)
+                    each = (known.to_try(_relative(str(one["path"]), archive)) for one in documents)
+                    return list(dict.fromkeys(password for some in each for password in some))
+        return []
+
+    def _members(
+        self, path: str, members: list[tuple[_Key, str, Fields]]
+    ) -> Iterator[tuple[_Key, Callable[[], BinaryIO]]]:
+        paths = [(member_id, str(fields["path"])) for _, member_id, fields in members]
+        wanted = WantedMembers(path, paths, self.passwords(*(fields for _, _, fields in members)))
+        copies: dict[str, Path] = {}
+        why = f"{escaped(path)} no longer holds it, or is locked or damaged."
+
+        def open_copy(member_id: str) -> BinaryIO:
+            if member_id not in copies:
+                raise NoOriginal(why)
+            return copies[member_id].open("rb")
+
+        with ExitStack() as stack:
+            try:
+                copies = stack.enter_context(unpacked(stack.enter_context(self._open_file(path)), wanted))
+            except NoOriginal as error:
+                why = str(error)
+            yield from ((key, partial(open_copy, member_id)) for key, member_id, _ in members)
 
     def _archives_of(self, path: str) -> list[KnownArchive]:
         if "\0" in path or not {".", ".."}.isdisjoint(path.split("/")):
             return []
-        return [one for one in self._archives() if path.startswith(os.path.join(one.root, ""))]
-
-    def _archives(self) -> list[KnownArchive]:
         # Read on every call, since an archive may be ingested while the page is being served.
-        return [*self._named, *known_archives()]
+        return [
+            one for one in (*self._named, *known_archives()) if path.startswith(os.path.join(one.root, ""))
+        ]
 
-    def _open_file(self, path: str) -> tuple[KnownArchive, BinaryIO]:
-        why = "It lies under no folder that was ingested on this machine, or named with --root."
+    def _open_file(self, path: str) -> BinaryIO:
+        why = f"{escaped(path)} lies under no folder that was ingested on this machine, or named with --root."
         for archive in self._archives_of(path):
-            file = os.path.join(archive.folder, path.removeprefix(archive.root).lstrip("/"))
+            file = os.path.join(archive.folder, _relative(path, archive))
             try:
                 if is_remote(archive.folder):
-                    return archive, RemoteSource(archive.folder, open_store(archive.folder)).open(file)
+                    return RemoteSource(archive.folder, open_store(archive.folder)).open(file)
                 real = os.path.realpath(file)
                 if any(real.startswith(os.path.join(one.folder, "")) for one in (archive, *self._named)):
-                    return archive, _open_without_links(real)
+                    return _open_without_links(real)
                 why = "A link leads out of its archive. To allow that, name the link's target with --root."
             except OSError as error:
-                why = f"It cannot be opened: {error.strerror}. It may have moved since it was indexed."
+                why = (
+                    f"{escaped(file)} cannot be opened: {error.strerror or 'it is gone'}. "
+                    "If the file has moved, ingest the archive again. "
+                    f"If the archive has moved, give `--root {escaped(archive.root)}=NEW_FOLDER`."
+                )
         raise NoOriginal(why)
+
+
+def checked_copy(file: BinaryIO, fields: Fields, write: Callable[[bytes], object]) -> None:
+    """Passes a file's content to `write`, and then raises Changed if it is not what was indexed."""
+    digest = hashlib.sha256()
+    file.seek(0)
+    while block := file.read(1 << 20):
+        digest.update(block)
+        write(block)
+    size, _ = file.tell(), file.seek(0)
+    if "checksum" in fields and fields["checksum"] != digest.hexdigest():
+        raise Changed(_CHANGED)
+    if "root" in fields and fields.get("size", size) != size:
+        raise Changed(_CHANGED)
+
+
+def _check_stamp(fields: Fields, size: int, modified: float) -> None:
+    with suppress(KeyError, TypeError, ValueError):  # not every document has both
+        indexed = datetime.fromisoformat(fields["modified"]).timestamp()
+        if "root" in fields and (fields["size"] != size or abs(indexed - modified) > 2):
+            raise Changed(_CHANGED)
+
+
+def _relative(path: str, archive: KnownArchive) -> str:
+    return path.removeprefix(archive.root).lstrip("/")
 
 
 def _named_root(typed: str) -> KnownArchive:
@@ -106,10 +206,3 @@ def _open_without_links(real: str) -> BinaryIO:
         return open_regular(name, follow_links=False, folder=parent)
     finally:
         os.close(parent)
-
-
-def _passwords(archive: KnownArchive, path: str) -> list[str]:
-    with suppress(UsageError):
-        known = read_passwords(archive.passwords, archive.folder) if archive.passwords else None
-        return known.to_try(path.removeprefix(archive.root).lstrip("/")) if known else []
-    return []

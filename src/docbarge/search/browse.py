@@ -1,133 +1,120 @@
 """Returns one page of search hits, with facet counts for filtering them."""
 
-import posixpath
-import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from enum import StrEnum
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-from docbarge.elastic.indices import Index
-from docbarge.elastic.reader import IndexReader
-from docbarge.records import display_path
-from docbarge.search.hits import PREFERENCE, Hit, request_for, searchable_index, to_hits
-from docbarge.search.query import day_field
+from docbarge.search import facets
+from docbarge.search.facets import Facet, FacetCounts
+from docbarge.search.hits import Hit, can_fold_copies, request_for, to_hits
+from docbarge.search.order import SortOrder
+from docbarge.search.prepared import Search, prepare
+from docbarge.search.scope import PREFERENCE, Scope
+from docbarge.search.suggestions import suggest
+from docbarge.search.word_clauses import Clause
 
 PAGE_SIZE = 10
-MAX_PAGES = 1000  # the server gives no hit past the 10,000th
-_CHOICES = 50
-_MAX_PATTERN = 990  # the server's limit for a regular expression
-
-
-class Facet(StrEnum):
-    TYPE = "type"
-    YEAR = "year"
-    FOLDER = "folder"
-    STATUS = "status"
-
-
-class SortOrder(StrEnum):
-    RELEVANCE = "relevance"
-    NEWEST = "newest"
-    OLDEST = "oldest"
-
-
-_FIELDS = {Facet.TYPE: "type", Facet.FOLDER: "folders", Facet.STATUS: "status"}
+MAX_PAGES = 999  # the server gives no hit past the 10,000th, and one more than a page is asked for
 
 
 @dataclass(frozen=True)
 class SearchRequest:
     query: str = ""  # an empty query matches every document
-    filters: Mapping[Facet, str] = field(default_factory=dict)
+    filters: Mapping[str, str] = field(default_factory=dict)  # by facet
     order: SortOrder = SortOrder.RELEVANCE
     page: int = 1
-
-
-@dataclass(frozen=True)
-class FacetCounts:
-    by_value: dict[str, int]
-    others: int  # documents whose values did not fit in `by_value`
+    is_shallow: bool = False  # the folder filter leaves out the folder's subfolders
+    with_copies: bool = False  # identical files are separate hits
+    expanded: str = ""  # the facet that lists all its values
 
 
 @dataclass(frozen=True)
 class ResultPage:
     total: int
     hits: list[Hit]
-    facets: dict[Facet, FacetCounts]  # each facet counts the hits that match the other facets' filters
-    top_folder: str  # the deepest folder that contains every archive
-    has_dates: bool
+    has_more: bool
+    facets: dict[str, FacetCounts]  # each facet counts the hits that match the other facets' filters
+    folder: str  # the one whose subfolders are counted
+    in_folder: int  # the hits that lie directly in it
+    top_folder: str
+    can_sort: bool
+    notices: list[str]
+    suggestion: str | None
 
 
-def browse(reader: IndexReader, wanted: SearchRequest) -> ResultPage:
-    index = searchable_index(reader)
-    facets, top = facets_of(index), _top_folder(index)
-    filters = {
-        facet: _filter(facet, value, index) for facet, value in wanted.filters.items() if facet in facets
-    }
-    body = request_for(reader, wanted.query, index)
-    if not wanted.query.strip():
-        body["query"] = {"match_all": {}}
-    if Facet.YEAR in facets and (wanted.order != SortOrder.RELEVANCE or not wanted.query.strip()):
-        body["sort"] = [{"date": "asc" if wanted.order == SortOrder.OLDEST else "desc"}, "id"]
+def browse(scope: Scope, wanted: SearchRequest) -> ResultPage:
+    filters, top = _filters(scope, wanted), facets.top_folder(scope)
+    search, folder = _prepare(scope, wanted, filters), wanted.filters.get(Facet.FOLDER, top)
+    order = (
+        SortOrder.NEWEST if wanted.order == SortOrder.RELEVANCE and not wanted.query.strip() else wanted.order
+    )
+    body = request_for(
+        search,
+        order if scope.is_docbarges else SortOrder.RELEVANCE,
+        unique=can_fold_copies(scope) and not wanted.with_copies,
+    )
+    counted = list(dict.fromkeys([*facets.facets_of(scope), *filters]))
     body |= {
         "from": (wanted.page - 1) * PAGE_SIZE,
-        "size": PAGE_SIZE,
+        "size": PAGE_SIZE + 1,
         "post_filter": {"bool": {"filter": list(filters.values())}},
-        "aggs": {
-            facet: {
-                # A facet ignores its own filter, except the folder facet, which lists the subfolders of the
-                # selected folder.
-                "filter": {
-                    "bool": {"filter": [c for f, c in filters.items() if f != facet or f == Facet.FOLDER]}
-                },
-                "aggs": {"values": facet_aggregation(facet, index, wanted.filters.get(Facet.FOLDER, top))},
-            }
-            for facet in facets
-        },
+        "aggs": {facet: _aggregation(facet, scope, wanted, filters, folder) for facet in counted},
     }
-    reply = reader.search(body, preference=PREFERENCE)
-    counts = {facet: counts_of(reply["aggregations"][facet]["values"]) for facet in facets}
-    hits = to_hits(reader, index, wanted.query, reply["hits"]["hits"])
-    return ResultPage(reply["hits"]["total"]["value"], hits, counts, top, Facet.YEAR in facets)
-
-
-def facets_of(index: Index) -> list[Facet]:
-    """Returns the index's facets. Another program's index has none, since its fields may mean anything."""
-    return list(Facet) if index.mark else []
-
-
-def facet_aggregation(facet: Facet, index: Index, folder: str = "") -> dict[str, Any]:
-    if facet is Facet.YEAR:
-        years = {"calendar_interval": "year", "format": "yyyy", "min_doc_count": 1, "order": {"_key": "desc"}}
-        return {"date_histogram": {"field": day_field(index.properties), **years}}
-    terms: dict[str, Any] = {"field": _FIELDS[facet], "size": _CHOICES}
-    if facet is Facet.FOLDER:
-        inside = (
-            re.sub(r"[^\w/ ]", r"\\\g<0>", folder.rstrip("/")) + "/[^/]+" if folder else "(/|[a-z]+://)[^/]+"
-        )
-        terms["include"] = inside if len(inside.encode("utf-16-le")) <= 2 * _MAX_PATTERN else []
-    return {"terms": terms}
-
-
-def counts_of(tally: dict[str, Any]) -> FacetCounts:
-    counts = {bucket.get("key_as_string", bucket["key"]): bucket["doc_count"] for bucket in tally["buckets"]}
-    return FacetCounts(counts, tally.get("sum_other_doc_count", 0))
-
-
-def _filter(facet: Facet, value: str, index: Index) -> dict[str, Any]:
-    if facet is not Facet.YEAR:
-        return {"term": {_FIELDS[facet]: value}}
-    if not re.fullmatch("[0-9]{4}", value):
-        return {"match_none": {}}
-    return {
-        "range": {
-            day_field(index.properties): {"gte": f"{value}||/y", "lte": f"{value}||/y", "format": "uuuu"}
-        }
-    }
-
-
-def _top_folder(index: Index) -> str:
-    shared = posixpath.commonprefix(
-        [display_path(archive.root).rstrip("/") + "/" for archive in index.archives]
+    reply = scope.reader.search(body, preference=PREFERENCE)
+    counts = {facet: facets.counts_of(reply["aggregations"][facet]["values"]) for facet in counted}
+    below = counts.get(Facet.FOLDER)
+    total, hits = reply["hits"]["total"]["value"], reply["hits"]["hits"]
+    return ResultPage(
+        total=total,
+        hits=to_hits(search, hits[:PAGE_SIZE]),
+        has_more=len(hits) > PAGE_SIZE,
+        facets=counts,
+        folder=folder,
+        in_folder=reply["aggregations"][Facet.FOLDER]["doc_count"]
+        - sum(below.by_value.values())
+        - below.others
+        if below and folder
+        else 0,
+        top_folder=top,
+        can_sort=scope.is_docbarges,
+        notices=search.notices,
+        suggestion=None if total else suggest(search),
     )
-    return shared.rpartition("/")[0] if not shared.endswith("//") else ""
+
+
+def filtered_search(scope: Scope, wanted: SearchRequest) -> Search:
+    """Returns the search for all the hits of a request, on whatever page."""
+    filters = _filters(scope, wanted)
+    search = _prepare(scope, wanted, filters)
+    return replace(search, clause={"bool": {"must": search.clause, "filter": list(filters.values())}})
+
+
+def _prepare(scope: Scope, wanted: SearchRequest, filters: dict[str, Clause]) -> Search:
+    # The filters limit the texts that a pattern is tried on, so a facet then counts only its chosen value.
+    return prepare(scope, wanted.query, {"bool": {"filter": list(filters.values())}})
+
+
+def _filters(scope: Scope, wanted: SearchRequest) -> dict[str, Clause]:
+    known = facets.facets_of(scope, every=True)
+    filters = {
+        facet: facets.facet_filter(facet, value, scope)
+        for facet, value in wanted.filters.items()
+        if facet in known
+    }
+    if wanted.is_shallow and Facet.FOLDER in filters:
+        deeper = {"prefix": {"folders": wanted.filters[Facet.FOLDER].rstrip("/") + "/"}}
+        filters[Facet.FOLDER] = {"bool": {"filter": filters[Facet.FOLDER], "must_not": deeper}}
+    return filters
+
+
+def _aggregation(
+    facet: str, scope: Scope, wanted: SearchRequest, filters: dict[str, Clause], folder: str
+) -> dict[str, Any]:
+    others = [clause for name, clause in filters.items() if name != facet]
+    if facet == Facet.FOLDER and folder:
+        others.append(facets.facet_filter(facet, folder, scope))
+    size = facets.MAX_CHOICES if facet == wanted.expanded else facets.CHOICES
+    return {
+        "filter": {"bool": {"filter": others}},
+        "aggs": {"values": facets.facet_aggregation(facet, scope, folder, size)},
+    }

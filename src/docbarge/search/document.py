@@ -5,16 +5,17 @@ Of a long text, only the section that is shown is loaded, and matches are number
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from itertools import pairwise
 from typing import Any
 
 from docbarge.elastic.reader import IndexReader, RawHit
 from docbarge.search.highlight import Span, highlighted
-from docbarge.search.hits import page_at, searchable_index
+from docbarge.search.hits import page_at
 from docbarge.search.long_texts import hit_options, matching_sections
-from docbarge.search.query import Translation
+from docbarge.search.prepared import marking_for
+from docbarge.search.scope import Scope
 from docbarge.text import LINE_BREAK
 
 LAST_MATCH = -1
@@ -42,6 +43,7 @@ class DocumentView:
     span: Span  # of the section
     text: str  # of the section
     matches: list[Span]  # those that start in the section
+    is_cut: bool  # the section may have further matches
     place: Place = Place()  # what is shown
     earlier: int = 0  # the nearest sections with more matches
     later: int = 0
@@ -55,13 +57,15 @@ class DocumentView:
     def page_at(self, position: int) -> int:
         return max(1, bisect_right(self.starts, position))
 
-    def matches_before(self, page: int) -> int:
-        return bisect_left(self.matches, (self._bounds(page)[0], 0))
+    def bounds(self, page: int) -> Span:
+        return self.starts[page - 1], self.starts[page] if page < len(self.starts) else self.span[1]
 
-    def pieces(self, page: int) -> Iterator[tuple[str, int]]:
-        """Yields the page's text as (piece, match number) pairs. The number is 0 between matches."""
-        start, end = self._bounds(page)
-        for place in range(max(0, self.matches_before(page) - 1), len(self.matches)):
+    def matches_before(self, page: int) -> int:
+        return bisect_left(self.matches, (self.bounds(page)[0], 0))
+
+    def pieces(self, start: int, end: int) -> Iterator[tuple[str, int]]:
+        """Yields a stretch of the text as (piece, match number) pairs. The number is 0 between matches."""
+        for place in range(max(0, bisect_left(self.matches, (start, 0)) - 1), len(self.matches)):
             first, last = max(start, self.matches[place][0]), min(end, self.matches[place][1])
             if first >= end:
                 break
@@ -73,9 +77,6 @@ class DocumentView:
     def _between(self, start: int, end: int) -> str:
         return self.text[start - self.span[0] : end - self.span[0]]
 
-    def _bounds(self, page: int) -> Span:
-        return self.starts[page - 1], self.starts[page] if page < len(self.starts) else self.span[1]
-
 
 def find_fields(reader: IndexReader, document_id: str) -> dict[str, Any] | None:
     """Returns all of a document's fields except the text, or None if there is no such document."""
@@ -84,12 +85,12 @@ def find_fields(reader: IndexReader, document_id: str) -> dict[str, Any] | None:
 
 
 def open_document(
-    reader: IndexReader, document_id: str, query: str = "", place: Place = Place()
+    scope: Scope, document_id: str, query: str = "", place: Place = Place()
 ) -> DocumentView | None:
-    found = _find(reader, document_id, {"_source": {"excludes": ["text"]}, "seq_no_primary_term": True})
+    found = _find(scope.reader, document_id, {"_source": {"excludes": ["text"]}, "seq_no_primary_term": True})
     if found is None:
         return None
-    document = _Document(reader, found, query)
+    document = _Document(scope, found, query)
     if place.page and not place.match:
         return document.at_page(place.page)
     return document.at_match(place.section, place.match)
@@ -99,7 +100,7 @@ def open_document(
 class _Text:
     """One version of a document's text, and a query to mark in it."""
 
-    reader: IndexReader
+    scope: Scope = field(compare=False)
     id: str
     query: str
     fingerprint: str | None  # only if it has several sections
@@ -107,11 +108,18 @@ class _Text:
 
 
 class _Document:
-    def __init__(self, reader: IndexReader, hit: RawHit, query: str) -> None:
+    def __init__(self, scope: Scope, hit: RawHit, query: str) -> None:
         self._fields = fields = dict(hit.get("_source", {}))
         self._sections: list[int] = fields.get("section_starts", [0])
         fingerprint = fields["fingerprint"] if len(self._sections) > 1 else None
-        self._text = _Text(reader, hit["_id"], query, fingerprint, (hit["_index"], hit["_seq_no"]))
+        # An index that is made again has the same name and numbers, but another uuid.
+        version = (
+            scope.reader,
+            *[index.settings["uuid"] for index in scope.indices],
+            hit["_index"],
+            hit["_seq_no"],
+        )
+        self._text = _Text(scope, hit["_id"], query, fingerprint, version)
         self._length = fields["characters"] if fingerprint else len(_section(self._text, 1)[0])
         self._pages: list[int] = fields.get("page_starts", [])
         self._starts, self._has_pages = _page_starts(self._pages, self._sections, self._length)
@@ -140,7 +148,7 @@ class _Document:
 
     def _view(self, section: int) -> DocumentView:
         start, end = [*self._sections, self._length][section - 1 : section + 1]
-        text, marks = _section(self._text, section)
+        text, marks, is_cut = _section(self._text, section)
         movable = {at for at in self._starts if start < at < end} - set(self._pages)
         return DocumentView(
             self._text.id,
@@ -150,6 +158,7 @@ class _Document:
             (start, end),
             text,
             [(start + first, start + last) for first, last in marks if start + first < end],
+            is_cut,
             earlier=max((number for number in _matching(self._text) if number < section), default=0),
             later=min((number for number in _matching(self._text) if number > section), default=0),
         )
@@ -158,28 +167,25 @@ class _Document:
 @lru_cache(4)
 def _matching(text: _Text) -> dict[int, RawHit]:
     """Returns the hits of the sections that may have matches, by number."""
-    index = searchable_index(text.reader)
-    if not (wanted := Translation(text.query, index.properties).highlight_clause()):
+    if not (wanted := marking_for(text.scope, text.query).sections):
         return {}
     if text.fingerprint:
-        return matching_sections(text.reader, text.fingerprint, wanted)
-    hit = _find(text.reader, text.id, hit_options(index))
+        return matching_sections(text.scope.reader, text.fingerprint, wanted)
+    hit = _find(text.scope.reader, text.id, hit_options(text.scope))
     return {1: hit} if hit else {}
 
 
 @lru_cache(4)  # stepping through a section should not fetch it for each page
-def _section(text: _Text, number: int) -> tuple[str, list[Span]]:
-    """Returns a section's text and its matches."""
+def _section(text: _Text, number: int) -> tuple[str, list[Span], bool]:
+    """Returns a section's text, its matches, and whether it may have more."""
     if hit := _matching(text).get(number):
-        index = searchable_index(text.reader)
-        wanted = Translation(text.query, index.properties).highlight_clause()
-        for one in highlighted(text.reader, index, wanted, [hit], ["path"]):
+        for one in highlighted(text.scope, marking_for(text.scope, text.query), [hit], ["path"]):
             if one and one.matches:
-                return one.text, one.matches
+                return one.text, one.matches, one.is_cut
     if text.fingerprint and number > 1:
-        return text.reader.section_text(text.fingerprint, number), []
-    found = _find(text.reader, text.id, {"_source": ["text"]}) or {}
-    return str(found.get("_source", {}).get("text", "")), []
+        return text.scope.reader.section_text(text.fingerprint, number), [], False
+    found = _find(text.scope.reader, text.id, {"_source": ["text"]}) or {}
+    return str(found.get("_source", {}).get("text", "")), [], False
 
 
 def _find(reader: IndexReader, document_id: str, body: dict[str, Any]) -> dict[str, Any] | None:

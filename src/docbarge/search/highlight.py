@@ -2,13 +2,17 @@
 
 import re
 import secrets
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from itertools import accumulate
 from typing import Any, NamedTuple
 
-from docbarge.elastic.indices import Index
-from docbarge.elastic.reader import IndexReader, RawHit
-from docbarge.search.query import Clause
+from docbarge.elastic.reader import RawHit
+from docbarge.search.lookups import source_field, values_in
+from docbarge.search.patterns import Pattern
+from docbarge.search.query import NOTHING
+from docbarge.search.scope import Scope
+from docbarge.search.word_clauses import Clause
 from docbarge.sections import MAX_CHARACTERS
 from docbarge.text import LINE_BREAK
 
@@ -26,6 +30,7 @@ _AT_ONCE = 2_000_000
 _TOO_LONG = 6_000_000
 _PASSAGES = 500
 _UNKNOWN = 1_000_000  # the assumed length of a text in another program's index, which stores no length
+_ALWAYS_MARKED = ("title", "relative_path", "path", "author")
 # Random, so that no document can fake a mark.
 _MARK = f"<{secrets.token_urlsafe(6)}>"
 
@@ -66,38 +71,107 @@ def _densest(text: str, matches: Sequence[Span]) -> Span:
     return best
 
 
+@dataclass(frozen=True)
+class Marking:
+    """What a query wants marked. A clause is None if no term applies."""
+
+    sections: Clause | None  # finds the sections whose text may have a match
+    in_text: Clause | None
+    in_fields: Clause | None
+    fields: Sequence[str]  # those of `in_fields` and `patterns`, other than the text
+    named: Collection[str]  # those that the query names
+    patterns: Sequence[tuple[Pattern, Collection[str]]]  # the server cannot mark these; each with its fields
+
+    @property
+    def first_fields(self) -> list[str]:
+        return [name for name in self.fields if name in self.named or source_field(name) in _ALWAYS_MARKED]
+
+    def spans(self, field: str, value: str) -> list[Span]:
+        return [span for pattern, fields in self.patterns if field in fields for span in pattern.spans(value)]
+
+
 class Marked(NamedTuple):
     source: dict[str, Any]
     text: str  # only its start, if nothing matches
     matches: list[Span]
+    in_fields: dict[str, tuple[str, list[Span]]]  # of each other field with a match: a value and its matches
+    is_cut: bool  # the text may have further matches
 
 
 def highlighted(
-    reader: IndexReader, index: Index, wanted: Clause | None, hits: Sequence[RawHit], fields: list[str]
+    scope: Scope, marking: Marking, hits: Sequence[RawHit], fields: list[str], marked: Sequence[str] = ()
 ) -> Iterator[Marked | None]:
-    """Yields each hit's fields, text and match positions, or None if it was deleted since the search."""
-    how: dict[str, Any] = {"highlight_query": wanted or {"match_none": {}}, "no_match_size": LENGTH}
-    if index.properties["text"].get("index_options") != "offsets":
-        # Without indexed offsets, the server fails on a longer text unless a limit is set. With offsets, no
-        # limit is set, because it would hide matches late in the text.
-        how[reader.server.dialect.highlight_limit] = _UNKNOWN - 1
-    for batch in _batches(hits):
+    """Yields each hit's `fields`, text and matches, or None if it was deleted since the search.
+
+    Matches are also looked for in the `marked` fields.
+    """
+    # Without indexed offsets, the server fails on a longer text unless a limit is set. With offsets, no limit
+    # is set, because it would hide matches late in the text.
+    limit = {scope.reader.server.dialect.highlight_limit: _UNKNOWN - 1}
+    has_offsets = all(index.properties["text"].get("index_options") == "offsets" for index in scope.indices)
+    how = {"highlight_query": marking.in_text or NOTHING, "no_match_size": LENGTH} | (
+        {} if has_offsets else limit
+    )
+    others = {name: {"number_of_fragments": 0, **limit} for name in marked if marking.in_fields}
+    scanned = sorted({"text", *map(source_field, marked)}) if marking.patterns else []
+    for batch in batches(hits):
         is_long = _length(batch[0]) > _TOO_LONG
         how |= {"number_of_fragments": _PASSAGES if is_long else 0, "fragment_size": LENGTH}
+        tags = {"pre_tags": [_MARK], "post_tags": [_MARK], "highlight_query": marking.in_fields or NOTHING}
         body = {
             "query": {"ids": {"values": [hit["_id"] for hit in batch]}},
-            "size": 10 * len(batch),  # several indices behind one name may share an id
-            "_source": [*fields, "text"] if is_long and wanted else fields,
-            "highlight": {"pre_tags": [_MARK], "post_tags": [_MARK], "fields": {"text": how}},
+            "size": len(scope.indices) * len(batch),  # several indices may share an id
+            "_source": [*fields, *scanned, *(["text"] if is_long and marking.in_text else [])],
+            "highlight": tags | {"fields": {"text": how, **others}},
         }
-        reply = reader.all_sections().search(body)
-        found = {(one["_index"], one["_id"]): _marked(one) for one in reply["hits"]["hits"]}
-        yield from (found.get((hit["_index"], hit["_id"])) for hit in batch)
+        found = {
+            (one["_index"], one["_id"]): one
+            for one in scope.reader.all_sections().search(body)["hits"]["hits"]
+        }
+        for hit in batch:
+            one = found.get((hit["_index"], hit["_id"]))
+            yield _marked(one, marking, scanned, has_offsets) if one else None
 
 
-def _marked(hit: RawHit) -> Marked:
-    source, passages = hit.get("_source", {}), hit.get("highlight", {}).get("text", ())
-    return Marked(source, *_placed(passages, source.pop("text", None)))
+def _marked(hit: RawHit, marking: Marking, scanned: list[str], has_offsets: bool) -> Marked:
+    source, passages = hit.get("_source", {}), hit.get("highlight", {})
+    in_text = passages.pop("text", ())
+    whole = source.pop("text", None)
+    text, matches = _placed(in_text, whole if isinstance(whole, str) else None)
+    is_cut = len(in_text) >= _PASSAGES or (not has_offsets and len(text) >= _UNKNOWN - LENGTH)
+    found = [(source_field(name), *_unmark(values[0])) for name, values in passages.items()]
+    found += [
+        (name, value, marking.spans(name, value)) for name in scanned for value in values_in(source, name)
+    ]
+    in_fields: dict[str, tuple[str, list[Span]]] = {}
+    for name, value, spans in (_in_whole_path(source, *one) for one in found if one[2]):
+        first, earlier = in_fields.get(name, (value, []))
+        in_fields[name] = first, _merged([*earlier, *spans] if first == value else earlier)
+    return Marked(source, text, _merged([*matches, *marking.spans("text", text)]), in_fields, is_cut)
+
+
+def _in_whole_path(
+    source: dict[str, Any], name: str, value: str, spans: list[Span]
+) -> tuple[str, str, list[Span]]:
+    path = str(source.get("path", ""))
+    if name not in ("path", "relative_path", "name") or (start := path.rfind(value)) < 0:
+        return name, value, spans
+    # Where the server splits a name at a capital, it ends the mark one letter early.
+    ends = (
+        last + (value[last : last + 1].isalpha() and value[last + 1 : last + 2].isupper())
+        for _, last in spans
+    )
+    return "path", path, [(start + first, start + end) for (first, _), end in zip(spans, ends, strict=True)]
+
+
+def _merged(spans: Iterable[Span]) -> list[Span]:
+    merged: list[Span] = []
+    for start, end in sorted(spans):
+        if merged and start < merged[-1][1]:
+            merged[-1] = merged[-1][0], max(end, merged[-1][1])
+        else:
+            merged.append((start, end))
+    return merged
 
 
 def _length(hit: RawHit) -> int:
@@ -105,13 +179,16 @@ def _length(hit: RawHit) -> int:
     return MAX_CHARACTERS if "section_count" in fields else int(fields.get("characters", [_UNKNOWN])[0])
 
 
-def _batches(hits: Sequence[RawHit]) -> Iterator[list[RawHit]]:
+def batches(hits: Iterable[RawHit], most: int = 100) -> Iterator[list[RawHit]]:
+    """Groups hits so that the texts of each group fit in one reply."""
     batch: list[RawHit] = []
+    length = 0
     for hit in hits:
-        if batch and (len(batch) == 100 or sum(map(_length, batch)) + _length(hit) > _AT_ONCE):
+        if batch and (len(batch) == most or length + _length(hit) > _AT_ONCE):
             yield batch
-            batch = []
+            batch, length = [], 0
         batch.append(hit)
+        length += _length(hit)
     if batch:
         yield batch
 

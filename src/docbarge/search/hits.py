@@ -1,24 +1,32 @@
 """`search`: hits, each with a snippet and its page."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from docbarge.elastic.destination import DEFAULT_INDEX
-from docbarge.elastic.indices import Index, require_index
-from docbarge.elastic.reader import IndexReader, RawHit
+from docbarge.elastic.reader import RawHit
 from docbarge.elastic.server import Server
 from docbarge.errors import UsageError
-from docbarge.search.highlight import Marked, best_passage, highlighted
-from docbarge.search.long_texts import best_sections, hit_options, query_for, section_number
-from docbarge.search.query import Translation
+from docbarge.search.highlight import Marked, Span, best_passage, highlighted
+from docbarge.search.long_texts import best_sections, first_sections, hit_options, section_number, value_of
+from docbarge.search.order import SortOrder, sort_of
+from docbarge.search.prepared import Search, prepare
+from docbarge.search.scope import PREFERENCE, IndexNames, Scope, open_scope
+from docbarge.search.suggestions import suggest
 
-# A fixed search `preference`, so that every page is read from the same shard copies. Replicas may order equal
-# scores differently.
-PREFERENCE = "docbarge"
-PAGE_FIELDS = ["page_starts", "pages_end", "page_names"]
-_FIELDS = ["path", "title", "status", "type", "date", *PAGE_FIELDS, "section_starts"]
+PAGE_FIELDS = ["page_starts", "pages_end", "page_names", "section_starts"]
+_FIELDS = ["path", "title", "status", "type", "date", *PAGE_FIELDS]
+_CONTENT = "content_id"
+
+
+@dataclass(frozen=True)
+class FieldMatch:
+    """A match outside the text, such as in the title, the path or the author."""
+
+    text: str  # the field's value, or a passage of a long one
+    highlights: list[Span]
 
 
 @dataclass(frozen=True)
@@ -33,56 +41,88 @@ class Hit:
     page: int | None  # the page of the snippet's first match
     match: int | None  # that match's number, from 1, in the document or in its section
     snippet: str
-    highlights: list[tuple[int, int]]  # start and end in the snippet
+    highlights: list[Span]  # start and end in the snippet
     page_name: str | None = None  # if the page is a sheet
     section: int | None = None  # the snippet's section, if the text is long enough to have several
+    index: str = ""
+    matched: dict[str, FieldMatch] = field(default_factory=dict)  # by the name of the field
+    copies: int = 0  # if identical files are shown once: how many others the indices hold
+    content_id: str | None = None  # then also what those files share
 
 
 @dataclass(frozen=True)
 class Results:
     query: str
     index: str
-    total: int
+    total: int  # identical files all count
     hits: list[Hit]
+    notices: list[str] = field(default_factory=list)  # about parts of the query that were not understood
+    suggestion: str | None = None  # if nothing was found: another spelling that has hits
 
 
-def search(server: Server, query: str, *, index: str = DEFAULT_INDEX, size: int = 10) -> Results:
-    """The best `size` hits in any index that has `path`, `title` and `text`."""
-    reader = IndexReader(server, index)
-    found = searchable_index(reader)
-    reply = reader.search(request_for(reader, query, found) | {"size": size}, preference=PREFERENCE)["hits"]
-    return Results(query, index, reply["total"]["value"], to_hits(reader, found, query, reply["hits"]))
+def search(
+    server: Server,
+    query: str,
+    *,
+    index: IndexNames = DEFAULT_INDEX,
+    size: int = 10,
+    sort: str = SortOrder.RELEVANCE,
+    unique: bool = False,
+) -> Results:
+    """The first `size` hits in any indices that have `path`, `title` and `text`.
 
-
-def searchable_index(reader: IndexReader) -> Index:
-    index = require_index(reader.server, name := reader.name)
-    if lacking := [field for field in ("path", "title", "text") if field not in index.properties]:
-        raise UsageError(f"the index {name} has no field {' or '.join(lacking)}, so docbarge cannot read it.")
-    return index
-
-
-def request_for(reader: IndexReader, query: str, index: Index) -> dict[str, Any]:
-    return {
-        "query": query_for(reader, query, index.properties),
-        "track_total_hits": True,
-        **hit_options(index),
-    }
-
-
-def to_hits(reader: IndexReader, index: Index, query: str, hits: list[RawHit]) -> list[Hit]:
-    """Adds snippets and page numbers to the raw hits of a search that `request_for` built."""
-    wanted = Translation(query, index.properties).highlight_clause()
-    sections = best_sections(reader, hits, wanted)
-    # Only a text's first section says where its pages start.
-    elsewhere = (
-        hit["_id"] for hit, section in zip(hits, sections, strict=True) if section_number(section) > 1
+    With `unique`, identical files are one hit.
+    """
+    scope = open_scope(server, index)
+    if unique and not can_fold_copies(scope):
+        raise UsageError("--unique needs an index that this version of docbarge has loaded.")
+    prepared = prepare(scope, query)
+    body = request_for(prepared, sort, unique=unique) | {"size": size}
+    reply = scope.reader.search(body, preference=PREFERENCE)["hits"]
+    total, hits = reply["total"]["value"], to_hits(prepared, reply["hits"])
+    return Results(
+        query, scope.reader.name, total, hits, prepared.notices, None if total else suggest(prepared)
     )
-    firsts = dict(reader.fetch(elsewhere, _FIELDS))
+
+
+def can_fold_copies(scope: Scope) -> bool:
+    return scope.is_docbarges and _CONTENT in scope.shared_fields
+
+
+def request_for(search: Search, sort: str = SortOrder.RELEVANCE, *, unique: bool = False) -> dict[str, Any]:
+    body = {
+        "query": search.clause,
+        "track_total_hits": True,
+        **hit_options(search.scope),
+        **sort_of(search.scope, sort),
+    }
+    return body | {"collapse": {"field": _CONTENT}} if unique else body
+
+
+def to_hits(search: Search, hits: list[RawHit]) -> list[Hit]:
+    """Adds snippets and page numbers to the raw hits of a search that `request_for` built."""
+    scope, marking = search.scope, search.marking
+    sections = best_sections(scope.reader, hits, marking.sections)
+    marks = list(highlighted(scope, marking, sections, _FIELDS, marking.first_fields))
+    # Marking a field is slow, so the others are marked only in hits that would show no match.
+    unexplained = [n for n, one in enumerate(marks) if one and not (one.matches or one.in_fields)]
+    if unexplained and (others := [name for name in marking.fields if name not in marking.first_fields]):
+        again = highlighted(scope, marking, [sections[n] for n in unexplained], _FIELDS, others)
+        for place, marked in zip(unexplained, again, strict=True):
+            marks[place] = marked
+    # Only a text's first section says where its pages start.
+    firsts = first_sections(
+        scope.reader, [h for h, s in zip(hits, sections, strict=True) if s is not h], _FIELDS
+    )
+    copies = _count_copies(scope, hits)
     return [
-        _hit(hit, section_number(section), marked._replace(source=firsts.get(hit["_id"], marked.source)))
-        for hit, section, marked in zip(
-            hits, sections, highlighted(reader, index, wanted, sections, _FIELDS), strict=True
+        replace(
+            _hit(hit, section_number(section), marked._replace(source=firsts.get(hit["_id"], marked.source))),
+            index=scope.name_of(hit["_index"]),
+            copies=copies.get(value_of(hit, _CONTENT), 1) - 1,
+            content_id=value_of(hit, _CONTENT),
         )
+        for hit, section, marked in zip(hits, sections, marks, strict=True)
         if marked
     ]
 
@@ -95,15 +135,29 @@ def page_at(fields: Mapping[str, Any], position: int) -> tuple[int | None, str |
     return number, next(iter(fields.get("page_names", [])[number - 1 :]), None)
 
 
-def _hit(hit: RawHit, section: int, marked: Marked) -> Hit:
-    source, text, matches = marked
+def passage(text: str, matches: Sequence[Span]) -> tuple[FieldMatch, int]:
+    """Returns the best passage with its matches, and the number of matches before it."""
     start, end = best_passage(text, matches)
     before = bisect_left(matches, (start, 0))
     inside = matches[before : bisect_left(matches, (end, 0))]
+    return FieldMatch(
+        text[start:end], [(first - start, min(last, end) - start) for first, last in inside]
+    ), before
+
+
+def _count_copies(scope: Scope, hits: list[RawHit]) -> dict[str, int]:
+    if not (contents := list(filter(None, (value_of(hit, _CONTENT) for hit in hits)))):
+        return {}
+    tally = {"terms": {"field": _CONTENT, "size": len(contents), "execution_hint": "map"}}
+    reply = scope.reader.search({"query": {"terms": {_CONTENT: contents}}, "size": 0, "aggs": {"by": tally}})
+    return {bucket["key"]: bucket["doc_count"] for bucket in reply["aggregations"]["by"]["buckets"]}
+
+
+def _hit(hit: RawHit, section: int, marked: Marked) -> Hit:
+    source, (snippet, before) = marked.source, passage(marked.text, marked.matches)
     sections = source.get("section_starts", [])
-    page, page_name = (
-        page_at(source, sum(sections[section - 1 : section]) + inside[0][0]) if inside else (None, None)
-    )
+    start = sum(sections[section - 1 : section]) + marked.matches[before][0] if snippet.highlights else None
+    page, page_name = (None, None) if start is None else page_at(source, start)
     return Hit(
         id=hit["_id"],
         score=hit["_score"] or 0,
@@ -114,8 +168,12 @@ def _hit(hit: RawHit, section: int, marked: Marked) -> Hit:
         date=source.get("date"),
         page=page,
         page_name=page_name,
-        match=before + 1 if inside else None,
-        snippet=text[start:end],
-        highlights=[(first - start, min(last, end) - start) for first, last in inside],
+        match=None if start is None else before + 1,
+        snippet=snippet.text,
+        highlights=snippet.highlights,
         section=section if sections else None,
+        matched={
+            name: FieldMatch(text, spans) if name == "path" or len(text) <= 200 else passage(text, spans)[0]
+            for name, (text, spans) in marked.in_fields.items()
+        },
     )

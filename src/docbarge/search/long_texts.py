@@ -8,10 +8,10 @@ takes a term as matched in the files that this found.
 from collections.abc import Sequence
 from typing import Any
 
-from docbarge.elastic.indices import Index
 from docbarge.elastic.reader import IS_FURTHER_SECTION, IndexReader, RawHit
-from docbarge.search.query import Clause, Translation
-from docbarge.search.syntax import Term
+from docbarge.search.scope import Scope
+from docbarge.search.tree import Words
+from docbarge.search.word_clauses import Clause
 
 _MAX_BUCKETS = 60_000  # of one reply, and values of one `terms` query
 _SCORED = 100  # this many matches in further sections get a score of their own, and the rest rank last
@@ -20,16 +20,9 @@ _MAX_SECTIONS = 10_000
 PLACE_FIELDS = ["characters", "fingerprint", "section_count", "section_number"]
 
 
-def query_for(reader: IndexReader, query: str, properties: dict[str, Any]) -> Clause:
-    """Translates a user's query to one that finds the matching files."""
-    translation = Translation(query, properties)
-    terms = translation.text_clauses() if "section_of" in properties else {}
-    return translation.clause(_found_further_on(reader, terms) if terms else {})
-
-
-def _found_further_on(reader: IndexReader, terms: dict[Term, Clause]) -> dict[Term, list[Clause]]:
+def found_further_on(reader: IndexReader, terms: dict[Words, Clause]) -> dict[Words, list[Clause]]:
     """Returns, for each term, clauses that match the files which have it in a further section."""
-    files: dict[Term, list[str]] = {term: [] for term in terms}
+    files: dict[Words, list[str]] = {term: [] for term in terms}
     size = _MAX_BUCKETS // (len(terms) + 1)
     paging: dict[str, Any] = {"size": size, "sources": [{"file": {"terms": {"field": "fingerprint"}}}]}
     body = {
@@ -41,7 +34,7 @@ def _found_further_on(reader: IndexReader, terms: dict[Term, Clause]) -> dict[Te
     }
     best = {"size": max(1, _SCORED // len(terms)), "collapse": {"field": "fingerprint"}}
     reply = reader.all_sections().search(body | best)
-    scores = {_value(hit, "fingerprint"): hit["_score"] / len(terms) for hit in reply["hits"]["hits"]}
+    scores = {value_of(hit, "fingerprint"): hit["_score"] / len(terms) for hit in reply["hits"]["hits"]}
     while True:
         page = reply["aggregations"]["files"]
         for bucket in page["buckets"]:
@@ -62,12 +55,23 @@ def _clauses(files: list[str], scores: dict[str, float]) -> list[Clause]:
 
 def best_sections(reader: IndexReader, hits: Sequence[RawHit], wanted: Clause | None) -> list[RawHit]:
     """Returns, for each hit, the document to take its snippet from: its best section, or else the hit."""
-    long = [_value(hit, "fingerprint") for hit in hits if _value(hit, "section_count")]
+    long = [value_of(hit, "fingerprint") for hit in hits if value_of(hit, "section_count")]
     if not (long and wanted):
         return list(hits)
     body = _sections_of(long, wanted) | {"size": len(long), "collapse": {"field": "fingerprint"}}
-    best = {_value(hit, "fingerprint"): hit for hit in reader.all_sections().search(body)["hits"]["hits"]}
-    return [best.get(_value(hit, "fingerprint"), hit) for hit in hits]
+    best = {value_of(hit, "fingerprint"): hit for hit in reader.all_sections().search(body)["hits"]["hits"]}
+    return [best.get(value_of(hit, "fingerprint"), hit) for hit in hits]
+
+
+def first_sections(
+    reader: IndexReader, hits: Sequence[RawHit], fields: list[str]
+) -> dict[str, dict[str, Any]]:
+    """Returns these fields of each hit, by id."""
+    if not hits:
+        return {}
+    wanted = {"terms": {"fingerprint": [value_of(hit, "fingerprint") for hit in hits]}}
+    body = {"query": wanted, "size": len(hits), "collapse": {"field": "fingerprint"}, "_source": fields}
+    return {hit["_id"]: hit["_source"] for hit in reader.search(body)["hits"]["hits"]}
 
 
 def matching_sections(reader: IndexReader, fingerprint: str, wanted: Clause) -> dict[int, RawHit]:
@@ -77,12 +81,12 @@ def matching_sections(reader: IndexReader, fingerprint: str, wanted: Clause) -> 
 
 
 def section_number(hit: RawHit) -> int:
-    return int(_value(hit, "section_number") or 1)
+    return int(value_of(hit, "section_number") or 1)
 
 
-def hit_options(index: Index) -> dict[str, Any]:
+def hit_options(scope: Scope) -> dict[str, Any]:
     """Returns the search options that make hits carry what is needed to fetch their snippets."""
-    return {"_source": False, "docvalue_fields": PLACE_FIELDS if index.mark else []}
+    return {"_source": False, "docvalue_fields": PLACE_FIELDS if scope.is_docbarges else []}
 
 
 def _sections_of(fingerprints: list[str], wanted: Clause) -> dict[str, Any]:
@@ -90,5 +94,5 @@ def _sections_of(fingerprints: list[str], wanted: Clause) -> dict[str, Any]:
     return {"query": query, "_source": False, "docvalue_fields": PLACE_FIELDS}
 
 
-def _value(hit: RawHit, field: str) -> Any:
+def value_of(hit: RawHit, field: str) -> Any:
     return hit.get("fields", {}).get(field, [None])[0]

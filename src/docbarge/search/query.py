@@ -1,193 +1,176 @@
 """Translates a parsed query to Elasticsearch's query DSL, for whatever fields an index has."""
 
 import re
-import unicodedata
 from collections.abc import Iterator, Mapping
-from datetime import date
-from itertools import takewhile
+from dataclasses import replace
 from typing import Any
 
 from docbarge.errors import UsageError
 from docbarge.fields import FIELDS
-from docbarge.search.spellings import spellings
-from docbarge.search.syntax import Either, Every, Not, Query, Term, parse, terms_of
-from docbarge.sections import MAX_PHRASE
-from docbarge.text import UNSPACED
+from docbarge.formats.registry import FILE_TYPES, MAIL_TYPES, label_of
+from docbarge.search.ranges import DATE_FORMAT
+from docbarge.search.tree import Either, Every, Has, Near, Not, Query, Range, Term, Words, words_in
+from docbarge.search.word_clauses import Clause, best_of, phrase, words_clause
 
-MAX_TERMS = 64
+NOTHING: Clause = {"match_none": {}}
+
 _SUBFIELDS = ("words", "parts")
-# A field is weighted under its subfields' names too, because another program's index may map it as text where
-# docbarge's has the text in a subfield.
-_WEIGHTS = {
-    name: field.weight
-    for field in FIELDS
-    if field.weight
-    for name in (field.name, *(f"{field.name}.{sub}" for sub in _SUBFIELDS))
-}
-_NAMING = [
-    name for name in _WEIGHTS if name.partition(".")[0] in {f.name for f in FIELDS if f.names_document}
-]
+_WEIGHTS = {field.name: field.weight for field in FIELDS if field.weight}
+_NAMING = [field.name for field in FIELDS if field.names_document]
 # This is more than BM25 gives for a word in the body, however rare the word is and however often it occurs.
 _NAMING_BONUS = 100
-_ROUNDING = {len("2019"): "y", len("2019-03"): "M", len("2019-03-01"): "d"}
-_BOUNDS = {"": ("gte", "lte"), "<": ("lt",), "<=": ("lte",), ">": ("gt",), ">=": ("gte",)}
-_DIGITS = {"integer": 9, "long": 18}
-_UNSPACED = re.compile(f"[{UNSPACED}]")
+_PEOPLE = ("from", "to", "cc", "bcc")
+_NAME_SLOP = 2  # so that "Ida Berg" finds `Berg, Ida`
+# The field that holds the day of a date in its own time zone.
+_LOCAL_DAYS = {"date": "local_date", "sent": "local_date", "created": "local_created"}
 
-Clause = dict[str, Any]
+
+def field_types(properties: dict[str, Any]) -> dict[str, str]:
+    """Returns the type of each field that a query may name.
+
+    An own field can be named without `fields.`, unless a built-in field has the same name.
+    """
+    types = dict(_mapped_types(properties))
+    return {name: types.get(f"fields.{name}", "") for name in own_fields(properties)} | types
+
+
+def own_fields(properties: dict[str, Any]) -> list[str]:
+    return list(properties.get("fields", {}).get("properties", {}))
+
+
+def day_field(fields: Mapping[str, Any], name: str = "date") -> str:
+    """Returns the field that says on which day a document is found. Format version 1 knows only UTC."""
+    return _LOCAL_DAYS[name] if {_LOCAL_DAYS.get(name), "fingerprint"} <= fields.keys() else name
 
 
 class Translation:
-    """A user's query, parsed and translated for an index with the given mapping properties."""
+    """A parsed query, translated for an index with the given mapping properties.
 
-    def __init__(self, text: str, properties: dict[str, Any]) -> None:
-        self._types = dict(_field_types(properties))
-        # Custom fields can also be named without `fields.`, unless a built-in field has the same name.
-        self._own = {name: f"fields.{name}" for name in properties.get("fields", {}).get("properties", {})}
-        self._query = parse(text, {*self._types, *self._own})
-        self._terms = terms_of(self._query, with_negated=False)
-        self._all_terms = terms_of(self._query, with_negated=True)
-        if len(self._all_terms) > MAX_TERMS:
-            raise UsageError(
-                f"a query takes at most {MAX_TERMS} words or phrases. Put long passages in quotes."
-            )
-        if any(len(term.text) > MAX_PHRASE for term in self._all_terms):
-            raise UsageError(f"a phrase takes at most {MAX_PHRASE:,} characters.")
+    `looked_up` gives the clause of each term that took a search of its own. See `lookups.py`.
+    """
 
-    def clause(self, found_elsewhere: Mapping[Term, list[Clause]] | None = None) -> Clause:
+    def __init__(self, query: Every, properties: dict[str, Any], looked_up: Mapping[Words, Clause]) -> None:
+        self._query, self._looked_up = query, looked_up
+        self._types = dict(_mapped_types(properties))
+        self._own = {name: f"fields.{name}" for name in own_fields(properties)}
+        self._wanted = words_in(query, with_negated=False)
+
+    def clause(self, found_elsewhere: Mapping[Words, list[Clause]] | None = None) -> Clause:
         """`found_elsewhere` gives further clauses for a term, any of which counts as a match of it."""
         if not self._query.parts:
-            return {"match_none": {}}
-        fields = self._weighted(*_WEIGHTS) + list(self._own.values())
-        clause = self._clause(self._query, fields, found_elsewhere or {})
-        if any(term.field is None for term in self._terms):
-            named = self._clause(self._query, self._weighted(*_NAMING), {})
-            bonus = {"constant_score": {"filter": named, "boost": _NAMING_BONUS * len(self._terms)}}
+            return NOTHING
+        clause = self._clause(self._query, found_elsewhere or {}, by_name=False)
+        if any(words.field is None for words in self._wanted):
+            named = self._clause(self._query, {}, by_name=True)
+            bonus = {"constant_score": {"filter": named, "boost": _NAMING_BONUS * len(self._wanted)}}
             return {"bool": {"must": clause, "should": bonus}}
         return clause
 
-    def text_clauses(self) -> dict[Term, Clause]:
+    def text_clauses(self) -> dict[Words, Clause]:
         """Returns the clause that finds each term in the body text, for all terms that apply to it."""
-        return {term: self._words(term, ["text"]) for term in self._all_terms if term.field in (None, "text")}
+        in_text = (words for words in words_in(self._query) if words.field in (None, "text"))
+        return {words: self.in_fields(words, ["text"]) for words in in_text}
 
-    def highlight_clause(self) -> Clause | None:
-        """Returns the query for highlighting the body text, or None if no term applies to it."""
-        clauses = [clause for term, clause in self.text_clauses().items() if term in self._terms]
-        return {"bool": {"should": clauses}} if clauses else None
+    def in_fields(self, words: Words, fields: list[str]) -> Clause:
+        if words in self._looked_up:
+            return self._looked_up[words]
+        return words_clause(words, fields, is_negated=words not in self._wanted) if fields else NOTHING
 
-    def _weighted(self, *names: str) -> list[str]:
-        return [f"{name}^{_WEIGHTS[name]}" for name in names if self._types.get(name) == "text"] or ["text"]
+    def fields_of(self, words: Words) -> list[str]:
+        """Returns the fields of words in which a term is looked for, with their weights."""
+        if words.field:
+            field = self._mapped(words.field)
+            return self._with_subfields(field) + (
+                self._with_subfields("relative_path") if field == "path" else []
+            )
+        # The archive's own folder is in every path, so it is searched only for what looks like a path.
+        is_path = isinstance(words, Term) and "/" in words.text and not words.pattern
+        paths = {"path": _WEIGHTS["relative_path"]} if is_path or "relative_path" not in self._types else {}
+        return self._weighted(_WEIGHTS | paths) + list(self._own.values())
 
-    def _clause(self, query: Query, fields: list[str], elsewhere: Mapping[Term, list[Clause]]) -> Clause:
+    def _mapped(self, field: str) -> str:
+        return field if field in self._types else self._own.get(field, field)
+
+    def _with_subfields(self, field: str) -> list[str]:
+        names = (field, *(f"{field}.{sub}" for sub in _SUBFIELDS))
+        return [name for name in names if self._types.get(name) == "text"]
+
+    def _weighted(self, weights: Mapping[str, float]) -> list[str]:
+        found = [
+            f"{name}^{weight}" for field, weight in weights.items() for name in self._with_subfields(field)
+        ]
+        return found or ["text"]
+
+    def _clause(self, query: Query, elsewhere: Mapping[Words, list[Clause]], *, by_name: bool) -> Clause:
         match query:
             case Not(part):
-                return {"bool": {"must_not": self._clause(part, fields, elsewhere)}}
-            case Every(parts):
-                return {"bool": {"must": [self._clause(part, fields, elsewhere) for part in parts]}}
-            case Either(parts):
-                return {"bool": {"should": [self._clause(part, fields, elsewhere) for part in parts]}}
+                return {"bool": {"must_not": self._clause(part, elsewhere, by_name=by_name)}}
+            case Every(parts) | Either(parts):
+                clauses = [self._clause(part, elsewhere, by_name=by_name) for part in parts]
+                return {"bool": {"must" if isinstance(query, Every) else "should": clauses}}
+            case Has(field):
+                return {"exists": {"field": self._mapped(field)}} if field else {"match_all": {}}
+            case Range():
+                return self._range(query)
+            case _ if by_name and not query.field:
+                naming = self._weighted({name: _WEIGHTS[name] for name in _NAMING})
+                return NOTHING if query in self._looked_up else self.in_fields(query, naming)
             case _:
-                own = self._in_field(query, query.field) if query.field else self._words(query, fields)
-                return _best_of([own, *elsewhere.get(query, ())])
+                return best_of([self._words(query), *elsewhere.get(query, ())])
 
-    def _in_field(self, term: Term, field: str) -> Clause:
-        field = field if field in self._types else self._own.get(field, field)
-        kind, text = self._types.get(field), term.text
-        if field in ("created", "date") and (day := day_field(self._types)) != "date":
-            return {"bool": {"must": _range(text, day, "date"), "filter": {"exists": {"field": field}}}}
-        if kind in ("date", "long", "integer"):
-            return _range(text, field, kind)
-        if kind == "keyword" and field == "type" and text.isalnum():  # type:pdf
-            return {"wildcard": {field: f"*{text.lower()}*"}}
-        if kind == "keyword" and field in ("status", "folders", "root"):
-            text = text.lower() if field == "status" else text.rstrip("/") or text
-        subfields = [name for sub in _SUBFIELDS if (name := f"{field}.{sub}") in self._types]
-        if kind == "text":
-            return self._words(term, [field, *subfields])
-        is_prefix = term.is_prefix and (kind == "keyword" or field.startswith("meta."))
-        exact = {"prefix": {field: text}} if is_prefix else _phrase(text, [field])
-        return _best_of([exact, self._words(term, subfields)]) if subfields else exact
+    def _range(self, wanted: Range) -> Clause:
+        if self._types.get(wanted.field) != "date":
+            return {"range": {wanted.field: dict(wanted.limits)}}
+        days = {"range": {day_field(self._types, wanted.field): dict(wanted.limits, format=DATE_FORMAT)}}
+        return {"bool": {"must": days, "filter": {"exists": {"field": wanted.field}}}}
 
-    def _words(self, term: Term, fields: list[str]) -> Clause:
-        """Returns the clause that finds a term, in any of its spellings, in fields of words."""
-        if term.is_prefix and (last := _last_word(term.text)):
-            return _prefix(term.text.removesuffix(last), last, fields)
-        # A negated term has one spelling, since another may be another number, and must not hide a document.
-        spelt = spellings(term.text) if term in self._terms else [term.text]
-        clauses = [_phrase(text, fields) for text in spelt]
-        # A path is indexed as it is, and macOS takes its kana and Hangul apart.
-        paths = [field for field in fields if field.startswith("path.words")]
-        if paths and _UNSPACED.search(term.text) and not unicodedata.is_normalized("NFD", term.text):
-            clauses.append(_phrase(unicodedata.normalize("NFD", term.text), paths))
-        return _best_of(clauses)
+    def _words(self, words: Words) -> Clause:
+        fields, field = self.fields_of(words), self._mapped(words.field or "")
+        if isinstance(words, Near) and not fields and field in self._types:
+            raise UsageError(f"the field {field} holds exact values, so w/ does not apply to it.")
+        if isinstance(words, Near) or words in self._looked_up or not field or words.pattern or words.edits:
+            return self.in_fields(words, fields)
+        if field in _PEOPLE and re.fullmatch(r"[^\s@]+(?: [^\s@]+){1,2}", words.text) and not words.slop:
+            return words_clause(replace(words, slop=_NAME_SLOP), fields) if fields else NOTHING
+        if self._types.get(field) == "text":
+            return self.in_fields(words, fields)
+        if field == "type" and self._types.get(field) == "keyword":
+            return _type_clause(words)
+        if fields:  # a path, as words or as a whole
+            whole = {"prefix": {field: words.text}} if words.is_prefix else phrase(words.text, [field])
+            return best_of([whole, self.in_fields(words, fields)])
+        text = words.text.lower() if field == "status" else words.text
+        text = text.rstrip("/") or text if field in ("folders", "root") else text
+        is_wildcard = words.is_prefix and self._types.get(field) == "keyword"
+        return _wildcard(field, text) if is_wildcard else phrase(text, [field])
 
 
-def day_field(fields: Mapping[str, Any]) -> str:
-    """Returns the field that says on which day a document is found. Format version 1 knows only UTC."""
-    return "local_date" if {"local_date", "fingerprint"} <= fields.keys() else "date"
+def _type_clause(term: Term) -> Clause:
+    """Finds files by MIME type, by its usual suffix, by their own suffix, or by a word such as image."""
+    name = term.text.lower()
+    if "/" in name:
+        return _wildcard("type", name) if term.is_prefix else {"term": {"type": name}}
+    name = name.removeprefix("*.").removeprefix(".")
+    clauses = [_wildcard("name.keyword", f"*.{name}")]
+    if (
+        known := MAIL_TYPES
+        if name in ("mail", "email")
+        else [one for one in FILE_TYPES if label_of(one).lower() == name]
+    ):
+        clauses.append({"terms": {"type": known}})
+    elif name.isascii() and name.isalnum() and len(name) < 100:
+        clauses.append({"regexp": {"type": f"(.*[^a-z])?(ms)?{name}((processing)?ml)?([^a-z0-9].*)?"}})
+    return {"constant_score": {"filter": {"bool": {"should": clauses}}}}
 
 
-def _best_of(clauses: list[Clause]) -> Clause:
-    return {"dis_max": {"queries": clauses}} if len(clauses) > 1 else clauses[0]
+def _wildcard(field: str, text: str) -> Clause:
+    return {"wildcard": {field: {"value": text.replace("\\", "\\\\"), "case_insensitive": True}}}
 
 
-def _phrase(text: str, fields: list[str]) -> Clause:
-    """Returns a phrase query.
-
-    It is also used for one word, since `e-mail`, `a/b` or a Chinese word is several adjacent tokens.
-    """
-    match = {"query": text, "fields": fields, "type": "phrase", "tie_breaker": 0.3, "lenient": True}
-    return {"multi_match": match}
-
-
-def _last_word(text: str) -> str:
-    """Returns the digits or the letters that end a text, if an indexed word could go on after them."""
-
-    def is_letter(character: str) -> bool:
-        return unicodedata.category(character)[0] in "LM" and not _UNSPACED.match(character)
-
-    return "".join(takewhile(str.isdecimal if text[-1].isdecimal() else is_letter, reversed(text)))[::-1]
-
-
-def _prefix(before: str, start: str, fields: list[str]) -> Clause:
-    """Returns a query for a word that begins with `start`, straight after the words in `before`.
-
-    `match_phrase_prefix` is not used, because it drops matches in silence when many words begin alike.
-    """
-    if not any(map(str.isalnum, before)):
-        return {"simple_query_string": {"query": f"{start}*", "fields": fields, "flags": "PREFIX"}}
-    in_order = {"ordered": True, "max_gaps": 0}
-    parts = [{"match": {"query": before, **in_order}}, {"prefix": {"prefix": start}}]
-    rule = {"all_of": {"intervals": parts, **in_order}}
-    return _best_of([{"intervals": {field.partition("^")[0]: rule}} for field in fields])
-
-
-def _range(text: str, field: str, kind: str) -> Clause:
-    """Returns a range query for a number or date, which may follow `<`, `<=`, `>` or `>=`.
-
-    A date matches its whole year, month or day.
-    """
-    value = text.lstrip("<>=")
-    bounds = _BOUNDS.get(text.removesuffix(value), ())
-    if bounds and kind == "date" and _is_period(value):
-        limits = dict.fromkeys(bounds, f"{value}||/{_ROUNDING[len(value)]}")
-        return {"range": {field: limits | {"format": "yyyy-MM-dd||yyyy-MM||yyyy"}}}
-    if bounds and value.isascii() and value.isdigit() and len(value) <= _DIGITS.get(kind, 0):
-        return {"range": {field: dict.fromkeys(bounds, value)}}
-    return {"match_none": {}}
-
-
-def _is_period(text: str) -> bool:
-    try:
-        return len(text) in _ROUNDING and date.fromisoformat(f"{text}-01-01"[:10]).isoformat().startswith(
-            text
-        )
-    except ValueError:
-        return False
-
-
-def _field_types(properties: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
+def _mapped_types(properties: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
     for name, mapping in properties.items():
         if mapping.get("type", "object") != "object" and mapping.get("index", True):
             yield prefix + name, mapping["type"]
-        yield from _field_types(mapping.get("properties", {}) | mapping.get("fields", {}), f"{prefix}{name}.")
+        yield from _mapped_types(
+            mapping.get("properties", {}) | mapping.get("fields", {}), f"{prefix}{name}."
+        )

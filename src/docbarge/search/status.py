@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from docbarge.elastic.faults import Denied
-from docbarge.elastic.indices import Index, read_indices
+from docbarge.elastic.indices import Index, checked_name, read_indices
 from docbarge.elastic.reader import IndexReader
 from docbarge.elastic.server import Server
 from docbarge.errors import UsageError
 from docbarge.parts.options import format_options
 from docbarge.records import UNREAD, Status, UnreadFile
-from docbarge.search.hits import searchable_index
+from docbarge.search.scope import open_scope
 
 
 @dataclass(frozen=True)
@@ -50,14 +50,14 @@ class ClusterStatus:
 
 def status(server: Server, index: str | None = None) -> ClusterStatus:
     """Returns the status of one index, or of all indices that have the fields `path`, `title` and `text`."""
-    found = [searchable_index(IndexReader(server, index))] if index else read_indices(server, "*")
+    found = open_scope(server, checked_name(index)).indices[:1] if index else read_indices(server, "*")
     readable = [one for one in found if {"path", "title", "text"} <= one.properties.keys()]
     return ClusterStatus(server.target.address, [_status(server, one) for one in readable])
 
 
 def unread_documents(server: Server, index: str) -> Iterator[UnreadFile]:
     """The documents whose files were not fully read."""
-    if not searchable_index(IndexReader(server, index)).mark:
+    if not open_scope(server, checked_name(index)).is_docbarges:
         raise UsageError(f"docbarge did not make the index {index}, so it does not say what is unread.")
     body = {"query": {"terms": {"status": UNREAD}}, "_source": ["path", "status", "error"], "size": 1000}
     for hits in IndexReader(server, index).scan(body):

@@ -1,126 +1,304 @@
-"""Parses the query language. Any text is a valid query: whatever is not syntax is searched for as words."""
+"""Parses the query language. What looks like syntax and is not is searched for as words, with a notice."""
 
+import difflib
 import re
 import unicodedata
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 
-from docbarge.text import EMOJI
+from docbarge.errors import UsageError
+from docbarge.search.patterns import BadPattern, from_regex, from_wildcards
+from docbarge.search.ranges import BRACKETS, is_backwards, is_ordered, limits_of
+from docbarge.search.tree import Either, Every, Has, Near, Not, Query, Range, Term, leaves_of, words_in
+from docbarge.sections import MAX_PHRASE
+from docbarge.text import EMOJI, UNSPACED
+
+MAX_TERMS = 64
+MAX_DISTANCE = 500  # words, which must fit in the text that two sections share
+MAX_EDITS = 2
+_MAX_DEPTH = 5
+_MIN_AFTER_WILDCARD = 2  # characters of a word that starts with a wildcard
 
 _QUOTES = str.maketrans(dict.fromkeys("“”„«»", '"'))
 _TOKEN = re.compile(
-    r"""(?P<close>\))
-      | (?P<minus>-)?(?:(?P<field>[\w.-]+):(?=[^\s)]))?
-        (?:(?P<open>\()|"(?P<phrase>[^"]*)"?
-          |(?P<iban>[A-Za-z]{2}\d\d\ [A-Za-z0-9]{4}(?:\ (?!(?:OR|AND|NOT)\b)[A-Z0-9]{1,4}){2,7})(?![^\s)])
-          |(?P<word>(?:[^\s"()]|(?<=\w)\([^\s()"]*\))+))""",
+    rf"""(?P<close>\))
+      | (?P<minus>-)?(?:(?P<field>meta\.[\w.-]+:[a-z][\w.-]*(?=:[^/\s])|[\w.-]+):(?=[^\s)]))?
+        (?:(?P<open>\()|"(?P<phrase>[^"]*)"?(?:~(?P<slop>\d{{1,9}}))?
+          |(?P<iban>[A-Za-z]{{2}}\d\d\ [A-Za-z0-9]{{4}}
+            (?:\ (?!(?:OR|AND|NOT)\b)[A-Z0-9]{{1,4}}){{2,7}})(?![^\s)])
+          |(?P<word>{BRACKETS}
+            |(?<=(?i:size):)[<>=]*[\d.]+\ (?i:[kmgt]i?b)\b
+            |/(?P<regex>(?!\s)(?=[^/]*[.*+?\[\\|{{])(?:[^/\\]|\\.)+)/(?![^\s)])
+            |(?:[^\s"()]|(?<=\w)\([^\s()"]*\))+))""",
     re.VERBOSE,
 )
-_MAX_DEPTH = 5
+_NEAR = re.compile(r"(w|near|pre)/([1-9]\d{0,8})", re.IGNORECASE | re.ASCII)
+_FUZZY = re.compile(r"(.*\w)~([\d.]*)")
+_ONE_WORD = re.compile(rf"\d+|(?:(?![{UNSPACED}])[^\W\d_]|[\u0900-\u0dff])+")
+_WORD_AND_BLANKS = re.compile(r"([^\W\d_]{2,})(\?{2,})")
 _EMOJI = re.compile(f"[{EMOJI}]")
+_PATHS = ("folders", "root", "container")
+
+# What other programs call a field.
+_OTHER_NAMES = {
+    **dict.fromkeys(("ext", "extension", "filetype"), "type"),
+    **dict.fromkeys(("body", "content"), "text"),
+    **dict.fromkeys(("after", "before", "year"), "date"),
+    **dict.fromkeys(("file", "filename"), "name"),
+}
+# Words that are syntax in other programs, with what to say about them.
+_FOREIGN = {
+    r"(?i:and|or|not)": "is taken as a word. As an operator, it needs capitals",
+    r"\|\|?": "is ignored. Write OR",
+    r"!\w.*": "is taken as a word. To leave a word out, put - before it",
+    r"(?i:w?/[sp]|w/0|around\(\d+\))|/\d+|NEAR|ADJ": "is taken as words. For nearby words, write w/5",
+    r".*\w\^[\d.]+": "is taken as words, since a word cannot be given a weight",
+    r"[<>]=?\d.*|[\[{].+ .+": "is taken as words. Only a date or a number can be compared, as in pages:>10",
+}
 
 
 @dataclass(frozen=True)
-class Term:
-    text: str
-    field: str | None = None
-    is_prefix: bool = False  # it ended in a star, so its last word may go on
+class Parsed:
+    query: Every
+    notices: list[str]  # one sentence for each part that may not mean what the user thinks
 
 
-@dataclass(frozen=True)
-class Not:
-    part: "Query"
+def parse(text: str, fields: Mapping[str, str]) -> Parsed:
+    """Parses a query, given the type of each field that it may name. Raises if it is past a limit.
 
-
-@dataclass(frozen=True)
-class Every:
-    parts: tuple["Query", ...]
-
-
-@dataclass(frozen=True)
-class Either:
-    parts: tuple["Query", ...]
-
-
-Query = Term | Not | Every | Either
-
-
-def parse(text: str, fields: Collection[str]) -> Every:
-    """Parses a query.
-
-    `OR` joins only its two neighbours, so `tax 2019 OR 2020` needs `tax` and either year.
+    `w/5` binds most tightly, then `OR`. So `tax 2019 OR 2020` needs `tax` and either year.
     """
+    parser = _Parser(fields)
     text = unicodedata.normalize("NFC", text.encode(errors="replace").decode()).translate(_QUOTES)
-    groups = [_Group()]
-    for token in _TOKEN.finditer(text):
-        field = _known(token["field"], fields)
+    tokens = list(_TOKEN.finditer(text))
+    for token in tokens:
+        parser.take(token, is_alone=len(tokens) == 1)
+    query = parser.finish()
+    terms = [
+        term for one in words_in(query) for term in ([one] if isinstance(one, Term) else one.left + one.right)
+    ]
+    if max(len(terms), len(leaves_of(query))) > MAX_TERMS:
+        raise UsageError(f"a query takes at most {MAX_TERMS} words or phrases. Put long passages in quotes.")
+    if any(len(term.text) > MAX_PHRASE for term in terms):
+        raise UsageError(f"a phrase takes at most {MAX_PHRASE:,} characters.")
+    if text.strip() and not query.parts:
+        parser.notices.append("The query has no word. Punctuation is not indexed.")
+    return Parsed(query, list(dict.fromkeys(parser.notices)))
+
+
+class _Parser:
+    def __init__(self, fields: Mapping[str, str]) -> None:
+        self.notices: list[str] = []
+        self._fields = fields
+        self._groups = [_Group()]
+
+    def take(self, token: re.Match[str], *, is_alone: bool) -> None:
+        group, name = self._groups[-1], (token["field"] or "").lower()
+        field = name if self._is_field(name) else None
         if token["open"]:
-            if token["field"] and not field:
-                groups[-1].add(Term(token["field"]))
-            if len(groups) <= _MAX_DEPTH:
-                groups.append(_Group(bool(token["minus"]), field or groups[-1].field))
+            if name and not field:
+                self._note_unknown(name)
+                group.add(Term(token["field"]))
+            if len(self._groups) > _MAX_DEPTH:
+                raise UsageError(f"a query takes at most {_MAX_DEPTH} levels of brackets.")
+            self._groups.append(_Group(bool(token["minus"]), field or group.field))
         elif token["close"]:
-            if len(groups) > 1:
-                _close(groups)
-        elif token[0] in ("OR", "AND", "NOT"):
-            groups[-1].operator(token[0])
-        elif term := _term(token, field, groups[-1].field):
-            groups[-1].add(Not(term) if token["minus"] else term)
-    while len(groups) > 1:
-        _close(groups)
-    return groups[0].query()
+            if len(self._groups) > 1:
+                self._close()
+        elif token[0] in ("OR", "AND", "NOT") or (not is_alone and _NEAR.fullmatch(token[0])):
+            group.operator(token[0])
+        else:
+            query = self._leaf(token, field, is_alone) if field or not name else self._unknown(token, name)
+            if query:
+                group.add(query, negated=bool(token["minus"]))
 
+    def finish(self) -> Every:
+        while len(self._groups) > 1:
+            self._close()
+        return self._groups[0].query()
 
-def terms_of(query: Query, *, with_negated: bool) -> list[Term]:
-    if isinstance(query, Term):
-        return [query]
-    if isinstance(query, Not):
-        return terms_of(query.part, with_negated=True) if with_negated else []
-    return [term for part in query.parts for term in terms_of(part, with_negated=with_negated)]
+    def _close(self) -> None:
+        group = self._groups.pop()
+        if (query := group.query()).parts:
+            self._groups[-1].add(query, negated=group.negated)
+
+    def _is_field(self, name: str) -> bool:
+        return name in self._fields or (name.startswith("meta.") and "meta" in self._fields)
+
+    def _unknown(self, token: re.Match[str], name: str) -> Query | None:
+        """Handles `NAME:VALUE` where NAME is no field, as in `has:attachment`, `http://…` or `12:30`."""
+        value = _text_of(token)
+        if name == "has":
+            if wanted := next(filter(self._is_field, (value.lower(), f"{value.lower()}s")), None):
+                return Has(wanted)
+            self.notices.append(f"`has:{value}` is taken as words, since this index has no such field.")
+        elif not value.startswith(("//", "\\")) and name[0].isalpha():
+            self._note_unknown(name)
+        text = f"{token['field']}:{value}"
+        is_prefix = bool(token["word"]) and text.endswith("*")
+        return _plain(text.rstrip("*") if is_prefix else text, self._words_field(), is_prefix=is_prefix)
+
+    def _note_unknown(self, name: str) -> None:
+        close = [_OTHER_NAMES.get(name, ""), *difflib.get_close_matches(name, self._fields, 1)]
+        advice = next((f" Did you mean `{one}:`?" for one in close if one in self._fields), "")
+        self.notices.append(f"`{name}:` is no field of this index, so it is taken as a word.{advice}")
+
+    def _words_field(self) -> str | None:
+        field = self._groups[-1].field
+        return field if self._holds_words(field) else None
+
+    def _holds_words(self, field: str | None) -> bool:
+        return field is None or "text" in (self._fields.get(field), self._fields.get(f"{field}.words"))
+
+    def _leaf(self, token: re.Match[str], field: str | None, is_alone: bool) -> Query | None:
+        text, field = _text_of(token), field or self._groups[-1].field
+        if token["word"] == "*":
+            return Has(field)
+        if field and is_ordered(self._fields.get(field, "")):
+            return self._range(text, field)
+        if not self._holds_words(field):
+            if token["regex"] and field not in _PATHS:
+                self.notices.append(f"`{field}:` takes * and ?, but no regular expression.")
+            if token["word"] and re.search("[*?]", text):
+                return Term(text, field, is_prefix=True)
+            return Term(text, field) if text else None
+        if token["iban"]:  # or else it is several short words
+            return Either((Term(text, field), Every(tuple(Term(word, field) for word in text.split()))))
+        if token["regex"]:
+            try:
+                return Term(text, field, pattern=from_regex(token["regex"]))
+            except BadPattern as error:
+                self.notices.append(f"`{text}` is taken as words, since {error}.")
+                return _plain(text, field)
+        if token["word"]:
+            self._note_foreign(text, is_alone)
+            return self._word(text, field)
+        if re.search(r"\w\*|\*\w", text):
+            self.notices.append("Inside quotes, * is no wildcard. For a phrase, write `annual pre/1 rep*`.")
+        return _plain(text, field, slop=_distance(token["slop"] or "0"))
+
+    def _note_foreign(self, text: str, is_alone: bool) -> None:
+        if text.endswith(":") and text[:-1].lower() in self._fields:
+            self.notices.append(f"`{text}` is taken as a word. A field's value follows with no space.")
+        for shape, notice in _FOREIGN.items():
+            if re.fullmatch(shape, text) and not (is_alone and text.isalpha()):
+                self.notices.append(f"`{text}` {notice}.")
+
+    def _range(self, text: str, field: str) -> Query | None:
+        kind = self._fields[field]
+        try:
+            limits = limits_of(text, kind, is_size=field == "size")
+        except ValueError:
+            example = (
+                "2019-03-31, 2019-03 or 2019" if kind == "date" else "1.5MB" if field == "size" else "20"
+            )
+            self.notices.append(f"`{field}:{text}` is taken as words. Write a value such as {example}.")
+            return _plain(f"{field}:{text}", None)
+        if is_backwards(limits):
+            self.notices.append(f"`{field}:{text}` ends before it starts.")
+        return Range(field, limits) if limits else Has(field)
+
+    def _word(self, text: str, field: str | None) -> Query | None:
+        if fuzzy := _FUZZY.fullmatch(text):
+            edits = fuzzy[2] or str(MAX_EDITS)
+            if edits.isdecimal() and _ONE_WORD.fullmatch(fuzzy[1]):
+                if len(edits) > 1 or int(edits) > MAX_EDITS:
+                    raise UsageError(f"~ allows at most {MAX_EDITS} changed letters.")
+                return Term(fuzzy[1], field, edits=int(edits))
+            self.notices.append(f"`{text}` is taken as words. Only one word takes ~1 or ~2.")
+            return _plain(text, field)
+        # A star beside punctuation adds nothing, since a word ends there anyway.
+        text = re.sub(r"\A\*+(?=[^\w*?])", "", text)
+        stem = text.rstrip("*")
+        if not re.search("[*?]", stem) or "=" in text or not _has_word(text):  # as in a URL's ?id=7
+            return _plain(stem, field, is_prefix=stem != text)
+        if text[0] in "*?" and sum(map(str.isalnum, text)) < _MIN_AFTER_WILDCARD:
+            raise UsageError(
+                f"a word that starts with a wildcard needs {_MIN_AFTER_WILDCARD} or more letters."
+            )
+        term = Term(text, field, pattern=from_wildcards(text))
+        if blanks := _WORD_AND_BLANKS.fullmatch(text):  # digits would be a word of their own
+            digits = from_regex(rf"{blanks[1]}\d{{{len(blanks[2])}}}")
+            return Either((term, replace(term, pattern=digits)))
+        return term
 
 
 class _Group:
+    """The parts between two brackets."""
+
     def __init__(self, negated: bool = False, field: str | None = None) -> None:
         self.negated, self.field = negated, field
         self._choices: list[list[Query]] = []
         self._or = self._not = False
+        self._near = ""
+        self._last: Query | None = None
 
     def operator(self, name: str) -> None:
         self._or = self._or or name == "OR"
         self._not = self._not or name == "NOT"
+        if _NEAR.fullmatch(name):
+            self._near = name
 
-    def add(self, query: Query) -> None:
-        if not (self._or and self._choices):
-            self._choices.append([])
-        self._choices[-1].append(Not(query) if self._not else query)
-        self._or = self._not = False
+    def add(self, query: Query, *, negated: bool = False) -> None:
+        if self._near:
+            self._join(query, negated=negated or self._not)
+        else:
+            if not (self._or and self._choices):
+                self._choices.append([])
+            wanted = Not(query) if negated else query
+            self._choices[-1].append(Not(wanted) if self._not else wanted)
+        self._or, self._not, self._near, self._last = False, False, "", query
 
     def query(self) -> Every:
+        if self._near:
+            raise _misplaced(self._near)
         return Every(tuple(one[0] if len(one) == 1 else Either(tuple(one)) for one in self._choices))
 
+    def _join(self, right: Query, *, negated: bool) -> None:
+        """Joins the last part and `right`. In a chain such as `a w/5 b w/5 c`, each pair must be near."""
+        sides = _alternatives(self._last), _alternatives(right)
+        fields = {term.field for side in sides for term in side} - {None}
+        if negated or self._or or not all(sides) or len(fields) > 1:
+            raise _misplaced(self._near)
+        kind, _, distance = self._near.lower().partition("/")
+        near = Near(*sides, _distance(distance), kind == "pre", next(iter(fields), None))
+        before = self._choices[-1].pop()
+        inner = before.part if isinstance(before, Not) else before
+        joined = near if inner is self._last else Every((inner, near))
+        self._choices[-1].append(Not(joined) if isinstance(before, Not) else joined)
 
-def _close(groups: list[_Group]) -> None:
-    group = groups.pop()
-    if (query := group.query()).parts:
-        groups[-1].add(Not(query) if group.negated else query)
+
+def _alternatives(query: Query | None) -> tuple[Term, ...]:
+    """Returns the terms on one side of `w/5`, or none if that cannot take this query."""
+    if isinstance(query, Either) or (isinstance(query, Every) and len(query.parts) == 1):
+        parts = [_alternatives(part) for part in query.parts]
+        return sum(parts, ()) if all(parts) else ()
+    return (query,) if isinstance(query, Term) and not (query.needs_scan or query.slop) else ()
 
 
-def _known(field: str | None, fields: Collection[str]) -> str | None:
-    field = (field or "").lower()
-    return field if field in fields or (field.startswith("meta.") and "meta" in fields) else None
+def _misplaced(operator: str) -> UsageError:
+    return UsageError(
+        f"{operator} needs a word, a phrase or (a OR b) on each side, in one field. "
+        "A pattern there must be all letters or all digits."
+    )
 
 
-def _term(token: re.Match[str], field: str | None, of_group: str | None) -> Query | None:
-    text = token["phrase"] or token["word"] or token["iban"] or ""
-    if token["field"] and not field:  # as in http://… or 12:30
-        text = f"{token['field']}:{text}"
-    # Punctuation alone is not indexed, so demanding it would find nothing.
-    has_word = any(map(str.isalnum, text)) or _EMOJI.search(text)
-    if not (has_word or (field and text)):
-        return None
-    field = field or of_group
-    if token["iban"]:  # or else it is several short words
-        return Either((Term(text, field), Every(tuple(Term(word, field) for word in text.split()))))
-    if token["word"] and has_word and text.endswith("*"):
-        return Term(text.rstrip("*"), field, is_prefix=True)
-    return Term(text, field)
+def _distance(digits: str) -> int:
+    if int(digits) > MAX_DISTANCE:
+        raise UsageError(f"words can be at most {MAX_DISTANCE} apart.")
+    return int(digits)
+
+
+def _text_of(token: re.Match[str]) -> str:
+    return token["phrase"] or token["word"] or token["iban"] or ""
+
+
+def _has_word(text: str) -> bool:
+    return any(map(str.isalnum, text)) or bool(_EMOJI.search(text))
+
+
+def _plain(text: str, field: str | None, *, is_prefix: bool = False, slop: int = 0) -> Term | None:
+    """Returns None for punctuation alone. It is not indexed, so demanding it would find nothing."""
+    if not _has_word(text):
+        return Term(text, field) if field and text else None
+    return Term(text, field, is_prefix, slop=slop)

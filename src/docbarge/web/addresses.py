@@ -2,10 +2,33 @@
 
 import sys
 from collections.abc import Mapping
-from urllib.parse import quote, urlencode
+from dataclasses import dataclass, field
+from urllib.parse import parse_qsl, quote, urlencode
 
-from docbarge.search.browse import MAX_PAGES, Facet, SearchRequest, SortOrder
+from docbarge.search.browse import MAX_PAGES, SearchRequest
 from docbarge.search.document import LAST_MATCH, Place
+from docbarge.search.facets import Facet
+from docbarge.search.order import SortOrder
+
+
+@dataclass(frozen=True)
+class DocumentAddress:
+    """The URLs of one document. Those of its view carry the search that led to it."""
+
+    id: str
+    index: str = ""  # needed only if several are served
+    search: SearchRequest = field(default_factory=SearchRequest)
+
+    @property
+    def state(self) -> dict[str, str]:
+        back = search_url(self.search, q="", page=self.search.page).removeprefix("/").removeprefix("?")
+        return {"q": self.search.query, "index": self.index, "back": back}
+
+    def view(self, **place: object) -> str:
+        return self.url("document", **self.state, **place)
+
+    def url(self, kind: str, **arguments: object) -> str:
+        return f"/{kind}/{quote(self.id, safe='')}" + _query({**arguments, "index": self.index})
 
 
 def search_from(arguments: Mapping[str, str]) -> SearchRequest:
@@ -13,10 +36,22 @@ def search_from(arguments: Mapping[str, str]) -> SearchRequest:
     sort = arguments.get("sort", "")
     return SearchRequest(
         query=arguments.get("q", ""),
-        filters={facet: arguments[facet] for facet in Facet if arguments.get(facet)},
+        filters={
+            name: value
+            for name, value in arguments.items()
+            if value and (name in list(Facet) or name.startswith("fields."))
+        },
         order=SortOrder(sort) if sort in list(SortOrder) else SortOrder.RELEVANCE,
         page=number_from(arguments, "page", MAX_PAGES) or 1,
+        is_shallow=bool(arguments.get("shallow") and arguments.get(Facet.FOLDER)),
+        with_copies=bool(arguments.get("copies")),
+        expanded=arguments.get("all", ""),
     )
+
+
+def search_behind(arguments: Mapping[str, str]) -> SearchRequest:
+    """Parses the search that led to a document."""
+    return search_from({**dict(parse_qsl(arguments.get("back", ""))), "q": arguments.get("q", "")})
 
 
 def place_from(arguments: Mapping[str, str]) -> Place:
@@ -30,20 +65,28 @@ def number_from(arguments: Mapping[str, str], name: str, most: int = sys.maxsize
     return min(max(1, int(typed)), most) if typed.isdecimal() else 0
 
 
-def search_url(wanted: SearchRequest, **changes: object) -> str:
+def kept_arguments(wanted: SearchRequest) -> dict[str, object]:
+    """Returns the arguments that a new query keeps: the filters and the order."""
+    order = "" if wanted.order == SortOrder.RELEVANCE else wanted.order
+    state = {
+        **wanted.filters,
+        "shallow": int(wanted.is_shallow),
+        "copies": int(wanted.with_copies),
+        "sort": order,
+    }
+    return {name: value for name, value in state.items() if value}
+
+
+def search_url(wanted: SearchRequest, path: str = "/", **changes: object) -> str:
     """Returns the search's URL with `changes` applied. It leads to page 1 unless `changes` sets the page."""
-    filters = {facet.value: value for facet, value in wanted.filters.items()}
-    state = {"q": wanted.query, **filters, "sort": wanted.order, "page": 1, **changes}
+    state = {
+        "q": wanted.query,
+        **kept_arguments(wanted),
+        **({"shallow": 0} if Facet.FOLDER in changes else {}),
+        **changes,
+    }
     usual = {"sort": SortOrder.RELEVANCE, "page": 1}
-    return "/" + _query({name: value for name, value in state.items() if value != usual.get(name)})
-
-
-def document_url(document_id: str, query: str = "", **place: object) -> str:
-    return f"/document/{quote(document_id, safe='')}" + _query({"q": query, **place})
-
-
-def original_url(document_id: str, page: int | None = None) -> str:
-    return f"/original/{quote(document_id, safe='')}" + (f"#page={page}" if page else "")
+    return path + _query({name: value for name, value in state.items() if value != usual.get(name)})
 
 
 def _query(state: Mapping[str, object]) -> str:

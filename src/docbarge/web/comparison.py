@@ -1,6 +1,9 @@
 """Writes a comparison as one self-contained HTML page."""
 
+import re
 import tempfile
+from datetime import datetime
+from difflib import SequenceMatcher
 from importlib.resources import files
 from pathlib import Path
 
@@ -9,6 +12,7 @@ from docbarge.search.compare import wording
 from docbarge.search.compare.result import Comparison
 from docbarge.storage.local import LocalStore
 from docbarge.storage.places import STANDARD_STREAM
+from docbarge.text import UNSPACED
 from docbarge.web.rendering import TEMPLATES, literal
 
 _SIGNATURE = b'<meta name="generator" content="docbarge compare">'
@@ -48,7 +52,21 @@ def _is_replaceable(store: LocalStore) -> bool:
         return not entry.size or _SIGNATURE in file.read(_SIGNED_WITHIN)
 
 
+def _changed_words(text: str, other: str | None) -> list[tuple[str, bool]]:
+    """Returns a value in pieces, each with whether the other side's value lacks it."""
+    words, others = (re.findall(rf"[{UNSPACED}]|\w+|.", one, re.DOTALL) for one in (text, other or ""))
+    changes = SequenceMatcher(None, words, others, autojunk=False).get_opcodes()
+    return [("".join(words[start:end]), kind != "equal") for kind, start, end, _, _ in changes if start < end]
+
+
 def _page(result: Comparison) -> str:
     style = "".join((files("docbarge.web") / "static" / name).read_text("utf-8") for name in _STYLES)
     template = TEMPLATES.get_template("comparison.html")
-    return template.render(result=result, style=style, wording=wording, literal=literal)
+    return template.render(
+        result=result,
+        style=style,
+        wording=wording,
+        literal=literal,
+        changed_words=_changed_words,
+        made=datetime.now().astimezone(),
+    )

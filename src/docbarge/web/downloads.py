@@ -1,7 +1,9 @@
 """Sends a document's original file, never with a content type that would make the browser execute it."""
 
 import os
+from collections.abc import Iterable
 from typing import BinaryIO
+from urllib.parse import quote
 
 from flask import Response, request, send_file
 
@@ -10,8 +12,14 @@ from docbarge.formats.registry import PDF, Inline, file_type
 from docbarge.text import escaped
 
 
-def send_original(file: BinaryIO, name: str, mime: str) -> Response:
-    inline = file_type(mime).inline
+def send_download(content: Iterable[bytes], name: str, mime: str) -> Response:
+    response = Response(content, mimetype=mime)
+    response.headers["Content-Disposition"] = f"attachment; filename*=UTF-8''{quote(escaped(name), safe='')}"
+    return response
+
+
+def send_original(file: BinaryIO, name: str, mime: str, *, is_download: bool) -> Response:
+    inline = None if is_download else file_type(mime).inline
     is_text = inline is Inline.TEXT
     shown_as = {Inline.ITSELF: mime, Inline.TEXT: "text/plain", None: ""}[inline]
     file.seek(0)

@@ -1,14 +1,13 @@
 """Formats stored values for display on the search page."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from docbarge.amounts import size
 from docbarge.fields import FIELDS, FieldType
 from docbarge.formats.registry import label_of
 from docbarge.records import Status
-from docbarge.search.hits import Hit
 
 _STATUSES: dict[str, str] = {
     Status.OK: "Read",
@@ -19,6 +18,7 @@ _STATUSES: dict[str, str] = {
     Status.ENCRYPTED: "Encrypted",
     Status.FAILED: "Failed",
 }
+_HEADERS = {"from": "From", "to": "To", "cc": "Cc", "bcc": "Bcc", "sent": "Date", "subject": "Subject"}
 _FACTS = sorted((field for field in FIELDS if field.page_row), key=lambda field: field.page_row)
 
 
@@ -30,22 +30,37 @@ def status_label(status: str) -> str:
     return _STATUSES.get(status, status)
 
 
-def snippet_pieces(hit: Hit) -> Iterator[tuple[str, bool]]:
-    """Yields a hit's snippet as (text, whether it is a match) pairs."""
+def facet_label(name: str) -> str:
+    return name.removeprefix("fields.").replace("_", " ").capitalize()
+
+
+def pieces(text: str, highlights: Sequence[tuple[int, int]]) -> Iterator[tuple[str, bool]]:
+    """Yields a text as (piece, whether it is a match) pairs."""
     shown = 0
-    for start, end in hit.highlights:
-        yield from ((hit.snippet[shown:start], False), (hit.snippet[start:end], True))
+    for start, end in highlights:
+        yield from ((text[shown:start], False), (text[start:end], True))
         shown = end
-    yield hit.snippet[shown:], False
+    yield text[shown:], False
+
+
+def mail_headers(fields: Mapping[str, Any]) -> dict[str, str]:
+    found = {label: spelled(fields[name]) for name, label in _HEADERS.items() if fields.get(name)}
+    return found | {"Date": _moment(found["Date"])} if "Date" in found else found
 
 
 def facts(fields: Mapping[str, Any]) -> dict[str, str]:
     found = {fact.label: spelled(fields[fact.name]) for fact in _FACTS if fields.get(fact.name)}
     for name in {fact.label for fact in _FACTS if fact.type is FieldType.DATE} & found.keys():
-        found[name] = found[name].replace("T", " ").replace("Z", " UTC")
+        found[name] = _moment(found[name])
     if isinstance(fields.get("size"), int):
         found["Size"] = size(fields["size"])
+    if "Type" in found:
+        found["Type"] = type_label(found["Type"])
     return found | group(fields, "fields")
+
+
+def _moment(iso: str) -> str:
+    return iso.replace("T", " ").replace("Z", " UTC")
 
 
 def group(fields: Mapping[str, Any], name: str) -> dict[str, str]:

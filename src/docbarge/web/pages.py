@@ -1,71 +1,134 @@
 """The search page's views."""
 
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from typing import Any
+
 from flask import Flask, Response, request
 from werkzeug.exceptions import HTTPException, NotFound
 
-from docbarge.elastic.reader import IndexReader
+from docbarge.elastic.faults import Denied
 from docbarge.elastic.server import Server
 from docbarge.errors import DocbargeError, UsageError
 from docbarge.formats.registry import PDF, type_by_name
-from docbarge.pipeline.originals import NoOriginal, Originals
-from docbarge.search.browse import MAX_PAGES, PAGE_SIZE, browse
+from docbarge.pipeline.export.table import QueryCount, csv_lines
+from docbarge.pipeline.originals import Changed, NoOriginal, Originals
+from docbarge.pipeline.previews import has_picture, picture_of
+from docbarge.report import Reporter
+from docbarge.search.all_hits import AllHits
+from docbarge.search.browse import MAX_PAGES, PAGE_SIZE, browse, filtered_search
 from docbarge.search.document import find_fields, open_document
 from docbarge.search.overview import overview
-from docbarge.web.addresses import place_from, search_from
-from docbarge.web.downloads import send_original
+from docbarge.search.scope import Scope, open_scope
+from docbarge.text import LINE_BREAK
+from docbarge.web.addresses import DocumentAddress, number_from, place_from, search_behind, search_from
+from docbarge.web.document_view import surroundings_of
+from docbarge.web.downloads import send_download, send_original
 from docbarge.web.guard import guard
 from docbarge.web.views import error_page, page
 
 _GONE = "The index holds no such document. Its file may have been moved or deleted."
 
 
-def make_app(server: Server, index: str, originals: Originals, token: str) -> Flask:
-    reader = IndexReader(server, index)
+def make_app(
+    server: Callable[[], Server], indices: list[str], originals: Originals, token: str, reporter: Reporter
+) -> Flask:
     app = Flask("docbarge.web")
     app.url_map.merge_slashes = False  # another program's ids may be paths
     guard(app, token)
-    _explain_errors(app)
+    _explain_errors(app, reporter)
+    served: dict[str, Any] = {"index": ", ".join(indices), "has_several": len(indices) > 1}
+
+    def named_index() -> str:
+        return name if (name := request.args.get("index", "")) in indices else ""
+
+    def scope() -> Scope:
+        return open_scope(server(), named_index() or indices)
+
+    def fields_of(document_id: str) -> dict[str, Any]:
+        if (fields := find_fields(scope().reader, document_id)) is None:
+            raise NotFound(_GONE)
+        return fields
 
     @app.get("/")
     def results() -> Response:
         wanted = search_from(request.args)
-        listing = browse(reader, wanted)
-        last = min(MAX_PAGES, -(-listing.total // PAGE_SIZE))
+        listing = browse(scope(), wanted)
         return page(
-            "results.html", index=index, wanted=wanted, listing=listing, last=last, page_size=PAGE_SIZE
+            "results.html", **served, wanted=wanted, listing=listing, last=MAX_PAGES, page_size=PAGE_SIZE
         )
+
+    @app.get("/results.csv")
+    def results_as_csv() -> Response:
+        search = filtered_search(scope(), search_from(request.args))
+        hits = AllHits(search.scope)
+        count = QueryCount(search.text, hits.add(0, search), search.notices)
+
+        def lines() -> Iterator[bytes]:
+            with closing(hits):
+                yield from csv_lines(search.scope, hits, [count])
+
+        return send_download(lines(), "results.csv", "text/csv")
 
     @app.get("/overview")
     def holdings() -> Response:
         after = request.args.get("after", "")
-        return page("overview.html", index=index, held=overview(reader, after), after=after)
+        return page("overview.html", **served, held=overview(scope(), after), after=after)
 
     @app.get("/document/<path:document_id>")
-    def text(document_id: str) -> Response:
-        query = request.args.get("q", "")
-        if (document := open_document(reader, document_id, query, place_from(request.args))) is None:
+    def view(document_id: str) -> Response:
+        wanted, opened = search_behind(request.args), scope()
+        if (document := open_document(opened, document_id, wanted.query, place_from(request.args))) is None:
             raise NotFound(_GONE)
         return page(
             "document.html",
-            index=index,
+            **served,
+            wanted=wanted,
             document=document,
-            may_open=originals.may_open(document.fields),
+            address=DocumentAddress(document_id, named_index(), wanted),
+            around=surroundings_of(opened, originals, document),
             is_pdf=document.fields.get("type") == PDF,
         )
 
     @app.get("/original/<path:document_id>")
     def original(document_id: str) -> Response:
-        if (fields := find_fields(reader, document_id)) is None:
-            raise NotFound(_GONE)
-        name = str(fields.get("name") or fields.get("title", ""))
-        return send_original(
-            originals.open(document_id, fields), name, str(fields.get("type") or type_by_name(name))
-        )
+        fields = fields_of(document_id)
+        name = _name_of(fields)
+        # A viewer asks for ranges only of a file that it has begun to show.
+        is_checked = not (request.args.get("changed") or "Range" in request.headers)
+        try:
+            file = originals.open(document_id, fields, checked=is_checked)
+        except Changed:
+            link = DocumentAddress(document_id, named_index()).url(
+                "original", changed=1, download=request.args.get("download")
+            )
+            detail = f"The file {fields['path']} has changed since it was indexed, so its text may differ."
+            return error_page(409, "The original has changed", detail, ("Open it as it is now", link))
+        mime = str(fields.get("type") or type_by_name(name))
+        return send_original(file, name, mime, is_download=bool(request.args.get("download")))
+
+    @app.get("/text/<path:document_id>")
+    def text(document_id: str) -> Response:
+        for _, fields in scope().reader.fetch(iter([document_id])):
+            lines = str(fields.get("text", "")).replace(LINE_BREAK, "\n").encode(errors="replace")
+            return send_download([lines], f"{_name_of(fields)}.txt", "text/plain")
+        raise NotFound(_GONE)
+
+    @app.get("/picture/<path:document_id>")
+    def picture(document_id: str) -> Response:
+        if not has_picture(fields := fields_of(document_id)):
+            raise NotFound("Only a PDF or a scan has pictures of its pages.")
+        drawn = picture_of(originals, document_id, fields, number_from(request.args, "page") or 1)
+        return Response(drawn, mimetype="image/jpeg")
 
     return app
 
 
-def _explain_errors(app: Flask) -> None:
+def _name_of(fields: dict[str, Any]) -> str:
+    return str(fields.get("name") or fields.get("title", ""))
+
+
+def _explain_errors(app: Flask, reporter: Reporter) -> None:
     @app.errorhandler(HTTPException)
     def refused(error: HTTPException) -> Response:
         return error_page(error.code or 500, error.name, error.description or "")
@@ -74,10 +137,20 @@ def _explain_errors(app: Flask) -> None:
     def no_original(error: NoOriginal) -> Response:
         return error_page(404, "The original cannot be opened", str(error))
 
-    @app.errorhandler(UsageError)
-    def misused(error: UsageError) -> Response:
-        return error_page(400, "This cannot be searched", str(error))
-
     @app.errorhandler(DocbargeError)
-    def down(error: DocbargeError) -> Response:
-        return error_page(503, "Elasticsearch does not answer", str(error), is_down=True)
+    def failed(error: DocbargeError) -> Response:
+        if isinstance(error, UsageError) and not isinstance(error, Denied):
+            return error_page(400, "This cannot be searched", str(error))
+        # The message is for whoever runs the page, and speaks of commands and variables.
+        reporter.problem(str(error))
+        if isinstance(error, Denied):
+            heading, advice = (
+                "Elasticsearch refuses this page's credentials",
+                "They may have expired. The page must be started again with valid ones.",
+            )
+        else:
+            heading, advice = (
+                "Elasticsearch does not answer",
+                "It may be restarting. If this lasts, tell whoever runs the page.",
+            )
+        return error_page(503, heading, f"{advice} The details are in the page's log.", ("Try again", ""))

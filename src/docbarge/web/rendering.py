@@ -15,6 +15,11 @@ def literal(text: str) -> str:
     return _DIRECTION_CONTROLS.sub(lambda control: f"\\u{ord(control[0]):04x}", escaped(text))
 
 
+def shown(text: str) -> str:
+    """Like `literal`, but drops the direction controls. Ordinary Arabic and Hebrew titles have them."""
+    return escaped(_DIRECTION_CONTROLS.sub("", text))
+
+
 TEMPLATES = Environment(
     loader=PackageLoader("docbarge.web"),
     autoescape=True,
@@ -22,4 +27,4 @@ TEMPLATES = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-TEMPLATES.filters |= {"counted": counted, "size": size, "number": "{:,}".format, "shown": literal}
+TEMPLATES.filters |= {"counted": counted, "size": size, "number": "{:,}".format, "shown": shown}

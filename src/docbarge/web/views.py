@@ -5,13 +5,27 @@ from typing import Any
 from flask import Response, request
 
 from docbarge.records import UNREAD
+from docbarge.search.family import name_in
 from docbarge.web import addresses, labels
 from docbarge.web.rendering import TEMPLATES
 
 TEMPLATES.globals["UNREAD"] = UNREAD
-for function in (addresses.search_url, addresses.document_url, addresses.original_url):
-    TEMPLATES.globals[function.__name__] = function
-for name in ("type_label", "status_label", "snippet_pieces", "facts", "group", "spelled"):
+TEMPLATES.globals |= {
+    "search_url": addresses.search_url,
+    "kept_arguments": addresses.kept_arguments,
+    "address_of": addresses.DocumentAddress,
+    "name_in": name_in,
+}
+for name in (
+    "type_label",
+    "status_label",
+    "facet_label",
+    "pieces",
+    "facts",
+    "mail_headers",
+    "group",
+    "spelled",
+):
     TEMPLATES.filters[name] = getattr(labels, name)
 
 
@@ -20,5 +34,6 @@ def page(template: str, code: int = 200, **values: Any) -> Response:
     return Response(html.encode(errors="replace"), code, mimetype="text/html")
 
 
-def error_page(code: int, heading: str, detail: str, *, is_down: bool = False) -> Response:
-    return page("trouble.html", code, heading=heading, detail=detail, is_down=is_down)
+def error_page(code: int, heading: str, detail: str, link: tuple[str, str] | None = None) -> Response:
+    """`link` is the label and the address of a button."""
+    return page("trouble.html", code, heading=heading, detail=detail, link=link)

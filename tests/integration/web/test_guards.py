@@ -16,8 +16,8 @@ from tests.running import run
 pytestmark = pytest.mark.usefixtures("server")
 
 
-def original(site, path):
-    return site.get(f"/original/{make_id(str(path).encode())}")
+def original(site, path, arguments=""):
+    return site.get(f"/original/{make_id(str(path).encode())}{arguments}")
 
 
 def test_only_this_machine_with_the_token_and_its_own_name_is_answered(index):
@@ -93,7 +93,11 @@ def test_originals_come_only_from_under_a_root_and_through_no_link_that_leads_ou
             refused = original(site, path)
             assert (refused.status, b"sealed" in refused.data) == (404, False)
     with serving(index, "--root", secret.parent) as site:
-        assert original(site, secret).data == original(site, archive / "swapped.txt").data == b"sealed"
+        assert (
+            original(site, secret).data
+            == original(site, archive / "swapped.txt", "?changed=1").data
+            == b"sealed"
+        )
 
 
 def test_another_machine_opens_originals_only_from_the_root_that_it_names(

@@ -130,8 +130,8 @@ def test_markup_stays_text_in_every_view_and_fits_a_phone(archive, server, index
 
     with serving(index) as site:
         page.goto(site.url)
-        page.get_by_text("Filters").click()
-        page.get_by_label("Folder").get_by_role("link").click()
+        page.get_by_text("Filters", exact=True).click()
+        page.get_by_label("Folder").get_by_role("link").first.click()
         shows(f"Folder: {name}")
         page.locator("a.hit").click()
         shows(f"bollard {MARKUP}")
@@ -170,6 +170,7 @@ def test_a_server_that_is_down_gets_a_page_and_the_search_goes_on_after_it(node,
     with gateway(node.url, lambda request: replies[0]) as url, serving(index, "--es-url", url) as site:
         assert page.goto(f"{site.url}&q=words").status == 503
         expect(page.get_by_role("heading")).to_have_text("Elasticsearch does not answer")
+        assert not re.search("command|docbarge |`|http", page.inner_text("main"))
         replies[0] = None
         page.get_by_role("link", name="Try again").click()
         expect(page.locator("a.hit")).to_have_text(["b.pdf"])

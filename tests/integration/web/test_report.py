@@ -1,6 +1,8 @@
 """The HTML report of real indices, in a real browser."""
 
 import io
+import time
+from datetime import datetime
 
 import pytest
 
@@ -47,3 +49,15 @@ def test_a_report_shows_markup_as_text_and_joins_the_hits_that_moved(server, ind
     run("compare", a, a, "--queries-only", "--html", file)
     page.reload()
     assert page.inner_text("h1 + p") == f"{a} and {a} give the same hits for every query."
+
+
+def test_a_report_stands_alone(server, index, page, tmp_path):
+    a, b, file = f"{index}-a", f"{index}-b", tmp_path / "report.html"
+    for name, word in ((a, "paid"), (b, "owed")):
+        lines = (record_line(f"/x/{number}", f"the sum {word} in May") for number in range(40))
+        index_records(io.BytesIO(b"".join(lines)), Destination(name))
+    assert len(run_json("compare", a, b, "--html", file, code=1)["documents"]["differences"]) == 10
+    page.goto(file.as_uri())
+    assert page.locator(".value mark").all_inner_texts() == ["paid", "owed"] * 40
+    assert "--list" not in page.inner_text("body")
+    assert abs(datetime.fromisoformat(page.get_attribute("time", "datetime")).timestamp() - time.time()) < 600

@@ -21,5 +21,5 @@ def test_nothing_in_a_text_becomes_query_syntax():
     queries = queries_from({'“NOT” OR (a:b) -c "d \ud800'})
     assert len(queries) == 7
     for query, _ in queries:
-        (term,) = parse(query, ["text"]).parts
+        (term,) = parse(query, {"text": "text"}).query.parts
         assert term.field == "text"

@@ -3,8 +3,7 @@ from typing import TextIO
 
 import click
 
-from docbarge.cli import options
-from docbarge.cli.config import read_text_file
+from docbarge.cli import options, queries
 from docbarge.cli.output import show, show_json
 from docbarge.cli.progress import reporter
 from docbarge.errors import UsageError
@@ -20,7 +19,7 @@ from docbarge.errors import UsageError
     multiple=True,
     help="A query, as for search. May be repeated. Default: some are drawn from the documents.",
 )
-@click.option("--queries", "queries_file", metavar="FILE", help="A file with one query a line.")
+@queries.from_file
 @click.option(
     "--key",
     type=click.Choice(["id", "file"]),
@@ -73,6 +72,7 @@ def command(
     from docbarge.cli.comparison import comparison_lines, write_difference
     from docbarge.pipeline.connect import connect_for_reading, connect_to_other
     from docbarge.search.compare import Key, compare
+    from docbarge.search.compare.run import REPORTED, SHOWN, shortened
     from docbarge.web.comparison import check_report_place, write_report
 
     lists_to_stdout = listing is not None and listing.name == "<stdout>"
@@ -84,7 +84,7 @@ def command(
         place = check_report_place(html).place
         if listing and os.path.realpath(listing.name) == place:
             raise UsageError("--list and --html name the same file. Give each its own.")
-    queries = [*query, *(_read_queries(queries_file) if queries_file is not None else ())]
+    given = [*query, *queries.read(queries_file)]
     progress = reporter()
     other = None if other_url is None else connect_to_other(other_url, progress)
     server = connect_for_reading(url, progress)
@@ -93,26 +93,20 @@ def command(
         index_a,
         other or server,
         index_b,
-        queries=queries,
+        queries=given,
         key=Key(key),
         queries_only=queries_only,
+        shown=SHOWN if html is None else REPORTED,
         each_difference=partial(write_difference, listing) if listing else None,
         reporter=progress,
     )
     if listing:
         listing.flush()  # Click would ignore a full disk when it closes the file
     if as_json:
-        show_json(result)
+        show_json(shortened(result))
     elif not lists_to_stdout:
-        show(comparison_lines(result, full=full))
+        show(comparison_lines(shortened(result), full=full))
     if html is not None:
         write_report(result, html)
         progress.note(f"The report is in {html}.")
     return 0 if result.same else 1
-
-
-def _read_queries(file: str) -> list[str]:
-    text = read_text_file(file)
-    if not text.strip():
-        raise UsageError(f"{file} holds no query. Write one a line.")
-    return text.split("\n")

@@ -24,6 +24,7 @@ def command(file: str, full: bool, settings: Settings, limits: Limits, as_json: 
 
     \b
       docbarge inspect report.pdf
+      docbarge inspect 'mail.zip!/2019/offer.eml'
       docbarge inspect page.html --select main --capture price=.price
     """
     from docbarge.extract.inspection import inspect

@@ -5,21 +5,36 @@ from typing import TYPE_CHECKING
 import click
 
 from docbarge.amounts import counted
-from docbarge.cli import options
+from docbarge.cli import options, queries
 from docbarge.cli.output import safe, show, show_json
 from docbarge.cli.progress import reporter
+from docbarge.search.order import SortOrder
 
 if TYPE_CHECKING:
     from docbarge.search.hits import Hit
 
 
-# There are no short options, and unknown ones are passed through, so that -word reaches the query.
-@click.command("search", context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]})
+@click.command("search", context_settings=queries.CONTEXT)
 @click.argument("query", nargs=-1, required=True)
 @options.valued("--size", "N", 10, click.IntRange(0, 10_000), "How many hits to show.")
-@options.server
+@click.option(
+    "--sort",
+    type=click.Choice([order.value for order in SortOrder], case_sensitive=False),
+    default=SortOrder.RELEVANCE.value,
+    help="Default: relevance.",
+)
+@click.option("--unique", is_flag=True, help="Show identical files once.")
+@options.servers
 @options.common
-def command(query: tuple[str, ...], size: int, index: str, url: str | None, as_json: bool) -> None:
+def command(
+    query: tuple[str, ...],
+    size: int,
+    sort: str,
+    unique: bool,
+    index: tuple[str, ...],
+    url: str | None,
+    as_json: bool,
+) -> None:
     """Find the documents that hold all words of QUERY.
 
     \b
@@ -27,37 +42,56 @@ def command(query: tuple[str, ...], size: int, index: str, url: str | None, as_j
       docbarge search '"annual report"'      the phrase
       docbarge search tax 2019 OR 2020       tax, and one of the years
       docbarge search python -snake          without a word
-      docbarge search 'harb*'                the start of a word
-      docbarge search title:budget           in one field
+      docbarge search 'brib*' 'Petr?v'       wildcards
+      docbarge search 'Petrov~1'             with one letter changed
+      docbarge search payment w/6 minister   within six words
+      docbarge search '/inv[0-9]+/'          a regular expression
+      docbarge search from:berg type:docx    in one field
+      docbarge search 'size:>1MB' 'date:[2019-01 TO 2019-06]'
     """
     from docbarge.pipeline.connect import connect_for_reading
     from docbarge.search.hits import search
 
-    for word in query:
-        if re.match(r"--\w", word):
-            raise click.NoSuchOption(word, ctx=click.get_current_context())
-    results = search(connect_for_reading(url, reporter()), " ".join(query), index=index, size=size)
+    text = queries.typed(query)
+    results = search(
+        connect_for_reading(url, reporter()), text, index=index, size=size, sort=sort, unique=unique
+    )
+    show((f"Note: {notice}" for notice in results.notices), err=True)
+    if results.suggestion:
+        show([f"Did you mean: {results.suggestion}"], err=True)
     if as_json:
         return show_json(results)
     for rank, hit in enumerate(results.hits, 1):
-        _show_hit(rank, hit)
-    shown = f"; the best {len(results.hits):,} are shown" if 0 < len(results.hits) < results.total else ""
-    return show([f"{counted(results.total, 'hit')} in {index}{shown}"])
+        _show_hit(rank, hit, names_index="," in results.index)
+    shown, which = len(results.hits), "best" if sort == SortOrder.RELEVANCE else "first"
+    if unique and 0 < shown < min(size, results.total):
+        rest = f"; {counted(shown, 'different file')}"
+    else:
+        rest = f"; the {which} {shown:,} are shown" if 0 < shown < results.total else ""
+    return show([f"{counted(results.total, 'hit')} in {results.index}{rest}"])
 
 
-def _show_hit(rank: int, hit: "Hit") -> None:
+def _show_hit(rank: int, hit: "Hit", *, names_index: bool) -> None:
     notes = [f"sheet {hit.page_name}" if hit.page_name else f"page {hit.page}"] if hit.page else []
     notes += [hit.status] if hit.status not in (None, "ok") else []
+    notes += [f"in {hit.index}"] if names_index else []
+    notes += [f"{hit.copies:,} more {'copy' if hit.copies == 1 else 'copies'}"] if hit.copies else []
     click.echo(f"{rank:2}. {safe(hit.title, bold=True)}")
     click.echo(f"    {safe(hit.path, fg='cyan')}" + "".join(f", {safe(str(note))}" for note in notes))
-    snippet, shown = "", 0
-    for start, end in hit.highlights:
-        match = _tidy(hit.snippet[start:end])
-        snippet += safe(_tidy(hit.snippet[shown:start]))
-        snippet += safe(match, fg="yellow", bold=True) if sys.stdout.isatty() else f"**{safe(match)}**"
+    for field, match in hit.matched.items():
+        if field not in ("title", "path"):
+            click.echo(f"    {safe(field)}: {_marked(match.text, match.highlights)}")
+    click.echo(f"    {_marked(hit.snippet, hit.highlights)}\n" if hit.snippet else "")
+
+
+def _marked(text: str, highlights: list[tuple[int, int]]) -> str:
+    marked, shown = "", 0
+    for start, end in highlights:
+        match = _tidy(text[start:end])
+        marked += safe(_tidy(text[shown:start]))
+        marked += safe(match, fg="yellow", bold=True) if sys.stdout.isatty() else f"**{safe(match)}**"
         shown = end
-    snippet += safe(_tidy(hit.snippet[shown:]))
-    click.echo(f"    {snippet}\n" if snippet else "")
+    return marked + safe(_tidy(text[shown:]))
 
 
 def _tidy(text: str) -> str:

@@ -12,16 +12,12 @@ from docbarge.web import DEFAULT_PORT
 @click.option(
     "--port", metavar="N", type=click.IntRange(0, 65535), help=f"Default: {DEFAULT_PORT}, or a free one."
 )
-@click.option(
-    "--root",
-    "roots",
-    metavar="[RECORDED=]DIR",
-    multiple=True,
-    help="Open originals from here too, beside the archives read on this machine. May be repeated.",
-)
-@options.server
+@options.roots
+@options.servers
 @options.common
-def command(port: int | None, roots: tuple[str, ...], index: str, url: str | None, as_json: bool) -> None:
+def command(
+    port: int | None, roots: tuple[str, ...], index: tuple[str, ...], url: str | None, as_json: bool
+) -> None:
     """Serve a search page to this machine's browser, until Ctrl-C.
 
     It prints the page's address, which holds a token.

@@ -8,9 +8,10 @@ from email.parser import HeaderParser
 from functools import partial
 
 from docbarge.charsets import decode
-from docbarge.formats.api import Context, Member, ReadFailure, Reading
+from docbarge.formats.api import Context, Envelope, Member, ReadFailure, Reading
 from docbarge.formats.html import visible_text
 from docbarge.formats.mail.compressed_rtf import decompress
+from docbarge.formats.mail.envelope import envelope_of
 from docbarge.formats.mail.mapi import Properties, Tag
 from docbarge.formats.mail.message import file_name
 from docbarge.formats.mail.parts import split_uuencoded
@@ -30,7 +31,7 @@ TOO_DEEP = "the attached messages are nested too deeply"
 
 def read_message(message: Properties, context: Context) -> Reading:
     meta = raw_meta(headers_of(message))
-    walk = _Walk(context)
+    walk = _Walk(context, envelope_of(context.type, meta, first_of(meta, "date")))
     walk.read(message, "")
     text, error = joined(walk.texts), "; ".join(dict.fromkeys(walk.errors))
     return Reading(
@@ -40,6 +41,7 @@ def read_message(message: Properties, context: Context) -> Reading:
         title=first_of(meta, "subject"),
         author=first_of(meta, "from"),
         created=first_of(meta, "date"),
+        attachments=walk.attachments,
         meta=meta,
     )
 
@@ -50,14 +52,15 @@ class _Walk:
     An attached message is not stored as a separate file, so its text is added to that of the outer message.
     """
 
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: Context, envelope: Envelope) -> None:
+        self.attachments = 0
         self.texts: list[str] = []
         self.errors: list[str] = []
-        self._context = context
+        self._context, self._envelope = context, envelope
         self._is_taking = True
 
     def read(self, message: Properties, folder: str, depth: int = 0) -> None:
-        self.texts += [flatten(value) for _, value in _envelope(message)]
+        self.texts += [flatten(value) for _, value in _main_headers(message)]
         try:
             self.texts += [
                 flatten(self._without_files(body_of(message, self._context), folder)),
@@ -67,6 +70,7 @@ class _Walk:
             self.errors.append(f"cannot read the body: {failure.detail}")
         for attachment in message.attachments():
             self._context.beat()
+            self.attachments += not depth
             if not self._context.admits(name := folder + name_of(attachment)):
                 continue
             self.texts.append(flatten(name))
@@ -82,13 +86,14 @@ class _Walk:
         if "begin " not in body:
             return body
         found = split_uuencoded(body.encode(errors="replace"))
+        self.attachments += 0 if folder else len(found.parts)
         for part in found.parts:
             content = partial(io.BytesIO, part.content()[0])
             self._take(Member(folder + file_name(part)[0].decode(errors="replace"), content))
         return found.preamble.decode(errors="replace")
 
     def _take(self, member: Member) -> None:
-        self._is_taking = self._is_taking and self._context.take(member)
+        self._is_taking = self._is_taking and self._context.take(replace(member, envelope=self._envelope))
 
 
 def name_of(attachment: Properties) -> str:
@@ -97,7 +102,7 @@ def name_of(attachment: Properties) -> str:
 
 def headers_of(message: Properties) -> Iterator[tuple[str, str]]:
     own = [
-        *_envelope(message),
+        *_main_headers(message),
         ("date", message.date(Tag.SENT, Tag.DELIVERED, Tag.CREATED)),
         ("message-id", message.string(Tag.MESSAGE_ID)),
         ("message-class", message.string(Tag.CLASS)),
@@ -108,7 +113,7 @@ def headers_of(message: Properties) -> Iterator[tuple[str, str]]:
     yield from ((key, str(value)) for key, value in headers.items() if key.lower() not in known)
 
 
-def _envelope(message: Properties) -> Iterator[tuple[str, str]]:
+def _main_headers(message: Properties) -> Iterator[tuple[str, str]]:
     # In a PST file, the subject may start with a mark and the length of its prefix, such as "RE: ".
     yield "subject", re.sub(r"(?s)\A\x01.", "", message.string(Tag.SUBJECT))
     author = _mailbox(message, Tag.ON_BEHALF_NAME, Tag.ON_BEHALF_SMTP_ADDRESS, Tag.ON_BEHALF_ADDRESS)

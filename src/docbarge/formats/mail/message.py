@@ -10,12 +10,14 @@ from typing import IO, BinaryIO
 from urllib.parse import unquote
 
 from docbarge.charsets import decode
-from docbarge.formats.api import Context, Heartbeat, Member, Reading
+from docbarge.formats.api import Context, Envelope, Heartbeat, Member, Reading
 from docbarge.formats.html import visible_text
 from docbarge.formats.mail.encodings import unflowed
+from docbarge.formats.mail.envelope import envelope_of
 from docbarge.formats.mail.headers import header_text, split_headers
 from docbarge.formats.mail.parts import MimePart, Multipart, part_at, split, split_uuencoded
 from docbarge.formats.metadata import all_of, first_of, raw_meta, split_keywords
+from docbarge.formats.registry import MHTML
 from docbarge.formats.signed import signed_content
 from docbarge.records import Status
 from docbarge.text import flatten, one_line
@@ -66,7 +68,7 @@ def read_mail(file: BinaryIO, context: Context) -> Reading:
     content = body.read(message)
     meta = raw_meta((name, header_text(value, body.charset)) for name, value in message.headers.fields)
     date = message.headers.date()
-    for member in _members(body, date):
+    for member in _members(body, date, envelope_of(context.type, meta, date)):
         if not context.take(member):
             break
     text = flatten("\n".join([*(value for key in _SEARCHABLE for value in all_of(meta, key)), content]))
@@ -80,6 +82,7 @@ def read_mail(file: BinaryIO, context: Context) -> Reading:
         author="" if sender.strip('"<').startswith("Saved by ") else sender,  # a browser that saved a page
         keywords=split_keywords(all_of(meta, "keywords")),
         created=date,
+        attachments=len(body.attachments) if context.type != MHTML else 0,
         meta=meta,
     )
 
@@ -105,7 +108,7 @@ def _status(body: "MailBody", has_text: bool, has_content: bool) -> tuple[Status
     return Status.OK if has_text or body.attachments else Status.EMPTY, ""
 
 
-def _members(body: "MailBody", date: str) -> Iterator[Member]:
+def _members(body: "MailBody", date: str, envelope: Envelope) -> Iterator[Member]:
     for number, part in enumerate(body.attachments, 1):
 
         def open_part(part: MimePart = part) -> IO[bytes]:
@@ -115,7 +118,9 @@ def _members(body: "MailBody", date: str) -> Iterator[Member]:
             return io.BytesIO(content)
 
         name = _given_name(part, body.charset) or f"attachment-{number}{_suffix(part.type)}"
-        yield Member(name, open_part, modified=date, type=part.type, charset=part.headers.charset())
+        yield Member(
+            name, open_part, modified=date, type=part.type, charset=part.headers.charset(), envelope=envelope
+        )
 
 
 def _given_name(part: MimePart, likely_charset: str) -> str:

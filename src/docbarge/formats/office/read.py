@@ -64,7 +64,7 @@ def _read_plain(file: BinaryIO, context: Context) -> Reading:
     if package and packages.is_locked(package):
         raise Locked
     with NamedTemporaryFile(prefix=COPY_PREFIX) as copy:
-        faults = _write_copy(file, package, copy, context.type)
+        faults = _write_copy(file, package, copy, context)
         context.beat()
         try:
             parsed = tika.parse(copy.name, context)
@@ -92,7 +92,7 @@ def _open_package(file: BinaryIO) -> ZipFile | None:
     return None
 
 
-def _write_copy(file: BinaryIO, package: ZipFile | None, copy: IO[bytes], type: str) -> list[str]:
+def _write_copy(file: BinaryIO, package: ZipFile | None, copy: IO[bytes], context: Context) -> list[str]:
     """Writes a copy that is repaired for Tika, and returns the faults that Tika would not report."""
     head = _head(file)
     if rtf.is_rtf(head):
@@ -100,12 +100,12 @@ def _write_copy(file: BinaryIO, package: ZipFile | None, copy: IO[bytes], type: 
         copy.write(rtf.repaired(content))
         copy.flush()
         return [CUT_SHORT] if rtf.is_cut_short(content) else []
-    if type.startswith(f"{ODF}flat."):
+    if context.type.startswith(f"{ODF}flat."):
         copy.write(repaired_flat_file(file.read()))
     shutil.copyfileobj(file, copy)
     copy.flush()
     if package:
-        packages.replace_parts(copy.name, repaired_parts(package))
+        packages.replace_parts(copy.name, repaired_parts(package, marks_cells=context.options.marks_cells))
     elif head.startswith(_OLE) and has_truth_values(change_stream(copy.name, "Workbook", repaired_stream)):
         return ["some TRUE and FALSE cells are not read"]
     return [CUT_SHORT] if head.startswith(_ZIP) and not package else []

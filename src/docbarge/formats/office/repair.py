@@ -9,6 +9,7 @@ from zipfile import ZipFile
 from docbarge.formats.office import visible
 from docbarge.formats.office.excel import counts_from_1904, sheet_to_1900
 from docbarge.formats.office.package import embedded_files, part
+from docbarge.formats.office.row_numbers import with_empty_rows, with_row_numbers
 
 _STRICT = b"http://purl.oclc.org/ooxml/"
 _STRICT_NAMESPACE = re.compile(re.escape(_STRICT) + rb"(\w+)/")
@@ -24,7 +25,7 @@ _ODF_PROMPT = re.compile(
 )
 
 
-def repaired_parts(package: ZipFile) -> Iterator[tuple[str, bytes]]:
+def repaired_parts(package: ZipFile, *, marks_cells: bool = False) -> Iterator[tuple[str, bytes]]:
     """Yields the name and new content of each part that needs a repair."""
     is_strict = _STRICT in part(package, "_rels/.rels")
     is_from_1904 = counts_from_1904(part(package, "xl/workbook.xml"))
@@ -36,6 +37,8 @@ def repaired_parts(package: ZipFile) -> Iterator[tuple[str, bytes]]:
             repairs.append(partial(sheet_to_1900, part(package, "xl/styles.xml")))
         if _SLIDE.fullmatch(name):
             repairs.append(partial(visible.slide_comments, package, name))
+        if marks_cells and (name == "content.xml" or re.fullmatch(r"xl/worksheets/[^/]+\.xml", name)):
+            repairs.append(with_row_numbers if name == "content.xml" else with_empty_rows)
         if repairs:
             xml = original = part(package, name)
             for repair in repairs:

@@ -87,7 +87,7 @@ def parse(path: str, context: Context) -> Parsed:
         raise TikaFailed
     context.beat()
     body, faults = (
-        XhtmlBody(_type(metadata), context.admits),
+        XhtmlBody(_type(metadata), context.admits, marks_cells=context.options.marks_cells),
         list(_faults(metadata)),
     )
     if any(map(_is_about_encryption, metadata.get("X-TIKA:warning", ()))) and not _is_whole(xhtml):

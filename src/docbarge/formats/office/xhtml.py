@@ -8,6 +8,7 @@ import html
 import re
 from collections.abc import Callable
 
+from docbarge.formats.cell_marks import CELL, END_OF_ROW, ROW
 from docbarge.formats.office.visible import without_ruby_fields
 from docbarge.records import INSIDE
 from docbarge.text import LINE_BREAK, flatten, one_line
@@ -32,6 +33,7 @@ _PRINT_HEADER = re.compile(r'(?<=<div class="outside">)&amp;[LCR][^<]*')
 _PRINT_CODE = re.compile(r'&amp;(?:"[^"]*"|K[0-9A-F]{6}|K\d\d[+-]\d{3}|\d+|[A-Z])')
 _PICTURE = re.compile(r'<img src="embedded:|\.(?:png|jpe?g|tiff?|bmp|gif|[ew]mf)</h1>')
 _CELL = re.compile(r"<t[dh]\b[^>]*>")
+_TABLE_PART = re.compile(r'<(tr|/tr|td)\b(?:[^>]*? colspan="(\d+)")?[^>]*>')
 _BLOCK = re.compile(r"</?(?:p|div|h[1-6]|tr|table|li|d[dt]|br|hr|blockquote|pre|section|body)\b[^>]*>")
 _TAG = re.compile(r"<[^>]*>")
 
@@ -39,7 +41,7 @@ _TAG = re.compile(r"<[^>]*>")
 class XhtmlBody:
     """Takes XHTML in pieces, and keeps only the text."""
 
-    def __init__(self, mime: str, admits: Callable[[str], bool]) -> None:
+    def __init__(self, mime: str, admits: Callable[[str], bool], *, marks_cells: bool = False) -> None:
         self.head = ""
         self.size = 0  # characters of text so far, which is a lower bound for its size in bytes
         self.is_whole = False
@@ -49,6 +51,7 @@ class XhtmlBody:
         self.names: list[str] = []  # the names of embedded files
         self.has_sheets = bool(_SPREADSHEET.search(mime))
         self._has_pages = self.has_sheets or bool(_PRESENTATION.search(mime))
+        self._marks_cells = marks_cells
         self._filter = _EmbeddedFiles(admits)
         self._divs: list[str] = []  # the class of each open div
         self._pending = ""
@@ -104,6 +107,8 @@ class XhtmlBody:
             xhtml = _DIV.sub(self._marked, xhtml)
         if self.has_sheets:
             xhtml = _ODF_SHEET.sub(_SLIDE + r"\g<0>", xhtml)
+        if self._marks_cells:
+            xhtml = _TABLE_PART.sub(_with_cell_mark, xhtml)
         for piece in _MARK.split(_plain(xhtml)):
             if piece in (_SLIDE, _NO_SLIDE):
                 self._runs.append((piece, []))
@@ -143,6 +148,11 @@ class _EmbeddedFiles:
 
 def joined(texts: list[str]) -> str:
     return LINE_BREAK.join(filter(None, texts))
+
+
+def _with_cell_mark(tag: re.Match[str]) -> str:
+    mark = {"tr": ROW, "/tr": END_OF_ROW, "td": CELL + (tag[2] or "")}[tag[1]]
+    return f"{tag[0]} {mark} "
 
 
 def _plain(xhtml: str) -> str:

@@ -35,7 +35,15 @@ _SHORT = 90
 _BLOCK = 4096
 _ABSENT: Any = object()
 # These only describe or repeat other fields, which are compared directly.
-_DERIVED = {"fingerprint", "characters", "local_date"}
+_DERIVED = {
+    "fingerprint",
+    "characters",
+    "local_date",
+    "local_created",
+    "relative_path",
+    "sender",
+    "content_id",
+}
 _NOT_CONTENT = {Key.ID: _DERIVED, Key.FILE: _DERIVED | {"id"}}
 # These fields derive from the file's path or say how it was read, and each kind of document (full or
 # three-column) fills them in differently.

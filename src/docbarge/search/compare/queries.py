@@ -15,7 +15,7 @@ from docbarge.search.compare.catalogue import Catalogue, fetch, shuffle_key
 from docbarge.search.compare.documents import words_of
 from docbarge.search.compare.result import Agreement, Origin, QueryComparison, RankedHit, Ranking, SideSummary
 from docbarge.search.compare.side import NAMING_FIELDS, Side, file_of
-from docbarge.search.long_texts import query_for
+from docbarge.search.prepared import prepare
 
 TOP = 25
 _MOST_HITS = 10_000
@@ -55,7 +55,7 @@ def explained_hits(side: Side, query: str, ids: set[str]) -> Answer:
 
 
 def _ask(side: Side, query: str, options: dict[str, Any]) -> Answer:
-    clause = query_for(side.reader, query, side.properties)
+    clause = prepare(side.scope, query).clause
     body = {"query": clause, "track_total_hits": True, "_source": NAMING_FIELDS, **options}
     # Without this, each shard scores by its own term statistics.
     found = side.search(body, search_type="dfs_query_then_fetch")["hits"]

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, replace
+from itertools import groupby, islice
 
 from docbarge.arguments import as_list
 from docbarge.elastic.server import Server
@@ -14,9 +15,11 @@ from docbarge.search.compare.documents import Mismatches, compare_documents
 from docbarge.search.compare.queries import compare_query, draw_queries
 from docbarge.search.compare.result import Comparison, DocumentDifference, Key, Origin, QueryComparison
 from docbarge.search.compare.side import Side, Watch, open_side
-from docbarge.search.query import Translation
+from docbarge.search.query import field_types
+from docbarge.search.syntax import parse
 
 SHOWN = 10
+REPORTED = 1000  # of each kind, in an HTML report
 
 
 @dataclass(frozen=True)
@@ -63,12 +66,21 @@ def compare(
         return replace(result, notes=tuple(_notes(result, sides, watches)))
 
 
+def shortened(result: Comparison) -> Comparison:
+    """Returns the result with only the first few document differences of each kind."""
+    if not result.documents:
+        return result
+    kinds = groupby(result.documents.differences, lambda difference: difference.kind)
+    first = tuple(difference for _, some in kinds for difference in islice(some, SHOWN))
+    return replace(result, documents=replace(result.documents, differences=first))
+
+
 def _check(sides: tuple[Side, Side], question: _Question) -> None:
     for side in sides:
         if question.key is Key.FILE and (lacking := side.lacks("path", "title")):
             raise UsageError(f"the index {side.name} has no field {' or '.join(lacking)}. Use --key id.")
         for query in question.queries:  # reject an invalid query now, not after comparing all the documents
-            Translation(query, side.properties)
+            parse(query, field_types(side.properties))
 
 
 def _compare(
@@ -107,6 +119,10 @@ def _notes(result: Comparison, sides: tuple[Side, Side], watches: list[Watch]) -
         yield "Both indices are empty."
     elif result.queries and not any(query.a.total or query.b.total for query in result.queries):
         yield "No query has a hit in either index, so the queries show nothing."
+    for query in (one.query for one in result.queries if one.origin is Origin.GIVEN):
+        yield from dict.fromkeys(
+            n for side in sides for n in parse(query, field_types(side.properties)).notices
+        )
     for side in sides:
         if lacking := side.lacks("path", "title", "text"):
             yield f"The index {side.name} has no field {' or '.join(lacking)}, so queries may show little."

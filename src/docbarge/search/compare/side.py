@@ -5,6 +5,7 @@ import re
 import time
 import unicodedata
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from docbarge.elastic.faults import Denied
@@ -14,7 +15,7 @@ from docbarge.elastic.server import Server
 from docbarge.errors import UsageError
 from docbarge.report import Reporter
 from docbarge.search.compare.result import SideSummary
-from docbarge.search.hits import PREFERENCE
+from docbarge.search.scope import PREFERENCE, Scope
 from docbarge.text import escaped
 
 _LONGEST_WAIT = 30.0
@@ -38,13 +39,17 @@ class Side:
     def reader(self) -> IndexReader:
         return IndexReader(self.server, self.name)
 
+    @cached_property
+    def scope(self) -> Scope:
+        return Scope(self.reader, self.indices)
+
     @property
     def properties(self) -> dict[str, Any]:
-        return {name: mapping for index in self.indices for name, mapping in index.properties.items()}
+        return self.scope.properties
 
     @property
     def is_docbarges(self) -> bool:
-        return all(index.mark for index in self.indices)
+        return self.scope.is_docbarges
 
     def lacks(self, *fields: str) -> list[str]:
         """Returns the given fields that are not in the mapping.

@@ -1,0 +1,1 @@
+"""`export`: writing every hit of some queries as CSV, as JSON lines, or as the original files."""

@@ -1,0 +1,148 @@
+"""The export of original files into a folder. Paths come from the index, so none is trusted."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
+from enum import StrEnum
+from itertools import count
+from pathlib import Path
+from typing import BinaryIO
+
+from docbarge.pipeline.export.table import BYTE_ORDER_MARK, csv_line
+from docbarge.pipeline.originals import Changed, NoOriginal, Originals, checked_copy
+from docbarge.records import display_path
+from docbarge.report import Reporter
+from docbarge.search.all_hits import AllHits, Found
+from docbarge.sources.local import open_regular
+from docbarge.sources.source import checksum
+
+LIST = "files.csv"
+_MAX_NAME = 200  # bytes, which leaves room for a number
+_FOLDER = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
+_NEW_FILE = os.O_WRONLY | os.O_CREAT | os.O_EXCL
+_UNFIT = re.compile(r'[\x00-\x1f\x7f-\x9f\\:*?"<>|\u202a-\u202e\u2066-\u2069\ud800-\udfff]')
+
+
+class Outcome(StrEnum):
+    CHECKED = "checked"
+    UNCHECKED = "copied with no checksum"  # the file was not read, so only its size is compared
+    CHANGED = "changed"
+    MISSING = "missing"
+
+
+def write_files(
+    hits: AllHits, originals: Originals, place: Path, reporter: Reporter
+) -> tuple[Path, dict[str, int]]:
+    """Returns the list's path, and the count of each outcome. A changed file is not exported."""
+    place.mkdir(mode=0o700, parents=True, exist_ok=True)
+    outcomes, folder = Counter[str](), _Folder(place)
+    found = ((one, one.id, one.fields) for one, _ in hits.documents(with_text=False))
+    with closing(folder), reporter.step("Copying", "files", hits.count_documents()) as progress:
+        name, listing = folder.new_file([LIST])
+        with listing:
+            listing.write(
+                BYTE_ORDER_MARK + csv_line(["path", "file", "outcome", "reason", "checksum", "index", "id"])
+            )
+            for one, open_it in originals.each(found):
+                file, reason, digest = "", "", one.fields.get("checksum")
+                try:
+                    with open_it() as original:
+                        file = folder.copy(original, one)
+                    outcome = Outcome.CHECKED if digest else Outcome.UNCHECKED
+                except NoOriginal as error:
+                    outcome, reason = (
+                        Outcome.CHANGED if isinstance(error, Changed) else Outcome.MISSING,
+                        str(error),
+                    )
+                    reporter.problem(f"{one.fields.get('path')} is not exported. {reason}")
+                listing.write(
+                    csv_line([one.fields.get("path"), file, outcome, reason, digest, one.index, one.id])
+                )
+                outcomes[outcome.value] += 1
+                progress.advance(failures=bool(reason))
+    return place / name, dict(outcomes)
+
+
+class _Folder:
+    """Creates files below a folder. It follows no link there, and replaces nothing."""
+
+    def __init__(self, place: Path) -> None:
+        self._top = os.open(place, os.O_RDONLY | os.O_DIRECTORY)
+
+    def close(self) -> None:
+        os.close(self._top)
+
+    def new_file(self, parts: list[str]) -> tuple[str, BinaryIO]:
+        with self._opened(parts[:-1]) as (names, parent):
+            for name in _variants(parts[-1]):
+                with suppress(FileExistsError):
+                    return "/".join([*names, name]), open(
+                        os.open(name, _NEW_FILE, 0o600, dir_fd=parent), "wb"
+                    )
+        raise AssertionError
+
+    def copy(self, original: BinaryIO, found: Found) -> str:
+        """Returns the copy's path in the folder. A file that is already there is used if it is equal."""
+        *folders, wanted = _parts(found)
+        with self._opened(folders) as (names, parent):
+            for name in _variants(wanted):
+                try:
+                    descriptor = os.open(name, _NEW_FILE, 0o600, dir_fd=parent)
+                except FileExistsError:
+                    if not _is_equal(name, parent, found):
+                        continue
+                else:
+                    with ExitStack() as undo:
+                        undo.callback(os.unlink, name, dir_fd=parent)
+                        with open(descriptor, "wb") as copy:
+                            checked_copy(original, found.fields, copy.write)
+                        undo.pop_all()
+                break
+        return "/".join([*names, name])
+
+    @contextmanager
+    def _opened(self, folders: list[str]) -> Iterator[tuple[list[str], int]]:
+        parent, names = os.dup(self._top), []
+        try:
+            for wanted in folders:
+                for name in _variants(wanted):
+                    with suppress(FileExistsError):
+                        os.mkdir(name, 0o700, dir_fd=parent)
+                    with suppress(NotADirectoryError):  # a file or a link has this name
+                        parent, above = os.open(name, _FOLDER, dir_fd=parent), parent
+                        os.close(above)
+                        break
+                names.append(name)
+            yield names, parent
+        finally:
+            os.close(parent)
+
+
+def _is_equal(name: str, parent: int, found: Found) -> bool:
+    with suppress(OSError), open_regular(name, follow_links=False, folder=parent) as file:
+        return checksum(file) == found.fields.get("checksum")
+    return False
+
+
+def _parts(found: Found) -> list[str]:
+    """Returns the names of the folders and the file, starting with that of the archive."""
+    fields = found.fields
+    path = str(fields.get("path", "")) + ("" if "type" in fields else f"/{fields.get('title', '')}")
+    above = display_path(str(fields.get("root", ""))).rpartition("/")[0]
+    names = (_UNFIT.sub("_", name) for name in path.removeprefix(above).split("/") if name)
+    return [_shortened(name) if name.strip(". ") else "_" for name in names] or ["_"]
+
+
+def _shortened(name: str) -> str:
+    stem, suffix = os.path.splitext(name)
+    if len(name.encode()) <= _MAX_NAME:
+        return name
+    return stem.encode()[: _MAX_NAME - 40].decode(errors="ignore") + suffix[:10]
+
+
+def _variants(name: str) -> Iterator[str]:
+    stem, suffix = os.path.splitext(name)
+    yield name
+    yield from (f"{stem} ({number}){suffix}" for number in count(2))

@@ -1,0 +1,122 @@
+"""Runs an export: finds every hit first, and then writes each output."""
+
+import os
+import tempfile
+from collections.abc import Iterable
+from contextlib import closing
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import IO
+
+from docbarge.arguments import as_list
+from docbarge.elastic.destination import DEFAULT_INDEX
+from docbarge.elastic.faults import Denied
+from docbarge.elastic.server import Server
+from docbarge.errors import UsageError
+from docbarge.pipeline.export.files import Outcome, write_files
+from docbarge.pipeline.export.json_lines import json_lines
+from docbarge.pipeline.export.table import QueryCount, csv_lines
+from docbarge.pipeline.originals import Originals
+from docbarge.report import SILENT, Reporter
+from docbarge.search.all_hits import AllHits
+from docbarge.search.prepared import prepare
+from docbarge.search.scope import IndexNames, Scope, open_scope
+
+Output = str | Path | IO[bytes]
+
+
+@dataclass(frozen=True)
+class ExportSummary:
+    queries: list[QueryCount]
+    documents: int  # one that several queries find counts once
+    files: dict[str, int] = field(default_factory=dict)  # the originals, by outcome
+    file_list: str = ""  # the path of the CSV file that lists them
+
+    def clean(self) -> bool:
+        is_refused = any(query.hits is None for query in self.queries)
+        return not (is_refused or self.files.get(Outcome.CHANGED) or self.files.get(Outcome.MISSING))
+
+
+def export(
+    server: Server,
+    queries: Iterable[str] = (),
+    *,
+    index: IndexNames = DEFAULT_INDEX,
+    csv: Output | None = None,
+    jsonl: Output | None = None,
+    by_page: bool = False,
+    files: str | Path | None = None,
+    roots: Iterable[str] = (),
+    reporter: Reporter = SILENT,
+) -> ExportSummary:
+    """Writes every hit of the queries, or with none every document. `csv` and `jsonl` name new files."""
+    _check_outputs(csv, jsonl, by_page, files)
+    texts = list(dict.fromkeys(filter(None, map(str.strip, as_list("queries", queries))))) or [""]
+    originals, scope = Originals(roots), open_scope(server, index).with_sections_counted()
+    with closing(AllHits(scope)) as hits:
+        counts = _find(scope, hits, texts, reporter)
+        if csv is not None:
+            _write(csv, csv_lines(scope, hits, counts), "Writing CSV", reporter)
+        if jsonl is not None:
+            _write(jsonl, json_lines(hits, texts, by_page=by_page), "Writing JSON lines", reporter)
+        if files is None:
+            return ExportSummary(counts, hits.count_documents())
+        listing, outcomes = write_files(hits, originals, Path(files).expanduser(), reporter)
+        return ExportSummary(counts, hits.count_documents(), outcomes, str(listing))
+
+
+def _check_outputs(csv: Output | None, jsonl: Output | None, by_page: bool, files: str | Path | None) -> None:
+    if csv is None and jsonl is None and files is None:
+        raise UsageError("say what to write: --csv FILE, --jsonl FILE or --files DIR.")
+    if by_page and jsonl is None:
+        raise UsageError("--by-page applies to --jsonl. Give that too.")
+    if csv is not None and csv == jsonl:
+        raise UsageError("--csv and --jsonl name the same file. Give each its own.")
+    for name in (one for one in (csv, jsonl, files) if isinstance(one, str | Path)):
+        path = Path(name).expanduser()
+        if "://" in str(name) or not str(name):
+            raise UsageError(f"an export is written on this machine, and {str(name)!r} is no path here.")
+        if name is files and path.exists() and not path.is_dir():
+            raise UsageError(f"{name} is not a folder.")
+        if name is not files and os.path.lexists(path):
+            raise UsageError(f"{name} exists, and an export replaces nothing. Name a new file.")
+        if name is not files and not path.parent.is_dir():
+            raise UsageError(f"the folder of {name} does not exist.")
+
+
+def _find(scope: Scope, hits: AllHits, texts: list[str], reporter: Reporter) -> list[QueryCount]:
+    counts = []
+    with reporter.step("Searching", "queries", len(texts)) as progress:
+        for number, text in enumerate(texts):
+            try:
+                search = prepare(scope, text)
+                counts.append(QueryCount(text, hits.add(number, search), search.notices))
+            except UsageError as error:
+                if len(texts) == 1 or isinstance(error, Denied):
+                    raise
+                counts.append(QueryCount(text, None, [f"Refused: {error}"]))
+            for notice in counts[-1].notices:
+                reporter.problem(f"{text[:200]}: {notice}")
+            progress.advance(failures=counts[-1].hits is None)
+    return counts
+
+
+def _write(output: Output, lines: Iterable[bytes], step: str, reporter: Reporter) -> None:
+    with reporter.step(step, "lines") as progress:
+
+        def write_to(stream: IO[bytes]) -> None:
+            for line in lines:
+                stream.write(line)
+                progress.advance()
+            stream.flush()
+
+        if not isinstance(output, str | Path):
+            return write_to(output)
+        # The file appears only when it is complete, and only its owner can read it.
+        path = Path(output).expanduser()
+        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".docbarge-") as scratch:
+            with tempfile.NamedTemporaryFile(dir=scratch, delete=False) as draft:
+                write_to(draft)
+            path.touch(0o600, exist_ok=False)
+            os.replace(draft.name, path)
+    return None

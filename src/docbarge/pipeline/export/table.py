@@ -1,0 +1,71 @@
+"""The CSV export: a row for each query and document."""
+
+import csv
+import io
+import json
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+from docbarge.search.all_hits import AllHits
+from docbarge.search.prepared import marking_for
+from docbarge.search.query import own_fields
+from docbarge.search.scope import Scope
+from docbarge.text import UNPRINTABLE
+
+BYTE_ORDER_MARK = "\ufeff".encode()  # without it, Excel takes the file for a local code page
+
+_FIELDS = """
+    type date author from to cc bcc subject created modified size pages
+    attachments status error container checksum
+""".split()
+_MAX_CELL = 32_000  # Excel's limit is a little higher
+# A spreadsheet would run a formula, and would drop a number's leading zeros or its digits after the 15th.
+_NOT_KEPT_AS_TEXT = re.compile(r"\s*[=+\-@＝＋－＠].*|0\d+|\d{16,}|\d+[eE]\d+", re.DOTALL)
+
+
+@dataclass(frozen=True)
+class QueryCount:
+    query: str
+    hits: int | None  # None if the query was refused, and the notices then say why
+    notices: list[str] = field(default_factory=list)
+
+
+def csv_lines(scope: Scope, hits: AllHits, counts: Iterable[QueryCount]) -> Iterator[bytes]:
+    """Yields the header and the rows. A query without hits has one row, with no document."""
+    own = sorted(own_fields(scope.properties))
+    header = ["query", "hits", "path", "title", "matches", "match_pages", "snippet"]
+    header += [*_FIELDS, *(f"fields.{name}" for name in own), "index", "id", "notice"]
+    yield BYTE_ORDER_MARK + csv_line(header)
+    for number, count in enumerate(counts):
+        about = {"query": count.query, "hits": count.hits, "notice": " ".join(count.notices)}
+        if not count.hits:
+            yield csv_line(map(about.get, header))
+            continue
+        marking = marking_for(scope, count.query)
+        for found, matches in hits.with_matches(number, marking, ["path", "title", "fields", *_FIELDS]):
+            values = found.fields.get("fields")
+            row = found.fields | about | {"index": found.index, "id": found.id, "match_pages": matches.pages}
+            row |= {f"fields.{name}": values.get(name) for name in own} if isinstance(values, dict) else {}
+            row["matches"] = f"{matches.count} or more" if matches.is_cut else matches.count
+            row["snippet"] = " ".join(matches.snippet.split())
+            yield csv_line(map(row.get, header))
+
+
+def csv_line(values: Iterable[object]) -> bytes:
+    csv.writer(line := io.StringIO(), quoting=csv.QUOTE_NONNUMERIC).writerow(map(_cell, values))
+    return line.getvalue().encode()
+
+
+def _cell(value: object) -> str | int:
+    if type(value) is int:
+        return value
+    text = UNPRINTABLE.sub(" ", _as_text(value))
+    text = text if len(text) <= _MAX_CELL else f"{text[:_MAX_CELL]}…"
+    return f"'{text}" if _NOT_KEPT_AS_TEXT.fullmatch(text) else text
+
+
+def _as_text(value: object) -> str:
+    if isinstance(value, list):
+        return "; ".join(map(_as_text, value))
+    return "" if value is None else value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

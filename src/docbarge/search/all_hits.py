@@ -1,0 +1,125 @@
+"""Every hit of any number of queries. The hits are kept in a scratch database, so memory does not grow."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain, pairwise
+from typing import Any
+
+from docbarge.elastic.reader import RawHit, StoredDocument
+from docbarge.parts.scratch import scratch_database
+from docbarge.search.highlight import Marked, Marking, batches, highlighted
+from docbarge.search.hits import PAGE_FIELDS, page_at, passage
+from docbarge.search.long_texts import hit_options, matching_sections, value_of
+from docbarge.search.prepared import Search
+from docbarge.search.scope import Scope
+
+_SCHEMA = """
+CREATE TABLE hits (query, path, concrete, id, hit, PRIMARY KEY (query, path, concrete, id)) WITHOUT ROWID
+"""
+_FEW = 2000  # this many hits take one request, where a scan takes three
+
+
+@dataclass(frozen=True)
+class Found:
+    index: str
+    id: str
+    fields: StoredDocument
+
+
+@dataclass(frozen=True)
+class Matches:
+    """Where a query matches in one document's text."""
+
+    count: int
+    is_cut: bool  # there may be more
+    pages: list[str]  # numbers, or the names of sheets
+    snippet: str
+
+
+class AllHits:
+    """Each query is known by the number that it was added under. Hits are listed in order of path."""
+
+    def __init__(self, scope: Scope) -> None:
+        self._scope, self._database = scope, scratch_database(_SCHEMA)
+
+    def close(self) -> None:
+        self._database.close()
+
+    def add(self, number: int, search: Search) -> int:
+        """Runs a search, and returns the number of its hits."""
+        reader, body = self._scope.reader, hit_options(self._scope) | {"query": search.clause}
+        body["docvalue_fields"] = [*body["docvalue_fields"], "path"] if self._scope.is_docbarges else []
+        few = reader.search(body | {"size": _FEW, "sort": ["_doc"], "track_total_hits": False})["hits"][
+            "hits"
+        ]
+        hits = few if len(few) < _FEW else chain.from_iterable(reader.scan(body))
+        rows = (
+            (number, value_of(hit, "path") or "", hit["_index"], hit["_id"], json.dumps(hit)) for hit in hits
+        )
+        return max(
+            0, self._database.executemany("INSERT OR IGNORE INTO hits VALUES (?, ?, ?, ?, ?)", rows).rowcount
+        )
+
+    def count_documents(self) -> int:
+        return int(
+            self._database.execute(
+                "SELECT count(*) FROM (SELECT DISTINCT concrete, id FROM hits)"
+            ).fetchone()[0]
+        )
+
+    def with_matches(
+        self, number: int, marking: Marking, fields: list[str]
+    ) -> Iterator[tuple[Found, Matches]]:
+        """Yields the hits of one query, with these fields."""
+        rows = self._database.execute("SELECT hit FROM hits WHERE query = ? ORDER BY path", [number])
+        for batch in batches(json.loads(hit) for (hit,) in rows):
+            marks = highlighted(self._scope, marking, batch, [*fields, *PAGE_FIELDS])
+            for hit, marked in zip(batch, marks, strict=True):
+                if marked:
+                    yield self._found(hit, marked.source), self._matches(hit, marked, marking)
+
+    def documents(self, *, with_text: bool) -> Iterator[tuple[Found, list[int]]]:
+        """Yields each document once, with the numbers of the queries that found it."""
+        rows = self._database.execute(
+            "SELECT hit, json_group_array(query) FROM hits GROUP BY path, concrete, id ORDER BY path"
+        )
+        reader = self._scope.reader
+        hits = (json.loads(hit) | {"queries": sorted(json.loads(queries))} for hit, queries in rows)
+        for batch in batches(hits, most=1000):
+            body = {
+                "query": {"ids": {"values": [hit["_id"] for hit in batch]}},
+                "size": min(10_000, len(batch) * len(self._scope.indices)),
+                "_source": with_text or {"excludes": ["text", "meta", "headings", "page_*", "section_*"]},
+            }
+            fetched = {(one["_index"], one["_id"]): one for one in reader.search(body)["hits"]["hits"]}
+            for hit in batch:
+                if one := fetched.get((hit["_index"], hit["_id"])):
+                    yield self._found(hit, reader.whole(one)), hit["queries"]
+
+    def _found(self, hit: RawHit, fields: StoredDocument) -> Found:
+        return Found(self._scope.name_of(hit["_index"]), hit["_id"], fields)
+
+    def _matches(self, hit: RawHit, first: Marked, marking: Marking) -> Matches:
+        count, is_cut, snippet = 0, False, ""
+        pages: dict[str, None] = {}
+        for (start, end), marked in self._sections(hit, first, marking):
+            # A section ends with a copy of the next one's start.
+            starts = [start + at for at, _ in marked.matches if start + at < end]
+            count, is_cut = count + len(starts), is_cut or marked.is_cut
+            snippet = snippet or (passage(marked.text, marked.matches)[0].text if starts else "")
+            places = (page_at(first.source, position) for position in starts)
+            pages |= dict.fromkeys(name or str(number) for number, name in places if number)
+        return Matches(count, is_cut, list(pages), snippet or passage(first.text, [])[0].text)
+
+    def _sections(
+        self, hit: RawHit, first: Marked, marking: Marking
+    ) -> Iterable[tuple[Sequence[Any], Marked]]:
+        spans = list(pairwise([*first.source.get("section_starts", [0]), float("inf")]))
+        yield spans[0], first
+        if len(spans) > 1 and marking.sections:
+            matching = matching_sections(self._scope.reader, value_of(hit, "fingerprint"), marking.sections)
+            for number in sorted(matching.keys() - {1}):
+                for marked in highlighted(self._scope, marking, [matching[number]], ["path"]):
+                    if marked:
+                        yield spans[number - 1], marked

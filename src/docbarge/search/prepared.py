@@ -1,0 +1,123 @@
+"""Makes a user's query ready to send: its clause, what to mark in the hits, and what to tell the user."""
+
+import json
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+from docbarge.search.highlight import Marking
+from docbarge.search.long_texts import found_further_on
+from docbarge.search.lookups import meta_values, scan_for, source_field
+from docbarge.search.query import NOTHING, Translation, field_types, own_fields
+from docbarge.search.scope import Scope
+from docbarge.search.syntax import parse
+from docbarge.search.tree import Every, Term, Words, leaves_of, words_in
+from docbarge.search.word_clauses import Clause
+
+EVERYTHING: Clause = {"match_all": {}}
+
+
+@dataclass(frozen=True)
+class Search:
+    scope: Scope
+    text: str
+    query: Every
+    clause: Clause  # finds the matching files
+    marking: Marking
+    notices: list[str]
+
+
+def prepare(scope: Scope, text: str, within: Clause = EVERYTHING) -> Search:
+    """An empty query matches every file. The result is valid only for the documents that match `within`."""
+    parsed = parse(text, field_types(scope.properties))
+    query, notices = parsed.query, [*parsed.notices, *_field_notices(scope, parsed.query)]
+    looked_up = _look_up(scope, query, within, notices)
+    translation = Translation(query, scope.properties, looked_up)
+    in_text = translation.text_clauses()
+    has_sections = scope.may_have_sections and "section_of" in scope.properties
+    elsewhere = found_further_on(scope.reader, in_text) if in_text and has_sections else {}
+    clause = _for_each_mapping(scope, query, looked_up, elsewhere) if text.strip() else EVERYTHING
+    return Search(scope, text, query, clause, _marking(query, translation, looked_up), notices)
+
+
+def marking_for(scope: Scope, text: str) -> Marking:
+    """Returns what to mark in a document that is already chosen. This makes no request."""
+    query = parse(text, field_types(scope.properties)).query
+    # A pattern is tried on every section.
+    looked_up = {words: EVERYTHING for words in words_in(query) if _needs_lookup(words)}
+    return _marking(query, Translation(query, scope.properties, looked_up), looked_up)
+
+
+def _needs_lookup(words: Words) -> bool:
+    return isinstance(words, Term) and (words.needs_scan or (words.field or "").startswith("meta."))
+
+
+def _look_up(scope: Scope, query: Every, within: Clause, notices: list[str]) -> dict[Words, Clause]:
+    found: dict[Words, Clause] = {}
+    terms = [
+        words for words in dict.fromkeys(words_in(query)) if isinstance(words, Term) and _needs_lookup(words)
+    ]
+    for term in terms:
+        if not term.needs_scan:
+            if not (values := meta_values(scope.reader, term)):
+                notices.append(f"No document has `{term.field}`. `docbarge inspect` shows a file's keys.")
+            found[term] = values or NOTHING
+    for term in terms:
+        if term.needs_scan:
+            rest = Every(
+                tuple(part for part in query.parts if not set(words_in(part)) & (set(terms) - set(found)))
+            )
+            narrowed = [within, *([_for_each_mapping(scope, rest, found, {})] if rest.parts else [])]
+            each = (Translation(query, index.properties, {}).fields_of(term) for index in scope.indices)
+            fields = sorted({field for some in each for field in some})
+            found[term] = scan_for(scope.reader, term, fields, {"bool": {"filter": narrowed}})
+    return found
+
+
+def _for_each_mapping(
+    scope: Scope, query: Every, looked_up: Mapping[Words, Clause], elsewhere: Mapping[Words, list[Clause]]
+) -> Clause:
+    """Translates the query for each index, since their fields may differ."""
+    clauses: dict[str, tuple[Clause, list[str]]] = {}
+    for index in scope.indices:
+        clause = Translation(query, index.properties, looked_up).clause(elsewhere)
+        clauses.setdefault(json.dumps(clause), (clause, []))[1].append(index.name)
+    if len(clauses) == 1:
+        return clause
+    each = [
+        {"bool": {"must": clause, "filter": {"terms": {"_index": names}}}}
+        for clause, names in clauses.values()
+    ]
+    return {"bool": {"should": each}}
+
+
+def _marking(query: Every, translation: Translation, looked_up: Mapping[Words, Clause]) -> Marking:
+    wanted = list(dict.fromkeys(words_in(query, with_negated=False)))
+    in_text = {words: clause for words, clause in translation.text_clauses().items() if words in wanted}
+    fields = {words: [name.partition("^")[0] for name in translation.fields_of(words)] for words in wanted}
+    short = {words: [name for name in names if name != "text"] for words, names in fields.items()}
+    return Marking(
+        sections=_any(list(in_text.values())),
+        in_text=_any([clause for words, clause in in_text.items() if words not in looked_up]),
+        in_fields=_any([translation.in_fields(one, short[one]) for one in wanted if one not in looked_up]),
+        fields=list(dict.fromkeys(name for names in short.values() for name in names)),
+        named={name for words, names in short.items() if words.field for name in names},
+        patterns=[
+            (words.pattern, set(map(source_field, fields[words])))
+            for words in wanted
+            if isinstance(words, Term) and words.pattern and words.needs_scan
+        ],
+    )
+
+
+def _any(clauses: list[Clause]) -> Clause | None:
+    return {"bool": {"should": clauses}} if clauses else None
+
+
+def _field_notices(scope: Scope, query: Every) -> Iterator[str]:
+    own = own_fields(scope.properties)
+    for field in dict.fromkeys(leaf.field for leaf in leaves_of(query) if leaf.field in scope.properties):
+        if field in own:
+            yield f"`{field}:` is docbarge's field. Your own is `fields.{field}:`."
+        for index in scope.indices:
+            if field not in index.properties:
+                yield f"The index {scope.name_of(index.name)} has no field `{field}`."

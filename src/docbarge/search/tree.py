@@ -1,0 +1,76 @@
+"""A parsed query."""
+
+from dataclasses import dataclass
+
+from docbarge.search.patterns import Pattern
+from docbarge.search.ranges import Limits
+
+
+@dataclass(frozen=True)
+class Term:
+    """A word or a phrase. At most one of the last four fields is set."""
+
+    text: str
+    field: str | None = None
+    is_prefix: bool = False  # it ended in a star, so its last word may go on
+    pattern: Pattern | None = None
+    edits: int = 0  # how many letters may differ
+    slop: int = 0  # how far a phrase's words may move
+
+    @property
+    def needs_scan(self) -> bool:
+        return bool(self.pattern and not self.pattern.word)
+
+
+@dataclass(frozen=True)
+class Near:
+    """One of the left terms, within `distance` words of one of the right ones."""
+
+    left: tuple[Term, ...]
+    right: tuple[Term, ...]
+    distance: int
+    is_ordered: bool = False
+    field: str | None = None
+
+
+@dataclass(frozen=True)
+class Range:
+    field: str
+    limits: Limits
+
+
+@dataclass(frozen=True)
+class Has:
+    field: str | None  # None matches every document
+
+
+@dataclass(frozen=True)
+class Not:
+    part: "Query"
+
+
+@dataclass(frozen=True)
+class Every:
+    parts: tuple["Query", ...]
+
+
+@dataclass(frozen=True)
+class Either:
+    parts: tuple["Query", ...]
+
+
+Words = Term | Near
+Leaf = Words | Range | Has
+Query = Leaf | Not | Every | Either
+
+
+def leaves_of(query: Query, *, with_negated: bool = True) -> list[Leaf]:
+    if isinstance(query, Not):
+        return leaves_of(query.part) if with_negated else []
+    if isinstance(query, Every | Either):
+        return [leaf for part in query.parts for leaf in leaves_of(part, with_negated=with_negated)]
+    return [query]
+
+
+def words_in(query: Query, *, with_negated: bool = True) -> list[Words]:
+    return [leaf for leaf in leaves_of(query, with_negated=with_negated) if isinstance(leaf, Words)]

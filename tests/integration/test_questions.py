@@ -1,0 +1,122 @@
+"""The questions that a reviewer asks: about mail, types, paths and metadata, in one index or several."""
+
+import io
+import shutil
+
+import docx
+import openpyxl
+import pytest
+
+from docbarge.api import index_records, ingest, search, verify
+from tests.making import mail, record_line, write_pdf, write_zip
+from tests.running import run, run_json
+
+
+@pytest.fixture
+def names(server, index):
+    def find(query, **options):
+        results = search(server, query, index=index, size=100, **options)
+        return sorted(hit.path.rpartition("/")[2] for hit in results.hits)
+
+    return find
+
+
+def test_mail_and_its_attachments_are_found_by_people_subject_and_date(
+    archive, records, index, names, tmp_path
+):
+    deed = write_pdf(tmp_path / "deed.pdf", "a deed").read_bytes()  # made on 1 January 2000
+    bundle = write_zip(tmp_path / "bundle.zip", {"plan.txt": "a plan"}).read_bytes()
+    people = {"to": '"Novak, Jan" <jan@port.example>, Eva Lind <eva@law.example>', "cc": "clerk@port.example"}
+    (archive / "a.eml").write_bytes(mail(files={"deed.pdf": deed, "bundle.zip": bundle}, **people))
+    (archive / "b.eml").write_bytes(mail("eva@law.example", "Lunch", to="Ida Berg <ida@harbour.example>"))
+    ingest(archive, index, records=records)
+    family = ["a.eml", "bundle.zip", "deed.pdf", "plan.txt"]
+    expected = {
+        **dict.fromkeys(
+            ["from:berg", "from:ida@harbour.example", "from:harbour.example", "cc:clerk"], family
+        ),
+        **dict.fromkeys(['to:"Jan Novak"', "to:*@law.example", "subject:lease", "to:nov*"], family),
+        'to:"Jan Eva" OR to:clerk OR cc:novak': [],
+        "from:law.example to:berg": ["b.eml"],
+        "has:attachment": ["a.eml"],
+        "type:pdf date:2019-03-04 sent:2019-03-04 created:2000": ["deed.pdf"],
+        "type:pdf created:2019": [],
+    }
+    assert {query: names(query) for query in expected} == expected
+
+    # Stored readings are used again, and must take the envelope of their new place.
+    (archive / "loose.zip").write_bytes(bundle)
+    (archive / "c.eml").write_bytes(mail("Tom <tom@quay.example>", files={"again.zip": bundle}))
+    shutil.move(archive / "a.eml", archive / "moved.eml")
+    run("ingest", archive, "--index", index, "--records", records, "--set", "matter=7")
+    assert names("from:berg") == sorted([*family[1:], "moved.eml"])
+    assert names("from:tom") == ["again.zip", "c.eml", "plan.txt"]
+    assert names("-has:from") == ["loose.zip", "plan.txt"]
+    assert verify(records, index, deep=True).clean()
+
+
+def test_types_and_paths_mean_what_people_mean(tmp_path, index, names):
+    (archive := tmp_path / "Documents").mkdir()
+    docx.Document().save(archive / "a.docx")
+    openpyxl.Workbook().save(archive / "b.xlsx")
+    (archive / "c.doc").write_text(r"{\rtf1 an old letter}")
+    (archive / "d.eml").write_bytes(mail())
+    (archive / "e.txt").write_text("some documents")
+    write_pdf(archive / "letters/nameless")
+    ingest(archive, index)
+    expected = {f"type:{name[2:]}": [name] for name in ("a.docx", "b.xlsx", "c.doc", "d.eml", "e.txt")}
+    for query in ["type:.PDF", "letters", "meta.producer:reportlab", "path:documents/letters"]:
+        expected[query] = ["nameless"]
+    expected |= {"documents": ["e.txt"], f"{archive}/e.txt": ["e.txt"], "type:spreadsheet": ["b.xlsx"]}
+    expected |= {
+        "name:*.docx": ["a.docx"],
+        "meta.producer:nobody": [],
+        "meta.dc:creator:OPENPYXL": ["b.xlsx"],
+    }
+    assert {query: names(query) for query in expected} == expected
+
+
+def test_the_command_names_what_it_did_not_understand_and_suggests_a_spelling(server, index):
+    index_records(io.BytesIO(record_line("/a", "the minister was paid", author="Petrov")), index)
+    said = run("search", "tilte:minister", "or", "meta.x:y", "--index", index).stderr
+    assert all(
+        part in said for part in ("Did you mean `title:`?", "`or` is taken", "No document has `meta.x`")
+    )
+    assert "Did you mean: minister paid\n" in run("search", "minsiter", "paid", "--index", index).stderr
+    assert run_json("search", "minsiter", "absent", "--index", index)["suggestion"] is None
+    assert "author: **Petrov**" in run("search", "petrov", "--index", index).stdout
+    assert run("search", "-h").stdout.startswith("Usage:")
+    assert run_json("search", "paid", "-harbour", "--index", index)["total"] == 1
+
+
+def test_a_hit_says_in_which_fields_it_matched(server, index):
+    line = record_line("/srv/TideTables/inv7.pdf", title="Spring tide", root="/srv", keywords=["neap"])
+    index_records(io.BytesIO(line), index)
+
+    def marked(query):
+        (hit,) = search(server, query, index=index).hits
+        return {
+            name: [one.text[slice(*span)] for span in one.highlights] for name, one in hit.matched.items()
+        }
+
+    assert marked("tide") == {"title": ["tide"], "path": ["Tide"]}
+    assert marked("neap") == {"keywords": ["neap"]}
+    assert marked(r"/inv\d/") == {"path": ["inv7"]}
+
+
+def test_several_indices_are_searched_sorted_and_shown_without_copies(server, index):
+    a, b = f"{index}-a", f"{index}-b"
+    same = {"checksum": "ab" * 32, "modified": "2019-01-01"}
+    index_records(
+        io.BytesIO(record_line("/1", size=5, fields={"matter": "x"}, **same) + record_line("/2", size=9)), a
+    )
+    index_records(io.BytesIO(record_line("/1", **same) + record_line("/3", modified="2020-01-01")), b)
+
+    def found(*arguments):
+        results = run_json("search", *arguments, "--index", a, "--index", b)
+        return [(hit["path"], hit["copies"]) for hit in results["hits"]], results["total"]
+
+    assert found("words", "--sort", "newest", "--unique") == ([("/3", 0), ("/1", 1), ("/2", 0)], 4)
+    assert found("*", "--sort", "largest", "--size", "2")[0] == [("/2", 0), ("/1", 0)]
+    assert [hit.index for hit in search(server, "matter:x", index=f"{a},{b}").hits] == [a]
+    assert "there is no index absent" in run("search", "x", "--index", f"{a},absent", code=2).stderr
