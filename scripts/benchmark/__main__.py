@@ -6,6 +6,7 @@ from types import ModuleType
 import docbarge
 from scripts.benchmark import (
     engines,
+    exports,
     growth,
     large,
     long_pdf,
@@ -45,6 +46,7 @@ add("scans", scans, "archive").add_argument("--pages", type=int, default=24)
 add("spark", spark, "archive")
 add("growth", growth).add_argument("--files", type=int, default=10_000)
 add("page", page, "archive").add_argument("--documents", type=int, default=200_000)
+add("exports", exports).add_argument("--documents", type=int, default=200_000)
 add("engines", engines).add_argument("--records", type=int, default=200_000)
 add("reruns", reruns).add_argument("--files", type=int, nargs="+", default=[100_000, 1_000_000])
 add("walking", walking)

@@ -29,17 +29,21 @@ def run(archive: Path, documents: int, rounds: int) -> None:
             [*DOCBARGE, "ingest", archive, "--index", "pdfs", "--ocr", "never", "--records", scratch / "pdfs"]
         )
         _race(server, "pdfs", _queries((scratch / "pdfs").glob("part-*"), rounds))
-        _write_small(small := scratch / "small.tsv", documents)
+        write_small(small := scratch / "small.tsv", documents)
         measure([*DOCBARGE, "index", small, "--index", "small"])
         _race(server, "small", _queries([small], rounds))
 
 
-def _write_small(file: Path, count: int) -> None:
+def write_small(file: Path, count: int) -> None:
     with file.open("wb") as records:
         for number, text in enumerate(made_up_texts(count)):
             path, date = f"/archive/{number // 1000}/{number}", f"{1990 + number % 35}-06-01"
             meta = {"v": LINE_VERSION, "id": make_id(path.encode()), "status": "ok", "root": "/archive"}
-            meta |= {"type": _TYPES[number % len(_TYPES)], "modified": date}
+            meta |= {
+                "type": _TYPES[number % len(_TYPES)],
+                "modified": date,
+                "checksum": make_id(text.encode()) * 2,
+            }
             records.write(Record(path, f"Note {number}", text, meta).encode() + b"\n")
 
 
@@ -75,6 +79,10 @@ def _race(server: Server, index: str, queries: list[str]) -> None:
             pairs = [(_timed(get, f"{address}&{urlencode({'q': q})}"), _timed(bare, q)) for q in queries]
             ours, theirs = zip(*pairs[_QUERIES:], strict=True)  # the first round warms the node
             print(f"| Ten results from `{index}` | {_figures(ours)} | {_figures(theirs)} |", flush=True)
+            words = [word for word in queries if word.isalpha()]
+            for name, form in (("A prefix", "{:.4}*"), ("A fuzzy word", "{}~1")):
+                times = [_timed(get, f"{address}&{urlencode({'q': form.format(word)})}") for word in words]
+                print(f"| {name} in `{index}` | {_figures(times[_QUERIES // 3 :])} | |", flush=True)
             if index == "pdfs":
                 (longest,) = IndexReader(server, index).search({"size": 1, "sort": [{"pages": "desc"}]})[
                     "hits"

@@ -32,6 +32,7 @@ _HEAD_ENTRY = re.compile(r'<meta name="([^"]*)" content="([^"]*)"')
 # Errors that lose no text: a picture that cannot be decoded, or an empty file.
 _HARMLESS = re.compile(r"ZeroByteFileException|tika\.parser\.(image\.|microsoft\.[EW]MFParser)")
 _ANY_ZIP = ("application/zip", "application/x-tika-ooxml")
+_XLS = "application/vnd.ms-excel"
 DAMAGED_PART = "a part of the document is damaged"
 
 Metadata = Mapping[str, Sequence[str]]
@@ -72,15 +73,14 @@ class Parsed:
 
 def parse(path: str, context: Context) -> Parsed:
     try:
-        _extractor()
+        # The option works only for xls files. See `row_numbers.py` for the others.
+        extractor = _extractor(with_empty_rows=context.options.marks_cells and context.type == _XLS)
     except ReadFailure:
         context.uses.add(SettingKey.TIKA)
         raise
     for every_parser in (False, True):
         with _refusals(), with_parsers(every_parser=every_parser):
-            xhtml, metadata = (
-                _extractor().set_extract_string_max_length(_AT_ONCE).extract_file_to_string(path)
-            )
+            xhtml, metadata = extractor.set_extract_string_max_length(_AT_ONCE).extract_file_to_string(path)
         if not lacked_a_parser(metadata):
             break
     if _type(metadata) in _ANY_ZIP:  # Tika found no document, and returned the parts' markup as text
@@ -97,7 +97,7 @@ def parse(path: str, context: Context) -> Parsed:
         return Parsed(body, metadata, faults)
     # The stream hides some errors, so all its errors are detected in one way: the XHTML lacks its end.
     with suppress(OSError, TypeError):
-        for chunk in _stream(path):
+        for chunk in _stream(extractor, path):
             context.beat()
             body.feed(chunk)
             if body.size > context.max_text:
@@ -116,26 +116,27 @@ def metadata_of(path: str) -> Metadata:
 
 
 @cache
-def _extractor() -> Any:
+def _extractor(*, with_empty_rows: bool = False) -> Any:
     try:
         import iscc_tika
     except ImportError as error:
         raise ReadFailure(
             Cause.NO_READER, "this format needs iscc-tika, which is not available here"
         ) from error
+    office = iscc_tika.OfficeParserConfig().set_include_headers_and_footers(True)
     return (
         iscc_tika.Extractor()
         .set_xml_output(True)
         .set_ocr_config(iscc_tika.TesseractOcrConfig().set_skip_ocr(True))
         .set_pdf_config(iscc_tika.PdfParserConfig().set_ocr_strategy(iscc_tika.PdfOcrStrategy.NO_OCR))
-        .set_office_config(iscc_tika.OfficeParserConfig().set_include_headers_and_footers(True))
+        .set_office_config(office.set_include_missing_rows(with_empty_rows))
     )
 
 
-def _stream(path: str) -> Iterator[str]:
+def _stream(extractor: Any, path: str) -> Iterator[str]:
     decoder = codecs.getincrementaldecoder("utf-8")("replace")
     with _no_stack_traces(), with_parsers(every_parser=True):
-        reader, _ = _extractor().extract_file(path)
+        reader, _ = extractor.extract_file(path)
         while chunk := reader.read(_CHUNK):
             yield decoder.decode(chunk)
 
