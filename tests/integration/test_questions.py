@@ -104,6 +104,15 @@ def test_a_hit_says_in_which_fields_it_matched(server, index):
     assert marked(r"/inv\d/") == {"path": ["inv7"]}
 
 
+def test_a_pattern_is_marked_late_in_a_text_and_a_huge_field_stops_no_search(server, index):
+    text = "word " * 30_000 + "bribes"
+    index_records(
+        io.BytesIO(record_line("/a", text, page_starts=[0, 150_000], author="bribed " * 150_000)), index
+    )
+    (hit,) = search(server, "brib*", index=index).hits
+    assert (hit.page, hit.snippet[slice(*hit.highlights[0])], list(hit.matched)) == (2, "bribes", ["author"])
+
+
 def test_several_indices_are_searched_sorted_and_shown_without_copies(server, index):
     a, b = f"{index}-a", f"{index}-b"
     same = {"checksum": "ab" * 32, "modified": "2019-01-01"}

@@ -8,6 +8,7 @@ from typing import Any
 
 from docbarge.elastic.reader import RawHit, StoredDocument
 from docbarge.parts.scratch import scratch_database
+from docbarge.search.ahead import map_ahead
 from docbarge.search.highlight import Marked, Marking, batches, highlighted
 from docbarge.search.hits import PAGE_FIELDS, page_at, passage
 from docbarge.search.long_texts import hit_options, matching_sections, value_of
@@ -46,14 +47,17 @@ class AllHits:
     def close(self) -> None:
         self._database.close()
 
-    def add(self, number: int, search: Search) -> int:
-        """Runs a search, and returns the number of its hits."""
+    def find(self, search: Search) -> Iterable[RawHit]:
+        """Runs a search, or starts one that has many hits. Any thread may call this."""
         reader, body = self._scope.reader, hit_options(self._scope) | {"query": search.clause}
         body["docvalue_fields"] = [*body["docvalue_fields"], "path"] if self._scope.is_docbarges else []
         few = reader.search(body | {"size": _FEW, "sort": ["_doc"], "track_total_hits": False})["hits"][
             "hits"
         ]
-        hits = few if len(few) < _FEW else chain.from_iterable(reader.scan(body))
+        return few if len(few) < _FEW else chain.from_iterable(reader.scan(body))
+
+    def add(self, number: int, hits: Iterable[RawHit]) -> int:
+        """Keeps what `find` gave, and returns the number of hits."""
         rows = (
             (number, value_of(hit, "path") or "", hit["_index"], hit["_id"], json.dumps(hit)) for hit in hits
         )
@@ -69,15 +73,25 @@ class AllHits:
         )
 
     def with_matches(
-        self, number: int, marking: Marking, fields: list[str]
-    ) -> Iterator[tuple[Found, Matches]]:
-        """Yields the hits of one query, with these fields."""
-        rows = self._database.execute("SELECT hit FROM hits WHERE query = ? ORDER BY path", [number])
-        for batch in batches(json.loads(hit) for (hit,) in rows):
-            marks = highlighted(self._scope, marking, batch, [*fields, *PAGE_FIELDS])
-            for hit, marked in zip(batch, marks, strict=True):
-                if marked:
-                    yield self._found(hit, marked.source), self._matches(hit, marked, marking)
+        self, markings: Iterable[tuple[int, Marking]], fields: list[str]
+    ) -> Iterator[tuple[int, Found, Matches]]:
+        """Yields the hits of each of these queries in turn, with the query's number and these fields."""
+
+        def batches_of(number: int) -> Iterator[list[RawHit]]:
+            rows = self._database.execute("SELECT hit FROM hits WHERE query = ? ORDER BY path", [number])
+            return batches(json.loads(hit) for (hit,) in rows)
+
+        def marked(work: tuple[int, Marking, list[RawHit]]) -> list[tuple[int, Found, Matches]]:
+            number, marking, batch = work
+            marks = zip(batch, highlighted(self._scope, marking, batch, [*fields, *PAGE_FIELDS]), strict=True)
+            return [
+                (number, self._found(hit, one.source), self._matches(hit, one, marking))
+                for hit, one in marks
+                if one
+            ]
+
+        work = ((number, marking, batch) for number, marking in markings for batch in batches_of(number))
+        return chain.from_iterable(map_ahead(marked, work))
 
     def documents(self, *, with_text: bool) -> Iterator[tuple[Found, list[int]]]:
         """Yields each document once, with the numbers of the queries that found it."""
@@ -86,7 +100,7 @@ class AllHits:
         )
         reader = self._scope.reader
         hits = (json.loads(hit) | {"queries": sorted(json.loads(queries))} for hit, queries in rows)
-        for batch in batches(hits, most=1000):
+        for batch in batches(hits):
             body = {
                 "query": {"ids": {"values": [hit["_id"] for hit in batch]}},
                 "size": min(10_000, len(batch) * len(self._scope.indices)),

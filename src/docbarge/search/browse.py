@@ -1,6 +1,7 @@
 """Returns one page of search hits, with facet counts for filtering them."""
 
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -53,28 +54,24 @@ def browse(scope: Scope, wanted: SearchRequest) -> ResultPage:
         order if scope.is_docbarges else SortOrder.RELEVANCE,
         unique=can_fold_copies(scope) and not wanted.with_copies,
     )
-    counted = list(dict.fromkeys([*facets.facets_of(scope), *filters]))
     body |= {
         "from": (wanted.page - 1) * PAGE_SIZE,
         "size": PAGE_SIZE + 1,
-        "post_filter": {"bool": {"filter": list(filters.values())}},
-        "aggs": {facet: _aggregation(facet, scope, wanted, filters, folder) for facet in counted},
+        "query": {"bool": {"must": search.clause, "filter": list(filters.values())}},
     }
-    reply = scope.reader.search(body, preference=PREFERENCE)
-    counts = {facet: facets.counts_of(reply["aggregations"][facet]["values"]) for facet in counted}
-    below = counts.get(Facet.FOLDER)
-    total, hits = reply["hits"]["total"]["value"], reply["hits"]["hits"]
+    # Counting needs no scores, so it is a request of its own, and runs while the hits are marked.
+    with ThreadPoolExecutor(1) as thread:
+        counting = thread.submit(_count, search, wanted, filters, folder)
+        found = scope.reader.search(body, preference=PREFERENCE)["hits"]
+        total, hits = found["total"]["value"], to_hits(search, found["hits"][:PAGE_SIZE])
+        counts, in_folder = counting.result()
     return ResultPage(
         total=total,
-        hits=to_hits(search, hits[:PAGE_SIZE]),
-        has_more=len(hits) > PAGE_SIZE,
+        hits=hits,
+        has_more=len(found["hits"]) > PAGE_SIZE,
         facets=counts,
         folder=folder,
-        in_folder=reply["aggregations"][Facet.FOLDER]["doc_count"]
-        - sum(below.by_value.values())
-        - below.others
-        if below and folder
-        else 0,
+        in_folder=in_folder,
         top_folder=top,
         can_sort=scope.is_docbarges,
         notices=search.notices,
@@ -107,6 +104,21 @@ def _filters(scope: Scope, wanted: SearchRequest) -> dict[str, Clause]:
     return filters
 
 
+def _count(
+    search: Search, wanted: SearchRequest, filters: dict[str, Clause], folder: str
+) -> tuple[dict[str, FacetCounts], int]:
+    """Returns each facet's counts, and the number of hits that lie directly in `folder`."""
+    scope = search.scope
+    if not (names := list(dict.fromkeys([*facets.facets_of(scope), *filters]))):
+        return {}, 0
+    aggregations = {facet: _aggregation(facet, scope, wanted, filters, folder) for facet in names}
+    body = {"query": {"bool": {"filter": search.clause}}, "size": 0, "aggs": aggregations}
+    tallies = scope.reader.search(body, preference=PREFERENCE)["aggregations"]
+    counts = {facet: facets.counts_of(tallies[facet].get("values", tallies[facet])) for facet in names}
+    below = sum(counts[Facet.FOLDER].by_value.values()) + counts[Facet.FOLDER].others
+    return counts, tallies[Facet.FOLDER]["doc_count"] - below if folder else 0
+
+
 def _aggregation(
     facet: str, scope: Scope, wanted: SearchRequest, filters: dict[str, Clause], folder: str
 ) -> dict[str, Any]:
@@ -114,7 +126,5 @@ def _aggregation(
     if facet == Facet.FOLDER and folder:
         others.append(facets.facet_filter(facet, folder, scope))
     size = facets.MAX_CHOICES if facet == wanted.expanded else facets.CHOICES
-    return {
-        "filter": {"bool": {"filter": others}},
-        "aggs": {"values": facets.facet_aggregation(facet, scope, folder, size)},
-    }
+    values = facets.facet_aggregation(facet, scope, folder, size)
+    return {"filter": {"bool": {"filter": others}}, "aggs": {"values": values}} if others else values

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from itertools import accumulate
 from typing import Any, NamedTuple
 
+from docbarge.elastic.faults import ServerError
 from docbarge.elastic.reader import RawHit
 from docbarge.search.lookups import source_field, values_in
 from docbarge.search.patterns import Pattern
@@ -25,6 +26,8 @@ Span = tuple[int, int]
 # The most characters to highlight in one request. The server needs about ten bytes of memory for each, and
 # builds the whole reply in memory.
 _AT_ONCE = 2_000_000
+_MOST_HITS = 500
+START = 50_000  # characters
 # An index of format version 1 has a long text as one document. In one this long, only some passages are
 # marked.
 _TOO_LONG = 6_000_000
@@ -81,6 +84,7 @@ class Marking:
     fields: Sequence[str]  # those of `in_fields` and `patterns`, other than the text
     named: Collection[str]  # those that the query names
     patterns: Sequence[tuple[Pattern, Collection[str]]]  # the server cannot mark these; each with its fields
+    is_slow: bool  # the server must split each text into words again, as for a wildcard
 
     @property
     def first_fields(self) -> list[str]:
@@ -99,20 +103,26 @@ class Marked(NamedTuple):
 
 
 def highlighted(
-    scope: Scope, marking: Marking, hits: Sequence[RawHit], fields: list[str], marked: Sequence[str] = ()
+    scope: Scope,
+    marking: Marking,
+    hits: Sequence[RawHit],
+    fields: list[str],
+    marked: Sequence[str] = (),
+    *,
+    only_start: bool = False,
 ) -> Iterator[Marked | None]:
     """Yields each hit's `fields`, text and matches, or None if it was deleted since the search.
 
-    Matches are also looked for in the `marked` fields.
+    Matches are also looked for in the `marked` fields. With `only_start`, a text may be marked only in part.
     """
     # Without indexed offsets, the server fails on a longer text unless a limit is set. With offsets, no limit
     # is set, because it would hide matches late in the text.
-    limit = {scope.reader.server.dialect.highlight_limit: _UNKNOWN - 1}
+    limit = scope.reader.server.dialect.highlight_limit
     has_offsets = all(index.properties["text"].get("index_options") == "offsets" for index in scope.indices)
-    how = {"highlight_query": marking.in_text or NOTHING, "no_match_size": LENGTH} | (
-        {} if has_offsets else limit
-    )
-    others = {name: {"number_of_fragments": 0, **limit} for name in marked if marking.in_fields}
+    how: dict[str, Any] = {"highlight_query": marking.in_text or NOTHING, "no_match_size": LENGTH}
+    if only_start or not has_offsets:
+        how[limit] = START if only_start else _UNKNOWN - 1
+    others = {name: {"number_of_fragments": 0} for name in marked if marking.in_fields}
     scanned = sorted({"text", *map(source_field, marked)}) if marking.patterns else []
     for batch in batches(hits):
         is_long = _length(batch[0]) > _TOO_LONG
@@ -120,14 +130,21 @@ def highlighted(
         tags = {"pre_tags": [_MARK], "post_tags": [_MARK], "highlight_query": marking.in_fields or NOTHING}
         body = {
             "query": {"ids": {"values": [hit["_id"] for hit in batch]}},
-            "size": len(scope.indices) * len(batch),  # several indices may share an id
+            "size": min(10_000, len(scope.indices) * len(batch)),  # several indices may share an id
             "_source": [*fields, *scanned, *(["text"] if is_long and marking.in_text else [])],
             "highlight": tags | {"fields": {"text": how, **others}},
         }
-        found = {
-            (one["_index"], one["_id"]): one
-            for one in scope.reader.all_sections().search(body)["hits"]["hits"]
-        }
+        try:
+            reply = scope.reader.all_sections().search(body)
+        except ServerError as error:
+            if limit not in error.fault.reason or not others:
+                raise
+            # Another field is too long to mark. A limit costs time for each field, so it is set only now.
+            limited = {name: options | {limit: START} for name, options in others.items()}
+            reply = scope.reader.all_sections().search(
+                body | {"highlight": tags | {"fields": {"text": how, **limited}}}
+            )
+        found = {(one["_index"], one["_id"]): one for one in reply["hits"]["hits"]}
         for hit in batch:
             one = found.get((hit["_index"], hit["_id"]))
             yield _marked(one, marking, scanned, has_offsets) if one else None
@@ -179,12 +196,12 @@ def _length(hit: RawHit) -> int:
     return MAX_CHARACTERS if "section_count" in fields else int(fields.get("characters", [_UNKNOWN])[0])
 
 
-def batches(hits: Iterable[RawHit], most: int = 100) -> Iterator[list[RawHit]]:
+def batches(hits: Iterable[RawHit]) -> Iterator[list[RawHit]]:
     """Groups hits so that the texts of each group fit in one reply."""
     batch: list[RawHit] = []
     length = 0
     for hit in hits:
-        if batch and (len(batch) == most or length + _length(hit) > _AT_ONCE):
+        if batch and (len(batch) == _MOST_HITS or length + _length(hit) > _AT_ONCE):
             yield batch
             batch, length = [], 0
         batch.append(hit)

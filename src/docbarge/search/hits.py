@@ -1,7 +1,9 @@
 """`search`: hits, each with a snippet and its page."""
 
+import math
 from bisect import bisect_left, bisect_right
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -9,7 +11,7 @@ from docbarge.elastic.destination import DEFAULT_INDEX
 from docbarge.elastic.reader import RawHit
 from docbarge.elastic.server import Server
 from docbarge.errors import UsageError
-from docbarge.search.highlight import Marked, Span, best_passage, highlighted
+from docbarge.search.highlight import START, Marked, Span, best_passage, highlighted
 from docbarge.search.long_texts import best_sections, first_sections, hit_options, section_number, value_of
 from docbarge.search.order import SortOrder, sort_of
 from docbarge.search.prepared import Search, prepare
@@ -102,19 +104,13 @@ def request_for(search: Search, sort: str = SortOrder.RELEVANCE, *, unique: bool
 def to_hits(search: Search, hits: list[RawHit]) -> list[Hit]:
     """Adds snippets and page numbers to the raw hits of a search that `request_for` built."""
     scope, marking = search.scope, search.marking
-    sections = best_sections(scope.reader, hits, marking.sections)
-    marks = list(highlighted(scope, marking, sections, _FIELDS, marking.first_fields))
-    # Marking a field is slow, so the others are marked only in hits that would show no match.
-    unexplained = [n for n, one in enumerate(marks) if one and not (one.matches or one.in_fields)]
-    if unexplained and (others := [name for name in marking.fields if name not in marking.first_fields]):
-        again = highlighted(scope, marking, [sections[n] for n in unexplained], _FIELDS, others)
-        for place, marked in zip(unexplained, again, strict=True):
-            marks[place] = marked
-    # Only a text's first section says where its pages start.
-    firsts = first_sections(
-        scope.reader, [h for h, s in zip(hits, sections, strict=True) if s is not h], _FIELDS
-    )
-    copies = _count_copies(scope, hits)
+    with ThreadPoolExecutor(1) as thread:
+        counting = thread.submit(_count_copies, scope, hits)
+        sections = best_sections(scope.reader, hits, marking.sections)
+        marks = _marks(search, sections)
+        # Only a text's first section says where its pages start.
+        later = [hit for hit, section in zip(hits, sections, strict=True) if section_number(section) > 1]
+        firsts, copies = first_sections(scope.reader, later, _FIELDS), counting.result()
     return [
         replace(
             _hit(hit, section_number(section), marked._replace(source=firsts.get(hit["_id"], marked.source))),
@@ -143,6 +139,25 @@ def passage(text: str, matches: Sequence[Span]) -> tuple[FieldMatch, int]:
     return FieldMatch(
         text[start:end], [(first - start, min(last, end) - start) for first, last in inside]
     ), before
+
+
+def _marks(search: Search, sections: list[RawHit]) -> list[Marked | None]:
+    """Marks what is quick to mark, and the rest only in hits that would show too little."""
+    scope, marking = search.scope, search.marking
+    marks = list(
+        highlighted(scope, marking, sections, _FIELDS, marking.first_fields, only_start=marking.is_slow)
+    )
+    again = [
+        place
+        for place, (one, section) in enumerate(zip(marks, sections, strict=True))
+        if one and not one.matches
+        if (marking.fields and not one.in_fields)
+        or (marking.is_slow and (value_of(section, "characters") or math.inf) > START)
+    ]
+    whole = highlighted(scope, marking, [sections[place] for place in again], _FIELDS, marking.fields)
+    for place, marked in zip(again, whole, strict=True):
+        marks[place] = marked
+    return marks
 
 
 def _count_copies(scope: Scope, hits: list[RawHit]) -> dict[str, int]:

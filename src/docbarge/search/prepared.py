@@ -10,7 +10,7 @@ from docbarge.search.lookups import meta_values, scan_for, source_field
 from docbarge.search.query import NOTHING, Translation, field_types, own_fields
 from docbarge.search.scope import Scope
 from docbarge.search.syntax import parse
-from docbarge.search.tree import Every, Term, Words, leaves_of, words_in
+from docbarge.search.tree import Every, Term, Words, leaves_of, terms_of, words_in
 from docbarge.search.word_clauses import Clause
 
 EVERYTHING: Clause = {"match_all": {}}
@@ -101,6 +101,9 @@ def _marking(query: Every, translation: Translation, looked_up: Mapping[Words, C
         in_fields=_any([translation.in_fields(one, short[one]) for one in wanted if one not in looked_up]),
         fields=list(dict.fromkeys(name for names in short.values() for name in names)),
         named={name for words, names in short.items() if words.field for name in names},
+        is_slow=any(
+            term.is_prefix or term.edits or term.pattern for one in in_text for term in terms_of(one)
+        ),
         patterns=[
             (words.pattern, set(map(source_field, fields[words])))
             for words in wanted

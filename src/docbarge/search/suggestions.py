@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from docbarge.errors import UsageError
 from docbarge.search.prepared import Search, prepare
-from docbarge.search.tree import Term, words_in
+from docbarge.search.tree import terms_of, words_in
 
 _WORD = re.compile(r"[^\W\d_]{3,}")
 _FIELDS = ("text", "title")
@@ -13,13 +13,8 @@ _FIELDS = ("text", "title")
 
 def suggest(search: Search) -> str | None:
     """Returns the query with each unknown word replaced by the closest in the index, if that has hits."""
-    terms = (one for one in words_in(search.query, with_negated=False))
-    plain = [
-        term.text
-        for one in terms
-        for term in ([one] if isinstance(one, Term) else one.left + one.right)
-        if not (term.pattern or term.edits or term.is_prefix)
-    ]
+    terms = (term for words in words_in(search.query, with_negated=False) for term in terms_of(words))
+    plain = [term.text for term in terms if not (term.pattern or term.edits or term.is_prefix)]
     words = list(dict.fromkeys(_WORD.findall(" ".join(plain))))[:20]
     asked = {
         f"{field} {number}": {

@@ -9,7 +9,19 @@ from dataclasses import dataclass, replace
 from docbarge.errors import UsageError
 from docbarge.search.patterns import BadPattern, from_regex, from_wildcards
 from docbarge.search.ranges import BRACKETS, is_backwards, is_ordered, limits_of
-from docbarge.search.tree import Either, Every, Has, Near, Not, Query, Range, Term, leaves_of, words_in
+from docbarge.search.tree import (
+    Either,
+    Every,
+    Has,
+    Near,
+    Not,
+    Query,
+    Range,
+    Term,
+    leaves_of,
+    terms_of,
+    words_in,
+)
 from docbarge.sections import MAX_PHRASE
 from docbarge.text import EMOJI, UNSPACED
 
@@ -74,9 +86,7 @@ def parse(text: str, fields: Mapping[str, str]) -> Parsed:
     for token in tokens:
         parser.take(token, is_alone=len(tokens) == 1)
     query = parser.finish()
-    terms = [
-        term for one in words_in(query) for term in ([one] if isinstance(one, Term) else one.left + one.right)
-    ]
+    terms = [term for words in words_in(query) for term in terms_of(words)]
     if max(len(terms), len(leaves_of(query))) > MAX_TERMS:
         raise UsageError(f"a query takes at most {MAX_TERMS} words or phrases. Put long passages in quotes.")
     if any(len(term.text) > MAX_PHRASE for term in terms):

@@ -72,5 +72,9 @@ def leaves_of(query: Query, *, with_negated: bool = True) -> list[Leaf]:
     return [query]
 
 
+def terms_of(words: Words) -> tuple[Term, ...]:
+    return (words,) if isinstance(words, Term) else words.left + words.right
+
+
 def words_in(query: Query, *, with_negated: bool = True) -> list[Words]:
     return [leaf for leaf in leaves_of(query, with_negated=with_negated) if isinstance(leaf, Words)]

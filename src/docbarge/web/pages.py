@@ -62,7 +62,7 @@ def make_app(
     def results_as_csv() -> Response:
         search = filtered_search(scope(), search_from(request.args))
         hits = AllHits(search.scope)
-        count = QueryCount(search.text, hits.add(0, search), search.notices)
+        count = QueryCount(search.text, hits.add(0, hits.find(search)), search.notices)
 
         def lines() -> Iterator[bytes]:
             with closing(hits):

@@ -11,6 +11,7 @@ from typing import IO
 from docbarge.arguments import as_list
 from docbarge.elastic.destination import DEFAULT_INDEX
 from docbarge.elastic.faults import Denied
+from docbarge.elastic.reader import RawHit
 from docbarge.elastic.server import Server
 from docbarge.errors import UsageError
 from docbarge.pipeline.export.files import Outcome, write_files
@@ -18,6 +19,7 @@ from docbarge.pipeline.export.json_lines import json_lines
 from docbarge.pipeline.export.table import QueryCount, csv_lines
 from docbarge.pipeline.originals import Originals
 from docbarge.report import SILENT, Reporter
+from docbarge.search.ahead import map_ahead
 from docbarge.search.all_hits import AllHits
 from docbarge.search.prepared import prepare
 from docbarge.search.scope import IndexNames, Scope, open_scope
@@ -85,16 +87,19 @@ def _check_outputs(csv: Output | None, jsonl: Output | None, by_page: bool, file
 
 
 def _find(scope: Scope, hits: AllHits, texts: list[str], reporter: Reporter) -> list[QueryCount]:
+    def start(text: str) -> tuple[list[str], Iterable[RawHit] | None]:
+        try:
+            search = prepare(scope, text)
+            return search.notices, hits.find(search)
+        except UsageError as error:
+            if len(texts) == 1 or isinstance(error, Denied):
+                raise
+            return [f"Refused: {error}"], None
+
     counts = []
     with reporter.step("Searching", "queries", len(texts)) as progress:
-        for number, text in enumerate(texts):
-            try:
-                search = prepare(scope, text)
-                counts.append(QueryCount(text, hits.add(number, search), search.notices))
-            except UsageError as error:
-                if len(texts) == 1 or isinstance(error, Denied):
-                    raise
-                counts.append(QueryCount(text, None, [f"Refused: {error}"]))
+        for number, (text, (notices, found)) in enumerate(zip(texts, map_ahead(start, texts), strict=True)):
+            counts.append(QueryCount(text, None if found is None else hits.add(number, found), notices))
             for notice in counts[-1].notices:
                 reporter.problem(f"{text[:200]}: {notice}")
             progress.advance(failures=counts[-1].hits is None)

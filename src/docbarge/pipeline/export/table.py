@@ -4,10 +4,10 @@ import csv
 import io
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from docbarge.search.all_hits import AllHits
+from docbarge.search.all_hits import AllHits, Found, Matches
 from docbarge.search.prepared import marking_for
 from docbarge.search.query import own_fields
 from docbarge.search.scope import Scope
@@ -31,25 +31,35 @@ class QueryCount:
     notices: list[str] = field(default_factory=list)
 
 
-def csv_lines(scope: Scope, hits: AllHits, counts: Iterable[QueryCount]) -> Iterator[bytes]:
+def csv_lines(scope: Scope, hits: AllHits, counts: Sequence[QueryCount]) -> Iterator[bytes]:
     """Yields the header and the rows. A query without hits has one row, with no document."""
     own = sorted(own_fields(scope.properties))
     header = ["query", "hits", "path", "title", "matches", "match_pages", "snippet"]
     header += [*_FIELDS, *(f"fields.{name}" for name in own), "index", "id", "notice"]
     yield BYTE_ORDER_MARK + csv_line(header)
+    markings = ((number, marking_for(scope, one.query)) for number, one in enumerate(counts) if one.hits)
+    rows = hits.with_matches(markings, ["path", "title", "fields", *_FIELDS])
+    waiting = next(rows, None)
     for number, count in enumerate(counts):
         about = {"query": count.query, "hits": count.hits, "notice": " ".join(count.notices)}
         if not count.hits:
             yield csv_line(map(about.get, header))
-            continue
-        marking = marking_for(scope, count.query)
-        for found, matches in hits.with_matches(number, marking, ["path", "title", "fields", *_FIELDS]):
-            values = found.fields.get("fields")
-            row = found.fields | about | {"index": found.index, "id": found.id, "match_pages": matches.pages}
-            row |= {f"fields.{name}": values.get(name) for name in own} if isinstance(values, dict) else {}
-            row["matches"] = f"{matches.count} or more" if matches.is_cut else matches.count
-            row["snippet"] = " ".join(matches.snippet.split())
-            yield csv_line(map(row.get, header))
+        while waiting and waiting[0] == number:
+            yield csv_line(map((_cells(*waiting[1:]) | about).get, header))
+            waiting = next(rows, None)
+
+
+def _cells(found: Found, matches: Matches) -> dict[str, object]:
+    own = found.fields.get("fields")
+    return {
+        **found.fields,
+        **({f"fields.{name}": value for name, value in own.items()} if isinstance(own, dict) else {}),
+        "index": found.index,
+        "id": found.id,
+        "matches": f"{matches.count} or more" if matches.is_cut else matches.count,
+        "match_pages": matches.pages,
+        "snippet": " ".join(matches.snippet.split()),
+    }
 
 
 def csv_line(values: Iterable[object]) -> bytes:
@@ -58,8 +68,8 @@ def csv_line(values: Iterable[object]) -> bytes:
 
 
 def _cell(value: object) -> str | int:
-    if type(value) is int:
-        return value
+    if type(value) is int or not value:
+        return value if type(value) is int else ""
     text = UNPRINTABLE.sub(" ", _as_text(value))
     text = text if len(text) <= _MAX_CELL else f"{text[:_MAX_CELL]}…"
     return f"'{text}" if _NOT_KEPT_AS_TEXT.fullmatch(text) else text
