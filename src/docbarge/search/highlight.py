@@ -164,7 +164,9 @@ def _marked(hit: RawHit, marking: Marking, scanned: list[str], has_offsets: bool
     for name, value, spans in (_in_whole_path(source, *one) for one in found if one[2]):
         first, earlier = in_fields.get(name, (value, []))
         in_fields[name] = first, _merged([*earlier, *spans] if first == value else earlier)
-    return Marked(source, text, _merged([*matches, *marking.spans("text", text)]), in_fields, is_cut)
+    if marking.patterns:
+        matches = _merged([*matches, *marking.spans("text", text)])
+    return Marked(source, text, matches, in_fields, is_cut)
 
 
 def _in_whole_path(
