@@ -23,10 +23,13 @@ MAX_META_KEYS = 1000
 MAX_META_KEY = 200
 MAX_META_VALUE = 7900
 
+PEOPLE = ("from", "to", "cc", "bcc")
+
 _COPIED = [field.name for field in FIELDS if field.is_copied]
 _JSON = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), allow_nan=False)
 _NO_FOLDER = re.compile(r"(\w*hdfs:/?)?")  # the root of a path or an HDFS URI, which is not a folder
 _ADDRESS = re.compile(r"""[^\s<>"(),;@]{1,64}@[^\s<>"(),;@]+""")
+_WHOLE_ADDRESS = re.compile(r"(?<![\w.+%&=-])\w[\w.+%&='-]{0,63}@[\w-]+(?:\.[\w-]+)+")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -99,9 +102,21 @@ def with_derived(fields: dict[str, Any]) -> dict[str, Any]:
         fields["relative_path"] = path.removeprefix(f"{root}/")
     if isinstance(sender := fields.get("from"), str):
         fields["sender"] = next((address.lower() for address in _ADDRESS.findall(sender)[-1:]), sender)
+    people = ((name, str(one)) for name in PEOPLE if name in fields for one in _listed(fields[name]))
+    if addresses := [address for name, person in people for address in addresses_in(name, person)]:
+        fields["addresses"] = addresses
     if content := fields.get("checksum") or fields.get("id"):
         fields["content_id"] = content
     return fields
+
+
+def addresses_in(field: str, text: str) -> list[str]:
+    """Returns the mail addresses in a text, as the field `addresses` has them."""
+    return [f"{field}:{address}" for address in _WHOLE_ADDRESS.findall(text.lower())]
+
+
+def _listed(value: object) -> list[object]:
+    return value if isinstance(value, list) else [value]
 
 
 def file_path(record: Record) -> str:

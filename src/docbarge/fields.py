@@ -98,6 +98,7 @@ FIELDS = (
         "relative_path", FieldType.WORDS, "The path below `root`", is_copied=False, weight=0.5, has_parts=True
     ),
     Field("sender", FieldType.EXACT, "The address in `from`, or else the name", is_copied=False),
+    Field("addresses", FieldType.EXACT, "Each address after its field, as `to:ADDRESS`", is_copied=False),
     Field(
         "content_id", FieldType.EXACT, "`checksum`, or else `id`. Identical files share it", is_copied=False
     ),

@@ -36,6 +36,12 @@ def test_a_csv_file_is_read_however_it_was_saved(tmp_path, content):
     assert read_manifest(str(tmp_path / "m.csv"), ["/srv/a"]).fields == EXPECTED
 
 
+def test_a_quoted_value_may_have_several_lines(tmp_path):
+    (tmp_path / "m.csv").write_bytes(b'path,note\r\na,"one ""and""\r\ntwo"\r\nb,5" disk\r\n')
+    fields = read_manifest(str(tmp_path / "m.csv"), []).fields
+    assert fields == {"a": {"note": ['one "and" two']}, "b": {"note": ['5" disk']}}
+
+
 def test_a_workbook_gives_its_values_as_they_are_shown(tmp_path):
     book = openpyxl.Workbook()
     book.active["A1"] = "Notes"
@@ -61,6 +67,7 @@ def test_a_workbook_gives_its_values_as_they_are_shown(tmp_path):
         ("name,matter\na,1\n", "has no column `path`"),
         ("path,custodian\na,Berg, Ida\n", "line 2: 'Ida' stands in a column with no name"),
         ('path,custodian\na,"Berg\nb,Lind\n', "never closed"),
+        ('path,custodian\na,"Berg\nb,Lind\nc,"Novak\nd,Eva\n', "before line 4 is never closed"),
         ("PK\x03\x04 and no more", "Save it as xlsx or CSV"),
     ],
 )

@@ -7,9 +7,12 @@ from fnmatch import fnmatchcase
 
 import pytest
 
+from docbarge.elastic.destination import Destination
+from docbarge.elastic.schema import IndexLayout
 from docbarge.errors import UsageError
 from docbarge.pipeline.load import index_records
 from docbarge.search import lookups
+from docbarge.search.folding import fold, may_fold_further
 from docbarge.search.hits import search
 from tests.making import record_line
 
@@ -108,7 +111,8 @@ def test_each_form_finds_and_marks_what_a_plain_matcher_does(server, library):
         for form, (query, places) in enumerate(forms(chance, words)):
             results = search(server, query, index="forms", size=100)
             expected = {path: places(document) for path, document in documents.items() if places(document)}
-            assert ({hit.path for hit in results.hits}, results.notices) == (set(expected), []), query
+            assert {hit.path for hit in results.hits} == set(expected), query
+            assert not (expected and results.notices), query
             for hit in results.hits:
                 with_hits.add(form)
                 (start, _), found = hit.highlights[0], expected[hit.path]
@@ -171,3 +175,45 @@ def test_a_pattern_may_cover_punctuation_and_any_script(server, index, query, ma
     index_records(io.BytesIO(record_line("/a", text) + record_line("/b", other)), index)
     (hit,) = search(server, query, index=index).hits
     assert (hit.path, hit.snippet[slice(*hit.highlights[0])]) == ("/a", marked)
+
+
+SPELLED = {
+    "Hauptstraße": ["*straße", "*strasse", "Hauptstra?e", "/haupt[a-zß]+/", "/hauptstra.e/"],
+    "Łukasz": ["Łuk?sz", "luk?sz"],
+    "إبراهيم": ["إبراه?م", "ابراه?م"],
+    "Łódź-2019": ["Łódź-20??", "Lodz-20??"],
+    "Əliyev": ["Əli?ev", "ali?ev"],
+    "Київ": ["Ки?в", "*иїв"],
+    "ἀρχή": ["αρχη", "ἀρ?ή"],
+    "ʌbc": ["ʌ?c"],
+    "Michael": ["Micha?l", "*chael", "M?chael"],
+    "key=value": ["key=val*ue"],
+}
+
+
+@pytest.mark.parametrize("language", ["none", "german"])
+def test_a_pattern_finds_and_marks_letters_that_the_index_folds(server, index, language):
+    line = record_line("/a", "Fuß cafe\u0301 " + " ".join(SPELLED))
+    index_records(io.BytesIO(line), Destination(index, IndexLayout(language)))
+    for word, queries in SPELLED.items():
+        for query in queries:
+            hits = search(server, query, index=index).hits
+            assert [hit.snippet[slice(*span)] for hit in hits for span in hit.highlights] == [word], query
+
+
+def test_patterns_are_folded_as_the_server_folds_words(server, index):
+    index_records(io.BytesIO(record_line("/a")), index)
+    blocks = [range(0xC0, 0x180), range(0x1CD, 0x1EE), range(0x386, 0x3CF), range(0x400, 0x6D4)]
+    letters = [
+        chr(code) for block in [*blocks, range(0x1EA0, 0x1EFA), range(0x1F00, 0x2000)] for code in block
+    ]
+    letters = [one for one in letters if one.isalpha() and fold(one) and not may_fold_further(fold(one))]
+    body = {"field": "text", "text": " ".join(letters)}
+    tokens = [one["token"] for one in server.request("POST", f"/{index}/_analyze", body)["tokens"]]
+    assert dict(zip(letters, tokens, strict=True)) == {one: fold(one) for one in letters}
+
+
+def test_a_wildcard_that_finds_nothing_names_the_pattern_that_crosses_digits(server, index):
+    index_records(io.BytesIO(record_line("/a", "see report_2019final")), index)
+    (notice,) = search(server, "report*final", index=index).notices
+    assert search(server, notice.split()[-1].removesuffix("."), index=index).total == 1

@@ -1,6 +1,7 @@
 """The questions that a reviewer asks: about mail, types, paths and metadata, in one index or several."""
 
 import io
+import re
 import shutil
 
 import docx
@@ -55,6 +56,25 @@ def test_mail_and_its_attachments_are_found_by_people_subject_and_date(
     assert verify(records, index, deep=True).clean()
 
 
+def test_an_address_or_a_name_finds_that_person_alone(archive, index, names):
+    people = ["ann@y.example", "mary.ann@y.example", "ann@y.example.org", "Tom Smith, Ann Jones"]
+    for number, to in enumerate([*people, '"Jones, Tom" <TJ@y.example>', "Tom A. Jones <t@y.example>"]):
+        (archive / f"{number}.eml").write_bytes(mail(to=to))
+    ingest(archive, index)
+    expected = {"to:ann@y.example": ["0.eml"], 'to:"Tom Jones"': ["4.eml", "5.eml"]}
+    expected['to:"Tom Jones <tj@y.example>"'] = ["4.eml"]
+    assert {query: names(query) for query in expected} == expected
+
+
+def test_a_mail_with_few_headers_is_found_by_those_it_has(archive, index, names):
+    (archive / "draft.eml").write_text("Subject: Lease\nMIME-Version: 1.0\n\nTo be sent.")
+    received = b"Received: by mx.example; Tue, 5 Mar 2019 10:00:00 +0000\n"
+    undated = re.sub(rb"Date: .*", b"Date: soon", mail(subject="Plan", files={"plan.txt": b"a plan"}))
+    (archive / "undated.eml").write_bytes(received + undated)
+    ingest(archive, index)
+    assert (names("subject:lease"), names("date:2019-03-05")) == (["draft.eml"], ["plan.txt", "undated.eml"])
+
+
 def test_types_and_paths_mean_what_people_mean(tmp_path, index, names):
     (archive := tmp_path / "Documents").mkdir()
     docx.Document().save(archive / "a.docx")
@@ -71,6 +91,8 @@ def test_types_and_paths_mean_what_people_mean(tmp_path, index, names):
     expected |= {
         "name:*.docx": ["a.docx"],
         "meta.producer:nobody": [],
+        "folders:letters/": ["nameless"],
+        "type:excel": ["b.xlsx"],
         "meta.dc:creator:OPENPYXL": ["b.xlsx"],
     }
     assert {query: names(query) for query in expected} == expected

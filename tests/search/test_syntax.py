@@ -5,7 +5,7 @@ from docbarge.search.syntax import MAX_TERMS, parse
 from docbarge.search.tree import Either, Every, Has, Near, Not, Range, Term
 
 FIELDS = {"title": "text", "meta": "flattened", "date": "date", "size": "long", "attachments": "integer"}
-FIELDS |= {"folders": "keyword", "type": "keyword"}
+FIELDS |= {"folders": "keyword", "type": "keyword", "status": "keyword"}
 A, B, C = Term("a"), Term("b"), Term("c")
 
 
@@ -80,6 +80,11 @@ def test_parsing(text, parts):
         ('"annual rep*"', "* is no wildcard"),
         ("tax NEAR duty", "write w/5"),
         ("&", "has no word"),
+        ("tax \u2013duty", "a plain -"),
+        ("/inv[0-9]+/i", "takes no flags"),
+        ('"a b"~', "follows its phrase directly"),
+        ("title:17..18", "is no range"),
+        ("status:lost", "They are ok"),
     ],
 )
 def test_syntax_that_is_taken_as_words_is_named(text, notice):
@@ -102,6 +107,7 @@ def test_ordinary_words_get_no_notice(text):
         ("a w/501 b", "at most 500"),
         ("/a{101}/", "at most 100 times"),
         ("a?" * 101, "at most 200"),
+        ("has:(title OR date)", "takes one field"),
         ("*a", "2 or more letters"),
         ("a w/3", "on each side"),
         ("a w/3 -b", "on each side"),

@@ -10,6 +10,8 @@ from docbarge.errors import UsageError
 # There are no short options, and unknown ones are passed through, so that -word reaches the query.
 CONTEXT = {"ignore_unknown_options": True, "help_option_names": ["--help"]}
 
+_SEVERAL_CELLS = re.compile(r"[^\s,;] *[,;\t][ ,;\t]*[^\s,;]")
+
 from_file = click.option(
     "--queries", "queries_file", metavar="FILE", help="A text file with one query a line."
 )
@@ -37,4 +39,6 @@ def read(file: str | None) -> list[str]:
         raise UsageError(f"{file} is not plain text. Save it as text, with one query a line.")
     if not text.strip():
         raise UsageError(f"{file} holds no query. Write one a line.")
+    if file.lower().endswith((".csv", ".tsv")) and _SEVERAL_CELLS.search(re.sub('"[^"]*"', "x", text)):
+        raise UsageError(f"{file} has several columns. Save one as a .txt file, with one query a line.")
     return text.split("\n")

@@ -122,17 +122,21 @@ def _with_folders(relative: str) -> Iterator[str]:
 
 
 def _csv_rows(file: str, text: str) -> Iterator[_Row]:
+    text = io.StringIO(text, newline=None).read()
+
     def rows(separator: str) -> Iterator[_Row]:
-        reader = csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
+        reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
         try:
             yield from ((f"line {reader.line_num}", cells) for cells in reader)
         except csv.Error as error:
             raise UsageError(f"{file}, line {reader.line_num}: {error}. Check its quotation marks.") from None
 
+    position = 0
     for where, cells in rows(max(",;\t|", key=lambda separator: len(_header(rows(separator))))):
-        # Otherwise the rows after a stray quotation mark would all become one value.
-        if cells and cells[-1].endswith("\n") and text.count('"') % 2:
-            raise UsageError(f"{file}: a quotation mark before {where} is never closed.")
+        # After a stray quotation mark, the rows up to the next one would all become one value.
+        for cell in filter(lambda cell: "\n" in cell, cells):
+            if (position := text.find('"' + cell.replace('"', '""') + '"', position)) < 0:
+                raise UsageError(f"{file}: a quotation mark before {where} is never closed.")
         yield where, cells
 
 

@@ -5,6 +5,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from docbarge.formats.api import Envelope, Member, ReadFailure
+from docbarge.formats.mail.envelope import inherited
 from docbarge.records import INSIDE, Cause, make_id
 from docbarge.text import escaped
 
@@ -40,7 +41,7 @@ class Item:
         self._names[member.name] += 1
         place = f"{self.id}\0{member.name}\0{self._names[member.name]}"
         path = f"{self.path}{INSIDE}{shown_name(member.name)}"
-        envelope = member.envelope or self.envelope
+        envelope = inherited(member.envelope, self.envelope)
         return Item(
             path, member_id(place), member.size, member.modified, self, place, member.integral, envelope
         )

@@ -10,7 +10,7 @@ from docbarge.extract.own_fields import OwnFields
 from docbarge.extract.task import RecordEntry, Task
 from docbarge.extract.to_record import embedded_names, location_fields, own_envelope, to_reading, to_record
 from docbarge.formats.api import Envelope, Reading, SettingKey
-from docbarge.formats.mail.envelope import ENVELOPE
+from docbarge.formats.mail.envelope import ENVELOPE, inherited
 from docbarge.formats.read import as_partial
 from docbarge.parts.rows import Row
 from docbarge.records import INSIDE, Record, Status, decode, decode_path
@@ -41,7 +41,7 @@ def relocate(
         container_id, _, name = row.place.partition("\0")
         container = containers[container_id]
         path, place = item.path + decode_path(row.member).removeprefix(old_path), f"{container.id}\0{name}"
-        envelope = envelopes[container_id] or container.envelope
+        envelope = inherited(envelopes[container_id], container.envelope)
         return Item(path, member_id(place), size, modified, container, place, row.integral, envelope)
 
     for row in reversed(inner):

@@ -14,7 +14,7 @@ from docbarge.extract.members import Item
 from docbarge.extract.own_fields import OwnFields
 from docbarge.extract.task import Outcome, RecordEntry, Task
 from docbarge.formats.api import Envelope, OcrPage, Reading, SettingKey
-from docbarge.formats.mail.envelope import envelope_of
+from docbarge.formats.mail.envelope import envelope_of, inherited
 from docbarge.formats.registry import type_by_name
 from docbarge.parts.rows import Dependency, Row, decode_uses, encode_uses
 from docbarge.records import LINE_VERSION, Cause, Record, Status, encode_path
@@ -132,7 +132,7 @@ def to_record(config: ExtractConfig, own: OwnFields, item: Item, reading: Readin
         "size": item.size,
         "modified": item.modified,
         "created": reading.created,
-        **(own_envelope(reading) or item.envelope),
+        **inherited(own_envelope(reading), item.envelope),
         "attachments": reading.attachments or None,
         "checksum": checksum,
         "author": reading.author,

@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from docbarge.errors import UsageError
 from docbarge.search import facets
 from docbarge.search.facets import Facet, FacetCounts
 from docbarge.search.hits import Hit, can_fold_copies, request_for, to_hits
@@ -74,7 +75,7 @@ def browse(scope: Scope, wanted: SearchRequest) -> ResultPage:
         in_folder=in_folder,
         top_folder=top,
         can_sort=scope.is_docbarges,
-        notices=search.notices,
+        notices=search.notices_for(total),
         suggestion=None if total else suggest(search),
     )
 
@@ -93,11 +94,9 @@ def _prepare(scope: Scope, wanted: SearchRequest, filters: dict[str, Clause]) ->
 
 def _filters(scope: Scope, wanted: SearchRequest) -> dict[str, Clause]:
     known = facets.facets_of(scope, every=True)
-    filters = {
-        facet: facets.facet_filter(facet, value, scope)
-        for facet, value in wanted.filters.items()
-        if facet in known
-    }
+    if unknown := next((facet for facet in wanted.filters if facet not in known), None):
+        raise UsageError(f"this index has no filter {unknown}.")
+    filters = {facet: facets.facet_filter(facet, value, scope) for facet, value in wanted.filters.items()}
     if wanted.is_shallow and Facet.FOLDER in filters:
         deeper = {"prefix": {"folders": wanted.filters[Facet.FOLDER].rstrip("/") + "/"}}
         filters[Facet.FOLDER] = {"bool": {"filter": filters[Facet.FOLDER], "must_not": deeper}}

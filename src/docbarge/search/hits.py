@@ -83,7 +83,12 @@ def search(
     reply = scope.reader.search(body, preference=PREFERENCE)["hits"]
     total, hits = reply["total"]["value"], to_hits(prepared, reply["hits"])
     return Results(
-        query, scope.reader.name, total, hits, prepared.notices, None if total else suggest(prepared)
+        query,
+        scope.reader.name,
+        total,
+        hits,
+        prepared.notices_for(total),
+        None if total else suggest(prepared),
     )
 
 

@@ -7,15 +7,15 @@ have each of the words, and the pattern is matched here.
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from enum import Enum, auto
-from functools import cache
 from itertools import groupby
 
 import regex
 
 from docbarge.errors import UsageError
+from docbarge.search.folding import FoldedText, fold, may_fold_further
 from docbarge.text import UNSPACED
 
 MAX_LENGTH = 200
@@ -27,7 +27,6 @@ _LETTER = rf"(?![{UNSPACED}])[\p{{L}}\p{{M}}]"
 _WORD_EDGE = rf"(?!(?<={_LETTER}){_LETTER}|(?<=\d)\d)"
 _is_at_word_edge = regex.compile(_WORD_EDGE).match
 _is_unspaced = re.compile(f"[{UNSPACED}]").match
-_NOT_ASCII = re.compile(r"[^\0-\x7f]+")
 _TOKEN = re.compile(
     r"""(?P<open>\((?:\?:)?)
       | (?P<repeat>[*+?]|\{(?P<least>\d+)(?P<comma>,)?(?P<most>\d+)?\})\??
@@ -63,6 +62,12 @@ class _Item:
     may_be_empty: bool = False
 
 
+# One character may be ß, which is folded to two.
+_ONE_IN_WORD = _Item(r"(?:\S|ss)", "(.|ss)", frozenset([_Kind.WILD]))
+_MANY_IN_WORD = _Item(r"\S*", ".*", frozenset([_Kind.WILD]), may_be_empty=True)
+_ANY = _Item("(?:.|ss)", ".", frozenset([_Kind.UNKNOWN]))
+
+
 @dataclass(frozen=True)
 class Pattern:
     expression: str
@@ -72,24 +77,34 @@ class Pattern:
 
     def spans(self, text: str) -> Iterator[Span]:
         """Yields the matches that start and end where words do, whatever their case and accents."""
-        search, folded, position = regex.compile(self.expression).search, _fold(text), 0
+        search, folded, position = regex.compile(self.expression).search, FoldedText(text), 0
         try:
-            while position < len(folded) and (found := search(folded, position, timeout=MAX_SECONDS)):
-                if is_whole := found[0] and _is_at_word_edge(folded, found.start()):
-                    yield found.span()
+            while position < len(folded.text) and (
+                found := search(folded.text, position, timeout=MAX_SECONDS)
+            ):
+                if is_whole := found[0] and _is_at_word_edge(folded.text, found.start()):
+                    yield folded.original_position(found.start()), folded.original_position(found.end())
                 position = found.end() if is_whole else found.start() + 1
         except TimeoutError:
             raise UsageError(f"a pattern took over {MAX_SECONDS} s on one text. Make it simpler.") from None
+
+    def for_german(self) -> "Pattern":
+        """Returns the pattern for a German index, whose words have lost the e of ae, oe and ue."""
+
+        def loosened(word: str) -> str:
+            return re.sub(r"(?<=[aou*)\]])e|(?<=[aou])\(\.\|ss\)", r"\g<0>?", word)
+
+        needs = tuple(tuple(map(loosened, words)) for words in self.needs)
+        return replace(self, word=loosened(self.word), needs=needs)
 
 
 def from_wildcards(text: str) -> Pattern:
     """`*` stands for any characters and `?` for one. As in a phrase, any punctuation matches any other."""
     _check_length(text)
     items = []
-    for piece in re.findall(r"\*+|[^\w*?]+|.", _fold(text)):
+    for piece in re.findall(r"\*+|[^\w*?]+|.", "".join(filter(fold, text))):
         if piece[0] in "*?":
-            repeat = "*" if piece[0] == "*" else ""
-            items.append(_Item(rf"\S{repeat}", f".{repeat}", frozenset([_Kind.WILD]), bool(repeat)))
+            items.append(_ONE_IN_WORD if piece == "?" else _MANY_IN_WORD)
         elif _kind_of(piece[0]) is _Kind.GAP:
             items.append(_Item(r"[\W_]{1,4}", "", frozenset([_Kind.GAP])))
         else:
@@ -116,7 +131,7 @@ def from_regex(text: str) -> Pattern:
             items[-1] = _repeated(items[-1], *_counts(token))
         elif token["members"]:
             items.append(_class(token["members"], negated=bool(token["negated"])))
-        elif token[0] not in ("^", "$", r"\b"):  # a match starts and ends with a word anyway
+        elif fold(token[0]) not in ("", "^", "$", r"\b"):  # a match starts and ends with a word anyway
             items.append(_single(token[0]))
     if len(groups) > 1:
         raise BadPattern("a bracket is not closed")
@@ -182,8 +197,10 @@ def _counts(token: re.Match[str]) -> tuple[int, int | None]:
 
 
 def _repeated(item: _Item, least: int, most: int | None) -> _Item:
-    if item.here == "." and most is None:  # or else it would run to the end of the text
+    if item is _ANY and most is None:  # or else it would run to the end of the text
         item = _Item(r"\S", ".", item.kinds if least else frozenset([_Kind.WILD]))
+    elif item is _ANY:
+        item = replace(item, here=".")
     counts = f"{{{least},{'' if most is None else most}}}"
     return _Item(
         f"(?:{item.here}){counts}", f"({item.on_server}){counts}", item.kinds, item.may_be_empty or not least
@@ -192,12 +209,12 @@ def _repeated(item: _Item, least: int, most: int | None) -> _Item:
 
 def _single(token: str) -> _Item:
     if token == ".":
-        return _Item(".", ".", frozenset([_Kind.UNKNOWN]))
+        return _ANY
     if token == " ":  # a line break is two spaces
         return _Item(" +", "", frozenset([_Kind.GAP]))
     if token in ("*", "+", "?", ")", "[", "\\"):
         raise BadPattern(f"{token} is out of place")
-    return _class(token, negated=False) if len(token) > 1 else _one_of(_fold(token))
+    return _class(token, negated=False) if len(token) > 1 else _one_of(token)
 
 
 def _class(members: str, *, negated: bool) -> _Item:
@@ -214,18 +231,26 @@ def _class(members: str, *, negated: bool) -> _Item:
         elif not (codes := range(ord(member[1]), ord(member[2] or member[1]) + 1)):
             raise BadPattern(f"{member[0]} runs backwards")
         else:
-            characters.update(_fold("".join(map(chr, codes[:0x10000]))))
+            characters.update(map(chr, codes[:0x10000]))
     if negated or others:
-        listed = "".join(map(regex.escape, sorted(characters)))
+        listed = "".join(map(regex.escape, sorted(set(fold("".join(characters))))))
         return _Item(f"[{'^' if negated else ''}{others}{listed}]", "", frozenset([_Kind.UNKNOWN]))
-    return _single(" ") if characters == {" "} else _one_of(sorted(characters))
+    return _single(" ") if characters == {" "} else _one_of(characters)
 
 
-def _one_of(characters: Sequence[str]) -> _Item:
-    kinds, listed = frozenset(map(_kind_of, characters)), "".join(characters)
-    if len(listed) == 1:  # the server may fold a letter into two, as it does with ß
-        return _Item(regex.escape(listed), listed if listed.isascii() else f"({listed})", kinds)
-    return _Item(f"[{regex.escape(listed)}]", f"[{listed}]", kinds)
+def _one_of(characters: Collection[str]) -> _Item:
+    folded = set(map(fold, characters)) - {""} or set(characters)
+    kinds = frozenset(_Kind.UNKNOWN if may_fold_further(one) else _kind_of(one[0]) for one in folded)
+    # Another program's index may have the letters as they are typed.
+    typed = {one.lower() for one in characters if one.isalpha()}
+    return _Item(_choice(folded, regex.escape, "(?:"), _choice(folded | typed, str, "("), kinds)
+
+
+def _choice(texts: set[str], escape: Callable[[str], str], bracket: str) -> str:
+    single = escape("".join(sorted(one for one in texts if len(one) == 1)))
+    if longer := sorted(escape(one) for one in texts if len(one) > 1):
+        return bracket + "|".join([f"[{single}]", *longer] if single else longer) + ")"
+    return single if len(texts) == 1 else f"[{single}]"
 
 
 def _kind_of(character: str) -> _Kind:
@@ -237,19 +262,3 @@ def _kind_of(character: str) -> _Kind:
     if category[0] == "M":
         return _Kind.UNKNOWN if _is_unspaced(character) else _Kind.LETTER
     return _Kind.GAP
-
-
-def _fold(text: str) -> str:
-    """Returns a text of the same length, in lower case and without accents."""
-    return _NOT_ASCII.sub(lambda run: "".join(map(_fold_character, run[0])), text).lower()
-
-
-@cache
-def _fold_character(character: str) -> str:
-    if character.isdecimal():
-        return str(int(character))
-    base, *marks = list(unicodedata.normalize("NFKD", character))
-    # Cyrillic's short i is a letter of its own. The marks of Hangul and kana are no accents.
-    is_accented = character not in "йЙ" and all("\u0300" <= mark <= "\u036f" for mark in marks)
-    plain = (base if is_accented and base.isalpha() else character).lower()
-    return "σ" if plain == "ς" else plain[0]

@@ -1,19 +1,20 @@
 """Makes a user's query ready to send: its clause, what to mark in the hits, and what to tell the user."""
 
 import json
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from docbarge.search.highlight import Marking
 from docbarge.search.long_texts import found_further_on
 from docbarge.search.lookups import meta_values, scan_for, source_field
-from docbarge.search.query import NOTHING, Translation, field_types, own_fields
+from docbarge.search.query import NOTHING, Translation, own_fields
 from docbarge.search.scope import Scope
-from docbarge.search.syntax import parse
-from docbarge.search.tree import Every, Term, Words, leaves_of, terms_of, words_in
+from docbarge.search.tree import Every, Has, Term, Words, leaves_of, terms_of, words_in
 from docbarge.search.word_clauses import Clause
 
 EVERYTHING: Clause = {"match_all": {}}
+_NO_SPACE = r"\S"
 
 
 @dataclass(frozen=True)
@@ -25,10 +26,24 @@ class Search:
     marking: Marking
     notices: list[str]
 
+    def notices_for(self, hits: int) -> list[str]:
+        """Returns the notices. If nothing was found, they also name the wildcards that may be too narrow."""
+        terms = (term for words in words_in(self.query, with_negated=False) for term in terms_of(words))
+        narrow = (
+            term.text
+            for term in terms
+            if term.pattern and term.pattern.word and re.fullmatch(r"[\w*?]*\w[*?]+\w[\w*?]*", term.text)
+        )
+        return self.notices + [
+            f"`{text}` stays inside one word. To cross digits or punctuation, write "
+            f"/{text.replace('*', _NO_SPACE + '*').replace('?', _NO_SPACE)}/."
+            for text in ([] if hits else narrow)
+        ]
+
 
 def prepare(scope: Scope, text: str, within: Clause = EVERYTHING) -> Search:
     """An empty query matches every file. The result is valid only for the documents that match `within`."""
-    parsed = parse(text, field_types(scope.properties))
+    parsed = scope.parse(text)
     query, notices = parsed.query, [*parsed.notices, *_field_notices(scope, parsed.query)]
     looked_up = _look_up(scope, query, within, notices)
     translation = Translation(query, scope.properties, looked_up)
@@ -41,7 +56,7 @@ def prepare(scope: Scope, text: str, within: Clause = EVERYTHING) -> Search:
 
 def marking_for(scope: Scope, text: str) -> Marking:
     """Returns what to mark in a document that is already chosen. This makes no request."""
-    query = parse(text, field_types(scope.properties)).query
+    query = scope.parse(text).query
     # A pattern is tried on every section.
     looked_up = {words: EVERYTHING for words in words_in(query) if _needs_lookup(words)}
     return _marking(query, Translation(query, scope.properties, looked_up), looked_up)
@@ -59,7 +74,7 @@ def _look_up(scope: Scope, query: Every, within: Clause, notices: list[str]) -> 
     for term in terms:
         if not term.needs_scan:
             if not (values := meta_values(scope.reader, term)):
-                notices.append(f"No document has `{term.field}`. `docbarge inspect` shows a file's keys.")
+                notices.append(_no_such_key(term.field))
             found[term] = values or NOTHING
     for term in terms:
         if term.needs_scan:
@@ -116,8 +131,16 @@ def _any(clauses: list[Clause]) -> Clause | None:
     return {"bool": {"should": clauses}} if clauses else None
 
 
+def _no_such_key(field: str | None) -> str:
+    return f"No document has `{field}`. `docbarge inspect` shows a file's keys."
+
+
 def _field_notices(scope: Scope, query: Every) -> Iterator[str]:
     own = own_fields(scope.properties)
+    for leaf in leaves_of(query):
+        is_key = isinstance(leaf, Has) and (leaf.field or "").startswith("meta.")
+        if is_key and not scope.reader.count({"exists": {"field": leaf.field}}):
+            yield _no_such_key(leaf.field)
     for field in dict.fromkeys(leaf.field for leaf in leaves_of(query) if leaf.field in scope.properties):
         if field in own:
             yield f"`{field}:` is docbarge's field. Your own is `fields.{field}:`."

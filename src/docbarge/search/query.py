@@ -5,11 +5,24 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
+from docbarge.documents import PEOPLE, addresses_in
 from docbarge.errors import UsageError
 from docbarge.fields import FIELDS
 from docbarge.formats.registry import FILE_TYPES, MAIL_TYPES, label_of
 from docbarge.search.ranges import DATE_FORMAT
-from docbarge.search.tree import Either, Every, Has, Near, Not, Query, Range, Term, Words, words_in
+from docbarge.search.tree import (
+    PATH_FIELDS,
+    Either,
+    Every,
+    Has,
+    Near,
+    Not,
+    Query,
+    Range,
+    Term,
+    Words,
+    words_in,
+)
 from docbarge.search.word_clauses import Clause, best_of, phrase, words_clause
 
 NOTHING: Clause = {"match_none": {}}
@@ -19,8 +32,8 @@ _WEIGHTS = {field.name: field.weight for field in FIELDS if field.weight}
 _NAMING = [field.name for field in FIELDS if field.names_document]
 # This is more than BM25 gives for a word in the body, however rare the word is and however often it occurs.
 _NAMING_BONUS = 100
-_PEOPLE = ("from", "to", "cc", "bcc")
-_NAME_SLOP = 2  # so that "Ida Berg" finds `Berg, Ida`
+# The newer types of these programs do not have the program's name.
+_PROGRAMS = {"excel": "excel|spreadsheet", "powerpoint": "powerpoint|presentation"}
 # The field that holds the day of a date in its own time zone.
 _LOCAL_DAYS = {"date": "local_date", "sent": "local_date", "created": "local_created"}
 
@@ -130,8 +143,8 @@ class Translation:
             raise UsageError(f"the field {field} holds exact values, so w/ does not apply to it.")
         if isinstance(words, Near) or words in self._looked_up or not field or words.pattern or words.edits:
             return self.in_fields(words, fields)
-        if field in _PEOPLE and re.fullmatch(r"[^\s@]+(?: [^\s@]+){1,2}", words.text) and not words.slop:
-            return words_clause(replace(words, slop=_NAME_SLOP), fields) if fields else NOTHING
+        if field in PEOPLE and "addresses" in self._types and not (words.slop or words.is_prefix):
+            return _person_clause(words, field)
         if self._types.get(field) == "text":
             return self.in_fields(words, fields)
         if field == "type" and self._types.get(field) == "keyword":
@@ -140,9 +153,23 @@ class Translation:
             whole = {"prefix": {field: words.text}} if words.is_prefix else phrase(words.text, [field])
             return best_of([whole, self.in_fields(words, fields)])
         text = words.text.lower() if field == "status" else words.text
-        text = text.rstrip("/") or text if field in ("folders", "root") else text
-        is_wildcard = words.is_prefix and self._types.get(field) == "keyword"
-        return _wildcard(field, text) if is_wildcard else phrase(text, [field])
+        if self._types.get(field) != "keyword":
+            return phrase(text, [field])
+        if field in PATH_FIELDS and not re.match(r"/|\w+://", text := text.rstrip("/") or text):
+            return _wildcard(field, f"*/{text.removeprefix('./').removeprefix('~/')}")
+        return _wildcard(field, text) if words.is_prefix else phrase(text, [field])
+
+
+def _person_clause(term: Term, field: str) -> Clause:
+    """Finds a whole address exactly, and a name also with a middle name or as `Berg, Ida`."""
+    if addresses := addresses_in(field, term.text):
+        return {"terms": {"addresses": addresses}}
+    if len(names := term.text.split()) not in (2, 3):
+        return words_clause(term, [field])
+    orders = [names[cut:] + names[:cut] for cut in range(1, len(names))]
+    return best_of(
+        [words_clause(replace(term, slop=1), [field]), *(phrase(" ".join(one), [field]) for one in orders)]
+    )
 
 
 def _type_clause(term: Term) -> Clause:
@@ -159,7 +186,8 @@ def _type_clause(term: Term) -> Clause:
     ):
         clauses.append({"terms": {"type": known}})
     elif name.isascii() and name.isalnum() and len(name) < 100:
-        clauses.append({"regexp": {"type": f"(.*[^a-z])?(ms)?{name}((processing)?ml)?([^a-z0-9].*)?"}})
+        kinds = _PROGRAMS.get(name, name)
+        clauses.append({"regexp": {"type": f"(.*[^a-z])?(ms)?({kinds})((processing)?ml)?([^a-z0-9].*)?"}})
     return {"constant_score": {"filter": {"bool": {"should": clauses}}}}
 
 

@@ -10,6 +10,8 @@ from docbarge.elastic.indices import Index, checked_name, require_indices
 from docbarge.elastic.reader import IS_FURTHER_SECTION, IndexReader
 from docbarge.elastic.server import Server
 from docbarge.errors import UsageError
+from docbarge.search.query import field_types
+from docbarge.search.syntax import Parsed, parse
 
 # A fixed search `preference`, so that every page is read from the same shard copies. Replicas may order equal
 # scores differently.
@@ -47,6 +49,10 @@ class Scope:
     @property
     def is_docbarges(self) -> bool:
         return all(index.mark for index in self.indices)
+
+    def parse(self, text: str) -> Parsed:
+        is_german = any(index.layout.language == "german" for index in self.indices)
+        return parse(text, field_types(self.properties), is_german=is_german)
 
     def name_of(self, concrete: str) -> str:
         """Returns the name under which a concrete index was asked for."""

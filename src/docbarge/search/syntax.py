@@ -4,12 +4,14 @@ import difflib
 import re
 import unicodedata
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from docbarge.errors import UsageError
-from docbarge.search.patterns import BadPattern, from_regex, from_wildcards
+from docbarge.records import Status
+from docbarge.search.patterns import BadPattern, Pattern, from_regex, from_wildcards
 from docbarge.search.ranges import BRACKETS, is_backwards, is_ordered, limits_of
 from docbarge.search.tree import (
+    PATH_FIELDS,
     Either,
     Every,
     Has,
@@ -49,7 +51,7 @@ _FUZZY = re.compile(r"(.*\w)~([\d.]*)")
 _ONE_WORD = re.compile(rf"\d+|(?:(?![{UNSPACED}])[^\W\d_]|[\u0900-\u0dff])+")
 _WORD_AND_BLANKS = re.compile(r"([^\W\d_]{2,})(\?{2,})")
 _EMOJI = re.compile(f"[{EMOJI}]")
-_PATHS = ("folders", "root", "container")
+_URL_ARGUMENT = re.compile(r"\?[\w.-]+=")  # as in ?id=7, where the question mark is no wildcard
 
 # What other programs call a field.
 _OTHER_NAMES = {
@@ -63,6 +65,9 @@ _FOREIGN = {
     r"(?i:and|or|not)": "is taken as a word. As an operator, it needs capitals",
     r"\|\|?": "is ignored. Write OR",
     r"!\w.*": "is taken as a word. To leave a word out, put - before it",
+    r"[\u2010-\u2015\u2212]\w.*": "is taken as a word. To leave a word out, put a plain - before it",
+    r"/[^/]+/[gim]{1,3}": "is taken as words. A regular expression ignores case, and takes no flags",
+    r"~[\d.]*": 'is taken as words. A distance follows its phrase directly, as in "a b"~3',
     r"(?i:w?/[sp]|w/0|around\(\d+\))|/\d+|NEAR|ADJ": "is taken as words. For nearby words, write w/5",
     r".*\w\^[\d.]+": "is taken as words, since a word cannot be given a weight",
     r"[<>]=?\d.*|[\[{].+ .+": "is taken as words. Only a date or a number can be compared, as in pages:>10",
@@ -75,12 +80,12 @@ class Parsed:
     notices: list[str]  # one sentence for each part that may not mean what the user thinks
 
 
-def parse(text: str, fields: Mapping[str, str]) -> Parsed:
+def parse(text: str, fields: Mapping[str, str], *, is_german: bool = False) -> Parsed:
     """Parses a query, given the type of each field that it may name. Raises if it is past a limit.
 
     `w/5` binds most tightly, then `OR`. So `tax 2019 OR 2020` needs `tax` and either year.
     """
-    parser = _Parser(fields)
+    parser = _Parser(fields, is_german)
     text = unicodedata.normalize("NFC", text.encode(errors="replace").decode()).translate(_QUOTES)
     tokens = list(_TOKEN.finditer(text))
     for token in tokens:
@@ -97,15 +102,17 @@ def parse(text: str, fields: Mapping[str, str]) -> Parsed:
 
 
 class _Parser:
-    def __init__(self, fields: Mapping[str, str]) -> None:
+    def __init__(self, fields: Mapping[str, str], is_german: bool) -> None:
         self.notices: list[str] = []
-        self._fields = fields
+        self._fields, self._is_german = fields, is_german
         self._groups = [_Group()]
 
     def take(self, token: re.Match[str], *, is_alone: bool) -> None:
         group, name = self._groups[-1], (token["field"] or "").lower()
         field = name if self._is_field(name) else None
         if token["open"]:
+            if name == "has" and not field:
+                raise UsageError("has: takes one field. Write has:a OR has:b.")
             if name and not field:
                 self._note_unknown(name)
                 group.add(Term(token["field"]))
@@ -166,8 +173,13 @@ class _Parser:
             return Has(field)
         if field and is_ordered(self._fields.get(field, "")):
             return self._range(text, field)
+        if field and token["word"] and re.fullmatch(rf"\d+\.\.\d+|{BRACKETS}", text):
+            self.notices.append(f"`{field}:` holds no dates or numbers, so `{text}` is no range. Use OR.")
+            return _plain(text, field)
         if not self._holds_words(field):
-            if token["regex"] and field not in _PATHS:
+            if field == "status" and text.isalpha() and text.lower() not in list(Status):
+                self.notices.append(f"`{text}` is no status. They are {', '.join(Status)}.")
+            if token["regex"] and field not in PATH_FIELDS:
                 self.notices.append(f"`{field}:` takes * and ?, but no regular expression.")
             if token["word"] and re.search("[*?]", text):
                 return Term(text, field, is_prefix=True)
@@ -176,7 +188,7 @@ class _Parser:
             return Either((Term(text, field), Every(tuple(Term(word, field) for word in text.split()))))
         if token["regex"]:
             try:
-                return Term(text, field, pattern=from_regex(token["regex"]))
+                return self._pattern(text, field, from_regex(token["regex"]))
             except BadPattern as error:
                 self.notices.append(f"`{text}` is taken as words, since {error}.")
                 return _plain(text, field)
@@ -220,17 +232,20 @@ class _Parser:
         # A star beside punctuation adds nothing, since a word ends there anyway.
         text = re.sub(r"\A\*+(?=[^\w*?])", "", text)
         stem = text.rstrip("*")
-        if not re.search("[*?]", stem) or "=" in text or not _has_word(text):  # as in a URL's ?id=7
+        if not re.search("[*?]", _URL_ARGUMENT.sub("", stem)) or not _has_word(text):
             return _plain(stem, field, is_prefix=stem != text)
         if text[0] in "*?" and sum(map(str.isalnum, text)) < _MIN_AFTER_WILDCARD:
             raise UsageError(
                 f"a word that starts with a wildcard needs {_MIN_AFTER_WILDCARD} or more letters."
             )
-        term = Term(text, field, pattern=from_wildcards(text))
+        term = self._pattern(text, field, from_wildcards(text))
         if blanks := _WORD_AND_BLANKS.fullmatch(text):  # digits would be a word of their own
             digits = from_regex(rf"{blanks[1]}\d{{{len(blanks[2])}}}")
-            return Either((term, replace(term, pattern=digits)))
+            return Either((term, self._pattern(text, field, digits)))
         return term
+
+    def _pattern(self, text: str, field: str | None, pattern: Pattern) -> Term:
+        return Term(text, field, pattern=pattern.for_german() if self._is_german else pattern)
 
 
 class _Group:

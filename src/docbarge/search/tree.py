@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from docbarge.search.patterns import Pattern
 from docbarge.search.ranges import Limits
 
+PATH_FIELDS = ("folders", "root", "container")  # the fields whose values are whole paths
+
 
 @dataclass(frozen=True)
 class Term:

@@ -94,8 +94,8 @@ def make_app(
     def original(document_id: str) -> Response:
         fields = fields_of(document_id)
         name = _name_of(fields)
-        # A viewer asks for ranges only of a file that it has begun to show.
-        is_checked = not (request.args.get("changed") or "Range" in request.headers)
+        # A viewer asks for a later range only of a file that it has begun to show.
+        is_checked = not (request.args.get("changed") or (request.range and request.range.ranges[0][0]))
         try:
             file = originals.open(document_id, fields, checked=is_checked)
         except Changed:

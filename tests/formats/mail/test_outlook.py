@@ -5,6 +5,7 @@ import pytest
 from docbarge.formats.api import ReadFailure
 from docbarge.formats.mail.compressed_rtf import decompress
 from docbarge.formats.mail.mapi import Tag
+from docbarge.formats.mail.message import read_mail
 from docbarge.formats.mail.outlook import read_outlook
 from docbarge.records import Cause
 from tests.formats.office.compound import Narrow, compound_file, message
@@ -92,14 +93,15 @@ def test_attachments_are_members_and_their_text_is_not_the_messages():
     assert "attachedword" not in reading.text
 
 
-def test_an_attached_message_is_searchable_and_so_are_its_attachments():
+def test_an_attached_message_becomes_a_mail_of_its_own():
     files = [{Tag.FILE_NAME: "a.txt", Tag.ATTACHED: b"deep"}]
-    inner = message({Tag.SUBJECT: "innersubject", Tag.BODY: "innerbody"}, attachments=files, header=24)
-    taken = Taken()
-    attachments = [{Tag.NAME: "Forwarded", Tag.ATTACHED: inner}]
-    reading = read_message({Tag.SUBJECT: "Outer"}, attachments=attachments, take=taken)
-    assert {"innersubject", "innerbody"} <= words(reading)
-    assert (reading.title, taken) == ("Outer", {"Forwarded/a.txt": b"deep"})
+    properties = {Tag.SUBJECT: "Inner", Tag.SENDER_NAME: "Ida", Tag.BODY: "body"}
+    attachments = [{Tag.NAME: "Forwarded", Tag.ATTACHED: message(properties, attachments=files, header=24)}]
+    reading = read_message({Tag.SUBJECT: "Outer"}, attachments=attachments, take=(taken := Taken()))
+    assert (reading.title, reading.attachments, list(taken)) == ("Outer", 1, ["Forwarded.eml"])
+    inner = read(taken["Forwarded.eml"], read_mail, take=(deeper := Taken()))
+    assert (inner.title, inner.author, deeper) == ("Inner", "Ida", {"a.txt": b"deep"})
+    assert "body" in words(inner)
 
 
 def test_no_attachment_is_offered_after_a_limit_is_reached():

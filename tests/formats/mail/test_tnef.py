@@ -4,6 +4,7 @@ import struct
 import pytest
 
 from docbarge.formats.mail.mapi import Tag
+from docbarge.formats.mail.message import read_mail
 from docbarge.formats.mail.tnef import read_tnef
 from docbarge.records import Status
 from tests.formats.opening import opened, spoiled
@@ -41,11 +42,10 @@ HTML = {0x8001: (3, bytes(4)), Tag.HTML_BODY: (0x102, b"<p>Stock<b>taking</b> on
 def test_the_body_the_attachments_and_an_attached_message_are_read():
     inner = winmail({Tag.BODY: (0x1E, b"innerword\0")}, ("deep.txt", b"deep"))
     result = opened(read_tnef, winmail(HTML, ("Übersicht.txt", b"list"), ("fwd", inner)) + b"\r\n")
-    assert (result.reading.status, result.files) == (
-        Status.OK,
-        {"Übersicht.txt": b"list", "fwd/deep.txt": b"deep"},
-    )
-    assert result.reading.text == "Stocktaking on Friday  Übersicht.txt  fwd  innerword  fwd/deep.txt"
+    assert (result.reading.status, list(result.files)) == (Status.OK, ["Übersicht.txt", "fwd.eml"])
+    assert result.reading.text == "Stocktaking on Friday  Übersicht.txt  fwd.eml"
+    attached = opened(read_mail, result.files["fwd.eml"])
+    assert (attached.reading.text, attached.files) == ("innerword", {"deep.txt": b"deep"})
 
 
 def test_the_older_attributes_are_read_in_their_code_page():

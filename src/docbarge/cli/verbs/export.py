@@ -38,6 +38,8 @@ def command(
 ) -> int:
     """Write every hit of QUERY, or of each query in a file. With neither, write every document.
 
+    With both, each query of the file is narrowed by QUERY.
+
     \b
       docbarge export --queries names.txt --csv hits.csv
       docbarge export --jsonl pages.jsonl --by-page
@@ -48,7 +50,11 @@ def command(
     from docbarge.pipeline.connect import connect_for_reading
     from docbarge.pipeline.export.run import export
 
-    texts = [*([queries.typed(query)] if query else []), *queries.read(queries_file)]
+    texts = queries.read(queries_file)
+    if query and texts:
+        texts = [f"{queries.typed(query)} {text.strip()}" for text in texts if text.strip()]
+    elif query:
+        texts = [queries.typed(query)]
     if as_json and "-" in (csv, jsonl):
         raise UsageError("--json and - both want the output. Give the export a file.")
     progress = reporter()

@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
+from docbarge.documents import PEOPLE
 from docbarge.formats.api import Envelope
 from docbarge.formats.metadata import all_of, first_of
 from docbarge.formats.registry import MAIL_TYPES
 
-ENVELOPE = ("from", "to", "cc", "bcc", "subject", "sent")
+ENVELOPE = (*PEOPLE, "subject", "sent")
 
 # Every attachment repeats the envelope, so its size is limited. The mail's own text has all of it.
 _MAX_RECIPIENTS = 5000
@@ -17,17 +18,22 @@ _PIECE = re.compile(r'(?:"[^"]*"|[^,;])+[,;]?')
 
 
 def envelope_of(mime: str, meta: dict[str, str | list[str]], date: str) -> Envelope:
-    """Returns a document's own envelope. It is empty unless the document is a mail that names a person."""
+    """Returns a document's own envelope. It is empty unless the document is a mail."""
     if mime not in MAIL_TYPES:
         return {}
     people: dict[str, str | list[str]] = {"from": first_of(meta, "from", "sender")[:_MAX_LENGTH]}
     for name in ("to", "cc", "bcc"):
         listed = (one[:_MAX_LENGTH] for header in all_of(meta, name) for one in _recipients(header))
         people[name] = list(islice(filter(None, listed), _MAX_RECIPIENTS))
-    if not any(people.values()):
-        return {}
     envelope = people | {"subject": first_of(meta, "subject")[:_MAX_LENGTH], "sent": date}
     return {name: value for name, value in envelope.items() if value}
+
+
+def inherited(own: Envelope, outer: Envelope) -> Envelope:
+    """Returns the envelope of a document inside a mail. Only a mail that names a person replaces it."""
+    if any(name in own for name in PEOPLE):
+        return own
+    return {**own, **outer, **({"subject": own["subject"]} if "subject" in own else {})}
 
 
 def _recipients(header: str) -> Iterator[str]:

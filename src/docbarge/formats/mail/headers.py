@@ -62,11 +62,16 @@ class Headers:
         return b"".join(pieces[number] for number in sorted(pieces)) or plain, charset.decode("latin-1")
 
     def date(self) -> str:
-        value = self.raw("date").decode("latin-1")
-        try:
-            return iso_date(parsedate_to_datetime(value))
-        except (ValueError, IndexError, OverflowError):
-            return iso_date(value)
+        """Returns the date of the mail, or else the date on which its last server received it."""
+        return _date(self.raw("date")) or _date(self.raw("received").rpartition(b";")[2])
+
+
+def _date(raw: bytes) -> str:
+    value = raw.decode("latin-1")
+    try:
+        return iso_date(parsedate_to_datetime(value))
+    except (ValueError, IndexError, OverflowError):
+        return iso_date(value)
 
 
 def split_headers(data: bytes, start: int, end: int) -> tuple[Headers, int]:

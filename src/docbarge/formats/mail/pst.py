@@ -1,8 +1,6 @@
 """Outlook's PST and OST files. Each item becomes an ordinary mail, so that it can be opened like one."""
 
-import base64
 import hashlib
-import re
 import shutil
 import struct
 import tempfile
@@ -10,19 +8,15 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from datetime import datetime
-from email.header import Header
-from email.utils import format_datetime
 from typing import BinaryIO
-from urllib.parse import quote
 
 from docbarge.formats.api import Context, Member, ReadFailure, Reading
 from docbarge.formats.containers import ContainerResult
 from docbarge.formats.mail.libpff import Node, PstFile
-from docbarge.formats.mail.mapi import Properties, Tag
-from docbarge.formats.mail.mapi_message import MAX_DEPTH, TOO_DEEP, body_of, details_of, headers_of, name_of
+from docbarge.formats.mail.mapi import Tag
+from docbarge.formats.mail.mapi_to_mime import as_mail
 from docbarge.formats.registry import MAIL
-from docbarge.formats.streams import CUT_SHORT, corrupt, read_at, size_of, stream
+from docbarge.formats.streams import CUT_SHORT, read_at, size_of, stream
 from docbarge.text import one_line
 
 _LOST = "Lost items/"
@@ -30,9 +24,6 @@ _DAMAGED = "the file is damaged, so some items may be lost or changed"
 _MAX_FOLDER_DEPTH = 200
 _ANSI_VERSIONS, _UNICODE_VERSION = (14, 15), b"\x17"
 _PAGE = 512
-_BASE64_BLOCK = 57 << 10  # whole lines
-_FIELD_NAME = re.compile(r"(?!content-|mime-version)[!-9;-~]+", re.IGNORECASE)
-_FILE_TYPE = re.compile(r"(?!multipart/|message/)[\w.+-]+/[\w.+-]+", re.ASCII)
 
 
 def read_pst(file: BinaryIO, context: Context) -> Reading:
@@ -131,73 +122,9 @@ def _member(folder: str, node: Node, context: Context) -> Member:
             or message.binary(Tag.SEARCH_KEY)
             or identity
         )
-    # A body in RTF must not pass its pictures on as members of this file.
-    quiet = replace(context, take=lambda _: True)
 
     def chunks() -> Iterator[bytes]:
-        yield from _as_mail(node.properties(), quiet, 0)
+        yield from as_mail(node.properties(), context)
 
     name = f"{folder}message-{hashlib.sha256(identity).hexdigest()[:10]}.eml"
     return Member(name, lambda: stream(chunks()), modified=date, type=MAIL, integral=True)
-
-
-def _as_mail(message: Properties, context: Context, depth: int) -> Iterator[bytes]:
-    """Writes a message in MIME. What can be read is written first, and then any damage is raised."""
-    if depth > MAX_DEPTH:
-        raise corrupt(TOO_DEEP)
-    boundary, damage = b"=_part%d_" % depth, None
-    yield from (
-        _field(name, value) for name, value in headers_of(message) if value and _FIELD_NAME.fullmatch(name)
-    )
-    yield b'MIME-Version: 1.0\r\nContent-Type: multipart/mixed; boundary="%b"\r\n\r\n' % boundary
-    try:
-        text = "\n".join([body_of(message, context), *details_of(message)])
-        yield (
-            b"--%b\r\nContent-Type: text/plain; charset=utf-8\r\nContent-Transfer-Encoding: base64\r\n\r\n"
-            % boundary
-        )
-        yield _base64(text.encode(errors="replace"))
-    except ReadFailure as failure:
-        damage = failure
-    for attachment in message.attachments():
-        try:
-            yield from _as_part(attachment, boundary, context, depth)
-        except ReadFailure as failure:
-            damage = failure
-    yield b"\r\n--%b--\r\n" % boundary
-    if damage:
-        raise damage
-
-
-def _as_part(attachment: Properties, boundary: bytes, context: Context, depth: int) -> Iterator[bytes]:
-    def header(mime: str, name: str, encoding: str) -> bytes:
-        disposition = f"attachment; filename*=utf-8''{quote(name, safe='', errors='replace')}"
-        fields = [f"Type: {mime}", f"Disposition: {disposition}", f"Transfer-Encoding: {encoding}"]
-        return b"\r\n--%b\r\n%b\r\n" % (
-            boundary,
-            "".join(f"Content-{field}\r\n" for field in fields).encode(),
-        )
-
-    if inner := attachment.attached_message():
-        yield header(MAIL, f"{name_of(attachment)}.eml", "7bit")
-        yield from _as_mail(inner, context, depth + 1)
-    elif attachment.has_file():
-        mime = _FILE_TYPE.fullmatch(attachment.string(Tag.MIME_TYPE).lower())
-        yield header(mime[0] if mime else "application/octet-stream", name_of(attachment), "base64")
-        with attachment.open_file() as content:
-            while block := content.read(_BASE64_BLOCK):
-                yield _base64(block)
-
-
-def _field(name: str, value: str) -> bytes:
-    value = one_line(value)
-    with suppress(ValueError):
-        value = format_datetime(datetime.fromisoformat(value)) if name == "date" else value
-    if not value.isascii():  # an address itself must stay as it is
-        words, address = re.findall(r"(.*?)( <[!-~]+>)?$", value)[0]
-        value = Header(words, "utf-8").encode(linesep="\r\n") + address
-    return f"{'-'.join(map(str.capitalize, name.split('-')))}: {value}\r\n".encode()
-
-
-def _base64(data: bytes) -> bytes:
-    return base64.encodebytes(data).replace(b"\n", b"\r\n")

@@ -21,7 +21,7 @@ from docbarge.pipeline.originals import Originals
 from docbarge.report import SILENT, Reporter
 from docbarge.search.ahead import map_ahead
 from docbarge.search.all_hits import AllHits
-from docbarge.search.prepared import prepare
+from docbarge.search.prepared import Search, prepare
 from docbarge.search.scope import IndexNames, Scope, open_scope
 
 Output = str | Path | IO[bytes]
@@ -72,7 +72,10 @@ def _check_outputs(csv: Output | None, jsonl: Output | None, by_page: bool, file
         raise UsageError("say what to write: --csv FILE, --jsonl FILE or --files DIR.")
     if by_page and jsonl is None:
         raise UsageError("--by-page applies to --jsonl. Give that too.")
-    if csv is not None and csv == jsonl:
+    first, second = (
+        Path(one).expanduser().resolve() if isinstance(one, str | Path) else one for one in (csv, jsonl)
+    )
+    if first is not None and first == second:
         raise UsageError("--csv and --jsonl name the same file. Give each its own.")
     for name in (one for one in (csv, jsonl, files) if isinstance(one, str | Path)):
         path = Path(name).expanduser()
@@ -87,19 +90,22 @@ def _check_outputs(csv: Output | None, jsonl: Output | None, by_page: bool, file
 
 
 def _find(scope: Scope, hits: AllHits, texts: list[str], reporter: Reporter) -> list[QueryCount]:
-    def start(text: str) -> tuple[list[str], Iterable[RawHit] | None]:
+    def start(text: str) -> tuple[Search, Iterable[RawHit]] | UsageError:
         try:
-            search = prepare(scope, text)
-            return search.notices, hits.find(search)
+            return (search := prepare(scope, text)), hits.find(search)
         except UsageError as error:
             if len(texts) == 1 or isinstance(error, Denied):
                 raise
-            return [f"Refused: {error}"], None
+            return error
 
     counts = []
     with reporter.step("Searching", "queries", len(texts)) as progress:
-        for number, (text, (notices, found)) in enumerate(zip(texts, map_ahead(start, texts), strict=True)):
-            counts.append(QueryCount(text, None if found is None else hits.add(number, found), notices))
+        for number, (text, started) in enumerate(zip(texts, map_ahead(start, texts), strict=True)):
+            if isinstance(started, UsageError):
+                counts.append(QueryCount(text, None, [f"Refused: {started}"]))
+            else:
+                found = hits.add(number, started[1])
+                counts.append(QueryCount(text, found, started[0].notices_for(found)))
             for notice in counts[-1].notices:
                 reporter.problem(f"{text[:200]}: {notice}")
             progress.advance(failures=counts[-1].hits is None)

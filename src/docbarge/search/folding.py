@@ -1,0 +1,66 @@
+"""Folds case, accents and letter variants as the index does, for the patterns that the server does not fold.
+
+A test compares this with the server's analysis, letter by letter.
+"""
+
+import re
+import unicodedata
+from bisect import bisect_right
+from functools import cache
+
+from docbarge.elastic.analysis import plain_spellings
+
+_PLAIN = plain_spellings()
+_VARIANTS = {
+    **dict(zip("ßæœþðıĸŋəǝɛɔʉς", "ss ae oe th d i q n a e e o u σ".split(), strict=True)),
+    **dict.fromkeys("آأإ", "ا"),
+    **dict.fromkeys("ىیے", "ي"),
+    **dict.fromkeys("ةۀہ", "ه"),
+    "ک": "ك",
+    "ـ": "",
+}
+_LATIN = re.compile(r"LATIN SMALL LETTER ([A-Z]) WITH .*")
+_WITH_ACCENTS = ("LATIN", "GREEK", "FULLWIDTH", "HALFWIDTH KATAKANA LETTER")
+_NOT_ASCII = re.compile(r"[^\0-\x7f]")
+
+
+def fold(text: str) -> str:
+    return _NOT_ASCII.sub(lambda found: _fold_character(found[0]), text).lower()
+
+
+def may_fold_further(folded: str) -> bool:
+    """Whether the server may fold this more. It does so with some phonetic and medieval letters."""
+    return any(not one.isascii() and unicodedata.name(one, "").startswith("LATIN") for one in folded)
+
+
+class FoldedText:
+    """A folded text, and the way back from its positions. They differ after `ß`, which becomes `ss`."""
+
+    def __init__(self, original: str) -> None:
+        self._ends, self._shifts = [0], [0]
+        self.text = _NOT_ASCII.sub(self._fold, original).lower()
+
+    def original_position(self, position: int) -> int:
+        return position - self._shifts[bisect_right(self._ends, position) - 1]
+
+    def _fold(self, found: re.Match[str]) -> str:
+        if len(folded := _fold_character(found[0])) != 1:
+            self._shifts.append(self._shifts[-1] + len(folded) - 1)
+            self._ends.append(found.end() + self._shifts[-1])
+        return folded
+
+
+@cache
+def _fold_character(character: str) -> str:
+    if character.isdecimal():
+        return str(int(character))
+    return "".join(map(_fold_letter, _PLAIN.get(character, character)))
+
+
+def _fold_letter(letter: str) -> str:
+    letter = letter.lower()[0]
+    name = unicodedata.name(letter, "")
+    plain = unicodedata.normalize("NFKD", letter)
+    if plain != letter and letter.isalpha() and name.startswith(_WITH_ACCENTS):
+        return "".join(_fold_letter(one) for one in plain if unicodedata.category(one) in ("Ll", "Lu", "Lo"))
+    return latin[1].lower() if (latin := _LATIN.fullmatch(name)) else _VARIANTS.get(letter, letter)
