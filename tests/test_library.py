@@ -14,7 +14,7 @@ from docbarge.extract.mirror import extract
 from docbarge.extract.settings import Settings
 from docbarge.index.jobs.hadoop import HadoopEngine
 from docbarge.index.jobs.spark import SparkEngine
-from docbarge.pipeline.originals import Originals
+from docbarge.pipeline.originals import NoOriginal, Originals
 from docbarge.search.compare import compare
 from tests.making import read_records, write_pdf
 from tests.running import CHECKOUT
@@ -78,8 +78,11 @@ def test_one_string_is_one_argument_of_a_job(job):
 
 
 def test_one_string_is_one_root(archive):
-    assert Originals(str(archive)).may_open({"path": f"{archive}/a.pdf", "root": str(archive)})
-    assert not Originals(str(archive)).may_open({"path": "/etc/passwd", "root": "/"})
+    (file := archive / "a.txt").write_text("words")
+    with Originals(str(archive)).open("id", {"path": str(file), "root": str(archive)}) as opened:
+        assert opened.read() == b"words"
+    with pytest.raises(NoOriginal):
+        Originals(str(archive)).open("id", {"path": __file__, "root": "/"})
 
 
 @pytest.mark.parametrize(

@@ -18,7 +18,7 @@ from docbarge.search.facets import Facet
 from docbarge.search.hits import search
 from docbarge.search.scope import open_scope
 from tests.crashing import Crash, crashing_requests
-from tests.released.stored import ROOT, restore_files, restore_index
+from tests.released.stored import ROOT, as_in_version_1, restore_files, restore_index
 from tests.running import run
 
 
@@ -31,11 +31,9 @@ def folder(archive, tesseract):
 
 
 def held(server, index):
-    """The documents, without the field that version 1 lacks."""
+    """The documents, without the fields that version 1 lacks."""
     sources = (hit["_source"] for hits in IndexReader(server, index).scan({}) for hit in hits)
-    return {
-        (one["path"], one["title"]): {k: v for k, v in one.items() if k != "local_date"} for one in sources
-    }
+    return {(one["path"], one["title"]): as_in_version_1(one) for one in sources}
 
 
 def generations(server, index):

@@ -7,11 +7,27 @@ from pathlib import Path
 
 from docbarge.documents import Document
 from docbarge.elastic.bulk import Action, bulk_writer
+from docbarge.formats.mail.envelope import ENVELOPE
 from tests.released.make import MODIFIED
 
 VERSION_1 = Path(__file__).with_name("version1")
+ADDED = {
+    *ENVELOPE,
+    "attachments",
+    "local_date",
+    "local_created",
+    "relative_path",
+    "sender",
+    "addresses",
+    "content_id",
+}
 ROOT = "/srv/harbour/archive"
 _SET_BY_SERVER = ("uuid", "version", "creation_date", "provided_name", "routing")
+
+
+def as_in_version_1(fields):
+    """Returns a record's metadata or a document without the later keys, and the hash that covers them."""
+    return {name: value for name, value in fields.items() if name not in (*ADDED, "fingerprint")}
 
 
 def restore_files(archive, records):
@@ -38,4 +54,4 @@ def restore_index(server, name, records, patterns=None):
         for document_id, source in dump["documents"].items():
             writer.add(Action.put(Document(document_id, "", json.dumps(source).encode())))
     server.request("POST", f"/{name}/_refresh")
-    return {(one["path"], one["title"]): one for one in dump["documents"].values()}
+    return {(one["path"], one["title"]): as_in_version_1(one) for one in dump["documents"].values()}

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from dataclasses import replace
 
 import pytest
 
@@ -10,7 +11,7 @@ from docbarge.extract.settings import Limits, Settings
 from docbarge.parts.unread import unread_records
 from tests.crashing import Crash, CrashingStore
 from tests.making import read_records
-from tests.released.stored import ROOT, restore_files
+from tests.released.stored import ROOT, as_in_version_1, restore_files
 from tests.running import Listening
 
 FROM_OCR = {"harbour dues", "customs receipt", "pilot station", "cargo list"}
@@ -26,6 +27,10 @@ def stored(archive, records, tesseract):
     assert not tesseract.calls()
 
 
+def read_as_version_1(records):
+    return {name: replace(one, meta=as_in_version_1(one.meta)) for name, one in read_records(records).items()}
+
+
 def texts(records):
     return {record.text for record in read_records(records).values()}
 
@@ -36,7 +41,7 @@ def test_it_is_read_as_it_is(stored, records):
 
 def test_the_next_run_upgrades_it_and_says_so(stored, archive, records):
     summary = extract(archive, records, reporter=(reporter := Listening()))
-    assert read_records(records) == stored
+    assert read_as_version_1(records) == stored
     assert any(note.startswith("Upgrading") for note in reporter.notes)
     assert {"--exclude private/", "--set project=harbour"} <= set(summary.options)
     assert json.loads((records / "_docbarge.json").read_text())["format"] == 2
@@ -51,7 +56,7 @@ def test_the_upgrade_survives_a_crash_at_any_step(stored, archive, records, tmp_
             break
         except Crash:
             extract(archive, copy)
-            assert read_records(copy) == stored
+            assert read_as_version_1(copy) == stored
     assert 10 <= changes < 99
 
 

@@ -6,8 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import islice, starmap
 
 from docbarge import sections
-from docbarge.dates import with_dates
-from docbarge.documents import file_path, fingerprint, to_documents
+from docbarge.documents import file_path, fingerprint, to_documents, with_derived
 from docbarge.elastic.indices import Index
 from docbarge.elastic.reader import PAGE, IndexReader, StoredDocument
 from docbarge.elastic.server import Server
@@ -264,5 +263,5 @@ def _as_stored(line: bytes) -> StoredDocument:
 
 
 def _digest(source: StoredDocument) -> str:
-    # A document of format version 1 lacks what `with_dates` adds.
-    return hashlib.sha256(json.dumps(with_dates(source), sort_keys=True).encode()).hexdigest()[:32]
+    # A document of format version 1 lacks what `with_derived` adds.
+    return hashlib.sha256(json.dumps(with_derived(source), sort_keys=True).encode()).hexdigest()[:32]

@@ -155,6 +155,7 @@ def test_another_programs_index_can_be_searched_and_read(server, index):
     source = {"path": "/x", "title": ["a", "b"], "text": "foreign words", "type": 7, "status": {"a": 1}}
     server.request("PUT", f"/{index}/_doc/a%2Fb?refresh=true", source)
     with serving(index) as site:
-        for path in ("/?q=words&type=x&sort=newest", "/document/a%2Fb?q=words"):
+        for path in ("/?q=words&sort=newest", "/document/a%2Fb?q=words"):
             assert b"words</mark>" in site.get(path).data
+        assert b"has no filter type" in site.get("/?q=words&type=x").data
         assert b"did not make this index" in site.get("/overview").data

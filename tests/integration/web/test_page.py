@@ -131,7 +131,7 @@ def test_markup_stays_text_in_every_view_and_fits_a_phone(archive, server, index
     with serving(index) as site:
         page.goto(site.url)
         page.get_by_text("Filters", exact=True).click()
-        page.get_by_label("Folder").get_by_role("link").first.click()
+        page.get_by_label("Folder").get_by_role("link").last.click()
         shows(f"Folder: {name}")
         page.locator("a.hit").click()
         shows(f"bollard {MARKUP}")
