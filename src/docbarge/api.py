@@ -28,8 +28,9 @@ from docbarge.sandbox import cluster
 from docbarge.search.compare import Comparison, compare
 from docbarge.search.hits import Hit, Results, search
 from docbarge.search.status import ClusterStatus, status, unread_documents
+from docbarge.search.visibility import user_filter
 from docbarge.web.comparison import write_report
-from docbarge.web.serving import serve
+from docbarge.web.serving import Proxy, serve
 
 __all__ = [
     "ClusterStatus",
@@ -47,6 +48,7 @@ __all__ = [
     "Limits",
     "Preview",
     "Progress",
+    "Proxy",
     "Reporter",
     "Results",
     "Server",
@@ -75,6 +77,7 @@ __all__ = [
     "status",
     "unread_documents",
     "unread_records",
+    "user_filter",
     "verify",
     "write_report",
 ]

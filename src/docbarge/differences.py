@@ -12,6 +12,7 @@ class DifferenceKind(StrEnum):
     NOT_INDEXED = "not indexed"
     STALE = "stale"
     ORPHANED = "orphaned"
+    RESTRICTED = "restricted"
 
 
 class Needs(StrEnum):

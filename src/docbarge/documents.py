@@ -12,6 +12,7 @@ from typing import Any
 from docbarge import sections
 from docbarge.dates import with_dates
 from docbarge.fields import FIELDS
+from docbarge.permissions import access_terms
 from docbarge.records import BadRecord, Record, Status, decode, display_path, record_id
 from docbarge.text import UNPRINTABLE, one_line
 
@@ -105,6 +106,8 @@ def with_derived(fields: dict[str, Any]) -> dict[str, Any]:
     people = ((name, str(one)) for name in PEOPLE if name in fields for one in _listed(fields[name]))
     if addresses := [address for name, person in people for address in addresses_in(name, person)]:
         fields["addresses"] = addresses
+    if isinstance(rules := fields.get("access"), list):
+        fields["access_terms"] = access_terms(tuple(map(str, rules)))
     if content := fields.get("checksum") or fields.get("id"):
         fields["content_id"] = content
     return fields

@@ -18,6 +18,7 @@ class FieldType(Enum):
     DATE = auto()
     INTEGER = auto()
     LONG = auto()
+    BOOLEAN = auto()
     STORED_TEXT = auto()  # kept, but not searchable
     STORED_INTEGER = auto()
     KEY_VALUES = auto()  # an object with any keys, each searchable as an exact value
@@ -89,6 +90,12 @@ FIELDS = (
         FieldType.OWN_FIELDS,
         "Your own fields, from `--set`, `--field`, `--capture` and `--manifest`",
     ),
+    Field("file_owner", FieldType.EXACT, "The owner of the file on disk"),
+    Field("file_group", FieldType.EXACT, "Its group"),
+    Field(
+        "access", FieldType.STORED_TEXT, "The [rules](permissions.md#how-it-is-stored) for who may open it"
+    ),
+    Field("restricted", FieldType.BOOLEAN, "True if someone who can enter `root` cannot open it"),
     Field("meta", FieldType.KEY_VALUES, "All raw metadata, under lower-case keys", is_copied=False),
     Field("folders", FieldType.EXACT, "Every folder above the file", is_copied=False),
     Field("date", FieldType.DATE, "`sent`, or else `created`, or else `modified`", is_copied=False),
@@ -102,6 +109,7 @@ FIELDS = (
     Field(
         "content_id", FieldType.EXACT, "`checksum`, or else `id`. Identical files share it", is_copied=False
     ),
+    Field("access_terms", FieldType.EXACT, "`access`, as a user's filter matches it", is_copied=False),
     Field("characters", FieldType.INTEGER, "The length of the whole text", is_copied=False),
     Field("fingerprint", FieldType.EXACT, "A hash of the record's line", is_copied=False),
     Field(

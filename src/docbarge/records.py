@@ -72,10 +72,12 @@ class Record:
             self.text.encode(),
             *self.more_text,
         ]
-        if self.meta:
-            meta = json.dumps(self.meta, ensure_ascii=False, separators=(",", ":"), allow_nan=False)
-            columns += [b"\t", UNPRINTABLE.sub(lambda match: f"\\u{ord(match[0]):04x}", meta).encode()]
-        return b"".join(columns)
+        return b"".join([*columns, b"\t", encode_meta(self.meta)] if self.meta else columns)
+
+
+def encode_meta(meta: Mapping[str, Any]) -> bytes:
+    text = json.dumps(meta, ensure_ascii=False, separators=(",", ":"), allow_nan=False)
+    return UNPRINTABLE.sub(lambda match: f"\\u{ord(match[0]):04x}", text).encode()
 
 
 def normalize_line(line: bytes) -> bytes:

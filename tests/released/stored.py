@@ -8,11 +8,14 @@ from pathlib import Path
 from docbarge.documents import Document
 from docbarge.elastic.bulk import Action, bulk_writer
 from docbarge.formats.mail.envelope import ENVELOPE
+from docbarge.permissions import KEYS
 from tests.released.make import MODIFIED
 
 VERSION_1 = Path(__file__).with_name("version1")
 ADDED = {
     *ENVELOPE,
+    *KEYS,
+    "access_terms",
     "attachments",
     "local_date",
     "local_created",

@@ -15,6 +15,7 @@ from docbarge.cli.verbs import (
     search,
     serve,
     status,
+    user_filter,
     verify,
 )
 
@@ -40,6 +41,7 @@ for verb in (
     search,
     export,
     serve,
+    user_filter,
     compare,
     verify,
     status,

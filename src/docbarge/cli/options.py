@@ -11,7 +11,7 @@ from click.core import ParameterSource
 
 from docbarge.cli.config import load_config
 from docbarge.elastic.analysis import LANGUAGES
-from docbarge.elastic.destination import DEFAULT_INDEX, Destination
+from docbarge.elastic.destination import DEFAULT_INDEX, RESTRICTED_CHOICES, Destination
 from docbarge.elastic.schema import IndexLayout
 from docbarge.extract.settings import Limits, Settings
 from docbarge.extract.summary import MAX_UNREAD
@@ -130,8 +130,15 @@ roots = click.option(
     multiple=True,
     help="Open originals from here too, beside the archives read on this machine. May be repeated.",
 )
+as_user = click.option("--as", "as_user", metavar="USER", help="Only the files that this user could open.")
+restricted = click.option(
+    "--restricted",
+    type=click.Choice(RESTRICTED_CHOICES, case_sensitive=False),
+    help="Whether the index takes files that only some users can read. It remembers the choice.",
+)
 writing = together(
     click.option("--rebuild", is_flag=True, help="Fill a new index, check it, and swap it in."),
+    restricted,
     valued("--max-writers", "N", Destination.max_writers, COUNT, "Bulk requests at once."),
     click.option(
         "--language",

@@ -88,6 +88,8 @@ def index_lines(summary: IndexSummary) -> Iterator[str]:
         "refused": summary.refused,
         "repeated": summary.repeated,
         "missing": summary.missing,
+        "restricted and skipped": summary.skipped,
+        "restricted and waiting": summary.waiting,
     }
     records = counted(summary.records, "record")
     yield f"{records} for the index {summary.index}: {format_counts(counts) or 'none'}"
@@ -95,10 +97,18 @@ def index_lines(summary: IndexSummary) -> Iterator[str]:
         yield f"  the job's counters: {format_counts(summary.job.counters)}"
     if summary.deleted:
         yield f"  deleted: {counted(summary.deleted, 'document')} with no record"
+    if summary.withdrawn:
+        yield f"  deleted: {counted(summary.withdrawn, 'restricted document')}"
     if summary.refused or summary.missing:
         yield "Each refused or missing record is named above. The rest are in the index."
     elif not (summary.held_back or summary.damage):
-        yield "Checked: the index holds every record."
+        which = "every other" if summary.skipped or summary.waiting else "every"
+        yield f"Checked: the index holds {which} record."
+    if summary.waiting:
+        yield (
+            "Only some of the archive's users can read a restricted file, but whoever can search the index "
+            "could read its text. Run again with --restricted include or --restricted skip."
+        )
     if rebuilt := summary.rebuilt:
         more = format_counts(
             {"records of other archives": rebuilt.other_records, "copied documents": rebuilt.copied}

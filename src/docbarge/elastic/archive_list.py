@@ -1,4 +1,4 @@
-"""Updates the list of archives that an index keeps in its mapping.
+"""Updates what an index keeps in its mapping: its list of archives, and its choice about restricted files.
 
 The server replaces `_meta` as a whole and has no conditional write for it, so updates need a lock. A run adds
 a uniquely named alias to the index, and writes only if it then sees no other run's lock alias. If two runs
@@ -10,6 +10,7 @@ import secrets
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from typing import Any
 
 from docbarge.elastic.faults import ServerError
 from docbarge.elastic.indices import LOCK, Index, IndexedArchive, docbarge_meta, require_index
@@ -25,8 +26,19 @@ def update_archives(server: Server, name: str, change: Callable[[Index], Sequenc
     if list(change(index)) == index.archives:
         return
     with _locked(server, index.name) as index:
-        meta = index.mappings["_meta"] | docbarge_meta(index.mark, change(index))
-        server.call(lambda client: client.indices.put_mapping(index=index.name, body={"_meta": meta}))
+        _put(server, index, docbarge_meta(index.mark, change(index)))
+
+
+def update_mark(server: Server, name: str, **values: str) -> Index:
+    if not values.items() <= require_index(server, name).mark.items():
+        with _locked(server, name) as index:
+            _put(server, index, docbarge_meta(index.mark | values, index.archives))
+    return require_index(server, name)
+
+
+def _put(server: Server, index: Index, own: dict[str, Any]) -> None:
+    body = {"_meta": index.mappings["_meta"] | own}
+    server.call(lambda client: client.indices.put_mapping(index=index.name, body=body))
 
 
 @contextmanager

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from docbarge.arguments import wrong_type
 from docbarge.elastic.schema import IndexLayout
+from docbarge.errors import UsageError
 
 
 class _Unnamed(str):
@@ -11,6 +12,7 @@ class _Unnamed(str):
 
 
 DEFAULT_INDEX: str = _Unnamed("docs")
+RESTRICTED_CHOICES = ("include", "skip")
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,11 @@ class Destination:
     layout: IndexLayout = field(default_factory=IndexLayout)
     max_writers: int = 3  # bulk requests at once
     rebuild: bool = False  # fill a new index, and swap it in
+    restricted: str | None = None  # "include" or "skip"; None keeps what the index remembers
+
+    def __post_init__(self) -> None:
+        if self.restricted not in (None, *RESTRICTED_CHOICES):
+            raise UsageError(f"restricted must be include or skip, not {self.restricted!r}.")
 
     @classmethod
     def of(cls, destination: "Destination | str") -> "Destination":
@@ -30,7 +37,7 @@ class Destination:
         return cls(destination) if isinstance(destination, str) else destination
 
     def without_rebuild(self) -> "Destination":
-        return Destination(self.index, max_writers=self.max_writers)
+        return Destination(self.index, max_writers=self.max_writers, restricted=self.restricted)
 
     @property
     def is_named(self) -> bool:

@@ -9,6 +9,7 @@ from docbarge.elastic.by_hand import with_changes_by_hand
 from docbarge.elastic.faults import Denied
 from docbarge.elastic.indices import (
     Index,
+    Restricted,
     checked_name,
     create_index,
     index_body,
@@ -36,7 +37,9 @@ def next_layout(old: Index, given: IndexLayout, text_bytes: int) -> IndexLayout:
     return replace(layout, **{name: value for name, value in vars(given).items() if value is not None})
 
 
-def begin_next(server: Server, name: str, old: Index, layout: IndexLayout, *, anew: bool = False) -> bool:
+def begin_next(
+    server: Server, name: str, old: Index, layout: IndexLayout, restricted: Restricted, *, anew: bool = False
+) -> bool:
     """Creates the next index behind the alias FILLING.
 
     Returns True if it resumes an unfinished one instead.
@@ -47,10 +50,10 @@ def begin_next(server: Server, name: str, old: Index, layout: IndexLayout, *, an
     wanted = f"{name}-{int(number) + 1 if number.isdigit() else 1:06d}"
     if begun := _leftover(server, name, FILLING):
         fits = begun.name == wanted and next_layout(begun, IndexLayout(), 0) == layout
-        if fits and not (anew or begun.is_outdated):
+        if fits and begun.restricted == restricted and not (anew or begun.is_outdated):
             return True
         _delete(server, begun)
-    body = with_changes_by_hand(index_body(server, layout, 0), old)
+    body = with_changes_by_hand(index_body(server, layout, 0, restricted), old)
     create_index(server, wanted, FILLING.format(name), layout, body)
     return False
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field
+from enum import StrEnum
 from typing import Any
 
 from docbarge.elastic.faults import Denied, ServerError
@@ -13,6 +14,14 @@ from docbarge.records import FORMAT_VERSION
 
 _NAME = re.compile(r"""(?![-_+.])[^\\/*?"<>|,#:\s\x00-\x1f\ud800-\udfff]+""")
 LOCK = "-docbarge-lock-"  # in the name of an alias that serves as a lock
+
+
+class Restricted(StrEnum):
+    """What an index does with restricted files."""
+
+    INCLUDE = "include"
+    SKIP = "skip"
+    UNDECIDED = "undecided"  # they wait for the user's choice
 
 
 @dataclass(frozen=True)
@@ -55,6 +64,11 @@ class Index:
     @property
     def archives(self) -> list[IndexedArchive]:
         return [IndexedArchive(**entry) for entry in self.mark.get("archives", [])]
+
+    @property
+    def restricted(self) -> Restricted:
+        """An index of format version 1 took every file."""
+        return Restricted(self.mark.get("restricted", Restricted.INCLUDE))
 
     @property
     def is_outdated(self) -> bool:
@@ -159,20 +173,29 @@ def own_index(server: Server, name: str, layout: IndexLayout = IndexLayout()) ->
     return index
 
 
-def ensure_index(server: Server, name: str, layout: IndexLayout, text_bytes: int) -> Index:
+def ensure_index(
+    server: Server,
+    name: str,
+    layout: IndexLayout,
+    text_bytes: int,
+    restricted: Restricted = Restricted.UNDECIDED,
+) -> Index:
     """Returns the index behind the alias, made if need be, and ready to take documents."""
     index = own_index(server, name, layout)
     if index is None:
-        return create_index(server, f"{name}-000001", name, layout, index_body(server, layout, text_bytes))
+        body = index_body(server, layout, text_bytes, restricted)
+        return create_index(server, f"{name}-000001", name, layout, body)
     # Until it is upgraded, an outdated index takes documents too.
     if not (added := section_properties()).keys() <= index.properties.keys():
         server.call(lambda client: client.indices.put_mapping(index=index.name, body={"properties": added}))
     return index
 
 
-def index_body(server: Server, layout: IndexLayout, text_bytes: int) -> dict[str, Any]:
+def index_body(
+    server: Server, layout: IndexLayout, text_bytes: int, restricted: Restricted
+) -> dict[str, Any]:
     """Returns the settings and mappings of a new index."""
-    meta = docbarge_meta({"schema": SCHEMA_VERSION}, [])
+    meta = docbarge_meta({"schema": SCHEMA_VERSION, "restricted": restricted}, [])
     return {
         "settings": index_settings(layout, text_bytes),
         "mappings": mapping(server.dialect) | {"_meta": meta},

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import Any
 
@@ -33,6 +33,8 @@ class IndexReader:
     name: str
     # Unless this is set, the further sections of long texts are left out, so that each file is one hit.
     with_sections: bool = False
+    # If this is set, every query sees only the documents that match it.
+    visible: dict[str, Any] | None = field(default=None, hash=False)
 
     def __post_init__(self) -> None:
         for name in self.name.split(","):
@@ -121,9 +123,9 @@ class IndexReader:
             server.attempt(lambda client: dialect.close_point_in_time(client, point))
 
     def _search(self, body: dict[str, Any], **options: Any) -> dict[str, Any]:
-        if not self.with_sections:
-            query = body.get("query", {"match_all": {}})
-            body = body | {"query": {"bool": {"must": query, "must_not": IS_FURTHER_SECTION}}}
+        limits = {"filter": self.visible, "must_not": None if self.with_sections else IS_FURTHER_SECTION}
+        if limits := {name: clause for name, clause in limits.items() if clause}:
+            body = body | {"query": {"bool": {"must": body.get("query", {"match_all": {}}), **limits}}}
         reply: dict[str, Any] = self.server.call(
             lambda client: client.search(body=body, allow_partial_search_results=False, **options)
         )

@@ -28,6 +28,7 @@ _MAPPINGS: dict[FieldType, dict[str, Any]] = {
     FieldType.DATE: _DATE,
     FieldType.INTEGER: {"type": "integer"},
     FieldType.LONG: {"type": "long"},
+    FieldType.BOOLEAN: {"type": "boolean"},
     FieldType.STORED_TEXT: {"type": "keyword"} | _STORED,
     FieldType.STORED_INTEGER: {"type": "integer"} | _STORED,
     FieldType.OWN_FIELDS: {"type": "object", "dynamic": True},

@@ -50,7 +50,9 @@ def file_differences(inventory: Inventory, *, deep: bool) -> Iterator[Difference
             yield Difference(DifferenceKind.NOT_EXTRACTED, source, "the file has no record")
         elif same_size_and_date:
             yield Difference(
-                DifferenceKind.CHANGED, source, "its inode, its side file or a setting has changed"
+                DifferenceKind.CHANGED,
+                source,
+                "its inode, permissions or side file, or a setting, has changed",
             )
         else:
             yield Difference(DifferenceKind.CHANGED, source, "its size or date differs from the record's")

@@ -13,6 +13,7 @@ from docbarge.extract.settings import Limits, Settings
 from docbarge.extract.task import Task
 from docbarge.records import INSIDE, display_path
 from docbarge.sources.local import LocalSource
+from docbarge.sources.local_permissions import Mode, PermissionReader
 from docbarge.sources.locate import real_path
 from docbarge.text import escaped
 
@@ -35,6 +36,7 @@ def inspect(
     folder, name = os.path.split(path)
     archive, info = Archive(LocalSource(folder), settings), os.stat(path)
     recorded = os.path.join(archive.root, name)
+    permissions = PermissionReader(folder)
     wanted = escaped(recorded) + inside
     task = Task(
         archive.one_pass_config(),
@@ -42,6 +44,7 @@ def inspect(
         path=recorded,
         size=info.st_size,
         modified=info.st_mtime_ns // 1000,
+        permissions=permissions.of_file(permissions.on_way_to(path), Mode.read(path)),
         only_member=wanted if inside else "",
     )
     (outcome,) = (outcome for batch in read_files([task], limits) for outcome in batch)

@@ -7,14 +7,17 @@ read. It is kept up to date while a run writes parts. `plan.py` uses it to decid
 import json
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from functools import lru_cache
 from itertools import islice
 
 from docbarge.extract.archive import Archive
+from docbarge.extract.restamp import NewPermissions
 from docbarge.extract.to_record import embedded_names
 from docbarge.formats.api import SettingKey
 from docbarge.parts.folder import Part
 from docbarge.parts.rows import DAMAGED, Row
 from docbarge.parts.scratch import scratch_database
+from docbarge.permissions import Permissions, is_restricted
 from docbarge.records import INSIDE, Cause, Status, decode_path, encode_path
 from docbarge.report import Progress, Reporter
 from docbarge.sources.patterns import LeftOut
@@ -25,13 +28,15 @@ _OF_FILES = Row._fields[: Row._fields.index("read_as")]
 _COLUMNS = ", ".join(("part", "staged", *_OF_FILES))
 _SCHEMA = f"""
 -- What the walk found.
-CREATE TABLE files (source PRIMARY KEY, size, modified, changed) WITHOUT ROWID;
+CREATE TABLE files (source PRIMARY KEY, size, modified, changed, permissions, inode, mode_digest)
+    WITHOUT ROWID;
 -- The row of each outer file, from the newest part that holds the file.
 CREATE TABLE recorded (
     {_COLUMNS},
     stale DEFAULT 0,       -- a setting or the content has changed, so the file is read again
     old_reader DEFAULT 0,  -- its reader has a new version
     leaking DEFAULT 0,     -- its records hold something that is now excluded
+    new_permissions,       -- if its records or its row have outdated ones
     PRIMARY KEY (source)
 ) WITHOUT ROWID;
 CREATE TABLE members (part, {", ".join(_OF_MEMBERS)});
@@ -49,10 +54,14 @@ CREATE VIEW documents AS SELECT {", ".join(_OF_MEMBERS)} FROM recorded
 SAME_SIZE_AND_MTIME = "(recorded.size, recorded.modified) IS (files.size, files.modified)"
 UNCHANGED = f"({SAME_SIZE_AND_MTIME} AND recorded.changed IS files.changed AND NOT stale)"
 _UNCHANGED_BUT_FOR_CTIME = f"({SAME_SIZE_AND_MTIME} AND recorded.changed IS NOT NULL AND NOT stale)"
+# Another mode on the same inode explains a new ctime. But a file that failed may have become readable.
+_ONLY_MODE_CHANGED = f"""({_UNCHANGED_BUT_FOR_CTIME} AND files.inode = recorded.inode
+                          AND files.mode_digest != recorded.mode_digest AND NOT attempts)"""
 # True if some page has no OCR text yet, or has OCR text from another language or version.
 WANTS_OCR = "(scans OR ocr NOT IN ('', :ocr))"
 # A row that was rebuilt from its line has an empty `own_fields`, and too little data to be restamped.
-_NEEDS_RESTAMP = "(leaking OR own_fields NOT IN ('', coalesce(:fields, fields_version(source))))"
+_HAS_NEW_FIELDS = "(leaking OR own_fields NOT IN ('', coalesce(:fields, fields_version(source))))"
+_NEEDS_RESTAMP = f"(new_permissions NOTNULL OR {_HAS_NEW_FIELDS})"
 _USES_IS_AMONG = "uses IN (SELECT value FROM json_each(?))"
 
 
@@ -91,14 +100,15 @@ class Inventory:
     def walk_archive(self, reporter: Reporter) -> None:
         walk = self.archive.walk()
 
-        def rows(progress: Progress) -> Iterator[tuple[str, int, int, int]]:
+        def rows(progress: Progress) -> Iterator[tuple[object, ...]]:
             for file in walk:
                 progress.advance()
-                yield self.archive.recorded_path(file.relative), file.size, file.modified, file.changed
+                yield self.archive.recorded_path(file.relative), *file[1:]
 
         with reporter.step("Finding files", "files") as progress:
-            self.db.executemany("INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?)", rows(progress))
+            self.db.executemany("INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?)", rows(progress))
         self.left_out, self.unlisted = walk.left_out, walk.unreadable
+        self._mark_new_permissions(walk.above_unreadable)
 
     # Keeping the inventory up to date during a run.
 
@@ -156,11 +166,25 @@ class Inventory:
         query = "SELECT fingerprint FROM documents WHERE source = ?"
         return {row[0] for row in self.db.execute(query, [source])}
 
-    def to_restamp(self, part: int | None = None) -> Iterator[str]:
-        """Returns the files whose records must change even if they are not read, in one part or in all."""
+    def to_restamp(self) -> Iterator[str]:
+        """Returns the files whose records must change even if they are not read."""
         query = f"SELECT source FROM recorded WHERE {_NEEDS_RESTAMP}"
-        query += "" if part is None else " AND part = :part"
-        return (row[0] for row in self.db.execute(query, self.versions | {"part": part}))
+        return (row[0] for row in self.db.execute(query, self.versions))
+
+    def with_new_fields(self, part: int) -> set[str]:
+        """Returns a part's files whose own fields have changed, or that hold something now excluded."""
+        query = f"SELECT source FROM recorded WHERE {_HAS_NEW_FIELDS} AND part = :part"
+        return {row[0] for row in self.db.execute(query, self.versions | {"part": part})}
+
+    def new_permissions(self, part: int) -> dict[str, NewPermissions]:
+        query = """SELECT source, new_permissions, changed, inode, mode_digest FROM recorded
+                   WHERE new_permissions NOTNULL AND part = ?"""
+        return {source: NewPermissions(*new) for source, *new in self.db.execute(query, [part])}
+
+    def restricted_files(self) -> Iterator[tuple[str, bool]]:
+        """Yields `(source, has a record)` for each restricted file that the walk found."""
+        query = "SELECT source, part NOTNULL, files.permissions FROM files LEFT JOIN recorded USING (source)"
+        return ((source, known) for source, known, now in self.db.execute(query) if is_restricted(now))
 
     def wants_ocr(self) -> bool:
         return self._exists(f"SELECT 1 FROM recorded WHERE {WANTS_OCR}", self.versions)
@@ -260,6 +284,32 @@ class Inventory:
         if last.member:
             self._files_in[part] += 1
 
+    def _mark_new_permissions(self, above_unlisted: Mapping[str, Permissions]) -> None:
+        self.db.create_function("joined", 2, _joined)
+        self.db.executescript(
+            f"""CREATE TABLE changed_permissions AS
+                SELECT source, files.permissions, files.changed, files.inode, files.mode_digest,
+                       {UNCHANGED} OR {_ONLY_MODE_CHANGED} AS is_same_content
+                FROM files CROSS JOIN recorded USING (source)
+                WHERE (files.permissions, files.mode_digest) != (recorded.permissions, recorded.mode_digest);
+                CREATE INDEX changed_by_source ON changed_permissions (source);
+                UPDATE recorded SET (new_permissions, changed, inode, mode_digest) = (
+                    SELECT permissions, changed, inode, mode_digest
+                    FROM changed_permissions WHERE source = recorded.source)
+                WHERE source IN (SELECT source FROM changed_permissions WHERE is_same_content);
+                -- Until a changed file has been read, its old text must not gain readers.
+                UPDATE recorded SET new_permissions = (
+                    SELECT nullif(joined(recorded.permissions, new.permissions), recorded.permissions)
+                    FROM changed_permissions AS new WHERE source = recorded.source)
+                WHERE source IN (SELECT source FROM changed_permissions WHERE NOT is_same_content)"""
+        )
+        # A file that the walk could not reach keeps its records, but its folder may just have been closed.
+        query = """UPDATE recorded SET new_permissions = nullif(joined(permissions, :above), permissions)
+                   WHERE source = :path OR (source > :path || '/' AND source < :path || '0')"""
+        for relative, above in above_unlisted.items():
+            path = self.archive.recorded_path(relative).removesuffix("/")
+            self.db.execute(query, {"path": path, "above": above.encode()})
+
     def _mark_outdated(self) -> None:
         """Marks the files that a changed setting or reader affects, so that only those are read again."""
         config = self.archive.config
@@ -309,6 +359,11 @@ class Inventory:
             self.db.execute(
                 f"UPDATE recorded SET {flag} = 1 WHERE {_USES_IS_AMONG} AND ({condition})", [json.dumps(uses)]
             )
+
+
+@lru_cache(1024)
+def _joined(one: str, other: str) -> str:
+    return Permissions.decode(one).joined(Permissions.decode(other)).encode()
 
 
 def _placeholders(values: Collection[str]) -> str:

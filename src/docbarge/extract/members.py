@@ -30,11 +30,12 @@ class Item:
     place: str = ""
     is_integral: bool = False
     envelope: Envelope = field(default_factory=dict)  # of the nearest mail that holds it
+    permissions: str = ""  # an outer file's, which its members have too
     _names: Counter[str] = field(default_factory=Counter)
 
     @classmethod
-    def of_file(cls, path: str, size: int | None = None, modified: str = "") -> "Item":
-        return cls(path, make_id(os.fsencode(path)), size, modified)
+    def of_file(cls, path: str, size: int | None = None, modified: str = "", permissions: str = "") -> "Item":
+        return cls(path, make_id(os.fsencode(path)), size, modified, permissions=permissions)
 
     def next_member(self, member: Member) -> "Item":
         """Returns the item for the next member. Call it once per member, in order, since names can repeat."""

@@ -18,7 +18,7 @@ from docbarge.extract.publish import publish
 from docbarge.extract.settings import Limits, Settings
 from docbarge.extract.stats import RunStats
 from docbarge.extract.summary import ExtractSummary
-from docbarge.extract.task import Outcome
+from docbarge.extract.task import Outcome, RecordEntry
 from docbarge.extract.upgrade import full_rows, upgrade_unless_busy
 from docbarge.parts.deletions import DeletionLimit
 from docbarge.parts.folder import Marker, RecordFolder
@@ -28,8 +28,8 @@ from docbarge.report import SILENT, Progress, Reporter
 from docbarge.sources.locate import locate_archive
 from docbarge.storage.places import Place, open_store
 
-# Receives the lines of new or changed records. It is called several times a second, even if there are none.
-RecordListener = Callable[[Iterable[bytes]], None]
+# Receives new or changed records. It is called several times a second, even if there are none.
+RecordListener = Callable[[Iterable[RecordEntry]], None]
 
 
 def extract(
@@ -192,7 +192,7 @@ class Mirror:
         self.inventory.add_recorded(self._writer.number, (row for _, row in outcome))
         self._writer.add(outcome)
         if listener:
-            listener(line for line, row in outcome if row.fingerprint not in old)
+            listener((line, row) for line, row in outcome if row.fingerprint not in old)
 
     @contextmanager
     def _known_readings(self) -> Iterator[KnownTable | None]:

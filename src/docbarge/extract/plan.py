@@ -49,9 +49,11 @@ class ReadList:
         stalls could use up the time limit of every run.
         """
         archive, limits = self._inventory.archive, self._limits.per_file
-        query = f"""SELECT source, size, modified, changed, attempts, scans, previous, checksum, deferred
-                    FROM {self.table} ORDER BY was_tried, scans, size DESC, source"""
-        for row in self._inventory.db.execute(query):
+        query = f"""SELECT source, todo.size, todo.modified, todo.changed, attempts, scans, previous,
+                           checksum, deferred, permissions, inode, mode_digest
+                    FROM {self.table} AS todo CROSS JOIN files USING (source)
+                    ORDER BY was_tried, scans, todo.size DESC, source"""
+        for *row, permissions, inode, mode_digest in self._inventory.db.execute(query):
             source, size, modified, changed, attempts, scans, previous, checksum, deferred = row
             yield Task(
                 config,
@@ -67,6 +69,9 @@ class ReadList:
                 checksum=checksum,
                 deferred=frozenset(json.loads(deferred)) if deferred else (),
                 listed=archive.manifest.of(archive.relative(source)),
+                permissions=permissions,
+                inode=inode,
+                mode_digest=mode_digest,
             )
 
 

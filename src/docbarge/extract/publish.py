@@ -6,7 +6,7 @@ from itertools import groupby, zip_longest
 from docbarge.documents import fingerprint
 from docbarge.errors import DocbargeError
 from docbarge.extract.inventory import Inventory
-from docbarge.extract.restamp import restamp
+from docbarge.extract.restamp import restamp, with_permissions
 from docbarge.extract.task import RecordEntry
 from docbarge.extract.to_record import has_own_ocr
 from docbarge.parts.folder import Part
@@ -49,7 +49,12 @@ def _carry_over(inventory: Inventory, writer: FolderWriter, part: Part, *, notin
 
     With `noting`, the inventory is updated with the new part of each copied file, which is slow.
     """
-    live, to_restamp = inventory.files_in(part.number), set(inventory.to_restamp(part.number))
+    live, archive = inventory.files_in(part.number), inventory.archive
+    new_fields, new_permissions = (
+        inventory.with_new_fields(part.number),
+        inventory.new_permissions(part.number),
+    )
+    to_restamp = new_fields | new_permissions.keys()
 
     def is_live(row: Row) -> bool:
         """Whether the row is current. A part of format version 1 can contain a file's record twice."""
@@ -63,8 +68,12 @@ def _carry_over(inventory: Inventory, writer: FolderWriter, part: Part, *, notin
         number = writer.number
         if source in to_restamp:
             rows: list[Row] = []
-            archive = inventory.archive
-            writer.add(_noting_rows(restamp(archive.config, archive.fields_of(source), group), rows))
+            changed: Iterator[RecordEntry] = group
+            if source in new_fields:
+                changed = restamp(archive.config, archive.fields_of(source), changed)
+            if source in new_permissions:
+                changed = with_permissions(new_permissions[source], changed)
+            writer.add(_noting_rows(changed, rows))
             inventory.add_recorded(number, rows)
         else:
             writer.add(group)

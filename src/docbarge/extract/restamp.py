@@ -1,7 +1,9 @@
-"""Rebuilding records from stored readings, for a new path, a new date or changed own fields."""
+"""Rebuilding records from stored readings, for a new path, date, own fields or permissions."""
 
+import json
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 from docbarge.documents import fingerprint
 from docbarge.extract.config import ExtractConfig
@@ -13,9 +15,19 @@ from docbarge.formats.api import Envelope, Reading, SettingKey
 from docbarge.formats.mail.envelope import ENVELOPE, inherited
 from docbarge.formats.read import as_partial
 from docbarge.parts.rows import Row
-from docbarge.records import INSIDE, Record, Status, decode, decode_path
+from docbarge.permissions import KEYS, Permissions, is_restricted, record_keys
+from docbarge.records import INSIDE, Record, Status, decode, decode_path, encode_meta
 
 _WITHHELD = "it holds a file that is now excluded, and waits to be read again"
+
+
+class NewPermissions(NamedTuple):
+    """The fields of an outer file's row that a chmod, chown or setfacl changes."""
+
+    permissions: str
+    changed: int | None
+    inode: int
+    mode_digest: int
 
 
 def relocate(
@@ -88,6 +100,17 @@ def restamp(config: ExtractConfig, own: OwnFields, entries: Iterable[RecordEntry
         yield line, row._replace(fingerprint=fingerprint(line), own_fields=own_fields)
 
 
+def with_permissions(new: NewPermissions, entries: Iterable[RecordEntry]) -> Iterator[RecordEntry]:
+    """Yields one file's records with other permissions. No file is opened, and no text is decoded."""
+    keys, restricted = record_keys(new.permissions), is_restricted(new.permissions)
+    for line, row in entries:
+        columns, _, meta = line.rpartition(b"\t")
+        kept = {key: value for key, value in json.loads(meta).items() if key not in KEYS}
+        line = b"%b\t%b" % (columns, encode_meta(kept | keys))
+        row = row._replace(fingerprint=fingerprint(line), restricted=restricted)
+        yield line, row if row.member else row._replace(**new._asdict())
+
+
 def holds_excluded(config: ExtractConfig, path: str, row: Row) -> bool:
     """Whether the document's own record contains the name or text of a file that is excluded at this path."""
     return any(config.rules.excludes(config.relative(path) + INSIDE + name) for name in embedded_names(row))
@@ -95,9 +118,10 @@ def holds_excluded(config: ExtractConfig, path: str, row: Row) -> bool:
 
 def _item_as_recorded(record: Record, row: Row) -> Item:
     item = Item(decode_path(row.path), row.id, record.meta.get("size"), record.meta.get("modified", ""))
+    permissions = Permissions.in_record(dict(record.meta)).encode()
     if not row.member:
-        return item
-    outer = Item.of_file(decode_path(row.source))
+        return replace(item, permissions=permissions)
+    outer = Item.of_file(decode_path(row.source), permissions=permissions)
     envelope = {name: record.meta[name] for name in ENVELOPE if name in record.meta}
     return replace(item, container=Item(record.meta["container"], "", container=outer), envelope=envelope)
 

@@ -70,6 +70,9 @@ class Task:
     checksum: str = ""  # the checksum in the file's existing row
     deferred: Collection[str] = ()  # the checksums of scans in this file whose OCR another task runs
     listed: Values = field(default_factory=dict)  # its fields in the manifest
+    permissions: str = ""  # this and the next two are as in `FoundFile`
+    inode: int = 0
+    mode_digest: int = 0
     only_member: str = ""  # a path; if it is set, the members that neither hold it nor lie in it are skipped
     # The faults of earlier attempts in this run, by document number. The file itself is 0, and its members
     # are numbered in the order in which they are read.

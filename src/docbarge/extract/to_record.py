@@ -17,6 +17,7 @@ from docbarge.formats.api import Envelope, OcrPage, Reading, SettingKey
 from docbarge.formats.mail.envelope import envelope_of, inherited
 from docbarge.formats.registry import type_by_name
 from docbarge.parts.rows import Dependency, Row, decode_uses, encode_uses
+from docbarge.permissions import is_restricted, record_keys
 from docbarge.records import LINE_VERSION, Cause, Record, Status, encode_path
 from docbarge.text import LINE_BREAK, escaped, one_line
 
@@ -53,7 +54,7 @@ class FileStats:
 
 
 def item_of(task: Task) -> Item:
-    return Item.of_file(task.path, task.size, _iso_date(task.modified))
+    return Item.of_file(task.path, task.size, _iso_date(task.modified), task.permissions)
 
 
 def make_entry(task: Task, item: Item, reading: Reading, checksum: str, stats: FileStats) -> RecordEntry:
@@ -102,6 +103,10 @@ def location_fields(task: Task, item: Item, *, is_transient: bool) -> dict[str, 
         "modified": task.modified if is_outer else 0,
         "changed": task.changed if is_outer else None,
         "own_fields": task.fields.version if is_outer else "",
+        "restricted": is_restricted(task.permissions),
+        "permissions": task.permissions if is_outer else "",
+        "inode": task.inode if is_outer else 0,
+        "mode_digest": task.mode_digest if is_outer else 0,
         "limits": task.limits if is_outer and is_transient else "",
     }
 
@@ -145,6 +150,7 @@ def to_record(config: ExtractConfig, own: OwnFields, item: Item, reading: Readin
         "page_names": list(reading.page_names),
         "fields": own.of(reading),
         "meta": bounded_meta(dict(reading.meta)),
+        **record_keys(item.outer.permissions),
     }
     meta = {key: value for key, value in meta.items() if value or value == 0}
     return Record(item.path, reading.title or shown_name, text, meta, reading.more_text)

@@ -5,21 +5,27 @@ from contextlib import closing, contextmanager, suppress
 
 from docbarge.differences import Difference, DifferenceKind, Needs
 from docbarge.elastic.faults import Denied
-from docbarge.elastic.indices import Index, refresh
+from docbarge.elastic.indices import Index, Restricted, refresh
 from docbarge.elastic.reader import IndexReader
 from docbarge.elastic.server import Server
 from docbarge.index.diff import IndexDiff
 from docbarge.index.inputs import RecordInput
+from docbarge.index.restricted import choice_for
 from docbarge.parts.deletions import DeletionLimit
 from docbarge.report import Reporter
 
 
 @contextmanager
 def compared(
-    server: Server, index: Index | None, records: RecordInput, reporter: Reporter
+    server: Server,
+    index: Index | None,
+    records: RecordInput,
+    reporter: Reporter,
+    restricted: str | None = None,
 ) -> Iterator[IndexDiff]:
     """Yields the completed diff of the records and the index. With no index, every record needs sending."""
     with closing(IndexDiff(records)) as diff:
+        diff.choice = choice_for(server, index, restricted)
         with reporter.step("Reading records", "bytes", records.size) as progress:
             diff.load(lambda place, why: reporter.problem(f"refused {place}: {why}"), progress.advance)
         diff.drop_repeats(lambda *_: None)
@@ -43,6 +49,13 @@ def index_differences(server: Server, index: Index | None, diff: IndexDiff) -> I
             )
         else:
             yield Difference(DifferenceKind.STALE, path, "the document was made from another record")
+    for _, path, is_indexed in diff.withheld():
+        if is_indexed:
+            yield Difference(
+                DifferenceKind.RESTRICTED, path, "it is in an index that takes no restricted files"
+            )
+        elif diff.choice is Restricted.UNDECIDED:
+            yield Difference(DifferenceKind.RESTRICTED, path, "it waits for --restricted include or skip")
     if index:
         reader = IndexReader(server, index.name, with_sections=True)
         strays = {stray.section_of: stray.id for stray in diff.stray_sections()}

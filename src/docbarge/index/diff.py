@@ -7,7 +7,7 @@ from itertools import islice, starmap
 
 from docbarge import sections
 from docbarge.documents import file_path, fingerprint, to_documents, with_derived
-from docbarge.elastic.indices import Index
+from docbarge.elastic.indices import Index, Restricted
 from docbarge.elastic.reader import PAGE, IndexReader, StoredDocument
 from docbarge.elastic.server import Server
 from docbarge.errors import UsageError
@@ -19,15 +19,17 @@ from docbarge.parts.scratch import scratch_database
 from docbarge.records import BadRecord, decode, display_path, normalize_line, record_id
 
 _SCHEMA = """
-CREATE TABLE lines (file, line, id, fingerprint, path, content, size, PRIMARY KEY (file, line)) WITHOUT ROWID;
+CREATE TABLE lines (file, line, id, fingerprint, path, content, size, restricted, PRIMARY KEY (file, line))
+    WITHOUT ROWID;
 CREATE TABLE indexed (id PRIMARY KEY, fingerprint, content, lacks_sections) WITHOUT ROWID;
 CREATE TABLE sections (section_of, id, fingerprint, PRIMARY KEY (section_of, id)) WITHOUT ROWID;
 CREATE TABLE seen (id, fingerprint, section_of, section_count);
 CREATE TABLE needed (file, line, PRIMARY KEY (file, line)) WITHOUT ROWID;
 """
 
-# Line number, id, fingerprint, path, a hash of the content (in a deep check only), and roughly its size.
-Line = tuple[int, str, str, str, str | None, int]
+# Line number, id, fingerprint, path, a hash of the content (in a deep check only), roughly its size, and
+# whether it is restricted.
+Line = tuple[int, str, str, str, str | None, int, bool]
 
 
 class IndexDiff:
@@ -35,6 +37,7 @@ class IndexDiff:
 
     def __init__(self, records: RecordInput) -> None:
         self.input = records
+        self.choice = Restricted.UNDECIDED  # the index's; set it before a comparison
         self._db = scratch_database(_SCHEMA)
         self._lengths: dict[int, int] = {}  # the number of non-blank lines in each file that is not gzipped
 
@@ -51,13 +54,14 @@ class IndexDiff:
                 lines = self._scan(number, file, refuse, advance)
             else:
                 lines = (
-                    (n, row.id, row.fingerprint, row.path, None, row.longest) for n, row in enumerate(rows, 1)
+                    (n, row.id, row.fingerprint, row.path, None, row.longest, row.restricted)
+                    for n, row in enumerate(rows, 1)
                 )
                 advance(file.size)
-            taken = self._db.executemany(f"INSERT INTO lines VALUES ({number:d}, ?, ?, ?, ?, ?, ?)", lines)
+            taken = self._db.executemany(f"INSERT INTO lines VALUES ({number:d}, ?, ?, ?, ?, ?, ?, ?)", lines)
             if rows is not None:
                 self._lengths[number] = taken.rowcount
-        self._db.execute("CREATE INDEX by_id ON lines (id, file, line, fingerprint, content)")
+        self._db.execute("CREATE INDEX by_id ON lines (id, file, line, fingerprint, content, restricted)")
 
     def drop_repeats(self, report: Callable[[str, str, str], None]) -> int:
         """Keeps only the last line for each id, and returns the number of duplicates dropped.
@@ -114,10 +118,10 @@ class IndexDiff:
         digests = ((_digest(document), document_id) for document_id, document in documents)
         self._db.executemany("UPDATE indexed SET content = ? WHERE id = ?", digests)
         self._db.executescript(
-            """DELETE FROM needed;
+            f"""DELETE FROM needed;
                INSERT INTO needed SELECT file, line FROM lines INDEXED BY by_id LEFT JOIN indexed USING (id)
-               WHERE (lines.fingerprint, lines.content) IS NOT (indexed.fingerprint, indexed.content)
-                  OR lacks_sections"""
+               WHERE ((lines.fingerprint, lines.content) IS NOT (indexed.fingerprint, indexed.content)
+                      OR lacks_sections) AND NOT {self._is_withheld}"""
         )
         return self._count("needed")
 
@@ -143,7 +147,17 @@ class IndexDiff:
         )
 
     def paths(self) -> Iterator[str]:
-        return (row[0] for row in self._db.execute("SELECT path FROM lines"))
+        """Yields the paths of the records that belong in the index."""
+        return (row[0] for row in self._db.execute(f"SELECT path FROM lines WHERE NOT {self._is_withheld}"))
+
+    def withheld(self) -> Iterator[tuple[str, str, bool]]:
+        """Yields (id, path, whether the index has it) for each restricted record that must stay out."""
+        query = f"SELECT id, path, id IN (SELECT id FROM indexed) FROM lines WHERE {self._is_withheld}"
+        return self._db.execute(query)
+
+    @property
+    def _is_withheld(self) -> str:
+        return "0" if self.choice is Restricted.INCLUDE else "restricted"
 
     def needed_lines(
         self, skip: Iterable[RecordFile] = (), least_size: int = 0
@@ -178,7 +192,8 @@ class IndexDiff:
 
     def outdated(self) -> Iterator[str]:
         """Like `orphans`, but also yields documents whose fingerprint differs from their record's."""
-        query = "SELECT id, fingerprint FROM indexed EXCEPT SELECT id, fingerprint FROM lines"
+        query = f"""SELECT id, fingerprint FROM indexed
+                    EXCEPT SELECT id, fingerprint FROM lines WHERE NOT {self._is_withheld}"""
         return (row[0] for row in self._db.execute(query))
 
     def with_sections(self, ids: Iterable[str]) -> Iterator[Indexed]:
@@ -242,7 +257,8 @@ class IndexDiff:
                 continue
             root = str(record.meta.get("root", ""))
             path = str(record.meta.get("exact_path") or file_path(record))
-            yield number, record_id(record), fingerprint(line), path, content, len(line)
+            is_restricted = bool(record.meta.get("restricted"))
+            yield number, record_id(record), fingerprint(line), path, content, len(line), is_restricted
         if size == file.size:
             self._lengths[index] = length
 

@@ -10,7 +10,7 @@ from docbarge.elastic import generations
 from docbarge.elastic.archive_list import update_archives
 from docbarge.elastic.bulk import Refusal
 from docbarge.elastic.destination import Destination
-from docbarge.elastic.indices import ensure_index, refresh, require_index
+from docbarge.elastic.indices import Index, Restricted, refresh, require_index
 from docbarge.elastic.reader import IndexReader
 from docbarge.elastic.server import Server
 from docbarge.errors import DocbargeError, UsageError
@@ -20,6 +20,7 @@ from docbarge.index.inputs import RecordInput
 from docbarge.index.jobs.engine import Engine, LocalEngine, SendRequest
 from docbarge.index.jobs.local import delete_documents, send_deletions, send_lines
 from docbarge.index.lookup import Indexed
+from docbarge.index.restricted import ensure_with_choice, restricted_documents
 from docbarge.index.summary import MAX_NAMED, IndexSummary, Refused
 from docbarge.parts.deletions import DeletionLimit
 from docbarge.report import Reporter
@@ -31,12 +32,13 @@ _MAX_JOB_LINE = 40 << 20
 
 def prepare_index(
     server: Server, destination: Destination, incoming: IncomingArchive | None, text_bytes: int
-) -> None:
+) -> Index:
     """Creates the index if needed, and adds the archive to its list before any documents are sent."""
-    index = ensure_index(server, destination.index, destination.layout, text_bytes)
+    index = ensure_with_choice(server, destination, text_bytes)
     if incoming:
         incoming.check(index)
         update_archives(server, index.name, incoming.admitted)
+    return index
 
 
 def sync_index(
@@ -56,7 +58,7 @@ def sync_index(
         run.read_input()
         if not may_create:
             require_index(server, destination.index)
-        prepare_index(server, destination, records.incoming, records.size)
+        diff.choice = prepare_index(server, destination, records.incoming, records.size).restricted
         run.send(engine)
         run.delete_stray_sections()
         if records.incoming:
@@ -91,7 +93,9 @@ class _Run:
     def send(self, engine: Engine) -> None:
         summary = self.summary
         needed = self._compare()
-        summary.unchanged = self._diff.count() - needed
+        if self._diff.choice is not Restricted.INCLUDE:
+            self._withhold_restricted()
+        summary.unchanged = self._diff.count() - needed - summary.waiting - summary.skipped
         if not needed:
             return
         with self._reporter.step("Indexing", "documents", needed) as progress:
@@ -105,6 +109,20 @@ class _Run:
         summary.unchanged -= max(0, left - needed)
         if left:
             self._send_stragglers(left)
+
+    def _withhold_restricted(self) -> None:
+        """Counts the restricted records, and deletes what is now restricted. No deletion limit applies."""
+        diff, summary, index = self._diff, self.summary, self._destination.index
+        count = sum(1 for _ in diff.withheld())
+        summary.skipped, summary.waiting = (count, 0) if diff.choice is Restricted.SKIP else (0, count)
+        if any(is_indexed for _, _, is_indexed in diff.withheld()):
+            ids = (key for key, _, is_indexed in diff.withheld() if is_indexed)
+            summary.withdrawn = self._delete_from(index, diff.with_sections(ids))
+        others = restricted_documents(self._server, index)
+        if first := next(others, None):
+            summary.withdrawn += self._delete_from(index, chain([first], others))
+        if summary.withdrawn:
+            self._compare()
 
     def _send_stragglers(self, left: int) -> None:
         """Sends, from this process, the records that the index still lacks after the engine has run.

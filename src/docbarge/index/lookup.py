@@ -18,7 +18,7 @@ class Indexed(NamedTuple):
 
 def under_roots(server: Server, index: str, roots: list[str] | None) -> Iterator[list[Indexed]]:
     """Yields pages of the documents under the given archive roots, or of the whole index if None."""
-    return _scan(server, index, {"match_all": {}} if roots is None else {"terms": {"root": roots}})
+    return matching(server, index, {"match_all": {}} if roots is None else {"terms": {"root": roots}})
 
 
 def of_ids(server: Server, index: str, ids: list[str]) -> list[Indexed]:
@@ -31,10 +31,10 @@ def of_ids(server: Server, index: str, ids: list[str]) -> list[Indexed]:
 
 def sections_of(server: Server, index: str, ids: list[str]) -> Iterator[list[Indexed]]:
     """Yields pages of the further sections of these documents."""
-    return _scan(server, index, {"terms": {"section_of": ids}})
+    return matching(server, index, {"terms": {"section_of": ids}})
 
 
-def _scan(server: Server, index: str, query: dict[str, Any]) -> Iterator[list[Indexed]]:
+def matching(server: Server, index: str, query: dict[str, Any]) -> Iterator[list[Indexed]]:
     pages = IndexReader(server, index, with_sections=True).scan({"query": query, **_FINGERPRINTS})
     return (list(map(_indexed, hits)) for hits in pages)
 

@@ -20,6 +20,7 @@ from docbarge.index.archives import inside
 from docbarge.index.driver import sync_index
 from docbarge.index.inputs import RecordInput, open_input
 from docbarge.index.jobs.engine import Engine
+from docbarge.index.restricted import choice_for
 from docbarge.index.summary import IndexSummary, Rebuilt
 from docbarge.parts.deletions import DeletionLimit
 from docbarge.parts.scratch import scratch_database
@@ -71,10 +72,11 @@ def rebuild(
         inputs = [*others, records]
         roots = [one.incoming.root for one in inputs if one.incoming and _is_only_source(one, old)]
         layout = generations.next_layout(old, destination.layout, sum(one.size for one in inputs))
-        resumed = generations.begin_next(server, destination.index, old, layout)
+        restricted = choice_for(server, old, destination.restricted)
+        resumed = generations.begin_next(server, destination.index, old, layout, restricted)
         copied = _copy(server, old, filling, roots, reporter)
         if copied is None and resumed:  # it holds documents that the old index has since lost
-            generations.begin_next(server, destination.index, old, layout, anew=True)
+            generations.begin_next(server, destination.index, old, layout, restricted, anew=True)
             copied = _copy(server, old, filling, roots, reporter)
         if copied is None:
             raise _failed(destination, "the documents that have no records could not all be copied")

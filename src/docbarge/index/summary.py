@@ -27,7 +27,7 @@ class Rebuilt:
 
 @dataclass
 class IndexSummary:
-    """`sent`, `stragglers`, `unchanged`, `refused`, `repeated` and `missing` add up to `records`."""
+    """The counts from `sent` to `waiting` add up to `records`."""
 
     server: str
     index: str
@@ -39,6 +39,9 @@ class IndexSummary:
     refused: int = 0  # lines that are not records, and documents that the server would not take
     repeated: int = 0  # lines dropped because a later line has the same id
     missing: int = 0  # accepted by the server, yet not in the index as recorded
+    skipped: int = 0  # restricted, and the index skips those
+    waiting: int = 0  # restricted, and not sent until the user chooses
+    withdrawn: int = 0  # documents that were deleted because they are restricted
     deleted: int = 0
     held_back: int = 0  # documents with no record that were not deleted
     damage: list[str] = field(default_factory=list)
@@ -59,4 +62,6 @@ class IndexSummary:
         self.unchanged -= early
 
     def clean(self) -> bool:
-        return not (self.refused or self.missing or self.held_back or self.damage or self.not_upgraded)
+        return not any(
+            (self.refused, self.missing, self.waiting, self.held_back, self.damage, self.not_upgraded)
+        )

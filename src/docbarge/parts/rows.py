@@ -31,6 +31,7 @@ class Row(NamedTuple):
     checksum: str = ""  # the start of the content's SHA-256; empty unless the reading is certainly of it
     cause: str = ""  # the `Cause` of a failure
     integral: bool = False  # true for a member that is read regardless of --include
+    restricted: bool = False  # as the record says
     # The following fields cover the document and all its members.
     scans: int = 0  # pages that wait for OCR, or on which it has failed
     ocr: str = ""  # the OCR versions that produced text, if any
@@ -45,6 +46,9 @@ class Row(NamedTuple):
     modified: int = 0  # microseconds
     changed: int | None = None  # the inode's change time; None if the file must be checked again
     own_fields: str = ""  # the `OwnFields.version` that the lines were made with
+    permissions: str = ""  # those of the lines, from `Permissions.encode`
+    inode: int = 0
+    mode_digest: int = 0  # of the file's own mode, owner and ACL
     limits: str = ""  # the `Limits.per_file` under which the failures happened
     # The following fields are needed to reuse the reading at another path.
     read_as: str = ""  # the type, plus the charset or name if the reader needs it; empty if not reusable
@@ -141,4 +145,5 @@ def rebuild_rows(lines: Iterable[bytes]) -> Iterator[Row]:
         meta = record.meta
         path, outer = str(meta.get("exact_path", record.path)), str(meta.get("outer", ""))
         mime, error = str(meta.get("type", "")), str(meta.get("error", ""))
-        yield Row(meta["id"], fingerprint(line), outer or path, outer and path, meta["status"], mime, error)
+        row = Row(meta["id"], fingerprint(line), outer or path, outer and path, meta["status"], mime, error)
+        yield row._replace(restricted=bool(meta.get("restricted")))

@@ -71,9 +71,7 @@ def cluster_address(server: Server) -> str:
 
     The stored address stops a later run that lacks DOCBARGE_ES_URL from loading the sandbox by mistake.
     """
-    node = cluster.running()
-    is_sandbox = node and not set(node.urls).isdisjoint(server.target.urls)
-    return "" if is_sandbox else server.target.address
+    return "" if cluster.is_own(server.target.urls) else server.target.address
 
 
 class _OtherServer(Server):

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from docbarge.elastic.bulk import BulkWriter, Refusal, bulk_writer
 from docbarge.elastic.destination import Destination
-from docbarge.elastic.indices import checked_name, own_index
+from docbarge.elastic.indices import Restricted, checked_name, own_index, require_index
 from docbarge.elastic.server import Server
 from docbarge.errors import DocbargeError
 from docbarge.extract.archive import Archive
@@ -18,6 +18,7 @@ from docbarge.extract.jobs.runner import Runner
 from docbarge.extract.mirror import RecordListener, open_archive, open_mirror
 from docbarge.extract.settings import Limits, Settings
 from docbarge.extract.summary import ExtractSummary
+from docbarge.extract.task import RecordEntry
 from docbarge.index.archives import WIDENING, IncomingArchive, LiftedRestrictions
 from docbarge.index.driver import prepare_index, sync_index
 from docbarge.index.inputs import open_input
@@ -137,13 +138,15 @@ def _early_sender(
         yield sender
         return
     with bulk_writer(server, destination.index, destination.max_writers, sender.count) as writer:
-        sender.listener = partial(_send, writer)
+        takes_restricted = require_index(server, destination.index).restricted is Restricted.INCLUDE
+        sender.listener = partial(_send, writer, takes_restricted)
         yield sender
 
 
-def _send(writer: BulkWriter, lines: Iterable[bytes]) -> None:
-    for line in lines:
-        writer.add_record(line)
+def _send(writer: BulkWriter, takes_restricted: bool, entries: Iterable[RecordEntry]) -> None:
+    for line, row in entries:
+        if takes_restricted or not row.restricted:
+            writer.add_record(line)
     writer.flush_if_due()
 
 

@@ -3,6 +3,7 @@
 Anyone who can write to the index can set a document's path, so no path is trusted.
 """
 
+import copy
 import hashlib
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -20,16 +21,20 @@ from docbarge.extract.passwords import read_passwords
 from docbarge.extract.unpack import WantedMembers, unpacked
 from docbarge.records import decode_path
 from docbarge.sources.local import open_regular
+from docbarge.sources.local_permissions import Mode, PermissionReader
 from docbarge.sources.locate import as_root, locate_archive
 from docbarge.sources.remote import RemoteSource
+from docbarge.sources.store_permissions import StorePermissions
 from docbarge.storage.places import is_remote, open_store
 from docbarge.text import escaped
+from docbarge.users import User
 
 Fields = Mapping[str, Any]
 _Key = TypeVar("_Key")
 
 _MEMBERS_AT_ONCE = 5000  # unpacked in one pass over their container
 _QUICK_TO_READ = 16 << 20
+_NOT_ALLOWED = "The file's permissions have changed, and this user can no longer open it."
 _CHANGED = "The file has changed since it was indexed."
 
 
@@ -47,6 +52,13 @@ class Originals:
     def __init__(self, roots: Iterable[str] = ()) -> None:
         """Each root is a folder, or `RECORDED=FOLDER` if the files have moved to another folder."""
         self._named = [_named_root(typed) for typed in as_list("roots", roots)]
+        self._user: User | None = None
+
+    def for_user(self, user: User | None) -> "Originals":
+        """Returns originals that open only what the user can open now, whatever the index says."""
+        limited = copy.copy(self)
+        limited._user = user
+        return limited
 
     def open(self, document_id: str, fields: Fields, *, checked: bool = True) -> BinaryIO:
         """Opens a file, or unpacks a member. With `checked`, its content must be what was indexed."""
@@ -133,10 +145,15 @@ class Originals:
             file = os.path.join(archive.folder, _relative(path, archive))
             try:
                 if is_remote(archive.folder):
-                    return RemoteSource(archive.folder, open_store(archive.folder)).open(file)
+                    store = open_store(archive.folder)
+                    if self._user and not self._user.may_open(
+                        StorePermissions(store).at(_relative(path, archive))
+                    ):
+                        raise NoOriginal(_NOT_ALLOWED)
+                    return RemoteSource(archive.folder, store).open(file)
                 real = os.path.realpath(file)
                 if any(real.startswith(os.path.join(one.folder, "")) for one in (archive, *self._named)):
-                    return _open_without_links(real)
+                    return self._if_allowed(_open_without_links(real), archive, [file, real])
                 why = "A link leads out of its archive. To allow that, name the link's target with --root."
             except OSError as error:
                 why = (
@@ -145,6 +162,18 @@ class Originals:
                     f"If the archive has moved, give `--root {escaped(archive.root)}=NEW_FOLDER`."
                 )
         raise NoOriginal(why)
+
+    def _if_allowed(self, file: BinaryIO, archive: KnownArchive, paths: list[str]) -> BinaryIO:
+        """`paths` are the file's own path, and the path without links by which it was opened."""
+        with ExitStack() as undo:
+            undo.enter_context(file)
+            reader = PermissionReader(archive.folder)
+            for path in paths if self._user else ():
+                permissions = reader.narrowed(reader.on_way_to(path), Mode.read(file.fileno()))
+                if self._user and not self._user.may_open(permissions):
+                    raise NoOriginal(_NOT_ALLOWED)
+            undo.pop_all()
+        return file
 
 
 def checked_copy(file: BinaryIO, fields: Fields, write: Callable[[bytes], object]) -> None:

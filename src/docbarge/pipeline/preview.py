@@ -8,7 +8,7 @@ from typing import IO
 
 from docbarge.differences import DifferenceKind
 from docbarge.elastic.destination import Destination
-from docbarge.elastic.indices import own_index
+from docbarge.elastic.indices import Restricted, own_index
 from docbarge.elastic.server import Server
 from docbarge.extract.archive import Archive
 from docbarge.extract.check import mark_changed_content, read_inventory
@@ -28,6 +28,11 @@ from docbarge.records import display_path
 from docbarge.report import SILENT, Reporter
 from docbarge.storage.places import Place, open_store
 
+_SCHEMA = """
+CREATE TABLE steps (step, path, PRIMARY KEY (step, path)) WITHOUT ROWID;
+CREATE TABLE restricted (path PRIMARY KEY, is_recorded) WITHOUT ROWID; -- the files, as they are now
+"""
+
 
 class Step(StrEnum):
     READ = "read"  # a file
@@ -35,6 +40,7 @@ class Step(StrEnum):
     REMOVE = "remove"  # a record
     SEND = "send"  # a record
     DELETE = "delete"  # a document
+    WITHHOLD = "withhold"  # a restricted record
 
 
 @dataclass(frozen=True)
@@ -89,7 +95,7 @@ def preview_index(
         server = connect_and_check(url, destination, published, reporter)
         steps.indexing(server, destination, published)
         options = format_options(published.incoming.settings) if published.incoming else []
-        return replace(steps.report(each, Step.SEND, Step.DELETE), options=options)
+        return replace(steps.report(each, Step.SEND, Step.DELETE, Step.WITHHOLD), options=options)
 
 
 def preview_ingest(
@@ -130,8 +136,8 @@ class _Steps:
 
     def __init__(self, deletions: DeletionLimit, reporter: Reporter) -> None:
         self._deletions, self._reporter = deletions, reporter
-        self._db = scratch_database("CREATE TABLE steps (step, path, PRIMARY KEY (step, path)) WITHOUT ROWID")
-        self._held_back = 0
+        self._db = scratch_database(_SCHEMA)
+        self._held_back, self._withholds = 0, False
 
     def close(self) -> None:
         self._db.close()
@@ -157,19 +163,23 @@ class _Steps:
                    WHERE step = 'update' AND path IN (SELECT path FROM steps WHERE step != 'update')"""
             )
             self._held_back += plan.remove.held_back
+            self._db.executemany("INSERT INTO restricted VALUES (?, ?)", inventory.restricted_files())
 
     def indexing(self, server: Server, destination: Destination, published: RecordInput) -> None:
         index = own_index(server, destination.index)
-        with compared(server, index, published, self._reporter) as diff:
+        with compared(server, index, published, self._reporter, destination.restricted) as diff:
             for difference in index_differences(server, index, diff):
-                self._add(
-                    Step.DELETE if difference.kind is DifferenceKind.ORPHANED else Step.SEND,
-                    [difference.path],
-                )
+                if difference.kind is not DifferenceKind.RESTRICTED:
+                    is_orphan = difference.kind is DifferenceKind.ORPHANED
+                    self._add(Step.DELETE if is_orphan else Step.SEND, [difference.path])
             if destination.rebuild or needs_upgrade(index):
                 self._add(Step.SEND, diff.paths())
             if index and diff.holds_back_orphans(index, self._deletions):
                 self._held_back += self._db.execute("DELETE FROM steps WHERE step = 'delete'").rowcount
+            self._add(Step.DELETE, (path for _, path, is_indexed in diff.withheld() if is_indexed))
+            if diff.choice is not Restricted.INCLUDE:
+                self._withholds = True
+                self._add(Step.WITHHOLD, (path for _, path, _ in diff.withheld()))
 
     def follow_extraction(self) -> None:
         for before, undone, following in (
@@ -180,6 +190,15 @@ class _Steps:
             paths = f"FROM steps WHERE step = '{before}'"
             self._db.execute(f"DELETE FROM steps WHERE step = '{undone}' AND path IN (SELECT path {paths})")
             self._db.execute(f"INSERT OR IGNORE INTO steps SELECT '{following}', path {paths}")
+        if self._withholds:
+            self._db.executescript(
+                """DELETE FROM steps WHERE step = 'send' AND path IN (SELECT path FROM restricted);
+                   INSERT OR IGNORE INTO steps SELECT 'delete', path FROM restricted
+                       WHERE is_recorded AND ('withhold', path) NOT IN steps;
+                   DELETE FROM steps
+                       WHERE step = 'withhold' AND path IN (SELECT path FROM steps WHERE step = 'send');
+                   INSERT OR IGNORE INTO steps SELECT 'withhold', path FROM restricted"""
+            )
 
     def report(self, each: StepListener, *steps: Step) -> Preview:
         counts = dict.fromkeys(map(str, steps), 0)
@@ -189,7 +208,9 @@ class _Steps:
             ):
                 counts[step] += 1
                 each(step, display_path(path))
-        shown_counts = {step: count for step, count in counts.items() if count or step != Step.UPDATE}
+        shown_counts = {
+            step: count for step, count in counts.items() if count or step not in (Step.UPDATE, Step.WITHHOLD)
+        }
         return Preview(shown_counts, self._held_back)
 
     def _add(self, step: Step, paths: Iterable[str]) -> None:

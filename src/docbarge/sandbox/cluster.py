@@ -4,7 +4,7 @@ Every search imports this module, so modules that are needed only for starting a
 """
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 
@@ -35,6 +35,7 @@ __all__ = [
     "ensure",
     "environment",
     "hadoop_environment",
+    "is_own",
     "running",
     "running_hadoop",
     "start",
@@ -108,6 +109,12 @@ def running(home: Path | None = None) -> Node | None:
     """Returns the sandbox if a majority of its nodes has finished starting and is alive. Sends no request."""
     with _sandbox_of(home) as sandbox:
         return running_node(sandbox)
+
+
+def is_own(urls: Collection[str]) -> bool:
+    """Whether these addresses are those of this user's running sandbox."""
+    node = running()
+    return node is not None and not set(node.urls).isdisjoint(urls)
 
 
 def dead_nodes(home: Path | None = None) -> list[str]:

@@ -68,9 +68,7 @@ def facet_filter(facet: str, value: str, scope: Scope) -> Clause:
 
 def top_folder(scope: Scope) -> str:
     """Returns the deepest folder that contains every archive."""
-    roots = [
-        display_path(archive.root).rstrip("/") + "/" for index in scope.indices for archive in index.archives
-    ]
+    roots = [display_path(root).rstrip("/") + "/" for root in scope.roots]
     shared = posixpath.commonprefix(roots)
     return shared.rpartition("/")[0] if not shared.endswith("//") else ""
 

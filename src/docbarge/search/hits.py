@@ -70,12 +70,13 @@ def search(
     size: int = 10,
     sort: str = SortOrder.RELEVANCE,
     unique: bool = False,
+    as_user: str | None = None,
 ) -> Results:
     """The first `size` hits in any indices that have `path`, `title` and `text`.
 
-    With `unique`, identical files are one hit.
+    With `unique`, identical files are one hit. With `as_user`, only files that the user could open count.
     """
-    scope = open_scope(server, index)
+    scope = open_scope(server, index, as_user)
     if unique and not can_fold_copies(scope):
         raise UsageError("--unique needs an index that this version of docbarge has loaded.")
     prepared = prepare(scope, query)

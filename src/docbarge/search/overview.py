@@ -34,9 +34,7 @@ def overview(scope: Scope, after: str = "") -> Overview:
     unread = _unread(scope, after) if unread_count else []
     return Overview(
         documents=reply["hits"]["total"]["value"],
-        archives=sorted(
-            {display_path(archive.root) for index in scope.indices for archive in index.archives}
-        ),
+        archives=list(map(display_path, scope.roots)),
         facets=counts,
         unread_count=unread_count,
         unread=unread[:UNREAD_PAGE],

@@ -137,6 +137,9 @@ def _no_such_key(field: str | None) -> str:
 
 def _field_notices(scope: Scope, query: Every) -> Iterator[str]:
     own = own_fields(scope.properties)
+    for index in scope.indices if scope.user else ():
+        if "access_terms" not in index.properties:
+            yield f"The index {scope.name_of(index.name)} has no permissions, so it shows a user nothing."
     for leaf in leaves_of(query):
         is_key = isinstance(leaf, Has) and (leaf.field or "").startswith("meta.")
         if is_key and not scope.reader.count({"exists": {"field": leaf.field}}):

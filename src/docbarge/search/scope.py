@@ -12,6 +12,8 @@ from docbarge.elastic.server import Server
 from docbarge.errors import UsageError
 from docbarge.search.query import field_types
 from docbarge.search.syntax import Parsed, parse
+from docbarge.search.visibility import filter_for
+from docbarge.users import User, find_user
 
 # A fixed search `preference`, so that every page is read from the same shard copies. Replicas may order equal
 # scores differently.
@@ -25,6 +27,7 @@ class Scope:
     reader: IndexReader
     indices: Sequence[Index]
     may_have_sections: bool = True
+    user: User | None = None  # if it is set, the reader sees only what this user could open
 
     @cached_property
     def properties(self) -> dict[str, Any]:
@@ -45,6 +48,16 @@ class Scope:
             for name, one in self.properties.items()
             if all(name in i.properties for i in self.indices)
         }
+
+    @cached_property
+    def roots(self) -> list[str]:
+        """The archives' folders. A user is not told of one in which they can open nothing."""
+        roots = sorted({archive.root for index in self.indices for archive in index.archives})
+        if self.user and len(roots) > 1:
+            body = {"size": 0, "aggs": {"roots": {"terms": {"field": "root", "size": len(roots) + 1000}}}}
+            seen = {bucket["key"] for bucket in self.reader.search(body)["aggregations"]["roots"]["buckets"]}
+            return [root for root in roots if root in seen]
+        return roots
 
     @property
     def is_docbarges(self) -> bool:
@@ -70,8 +83,9 @@ def index_names(index: IndexNames) -> list[str]:
     return list(dict.fromkeys(map(checked_name, names or [""])))
 
 
-def open_scope(server: Server, index: IndexNames) -> Scope:
+def open_scope(server: Server, index: IndexNames, as_user: str | None = None) -> Scope:
     """Opens any indices that have `path`, `title` and `text`."""
+    user = None if as_user is None else find_user(as_user)
     found: dict[str, Index] = {}
     for name in (names := index_names(index)):
         for one in require_indices(server, name):
@@ -80,4 +94,5 @@ def open_scope(server: Server, index: IndexNames) -> Scope:
                     f"the index {name} has no field {' or '.join(lacking)}, so docbarge cannot read it."
                 )
             found[one.name] = one
-    return Scope(IndexReader(server, ",".join(names)), list(found.values()))
+    reader = IndexReader(server, ",".join(names), visible=filter_for(user) if user else None)
+    return Scope(reader, list(found.values()), user=user)

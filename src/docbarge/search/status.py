@@ -40,6 +40,7 @@ class IndexStatus:
     statuses: dict[str, int]
     archives: list[HeldArchive]
     shards: list[Shard]
+    restricted: str | None  # what it does with restricted files; None if docbarge did not make it
 
 
 @dataclass(frozen=True)
@@ -89,7 +90,16 @@ def _status(server: Server, index: Index) -> IndexStatus:
         for one in index.archives
     ]
     size = None if index.is_closed else _bytes(server, index)
-    return IndexStatus(name, index.name, documents, size, statuses, archives, shards)
+    return IndexStatus(
+        name,
+        index.name,
+        documents,
+        size,
+        statuses,
+        archives,
+        shards,
+        index.restricted if index.mark else None,
+    )
 
 
 def _shards(server: Server, index: Index) -> list[Shard]:

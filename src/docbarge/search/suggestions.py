@@ -9,6 +9,7 @@ from docbarge.search.tree import terms_of, words_in
 
 _WORD = re.compile(r"[^\W\d_]{3,}")
 _FIELDS = ("text", "title")
+_CANDIDATES = 5
 
 
 def suggest(search: Search) -> str | None:
@@ -19,7 +20,13 @@ def suggest(search: Search) -> str | None:
     asked = {
         f"{field} {number}": {
             "text": word,
-            "term": {"field": field, "size": 1, "prefix_length": 0, "min_word_length": 3},
+            "term": {
+                "field": field,
+                "size": _CANDIDATES,
+                "suggest_mode": "always",
+                "prefix_length": 0,
+                "min_word_length": 3,
+            },
         }
         for number, word in enumerate(words)
         for field in _FIELDS
@@ -33,10 +40,16 @@ def suggest(search: Search) -> str | None:
         options = [
             one for field in _FIELDS for token in answers[f"{field} {number}"] for one in token["options"]
         ]
-        # The server looks at one field and one shard at a time, so it also corrects words that exist.
-        if options and not reader.count(prepare(search.scope, f'"{word}"').clause):
-            best = max(options, key=lambda option: (option["score"], option["freq"]))
-            text = re.sub(rf"(?<![^\W\d_]){word}(?![^\W\d_]|:)", best["text"].replace("\\", ""), text)
+        options.sort(key=lambda option: (option["score"], option["freq"]), reverse=True)
+        # The server also corrects words that exist, and suggests words of documents that the user cannot see.
+        if options and not _has_hits(search, f'"{word}"'):
+            spellings = dict.fromkeys(option["text"].replace("\\", "") for option in options)
+            best = next((one for one in spellings if _has_hits(search, f'"{one}"')), word)
+            text = re.sub(rf"(?<![^\W\d_]){word}(?![^\W\d_]|:)", best, text)
     with suppress(UsageError):
-        return text if text != search.text and reader.count(prepare(search.scope, text).clause) else None
+        return text if text != search.text and _has_hits(search, text) else None
     return None
+
+
+def _has_hits(search: Search, query: str) -> bool:
+    return search.scope.reader.count(prepare(search.scope, query).clause) > 0

@@ -59,6 +59,8 @@ _OTHER_NAMES = {
     **dict.fromkeys(("body", "content"), "text"),
     **dict.fromkeys(("after", "before", "year"), "date"),
     **dict.fromkeys(("file", "filename"), "name"),
+    "owner": "file_owner",
+    "group": "file_group",
 }
 # Words that are syntax in other programs, with what to say about them.
 _FOREIGN = {

@@ -10,6 +10,8 @@ from functools import partial
 from typing import BinaryIO
 
 from docbarge.formats.api import Heartbeat
+from docbarge.permissions import Permissions, Rule
+from docbarge.sources.local_permissions import Mode, PermissionReader
 from docbarge.sources.patterns import LeftOut, Rules
 from docbarge.sources.source import FolderListing, FoundFile, NoLongerAFile, Source, Walk
 from docbarge.storage.paths import is_listed
@@ -18,6 +20,7 @@ THREADS = 32
 _STATS_PER_TASK = 32
 # By default, Linux gives the holder of a file lease 45 seconds to release it.
 _LEASE_SECONDS = 60
+_NO_ONE = Permissions((Rule(),))
 
 
 @dataclass(frozen=True)
@@ -42,10 +45,10 @@ class LocalWalk(Walk):
     ) -> None:
         super().__init__(rules, own, threads)
         self._archive, self._follow_links = archive, follow_links
-        self._covered = {archive}
+        self._covered, self._permissions = {archive}, PermissionReader(archive)
 
     def _first_steps(self) -> Iterator[Callable[[], FolderListing]]:
-        yield partial(self._list, "", self._archive)
+        yield partial(self._list, "", self._archive, Permissions())
         # Links are followed last and in sorted order, so that a file with several paths is always found under
         # the same one.
         while self._links:
@@ -53,15 +56,16 @@ class LocalWalk(Walk):
             for link in links:
                 yield partial(self._follow, link)
 
-    def _list(self, folder: str, real: str) -> FolderListing:
+    def _list(self, folder: str, real: str, permissions: Permissions) -> FolderListing:
         found = FolderListing()
         try:
+            permissions = self._permissions.narrowed(permissions, Mode.read(real))
             with os.scandir(real) as listing:
                 entries = [(e.name, e.path, e.is_symlink(), e.is_dir(follow_symlinks=False)) for e in listing]
         except OSError as error:
             if folder and has_vanished(real, error):
                 return FolderListing(left_out=[LeftOut.VANISHED])
-            return FolderListing(unreadable={folder: reason_of(error)})
+            return FolderListing(unreadable={folder: reason_of(error)}, above_unreadable=permissions)
         files = []
         for name, path, is_link, is_folder in entries:
             relative = f"{folder}/{name}" if folder else name
@@ -74,28 +78,29 @@ class LocalWalk(Walk):
             elif reason := self._rules.leave_out(relative, is_folder=is_folder):
                 found.left_out.append(reason)
             elif is_folder:
-                found.more.append(partial(self._list, relative, path))
+                found.more.append(partial(self._list, relative, path, permissions))
             else:
                 files.append((relative, path))
         for start in range(0, len(files), _STATS_PER_TASK):
-            found.more.append(partial(self._stat, files[start : start + _STATS_PER_TASK]))
+            found.more.append(partial(self._stat, files[start : start + _STATS_PER_TASK], permissions))
         return found
 
-    def _stat(self, files: list[tuple[str, str]]) -> FolderListing:
-        found = FolderListing()
+    def _stat(self, files: list[tuple[str, str]], folder: Permissions) -> FolderListing:
+        found = FolderListing(above_unreadable=folder)
         for relative, path in files:
             try:
                 info = _lstat(path)
+                mode = Mode.read(path, info) if stat.S_ISREG(info.st_mode) else None
             except OSError as error:
                 if has_vanished(path, error):
                     found.left_out.append(LeftOut.VANISHED)
                 else:
                     found.unreadable[relative] = reason_of(error)
                 continue
-            if stat.S_ISREG(info.st_mode):
-                found.files.append(
-                    FoundFile(relative, info.st_size, info.st_mtime_ns // 1000, info.st_ctime_ns)
-                )
+            if mode:
+                stamp = info.st_size, info.st_mtime_ns // 1000, info.st_ctime_ns
+                permissions, inode = self._permissions.of_file(folder, mode), info.st_ino % 2**63
+                found.files.append(FoundFile(relative, *stamp, permissions, inode, mode.digest))
             else:
                 found.left_out.append(LeftOut.SPECIAL)
         return found
@@ -108,16 +113,17 @@ class LocalWalk(Walk):
             return FolderListing(left_out=[LeftOut.OWN])
         try:
             is_folder = stat.S_ISDIR(os.stat(real).st_mode)
+            above = self._permissions.on_way_to(os.path.join(self._archive, link))
         except OSError as error:
             if error.errno in (errno.ELOOP, errno.ENOTDIR) or has_vanished(real, error):
                 return FolderListing(left_out=[LeftOut.LINK])
             if reason := self._rules.leave_out(link, is_folder=True):
                 return FolderListing(left_out=[reason])
-            return FolderListing(unreadable={link: reason_of(error)})
+            return FolderListing(unreadable={link: reason_of(error)}, above_unreadable=_NO_ONE)
         if reason := self._rules.leave_out(link, is_folder=is_folder):
             return FolderListing(left_out=[reason])
         self._covered.add(real)
-        return self._list(link, real) if is_folder else self._stat([(link, real)])
+        return self._list(link, real, above) if is_folder else self._stat([(link, real)], above)
 
 
 def open_regular(

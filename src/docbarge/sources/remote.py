@@ -10,9 +10,11 @@ from typing import BinaryIO, Self, cast
 
 from docbarge.errors import DocbargeError, UsageError
 from docbarge.formats.api import Heartbeat
+from docbarge.permissions import Permissions
 from docbarge.sources.patterns import LeftOut, Rules
 from docbarge.sources.source import FolderListing, FoundFile, NoLongerAFile, Source, Walk
-from docbarge.storage.store import Store
+from docbarge.sources.store_permissions import StorePermissions
+from docbarge.storage.store import Entry, Store
 
 _HEAD = 64 << 10
 _IN_MEMORY = 16 << 20
@@ -58,18 +60,18 @@ class RemoteSource(Source):
 class _StoreWalk(Walk):
     def __init__(self, store: Store, rules: Rules, own: Collection[str]) -> None:
         super().__init__(rules, own, _THREADS)
-        self._store = store
+        self._store, self._permissions = store, StorePermissions(store)
 
     def _first_steps(self) -> Iterator[Callable[[], FolderListing]]:
-        yield partial(self._list, "", self._store.place)
+        yield partial(self._list, "", self._store.place, Permissions(), None)
 
-    def _list(self, folder: str, real: str) -> FolderListing:
+    def _list(self, folder: str, real: str, permissions: Permissions, own: Entry | None) -> FolderListing:
         try:
+            permissions = self._permissions.narrowed(permissions, folder, own or self._store.entry(folder))
             entries = self._store.listing(folder)
         except DocbargeError as error:
-            return FolderListing(
-                unreadable={folder: str(error).removeprefix(f"cannot list {real}: ").rstrip(".")}
-            )
+            why = str(error).removeprefix(f"cannot list {real}: ").rstrip(".")
+            return FolderListing(unreadable={folder: why}, above_unreadable=permissions)
         found = FolderListing()
         for name, entry in entries.items():
             relative = f"{folder}/{name}" if folder else name
@@ -80,7 +82,8 @@ class _StoreWalk(Walk):
             elif reason := self._rules.leave_out(relative, is_folder=entry.is_folder):
                 found.left_out.append(reason)
             elif entry.is_folder:
-                found.more.append(partial(self._list, relative, path))
+                found.more.append(partial(self._list, relative, path, permissions, entry))
             else:
-                found.files.append(FoundFile(relative, entry.size, entry.modified, entry.inode))
+                encoded = self._permissions.of_file(permissions, relative, entry)
+                found.files.append(FoundFile(relative, entry.size, entry.modified, entry.inode, encoded))
         return found

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from typing import BinaryIO, ClassVar, NamedTuple, Self
 
 from docbarge.formats.api import Heartbeat
+from docbarge.permissions import Permissions
 from docbarge.sources.patterns import LeftOut, Rules
 
 
@@ -22,6 +23,10 @@ class FoundFile(NamedTuple):
     size: int
     modified: int  # microseconds, since nanoseconds overflow SQLite's integers for the years 1601 and 2263
     changed: int  # ctime, which also moves when a file is replaced by one of the same size and date
+    permissions: str = ""  # from `Permissions.encode`
+    # On a disk, these two tell a chmod from other changes of the ctime.
+    inode: int = 0
+    mode_digest: int = 0
 
 
 @dataclass
@@ -31,6 +36,7 @@ class FolderListing:
     files: list[FoundFile] = field(default_factory=list)
     left_out: list[LeftOut] = field(default_factory=list)
     unreadable: dict[str, str] = field(default_factory=dict)
+    above_unreadable: Permissions = field(default_factory=Permissions)  # as far as they could be read
     links: list[str] = field(default_factory=list)
     more: list[Callable[[], "FolderListing"]] = field(default_factory=list)
 
@@ -45,6 +51,7 @@ class Walk(ABC):
     def __init__(self, rules: Rules, own: Collection[str], threads: int) -> None:
         self.left_out: Counter[LeftOut] = Counter()
         self.unreadable: dict[str, str] = {}  # the reason, by relative path
+        self.above_unreadable: dict[str, Permissions] = {}  # of the folders that lead to each of those paths
         self._rules, self._own, self._threads = rules, set(own), threads
         self._links: list[str] = []
 
@@ -73,6 +80,7 @@ class Walk(ABC):
             waiting += found.more
             self.left_out.update(found.left_out)
             self.unreadable |= found.unreadable
+            self.above_unreadable |= dict.fromkeys(found.unreadable, found.above_unreadable)
             self._links += found.links
             yield from found.files
 

@@ -12,6 +12,14 @@ LOCK = "_lock"
 
 
 @dataclass(frozen=True)
+class Ownership:
+    owner: str
+    group: str
+    mode: int
+    has_acl: bool = False
+
+
+@dataclass(frozen=True)
 class Entry:
     size: int
     is_folder: bool
@@ -19,6 +27,7 @@ class Entry:
     # Only HDFS fills these in.
     modified: int = field(default=0, compare=False)  # microseconds
     inode: int = field(default=0, compare=False)
+    ownership: Ownership | None = field(default=None, compare=False)
 
 
 class Store(ABC):
@@ -47,6 +56,10 @@ class Store(ABC):
         It may contain credentials, so keep it secret.
         """
         return nullcontext(self)
+
+    def acl(self, name: str) -> list[str]:
+        """Returns the entries of an ACL that the mode does not show, such as `group:hr:r-x`."""
+        return []
 
     @abstractmethod
     def below(self, name: str) -> "Store":

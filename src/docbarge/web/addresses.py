@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from urllib.parse import parse_qsl, quote, urlencode
 
+from flask import g
+
 from docbarge.search.browse import MAX_PAGES, SearchRequest
 from docbarge.search.document import LAST_MATCH, Place
 from docbarge.search.facets import Facet
@@ -21,14 +23,14 @@ class DocumentAddress:
 
     @property
     def state(self) -> dict[str, str]:
-        back = search_url(self.search, q="", page=self.search.page).removeprefix("/").removeprefix("?")
+        back = _encoded(_search_state(self.search, q="", page=self.search.page))
         return {"q": self.search.query, "index": self.index, "back": back}
 
     def view(self, **place: object) -> str:
         return self.url("document", **self.state, **place)
 
     def url(self, kind: str, **arguments: object) -> str:
-        return f"/{kind}/{quote(self.id, safe='')}" + _query({**arguments, "index": self.index})
+        return link(f"/{kind}/{quote(self.id, safe='')}", {**arguments, "index": self.index})
 
 
 def search_from(arguments: Mapping[str, str]) -> SearchRequest:
@@ -79,6 +81,16 @@ def kept_arguments(wanted: SearchRequest) -> dict[str, object]:
 
 def search_url(wanted: SearchRequest, path: str = "/", **changes: object) -> str:
     """Returns the search's URL with `changes` applied. It leads to page 1 unless `changes` sets the page."""
+    return link(path, _search_state(wanted, **changes))
+
+
+def link(path: str, arguments: Mapping[str, object] | None = None) -> str:
+    """Returns an address on the page. All are made here, so that each carries the token if there is one."""
+    encoded = _encoded({"token": g.get("token"), **(arguments or {})})
+    return f"{path}?{encoded}" if encoded else path
+
+
+def _search_state(wanted: SearchRequest, **changes: object) -> dict[str, object]:
     state = {
         "q": wanted.query,
         **kept_arguments(wanted),
@@ -86,9 +98,8 @@ def search_url(wanted: SearchRequest, path: str = "/", **changes: object) -> str
         **changes,
     }
     usual = {"sort": SortOrder.RELEVANCE, "page": 1}
-    return path + _query({name: value for name, value in state.items() if value != usual.get(name)})
+    return {name: value for name, value in state.items() if value != usual.get(name)}
 
 
-def _query(state: Mapping[str, object]) -> str:
-    encoded = urlencode({str(name): str(value) for name, value in state.items() if value}, errors="replace")
-    return f"?{encoded}" if encoded else ""
+def _encoded(state: Mapping[str, object]) -> str:
+    return urlencode({str(name): str(value) for name, value in state.items() if value}, errors="replace")

@@ -39,6 +39,7 @@ def send_original(file: BinaryIO, name: str, mime: str, *, is_download: bool) ->
     # origin anyway.
     policy = "" if mime == PDF else "sandbox; default-src 'none'; style-src 'unsafe-inline'; img-src 'self'; "
     response.headers["Content-Security-Policy"] = f"{policy}frame-ancestors 'none'"
+    response.headers["Cross-Origin-Opener-Policy"] = "unsafe-none"  # a sandboxed page loads with no other
     response.headers["Cache-Control"] = "no-store"
     response.make_conditional(request, accept_ranges=True, complete_length=size)
     return response

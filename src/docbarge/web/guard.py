@@ -1,11 +1,14 @@
-"""Access control for the search page: the Host and token checks, and the security headers."""
+"""Who may use the page: the holder of its token, or the user whom a trusted proxy names."""
 
 import hmac
 import re
+from dataclasses import dataclass, field
 
-from flask import Flask, Response, request
+from flask import Flask, Response, g, request
 
-from docbarge.web.views import error_page
+from docbarge.web.views import error_page, page
+
+SECRET_HEADER = "X-Docbarge-Secret"
 
 # Any port is accepted, since an SSH tunnel may change it. Any other host name means DNS rebinding: another
 # site has pointed its name at this machine.
@@ -18,33 +21,59 @@ _HEADERS = {
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "no-referrer",
     "Cross-Origin-Resource-Policy": "same-origin",
+    "Cross-Origin-Opener-Policy": "same-origin",
     "Cache-Control": "no-store",
 }
 
 
-def guard(app: Flask, token: str) -> None:
-    def is_token(given: str) -> bool:
-        return hmac.compare_digest(given.encode(errors="replace"), token.encode())
+@dataclass(frozen=True)
+class TokenGuard:
+    """Every link carries the token. A cookie would go to the other users' pages on other ports too."""
 
-    def cookie() -> str:
-        return f"docbarge-{request.environ['SERVER_PORT']}"  # a browser shares cookies among ports
+    token: str = field(repr=False)
 
-    @app.before_request
-    def admit() -> Response | None:
+    def admit(self) -> Response | None:
         if not _OWN_HOST.fullmatch(request.headers.get("Host", "")):
             return Response(
                 "This page answers only to 127.0.0.1 and localhost.\n", 421, mimetype="text/plain"
             )
-        given = request.args.get("token", ""), request.cookies.get(cookie(), "")
-        if request.endpoint == "static" or any(map(is_token, given)):
-            return None
-        advice = "Open the address that docbarge serve printed. Its token changes at each start."
-        return error_page(403, "This page needs its token", advice)
+        if _is_equal(request.args.get("token", ""), self.token):
+            g.token = self.token
+        elif request.endpoint != "static":
+            advice = "Open the address that docbarge serve printed. Its token changes at each start."
+            return page(
+                "trouble.html", 403, heading="This page needs its token", detail=advice, needs_token=True
+            )
+        return None
+
+
+@dataclass(frozen=True)
+class ProxyGuard:
+    user_header: str
+    secret: str = field(repr=False)  # empty only on a Unix socket, which no one but the proxy can open
+
+    def admit(self) -> Response | None:
+        if self.secret and not _is_equal(request.headers.get(SECRET_HEADER, ""), self.secret):
+            return Response("This page answers only to its proxy.\n", 403, mimetype="text/plain")
+        # WSGI gives a header's bytes as Latin-1.
+        g.user = request.headers.get(self.user_header, "").encode("latin-1").decode(errors="replace")
+        if not g.user and request.endpoint != "static":
+            return error_page(403, "You are not logged in", "The proxy named no user.")
+        return None
+
+
+Guard = TokenGuard | ProxyGuard
+
+
+def install(app: Flask, guard: Guard) -> None:
+    app.before_request(guard.admit)
 
     @app.after_request
     def restrict(response: Response) -> Response:
         for name, value in _HEADERS.items():
             response.headers.setdefault(name, value)
-        if response.status_code != 421 and is_token(request.args.get("token", "")):
-            response.set_cookie(cookie(), token, httponly=True, samesite="Strict")
         return response
+
+
+def _is_equal(given: str, secret: str) -> bool:
+    return hmac.compare_digest(given.encode(errors="replace"), secret.encode(errors="replace"))

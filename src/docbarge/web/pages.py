@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import closing
 from typing import Any
 
-from flask import Flask, Response, request
+from flask import Flask, Response, g, request
 from werkzeug.exceptions import HTTPException, NotFound
 
 from docbarge.elastic.faults import Denied
@@ -21,21 +21,22 @@ from docbarge.search.document import find_fields, open_document
 from docbarge.search.overview import overview
 from docbarge.search.scope import Scope, open_scope
 from docbarge.text import LINE_BREAK
+from docbarge.users import UnknownUser
 from docbarge.web.addresses import DocumentAddress, number_from, place_from, search_behind, search_from
 from docbarge.web.document_view import surroundings_of
 from docbarge.web.downloads import send_download, send_original
-from docbarge.web.guard import guard
+from docbarge.web.guard import Guard, install
 from docbarge.web.views import error_page, page
 
 _GONE = "The index holds no such document. Its file may have been moved or deleted."
 
 
 def make_app(
-    server: Callable[[], Server], indices: list[str], originals: Originals, token: str, reporter: Reporter
+    server: Callable[[], Server], indices: list[str], originals: Originals, guard: Guard, reporter: Reporter
 ) -> Flask:
     app = Flask("docbarge.web")
     app.url_map.merge_slashes = False  # another program's ids may be paths
-    guard(app, token)
+    install(app, guard)
     _explain_errors(app, reporter)
     served: dict[str, Any] = {"index": ", ".join(indices), "has_several": len(indices) > 1}
 
@@ -43,12 +44,12 @@ def make_app(
         return name if (name := request.args.get("index", "")) in indices else ""
 
     def scope() -> Scope:
-        return open_scope(server(), named_index() or indices)
+        return open_scope(server(), named_index() or indices, g.get("user"))
 
-    def fields_of(document_id: str) -> dict[str, Any]:
-        if (fields := find_fields(scope().reader, document_id)) is None:
+    def find(document_id: str) -> tuple[dict[str, Any], Originals]:
+        if (fields := find_fields((opened := scope()).reader, document_id)) is None:
             raise NotFound(_GONE)
-        return fields
+        return fields, originals.for_user(opened.user)
 
     @app.get("/")
     def results() -> Response:
@@ -86,18 +87,18 @@ def make_app(
             wanted=wanted,
             document=document,
             address=DocumentAddress(document_id, named_index(), wanted),
-            around=surroundings_of(opened, originals, document),
+            around=surroundings_of(opened, originals.for_user(opened.user), document),
             is_pdf=document.fields.get("type") == PDF,
         )
 
     @app.get("/original/<path:document_id>")
     def original(document_id: str) -> Response:
-        fields = fields_of(document_id)
+        fields, allowed = find(document_id)
         name = _name_of(fields)
         # A viewer asks for a later range only of a file that it has begun to show.
         is_checked = not (request.args.get("changed") or (request.range and request.range.ranges[0][0]))
         try:
-            file = originals.open(document_id, fields, checked=is_checked)
+            file = allowed.open(document_id, fields, checked=is_checked)
         except Changed:
             link = DocumentAddress(document_id, named_index()).url(
                 "original", changed=1, download=request.args.get("download")
@@ -116,9 +117,10 @@ def make_app(
 
     @app.get("/picture/<path:document_id>")
     def picture(document_id: str) -> Response:
-        if not has_picture(fields := fields_of(document_id)):
+        fields, allowed = find(document_id)
+        if not has_picture(fields):
             raise NotFound("Only a PDF or a scan has pictures of its pages.")
-        drawn = picture_of(originals, document_id, fields, number_from(request.args, "page") or 1)
+        drawn = picture_of(allowed, document_id, fields, number_from(request.args, "page") or 1)
         return Response(drawn, mimetype="image/jpeg")
 
     return app
@@ -132,6 +134,10 @@ def _explain_errors(app: Flask, reporter: Reporter) -> None:
     @app.errorhandler(HTTPException)
     def refused(error: HTTPException) -> Response:
         return error_page(error.code or 500, error.name, error.description or "")
+
+    @app.errorhandler(UnknownUser)
+    def unknown_user(error: UnknownUser) -> Response:
+        return error_page(403, "Your account is not known here", str(error))
 
     @app.errorhandler(NoOriginal)
     def no_original(error: NoOriginal) -> Response:

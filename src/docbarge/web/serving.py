@@ -1,9 +1,12 @@
 """`serve`: runs the search page, reachable only from this machine."""
 
 import logging
+import os
+import re
 import secrets
-import socket
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
 
 from waitress.server import create_server
 
@@ -13,11 +16,22 @@ from docbarge.pipeline.connect import connect, following_sandbox
 from docbarge.pipeline.originals import Originals
 from docbarge.report import SILENT, Reporter
 from docbarge.search.scope import IndexNames, index_names
-from docbarge.web import DEFAULT_PORT
+from docbarge.web.guard import ProxyGuard, TokenGuard
+from docbarge.web.listening import LOOPBACK, on_path, on_port
 from docbarge.web.pages import make_app
 
-_LOOPBACK = "127.0.0.1"
+SECRET_VARIABLE = "DOCBARGE_PROXY_SECRET"
+_MIN_SECRET = 16
 _RETRY_SECONDS = 2  # short, because an error page is more useful than a long wait
+
+
+@dataclass(frozen=True)
+class Proxy:
+    """A proxy that logs people in. Without a socket, it must send the secret in DOCBARGE_PROXY_SECRET."""
+
+    user_header: str
+    socket: str | Path | None = None
+    socket_group: str | None = None  # the proxy's group, which may open the socket
 
 
 def serve(
@@ -27,26 +41,36 @@ def serve(
     url: str | None = None,
     port: int | None = None,
     roots: Iterable[str] = (),
+    proxy: Proxy | None = None,
     reporter: Reporter = SILENT,
 ) -> None:
-    """Serve until interrupted. `ready` is given the page's address, with its token."""
-    indices = index_names(index)
-    originals, token = Originals(roots), secrets.token_urlsafe(24)
-    with _listen(port) as listener:
+    """Serve until interrupted. `ready` is given the page's address, with its token if it has one."""
+    indices, originals = index_names(index), Originals(roots)
+    guard = _proxy_guard(proxy, port) if proxy else TokenGuard(secrets.token_urlsafe(24))
+    path = Path(proxy.socket).expanduser().absolute() if proxy and proxy.socket else None
+    with on_path(path, proxy.socket_group) if proxy and path else on_port(port) as listener:
         server = connect(url, reporter, retry_seconds=_RETRY_SECONDS)
         reporter.note(f"Server:  {server.target.address}")
         reporter.note(f"Index:   {', '.join(indices)}")
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)
-        app = make_app(following_sandbox(server), indices, originals, token, reporter)
+        app = make_app(following_sandbox(server), indices, originals, guard, reporter)
         running = create_server(app, sockets=[listener], threads=8, max_request_body_size=1024)
-        ready(f"http://{_LOOPBACK}:{listener.getsockname()[1]}/?token={token}")
+        address = f"unix:{path}" if path else f"http://{LOOPBACK}:{listener.getsockname()[1]}/"
+        ready(f"{address}?token={guard.token}" if isinstance(guard, TokenGuard) else address)
         running.run()
 
 
-def _listen(port: int | None) -> socket.socket:
-    try:
-        return socket.create_server((_LOOPBACK, DEFAULT_PORT if port is None else port))
-    except OSError as error:
-        if port is None:
-            return _listen(0)
-        raise UsageError(f"cannot listen on port {port}: {error.strerror}. Give another --port.") from None
+def _proxy_guard(proxy: Proxy, port: int | None) -> ProxyGuard:
+    secret = os.environ.get(SECRET_VARIABLE, "").strip()
+    if not re.fullmatch("[A-Za-z0-9-]+", proxy.user_header):
+        raise UsageError("name the proxy's header with --user-header, in letters, digits and hyphens.")
+    if proxy.socket and port is not None:
+        raise UsageError("give --socket or --port, not both.")
+    if proxy.socket_group and not proxy.socket:
+        raise UsageError("--socket-group goes with --socket.")
+    if (secret or not proxy.socket) and not (len(secret) >= _MIN_SECRET and secret.isascii()):
+        raise UsageError(
+            f"anyone on this machine could send the header {proxy.user_header}. Give --socket, or set "
+            f"{SECRET_VARIABLE} to {_MIN_SECRET} or more random characters, which the proxy sends too."
+        )
+    return ProxyGuard(proxy.user_header, secret)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from flask import Response, request
+from flask import Response, g, request
 
 from docbarge.records import UNREAD
 from docbarge.search.family import name_in
@@ -11,6 +11,7 @@ from docbarge.web.rendering import TEMPLATES
 
 TEMPLATES.globals["UNREAD"] = UNREAD
 TEMPLATES.globals |= {
+    "url": addresses.link,
     "search_url": addresses.search_url,
     "kept_arguments": addresses.kept_arguments,
     "address_of": addresses.DocumentAddress,
@@ -30,7 +31,9 @@ for name in (
 
 
 def page(template: str, code: int = 200, **values: Any) -> Response:
-    html = TEMPLATES.get_template(template).render(query=request.args.get("q", ""), **values)
+    html = TEMPLATES.get_template(template).render(
+        query=request.args.get("q", ""), token=g.get("token", ""), user=g.get("user", ""), **values
+    )
     return Response(html.encode(errors="replace"), code, mimetype="text/html")
 
 

@@ -48,6 +48,16 @@ def assert_names_both_refusals(done):
     assert "not UTF-8" in refusals[1]
 
 
+@pytest.mark.parametrize("program", [[*MRJOB, "-r", "inline"], [*SPARK, CHECKOUT / "jobs/spark_index.py"]])
+def test_restricted_records_wait_for_a_choice(program, index, documents, tmp_path):
+    (file := tmp_path / "records.tsv").write_bytes(record_line("/a") + record_line("/b", restricted=True))
+    done = run(f"file://{file}", "--index", index, program=program, code=1)
+    assert "wait for --restricted" in done.stdout + done.stderr
+    assert list(documents(index)) == ["/a"]
+    run(f"file://{file}", "--index", index, "--restricted", "include", program=program)
+    assert sorted(documents(index)) == ["/a", "/b"]
+
+
 def test_the_mrjob_job_splits_one_file_and_names_refusals(loaded, index, documents, node, hadoop):
     file, expected = loaded
     done = run(

@@ -6,6 +6,7 @@ from email.message import EmailMessage
 
 import psutil
 import pytest
+from playwright.sync_api import expect
 
 from docbarge.records import decode, make_id
 from tests.integration.web.serving import serving
@@ -42,11 +43,31 @@ def test_only_this_machine_with_the_token_and_its_own_name_is_answered(index):
             assert (refused.status, b"sealed" in refused.data) == (403, False)
         for host in ("example.org", "localhost.example.org", "127.0.0.1.example.org:80"):
             refused = site.get("/", Host=host)
-            assert (refused.status, "Set-Cookie" in refused.headers) == (421, False)
+            assert (refused.status, site.token.encode() in refused.data) == (421, False)
         reply = site.get("/", Host="localhost:9")
         assert b"sealed" in reply.data
-        assert {"HttpOnly", "SameSite=Strict"} <= set(reply.headers["Set-Cookie"].split("; "))
         assert "default-src 'none'" in reply.headers["Content-Security-Policy"]
+
+
+def test_a_copied_address_works_from_another_site_and_no_other_port_gets_the_token(index, page):
+    run("index", "-", "--index", index, stdin=record_line("/a", "sealed words"))
+    with serving(index) as site, serving(index) as neighbour:
+        page.goto(site.url)
+        page.locator("a.hit").click()
+        expect(page.locator("main")).to_contain_text("sealed")
+        copied = page.url
+        assert site.token not in copied
+
+        with page.expect_request(f"{neighbour.origin}/") as asked:
+            page.goto(neighbour.origin)
+        expect(page.locator("h1")).to_have_text("This page needs its token")
+        assert site.token not in str(
+            [asked.value.all_headers(), page.evaluate("Object.values(localStorage)")]
+        )
+
+        page.goto(f'data:text/html,<a href="{copied.partition("#")[0]}">a link in a ticket</a>')
+        page.get_by_role("link").click()
+        expect(page.locator("main")).to_contain_text("sealed")
 
 
 def test_odd_addresses_get_a_page(index):

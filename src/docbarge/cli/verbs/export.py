@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 @click.option("--by-page", is_flag=True, help="With --jsonl, a line for each page.")
 @click.option("--files", metavar="DIR", help="The originals, checked against their checksums, and a list.")
 @options.roots
+@options.as_user
 @options.servers
 @options.common
 def command(
@@ -32,6 +33,7 @@ def command(
     by_page: bool,
     files: str | None,
     roots: tuple[str, ...],
+    as_user: str | None,
     index: tuple[str, ...],
     url: str | None,
     as_json: bool,
@@ -67,6 +69,7 @@ def command(
         by_page=by_page,
         files=files,
         roots=filter(None, roots),
+        as_user=as_user,
         reporter=progress,
     )
     if as_json:

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     help="Default: relevance.",
 )
 @click.option("--unique", is_flag=True, help="Show identical files once.")
+@options.as_user
 @options.servers
 @options.common
 def command(
@@ -31,6 +32,7 @@ def command(
     size: int,
     sort: str,
     unique: bool,
+    as_user: str | None,
     index: tuple[str, ...],
     url: str | None,
     as_json: bool,
@@ -54,7 +56,13 @@ def command(
 
     text = queries.typed(query)
     results = search(
-        connect_for_reading(url, reporter()), text, index=index, size=size, sort=sort, unique=unique
+        connect_for_reading(url, reporter()),
+        text,
+        index=index,
+        size=size,
+        sort=sort,
+        unique=unique,
+        as_user=as_user,
     )
     show((f"Note: {notice}" for notice in results.notices), err=True)
     if results.suggestion:

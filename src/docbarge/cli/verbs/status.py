@@ -63,6 +63,8 @@ def _lines(found: "ClusterStatus") -> Iterator[str]:
         yield f"{name}: {held}" + (f", {size(index.bytes)}" if index.bytes is not None else "")
         if index.statuses:
             yield f"  by status: {format_counts(index.statuses)}"
+        if index.restricted:
+            yield f"  restricted files: {index.restricted}"
         for archive in index.archives:
             count = "" if archive.documents is None else f"{counted(archive.documents, 'document')}, "
             yield f"  archive {archive.root}: {count}records in {archive.records}"

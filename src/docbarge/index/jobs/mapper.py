@@ -6,9 +6,10 @@ from enum import IntEnum
 
 from docbarge.elastic.bulk import Refusal, bulk_writer
 from docbarge.elastic.faults import Denied, ServerError
+from docbarge.elastic.indices import Restricted
 from docbarge.elastic.server import Server
 from docbarge.errors import DocbargeError, UsageError
-from docbarge.records import BadRecord, normalize_line
+from docbarge.records import BadRecord, decode, normalize_line
 
 
 class TaskExit(IntEnum):
@@ -30,9 +31,9 @@ class TaskExit(IntEnum):
 
 
 def map_lines(
-    server: Server, index: str, lines: Iterable[bytes], refuse: Callable[[str], None]
+    server: Server, index: str, lines: Iterable[bytes], refuse: Callable[[str], None], choice: Restricted
 ) -> Counter[str]:
-    """Indexes the lines, and returns the counts `read`, `indexed` and `refused`.
+    """Indexes the lines, and returns the counts `read`, `indexed`, `refused` and maybe `restricted`.
 
     `refuse` is called with a message for each refused line. The message contains none of the document's text.
     """
@@ -48,7 +49,20 @@ def map_lines(
         for line in filter(bytes.strip, map(normalize_line, lines)):
             counts["read"] += 1
             try:
-                writer.add_record(line)
+                if choice is Restricted.INCLUDE or not is_restricted_line(line):
+                    writer.add_record(line)
+                else:
+                    counts["restricted"] += 1
             except BadRecord as error:
                 writer.report(0, [Refusal("", str(error))])
+    if counts["restricted"] and choice is Restricted.UNDECIDED:
+        refuse(waiting_message(counts["restricted"]))
     return counts
+
+
+def is_restricted_line(line: bytes) -> bool:
+    return b'"restricted"' in line and bool(decode(line).meta.get("restricted"))
+
+
+def waiting_message(count: int) -> str:
+    return f"restricted records ({count:,}) wait for --restricted include or --restricted skip"

@@ -13,8 +13,8 @@ from mrjob.job import MRJob
 from mrjob.protocol import BytesValueProtocol
 from mrjob.step import StepFailedException
 
-from docbarge.elastic.destination import DEFAULT_INDEX, Destination
-from docbarge.elastic.indices import refresh
+from docbarge.elastic.destination import DEFAULT_INDEX, RESTRICTED_CHOICES, Destination
+from docbarge.elastic.indices import Restricted, refresh
 from docbarge.elastic.server import Server
 from docbarge.errors import DocbargeError
 from docbarge.index.jobs import credentials
@@ -53,6 +53,8 @@ class IndexJob(MRJob):  # type: ignore[misc]
         self.arg_parser.add_argument(
             "--max-writers", type=int, default=Destination.max_writers, help="map tasks at once"
         )
+        self.arg_parser.add_argument("--restricted", choices=RESTRICTED_CHOICES, help="see `docbarge index`")
+        self.add_passthru_arg("--choice", default=Restricted.INCLUDE.value, help="set by the launcher")
         self.add_file_arg("--target", help="set by the launcher")
 
     @classmethod
@@ -70,7 +72,8 @@ class IndexJob(MRJob):  # type: ignore[misc]
         file = os.environ.get("mapreduce_map_input_file", "the input")  # noqa: SIM112 - Hadoop's name
         refusals: list[str] = []
         try:
-            counts = map_lines(server, self.options.index, (line for _, line in pairs), refusals.append)
+            lines, choice = (line for _, line in pairs), Restricted(self.options.choice)
+            counts = map_lines(server, self.options.index, lines, refusals.append, choice)
         except DocbargeError as error:
             self._fail(error, TaskExit.of(error))
         # Hadoop keeps the counters and the output of one attempt only, so a retry doubles neither.
@@ -94,11 +97,18 @@ class IndexJob(MRJob):  # type: ignore[misc]
 
         options = self.options
         self.set_up_logging(options.quiet, options.verbose, sys.stderr)
-        server = prepare_by_hand(options.es_url, options.index)
+        server, choice = prepare_by_hand(
+            options.es_url, Destination(options.index, restricted=options.restricted)
+        )
         for name in [name for name in os.environ if name.startswith("DOCBARGE_ES_")]:
             del os.environ[name]  # --verbose logs the environment
         with staging(_Status(self), in_hdfs=options.runner == "hadoop", webhdfs=options.webhdfs) as staged:
-            arguments = [*stage_job(staged, server.target, options.max_writers), *self._cl_args]
+            arguments = [
+                *stage_job(staged, server.target, options.max_writers),
+                "--choice",
+                choice.value,
+                *self._cl_args,
+            ]
             with type(self)(arguments).make_runner() as runner:
                 runner.run()
                 refused = False

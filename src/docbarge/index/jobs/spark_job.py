@@ -13,11 +13,13 @@ from urllib.parse import urlsplit
 from pyspark.sql import SparkSession, functions
 
 from docbarge.documents import to_documents
-from docbarge.elastic.destination import DEFAULT_INDEX, Destination
+from docbarge.elastic.destination import DEFAULT_INDEX, RESTRICTED_CHOICES, Destination
+from docbarge.elastic.indices import Restricted
 from docbarge.elastic.target import Target
 from docbarge.errors import DocbargeError
 from docbarge.index.jobs import credentials
 from docbarge.index.jobs.audit import audit
+from docbarge.index.jobs.mapper import is_restricted_line, waiting_message
 from docbarge.index.jobs.preflight import prepare_by_hand
 from docbarge.index.jobs.spark_jvm import TRUSTSTORE, TRUSTSTORE_PASSWORD, Jvm
 from docbarge.records import BadRecord, normalize_line
@@ -36,6 +38,7 @@ def main() -> NoReturn:
     parser.add_argument("--index", default=DEFAULT_INDEX, help="the index (default: %(default)s)")
     parser.add_argument("--es-url", help="the server (default: DOCBARGE_ES_URL)")
     parser.add_argument("--max-writers", type=int, default=Destination.max_writers, help="tasks at once")
+    parser.add_argument("--restricted", choices=RESTRICTED_CHOICES, help="see `docbarge index`")
     parser.add_argument("--target", help=argparse.SUPPRESS)  # from docbarge's driver: a URI, or "env"
     try:
         sys.exit(_run(parser.parse_args()))
@@ -45,7 +48,10 @@ def main() -> NoReturn:
 
 
 def _run(options: argparse.Namespace) -> int:
-    server = None if options.target else prepare_by_hand(options.es_url, options.index, connector=True)
+    server, choice = None, Restricted.INCLUDE  # docbarge's driver hands over only what may be sent
+    if not options.target:
+        destination = Destination(options.index, restricted=options.restricted)
+        server, choice = prepare_by_hand(options.es_url, destination, connector=True)
     builder = SparkSession.builder.appName("docbarge").config("spark.speculation", "false")
     with tempfile.TemporaryDirectory() as scratch, builder.getOrCreate() as spark:
         _say(f"tracking URL: {spark.sparkContext.uiWebUrl}")
@@ -59,7 +65,10 @@ def _run(options: argparse.Namespace) -> int:
             target = credentials.unpack(jvm.read_text(options.target))
         if target.ca_pem:
             jvm.add_truststore(target.ca_pem, Path(scratch))
-        lines = _read(spark, options.paths, options.max_writers)
+        lines, restricted = _read(spark, options.paths, options.max_writers), 0
+        if choice is not Restricted.INCLUDE:
+            restricted = lines.filter(_is_restricted).count()
+            lines = lines.filter(lambda line: not _is_restricted(line))
         # Settings that are passed to one call reach neither the UI nor the event log.
         lines.mapPartitions(_convert).saveAsNewAPIHadoopFile(
             "-",
@@ -73,7 +82,9 @@ def _run(options: argparse.Namespace) -> int:
         found = audit(server, options.index, lines.mapPartitions)
     sys.stdout.writelines(f"{escaped(refusal)}\n" for refusal in found.named)
     _say(f"read={found.read} indexed={found.read - found.refused} refused={found.refused}")
-    return 1 if found.refused else 0
+    if is_waiting := restricted and choice is Restricted.UNDECIDED:
+        _say(waiting_message(restricted))
+    return 1 if found.refused or is_waiting else 0
 
 
 def _ship_dependencies(spark: SparkSession, jvm: Jvm, scratch: Path) -> None:
@@ -95,6 +106,12 @@ def _read(spark: SparkSession, paths: list[str], writers: int) -> Any:
     return text.select(functions.col("value").cast("binary"), functions.input_file_name()).rdd.coalesce(
         writers
     )
+
+
+def _is_restricted(line: tuple[bytes, str]) -> bool:
+    with suppress(BadRecord):
+        return is_restricted_line(normalize_line(bytes(line[0])))
+    return False
 
 
 def _convert(lines: Iterable[tuple[bytes, str]]) -> Iterator[tuple[None, str]]:

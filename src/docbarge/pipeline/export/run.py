@@ -49,12 +49,14 @@ def export(
     by_page: bool = False,
     files: str | Path | None = None,
     roots: Iterable[str] = (),
+    as_user: str | None = None,
     reporter: Reporter = SILENT,
 ) -> ExportSummary:
     """Writes every hit of the queries, or with none every document. `csv` and `jsonl` name new files."""
     _check_outputs(csv, jsonl, by_page, files)
     texts = list(dict.fromkeys(filter(None, map(str.strip, as_list("queries", queries))))) or [""]
-    originals, scope = Originals(roots), open_scope(server, index).with_sections_counted()
+    scope = open_scope(server, index, as_user).with_sections_counted()
+    originals = Originals(roots).for_user(scope.user)
     with closing(AllHits(scope)) as hits:
         counts = _find(scope, hits, texts, reporter)
         if csv is not None:

@@ -7,6 +7,7 @@ import hdfs.client
 import requests
 
 from docbarge.storage.hdfs.faults import from_connection_error, from_reply, origin
+from docbarge.storage.store import Ownership
 
 # The connect timeout also applies while a request body is sent, so uploads need a longer one.
 _UPLOAD_FACTOR = 6
@@ -19,11 +20,15 @@ class FileStatus:
     modified: int  # milliseconds, by the namenode's clock
     mode: int
     is_folder: bool
+    ownership: Ownership
 
     @classmethod
     def of(cls, reply: dict[str, Any]) -> "FileStatus":
         mode, is_folder = int(reply["permission"], 8) & 0o777, reply["type"] == "DIRECTORY"
-        return cls(reply.get("fileId", 0), reply["length"], reply["modificationTime"], mode, is_folder)
+        ownership = Ownership(reply.get("owner", ""), reply.get("group", ""), mode, bool(reply.get("aclBit")))
+        return cls(
+            reply.get("fileId", 0), reply["length"], reply["modificationTime"], mode, is_folder, ownership
+        )
 
 
 class Client(hdfs.client.Client):  # type: ignore[misc]

@@ -80,6 +80,15 @@ class HdfsStore(Store):
             entries |= {name: _entry(found) for name, found in page.items()}
         return entries
 
+    def acl(self, name: str) -> list[str]:
+        try:
+            reply = self._namenodes.do(
+                f"read the ACL of {self.locate(name)}", lambda client: client.acl_status(self._path(name))
+            )
+        except Missing:
+            raise FileNotFoundError(2, "No such file or directory", self.locate(name)) from None
+        return list(reply["entries"])
+
     def open(self, name: str) -> IO[bytes]:
         return io.BufferedReader(self._reader(name), 1 << 16)
 
@@ -189,7 +198,13 @@ class HdfsStore(Store):
 
 
 def _entry(found: FileStatus) -> Entry:
-    return Entry(found.size, found.is_folder, modified=found.modified * 1000, inode=found.inode)
+    return Entry(
+        found.size,
+        found.is_folder,
+        modified=found.modified * 1000,
+        inode=found.inode,
+        ownership=found.ownership,
+    )
 
 
 def _is_at(client: Client, path: str, file: FileStatus) -> bool:

@@ -1,13 +1,6 @@
 // Only conveniences: every view works without this file.
 "use strict";
 
-// The cookie has the token now, so an address that is copied from here need not give it away.
-const address = new URL(location.href);
-if (address.searchParams.has("token")) {
-  address.searchParams.delete("token");
-  history.replaceState(null, "", address);
-}
-
 if (matchMedia("(max-width: 760px)").matches) {
   document.querySelector(".filters")?.removeAttribute("open");
 }

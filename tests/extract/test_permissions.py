@@ -1,0 +1,92 @@
+"""Records follow a chmod, and no file is opened for it."""
+
+import errno
+import os
+
+import pytest
+
+from docbarge.api import Limits, Settings, extract
+from docbarge.extract.jobs import local
+from docbarge.sources import local as local_source
+from tests.making import read_records, write_zip
+
+OWN = f"uid:{os.geteuid()}" if os.geteuid() else "-"
+
+
+@pytest.fixture
+def loaded(archive, records):
+    (archive / "hr").mkdir()
+    write_zip(archive / "hr/pay.zip", {"in.txt": "salaries"})
+    (archive / "news.txt").write_text("news")
+    for path in (archive, *archive.rglob("*")):
+        path.chmod(0o755)
+    extract(archive, records)
+
+
+def restricted(records):
+    return sorted(name for name, one in read_records(records).items() if one.meta.get("restricted"))
+
+
+@pytest.mark.usefixtures("loaded")
+@pytest.mark.parametrize("path", ["hr", "hr/pay.zip"])
+def test_a_chmod_reaches_files_and_members_as_a_fresh_load_does(
+    archive, records, tmp_path, monkeypatch, path
+):
+    for mode, expected in ((0o700, ["hr/pay.zip", "hr/pay.zip!/in.txt"]), (0o755, [])):
+        (archive / path).chmod(mode)
+        with monkeypatch.context() as patch:
+            patch.setattr(local.LocalRunner, "read", lambda *_: pytest.fail("a file was opened"))
+            assert extract(archive, records, settings=Settings(constants=f"mode={mode}")).restamped == 2
+            assert extract(archive, records).restamped == 0
+        assert restricted(records) == expected
+        extract(archive, fresh := tmp_path / str(mode), settings=Settings(constants=f"mode={mode}"))
+        assert [one.encode() for _, one in sorted(read_records(records).items())] == [
+            one.encode() for _, one in sorted(read_records(fresh).items())
+        ]
+
+
+@pytest.mark.usefixtures("loaded")
+def test_a_file_that_is_replaced_by_one_of_another_mode_is_read(archive, records, tmp_path):
+    (new := tmp_path / "new").write_text("NEWS")
+    os.utime(new, ns=(0, (archive / "news.txt").stat().st_mtime_ns))
+    new.chmod(0o600)
+    new.replace(archive / "news.txt")
+    extract(archive, records)
+    record = read_records(records)["news.txt"]
+    assert (record.text, record.meta["access"]) == ("NEWS", ["*", OWN])
+
+
+@pytest.mark.usefixtures("loaded")
+def test_old_text_gains_no_readers_before_the_new_text_is_read(archive, records):
+    (archive / "news.txt").chmod(0o600)
+    extract(archive, records)
+    (archive / "news.txt").write_text("redacted")
+    (archive / "news.txt").chmod(0o644)
+    (archive / "larger.txt").write_text("read first " * 1000)
+    assert extract(archive, records, limits=Limits(workers=1, time_limit=0)).pending == 1
+    assert restricted(records) == ["news.txt"]
+    extract(archive, records)
+    assert restricted(records) == []
+
+
+@pytest.mark.usefixtures("loaded")
+def test_records_under_a_folder_that_shuts_docbarge_out_are_restricted_too(archive, records, monkeypatch):
+    def scandir(path, real=os.scandir):  # root is never refused
+        if str(path).endswith("/hr"):
+            raise PermissionError(errno.EACCES, "Permission denied")
+        return real(path)
+
+    monkeypatch.setattr(local_source.os, "scandir", scandir)
+    assert (extract(archive, records).restamped, restricted(records)) == (0, [])
+    (archive / "hr").chmod(0o700)
+    extract(archive, records)
+    assert restricted(records) == ["hr/pay.zip", "hr/pay.zip!/in.txt"]
+
+
+def test_a_link_has_the_rules_of_its_targets_folders(archive, records, tmp_path):
+    archive.chmod(0o755)
+    (tmp_path / "private").mkdir(0o700)
+    (tmp_path / "private/a.txt").write_text("words")
+    (archive / "a.txt").symlink_to("../private/a.txt")
+    extract(archive, records, settings=Settings(follow_links=True))
+    assert read_records(records)["a.txt"].meta["access"] == ["*", OWN]

@@ -1,0 +1,204 @@
+"""`--as`, against what the kernel and HDFS let real users open; and the choice about restricted files."""
+
+import io
+import json
+import random
+import subprocess
+
+import pytest
+import urllib3
+
+from docbarge.api import Destination, UsageError, export, extract, index_records, ingest, search, verify
+from docbarge.storage.places import open_store
+from tests.accounts import accounts, as_user, give
+from tests.making import record_line, write_zip
+from tests.programs import require
+from tests.running import run, run_json
+
+USERS, GROUPS = ["ann", "bob", "cyd", "dee"], ["staff", "hr", "legal"]
+ROUNDS = 4
+
+
+@pytest.fixture(scope="module")
+def names():
+    with accounts(ann="staff hr", bob="staff", cyd="legal hr staff", dee="legal") as names:
+        yield names
+
+
+def random_tree(chance, root):
+    folders, files = [root], []
+    for number in range(14):
+        folders.append(chance.choice(folders[-4:]) / f"d{number}")
+        folders[-1].mkdir()
+    for number in range(60):
+        files.append(chance.choice(folders) / f"{number}.txt")
+        files[-1].write_text("words")
+    return folders, files
+
+
+def random_rights(chance, names):
+    """Returns an owner, a group, a mode, and entries for an ACL. Most allow, or nothing would be open."""
+
+    def rights():
+        return chance.choices([5, 7, 4, 1, 0], [12, 4, 1, 1, 2])[0]
+
+    people = [*(f"user:{names[one]}" for one in USERS), *(f"group:{names[one]}" for one in GROUPS)]
+    acl = [f"{who}:{rights()}" for who in chance.sample(people, chance.choice([0, 0, 1, 3]))]
+    mode = rights() << 6 | rights() << 3 | rights()
+    return names[chance.choice(USERS)], names[chance.choice(GROUPS)], mode, acl
+
+
+def found(server, index, user):
+    return {hit.path for hit in search(server, "words", index=index, as_user=user, size=200).hits}
+
+
+def test_each_user_finds_exactly_what_the_kernel_lets_them_open(server, archive, records, index, names):
+    chance, counts = random.Random(1), set()
+    folders, files = random_tree(chance, archive)
+    script = 'for file; do if (exec <"$file") 2>/dev/null; then echo "$file"; fi; done'
+    relative = [str(file.relative_to(archive)) for file in files]
+    for number in range(ROUNDS):
+        for path in chance.sample(folders + files, 25) if number else folders + files:
+            owner, group, mode, acl = random_rights(chance, names)
+            entries = ["-m", ",".join(acl)] if acl else []
+            subprocess.run([require("setfacl"), "-b", *entries, path], check=True, timeout=30)
+            give(path, mode, owner, group)  # with an ACL, the group's bits are its mask
+        summary = ingest(archive, Destination(index, restricted="include"), records=records)
+        assert summary.extract.read == (0 if number else len(files))
+        for user in [*map(names.get, USERS), "nobody", "root"]:
+            command = ["sh", "-c", script, "sh", *relative]
+            opened = subprocess.check_output(command, cwd=archive, text=True, timeout=60, **as_user(user))
+            assert found(server, index, user) == {f"{archive}/{name}" for name in opened.split()}, user
+            counts.add(len(opened.split()))
+    assert len(counts) > 10
+
+
+def test_each_user_finds_exactly_what_hdfs_lets_them_open(server, hadoop, records, index, names):
+    store, owner = open_store(f"hdfs:///tmp/{index}"), names["ann"]
+    for name in ("open.txt", "closed/a.txt", "shared/a.txt", "shared/denied.txt"):
+        store.write_bytes(name, b"words")
+    commands = [
+        "-chmod -R 755 .",
+        "-chmod 700 closed shared",
+        f"-setfacl -m user:{owner}:r-x,group:{names['legal']}:--x shared",
+        f"-setfacl -m user:{owner}:--- shared/denied.txt",
+    ]
+
+    def visible():
+        ingest(store, Destination(index, restricted="include"), records=records)
+        paths = {user: found(server, index, names[user]) for user in ("ann", "bob", "dee")}
+        return {
+            user: sorted(one.removeprefix(f"{store.place}/") for one in some) for user, some in paths.items()
+        }
+
+    for command in commands:
+        words = [f"{store.path}/{one}" if one[0] in ".cs" else one for one in command.split()]
+        run("dfs", *words, program=["hdfs"])
+    assert visible() == {
+        "ann": ["open.txt", "shared/a.txt"],
+        "bob": ["open.txt"],
+        "dee": ["open.txt", "shared/a.txt", "shared/denied.txt"],
+    }
+    run("dfs", "-chmod", "705", f"{store.path}/shared", program=["hdfs"])  # this empties the ACL's mask
+    assert visible() == {
+        "ann": ["open.txt"],
+        "bob": ["open.txt", "shared/a.txt", "shared/denied.txt"],
+        "dee": ["open.txt"],
+    }
+
+
+@pytest.fixture
+def share(archive):
+    """A share in which only root can read `hr`."""
+    (archive / "hr").mkdir()
+    write_zip(archive / "hr/pay.zip", {"list.txt": "salaries words"})
+    for name in ("news.txt", "hr/copy.txt"):
+        (archive / name).write_text("harbour words")
+    for path in (archive, *archive.rglob("*")):
+        path.chmod(0o700 if path.name == "hr" else 0o755)
+    return archive
+
+
+def test_nothing_of_a_hidden_file_shows(server, share, index, names, tmp_path):
+    ingest(share, Destination(index, restricted="include"))
+    index_records(io.BytesIO(record_line("/unknown", "words")), index)
+    bob = ["--index", index, "--as", names["bob"]]
+    results = run_json("search", "words", "--unique", *bob)
+    assert (results["total"], [hit["copies"] for hit in results["hits"]]) == (1, [0])
+    assert run_json("search", "salaris", "OR", "harbor", *bob)["suggestion"] == "salaris OR harbour"
+    assert run_json("search", r"/sal\w+ words/", *bob)["total"] == 0
+    run("export", "--files", tmp_path / "out", "--jsonl", tmp_path / "all", *bob)
+    assert sorted(file.name for file in (tmp_path / "out").rglob("*.*")) == ["files.csv", "news.txt"]
+    assert len((tmp_path / "all").read_text().splitlines()) == 1
+    for unknown in ("", "no-such-user"):
+        with pytest.raises(UsageError, match="has no user"):
+            search(server, "words", index=index, as_user=unknown)
+
+    (share / "news.txt").chmod(0o600)  # the index does not know yet
+    assert export(server, index=index, files=tmp_path / "later", as_user=names["bob"]).files == {"missing": 1}
+
+
+def test_restricted_files_wait_for_a_choice_that_the_index_remembers(share, records, index, documents):
+    def load(*options, code=0):
+        return run_json("ingest", share, "--index", index, "--records", records, *options, code=code)["index"]
+
+    def held():
+        return sorted(path.removeprefix(f"{share}/") for path in documents(index))
+
+    planned = run_json("ingest", share, "--index", index, "--records", records, "--dry-run")
+    assert (planned["send"], len(planned["withhold"])) == ([f"{share}/news.txt"], 2)
+    said = run("ingest", share, "--index", index, "--records", records, code=1).stdout
+    assert "3 restricted and waiting" in said
+    assert "--restricted include" in said
+    assert (held(), verify(records, index).counts) == (["news.txt"], {"restricted": 3})
+
+    assert (load("--restricted", "include")["sent"], len(held())) == (3, 4)
+    assert load("--rebuild")["sent"] == 4
+    assert (load("--restricted", "skip")["withdrawn"], held()) == (3, ["news.txt"])
+    assert (load("--rebuild")["skipped"], held(), verify(records, index).counts) == (3, ["news.txt"], {})
+
+    (share / "news.txt").chmod(0o600)
+    (share / "hr").chmod(0o755)
+    load()
+    assert held() == ["hr/copy.txt", "hr/pay.zip", "hr/pay.zip!/list.txt"]
+
+
+def test_skip_also_deletes_the_restricted_documents_of_other_archives(share, index, documents):
+    ingest(share, Destination(index, restricted="include"))
+    index_records(io.BytesIO(record_line("/other")), Destination(index, restricted="skip"))
+    assert sorted(documents(index)) == ["/other", f"{share}/news.txt"]
+
+
+def test_the_users_own_sandbox_needs_no_choice(share, index, documents, sandbox_home):
+    run("ingest", share, "--index", index, env={"DOCBARGE_HOME": str(sandbox_home)})
+    assert len(documents(index)) == 4
+
+
+@pytest.mark.matrix
+@pytest.mark.timeout(600)
+@pytest.mark.parametrize("engine", ["hadoop", "spark"])
+def test_a_job_obeys_too(share, index, documents, hadoop, engine):
+    extract(share, records := f"hdfs:///tmp/{index}")
+    assert run_json("index", records, "--index", index, "-r", engine, code=1)["waiting"] == 3
+    assert list(documents(index)) == [f"{share}/news.txt"]
+
+
+def test_a_role_with_a_users_filter_shows_other_clients_the_same(server, node, share, index, names):
+    ingest(share, Destination(index, restricted="include"))
+    server.request("POST", "/_license/start_trial?acknowledge=true")
+    query = json.loads(run("user-filter", names["bob"]).stdout)
+    role = {"indices": [{"names": [f"{index}*"], "privileges": ["read"], "query": query}]}
+    server.request("PUT", f"/_security/role/{index}", role)
+    server.request("PUT", f"/_security/user/{index}", {"password": "long password", "roles": [index]})
+
+    def seen():
+        headers = urllib3.make_headers(basic_auth=f"{index}:long password")
+        reply = urllib3.request(
+            "GET", f"{node.url}/{index}/_search?q=text:words", headers=headers, timeout=60
+        )
+        return {hit["_source"]["path"] for hit in reply.json()["hits"]["hits"]}
+
+    assert seen() == {f"{share}/news.txt"}
+    give(share / "hr", 0o750, group=names["staff"])
+    ingest(share, index)
+    assert seen() == found(server, index, names["bob"]) > {f"{share}/news.txt"}
