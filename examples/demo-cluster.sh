@@ -10,6 +10,7 @@ step() {
   "$@" || [ $? -eq 1 ]
 }
 
+trap 'step docbarge cluster stop --hadoop' EXIT
 step docbarge cluster start --hadoop
 exports=$(docbarge cluster env)
 eval "$exports"

@@ -1,4 +1,4 @@
-"""Compile PatientOutputFormat.java into the jar that the package ships, so that users need no compiler."""
+"""Compile the Spark engine's Java files into the jar that the package ships, so users need no compiler."""
 
 import subprocess
 import tempfile
@@ -12,7 +12,7 @@ from docbarge.jvm.compiler import COMPILER
 from docbarge.jvm.java import find_java
 from docbarge.jvm.maven import fetch
 
-SOURCE = OWN_JAR.with_name("PatientOutputFormat.java")
+SOURCES = sorted(OWN_JAR.parent.glob("*.java"))
 
 
 def compile_classes() -> dict[str, bytes]:
@@ -21,7 +21,7 @@ def compile_classes() -> dict[str, bytes]:
     (compiler,) = fetch([COMPILER], "the Java compiler")
     with tempfile.TemporaryDirectory() as classes:
         options = ["-8", "-nowarn", "-proc:none", "-cp", ":".join(map(str, libraries)), "-d", classes]
-        subprocess.run([find_java().program, "-jar", compiler, *options, SOURCE], check=True, timeout=120)
+        subprocess.run([find_java().program, "-jar", compiler, *options, *SOURCES], check=True, timeout=120)
         return {str(file.relative_to(classes)): file.read_bytes() for file in Path(classes).rglob("*.class")}
 
 

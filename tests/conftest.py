@@ -38,7 +38,7 @@ def _own_environment(monkeypatch, tmp_path_factory):
     for name in [
         name
         for name in os.environ
-        if name.startswith(("DOCBARGE_ES_", "DOCBARGE_OTHER_", "HADOOP_", "SPARK_"))
+        if name.startswith(("DOCBARGE_ES_", "DOCBARGE_OTHER_", "HADOOP_", "SPARK_", "KRB5"))
     ]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("DOCBARGE_HOME", str(tmp_path_factory.mktemp("home")))

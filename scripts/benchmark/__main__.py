@@ -14,6 +14,7 @@ from scripts.benchmark import (
     mixed,
     page,
     pdfs,
+    permissions,
     pictures,
     reruns,
     scans,
@@ -47,6 +48,9 @@ add("spark", spark, "archive")
 add("growth", growth).add_argument("--files", type=int, default=10_000)
 add("page", page, "archive").add_argument("--documents", type=int, default=200_000)
 add("exports", exports).add_argument("--documents", type=int, default=200_000)
+as_user = add("permissions", permissions)
+as_user.add_argument("--documents", type=int, default=200_000)
+as_user.add_argument("--files", type=int, default=20_000)
 add("engines", engines).add_argument("--records", type=int, default=200_000)
 add("reruns", reruns).add_argument("--files", type=int, nargs="+", default=[100_000, 1_000_000])
 add("walking", walking)

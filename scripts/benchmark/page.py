@@ -28,10 +28,10 @@ def run(archive: Path, documents: int, rounds: int) -> None:
         measure(
             [*DOCBARGE, "ingest", archive, "--index", "pdfs", "--ocr", "never", "--records", scratch / "pdfs"]
         )
-        _race(server, "pdfs", _queries((scratch / "pdfs").glob("part-*"), rounds))
+        _race(server, "pdfs", sample_queries((scratch / "pdfs").glob("part-*"), rounds))
         write_small(small := scratch / "small.tsv", documents)
         measure([*DOCBARGE, "index", small, "--index", "small"])
-        _race(server, "small", _queries([small], rounds))
+        _race(server, "small", sample_queries([small], rounds))
 
 
 def write_small(file: Path, count: int) -> None:
@@ -47,7 +47,7 @@ def write_small(file: Path, count: int) -> None:
             records.write(Record(path, f"Note {number}", text, meta).encode() + b"\n")
 
 
-def _queries(files: Iterable[Path], rounds: int) -> list[str]:
+def sample_queries(files: Iterable[Path], rounds: int) -> list[str]:
     """Words, pairs and phrases from running text, so common words and long documents come up most."""
     text = " ".join(line.split("\t")[2] for file in files for line in file.read_text().splitlines()[:5000])
     words, chance = re.findall(r"\b[a-z]{3,}\b", text), random.Random(1)

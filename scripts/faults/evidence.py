@@ -10,8 +10,10 @@ from pathlib import Path
 from typing import Any, Protocol
 
 import hdfs
+import requests
 
 from docbarge.elastic.server import Server
+from docbarge.sandbox.cluster import Hadoop
 
 _MOST_HITS = 10_000
 
@@ -44,9 +46,11 @@ class LocalFolder:
 
 
 class HdfsFolder:
-    def __init__(self, hdfs_uri: str, webhdfs_url: str, path: str) -> None:
-        self.place, self._path = hdfs_uri + path, path
-        self._client = hdfs.InsecureClient(webhdfs_url, user=getpass.getuser(), timeout=60)
+    def __init__(self, hadoop: Hadoop, path: str) -> None:
+        self.place, self._path = hadoop.hdfs_uri + path, path
+        session = requests.Session()
+        session.auth = "faults", hadoop.password_file.read_text()
+        self._client = hdfs.InsecureClient(hadoop.webhdfs_url, getpass.getuser(), timeout=60, session=session)
 
     def names(self, below: str = "") -> list[str]:
         path = f"{self._path}/{below}"

@@ -46,7 +46,7 @@ class Bench:
     def load_in_hdfs(self, archive: Archive) -> "Load":
         name, hadoop = next(self._names), cluster.start_hadoop()
         os.environ["HADOOP_CONF_DIR"] = str(hadoop.conf_dir)
-        return Load(self, archive, HdfsFolder(hadoop.hdfs_uri, hadoop.webhdfs_url, f"/faults/{name}"), name)
+        return Load(self, archive, HdfsFolder(hadoop, f"/faults/{name}"), name)
 
     def fresh(self, archive: Archive) -> Fresh:
         """What an undisturbed first load of the archive gives now."""

@@ -5,6 +5,9 @@ from pathlib import Path
 
 import platformdirs
 
+# In the data folder: the password of the web ports of the sandbox's Hadoop.
+SANDBOX_HDFS_PASSWORD = "sandbox/hadoop.password"
+
 
 def data_folder() -> Path:
     """Returns the folder that holds the sandbox and the records of `ingest`."""

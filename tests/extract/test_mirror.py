@@ -210,7 +210,7 @@ def test_another_engine_tries_a_file_whose_attempts_have_run_out(archive, record
 def test_a_timeout_does_not_blank_a_file_whose_content_is_as_it_was(archive, records, monkeypatch):
     fill(archive, 2)
     extract(archive, records)
-    (archive / "0.pdf").chmod(0o600)
+    os.link(archive / "0.pdf", archive.parent / "link")  # this changes only its ctime
     write_pdf(archive / "1.pdf", "other text")
     fail_reading(monkeypatch, Cause.TIMEOUT)
     assert extract(archive, records).kept == 1

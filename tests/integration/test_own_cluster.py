@@ -4,9 +4,12 @@ import io
 import json
 import os
 import re
+import shutil
+import subprocess
+import sys
 import threading
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pytest
@@ -14,10 +17,13 @@ import trustme
 
 from docbarge.elastic import bulk
 from docbarge.elastic.destination import Destination
+from docbarge.index.jobs import credentials
+from docbarge.index.jobs.connector import OWN_JAR, connector_jar
 from docbarge.pipeline.connect import connect
 from docbarge.pipeline.load import index_records
 from docbarge.report import Progress, Reporter
 from docbarge.sandbox import cluster
+from docbarge.submit.spark import Spark
 from tests.making import record_line, write_pdf
 from tests.programs import require
 from tests.running import CHECKOUT, run, run_json
@@ -179,3 +185,23 @@ def test_a_job_works_with_an_api_key_a_ca_file_and_the_servers_limits(server, re
     log = Path(summary["job"]["log"]).read_text()
     assert key["encoded"] not in log
     assert "word word" not in log
+
+
+@pytest.mark.matrix
+def test_sparks_connector_refuses_a_certificate_for_another_host(server, index, tmp_path):
+    """The job is started as the driver starts it, since the driver itself would refuse that name."""
+    index_records(io.BytesIO(record_line("/a")), index)
+    (file := tmp_path / "records.tsv").write_bytes(record_line("/b"))
+    target = replace(server.target, urls=(server.target.urls[0].replace("127.0.0.1", "localhost"),))
+    script = shutil.copy(OWN_JAR.with_name("spark_script.py"), tmp_path)
+    options = ["--jars", f"{connector_jar('2.13')},{OWN_JAR}", "--conf", "spark.ui.enabled=false"]
+    variables = {credentials.VARIABLE: credentials.pack(target), "SPARK_LOCAL_IP": "127.0.0.1"}
+    done = subprocess.run(
+        [(spark := Spark.find()).submit, *options, script, "--target", "env", "--index", index, file],
+        env={**spark.environment, **variables, "PYSPARK_PYTHON": sys.executable},
+        capture_output=True,
+        text=True,
+        timeout=200,
+    )
+    assert done.returncode
+    assert re.search("No (subject alternative DNS )?name matching localhost", done.stdout + done.stderr)

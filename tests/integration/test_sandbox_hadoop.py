@@ -20,6 +20,7 @@ from docbarge.sandbox import cluster
 from docbarge.sandbox.hadoop import configure, start
 from docbarge.sandbox.hadoop.daemons import HadoopPaths, Role
 from docbarge.sandbox.paths import SandboxPaths
+from tests.integration.webhdfs import login
 
 
 def run(*command, **variables):
@@ -40,7 +41,8 @@ def request(method, url, **options):
 
 def webhdfs(hadoop, method, path, op, data=None, user=None, **query):
     query |= {"op": op, "user.name": user or getpass.getuser()}
-    return request(method, f"{hadoop.webhdfs_url}/webhdfs/v1{quote(path)}", params=query, data=data)
+    url = f"{hadoop.webhdfs_url}/webhdfs/v1{quote(path)}"
+    return request(method, url, params=query, data=data, headers=login(hadoop))
 
 
 def put(hadoop, content, name="input"):
@@ -79,7 +81,7 @@ def test_a_second_start_finds_the_same_daemons(hadoop, sandbox_home):
     before = daemons(sandbox_home)
     assert cluster.start_hadoop(sandbox_home) == cluster.running_hadoop(sandbox_home) == hadoop
     assert daemons(sandbox_home) == before
-    assert [process.uids().real != 0 for process in before.values()] == [True] * 4
+    assert [process.uids().real != 0 for process in before.values()] == [True] * len(Role)
 
 
 @pytest.mark.skipif(not psutil.LINUX, reason="reads /proc")
@@ -89,7 +91,9 @@ def test_the_daemons_listen_on_loopback_only(hadoop, sandbox_home):
 
 
 def test_yarn_takes_no_job_over_rest(hadoop):
-    answer = request("POST", f"{hadoop.yarn_url}/ws/v1/cluster/apps/new-application?user.name=ann")
+    answer = request(
+        "POST", f"{hadoop.yarn_url}/ws/v1/cluster/apps/new-application?user.name=ann", headers=login(hadoop)
+    )
     assert (answer.status_code, "disabled" in answer.text) == (403, True)
 
 

@@ -20,9 +20,15 @@ def new_place():
     return open_store(f"hdfs:///tmp/test-{uuid.uuid4().hex[:10]}")
 
 
+def login(hadoop):
+    return urllib3.make_headers(basic_auth=f"tests:{hadoop.password_file.read_text()}")
+
+
 def as_superuser(hadoop, method, path, op, **query):
     query = urlencode({"op": op, "user.name": "hdfs"} | query)
-    reply = urllib3.request(method, f"{hadoop.webhdfs_url}/webhdfs/v1{quote(path)}?{query}", timeout=60)
+    reply = urllib3.request(
+        method, f"{hadoop.webhdfs_url}/webhdfs/v1{quote(path)}?{query}", headers=login(hadoop), timeout=60
+    )
     assert reply.status == 200, reply.data
     return reply.json() if reply.data else None
 
@@ -53,6 +59,7 @@ class Request:
     url: str
     body: bytes
     to_datanode: bool
+    headers: dict
 
     def asks(self, op, *, datanode=False):
         return self.parameter("op") == op and self.to_datanode == datanode
@@ -63,7 +70,13 @@ class Request:
     def forward(self, **changes):
         sent = replace(self, **changes)
         reply = urllib3.request(
-            sent.method, sent.url, body=sent.body or None, redirect=False, retries=False, timeout=60
+            sent.method,
+            sent.url,
+            body=sent.body or None,
+            headers=sent.headers,
+            redirect=False,
+            retries=False,
+            timeout=60,
         )
         return Reply(reply.status, reply.data, reply.headers.get("Location", ""))
 
@@ -74,11 +87,11 @@ def gateway(hadoop, decide):
     real = {}
 
     def to_datanode(method, path, body):
-        request = Request(method, real["datanode"] + path, body, True)
+        request = Request(method, real["datanode"] + path, body, True, {})
         return decide(request) or request.forward()
 
     def to_namenode(method, path, body):
-        request = Request(method, hadoop.webhdfs_url + path, body, False)
+        request = Request(method, hadoop.webhdfs_url + path, body, False, login(hadoop))
         if decided := decide(request):
             return decided
         reply = request.forward()

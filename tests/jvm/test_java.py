@@ -4,7 +4,7 @@ import pytest
 
 from docbarge.errors import UsageError
 from docbarge.jvm import java
-from docbarge.jvm.account import unprivileged
+from docbarge.jvm.account import create_unprivileged
 
 
 @pytest.fixture
@@ -58,5 +58,5 @@ def test_the_message_says_what_is_wrong_with_each_java(install, monkeypatch, tmp
 @pytest.mark.skipif(os.geteuid() != 0, reason="only root runs Java as another user")
 def test_a_java_that_the_daemons_user_cannot_reach_is_passed_over(install):
     install("path", "17").chmod(0o700)
-    with pytest.raises(UsageError, match="cannot be run by nobody"):
-        java.find_java(unprivileged())
+    with pytest.raises(UsageError, match="cannot be run by docbarge-sandbox"):
+        java.find_java(create_unprivileged())

@@ -8,7 +8,7 @@ import psutil
 import pytest
 
 from docbarge.errors import DocbargeError, UsageError
-from docbarge.jvm.account import unprivileged
+from docbarge.jvm.account import create_unprivileged
 from docbarge.report import SILENT
 from docbarge.sandbox import cluster, paths
 from docbarge.sandbox.daemon import ProcessIdentity
@@ -25,7 +25,7 @@ def test_asking_and_stopping_create_no_data_folder(tmp_path):
 
 def test_a_record_that_names_another_process_is_stale(tmp_path):
     (tmp_path / "sandbox").mkdir()
-    with subprocess.Popen(["cat"], stdin=subprocess.PIPE, **unprivileged().popen_options()) as other:
+    with subprocess.Popen(["cat"], stdin=subprocess.PIPE, **create_unprivileged().popen_options()) as other:
         record = LastStart(ProcessIdentity.of(psutil.Process(other.pid)), "http://127.0.0.1:1", 1, "8")
         record.write(tmp_path / "sandbox" / "elasticsearch.json")
         assert cluster.running(tmp_path) is None
@@ -49,14 +49,14 @@ def test_a_data_folder_that_is_a_file_is_named(tmp_path):
 @as_root
 def test_another_users_sandbox_is_left_alone(tmp_path):
     (tmp_path / "sandbox").mkdir()
-    unprivileged().chown(tmp_path / "sandbox")
+    create_unprivileged().chown(tmp_path / "sandbox")
     with pytest.raises(UsageError, match="belongs to another user"):
         cluster.stop(tmp_path, purge=True)
 
 
 @as_root
 @pytest.mark.parametrize(
-    "fault", [lambda folder: folder.chmod(0o777), lambda folder: unprivileged().chown(folder)]
+    "fault", [lambda folder: folder.chmod(0o777), lambda folder: create_unprivileged().chown(folder)]
 )
 def test_a_system_folder_that_others_can_change_is_refused(tmp_path, monkeypatch, fault):
     monkeypatch.setattr(paths, "SYSTEM_FOLDER", paths.make_traversable(tmp_path / "system"))

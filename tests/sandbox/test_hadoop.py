@@ -42,7 +42,7 @@ def test_a_path_that_yarn_would_misread_is_refused(odd):
 def test_the_datanodes_folder_is_not_percent_encoded(tmp_path):
     layout = HadoopPaths(SandboxPaths(tmp_path / "dätä@home", CALLER))
     layout.folder.mkdir(parents=True)
-    configure.write(layout, HadoopPorts(*range(1, 8)))
+    configure.write(layout, HadoopPorts(*range(8)))
     assert f"file://{layout.data(Role.DATANODE)}<" in (layout.conf / "hdfs-site.xml").read_text("utf-8")
 
 

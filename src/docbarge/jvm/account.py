@@ -2,11 +2,16 @@
 
 import os
 import pwd
+import shutil
+import subprocess
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from docbarge.errors import UsageError
+
+SYSTEM_USER = "docbarge-sandbox"
 
 
 @dataclass(frozen=True)
@@ -31,14 +36,25 @@ CALLER = Account("you", os.geteuid(), os.getegid())
 
 
 def unprivileged() -> Account:
-    """Returns the current user, or `nobody` if the current user is root."""
+    """Returns the current user, or for root docbarge's own account. Its ids are -1 until it is created."""
     if CALLER.uid != 0:
         return CALLER
-    try:
-        entry = pwd.getpwnam("nobody")
-    except KeyError:
+    with suppress(KeyError):
+        entry = pwd.getpwnam(SYSTEM_USER)
+        return Account(entry.pw_name, entry.pw_uid, entry.pw_gid)
+    return Account(SYSTEM_USER, -1, -1)
+
+
+def create_unprivileged() -> Account:
+    """Like `unprivileged`, but creates the account. A bare id would not do, since Hadoop needs a name."""
+    if unprivileged().uid < 0:
+        options = ["--system", "--user-group", "--no-create-home", "-d", "/nonexistent", "-s", "/bin/false"]
+        useradd = shutil.which("useradd", path="/usr/sbin:/sbin:/usr/bin") or "useradd"
+        with suppress(OSError, subprocess.SubprocessError):  # another run may be quicker
+            subprocess.run([useradd, *options, SYSTEM_USER], capture_output=True, timeout=60)
+    if (account := unprivileged()).uid < 0:
         raise UsageError(
-            "cannot run the sandbox as root: there is no user named nobody. "
-            "Make one with `useradd --system nobody`, or run docbarge as an ordinary user."
-        ) from None
-    return Account(entry.pw_name, entry.pw_uid, entry.pw_gid)
+            f"cannot run the sandbox as root: there is no user named {SYSTEM_USER}, and useradd did not make "
+            "one. Make it, with a group of its own, or run docbarge as an ordinary user."
+        )
+    return account

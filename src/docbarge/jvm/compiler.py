@@ -1,10 +1,10 @@
-"""Compiling one Java file with ecj, which needs no JDK."""
+"""Compiling Java files with ecj, which needs no JDK."""
 
 import os
 import subprocess
 import tempfile
 import zipfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from docbarge.errors import DocbargeError
@@ -14,15 +14,19 @@ from docbarge.jvm.java import QUICK_START, Java, environment
 [COMPILER] = maven.read_lock(Path(__file__).with_name("compiler.lock"))
 
 
-def build_jar(source: Path, libraries: Iterable[Path], jar: Path, java: Java, compiler: Path) -> None:
-    """Compiles `source` against `libraries` into `jar`. `compiler` is the downloaded jar of COMPILER."""
+def build_jar(
+    sources: Sequence[Path], libraries: Iterable[Path], jar: Path, java: Java, compiler: Path
+) -> None:
+    """Compiles `sources` against `libraries` into `jar`. `compiler` is the downloaded jar of COMPILER."""
     with tempfile.TemporaryDirectory(dir=jar.parent) as scratch:
         # The compiler reads brackets in a path as its own syntax, so it is given only relative ones.
-        Path(scratch, source.name).write_bytes(source.read_bytes())
+        names = [source.name for source in sources]
+        for source in sources:
+            Path(scratch, source.name).write_bytes(source.read_bytes())
         class_path = os.pathsep.join(os.path.relpath(library, scratch) for library in sorted(libraries))
         options = ["-17", "-proc:none", "-nowarn", "-encoding", "UTF-8", "-cp", class_path, "-d", "."]
         compiled = subprocess.run(
-            [java.program, *QUICK_START, "-jar", compiler, *options, source.name],
+            [java.program, *QUICK_START, "-jar", compiler, *options, *names],
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
@@ -33,7 +37,7 @@ def build_jar(source: Path, libraries: Iterable[Path], jar: Path, java: Java, co
         )
         if compiled.returncode:
             raise DocbargeError(
-                f"cannot compile {source.name} with {java.program}. Set JAVA_HOME to another Java. "
+                f"cannot compile {', '.join(names)} with {java.program}. Set JAVA_HOME to another Java. "
                 f"The compiler said:\n{compiled.stdout.strip()[:2000]}"
             )
         with zipfile.ZipFile(jar, "w", strict_timestamps=False) as members:

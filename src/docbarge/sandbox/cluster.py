@@ -8,8 +8,9 @@ from collections.abc import Collection, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 
-from docbarge.errors import DocbargeError
+from docbarge.errors import DocbargeError, UsageError
 from docbarge.home import data_folder, make_private
+from docbarge.jvm.account import create_unprivileged
 from docbarge.report import SILENT, Reporter
 from docbarge.sandbox.daemon import stop_all
 from docbarge.sandbox.elasticsearch.nodes import (
@@ -25,6 +26,8 @@ from docbarge.sandbox.elasticsearch.nodes import (
 from docbarge.sandbox.hadoop import daemons
 from docbarge.sandbox.hadoop.daemons import Hadoop
 from docbarge.sandbox.paths import SandboxPaths
+from docbarge.sandbox.ports import LOOPBACK
+from docbarge.sandbox.upgrade import take_over
 
 __all__ = [
     "Hadoop",
@@ -60,7 +63,7 @@ def start(
     such as `1g`. These three apply to this start only, and do not change a node that is already running.
     `nodes`, the number of nodes, is remembered and can only grow.
     """
-    with _sandbox_of(home) as sandbox:
+    with _ready_to_start(home, reporter) as sandbox:
         if node := _fully_running(sandbox, nodes, reporter):
             return node
         make_private(sandbox.home)
@@ -73,7 +76,7 @@ def start(
 def ensure(home: Path | None = None, reporter: Reporter = SILENT) -> Node:
     """Like `start`, but does not restart dead nodes as long as a majority of the nodes is running."""
     with _sandbox_of(home) as sandbox:
-        node = _answering(sandbox, reporter)
+        node = None if sandbox.needs_upgrade else _answering(sandbox, reporter)
     return node or start(home, reporter)
 
 
@@ -81,7 +84,7 @@ def start_hadoop(home: Path | None = None, reporter: Reporter = SILENT) -> Hadoo
     """Starts any HDFS or YARN daemon of the data folder `home` that is not running, and waits until ready."""
     from docbarge.sandbox.hadoop.start import start_daemons
 
-    with _sandbox_of(home) as sandbox:
+    with _ready_to_start(home, reporter) as sandbox:
         make_private(sandbox.home)
         with _locked(sandbox, reporter):
             return start_daemons(sandbox, reporter)
@@ -93,7 +96,7 @@ def start_all(
     """Do `start` and `start_hadoop` at the same time."""
     from docbarge.sandbox.hadoop.start import start_daemons
 
-    with _sandbox_of(home) as sandbox:
+    with _ready_to_start(home, reporter) as sandbox:
 
         def node() -> Node:
             return _fully_running(sandbox, nodes, reporter) or _start(sandbox, nodes, reporter)
@@ -108,7 +111,7 @@ def start_all(
 def running(home: Path | None = None) -> Node | None:
     """Returns the sandbox if a majority of its nodes has finished starting and is alive. Sends no request."""
     with _sandbox_of(home) as sandbox:
-        return running_node(sandbox)
+        return running_node(sandbox.as_last_run())
 
 
 def is_own(urls: Collection[str]) -> bool:
@@ -120,7 +123,7 @@ def is_own(urls: Collection[str]) -> bool:
 def dead_nodes(home: Path | None = None) -> list[str]:
     """Returns the names of the nodes that have died while others are still running."""
     with _sandbox_of(home) as sandbox:
-        return stopped_nodes(sandbox)
+        return stopped_nodes(sandbox.as_last_run())
 
 
 def running_hadoop(home: Path | None = None) -> Hadoop | None:
@@ -135,17 +138,20 @@ def dead_hadoop_daemons(home: Path | None = None) -> list[str]:
         return daemons.dead_daemons(sandbox)
 
 
-def stop(home: Path | None = None, reporter: Reporter = SILENT, *, purge: bool = False) -> bool:
-    """Stops everything, and returns whether anything was running.
+def stop(
+    home: Path | None = None, reporter: Reporter = SILENT, *, purge: bool = False, only_hadoop: bool = False
+) -> bool:
+    """Stops everything, or only HDFS and YARN, and returns whether anything was running.
 
     `purge` also deletes the indices, the HDFS data and the password.
     """
+    if purge and only_hadoop:
+        raise UsageError("--purge deletes the indices too, so it does not go with --hadoop.")
     # A node can outlive its data folder, and stopping it should not bring the folder back.
     with _sandbox_of(home) as sandbox, _locked(sandbox, reporter) if sandbox.home.is_dir() else nullcontext():
         with reporter.step("Stopping the sandbox"):
-            was_running = any(
-                [daemons.stop(sandbox), stop_all([slot.daemon for slot in first_slots(sandbox)])]
-            )
+            was_running = daemons.stop(last := sandbox.as_last_run())
+            was_running |= not only_hadoop and stop_all([slot.daemon for slot in first_slots(last)])
         if purge:
             sandbox.purge()
         return was_running
@@ -164,11 +170,17 @@ def hadoop_environment(hadoop: Hadoop) -> dict[str, str]:
     """Returns the variables that point Hadoop's clients at the sandbox, with its commands first on PATH."""
     commands = str(hadoop.home / "bin")
     others = [folder for folder in os.get_exec_path() if folder != commands]
+    own = os.environ.get("SPARK_SUBMIT_OPTS", "").replace(hadoop.spark_options, "")
     return {
         "HADOOP_CONF_DIR": str(hadoop.conf_dir),
         "HADOOP_HOME": str(hadoop.home),
         "JAVA_HOME": str(hadoop.java_home),
         "PATH": os.pathsep.join([commands, *others]),
+        # Hadoop's own commands need none of these, but spark-submit does.
+        "KRB5KEYTAB": str(hadoop.keytab),
+        "KRB5PRINCIPAL": hadoop.principal,
+        "SPARK_LOCAL_IP": LOOPBACK,
+        "SPARK_SUBMIT_OPTS": f"{own} {hadoop.spark_options}".strip(),
     }
 
 
@@ -184,6 +196,17 @@ def _sandbox_of(home: Path | None) -> Iterator[SandboxPaths]:
             f"cannot use the sandbox of {home}: {error}. "
             "Check the permissions and the free space there, or set DOCBARGE_HOME to another folder."
         ) from error
+
+
+@contextmanager
+def _ready_to_start(home: Path | None, reporter: Reporter) -> Iterator[SandboxPaths]:
+    create_unprivileged()
+    with _sandbox_of(home) as sandbox:
+        if sandbox.needs_upgrade:
+            make_private(sandbox.home)
+            with _locked(sandbox, reporter):
+                take_over(sandbox, reporter)
+        yield sandbox
 
 
 def _locked(sandbox: SandboxPaths, reporter: Reporter) -> AbstractContextManager[None]:

@@ -2,9 +2,10 @@
 
 import hashlib
 import os
+import pwd
 import secrets
 import shutil
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from docbarge.errors import UsageError
@@ -13,9 +14,10 @@ from docbarge.jvm.account import CALLER, Account, unprivileged
 from docbarge.report import Reporter
 from docbarge.sandbox.daemon import Daemon
 
-# When docbarge runs as root, the daemons run as `nobody` and cannot reach root's home, so their files go
-# here. Only root can create this path, and no temporary-file cleaner empties it.
+# When docbarge runs as root, the daemons have their own user and cannot reach root's home, so their files
+# go here. Only root can create this path, and no temporary-file cleaner empties it.
 SYSTEM_FOLDER = Path("/var/lib/docbarge")
+ACCOUNT_FILE = "account"  # the id of the user that the daemons' files belong to
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,20 @@ class SandboxPaths:
             return self.state / "daemons"
         return SYSTEM_FOLDER / hashlib.sha256(os.fsencode(self.home)).hexdigest()[:16]
 
+    def as_last_run(self) -> "SandboxPaths":
+        """Returns the sandbox with the user that its files belong to. In version 0.1.0, root's was nobody."""
+        if self.account == CALLER or not self.files.exists():
+            return self
+        file = self.files / ACCOUNT_FILE
+        uid = int(file.read_bytes()) if file.exists() else pwd.getpwnam("nobody").pw_uid
+        return replace(self, account=replace(self.account, uid=uid))
+
+    @property
+    def needs_upgrade(self) -> bool:
+        return self.files.exists() and not (
+            (self.files / ACCOUNT_FILE).exists() and self.as_last_run() == self
+        )
+
     def daemon(self, name: str) -> Daemon:
         return Daemon(self.files / name, self.account)
 
@@ -82,6 +98,7 @@ class SandboxPaths:
         elif used_before:
             reporter.note(f"the sandbox of {self.home} starts empty: {self.files} does not hold its data.")
         make_traversable(self.files)
+        write_private(self.files / ACCOUNT_FILE, b"%d" % self.account.uid)
         # This file shows an administrator which data folder the files belong to, since the folder's name does
         # not.
         write_private(self.files / "home", os.fsencode(self.home) + b"\n")

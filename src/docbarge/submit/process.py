@@ -48,6 +48,7 @@ def run_logged(
             stdout=output,
             stderr=output,
             env=environment,
+            umask=0o077,  # for the launcher's scratch files
             start_new_session=True,  # Ctrl-C must go to the driver, which also has to kill the job
         )
         unfinished = ""

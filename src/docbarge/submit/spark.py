@@ -179,4 +179,6 @@ class SparkOptions:
         if local or urlsplit(uri(staged)).hostname in ("127.0.0.1", "localhost"):
             # Everything runs on this machine, so nothing needs to listen on the network.
             settings |= dict.fromkeys(("spark.driver.bindAddress", "spark.driver.host"), "127.0.0.1")
+            # Otherwise this machine's other users could join the job, or read and kill it on its web page.
+            settings |= {"spark.authenticate": "true", "spark.ui.enabled": "false"}
         return settings

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from docbarge.jvm.account import unprivileged
+from docbarge.jvm.account import create_unprivileged
 from tests.programs import missing
 
 
@@ -28,7 +28,10 @@ def bare_python():
                     try:
                         if made.returncode == 0:
                             subprocess.run(
-                                [python, "-c", ""], check=True, cwd="/", **unprivileged().popen_options()
+                                [python, "-c", ""],
+                                check=True,
+                                cwd="/",
+                                **create_unprivileged().popen_options(),
                             )
                             return python
                     except (OSError, subprocess.CalledProcessError):

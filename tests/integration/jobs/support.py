@@ -15,6 +15,7 @@ import urllib3
 
 from docbarge.storage.places import open_store
 from tests.gateway import ELASTIC
+from tests.integration.webhdfs import login
 from tests.making import record_line
 
 # Stands in the text of every document, and so must stand in no log.
@@ -111,7 +112,12 @@ def traces(hadoop, *folders):
         yield from ((str(file), file.read_bytes()) for file in Path(folder).rglob("*") if file.is_file())
     for top in ("/user", "/tmp"):
         yield from hdfs_files(open_store(f"hdfs://{top}"))
-    yield "YARN", urllib3.request("GET", f"{hadoop.yarn_url}/ws/v1/cluster/apps", timeout=30).data
+    yield (
+        "YARN",
+        urllib3.request(
+            "GET", f"{hadoop.yarn_url}/ws/v1/cluster/apps", headers=login(hadoop), timeout=30
+        ).data,
+    )
 
 
 def leaks(node, named):
@@ -126,7 +132,7 @@ def leaks(node, named):
 
 def application(hadoop, application_id):
     return urllib3.request(
-        "GET", f"{hadoop.yarn_url}/ws/v1/cluster/apps/{application_id}", timeout=30
+        "GET", f"{hadoop.yarn_url}/ws/v1/cluster/apps/{application_id}", headers=login(hadoop), timeout=30
     ).json()["app"]
 
 

@@ -130,6 +130,7 @@ def test_spark_gives_the_local_result_though_a_task_is_killed(hard_run, hadoop, 
 
     logging = {"enabled": "true", "compress": "false", "dir": events.hadoop_uri()}
     more = [word for name, value in logging.items() for word in ("--conf", f"spark.eventLog.{name}={value}")]
+    more += ["--conf", "spark.ui.enabled=true"]
     arguments = [
         "-r",
         "spark",

@@ -19,7 +19,7 @@ def command() -> None:
 
 
 @command.command()
-@click.option("--hadoop", is_flag=True, help="Also start HDFS and YARN, for trying and testing.")
+@click.option("--hadoop", is_flag=True, help="Also start HDFS and YARN.")
 @click.option(
     "--nodes",
     type=int,
@@ -76,16 +76,18 @@ def env(as_json: bool) -> None:
 @click.option(
     "--purge", is_flag=True, help="Also delete its indices and its HDFS. Local record folders stay."
 )
+@click.option("--hadoop", is_flag=True, help="Stop only HDFS and YARN.")
 @options.json_output
-def stop(purge: bool, as_json: bool) -> None:
+def stop(purge: bool, hadoop: bool, as_json: bool) -> None:
     """Stop the sandbox. Its indices and its HDFS are kept."""
     from docbarge.sandbox import cluster
 
-    was_running = cluster.stop(reporter=reporter(), purge=purge)
+    was_running = cluster.stop(reporter=reporter(), purge=purge, only_hadoop=hadoop)
     if as_json:
         return show_json({"was_running": was_running, "purged": purge})
-    said = "The sandbox has stopped." if was_running else "The sandbox was not running."
-    return show([said + " Its data is deleted." * purge])
+    what = "The sandbox's Hadoop" if hadoop else "The sandbox"
+    said = f"{what} has stopped." if was_running else f"{what} was not running."
+    return show([f"{said} Its data is deleted." if purge else said])
 
 
 def _name_dead_daemons() -> None:
@@ -115,9 +117,10 @@ def _show(node: "Node | None", hadoop: "Hadoop | None", as_json: bool) -> None:
             ]
     if hadoop:
         lines += [
-            f"Hadoop {hadoop.version} is running at {hadoop.hdfs_uri}. Any user of this machine can use it.",
+            f"Hadoop {hadoop.version} is running at {hadoop.hdfs_uri}.",
             f"  HDFS: {hadoop.webhdfs_url}",
             f"  YARN: {hadoop.yarn_url}",
+            f"  their password, with any user name: in {hadoop.password_file}",
             f"  containers' logs: {hadoop.logs}",
             '  `eval "$(docbarge cluster env)"` points this shell at it.',
         ]

@@ -18,7 +18,7 @@ import org.elasticsearch.hadoop.rest.bulk.handler.BulkWriteFailure;
 import org.elasticsearch.hadoop.rest.bulk.handler.DelayableErrorCollector;
 
 /**
- * elasticsearch-hadoop's output format, with two faults mended. The connector fails a task when a whole
+ * elasticsearch-hadoop's output format, with two faults fixed. The connector fails a task when a whole
  * request gets 429 or 413, and it puts the request, and so the documents' text, in its exceptions, which
  * Spark copies to its logs, its UI and its event log.
  *
@@ -34,6 +34,10 @@ public class PatientOutputFormat extends EsOutputFormat {
     private static final Pattern FATAL = Pattern.compile(
         "blocked by: \\[(?!SERVICE_UNAVAILABLE)|security_exception|index_(not_found|closed)|\\[40[13]\\||SSLHandshake");
     private static final Pattern LIMIT = Pattern.compile("max_(?:coordinating|primary|operation)\\w*_bytes=(\\d+)");
+
+    static {
+        HostCheckingTls.register();
+    }
 
     /** Passes over a document that the server finds malformed. Whoever checks the index afterwards names it. */
     public static class Refusals extends BulkWriteErrorHandler {

@@ -60,9 +60,12 @@ class HadoopEngine:
 
     def send(self, work: SendRequest) -> JobReport:
         environment = without_credentials()
-        with staging(work.reporter, in_hdfs=True, webhdfs=self.webhdfs) as staged:
+        with (
+            staging(work.reporter, in_hdfs=True, webhdfs=self.webhdfs) as staged,
+            staging(work.reporter, in_hdfs=False) as here,
+        ):
             command = [sys.executable, "-P", "-m", "docbarge.index.jobs.mrjob_script", "-r", "hadoop"]
-            command += stage_job(staged, work.server.target, work.destination.max_writers)
+            command += stage_job(staged, here, work.server.target, work.destination.max_writers)
             # Each of mrjob's own checks and clean-ups would start a JVM.
             command += [
                 "--no-check-input-paths",
@@ -79,14 +82,16 @@ class HadoopEngine:
             )
 
 
-def stage_job(staged: Store, target: Target, max_writers: int) -> list[str]:
-    """Writes the code and credentials to the staging folder, and returns the mrjob arguments for the job."""
-    staged.write_bytes(credentials.FILE, credentials.pack(target).encode())
+def stage_job(staged: Store, here: Store, target: Target, max_writers: int) -> list[str]:
+    """Writes the code to `staged` and the credentials to the local `here`. Returns mrjob's arguments."""
     if not staged.hadoop_uri():  # mrjob's local runners, which use this installation
-        return ["--target", staged.locate(credentials.FILE), "--no-bootstrap-mrjob"]
+        here.write_bytes(credentials.FILE, credentials.pack(target).encode())
+        return ["--target", here.locate(credentials.FILE), "--no-bootstrap-mrjob"]
+    here.write_bytes(credentials.FILE, credentials.as_hadoop_secrets(target).encode())
     staged.write_bytes(BUNDLE, make_bundle("mrjob"))
     settings = {
         "mapreduce.job.name": "docbarge",
+        "mapreduce.job.credentials.json": here.locate(credentials.FILE),
         "mapreduce.job.maps": max_writers,  # the minimum number of splits, even for a single file
         "mapreduce.job.running.map.limit": max_writers,
         "mapreduce.input.fileinputformat.split.minsize": 1 << 20,
@@ -95,7 +100,7 @@ def stage_job(staged: Store, target: Target, max_writers: int) -> list[str]:
         "textinputformat.record.delimiter": "\n",  # by default a lone CR ends a line too
     }
     return [
-        *("--target", uri(staged, credentials.FILE), "--hadoop-tmp-dir", uri(staged)),
+        *("--target", credentials.IN_TOKENS, "--hadoop-tmp-dir", uri(staged)),
         *("--files", uri(staged, BUNDLE), "--cmdenv", f"PYTHONPATH={BUNDLE}", "--no-bootstrap-mrjob"),
         *(f"-D{name}={value}" for name, value in settings.items()),
     ]

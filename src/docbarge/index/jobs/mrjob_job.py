@@ -55,7 +55,7 @@ class IndexJob(MRJob):  # type: ignore[misc]
         )
         self.arg_parser.add_argument("--restricted", choices=RESTRICTED_CHOICES, help="see `docbarge index`")
         self.add_passthru_arg("--choice", default=Restricted.INCLUDE.value, help="set by the launcher")
-        self.add_file_arg("--target", help="set by the launcher")
+        self.add_passthru_arg("--target", help="set by the launcher")
 
     @classmethod
     def mr_job_script(cls) -> str:
@@ -67,7 +67,7 @@ class IndexJob(MRJob):  # type: ignore[misc]
     def map_pairs(
         self, pairs: Iterator[tuple[None, bytes]], step_num: int = 0
     ) -> Iterator[tuple[None, bytes]]:
-        target = credentials.unpack(Path(self.options.target).read_text("utf-8"))
+        target = credentials.of_task(self.options.target)
         server = Server(target, _Status(self), first_retry_seconds=_FIRST_RETRY_SECONDS)
         file = os.environ.get("mapreduce_map_input_file", "the input")  # noqa: SIM112 - Hadoop's name
         refusals: list[str] = []
@@ -102,9 +102,12 @@ class IndexJob(MRJob):  # type: ignore[misc]
         )
         for name in [name for name in os.environ if name.startswith("DOCBARGE_ES_")]:
             del os.environ[name]  # --verbose logs the environment
-        with staging(_Status(self), in_hdfs=options.runner == "hadoop", webhdfs=options.webhdfs) as staged:
+        with (
+            staging(_Status(self), in_hdfs=options.runner == "hadoop", webhdfs=options.webhdfs) as staged,
+            staging(_Status(self), in_hdfs=False) as here,
+        ):
             arguments = [
-                *stage_job(staged, server.target, options.max_writers),
+                *stage_job(staged, here, server.target, options.max_writers),
                 "--choice",
                 choice.value,
                 *self._cl_args,

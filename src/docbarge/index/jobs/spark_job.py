@@ -132,6 +132,7 @@ def _connector_settings(target: Target, index: str) -> dict[str, str]:
         "es.nodes.path.prefix": nodes[0].path,
         "es.nodes.wan.only": "true",  # use only the nodes that the user named, as the other engines do
         "es.net.ssl": str(nodes[0].scheme == "https").lower(),
+        "es.net.ssl.protocol": "docbarge",  # see HostCheckingTls.java
         "es.net.http.header.Authorization": target.authorization,
         "es.resource": index,
         "es.index.auto.create": "false",

@@ -12,6 +12,7 @@ import bcrypt
 import psutil
 
 from docbarge.errors import UsageError
+from docbarge.sandbox.elasticsearch.certificate import transport_files
 from docbarge.sandbox.elasticsearch.nodes import NodeSlot
 from docbarge.sandbox.paths import remove
 from docbarge.sandbox.ports import LOOPBACK
@@ -27,6 +28,13 @@ _SETTINGS = {
     "network.host": LOOPBACK,
     "xpack.security.enabled": "true",
     "xpack.security.autoconfiguration.enabled": "false",
+    # A single node needs this too: whoever can speak on its transport port needs no password.
+    "xpack.security.transport.ssl.enabled": "true",
+    "xpack.security.transport.ssl.verification_mode": "certificate",
+    "xpack.security.transport.ssl.client_authentication": "required",
+    "xpack.security.transport.ssl.key": "transport.key",
+    "xpack.security.transport.ssl.certificate": "transport.crt",
+    "xpack.security.transport.ssl.certificate_authorities": "transport.crt",
     # The defaults are percentages, and a laptop's disk is often over 90% full.
     "cluster.routing.allocation.disk.watermark.low": "1gb",
     "cluster.routing.allocation.disk.watermark.high": "750mb",
@@ -159,6 +167,7 @@ def _files(
     return {
         **{name: os.fsencode("".join(f"{line}\n" for line in text)) for name, text in lines.items()},
         "log4j2.properties": Path(__file__).with_name("log4j2.properties").read_bytes(),
+        **transport_files(slot.sandbox),
         **configuration.files,
     }
 

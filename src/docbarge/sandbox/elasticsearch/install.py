@@ -33,4 +33,4 @@ def install(slot: NodeSlot, java: Java, reporter: Reporter) -> None:
         plugin = draft / "plugins" / "docbarge"
         plugin.mkdir(parents=True)
         (plugin / "plugin-descriptor.properties").write_text(_DESCRIPTOR, encoding="utf-8")
-        build_jar(PLUGIN_SOURCE, (draft / "lib").glob("*.jar"), plugin / "docbarge.jar", java, compiler)
+        build_jar([PLUGIN_SOURCE], (draft / "lib").glob("*.jar"), plugin / "docbarge.jar", java, compiler)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from docbarge.jvm.java import QUICK_START, Java, environment
 from docbarge.sandbox.hadoop.daemons import HadoopPaths
+from docbarge.sandbox.hadoop.security import REALM, caller
 from docbarge.sandbox.paths import write_public
 
 JVM_OPTIONS = (
@@ -39,7 +40,7 @@ _SCRIPT = """\
 # Written by docbarge at each start of its sandbox.
 set -f
 conf={conf}
-CLASSPATH={jars}/*:${{HADOOP_CONF_DIR:-$conf}}${{HADOOP_CLASSPATH:+:$HADOOP_CLASSPATH}}
+CLASSPATH={jars}:${{HADOOP_CONF_DIR:-$conf}}${{HADOOP_CLASSPATH:+:$HADOOP_CLASSPATH}}
 case $1 in
 {cases}
   classpath) echo "$CLASSPATH"; exit ;;
@@ -47,6 +48,11 @@ case $1 in
   *) echo "Usage: {name} {verbs}|classpath|CLASSNAME [ARGUMENT]..." >&2; exit 2 ;;
 esac
 shift
+# A task has tokens, and another configuration may be that of another cluster.
+if [ "${{HADOOP_CONF_DIR:-$conf}}" -ef "$conf" ] && [ -z "$HADOOP_TOKEN_FILE_LOCATION" ]; then
+  export KRB5KEYTAB={keytab} KRB5PRINCIPAL={principal}
+  [ -z "$HADOOP_USER_NAME" ] || export HADOOP_PROXY_USER="$HADOOP_USER_NAME"
+fi
 classes={classes}
 [ -r "$classes" ] && sharing=-XX:SharedArchiveFile=$classes || sharing=
 # Java decodes its arguments by the locale.
@@ -57,14 +63,16 @@ exec {java} $sharing $HADOOP_OPTS $HADOOP_CLIENT_OPTS $main "$@"
 
 def write(paths: HadoopPaths, java: Java) -> None:
     # Java reports a stale class archive on stdout, where it would be taken for a file's content.
-    options = [*JVM_OPTIONS, "-Xlog:cds*=off", f"-Dhadoop.home.dir={paths.home}"]
+    options = [*JVM_OPTIONS, "-Xlog:cds*=off", f"-Dhadoop.home.dir={paths.home}", paths.kerberos_option]
     for name, verbs in _COMMANDS.items():
         script = _SCRIPT.format(
             name=name,
             verbs="|".join(verbs),
             cases="\n".join(f"  {verb}) main='org.apache.hadoop.{main}' ;;" for verb, main in verbs.items()),
             conf=shlex.quote(str(paths.conf)),
-            jars=shlex.quote(str(paths.jars)),
+            jars=":".join(paths.class_path),
+            keytab=paths.keytab,
+            principal=f"{caller()}@{REALM}",
             classes=shlex.quote(str(_class_archive(paths, java))),
             locale=environment()["LC_ALL"],
             java=shlex.join([str(java.program), *options]),

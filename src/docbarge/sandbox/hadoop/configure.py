@@ -3,6 +3,7 @@
 from pathlib import Path
 from xml.sax.saxutils import escape
 
+from docbarge.sandbox.hadoop import security
 from docbarge.sandbox.hadoop.commands import JVM_OPTIONS
 from docbarge.sandbox.hadoop.daemons import SUPERUSER, HadoopPaths, HadoopPorts, Role
 from docbarge.sandbox.paths import write_public
@@ -15,15 +16,19 @@ SHARED_FOLDERS = ("/", "/tmp", "/user", _STAGING, _HISTORY, _LOGS)
 _ANY_PORT = f"{LOOPBACK}:0"
 # Room for a MapReduce master and four maps, or a Spark driver and two executors.
 _NODE_MB = 5120
+# A MapReduce job would replace this with a filter that admits everyone on this machine.
+_FINAL = ("hadoop.http.filter.initializers",)
 
 _Settings = dict[str, object]
 
 
 def write(paths: HadoopPaths, ports: HadoopPorts) -> None:
     files = {
-        "core-site.xml": _core(ports),
-        "hdfs-site.xml": _hdfs(paths, ports),
-        "yarn-site.xml": _resourcemanager(paths, ports) | _nodemanager(paths, ports),
+        "core-site.xml": _core(ports) | security.core_settings(paths),
+        "hdfs-site.xml": _hdfs(paths, ports) | security.hdfs_settings(paths),
+        "yarn-site.xml": _resourcemanager(paths, ports)
+        | _nodemanager(paths, ports)
+        | security.yarn_settings(paths),
         "mapred-site.xml": _mapreduce(paths),
         "capacity-scheduler.xml": _scheduler(),
     }
@@ -31,6 +36,7 @@ def write(paths: HadoopPaths, ports: HadoopPorts) -> None:
     paths.conf.chmod(0o755)
     for name, settings in files.items():
         write_public(paths.conf / name, _xml(settings))
+    write_public(paths.conf / "krb5.conf", security.krb5_conf(ports))
     write_public(paths.conf / "log4j.properties", Path(__file__).with_name("log4j.properties").read_bytes())
 
 
@@ -41,7 +47,8 @@ def uri(folder: Path) -> str:
 
 def _xml(settings: _Settings) -> bytes:
     lines = [
-        f"  <property><name>{name}</name><value>{escape(str(value))}</value></property>\n"
+        f"  <property><name>{name}</name><value>{escape(str(value))}</value>"
+        f"{'<final>true</final>' if name in _FINAL else ''}</property>\n"
         for name, value in settings.items()
     ]
     return f"<configuration>\n{''.join(lines)}</configuration>\n".encode()
@@ -79,7 +86,7 @@ def _hdfs(paths: HadoopPaths, ports: HadoopPorts) -> _Settings:
 
 
 def _class_path(paths: HadoopPaths) -> str:
-    return f"{paths.conf},{paths.jars}/*"
+    return ",".join([str(paths.conf), *paths.class_path])
 
 
 def _resourcemanager(paths: HadoopPaths, ports: HadoopPorts) -> _Settings:
@@ -111,7 +118,7 @@ def _nodemanager(paths: HadoopPaths, ports: HadoopPorts) -> _Settings:
         "yarn.nodemanager.localizer.address": _ANY_PORT,
         "yarn.nodemanager.webapp.address": _ANY_PORT,
         "yarn.nodemanager.aux-services": "mapreduce_shuffle",
-        "yarn.nodemanager.aux-services.mapreduce_shuffle.class": "docbarge.LoopbackShuffle",
+        "yarn.nodemanager.aux-services.mapreduce_shuffle.class": "org.apache.hadoop.mapred.ShuffleHandler",
         "yarn.nodemanager.local-dirs": paths.scratch(Role.NODEMANAGER) / "local",
         "yarn.nodemanager.log-dirs": paths.container_logs,
         # `yarn logs` reads the copy in HDFS.
@@ -127,7 +134,7 @@ def _nodemanager(paths: HadoopPaths, ports: HadoopPorts) -> _Settings:
         "yarn.nodemanager.disk-health-checker.max-disk-utilization-per-disk-percentage": 100,
         "yarn.nodemanager.disk-health-checker.min-free-space-per-disk-mb": 200,
         "yarn.nodemanager.env-whitelist": (
-            "JAVA_HOME,HADOOP_HOME,HADOOP_CONF_DIR,PATH,LC_ALL,TZ,SPARK_LOCAL_IP"
+            "JAVA_HOME,HADOOP_HOME,HADOOP_CONF_DIR,PATH,LC_ALL,TZ,SPARK_LOCAL_IP,JAVA_TOOL_OPTIONS"
         ),
     }
 
@@ -154,7 +161,7 @@ def _mapreduce(paths: HadoopPaths) -> _Settings:
         "mapreduce.map.memory.mb": 1024,
         "mapreduce.admin.map.child.java.opts": options,
         "yarn.app.mapreduce.am.resource.mb": 1024,
-        "yarn.app.mapreduce.am.admin-command-opts": options,
+        "yarn.app.mapreduce.am.admin-command-opts": f"{options} -javaagent:{paths.own_jar}",
         "yarn.app.mapreduce.am.command-opts": "-Xmx512m",
         "yarn.app.mapreduce.am.staging-dir": _STAGING,
         "mapreduce.jobhistory.intermediate-done-dir": _HISTORY,

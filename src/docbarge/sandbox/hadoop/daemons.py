@@ -28,6 +28,7 @@ class Role(Enum):
     RESOURCEMANAGER = "org.apache.hadoop.yarn.server.resourcemanager.ResourceManager"
     DATANODE = "org.apache.hadoop.hdfs.server.datanode.DataNode"
     NAMENODE = "org.apache.hadoop.hdfs.server.namenode.NameNode"
+    KDC = "docbarge.Kdc"
 
     def __str__(self) -> str:
         return self.name.lower()
@@ -54,6 +55,27 @@ class HadoopPaths:
     @property
     def conf(self) -> Path:
         return self.folder / "conf"
+
+    @property
+    def own_jar(self) -> Path:
+        return self.home / "docbarge.jar"
+
+    @property
+    def class_path(self) -> list[str]:
+        """docbarge's jar comes first, since it replaces one of Hadoop's classes."""
+        return [str(self.own_jar), f"{self.jars}/*"]
+
+    @property
+    def keytab(self) -> Path:
+        return self.folder / "secrets" / "keytab"
+
+    @property
+    def password_file(self) -> Path:
+        return self.folder / "secrets" / "password"
+
+    @property
+    def kerberos_option(self) -> str:
+        return f"-Djava.security.krb5.conf={self.conf / 'krb5.conf'}"
 
     @property
     def python(self) -> Path:
@@ -88,6 +110,12 @@ class Hadoop:
     """Holds `application_…/container_…/stderr` and the like."""
     version: str
     java_home: Path
+    password_file: Path
+    """Holds the password of the web addresses, which goes with any user name."""
+    keytab: Path
+    principal: str
+    spark_options: str
+    """Java options that let a Spark job in, and keep other users out of it."""
 
 
 @dataclass(frozen=True)
@@ -101,6 +129,7 @@ class HadoopPorts:
     scheduler: int
     tracker: int
     nodemanager: int
+    kdc: int
 
 
 @dataclass(frozen=True)
@@ -111,6 +140,7 @@ class LastHadoopStart:
     ports: HadoopPorts
     version: str
     java_home: str
+    principal: str
 
     @classmethod
     def read(cls, sandbox: SandboxPaths) -> "LastHadoopStart | None":
@@ -118,7 +148,7 @@ class LastHadoopStart:
             saved = json.loads((sandbox.state / _FILE).read_bytes())
             processes = {str(role): ProcessIdentity.parse(saved["processes"][str(role)]) for role in Role}
             ports = HadoopPorts(**{name: int(port) for name, port in dict(saved["ports"]).items()})
-            return cls(processes, ports, saved["version"], saved["java_home"])
+            return cls(processes, ports, saved["version"], saved["java_home"], saved["principal"])
         except (FileNotFoundError, ValueError, KeyError, TypeError):
             return None
 
@@ -129,6 +159,8 @@ class LastHadoopStart:
         return [role for role in Role if not paths.daemon(role).is_running(self.processes[str(role)])]
 
     def hadoop(self, paths: HadoopPaths) -> Hadoop:
+        login = f"kerberos.keytab={paths.keytab}", f"kerberos.principal={self.principal}"
+        spark = *login, "authenticate=true", "ui.enabled=false"
         return Hadoop(
             conf_dir=paths.conf,
             home=paths.home,
@@ -138,6 +170,10 @@ class LastHadoopStart:
             logs=paths.container_logs,
             version=self.version,
             java_home=Path(self.java_home),
+            password_file=paths.password_file,
+            keytab=paths.keytab,
+            principal=self.principal,
+            spark_options=" ".join([paths.kerberos_option, *(f"-Dspark.{one}" for one in spark)]),
         )
 
 

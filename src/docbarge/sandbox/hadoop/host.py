@@ -10,7 +10,7 @@ from contextlib import suppress
 from docbarge.errors import UsageError
 from docbarge.jvm.java import Java, environment
 from docbarge.report import Reporter
-from docbarge.sandbox.hadoop.daemons import SUPERUSER, HadoopPaths
+from docbarge.sandbox.hadoop.daemons import HadoopPaths
 from docbarge.sandbox.paths import make_traversable
 from docbarge.sandbox.ports import LOOPBACK
 
@@ -62,7 +62,7 @@ def daemon_environment(paths: HadoopPaths, java: Java) -> dict[str, str]:
         "JAVA_HOME": str(java.home),
         "HADOOP_HOME": str(paths.home),
         "HADOOP_CONF_DIR": str(paths.conf),
-        "HADOOP_USER_NAME": SUPERUSER,
+        "JAVA_TOOL_OPTIONS": paths.kerberos_option,
         "SPARK_LOCAL_IP": LOOPBACK,
-        "CLASSPATH": f"{paths.jars}/*{os.pathsep}{paths.conf}",
+        "CLASSPATH": os.pathsep.join([*paths.class_path, str(paths.conf)]),
     }

@@ -12,7 +12,7 @@ from docbarge.sandbox.hadoop.daemons import HadoopPaths
 from docbarge.sandbox.installation import Installation
 
 _LOCK = Path(__file__).with_name("hadoop.lock")
-_SHUFFLE_SOURCE = Path(__file__).with_name("LoopbackShuffle.java")
+_SOURCES = sorted(Path(__file__).with_name("java").glob("*.java"))
 
 _JARS = maven.read_lock(_LOCK)
 [_STREAMING] = [jar for jar in _JARS if jar.name == "hadoop-streaming"]
@@ -20,7 +20,7 @@ VERSION = _STREAMING.version
 
 
 def installation(paths: HadoopPaths) -> Installation:
-    return Installation(paths.home, [_LOCK, _SHUFFLE_SOURCE])
+    return Installation(paths.home, [_LOCK, *_SOURCES])
 
 
 def install(paths: HadoopPaths, java: Java, reporter: Reporter) -> None:
@@ -36,7 +36,9 @@ def install(paths: HadoopPaths, java: Java, reporter: Reporter) -> None:
                 _copy_web_pages(file, jars / "webapps.jar")
             else:
                 shutil.copyfile(file, (tools if artifact == _STREAMING else jars) / file.name)
-        build_jar(_SHUFFLE_SOURCE, jars.glob("*.jar"), jars / "docbarge.jar", java, compiler)
+        build_jar(_SOURCES, jars.glob("*.jar"), own := draft / paths.own_jar.name, java, compiler)
+        with zipfile.ZipFile(own, "a") as jar:
+            jar.writestr("META-INF/MANIFEST.MF", "Premain-Class: docbarge.LoopbackOnly\n")
 
 
 def _copy_web_pages(tests: Path, jar: Path) -> None:

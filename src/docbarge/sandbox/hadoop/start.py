@@ -1,29 +1,24 @@
 """Starting the daemons that are not running, and waiting until HDFS and YARN can be used."""
 
-import json
-import pwd
 import subprocess
 import time
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import astuple, fields
 from pathlib import Path
-from typing import Any
-from urllib.parse import quote
 
 import psutil
-import requests
 
 from docbarge.errors import DocbargeError
-from docbarge.jvm.account import CALLER
 from docbarge.jvm.java import Java, find_java
 from docbarge.report import Reporter
 from docbarge.sandbox.daemon import ProcessIdentity, error_summary
-from docbarge.sandbox.hadoop import commands, configure, daemons, host, install
+from docbarge.sandbox.hadoop import commands, configure, daemons, host, install, security
 from docbarge.sandbox.hadoop.commands import JVM_OPTIONS
-from docbarge.sandbox.hadoop.configure import SHARED_FOLDERS, uri
-from docbarge.sandbox.hadoop.daemons import SUPERUSER, Hadoop, HadoopPaths, HadoopPorts, LastHadoopStart, Role
+from docbarge.sandbox.hadoop.configure import uri
+from docbarge.sandbox.hadoop.daemons import Hadoop, HadoopPaths, HadoopPorts, LastHadoopStart, Role
+from docbarge.sandbox.hadoop.health import NotReady, check_hdfs, check_kdc, check_yarn
 from docbarge.sandbox.hadoop.host import daemon_environment
 from docbarge.sandbox.paths import SandboxPaths, make_traversable, remove
 from docbarge.sandbox.ports import free_ports
@@ -32,8 +27,6 @@ _TIMEOUT = 180
 _PORT_ATTEMPTS = 3
 
 _FORMAT_TIMEOUT = 300
-
-_PROBE = "/tmp/.docbarge-probe"
 
 
 def start_daemons(
@@ -84,17 +77,25 @@ def _attempt(
     for role in roles if previous else ():
         processes[str(role)].await_exit()
     ports = previous.ports if previous and len(roles) < len(Role) else _choose_ports(previous)
+    if len(roles) == len(Role):
+        security.write_secrets(paths)
     configure.write(paths, ports)
     since = time.time() if Role.NODEMANAGER in roles else 0.0
     try:
         with reporter.step("Starting Hadoop"):
             for role in reversed(roles):
-                processes[str(role)] = launch(paths, java, role)
+                if role is Role.KDC:  # the others log in as they start
+                    arguments = security.REALM, str(ports.kdc), str(paths.keytab)
+                    processes[str(role)] = launch(paths, java, role, *arguments)
+                    _await(paths, {str(role): processes[str(role)]}, lambda: check_kdc(ports.kdc))
+                else:
+                    processes[str(role)] = launch(paths, java, role)
         meanwhile()
-        started = LastHadoopStart(processes, ports, install.VERSION, str(java.home))
+        principal = f"{security.caller()}@{security.REALM}"
+        started = LastHadoopStart(processes, ports, install.VERSION, str(java.home), principal)
         with reporter.step("Waiting for HDFS and YARN"):
-            _await(paths, started, check_hdfs)
-            _await(paths, started, lambda hadoop: check_yarn(hadoop, since))
+            _await(paths, processes, lambda: check_hdfs(started.hadoop(paths)))
+            _await(paths, processes, lambda: check_yarn(started.hadoop(paths), since))
         started.write(paths.sandbox)
     except BaseException:
         # There is no grace period, so that Ctrl-C returns at once. HDFS recovers from its journal.
@@ -111,19 +112,21 @@ def _choose_ports(previous: LastHadoopStart | None) -> HadoopPorts:
     )
 
 
-def _await(paths: HadoopPaths, started: LastHadoopStart, check: Callable[[Hadoop], None]) -> None:
+def _await(paths: HadoopPaths, processes: Mapping[str, ProcessIdentity], check: Callable[[], None]) -> None:
     deadline = time.monotonic() + _TIMEOUT
-    # `started.dead` is not used here: it reads command lines, and a starting process briefly has none.
-    while not (dead := [role for role in Role if not started.processes[str(role)].is_alive()]):
+    # `Daemon.is_running` is not used here: it reads command lines, and a starting process briefly has none.
+    while not (
+        dead := [role for role in Role if str(role) in processes and not processes[str(role)].is_alive()]
+    ):
         try:
-            return check(started.hadoop(paths))
+            return check()
         except NotReady as reason:
             if time.monotonic() > deadline:
                 raise DocbargeError(
                     f"the sandbox's Hadoop did not start in {_TIMEOUT} seconds: {reason}. "
                     f"See {paths.folder}/*/start.log, and check the free space there."
                 ) from None
-        time.sleep(0.2)
+        time.sleep(0.1)
     raise failure(paths, dead[-1])
 
 
@@ -131,7 +134,7 @@ class PortTaken(DocbargeError):
     """Another program holds a port that a daemon was given."""
 
 
-def launch(paths: HadoopPaths, java: Java, role: Role) -> ProcessIdentity:
+def launch(paths: HadoopPaths, java: Java, role: Role, *arguments: str) -> ProcessIdentity:
     """Start a daemon, and return without waiting for it to listen."""
     make_traversable(paths.daemon(role).folder)
     remove(paths.scratch(role))
@@ -143,7 +146,7 @@ def launch(paths: HadoopPaths, java: Java, role: Role) -> ProcessIdentity:
     elif role is Role.NODEMANAGER:
         _hand_over(paths, paths.container_logs)
     with warnings.catch_warnings(action="ignore", category=ResourceWarning):  # it is meant to outlive us
-        return ProcessIdentity.of(psutil.Process(_spawn(paths, java, role).pid))
+        return ProcessIdentity.of(psutil.Process(_spawn(paths, java, role, *arguments).pid))
 
 
 def failure(paths: HadoopPaths, role: Role) -> DocbargeError:
@@ -169,6 +172,7 @@ def _hand_over(paths: HadoopPaths, folder: Path) -> None:
 def _spawn(paths: HadoopPaths, java: Java, role: Role, *arguments: str) -> subprocess.Popen[bytes]:
     scratch = paths.scratch(role)
     options = [*JVM_OPTIONS, "-Xmx512m", "-XX:+ExitOnOutOfMemoryError", f"-Djava.io.tmpdir={scratch}"]
+    options += [f"-javaagent:{paths.own_jar}"] if role is Role.NODEMANAGER else []
     variables = daemon_environment(paths, java)
     return paths.daemon(role).spawn(java.program, [*options, role.value, *arguments], variables, scratch)
 
@@ -194,55 +198,3 @@ def _format(paths: HadoopPaths, java: Java) -> None:
     if formatter.returncode:
         raise failure(paths, Role.NAMENODE)
     draft.rename(data)
-
-
-class NotReady(Exception):
-    """HDFS or YARN is not ready yet. The message says what is missing."""
-
-
-def check_hdfs(hadoop: Hadoop) -> None:
-    """Raises NotReady until existing files can be read and new ones written. Creates the standard folders."""
-    query = {"qry": "Hadoop:service=NameNode,name=NameNodeInfo"}
-    beans = _request("GET", f"{hadoop.webhdfs_url}/jmx", query).get("beans") or [{}]
-    datanodes = json.loads(beans[0].get("LiveNodes") or "{}").values()
-    if not any(datanode["lastBlockReport"] >= 0 for datanode in datanodes):
-        raise NotReady("no datanode has reported to the namenode")
-    for folder in SHARED_FOLDERS:
-        _webhdfs(hadoop, "PUT", folder, op="MKDIRS")
-        _webhdfs(hadoop, "PUT", folder, op="SETPERMISSION", permission="1777")
-    with suppress(KeyError):
-        user = pwd.getpwuid(CALLER.uid).pw_name
-        _webhdfs(hadoop, "PUT", f"/user/{user}", op="MKDIRS")
-        _webhdfs(hadoop, "PUT", f"/user/{user}", op="SETOWNER", owner=user)
-    # Write a test file, because the namenode lists a dead datanode as live for minutes.
-    _webhdfs(hadoop, "PUT", _PROBE, b"probe", op="CREATE", overwrite="true")
-    _webhdfs(hadoop, "DELETE", _PROBE, op="DELETE")
-
-
-def check_yarn(hadoop: Hadoop, since: float) -> None:
-    """Raises NotReady until a NodeManager is live.
-
-    A dead NodeManager stays listed, so only one that has reported its health after the time `since` counts.
-    """
-    nodes = (_request("GET", f"{hadoop.yarn_url}/ws/v1/cluster/nodes", {}).get("nodes") or {}).get("node", [])
-    if not any(node["state"] == "RUNNING" and node["lastHealthUpdate"] >= since * 1000 for node in nodes):
-        reports = [node["healthReport"] for node in nodes if node["healthReport"]]
-        raise NotReady(": ".join(["no NodeManager is live", *reports]))
-
-
-def _webhdfs(hadoop: Hadoop, method: str, path: str, body: bytes = b"", **query: str) -> None:
-    _request(method, f"{hadoop.webhdfs_url}/webhdfs/v1{quote(path)}", query | {"user.name": SUPERUSER}, body)
-
-
-def _request(method: str, url: str, query: dict[str, str], body: bytes = b"") -> dict[str, Any]:
-    with requests.Session() as session:
-        session.trust_env = False  # no proxy, no .netrc
-        try:
-            response = session.request(method, url, params=query, data=body, timeout=(2, 15))
-            answer: dict[str, Any] = response.json() if response.content else {}
-        except requests.RequestException as error:
-            raise NotReady(f"{url} does not answer") from error
-    if not response.ok:
-        said = answer.get("RemoteException", {}).get("message") or response.reason
-        raise NotReady(f"{url} says: {said.splitlines()[0].rstrip('.')}")
-    return answer

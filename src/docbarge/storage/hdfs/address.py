@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from urllib.parse import urlsplit
 
 from docbarge.errors import UsageError
-from docbarge.storage.hdfs.config import HadoopConfig
+from docbarge.storage.hdfs.config import PASSWORD_FILE, HadoopConfig
 
 _PROTOCOLS = {"webhdfs": "http", "swebhdfs": "https"}
 _WEB_PORTS = {"http": 9870, "https": 9871}
@@ -153,4 +153,7 @@ def _url(node: _Namenode, protocol: str, config: HadoopConfig, *, foreign: bool 
 
 
 def _is_secured(config: HadoopConfig) -> bool:
-    return config.get("hadoop.security.authentication").lower() == "kerberos"
+    """Whether WebHDFS needs Kerberos. The sandbox's takes a password instead."""
+    return config.get("hadoop.security.authentication").lower() == "kerberos" and not config.get(
+        PASSWORD_FILE
+    )

@@ -10,6 +10,7 @@ from xml.etree import ElementTree
 from docbarge.errors import UsageError
 
 SYSTEM_FOLDER = Path("/etc/hadoop/conf")
+PASSWORD_FILE = "docbarge.password.file"  # a setting that only the sandbox has
 _FILES = ("core-site.xml", "hdfs-site.xml")
 _INCLUDE = "{http://www.w3.org/2001/XInclude}"
 _VARIABLE = re.compile(r"\$\{([^${}\s]+)\}")

@@ -49,7 +49,7 @@ class Namenodes:
 
     @property
     def is_secured(self) -> bool:
-        return self._transport.secured
+        return self._transport.secured or self._transport.has_password
 
     def do(self, doing: str, action: Callable[[Client], T]) -> T:
         """Runs `action` with retries, so it must be safe to repeat. `doing` follows "cannot" in an error."""

@@ -14,7 +14,11 @@ import requests
 from requests.adapters import HTTPAdapter
 
 from docbarge.errors import UsageError
+from docbarge.home import SANDBOX_HDFS_PASSWORD, data_folder
+from docbarge.storage.hdfs.config import PASSWORD_FILE, read_config
 from docbarge.storage.hdfs.faults import CA_VARIABLE, FaultKind, HdfsFault, origin
+
+_SANDBOX_CHALLENGE = 'Basic realm="docbarge sandbox"'
 
 
 @dataclass(frozen=True)
@@ -46,6 +50,11 @@ class Transport(HTTPAdapter):
             self._ca.write(identity.ca_pem)
             self._ca_file = self._ca.name
         self.answered: set[str] = set()
+        self._passwords: dict[str, str] = {}  # the sandbox's, by the address that has asked for it
+
+    @property
+    def has_password(self) -> bool:
+        return bool(self._passwords)
 
     def session(self) -> requests.Session:
         session = _Session()
@@ -70,7 +79,7 @@ class Transport(HTTPAdapter):
                 signed.headers["Authorization"] = authorization(host)
             else:
                 signed.url = f"{url}&{urlencode({'user.name': self._identity.user or _user()})}"
-        reply = super().send(signed, **options)
+        reply = self._send_with_password(signed, options)
         self.answered.add(origin(url))
         if (
             reply.status_code == 401
@@ -81,6 +90,34 @@ class Transport(HTTPAdapter):
             self.secured = True
             raise HdfsFault(FaultKind.BUSY, f"{origin(url)} asks for Kerberos")
         return reply
+
+    def _send_with_password(
+        self, request: requests.PreparedRequest, options: dict[str, Any]
+    ) -> requests.Response:
+        """Sends a request, and again if the sandbox asks for its password. That changes at each start."""
+        address = origin(request.url or "")
+        if known := self._passwords.get(address):
+            request.prepare_auth(("docbarge", known))
+        reply = super().send(request, **options)
+        is_asked = reply.status_code == 401 and reply.headers.get("WWW-Authenticate") == _SANDBOX_CHALLENGE
+        if not (is_asked and _is_loopback(urlsplit(address).hostname or "")) or self._identity.token:
+            return reply
+        reply.close()
+        self._passwords[address] = _sandbox_password()
+        request.prepare_auth(("docbarge", self._passwords[address]))
+        return super().send(request, **options)
+
+
+def _sandbox_password() -> str:
+    try:
+        return Path(read_config().get(PASSWORD_FILE) or data_folder() / SANDBOX_HDFS_PASSWORD).read_text(
+            "ascii"
+        )
+    except OSError:
+        advice = 'If it is yours, run `eval "$(docbarge cluster env)"`.'
+        raise HdfsFault(
+            FaultKind.USAGE, "this HDFS is a sandbox, and its password cannot be read", advice
+        ) from None
 
 
 class _Session(requests.Session):
