@@ -1,7 +1,7 @@
 """Bringing a record folder up to date with its archive: plan, read the files, and publish the records."""
 
 import tempfile
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from functools import partial
 
@@ -18,7 +18,7 @@ from docbarge.extract.publish import publish
 from docbarge.extract.settings import Limits, Settings
 from docbarge.extract.stats import RunStats
 from docbarge.extract.summary import ExtractSummary
-from docbarge.extract.task import Outcome, RecordEntry
+from docbarge.extract.task import Outcome, RecordListener
 from docbarge.extract.upgrade import full_rows, upgrade_unless_busy
 from docbarge.parts.deletions import DeletionLimit
 from docbarge.parts.folder import Marker, RecordFolder
@@ -27,9 +27,6 @@ from docbarge.records import FORMAT_VERSION, encode_path
 from docbarge.report import SILENT, Progress, Reporter
 from docbarge.sources.locate import locate_archive
 from docbarge.storage.places import Place, open_store
-
-# Receives new or changed records. It is called several times a second, even if there are none.
-RecordListener = Callable[[Iterable[RecordEntry]], None]
 
 
 def extract(
@@ -135,7 +132,7 @@ class Mirror:
         self._has_seen_all = not (
             summary.pending or summary.unreachable or inventory.has_unopened(self._limits.max_attempts)
         )
-        self._publish()
+        self._publish(listener)
 
     def ocr_pass(self, listener: RecordListener | None = None) -> None:
         """Read the files that wait for OCR, if there are any and OCR can run, and publish again."""
@@ -149,7 +146,7 @@ class Mirror:
             copies = plan_ocr_copies(self.inventory, self._limits, scans)
             self._read("Copying text from OCR", copies, listener, may_ocr=True)
         self.summary.ocr_read = self.inventory.count_recorded(since_part=first_part)
-        self._publish()
+        self._publish(listener)
 
     def _read(self, step: str, todo: ReadList, listener: RecordListener | None, *, may_ocr: bool) -> None:
         limits, store = self._limits, self._writer.folder.store
@@ -204,11 +201,12 @@ class Mirror:
             write_table(file, self._writer.folder, parts, self._others)
             yield KnownTable(file, self._writer.folder.store)
 
-    def _publish(self) -> None:
+    def _publish(self, listener: RecordListener | None) -> None:
         self.summary.restamped += publish(
             self.inventory,
             self._writer,
             self._reporter,
+            listener,
             may_merge=not self._runner.is_job,  # merging would pass a job's text through this process
             has_seen_all=self._has_seen_all,
             is_complete=not (self.summary.unreachable or self.summary.pending),

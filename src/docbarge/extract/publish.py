@@ -7,7 +7,7 @@ from docbarge.documents import fingerprint
 from docbarge.errors import DocbargeError
 from docbarge.extract.inventory import Inventory
 from docbarge.extract.restamp import restamp, with_permissions
-from docbarge.extract.task import RecordEntry
+from docbarge.extract.task import RecordEntry, RecordListener
 from docbarge.extract.to_record import has_own_ocr
 from docbarge.parts.folder import Part
 from docbarge.parts.rows import Row
@@ -20,6 +20,7 @@ def publish(
     inventory: Inventory,
     writer: FolderWriter,
     reporter: Reporter,
+    listener: RecordListener | None,
     *,
     may_merge: bool,
     has_seen_all: bool,
@@ -37,14 +38,16 @@ def publish(
         may_publish_again = inventory.wants_ocr()
         with reporter.step("Rewriting records", "bytes", sum(part.size for part in dropped)) as progress:
             for part in dropped:
-                restamped += _carry_over(inventory, writer, part, noting=may_publish_again)
+                restamped += _carry_over(inventory, writer, part, listener, noting=may_publish_again)
                 progress.advance(part.size)
     writer.publish(dropped, complete=is_complete)
     writer.delete_retired(retired)
     return restamped
 
 
-def _carry_over(inventory: Inventory, writer: FolderWriter, part: Part, *, noting: bool) -> int:
+def _carry_over(
+    inventory: Inventory, writer: FolderWriter, part: Part, listener: RecordListener | None, *, noting: bool
+) -> int:
     """Copies a part's current records into a new part. Returns the number of files that were restamped.
 
     With `noting`, the inventory is updated with the new part of each copied file, which is slow.
@@ -73,7 +76,7 @@ def _carry_over(inventory: Inventory, writer: FolderWriter, part: Part, *, notin
                 changed = restamp(archive.config, archive.fields_of(source), changed)
             if source in new_permissions:
                 changed = with_permissions(new_permissions[source], changed)
-            writer.add(_noting_rows(changed, rows))
+            writer.add(_noting_rows(changed, rows, listener))
             inventory.add_recorded(number, rows)
         else:
             writer.add(group)
@@ -82,9 +85,13 @@ def _carry_over(inventory: Inventory, writer: FolderWriter, part: Part, *, notin
     return len(to_restamp)
 
 
-def _noting_rows(entries: Iterator[RecordEntry], rows: list[Row]) -> Iterator[RecordEntry]:
+def _noting_rows(
+    entries: Iterator[RecordEntry], rows: list[Row], listener: RecordListener | None
+) -> Iterator[RecordEntry]:
     for line, row in entries:
         rows.append(row)
+        if listener:
+            listener([(line, row)])
         yield line, row
 
 

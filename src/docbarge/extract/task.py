@@ -3,7 +3,7 @@
 import pickle
 import tempfile
 import weakref
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from enum import Enum, IntEnum, StrEnum, auto
 from typing import IO, NamedTuple
@@ -18,6 +18,8 @@ _IN_MEMORY = 4 << 20
 FILE_WORK, SCAN_WORK = 20_000, 8_000_000
 
 RecordEntry = tuple[bytes, Row]  # a record's line, and its row
+# Receives new or changed records. It is called several times a second, even if there are none.
+RecordListener = Callable[[Iterable[RecordEntry]], None]
 
 
 class PreviousRecord(IntEnum):

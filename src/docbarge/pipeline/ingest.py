@@ -15,10 +15,10 @@ from docbarge.errors import DocbargeError
 from docbarge.extract.archive import Archive
 from docbarge.extract.jobs.local import LocalRunner
 from docbarge.extract.jobs.runner import Runner
-from docbarge.extract.mirror import RecordListener, open_archive, open_mirror
+from docbarge.extract.mirror import open_archive, open_mirror
 from docbarge.extract.settings import Limits, Settings
 from docbarge.extract.summary import ExtractSummary
-from docbarge.extract.task import RecordEntry
+from docbarge.extract.task import RecordEntry, RecordListener
 from docbarge.index.archives import WIDENING, IncomingArchive, LiftedRestrictions
 from docbarge.index.driver import prepare_index, sync_index
 from docbarge.index.inputs import open_input
