@@ -107,6 +107,7 @@ def with_derived(fields: dict[str, Any]) -> dict[str, Any]:
     if addresses := [address for name, person in people for address in addresses_in(name, person)]:
         fields["addresses"] = addresses
     if isinstance(rules := fields.get("access"), list):
+        fields.setdefault("restricted", False)
         fields["access_terms"] = access_terms(tuple(map(str, rules)))
     if content := fields.get("checksum") or fields.get("id"):
         fields["content_id"] = content

@@ -107,9 +107,9 @@ class Permissions:
         return replace(self, rules=(root, *kept), is_restricted=is_restricted)
 
     def joined(self, other: "Permissions") -> "Permissions":
-        """Returns permissions that admit only those whom both do."""
+        """Returns permissions that admit only those whom both do. Unknown ones admit no one."""
         if not self.rules:
-            return replace(self, is_restricted=self.is_restricted or other.is_restricted)
+            return replace(self, is_restricted=True)
         both = self
         for rule in other.rules:
             both = both.narrowed(rule)

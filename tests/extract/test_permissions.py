@@ -83,6 +83,28 @@ def test_records_under_a_folder_that_shuts_docbarge_out_are_restricted_too(archi
     assert restricted(records) == ["hr/pay.zip", "hr/pay.zip!/in.txt"]
 
 
+@pytest.mark.usefixtures("loaded")
+def test_a_record_that_outlives_its_files_move_follows_the_new_folder(archive, records):
+    (archive / "hr").chmod(0o700)
+    (archive / "news.txt").rename(archive / "hr/news.txt")
+    (archive / "larger.txt").write_text("read first " * 1000)
+    assert extract(archive, records, limits=Limits(workers=1, time_limit=0)).pending
+    assert "news.txt" in restricted(records)
+
+
+@pytest.mark.usefixtures("loaded")
+def test_a_record_whose_deletion_is_held_back_follows_its_folder(archive, records):
+    for number in range(30):
+        (archive / f"hr/{number}.txt").write_text("words")
+    extract(archive, records)
+    for file in (archive / "hr").iterdir():
+        file.unlink()
+    assert (extract(archive, records).held_back, restricted(records)) == (31, [])
+    (archive / "hr").chmod(0o700)
+    extract(archive, records)
+    assert len(restricted(records)) == 32
+
+
 def test_a_link_has_the_rules_of_its_targets_folders(archive, records, tmp_path):
     archive.chmod(0o755)
     (tmp_path / "private").mkdir(0o700)

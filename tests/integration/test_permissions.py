@@ -13,6 +13,7 @@ from docbarge.storage.places import open_store
 from tests.accounts import accounts, as_user, give
 from tests.making import record_line, write_zip
 from tests.programs import require
+from tests.released.stored import restore_files
 from tests.running import run, run_json
 
 USERS, GROUPS = ["ann", "bob", "cyd", "dee"], ["staff", "hr", "legal"]
@@ -122,6 +123,7 @@ def share(archive):
 def test_nothing_of_a_hidden_file_shows(server, share, index, names, tmp_path):
     ingest(share, Destination(index, restricted="include"))
     index_records(io.BytesIO(record_line("/unknown", "words")), index)
+    assert [search(server, f"restricted:{one}", index=index).total for one in ("true", "false")] == [3, 1]
     bob = ["--index", index, "--as", names["bob"]]
     results = run_json("search", "words", "--unique", *bob)
     assert (results["total"], [hit["copies"] for hit in results["hits"]]) == (1, [0])
@@ -147,6 +149,7 @@ def test_restricted_files_wait_for_a_choice_that_the_index_remembers(share, reco
 
     planned = run_json("ingest", share, "--index", index, "--records", records, "--dry-run")
     assert (planned["send"], len(planned["withhold"])) == ([f"{share}/news.txt"], 2)
+    assert "withhold 2 restricted records" in run("ingest", share, "--index", index, "--dry-run").stdout
     said = run("ingest", share, "--index", index, "--records", records, code=1).stdout
     assert "3 restricted and waiting" in said
     assert "--restricted include" in said
@@ -167,6 +170,14 @@ def test_skip_also_deletes_the_restricted_documents_of_other_archives(share, ind
     ingest(share, Destination(index, restricted="include"))
     index_records(io.BytesIO(record_line("/other")), Destination(index, restricted="skip"))
     assert sorted(documents(index)) == ["/other", f"{share}/news.txt"]
+
+
+def test_records_from_before_permissions_wait_until_they_are_upgraded(archive, records, index, documents):
+    restore_files(archive, records)
+    assert "docbarge extract" in run("index", records, "--index", index, code=1).stderr
+    assert not documents(index)
+    run("ingest", archive, "--records", records, "--index", index, "--max-unread", "100")
+    assert documents(index)
 
 
 def test_the_users_own_sandbox_needs_no_choice(share, index, documents, sandbox_home):

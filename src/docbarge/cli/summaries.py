@@ -19,7 +19,14 @@ _TYPES_SHOWN = 6
 if TYPE_CHECKING:
     from docbarge.pipeline.preview import Preview
 
-_NOUNS = {"read": "file", "update": "file", "remove": "record", "send": "record", "delete": "document"}
+_NOUNS = {
+    "read": "file",
+    "update": "file",
+    "remove": "record",
+    "send": "record",
+    "delete": "document",
+    "withhold": "restricted record",
+}
 
 
 def extract_lines(summary: ExtractSummary, max_unread: float, *, listed: bool = True) -> Iterator[str]:
@@ -155,7 +162,7 @@ class DryRun:
         if self._as_json:
             self._paths[step].append(path)
         else:
-            show([f"{step:7}{path}"])
+            show([f"{step:6} {path}"])
 
     def finish(self, found: "Preview") -> int:
         """Prints the totals, or the whole result as JSON, and returns the exit code."""

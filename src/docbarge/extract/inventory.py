@@ -5,9 +5,10 @@ read. It is kept up to date while a run writes parts. `plan.py` uses it to decid
 """
 
 import json
+import posixpath
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from functools import lru_cache
+from functools import lru_cache, reduce
 from itertools import islice
 
 from docbarge.extract.archive import Archive
@@ -77,6 +78,7 @@ class Inventory:
         fields = None if archive.settings.manifest else archive.config.fields.version
         self.versions = {"fields": fields, "ocr": archive.config.ocr_version}
         self.db.create_function("fields_version", 1, lambda source: archive.fields_of(source).version)
+        self.db.create_function("joined", 2, _joined)
         self._manifest = archive.manifest
         self.left_out: Counter[LeftOut] = Counter()  # by the walk
         self.unlisted: dict[str, str] = {}  # the paths that the walk could not read, with the reason
@@ -108,7 +110,7 @@ class Inventory:
         with reporter.step("Finding files", "files") as progress:
             self.db.executemany("INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?)", rows(progress))
         self.left_out, self.unlisted = walk.left_out, walk.unreadable
-        self._mark_new_permissions(walk.above_unreadable)
+        self._mark_new_permissions()
 
     # Keeping the inventory up to date during a run.
 
@@ -129,6 +131,28 @@ class Inventory:
         """
         return max(0, self.db.executemany("DELETE FROM recorded WHERE source = ?", zip(sources)).rowcount)
 
+    def narrow_missing(self) -> None:
+        """Takes readers from the records that are kept although the walk did not find their files.
+
+        Such a file's folder may just have been closed, or the file moved to a closed one.
+        """
+        self.db.execute(
+            """CREATE TABLE kept AS SELECT source, size, modified, permissions
+               FROM recorded WHERE source NOT IN (SELECT source FROM files)"""
+        )
+        if self._exists("SELECT 1 FROM kept", []):
+            self.db.execute("CREATE INDEX by_stamp ON files (size, modified)")
+        towards = lru_cache(1024)(self.archive.config.source.permissions_towards)
+        # These may be the same file under a new path.
+        alike = """SELECT DISTINCT files.permissions FROM files LEFT JOIN recorded USING (source)
+                   WHERE (files.size, files.modified) = (?, ?) AND (part ISNULL OR staged)"""
+        for source, size, modified, old in self.db.execute("SELECT * FROM kept"):
+            relative = self.archive.relative(source)
+            way = relative if relative in self.unlisted else posixpath.join(posixpath.dirname(relative), ".")
+            others = [towards(way).encode(), *(row[0] for row in self.db.execute(alike, [size, modified]))]
+            if (new := reduce(_joined, others, old)) != old:
+                self.db.execute("UPDATE recorded SET new_permissions = ? WHERE source = ?", [new, source])
+
     def mark_stale(self, sources: list[str]) -> None:
         """Marks these files to be read again, whatever their size and date."""
         self.db.executemany("UPDATE recorded SET stale = 1 WHERE source = ?", zip(sources))
@@ -140,7 +164,9 @@ class Inventory:
         return self.db.execute(
             f"""SELECT source, part IS NOT NULL, {SAME_SIZE_AND_MTIME}
                 FROM files LEFT JOIN recorded USING (source)
-                WHERE NOT {UNCHANGED if by_ctime else _UNCHANGED_BUT_FOR_CTIME} OR {_NEEDS_RESTAMP}""",
+                WHERE NOT {UNCHANGED if by_ctime else _UNCHANGED_BUT_FOR_CTIME} OR {_HAS_NEW_FIELDS}
+                   -- A record of format version 1 has no permissions that could be wrong.
+                   OR (new_permissions != recorded.permissions AND recorded.permissions != '')""",
             self.versions,
         )
 
@@ -284,8 +310,7 @@ class Inventory:
         if last.member:
             self._files_in[part] += 1
 
-    def _mark_new_permissions(self, above_unlisted: Mapping[str, Permissions]) -> None:
-        self.db.create_function("joined", 2, _joined)
+    def _mark_new_permissions(self) -> None:
         self.db.executescript(
             f"""CREATE TABLE changed_permissions AS
                 SELECT source, files.permissions, files.changed, files.inode, files.mode_digest,
@@ -303,12 +328,6 @@ class Inventory:
                     FROM changed_permissions AS new WHERE source = recorded.source)
                 WHERE source IN (SELECT source FROM changed_permissions WHERE NOT is_same_content)"""
         )
-        # A file that the walk could not reach keeps its records, but its folder may just have been closed.
-        query = """UPDATE recorded SET new_permissions = nullif(joined(permissions, :above), permissions)
-                   WHERE source = :path OR (source > :path || '/' AND source < :path || '0')"""
-        for relative, above in above_unlisted.items():
-            path = self.archive.recorded_path(relative).removesuffix("/")
-            self.db.execute(query, {"path": path, "above": above.encode()})
 
     def _mark_outdated(self) -> None:
         """Marks the files that a changed setting or reader affects, so that only those are read again."""

@@ -129,6 +129,7 @@ class Mirror:
         self.stats.end_first_pass(plan.read.files)
         summary.held_back, summary.not_included = plan.remove.held_back, plan.remove.not_included
         summary.removed = inventory.remove(plan.remove.sources(moves=not summary.pending))
+        inventory.narrow_missing()
         self._has_seen_all = not (
             summary.pending or summary.unreachable or inventory.has_unopened(self._limits.max_attempts)
         )

@@ -157,7 +157,9 @@ class IndexDiff:
 
     @property
     def _is_withheld(self) -> str:
-        return "0" if self.choice is Restricted.INCLUDE else "restricted"
+        if self.choice is Restricted.INCLUDE:
+            return "0"
+        return "1" if self.input.lacks_permissions else "restricted"
 
     def needed_lines(
         self, skip: Iterable[RecordFile] = (), least_size: int = 0

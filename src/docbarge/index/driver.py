@@ -114,6 +114,11 @@ class _Run:
         """Counts the restricted records, and deletes what is now restricted. No deletion limit applies."""
         diff, summary, index = self._diff, self.summary, self._destination.index
         count = sum(1 for _ in diff.withheld())
+        if self._records.lacks_permissions:
+            self._reporter.problem(
+                f"the records in {self._records.place} are from before docbarge kept permissions, so all "
+                "count as restricted. Run `docbarge extract` on their archive to add those."
+            )
         summary.skipped, summary.waiting = (count, 0) if diff.choice is Restricted.SKIP else (0, count)
         if any(is_indexed for _, _, is_indexed in diff.withheld()):
             ids = (key for key, _, is_indexed in diff.withheld() if is_indexed)

@@ -62,6 +62,7 @@ class RecordInput:
     incoming: IncomingArchive | None = None
     published: Published | None = None
     deep: bool = False  # compare documents by their content, not just by their fingerprints
+    lacks_permissions: bool = False  # true for a record folder of format version 1
 
     @property
     def size(self) -> int:
@@ -138,7 +139,13 @@ def folder_input(folder: RecordFolder, *, finished: bool = True, deep: bool = Fa
         files.append(RecordFile(store, name, entry.size, store.locate(name), whole.get(name)))
     if marker:
         return RecordInput(
-            store.place, files, folder, IncomingArchive.of(marker, store.place), published, deep
+            store.place,
+            files,
+            folder,
+            IncomingArchive.of(marker, store.place),
+            published,
+            deep,
+            marker.format == 1,
         )
     if not files:
         raise UsageError(f"{store.place} holds no record files. Make them with `docbarge extract`.")

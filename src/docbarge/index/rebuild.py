@@ -97,7 +97,9 @@ def rebuild(
     new = require_index(server, filling.index)
     with reporter.step("Swapping the indices"):
         generations.swap(server, destination.index, now)
-    rebuilt = Rebuilt(new.name, sum(summary.records for summary in summaries[:-1]), copied)
+    rebuilt = Rebuilt(
+        new.name, sum(one.records - one.skipped - one.waiting for one in summaries[:-1]), copied
+    )
     return replace(summaries[-1], index=destination.index, rebuilt=rebuilt)
 
 

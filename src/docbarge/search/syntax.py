@@ -181,6 +181,8 @@ class _Parser:
         if not self._holds_words(field):
             if field == "status" and text.isalpha() and text.lower() not in list(Status):
                 self.notices.append(f"`{text}` is no status. They are {', '.join(Status)}.")
+            if self._fields.get(field or "") == "boolean" and text not in ("true", "false"):
+                self.notices.append(f"`{field}:` takes true or false.")
             if token["regex"] and field not in PATH_FIELDS:
                 self.notices.append(f"`{field}:` takes * and ?, but no regular expression.")
             if token["word"] and re.search("[*?]", text):

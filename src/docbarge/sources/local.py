@@ -10,7 +10,7 @@ from functools import partial
 from typing import BinaryIO
 
 from docbarge.formats.api import Heartbeat
-from docbarge.permissions import Permissions, Rule
+from docbarge.permissions import Permissions
 from docbarge.sources.local_permissions import Mode, PermissionReader
 from docbarge.sources.patterns import LeftOut, Rules
 from docbarge.sources.source import FolderListing, FoundFile, NoLongerAFile, Source, Walk
@@ -20,7 +20,6 @@ THREADS = 32
 _STATS_PER_TASK = 32
 # By default, Linux gives the holder of a file lease 45 seconds to release it.
 _LEASE_SECONDS = 60
-_NO_ONE = Permissions((Rule(),))
 
 
 @dataclass(frozen=True)
@@ -37,6 +36,9 @@ class LocalSource(Source):
         is_wanted: Callable[[bytes], bool] = lambda head: True,
     ) -> BinaryIO:
         return open_regular(file, self.follow_links, beat=beat)
+
+    def permissions_towards(self, relative: str) -> Permissions:
+        return PermissionReader(self.place).on_way_to(os.path.join(self.place, relative), is_strict=False)
 
 
 class LocalWalk(Walk):
@@ -65,7 +67,7 @@ class LocalWalk(Walk):
         except OSError as error:
             if folder and has_vanished(real, error):
                 return FolderListing(left_out=[LeftOut.VANISHED])
-            return FolderListing(unreadable={folder: reason_of(error)}, above_unreadable=permissions)
+            return FolderListing(unreadable={folder: reason_of(error)})
         files = []
         for name, path, is_link, is_folder in entries:
             relative = f"{folder}/{name}" if folder else name
@@ -86,7 +88,7 @@ class LocalWalk(Walk):
         return found
 
     def _stat(self, files: list[tuple[str, str]], folder: Permissions) -> FolderListing:
-        found = FolderListing(above_unreadable=folder)
+        found = FolderListing()
         for relative, path in files:
             try:
                 info = _lstat(path)
@@ -119,7 +121,7 @@ class LocalWalk(Walk):
                 return FolderListing(left_out=[LeftOut.LINK])
             if reason := self._rules.leave_out(link, is_folder=True):
                 return FolderListing(left_out=[reason])
-            return FolderListing(unreadable={link: reason_of(error)}, above_unreadable=_NO_ONE)
+            return FolderListing(unreadable={link: reason_of(error)})
         if reason := self._rules.leave_out(link, is_folder=is_folder):
             return FolderListing(left_out=[reason])
         self._covered.add(real)

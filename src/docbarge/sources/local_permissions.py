@@ -6,6 +6,7 @@ import stat
 import struct
 import zlib
 from collections.abc import Iterator
+from contextlib import nullcontext, suppress
 from functools import cache, lru_cache
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ from docbarge.permissions import Permissions, Rule, principal
 from docbarge.text import escaped
 
 _ACL = "system.posix_acl_access"
+_MAX_LINKS = 40  # as in Linux
 _NO_ACL = (errno.ENODATA, errno.ENOTSUP)
 _NAMED_USER, _OWNING_GROUP, _NAMED_GROUP = 0x02, 0x04, 0x08
 
@@ -70,12 +72,17 @@ class PermissionReader:
         self._user_name, self._group_name = cache(users.user_name), cache(users.group_name)
         self.narrowed, self.of_file = lru_cache(4096)(self._narrowed), lru_cache(4096)(self._of_file)
 
-    def on_way_to(self, path: str) -> Permissions:
-        """Returns the rules of the folders that lead to a path, through any links."""
-        found = self.narrowed(Permissions(), Mode.read(self._root))
-        for folder in _passed(path):
-            if not os.path.join(self._root, "").startswith(os.path.join(folder, "")):
-                found = self.narrowed(found, Mode.read(folder))
+    def on_way_to(self, path: str, *, is_strict: bool = True) -> Permissions:
+        """Returns the rules of the folders that lead to a path, through any links.
+
+        Unless it is strict, it stops at the first that cannot be read.
+        """
+        found = Permissions()
+        with nullcontext() if is_strict else suppress(OSError):
+            found = self.narrowed(found, Mode.read(self._root))
+            for folder in _passed(path):
+                if not os.path.join(self._root, "").startswith(os.path.join(folder, "")):
+                    found = self.narrowed(found, Mode.read(folder))
         return found
 
     def _narrowed(self, above: Permissions, mode: Mode) -> Permissions:
@@ -87,12 +94,14 @@ class PermissionReader:
         return Permissions(found.rules, found.is_restricted, *names).encode()
 
 
-def _passed(path: str) -> Iterator[str]:
+def _passed(path: str, depth: int = 0) -> Iterator[str]:
     """Yields each folder in which the system looks a name up, to open an absolute path."""
     folder = "/"
     for name in filter(None, path.split("/")):
         yield folder
         step = os.path.join(folder, name)
         if os.path.islink(step):
-            yield from _passed(os.path.join(folder, os.readlink(step)))
+            if depth == _MAX_LINKS:
+                raise OSError(errno.ELOOP, os.strerror(errno.ELOOP), step)
+            yield from _passed(os.path.join(folder, os.readlink(step)), depth + 1)
         folder = os.path.realpath(step, strict=True)

@@ -51,6 +51,9 @@ class RemoteSource(Source):
         copy.seek(0)
         return copy
 
+    def permissions_towards(self, relative: str) -> Permissions:
+        return StorePermissions(self.store).towards(relative)
+
     @contextmanager
     def delegated(self) -> Iterator[Self]:
         with self.store.delegated() as store:
@@ -71,7 +74,7 @@ class _StoreWalk(Walk):
             entries = self._store.listing(folder)
         except DocbargeError as error:
             why = str(error).removeprefix(f"cannot list {real}: ").rstrip(".")
-            return FolderListing(unreadable={folder: why}, above_unreadable=permissions)
+            return FolderListing(unreadable={folder: why})
         found = FolderListing()
         for name, entry in entries.items():
             relative = f"{folder}/{name}" if folder else name

@@ -36,7 +36,6 @@ class FolderListing:
     files: list[FoundFile] = field(default_factory=list)
     left_out: list[LeftOut] = field(default_factory=list)
     unreadable: dict[str, str] = field(default_factory=dict)
-    above_unreadable: Permissions = field(default_factory=Permissions)  # as far as they could be read
     links: list[str] = field(default_factory=list)
     more: list[Callable[[], "FolderListing"]] = field(default_factory=list)
 
@@ -51,7 +50,6 @@ class Walk(ABC):
     def __init__(self, rules: Rules, own: Collection[str], threads: int) -> None:
         self.left_out: Counter[LeftOut] = Counter()
         self.unreadable: dict[str, str] = {}  # the reason, by relative path
-        self.above_unreadable: dict[str, Permissions] = {}  # of the folders that lead to each of those paths
         self._rules, self._own, self._threads = rules, set(own), threads
         self._links: list[str] = []
 
@@ -80,7 +78,6 @@ class Walk(ABC):
             waiting += found.more
             self.left_out.update(found.left_out)
             self.unreadable |= found.unreadable
-            self.above_unreadable |= dict.fromkeys(found.unreadable, found.above_unreadable)
             self._links += found.links
             yield from found.files
 
@@ -109,6 +106,10 @@ class Source(ABC):
 
         A source that makes a copy stops after the first bytes if `is_wanted` returns False for them.
         """
+
+    @abstractmethod
+    def permissions_towards(self, relative: str) -> Permissions:
+        """Returns the rules of the folders that lead to a path, as far as they exist and can be read."""
 
     def delegated(self) -> AbstractContextManager[Self]:
         """Returns a version of this source for a job's tasks.

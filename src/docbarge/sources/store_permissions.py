@@ -8,6 +8,7 @@ from functools import cache, lru_cache, partial
 from itertools import accumulate
 
 from docbarge import users
+from docbarge.errors import DocbargeError
 from docbarge.permissions import Permissions, Rule, principal
 from docbarge.storage.store import Entry, Ownership, Store
 
@@ -36,6 +37,15 @@ class StorePermissions:
         found = Permissions()
         for path in ("", *accumulate(relative.split("/"), "{}/{}".format)):
             found = self.narrowed(found, path, self._store.entry(path))
+        return found
+
+    def towards(self, relative: str) -> Permissions:
+        found = Permissions()
+        with suppress(DocbargeError):
+            for path in ("", *accumulate(relative.split("/")[:-1], "{}/{}".format)):
+                if not (entry := self._store.entry(path)):
+                    break
+                found = self.narrowed(found, path, entry)
         return found
 
 

@@ -12,6 +12,8 @@ from docbarge.search.document import LAST_MATCH, Place
 from docbarge.search.facets import Facet
 from docbarge.search.order import SortOrder
 
+FILE_VIEWS = ("original", "picture")  # the browser shows these as they are
+
 
 @dataclass(frozen=True)
 class DocumentAddress:
@@ -30,6 +32,8 @@ class DocumentAddress:
         return self.url("document", **self.state, **place)
 
     def url(self, kind: str, **arguments: object) -> str:
+        if kind in FILE_VIEWS and "key_of" in g:
+            arguments |= {"token": "", "key": g.key_of(self.id)}
         return link(f"/{kind}/{quote(self.id, safe='')}", {**arguments, "index": self.index})
 
 

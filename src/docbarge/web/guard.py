@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from flask import Flask, Response, g, request
 
+from docbarge.web.addresses import FILE_VIEWS
 from docbarge.web.views import error_page, page
 
 SECRET_HEADER = "X-Docbarge-Secret"
@@ -38,13 +39,21 @@ class TokenGuard:
                 "This page answers only to 127.0.0.1 and localhost.\n", 421, mimetype="text/plain"
             )
         if _is_equal(request.args.get("token", ""), self.token):
-            g.token = self.token
+            g.token, g.key_of = self.token, self.key_of
+        elif request.endpoint in FILE_VIEWS and _is_equal(
+            request.args.get("key", ""), self.key_of((request.view_args or {})["document_id"])
+        ):
+            g.key_of = self.key_of
         elif request.endpoint != "static":
             advice = "Open the address that docbarge serve printed. Its token changes at each start."
             return page(
                 "trouble.html", 403, heading="This page needs its token", detail=advice, needs_token=True
             )
         return None
+
+    def key_of(self, document_id: str) -> str:
+        """Returns what opens one document's file. No script can take a token out of a file's address."""
+        return hmac.new(self.token.encode(), document_id.encode(errors="replace"), "sha256").hexdigest()[:32]
 
 
 @dataclass(frozen=True)

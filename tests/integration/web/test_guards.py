@@ -70,6 +70,20 @@ def test_a_copied_address_works_from_another_site_and_no_other_port_gets_the_tok
         expect(page.locator("main")).to_contain_text("sealed")
 
 
+def test_an_originals_address_opens_only_that_file(archive, index, page):
+    for name in ("a", "b"):
+        (archive / f"{name}.txt").write_text(f"words of {name}")
+    run("ingest", archive, "--index", index)
+    a, b = (make_id(bytes(archive / f"{name}.txt")) for name in "ab")
+    with serving(index) as site:
+        page.goto(f"{site.origin}/document/{a}?token={site.token}")
+        link = page.get_by_role("link", name="Open original").get_attribute("href")
+        assert site.token not in link
+        assert site.get(link, token=False).data == b"words of a"
+        for other in (link.replace(a, b), link.replace("original", "document")):
+            assert site.get(other, token=False).status == 403
+
+
 def test_odd_addresses_get_a_page(index):
     run("index", "-", "--index", index, stdin=record_line("/a", "word " * 9000))
     document = f"/document/{make_id(b'/a')}"
