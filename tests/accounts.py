@@ -7,14 +7,16 @@ import secrets
 import subprocess
 from contextlib import ExitStack, contextmanager
 
-from tests.programs import missing, require
+import pytest
+
+from tests.programs import require
 
 
 @contextmanager
 def accounts(**groups_of):
     """Makes a user for each keyword, in the groups that its string lists. Yields the real name of each."""
     if os.geteuid() != 0:
-        missing("a root account")
+        pytest.skip("only root can make users")
     users, groups = list(groups_of), sorted({one for some in groups_of.values() for one in some.split()})
     suffix = secrets.token_hex(3)
     names = {name: f"{name}-{suffix}" for name in [*users, *groups]}

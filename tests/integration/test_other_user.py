@@ -19,7 +19,7 @@ from tests.accounts import accounts, as_user
 from tests.gateway import gateway
 from tests.integration.jobs.support import TEXT, job_processes
 from tests.making import record_line
-from tests.programs import missing, require
+from tests.programs import require
 from tests.running import run, run_json, start, wait_for
 from tests.storage.hdfs.configuring import write_site
 
@@ -138,9 +138,8 @@ def test_the_nodes_port_takes_only_the_sandboxs_certificate(server, node, other)
     assert re.search("bad certificate|certificate required|handshake failure", said)
 
 
+@pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
 def test_a_sandbox_that_ran_as_nobody_keeps_its_indices_and_files(tmp_path):
-    if os.geteuid() != 0:
-        missing("a root account")
     home = {"DOCBARGE_HOME": str(tmp_path)}
     try:
         hadoop = cluster.start_all(tmp_path)[1]
