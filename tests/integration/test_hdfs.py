@@ -49,13 +49,14 @@ def test_renaming_a_missing_file_fails_though_the_target_exists(store):
     assert store.read_bytes("target") == b"kept"
 
 
-def test_every_spelling_of_a_place_finds_the_same_file(store, hadoop, monkeypatch):
+def test_every_spelling_of_a_place_finds_the_same_file(store, hadoop, monkeypatch, sandbox_home):
     store.write_bytes("a", b"found")
     assert store.hadoop_uri("a b") == f"{hadoop.hdfs_uri}{store.path}/a b"
     assert open_store(f"{hadoop.hdfs_uri}/{store.path}/").place == store.place
     by_web = hadoop.webhdfs_url.replace("http", "webhdfs") + store.path
     assert open_store(by_web).read_bytes("a") == b"found"
     monkeypatch.setenv("HADOOP_CONF_DIR", str(hadoop.logs))  # a folder with no configuration
+    monkeypatch.setenv("DOCBARGE_HOME", str(sandbox_home))
     by_option = open_store(f"hdfs://{store.path}", hadoop.webhdfs_url)
     assert (by_option.place, by_option.read_bytes("a")) == (by_web, b"found")
 
@@ -123,6 +124,15 @@ def test_the_user_is_the_accounts_unless_hadoop_user_name_is_set(store, hadoop, 
     store.write_bytes("a", b"1")
     assert status(hadoop, f"{store.path}/a")["owner"] == "alice"
     as_superuser(hadoop, "DELETE", store.path, "DELETE", recursive="true")  # other tests read all of /tmp
+
+
+def test_a_delegated_store_needs_no_password_until_its_token_is_cancelled(store, monkeypatch):
+    store.write_bytes("a", b"1")
+    with store.delegated() as delegated:
+        monkeypatch.delenv("HADOOP_CONF_DIR")
+        assert delegated.read_bytes("a") == b"1"
+    with pytest.raises(UsageError, match="did not accept the credentials"):
+        delegated.read_bytes("a")
 
 
 def test_permission_denied_never_looks_like_missing(store, monkeypatch):

@@ -137,7 +137,7 @@ def test_credentials_that_expire_on_a_server_with_tls_are_named(index, page, tmp
         with serving(index) as site:
             assert page.goto(f"{site.url}&q=words").status == 200
             time.sleep(max(0, key["expiration"] / 1000 - time.time()) + 1)
-            assert page.reload().status == 503
+            assert page.goto(f"{site.url}&q=words").status == 503
             expect(heading(page)).to_have_text("Elasticsearch refuses this page's credentials")
             assert "DOCBARGE_" not in page.inner_text("main")
     finally:

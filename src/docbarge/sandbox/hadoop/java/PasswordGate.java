@@ -31,7 +31,6 @@ import org.apache.hadoop.security.token.Token;
  */
 public class PasswordGate extends FilterInitializer implements Filter {
     private byte[] password;
-    private NameNode namenode;
 
     @Override
     public void initFilter(FilterContainer container, Configuration conf) {
@@ -45,14 +44,13 @@ public class PasswordGate extends FilterInitializer implements Filter {
         } catch (IOException error) {
             throw new ServletException(error);
         }
-        namenode = NameNodeHttpServer.getNameNodeFromContext(config.getServletContext());
     }
 
     @Override
     public void doFilter(ServletRequest request, ServletResponse response, FilterChain chain)
             throws IOException, ServletException {
         HttpServletRequest asked = (HttpServletRequest) request;
-        if (hasPassword(asked.getHeader("Authorization")) || hasToken(asked.getQueryString())) {
+        if (hasPassword(asked.getHeader("Authorization")) || hasToken(asked)) {
             chain.doFilter(request, response);
         } else {
             HttpServletResponse refusal = (HttpServletResponse) response;
@@ -70,7 +68,9 @@ public class PasswordGate extends FilterInitializer implements Filter {
         }
     }
 
-    private boolean hasToken(String query) {
+    private boolean hasToken(HttpServletRequest request) {
+        NameNode namenode = NameNodeHttpServer.getNameNodeFromContext(request.getServletContext());
+        String query = request.getQueryString();
         try {
             Token<DelegationTokenIdentifier> token = new Token<>();
             token.decodeFromUrlString(URLDecoder.decode(("&" + query).split("&delegation=")[1].split("&")[0], UTF_8));
