@@ -41,11 +41,14 @@ def load(node, index, monkeypatch):
         lambda request: (429, ELASTIC, json.dumps(REJECTED).encode()),
         lambda request: (502, {}, b"<html>Bad gateway</html>"),
         lambda request: (503, {}, b""),
+        lambda request: (408, {}, b""),
+        lambda request: (500, {}, b"<html>Internal error</html>"),
+        lambda request: (524, {}, b""),
         lambda request: RESET,
         lambda request: request.forward() and RESET,
         lambda request: request.answer_items(lambda action: b'7"' in action, REJECTED),
     ],
-    ids=["429", "502", "503", "reset", "reply lost", "429 on items"],
+    ids=["429", "502", "503", "408", "a proxy's 500", "524", "reset", "reply lost", "429 on items"],
 )
 def test_a_passing_fault_loses_and_doubles_nothing(load, index, documents, fault):
     turns = itertools.cycle([True, False])
@@ -60,6 +63,37 @@ def test_bulks_are_bounded_by_count_and_bytes(load, monkeypatch):
     assert load(lambda request: bodies.append(request.body * request.is_bulk), LINES + large).sent == 110
     assert max(map(len, bodies)) <= 5000
     assert max(body.count(b"\n") for body in bodies) == 2 * 10
+
+
+def test_a_proxys_limit_on_size_is_learnt(load, monkeypatch):
+    monkeypatch.setattr(bulk, "BULK_DOCUMENTS", 2000)
+    monkeypatch.setattr(bulk, "BULK_BYTES", 50_000)
+    refused = []
+
+    def limit(request):
+        if request.is_bulk and len(request.body) > 10_000:
+            refused.append(request)
+            return 413, {}, b""
+        return None
+
+    assert load(limit, b"".join(b"/%d\tx\twords\n" % number for number in range(4000))).sent == 4000
+    assert len(refused) < 40  # seven for each of over twenty bulks, if nothing were learnt
+
+
+def test_a_firewalls_refusal_is_not_taken_for_a_missing_privilege(load):
+    with pytest.raises(DocbargeError, match="a proxy or firewall"):
+        load(lambda request: request.is_bulk and (403, {}, b"<html>Blocked</html>"))
+
+
+def test_a_key_that_is_revoked_stops_the_next_request_at_once(server, node):
+    key, asked = server.request("POST", "/_security/api_key", {"name": "brief"}), []
+    with gateway(node.url, asked.append) as url:
+        brief = Server(Target((url,), api_key=key["encoded"]))
+        brief.request("GET", "/_cluster/health")
+        server.request("DELETE", "/_security/api_key", {"ids": [key["id"]]})
+        with pytest.raises(DocbargeError, match="did not accept the credentials"):
+            brief.request("GET", "/_cluster/health")
+    assert len(asked) == 3
 
 
 def test_a_reset_that_means_too_large_splits_the_batch_and_names_the_document(load):

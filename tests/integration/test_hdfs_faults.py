@@ -241,3 +241,11 @@ def test_a_datanode_that_does_not_resolve_is_named_and_its_token_is_not(store, t
         ):
             use(faulty)
         assert "SECRET" not in str(failed.value)
+
+
+def test_a_router_that_cannot_list_in_pages_is_asked_for_the_whole_listing(store, hadoop):
+    store.write_bytes("a", b"1")
+    error = {"exception": "UnsupportedOperationException", "message": "LISTSTATUS_BATCH is not supported"}
+    refusal = Reply(400, json.dumps({"RemoteException": error}).encode())
+    with gateway(hadoop, lambda request: refusal if request.asks("LISTSTATUS_BATCH") else None) as url:
+        assert list(open_hdfs(store.place, url).listing()) == ["a"]

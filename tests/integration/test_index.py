@@ -197,3 +197,23 @@ def test_a_deleted_index_is_filled_again_even_without_side_files(server, records
     shutil.rmtree(records / "_rows")
     assert index_records(records, Destination(index)).sent == 3
     assert documents(index) == before
+
+
+def test_a_sites_template_changes_neither_own_fields_nor_documents_nor_replicas(server, index):
+    keywords = {"strings": {"match_mapping_type": "string", "mapping": {"type": "keyword"}}}
+    settings = {"auto_expand_replicas": "0-all", "default_pipeline": "absent", "final_pipeline": "absent"}
+    template = {"settings": settings, "mappings": {"dynamic_templates": [keywords]}}
+    server.request(
+        "PUT", f"/_index_template/{index}", {"index_patterns": [f"{index}*"], "template": template}
+    )
+    line = record_line("/a", fields={"project": "Apollo Moon"})
+    for more in ([], ["--rebuild"]):
+        run("index", "-", "--index", index, "--replicas", "2", *more, stdin=line)
+        assert run_json("search", "project:apollo", "--index", index)["total"] == 1
+
+
+def test_an_index_name_may_have_a_percent_sign(server, index):
+    for more in ([], ["--rebuild"]):
+        run("index", "-", "--index", name := f"{index}-100%25", *more, stdin=record_line("/a"))
+    assert run_json("search", "*", "--index", name)["total"] == 1
+    assert run_json("status", "--index", name)["indices"][0]["name"] == name

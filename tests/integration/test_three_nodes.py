@@ -6,6 +6,7 @@ import signal
 
 import pytest
 
+from docbarge.elastic.reader import IndexReader
 from docbarge.pipeline.connect import connect
 from docbarge.sandbox import cluster
 from tests.making import record_line
@@ -101,6 +102,19 @@ def test_indexing_goes_on_when_a_node_is_killed(node, server, index, documents, 
     restarted = run_json("cluster", "start")["nodes"]
     assert tuple(shown["url"] for shown in restarted) == node.urls
     assert {member.pid for member in node.members} - {shown["pid"] for shown in restarted} == {victim.pid}
+
+
+def test_a_scan_goes_on_from_the_replicas_when_it_loses_a_node(node, server, index):
+    run("index", "-", "--index", index, "--shards", 6, stdin=b"".join(LINES[:300]))
+    server.request("GET", f"/_cluster/health/{index}?wait_for_status=green&timeout=60s")
+    victim = next(member for member in node.members if member.name != master(server))
+    pages = IndexReader(server, index).scan(
+        {"size": 50, "_source": False},
+    )
+    found = {hit["_id"] for hit in next(pages)}
+    os.kill(victim.pid, signal.SIGKILL)
+    wait_for(lambda: len(server.request("GET", "/_cat/nodes?format=json")) == 2)
+    assert len(found | {hit["_id"] for hits in pages for hit in hits}) == 300
 
 
 def test_after_a_stop_a_plain_start_brings_all_three_back(node, documents):

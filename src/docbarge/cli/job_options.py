@@ -27,7 +27,9 @@ def running(text: str, metavar: str | None = None) -> Decorator:
             show_default=True,
             help=text,
         ),
-        click.option("--python-bin", metavar="PATH", help="Python on the nodes. Default: python3."),
+        click.option(
+            "--python-bin", metavar="PATH", help="Python on the nodes. Default: python3, or Spark's setting."
+        ),
         click.option(
             "--master", metavar="URL", help="Spark: local[N] or yarn. Default: Spark's own, else local."
         ),

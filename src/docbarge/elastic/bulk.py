@@ -79,6 +79,7 @@ class BulkWriter:
         self._server, self._index, self._listener = server, index, listener
         self._batch: list[Action] = []
         self._bytes, self._since = 0, 0.0
+        self._max_bytes = BULK_BYTES  # lowered when a request proves too large
         self._batches: queue.SimpleQueue[list[Action] | None] = queue.SimpleQueue()
         self._writers = writers
         self._free = threading.Semaphore(writers)
@@ -92,7 +93,7 @@ class BulkWriter:
 
     def add(self, action: Action) -> None:
         """Blocks while all writers are busy."""
-        if self._bytes + len(action.body) > BULK_BYTES or len(self._batch) >= BULK_DOCUMENTS:
+        if self._bytes + len(action.body) > self._max_bytes or len(self._batch) >= BULK_DOCUMENTS:
             self._flush()
         if not self._batch:
             self._since = time.monotonic()
@@ -195,6 +196,7 @@ class BulkWriter:
             size = f"{len(batch[0].body):,} bytes"
             self.report(0, [batch[0].refusal(f"too large for the server at {size} ({why[:200]})")])
         else:
+            self._max_bytes = min(self._max_bytes, sum(len(action.body) for action in batch) * 2 // 3)
             self._deliver(batch[: len(batch) // 2])
             self._deliver(batch[len(batch) // 2 :])
 

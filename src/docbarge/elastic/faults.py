@@ -7,6 +7,7 @@ from typing import Any
 from docbarge.errors import DocbargeError, UsageError
 
 _TRANSIENT_STATUSES = (429, 502, 503, 504)
+_OF_A_FAILING_PROXY = (408, 500, *range(520, 525))
 _TRANSIENT_KINDS = ("node_closed_exception", "node_disconnected_exception", "node_not_connected_exception")
 # Elasticsearch quotes the offending value after these words. A document's text must not reach a log.
 _QUOTATION = re.compile(r"\.? *(Preview of field's value|The prefix of the first immense term).*", re.DOTALL)
@@ -42,6 +43,15 @@ class ErrorReply:
     def is_transient(self) -> bool:
         return (self.status in _TRANSIENT_STATUSES or self.kind in _TRANSIENT_KINDS) and not self.is_block
 
+    @property
+    def is_proxys_failure(self) -> bool:
+        """Whether a proxy could not get the server's answer. The server's own errors have a kind."""
+        return self.status in _OF_A_FAILING_PROXY and not self.kind
+
+    @property
+    def has_lost_its_scan(self) -> bool:
+        return self.kind.startswith("search_context_missing")
+
     def is_too_large(self, size: int) -> bool:
         """Whether a request of this size will be refused however long we wait."""
         limit = re.search(r"max_(?:coordinating|primary|operation)\w*_bytes=(\d+)", self.reason)
@@ -76,6 +86,8 @@ def explain(fault: ErrorReply, address: str) -> ServerError:
             "Set DOCBARGE_ES_USER and DOCBARGE_ES_PASSWORD, or DOCBARGE_ES_API_KEY, to valid ones.",
             fault,
         )
+    if fault.status == 403 and not fault.kind:
+        return Denied(f"a proxy or firewall before {address} refused a request. Check its rules.", fault)
     if fault.status == 403:
         return Denied(f"a privilege is missing on {address}: {fault.reason}. Add it to the role.", fault)
     if _TOO_MANY_WORDS.search(str(fault)):

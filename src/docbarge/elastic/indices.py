@@ -215,8 +215,17 @@ def create_index(server: Server, name: str, alias: str, layout: IndexLayout, bod
         if error.fault.kind != "resource_already_exists_exception":  # another run may have been quicker
             raise
     if index := own_index(server, alias, layout):
+        _put_templates_first(server, index, body["mappings"]["dynamic_templates"])
         return index
     raise UsageError(f"the index {name} exists without the alias {alias}. Delete it, or use another --index.")
+
+
+def _put_templates_first(server: Server, index: Index, ours: list[dict[str, Any]]) -> None:
+    """An index template's dynamic templates come first and would win, making own fields exact values."""
+    present = index.mappings.get("dynamic_templates", [])
+    if others := [one for one in present if not any(one.keys() == own.keys() for own in ours)]:
+        body = {"dynamic_templates": [*ours, *others]}
+        server.call(lambda client: client.indices.put_mapping(index=index.name, body=body))
 
 
 def refresh(server: Server, name: str) -> None:

@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from itertools import islice
+from itertools import count, islice
 from typing import Any
 
 from docbarge import sections
 from docbarge.elastic.faults import ServerError
 from docbarge.elastic.indices import checked_name
-from docbarge.elastic.server import Busy, Server
+from docbarge.elastic.server import Backoff, Busy, Server
 from docbarge.errors import DocbargeError
 
 PAGE = 10_000
@@ -23,6 +23,13 @@ IS_FURTHER_SECTION = {"exists": {"field": "section_of"}}
 
 RawHit = dict[str, Any]
 StoredDocument = dict[str, Any]  # a hit's `_source`
+
+
+class _Unavailable(Exception):
+    """A point in time has lost a shard. It is bound to its nodes, so only a new one can use a replica."""
+
+    def __init__(self, busy: Busy) -> None:
+        self.busy = busy
 
 
 @dataclass(frozen=True)
@@ -61,13 +68,16 @@ class IndexReader:
         return reply["hits"]["total"]["value"], reply["aggregations"]["writes"]["value"]
 
     def scan(self, body: dict[str, Any]) -> Iterator[list[RawHit]]:
-        """All hits, page by page. If a node restarts, the scan starts over, so hits may come twice."""
-        for restarts_left in reversed(range(_RESTARTS)):
+        """All hits, page by page. If a node is lost, the scan starts over, so hits may come twice."""
+        backoff = Backoff(self.server)
+        for restarts in count():
             try:
                 yield from self._scan_once(body)
                 return
+            except _Unavailable as lost:
+                backoff.wait(lost.busy)
             except ServerError as error:
-                if not restarts_left or error.fault.kind != "search_context_missing_exception":
+                if restarts >= _RESTARTS or not error.fault.has_lost_its_scan:
                     raise
 
     def fetch(
@@ -126,10 +136,17 @@ class IndexReader:
         limits = {"filter": self.visible, "must_not": None if self.with_sections else IS_FURTHER_SECTION}
         if limits := {name: clause for name, clause in limits.items() if clause}:
             body = body | {"query": {"bool": {"must": body.get("query", {"match_all": {}}), **limits}}}
-        reply: dict[str, Any] = self.server.call(
-            lambda client: client.search(body=body, allow_partial_search_results=False, **options)
-        )
-        return reply
+        backoff = Backoff(self.server)
+        while True:
+            try:
+                reply: dict[str, Any] = self.server.attempt(
+                    lambda client: client.search(body=body, allow_partial_search_results=False, **options)
+                )
+                return reply
+            except Busy as busy:
+                if "pit" in body and busy.fault and busy.fault.status == 503 and busy.fault.kind:
+                    raise _Unavailable(busy) from None
+                backoff.wait(busy)
 
 
 class PageSize:

@@ -75,11 +75,14 @@ def index_settings(layout: IndexLayout, text_bytes: int) -> dict[str, Any]:
     replicas = (
         {"auto_expand_replicas": "0-1"}
         if layout.replicas is None
-        else {"number_of_replicas": layout.replicas}
+        else {"number_of_replicas": layout.replicas, "auto_expand_replicas": "false"}
     )
     return {
         "number_of_shards": layout.shards or shards_for(text_bytes),
         **replicas,
         "refresh_interval": "10s",
+        # A template for all indices may name pipelines, which would make documents differ from their records.
+        "default_pipeline": "_none",
+        "final_pipeline": "_none",
         "analysis": analysis(layout.language or "none"),
     }

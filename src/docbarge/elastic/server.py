@@ -1,5 +1,6 @@
 """Requests to a cluster, with back-off, and with errors that name their cause."""
 
+import math
 import random
 import ssl
 import threading
@@ -30,6 +31,7 @@ from docbarge.report import SILENT, Reporter
 RETRY_SECONDS = 300.0
 _GATEWAY_RETRY_SECONDS = 10.0  # for a 502 or the like from a proxy, before the server behind it has answered
 _NODE_IS_DOWN = (502, 503, 504)
+_RESTART_SECONDS = 120.0
 _LONGEST_WAIT = 10.0
 _REPLY_SECONDS = 120.0
 
@@ -64,6 +66,7 @@ class Server:
         self.target, self.reporter, self.dialect = target, reporter, Dialect()
         self.retry_seconds, self.first_retry_seconds = retry_seconds, first_retry_seconds
         self.answered = False
+        self.last_down = -math.inf  # when a node last gave no answer
         self._client = self.dialect.make_client(target, min(_REPLY_SECONDS, max(30, retry_seconds)))
 
     def call(self, request: Request) -> Any:
@@ -102,7 +105,7 @@ class Server:
         if self.dialect.other_product(str(dict(meta.headers))):
             raise self._wrong_server(node, meta)
         # A node that has just restarted may not know its users yet.
-        if fault.is_transient or (fault.status == 401 and self.answered):
+        if fault.is_transient or (self.answered and (fault.status == 401 or fault.is_proxys_failure)):
             raise Busy(str(fault), fault)
         if is_own or fault.status in (401, 403, 413) or self.answered:
             raise explain(fault, node.base_url)
@@ -168,9 +171,16 @@ class Backoff:
         server = self._server
         address, nodes = server.target.address, len(server.target.urls)
         self._tries += 1
+        if busy.fault is None or busy.fault.status in _NODE_IS_DOWN:
+            server.last_down = time.monotonic()
         if self._tries < nodes and (busy.fault is None or busy.fault.status != 429):
             return  # another node may answer
         failing = time.monotonic() - self._since
+        if busy.fault and busy.fault.status == 401:
+            # Unless a node is restarting, the credentials have expired, and more tries could lock an account.
+            is_restarting = self._since - server.last_down < _RESTART_SECONDS
+            if failing >= server.retry_seconds or not (is_restarting or self._tries <= nodes):
+                raise explain(busy.fault, address)
         unreachable = busy.fault is None and (not busy.reset or self._tries > nodes)
         if unreachable and not server.answered and failing >= server.first_retry_seconds:
             raise DocbargeError(f"cannot reach {address}: {busy}. Check the URL, and that the server is up.")
@@ -179,8 +189,6 @@ class Backoff:
             if server.answered
             else max(server.first_retry_seconds, _GATEWAY_RETRY_SECONDS)
         ):
-            if busy.fault and busy.fault.status == 401:  # the credentials have expired
-                raise explain(busy.fault, address)
             raise DocbargeError(
                 f"{address} kept failing for {failing:.0f} s: {busy}. "
                 "When it has recovered, run the same command again; nothing is lost."

@@ -115,7 +115,7 @@ class SparkOptions:
 
     master: str | None = None  # by default Spark's own, or else local
     deploy_mode: str = "client"
-    python_bin: str | None = None  # on the nodes; by default python3
+    python_bin: str | None = None  # on the nodes; by default Spark's own choice
     arguments: Sequence[str] = ()  # for spark-submit
     webhdfs: str | None = None
 
@@ -170,7 +170,9 @@ class SparkOptions:
 
     def _settings(self, master: str, staged: Store) -> dict[str, str]:
         local = master.startswith("local")
-        settings = {"spark.pyspark.python": self.python_bin or (sys.executable if local else "python3")}
+        # Otherwise the site's own setting or PYSPARK_PYTHON applies, and failing those python3.
+        python = self.python_bin or (sys.executable if local else "")
+        settings = {"spark.pyspark.python": python} if python else {}
         if self.deploy_mode == "client":
             here = self.python_bin and shutil.which(self.python_bin)
             settings["spark.pyspark.driver.python"] = here or sys.executable

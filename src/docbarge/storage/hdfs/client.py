@@ -6,7 +6,7 @@ from typing import Any
 import hdfs.client
 import requests
 
-from docbarge.storage.hdfs.faults import from_connection_error, from_reply, origin
+from docbarge.storage.hdfs.faults import HdfsFault, from_connection_error, from_reply, origin
 from docbarge.storage.store import Ownership
 
 # The connect timeout also applies while a request body is sent, so uploads need a longer one.
@@ -58,7 +58,12 @@ class Client(hdfs.client.Client):  # type: ignore[misc]
 
     def page(self, path: str, after: str) -> tuple[dict[str, FileStatus], bool]:
         """Returns the next page of a folder's entries after the name `after`, and whether more follow."""
-        reply = self._list_batch(path, startafter=after or None).json()["DirectoryListing"]
+        try:
+            reply = self._list_batch(path, startafter=after or None).json()["DirectoryListing"]
+        except HdfsFault as fault:
+            if "LISTSTATUS_BATCH" not in str(fault):  # a router has only the call that lists all at once
+                raise
+            reply = {"partialListing": self._list_status(path).json(), "remainingEntries": 0}
         entries = reply["partialListing"]["FileStatuses"]["FileStatus"]
         return {entry["pathSuffix"]: FileStatus.of(entry) for entry in entries}, reply["remainingEntries"] > 0
 
