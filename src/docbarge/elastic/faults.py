@@ -7,7 +7,6 @@ from typing import Any
 from docbarge.errors import DocbargeError, UsageError
 
 _TRANSIENT_STATUSES = (429, 502, 503, 504)
-_OF_A_FAILING_PROXY = (408, 500, *range(520, 525))
 _TRANSIENT_KINDS = ("node_closed_exception", "node_disconnected_exception", "node_not_connected_exception")
 # Elasticsearch quotes the offending value after these words. A document's text must not reach a log.
 _QUOTATION = re.compile(r"\.? *(Preview of field's value|The prefix of the first immense term).*", re.DOTALL)
@@ -42,11 +41,6 @@ class ErrorReply:
     @property
     def is_transient(self) -> bool:
         return (self.status in _TRANSIENT_STATUSES or self.kind in _TRANSIENT_KINDS) and not self.is_block
-
-    @property
-    def is_proxys_failure(self) -> bool:
-        """Whether a proxy could not get the server's answer. The server's own errors have a kind."""
-        return self.status in _OF_A_FAILING_PROXY and not self.kind
 
     @property
     def has_lost_its_scan(self) -> bool:

@@ -31,6 +31,7 @@ from docbarge.report import SILENT, Reporter
 RETRY_SECONDS = 300.0
 _GATEWAY_RETRY_SECONDS = 10.0  # for a 502 or the like from a proxy, before the server behind it has answered
 _NODE_IS_DOWN = (502, 503, 504)
+_OF_A_FAILING_PROXY = (408, 500, *range(520, 525))
 _RESTART_SECONDS = 120.0
 _LONGEST_WAIT = 10.0
 _REPLY_SECONDS = 120.0
@@ -104,8 +105,9 @@ class Server:
         fault = ErrorReply.of(meta.status, body)
         if self.dialect.other_product(str(dict(meta.headers))):
             raise self._wrong_server(node, meta)
+        is_proxy_failing = not is_own and meta.status in _OF_A_FAILING_PROXY
         # A node that has just restarted may not know its users yet.
-        if fault.is_transient or (self.answered and (fault.status == 401 or fault.is_proxys_failure)):
+        if fault.is_transient or (self.answered and (fault.status == 401 or is_proxy_failing)):
             raise Busy(str(fault), fault)
         if is_own or fault.status in (401, 403, 413) or self.answered:
             raise explain(fault, node.base_url)
