@@ -147,8 +147,8 @@ class Inventory:
         alike = """SELECT DISTINCT files.permissions FROM files LEFT JOIN recorded USING (source)
                    WHERE (files.size, files.modified) = (?, ?) AND (part ISNULL OR staged)"""
         for source, size, modified, old in self.db.execute("SELECT * FROM kept"):
-            relative = self.archive.relative(source)
-            way = relative if relative in self.unlisted else posixpath.join(posixpath.dirname(relative), ".")
+            folder = self._unlisted_above(source) or posixpath.dirname(self.archive.relative(source))
+            way = posixpath.join(folder, ".")
             others = [towards(way).encode(), *(row[0] for row in self.db.execute(alike, [size, modified]))]
             if (new := reduce(_joined, others, old)) != old:
                 self.db.execute("UPDATE recorded SET new_permissions = ? WHERE source = ?", [new, source])
@@ -177,10 +177,14 @@ class Inventory:
 
     def is_unlisted(self, source: str) -> bool:
         """Whether the file lies in a folder that could not be listed, and so may still be there."""
+        return self._unlisted_above(source) in self.unlisted
+
+    def _unlisted_above(self, source: str) -> str:
+        """Returns the nearest path on the way to a file that could not be listed, or else the empty path."""
         relative = self.archive.relative(source)
         while relative and relative not in self.unlisted:
             relative = relative.rpartition("/")[0]
-        return relative in self.unlisted
+        return relative
 
     def has_files_under(self, folder: str) -> bool:
         # "0" sorts directly after "/".

@@ -53,10 +53,8 @@ def _carry_over(
     With `noting`, the inventory is updated with the new part of each copied file, which is slow.
     """
     live, archive = inventory.files_in(part.number), inventory.archive
-    new_fields, new_permissions = (
-        inventory.with_new_fields(part.number),
-        inventory.new_permissions(part.number),
-    )
+    new_fields = inventory.with_new_fields(part.number)
+    new_permissions = inventory.new_permissions(part.number)
     to_restamp = new_fields | new_permissions.keys()
 
     def is_live(row: Row) -> bool:
@@ -72,10 +70,10 @@ def _carry_over(
         if source in to_restamp:
             rows: list[Row] = []
             changed: Iterator[RecordEntry] = group
-            if source in new_fields:
-                changed = restamp(archive.config, archive.fields_of(source), changed)
             if source in new_permissions:
                 changed = with_permissions(new_permissions[source], changed)
+            if source in new_fields:
+                changed = restamp(archive.config, archive.fields_of(source), changed)
             writer.add(_noting_rows(changed, rows, listener))
             inventory.add_recorded(number, rows)
         else:
