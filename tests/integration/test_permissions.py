@@ -166,6 +166,13 @@ def test_restricted_files_wait_for_a_choice_that_the_index_remembers(share, reco
     assert held() == ["hr/copy.txt", "hr/pay.zip", "hr/pay.zip!/list.txt"]
 
 
+def test_a_deep_check_notices_permissions_that_were_edited_in_the_index(server, share, index, documents):
+    ingest(share, Destination(index, restricted="include"))
+    opened = documents(index)[f"{share}/hr/copy.txt"] | {"access_terms": ["known"]}
+    server.request("PUT", f"/{index}/_doc/{opened['id']}?refresh=true", opened)
+    assert verify(share, index, deep=True).counts == {"stale": 1}
+
+
 def test_skip_also_deletes_the_restricted_documents_of_other_archives(share, index, documents):
     ingest(share, Destination(index, restricted="include"))
     index_records(io.BytesIO(record_line("/other")), Destination(index, restricted="skip"))

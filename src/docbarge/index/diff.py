@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import islice, starmap
 
 from docbarge import sections
+from docbarge.dates import with_dates
 from docbarge.documents import file_path, fingerprint, to_documents, with_derived
 from docbarge.elastic.indices import Index, Restricted
 from docbarge.elastic.reader import PAGE, IndexReader, StoredDocument
@@ -281,5 +282,6 @@ def _as_stored(line: bytes) -> StoredDocument:
 
 
 def _digest(source: StoredDocument) -> str:
-    # A document of format version 1 lacks what `with_derived` adds.
-    return hashlib.sha256(json.dumps(with_derived(source), sort_keys=True).encode()).hexdigest()[:32]
+    # A document of format version 1 lacks the derived fields. Those that a document has are taken as stored.
+    completed = with_derived(source) | with_dates(source)
+    return hashlib.sha256(json.dumps(completed, sort_keys=True).encode()).hexdigest()[:32]
