@@ -25,13 +25,6 @@ RawHit = dict[str, Any]
 StoredDocument = dict[str, Any]  # a hit's `_source`
 
 
-class _Unavailable(Exception):
-    """A point in time has lost a shard. It is bound to its nodes, so only a new one can use a replica."""
-
-    def __init__(self, busy: Busy) -> None:
-        self.busy = busy
-
-
 @dataclass(frozen=True)
 class IndexReader:
     """Reads from one index, or several with commas. A shard that does not answer is an error."""
@@ -74,8 +67,8 @@ class IndexReader:
             try:
                 yield from self._scan_once(body)
                 return
-            except _Unavailable as lost:
-                backoff.wait(lost.busy)
+            except Busy as busy:
+                backoff.wait(busy)
             except ServerError as error:
                 if restarts >= _RESTARTS or not error.fault.has_lost_its_scan:
                     raise
@@ -136,17 +129,16 @@ class IndexReader:
         limits = {"filter": self.visible, "must_not": None if self.with_sections else IS_FURTHER_SECTION}
         if limits := {name: clause for name, clause in limits.items() if clause}:
             body = body | {"query": {"bool": {"must": body.get("query", {"match_all": {}}), **limits}}}
-        backoff = Backoff(self.server)
-        while True:
-            try:
-                reply: dict[str, Any] = self.server.attempt(
-                    lambda client: client.search(body=body, allow_partial_search_results=False, **options)
-                )
-                return reply
-            except Busy as busy:
-                if "pit" in body and busy.fault and busy.fault.status == 503 and busy.fault.kind:
-                    raise _Unavailable(busy) from None
-                backoff.wait(busy)
+        reply: dict[str, Any] = self.server.call(
+            lambda client: client.search(body=body, allow_partial_search_results=False, **options),
+            is_hopeless=lambda busy: "pit" in body and _has_lost_a_shard(busy),
+        )
+        return reply
+
+
+def _has_lost_a_shard(busy: Busy) -> bool:
+    """A point in time is bound to its nodes, so only a new one can use a replica."""
+    return bool(busy.fault and busy.fault.status == 503 and busy.fault.kind)
 
 
 class PageSize:

@@ -70,13 +70,18 @@ class Server:
         self.last_down = -math.inf  # when a node last gave no answer
         self._client = self.dialect.make_client(target, min(_REPLY_SECONDS, max(30, retry_seconds)))
 
-    def call(self, request: Request) -> Any:
-        """Returns the reply's JSON. Transient failures are retried, so the request must be safe to repeat."""
+    def call(self, request: Request, is_hopeless: Callable[[Busy], bool] = lambda busy: False) -> Any:
+        """Returns the reply's JSON. Transient failures are retried, so the request must be safe to repeat.
+
+        A failure for which `is_hopeless` holds is raised instead, for a caller that has a better remedy.
+        """
         backoff = Backoff(self)
         while True:
             try:
                 return self.attempt(request)
             except Busy as busy:
+                if is_hopeless(busy):
+                    raise
                 backoff.wait(busy)
 
     def request(self, method: str, path: str, body: Any = None) -> Any:

@@ -153,7 +153,8 @@ class Originals:
                     return RemoteSource(archive.folder, store).open(file)
                 real = os.path.realpath(file)
                 if any(real.startswith(os.path.join(one.folder, "")) for one in (archive, *self._named)):
-                    return self._if_allowed(_open_without_links(real), archive, [file, real])
+                    opened = _open_without_links(real)
+                    return _if_allowed(self._user, opened, archive, [file, real]) if self._user else opened
                 why = "A link leads out of its archive. To allow that, name the link's target with --root."
             except OSError as error:
                 why = (
@@ -163,17 +164,16 @@ class Originals:
                 )
         raise NoOriginal(why)
 
-    def _if_allowed(self, file: BinaryIO, archive: KnownArchive, paths: list[str]) -> BinaryIO:
-        """`paths` are the file's own path, and the path without links by which it was opened."""
-        with ExitStack() as undo:
-            undo.enter_context(file)
-            reader = PermissionReader(archive.folder)
-            for path in paths if self._user else ():
-                permissions = reader.narrowed(reader.on_way_to(path), Mode.read(file.fileno()))
-                if self._user and not self._user.may_open(permissions):
-                    raise NoOriginal(_NOT_ALLOWED)
-            undo.pop_all()
-        return file
+
+def _if_allowed(user: User, file: BinaryIO, archive: KnownArchive, paths: list[str]) -> BinaryIO:
+    """`paths` are the file's own path, and the path without links by which it was opened."""
+    with ExitStack() as undo:
+        undo.enter_context(file)
+        reader, mode = PermissionReader(archive.folder), Mode.read(file.fileno())
+        if not all(user.may_open(reader.narrowed(reader.on_way_to(path), mode)) for path in paths):
+            raise NoOriginal(_NOT_ALLOWED)
+        undo.pop_all()
+    return file
 
 
 def checked_copy(file: BinaryIO, fields: Fields, write: Callable[[bytes], object]) -> None:
