@@ -10,7 +10,7 @@ export DEMO_ARCHIVE := $(or $(value ARCHIVE),examples/archive)
 export DEMO_QUERY := $(value QUERY)
 DEMO_INDEX := $(if $(value ARCHIVE),docs,docbarge-example)
 
-.PHONY: demo demo-cluster test test-matrix lint docs constraints clean
+.PHONY: demo demo-cluster test test-matrix test-hosts lint docs constraints clean
 
 # Exit code 1 means that some files were unread. The rest can still be searched.
 demo: $(VENV)/.ready
@@ -22,11 +22,15 @@ demo-cluster: $(VENV)/.with-spark
 	@PATH="$(abspath $(BIN)):$$PATH" bash examples/demo-cluster.sh "$$DEMO_ARCHIVE" "$$DEMO_QUERY"
 
 test: $(VENV)/.with-dev
-	$(PYTEST) -m 'not matrix' $(TESTS)
+	$(PYTEST) -m 'not matrix and not hosts' $(TESTS)
 
 # .ci/run lists the programs that these need.
 test-matrix: $(VENV)/.with-dev $(VENV)/.with-kerberos .venv-spark35/.ready
 	$(PYTEST) -m matrix $(TESTS)
+
+# This needs root, for network namespaces.
+test-hosts: $(VENV)/.with-dev
+	$(BIN)/pytest -m hosts tests/hosts $(TESTS)
 
 lint: $(VENV)/.with-dev
 	$(BIN)/ruff check .

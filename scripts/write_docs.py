@@ -26,7 +26,7 @@ def sections(command: click.Command, name: str, parent: click.Context | None = N
 
 
 def field_rows() -> Iterator[str]:
-    properties = mapping(Dialect())["properties"]
+    properties = mapping(Dialect.key_value_type)["properties"]
     for field in FIELDS:
         mapped = properties[field.name]
         types = [mapped["type"] if mapped.get("index", True) else "stored only"]

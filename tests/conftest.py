@@ -1,5 +1,7 @@
 import os
 import uuid
+from contextlib import ExitStack
+from functools import cache
 
 import pytest
 from hypothesis import settings
@@ -8,20 +10,33 @@ from docbarge.elastic.reader import IndexReader
 from docbarge.pipeline.connect import connect
 from docbarge.sandbox import cluster
 from docbarge.sandbox.elasticsearch import configure
+from tests import s3, servers
 from tests.programs import require
 from tests.scans import CountingTesseract
+
+SANDBOX = "sandbox"
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=150)
 settings.load_profile("seeded")
 
 
+def pytest_generate_tests(metafunc):
+    """Runs the conformance suite on each kind of server. A test that names `node` is about the sandbox."""
+    is_about_sandbox = {"node", "sandbox_home"} & set(metafunc.fixturenames)
+    is_wanted = metafunc.definition.get_closest_marker("conformance") and "server" in metafunc.fixturenames
+    if is_wanted and not is_about_sandbox:
+        others = [pytest.param(name, marks=pytest.mark.matrix) for name in servers.PRODUCTS]
+        metafunc.parametrize("product", [SANDBOX, *others])
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Keeps each file's tests in one process, and all that need Hadoop too, so that it is started once."""
+    """Keeps each file's tests in one process, and so too all that need Hadoop or another server."""
     for item in items:
-        item.add_marker(
-            pytest.mark.xdist_group("hadoop" if "hadoop" in item.fixturenames else item.path.stem)
-        )
+        product = item.callspec.params.get("product") if hasattr(item, "callspec") else None
+        group = product if product in servers.PRODUCTS else item.path.stem
+        if not item.get_closest_marker("xdist_group"):
+            item.add_marker(pytest.mark.xdist_group("hadoop" if "hadoop" in item.fixturenames else group))
 
 
 @pytest.fixture(autouse=True, scope="session")
@@ -38,10 +53,13 @@ def _own_environment(monkeypatch, tmp_path_factory):
     for name in [
         name
         for name in os.environ
-        if name.startswith(("DOCBARGE_ES_", "DOCBARGE_OTHER_", "HADOOP_", "SPARK_", "KRB5"))
+        if name.startswith(("DOCBARGE_ES_", "DOCBARGE_OTHER_", "HADOOP_", "SPARK_", "KRB5", "AWS_"))
     ]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("DOCBARGE_HOME", str(tmp_path_factory.mktemp("home")))
+    monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+    for name in ("AWS_CONFIG_FILE", "AWS_SHARED_CREDENTIALS_FILE", "BOTO_CONFIG"):
+        monkeypatch.setenv(name, os.devnull)
 
 
 @pytest.fixture
@@ -97,9 +115,23 @@ def node(sandbox_home):
 
 
 @pytest.fixture
-def server(node, monkeypatch):
-    """The node, which commands and library calls now find in the environment."""
-    for name, value in cluster.environment(node).items():
+def product():
+    return SANDBOX
+
+
+@pytest.fixture(scope="session")
+def variables_of():
+    """Gives the variables of one of the other servers, which is started when it is first needed."""
+    with ExitStack() as running:
+        yield cache(lambda product: running.enter_context(servers.started(product)))
+
+
+@pytest.fixture
+def server(product, variables_of, request, monkeypatch):
+    """A real server, which commands and library calls now find in the environment."""
+    is_sandbox = product == SANDBOX
+    variables = cluster.environment(request.getfixturevalue("node")) if is_sandbox else variables_of(product)
+    for name, value in variables.items():
         monkeypatch.setenv(name, value)
     return connect()
 
@@ -111,6 +143,25 @@ def hadoop(sandbox_home, monkeypatch):
     for name, value in cluster.hadoop_environment(hadoop).items():
         monkeypatch.setenv(name, value)
     return hadoop
+
+
+@pytest.fixture(scope="session")
+def endpoint_of():
+    """Gives the endpoint of an S3 server, which is started when it is first needed."""
+    with ExitStack() as running:
+        yield cache(lambda kind: running.enter_context(s3.started(kind)))
+
+
+@pytest.fixture
+def use_s3(endpoint_of, index, monkeypatch):
+    """Points the environment at an S3 server, and gives a new place there."""
+
+    def use(kind="minio"):
+        for name, value in s3.variables(endpoint_of(kind)).items():
+            monkeypatch.setenv(name, value)
+        return f"s3://{s3.BUCKET}/{index}"
+
+    return use
 
 
 @pytest.fixture

@@ -34,7 +34,8 @@ class Request:
             headers=self.headers,
             timeout=60,
         )
-        return reply.status, ELASTIC, reply.data
+        is_elastic = "X-Elastic-Product" in reply.headers
+        return reply.status, ELASTIC if is_elastic else {"Content-Type": "application/json"}, reply.data
 
     def answer_items(self, chosen, item):
         """Answer the chosen documents of a bulk with `item`, and forward the rest."""
@@ -57,7 +58,8 @@ def gateway(upstream, decide):
             headers = {
                 k.title(): v
                 for k, v in self.headers.items()
-                if k.lower() in ("accept", "authorization", "content-type")
+                if k.lower().startswith(("accept", "authorization", "content-type", "x-amz-"))
+                and k.lower() != "accept-encoding"
             }
             request = Request(self.command, self.path, headers, body, upstream)
             reply = decide(request) or request.forward()

@@ -28,9 +28,10 @@ PEOPLE = ("from", "to", "cc", "bcc")
 
 _COPIED = [field.name for field in FIELDS if field.is_copied]
 _JSON = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), allow_nan=False)
-_NO_FOLDER = re.compile(r"(\w*hdfs:/?)?")  # the root of a path or an HDFS URI, which is not a folder
+_NO_FOLDER = re.compile(r"((\w*hdfs|s3):/?)?")  # the root of a path or a URI, which is not a folder
 _ADDRESS = re.compile(r"""[^\s<>"(),;@]{1,64}@[^\s<>"(),;@]+""")
 _WHOLE_ADDRESS = re.compile(r"(?<![\w.+%&=-])\w[\w.+%&='-]{0,63}@[\w-]+(?:\.[\w-]+)+")
+_SUFFIX = re.compile(r"(?<=.)\.([^\W_]{1,10})\Z")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -101,6 +102,8 @@ def with_derived(fields: dict[str, Any]) -> dict[str, Any]:
     if isinstance(path := fields.get("path"), str):
         root = display_path(str(fields.get("root", ""))).rstrip("/")
         fields["relative_path"] = path.removeprefix(f"{root}/")
+    if suffix := _SUFFIX.search(str(fields.get("name", ""))):
+        fields["suffix"] = suffix[1].lower()
     if isinstance(sender := fields.get("from"), str):
         fields["sender"] = next((address.lower() for address in _ADDRESS.findall(sender)[-1:]), sender)
     people = ((name, str(one)) for name in PEOPLE if name in fields for one in _listed(fields[name]))

@@ -76,7 +76,7 @@ FIELDS = (
     Field("subject", FieldType.WORDS, "Its subject"),
     Field("sent", FieldType.DATE, "Its date"),
     Field("attachments", FieldType.INTEGER, "The number of a mail's attachments"),
-    Field("author", FieldType.WORDS, "The author, or a mail's sender", weight=1, page_row=1),
+    Field("author", FieldType.WORDS_AND_EXACT, "The author, or a mail's sender", weight=1, page_row=1),
     Field("description", FieldType.WORDS, "The subject or description", weight=1, page_row=2),
     Field("keywords", FieldType.WORDS, "A list of keywords", weight=1.5, page_row=3),
     Field("headings", FieldType.WORDS, "A list of headings", weight=2),
@@ -104,6 +104,7 @@ FIELDS = (
     Field(
         "relative_path", FieldType.WORDS, "The path below `root`", is_copied=False, weight=0.5, has_parts=True
     ),
+    Field("suffix", FieldType.EXACT, "The end of `name` after its last dot, in lower case", is_copied=False),
     Field("sender", FieldType.EXACT, "The address in `from`, or else the name", is_copied=False),
     Field("addresses", FieldType.EXACT, "Each address after its field, as `to:ADDRESS`", is_copied=False),
     Field(

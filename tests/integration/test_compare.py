@@ -23,6 +23,8 @@ from tests.making import record_line, write_pdf
 from tests.programs import require
 from tests.running import Listening, run, run_json, start
 
+pytestmark = pytest.mark.conformance
+
 WORDS = ["python", "barge", "grain", "coal", "harbour", "river", "cargo", "ledger"]
 VARIED = [
     record_line(f"/x/{n:02}.pdf", " ".join([*random.Random(n).choices(WORDS, k=3 + n), f"only{n}"]))
@@ -47,12 +49,12 @@ def _loaded():
 
 
 @pytest.fixture
-def cache(server, _loaded):
+def cache(server, product, _loaded):
     """Two indices that no test changes: equal documents, in another order and other shards."""
-    if not _loaded:
+    if product not in _loaded:
         load("twin-a", VARIED + TIED)
         load("twin-b", (VARIED + TIED)[::-1], shards=3)
-        _loaded.add(True)
+        _loaded.add(product)
     return "twin-a", "twin-b"
 
 
@@ -63,7 +65,11 @@ def load(name, lines, **layout):
 def put(server, name, documents, refresh=False):
     """Writes sources by id, as another program might."""
     lines = [part for id, source in documents.items() for part in ({"index": {"_id": id}}, source)]
-    reply = server.attempt(lambda client: client.bulk(index=name, operations=lines, refresh=refresh))
+    reply = server.attempt(
+        lambda client: client.bulk(
+            index=name, body=b"".join(json.dumps(line).encode() + b"\n" for line in lines), refresh=refresh
+        )
+    )
     assert not reply["errors"]
 
 
@@ -243,6 +249,7 @@ def test_a_file_of_queries_may_have_a_bom_crlf_and_blank_lines(cache, tmp_path):
     assert "holds no query" in run("compare", *cache, "--queries", tmp_path / "queries", code=2).stderr
 
 
+@pytest.mark.usefixtures("node")
 def test_the_other_cluster_gets_its_own_credentials_and_never_the_first_ones(server, cache):
     other, seen = reader(server, "twins-reader", "twin-b*"), set()
     variables = {f"DOCBARGE_OTHER_ES_{name}": "" for name in ("USER", "PASSWORD", "API_KEY", "CA_CERT")}
@@ -261,6 +268,7 @@ def test_the_other_cluster_gets_its_own_credentials_and_never_the_first_ones(ser
     )
 
 
+@pytest.mark.usefixtures("node")
 def test_writes_that_are_not_yet_refreshed_cause_no_alarm(server, names, compared):
     server.request("PUT", f"/{names[1]}", {"settings": {"refresh_interval": -1}})
     for name in names:
@@ -270,6 +278,7 @@ def test_writes_that_are_not_yet_refreshed_cause_no_alarm(server, names, compare
     assert compared().documents.equal == 1
 
 
+@pytest.mark.usefixtures("node")
 def test_a_read_only_user_compares_again_when_a_late_write_shows(server, names):
     server.request("PUT", f"/{names[1]}", {"settings": {"refresh_interval": -1}})
     put(server, names[0], plain(a="new"))

@@ -11,7 +11,7 @@ from docbarge.search import all_hits
 from tests.making import mail, record_line, write_pdf, write_zip
 from tests.running import run, run_json
 
-pytestmark = pytest.mark.usefixtures("server")
+pytestmark = [pytest.mark.usefixtures("server"), pytest.mark.conformance]
 
 
 def rows_of(file):

@@ -4,6 +4,7 @@ import io
 import itertools
 import json
 import os
+import re
 import signal
 import socket
 import threading
@@ -15,9 +16,14 @@ from docbarge.elastic.destination import Destination
 from docbarge.elastic.server import Server
 from docbarge.elastic.target import Target
 from docbarge.errors import DocbargeError
+from docbarge.index.driver import sync_index
+from docbarge.index.inputs import open_input
+from docbarge.parts.deletions import DeletionLimit
 from docbarge.pipeline.load import index_records
+from docbarge.report import SILENT
 from tests.gateway import ELASTIC, RESET, gateway
-from tests.running import run, start
+from tests.making import record_line
+from tests.running import run, run_json, start
 
 pytestmark = pytest.mark.usefixtures("server")
 LINES = b"".join(b"/%d\tx\twords\n" % number for number in range(100))
@@ -134,6 +140,51 @@ def test_a_server_that_stays_overloaded_ends_the_run(node):
             impatient.request("GET", "/a")
 
 
+def test_a_document_that_alone_stays_overloading_is_named(node, index):
+    """A circuit breaker names no limit that a document could be held against."""
+    tripped = json.dumps(
+        {"error": {"type": "circuit_breaking_exception", "reason": "Data too large"}}
+    ).encode()
+    lines = record_line("/heavy", author="word " * 1_200_000) + record_line("/light")
+    with gateway(node.url, lambda request: len(request.body) > 5 << 20 and (429, ELASTIC, tripped)) as url:
+        impatient = Server(Target((url,), node.user, node.password), retry_seconds=0.3)
+        with open_input(io.BytesIO(lines)) as records:
+            summary = sync_index(impatient, records, Destination(index), DeletionLimit(), SILENT)
+    assert (summary.sent, [refused.path for refused in summary.refusals]) == (1, ["/heavy"])
+
+
+def test_serverless_chooses_shards_and_hides_them(server, node, archive, index):
+    """The gateway answers as the specification of Elastic Cloud Serverless says."""
+    hidden = ("number_of_shards", "number_of_replicas", "auto_expand_replicas")
+
+    def serverless(request):
+        if re.search("/_stats|/_search_shards|/_cluster", request.path):
+            return 410, ELASTIC, json.dumps({"error": {"type": "api_not_available_exception"}}).encode()
+        if named := [f"index.{name}" for name in hidden if f'"{name}"'.encode() in request.body]:
+            reason = f"Settings [{','.join(named)}] are not available when running in serverless mode"
+            return (
+                400,
+                ELASTIC,
+                json.dumps({"error": {"type": "illegal_argument", "reason": reason}}).encode(),
+            )
+        status, headers, body = request.forward()
+        return status, headers, re.sub(rf'"({"|".join(hidden)})":"[^"]*",'.encode(), b"", body)
+
+    (archive / "a.txt").write_text("words")
+    with gateway(node.url, serverless) as url:
+        there = {"DOCBARGE_ES_URL": url}
+        run("ingest", archive, "--index", index, env=there)
+        run("ingest", archive, "--index", index, "--rebuild", env=there)
+        (found,) = run_json("status", "--index", index, env=there)["indices"]
+        run("compare", index, index, env=there)
+    assert (found["index"], found["documents"], found["bytes"], found["shards"]) == (
+        f"{index}-000002",
+        1,
+        None,
+        [],
+    )
+
+
 def test_a_dead_node_among_several_is_passed_over_and_one_alone_is_named(node, index):
     with socket.socket() as taken:
         taken.bind(("127.0.0.1", 0))
@@ -143,14 +194,13 @@ def test_a_dead_node_among_several_is_passed_over_and_one_alone_is_named(node, i
     assert f"cannot reach {dead}: Connection refused" in said
 
 
-OPENSEARCH = json.dumps({"version": {"distribution": "opensearch"}}).encode()
+OLD_OPENSEARCH = json.dumps({"version": {"distribution": "opensearch", "number": "1.3.20"}}).encode()
 
 
 @pytest.mark.parametrize(
     ("decide", "message"),
     [
-        (lambda r: (200, {}, OPENSEARCH) if r.path == "/" else (404, {}, b"{}"), "is OpenSearch"),
-        (lambda r: (401, {"WWW-Authenticate": 'Basic realm="OpenSearch Security"'}, b""), "is OpenSearch"),
+        (lambda r: (200, {}, OLD_OPENSEARCH) if r.path == "/" else (404, {}, b"{}"), "needs 2.19 or later"),
         (lambda r: (200, {}, b"<html>It works</html>"), "is not Elasticsearch"),
         (lambda r: (302, {"Location": "/login"}, b""), "redirects to /login"),
     ],

@@ -25,23 +25,6 @@ def hdfs(*arguments):
     return subprocess.check_output(["hdfs", *arguments], text=True, timeout=120)
 
 
-def test_files_are_written_replaced_renamed_and_deleted(store):
-    assert (store.entry(), store.listing(), store.read_bytes("a")) == (None, {}, None)
-    store.write_bytes("in/a", b"old")
-    store.write_bytes("in/a", b"newer")
-    store.write_bytes("b", b"")
-    assert store.listing("in") == {"a": Entry(5, False)}
-    assert (store.read_bytes("b"), store.entry("b/below-a-file")) == (b"", None)
-    store.rename("in/a", "b")
-    assert store.below("b").read_bytes("") == b"newer"
-    store.delete("b")
-    store.delete("b")
-    assert store.listing() == {"in": Entry(0, True)}
-    store.remove()
-    store.remove()
-    assert store.entry() is None
-
-
 def test_renaming_a_missing_file_fails_though_the_target_exists(store):
     store.write_bytes("target", b"kept")
     with pytest.raises(DocbargeError, match=r"cannot rename .*/missing"):

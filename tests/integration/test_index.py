@@ -3,6 +3,7 @@
 import gzip
 import io
 import os
+import re
 import shutil
 
 import pytest
@@ -10,6 +11,7 @@ import pytest
 from docbarge.elastic.analysis import LANGUAGES
 from docbarge.elastic.destination import Destination
 from docbarge.elastic.indices import require_index
+from docbarge.elastic.reader import IndexReader
 from docbarge.elastic.schema import IndexLayout
 from docbarge.errors import DocbargeError, UsageError
 from docbarge.extract.mirror import extract
@@ -19,7 +21,7 @@ from docbarge.search.hits import search
 from tests.making import record_line, write_pdf
 from tests.running import Listening, run, run_json
 
-pytestmark = pytest.mark.usefixtures("server")
+pytestmark = [pytest.mark.usefixtures("server"), pytest.mark.conformance]
 CLEAN = record_line("/a/1.pdf", "one 😀") + b"/b\t2.pdf\ttwo\n" + b"/c\t3.pdf\t\n"
 
 
@@ -61,7 +63,7 @@ def test_bad_lines_are_named_and_the_rest_goes_in(index, documents, tmp_path):
     assert f"11 records for the index {index}: 4 indexed, 7 refused" in done.stdout
     for number in range(4, 11):
         assert done.stderr.count(f"refused {tmp_path}/in.tsv, line {number}") == 1
-    assert "line 9 (/server): document_parsing_exception" in done.stderr
+    assert re.search(r"line 9 \(/server\): (document|mapper)_parsing_exception", done.stderr)
     assert "upgrade docbarge" in done.stderr
     assert "confidential" not in done.stderr
 
@@ -210,6 +212,26 @@ def test_a_sites_template_changes_neither_own_fields_nor_documents_nor_replicas(
     for more in ([], ["--rebuild"]):
         run("index", "-", "--index", index, "--replicas", "2", *more, stdin=line)
         assert run_json("search", "project:apollo", "--index", index)["total"] == 1
+
+
+def test_a_scan_gives_each_document_of_several_shards_once(server, index):
+    load(b"".join(b"/%d\tx\twords\n" % number for number in range(500)), index, shards=5)
+    for size in (1, 7, 100):
+        pages = IndexReader(server, index).scan({"size": size, "_source": ["path"]})
+        paths = sorted(int(hit["_source"]["path"][1:]) for hits in pages for hit in hits)
+        assert paths == list(range(500))
+
+
+def test_author_sender_and_suffix_can_be_aggregated(server, index):
+    mail = {"author": "Ida Berg", "from": "Ida Berg <Ida@example.org>"}
+    load(record_line("/a/1.EML", **mail) + record_line("/b.tar.gz") + record_line("/.profile"), index)
+    tallies = {name: {"terms": {"field": name}} for name in ("author.keyword", "sender", "suffix")}
+    found = IndexReader(server, index).search({"size": 0, "aggs": tallies})["aggregations"]
+    assert {name: [bucket["key"] for bucket in found[name]["buckets"]] for name in tallies} == {
+        "author.keyword": ["Ida Berg"],
+        "sender": ["ida@example.org"],
+        "suffix": ["eml", "gz"],
+    }
 
 
 def test_an_index_name_may_have_a_percent_sign(server, index):

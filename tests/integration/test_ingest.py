@@ -14,7 +14,7 @@ from docbarge.pipeline.ingest import ingest
 from tests.making import write_pdf
 from tests.running import CHECKOUT, run, run_json
 
-pytestmark = pytest.mark.usefixtures("server")
+pytestmark = [pytest.mark.usefixtures("server"), pytest.mark.conformance]
 
 
 def test_with_no_server_named_the_sandbox_is_used(sandbox_home, index):

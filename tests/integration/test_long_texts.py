@@ -21,6 +21,8 @@ from docbarge.search.scope import open_scope
 from docbarge.search.status import status
 from tests.making import record_line
 
+pytestmark = pytest.mark.conformance
+
 FILLER = "the tide came in and the tide went out  " * 250  # 10,000 characters
 
 

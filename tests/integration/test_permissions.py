@@ -16,6 +16,8 @@ from tests.programs import require
 from tests.released.stored import restore_files
 from tests.running import run, run_json
 
+pytestmark = pytest.mark.conformance
+
 USERS, GROUPS = ["ann", "bob", "cyd", "dee"], ["staff", "hr", "legal"]
 ROUNDS = 4
 

@@ -16,6 +16,8 @@ from docbarge.search.folding import fold, may_fold_further
 from docbarge.search.hits import search
 from tests.making import record_line
 
+pytestmark = pytest.mark.conformance
+
 ROUNDS = 12  # queries of each form
 
 

@@ -12,6 +12,8 @@ from docbarge.api import index_records, ingest, search, verify
 from tests.making import mail, record_line, write_pdf, write_zip
 from tests.running import run, run_json
 
+pytestmark = pytest.mark.conformance
+
 
 @pytest.fixture
 def names(server, index):

@@ -17,6 +17,8 @@ from tests.gateway import ELASTIC, gateway
 from tests.making import record_line, write_pdf
 from tests.running import run, run_json
 
+pytestmark = pytest.mark.conformance
+
 
 @pytest.fixture
 def mixed(server, tmp_path, index, documents):

@@ -15,6 +15,8 @@ from docbarge.search.hits import search
 from tests.making import record_line, write_pdf
 from tests.running import run
 
+pytestmark = pytest.mark.conformance
+
 LIBRARY = [
     record_line("/x/report_2019.pdf", "the annual report on grain", modified="2019-12-31T23:00:00Z", pages=3),
     record_line("/x/b.pdf", "a report, annual or not, on coal in C++ and/or a café", author="Harbour Board"),

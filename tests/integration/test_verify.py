@@ -17,6 +17,8 @@ from docbarge.sources import local
 from tests.making import write_pdf
 from tests.running import run, run_json
 
+pytestmark = pytest.mark.conformance
+
 
 class Site:
     def __init__(self, server, archive, records, index):

@@ -12,6 +12,8 @@ from tests.programs import require
 from tests.running import run, run_json
 from tests.scans import scan, word
 
+pytestmark = pytest.mark.conformance
+
 
 @pytest.fixture
 def found(server, index):
@@ -74,7 +76,7 @@ def test_own_fields_are_searchable_and_nothing_else_grows_the_mapping(archive, s
     assert (found("fields.when:2019-03-04"), found("when:never")) == (["a.html"], ["b.html"])
     (mapping,) = server.request("GET", f"/{index}/_mapping").values()
     assert sorted(mapping["mappings"]["properties"]["fields"]["properties"]) == ["project", "when"]
-    assert mapping["mappings"]["properties"]["meta"] == {"type": "flattened"}
+    assert mapping["mappings"]["properties"]["meta"] == {"type": server.dialect.key_value_type}
 
 
 def test_a_heading_ranks_above_body_text(archive, index, found):

@@ -11,6 +11,8 @@ from docbarge.search.hits import search
 from tests.programs import require
 from tests.running import run
 
+pytestmark = pytest.mark.conformance
+
 FOLDER = Path(__file__).parents[1] / "word_cases"
 CASES = json.loads((FOLDER / "cases.json").read_text("utf-8"))
 

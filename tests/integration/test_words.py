@@ -16,6 +16,8 @@ from docbarge.search.scope import open_scope
 from tests.integration.words import PLAIN, STEMMED
 from tests.making import record_line
 
+pytestmark = pytest.mark.conformance
+
 
 def load(index, lines, language=None):
     assert index_records(io.BytesIO(b"".join(lines)), Destination(index, IndexLayout(language))).clean()
@@ -33,6 +35,8 @@ def test_a_word_is_found_and_marked_however_it_is_written(server, index, languag
         for query, _, mark in (case.partition("=") for case in [*finding, *missing]):
             hits = [hit for hit in search(server, query, index=index).hits if hit.path == f"/{number}"]
             found[query] = [hit.snippet[slice(*hit.highlights[0])] for hit in hits]
+            if mark and query.endswith("*"):  # only OpenSearch marks all its words as one
+                found[query] = [one[: len(mark)] for one in found[query]]
             expected[query] = [] if query in missing else [mark or query]
     assert found == expected
 

@@ -42,6 +42,13 @@ def test_an_unsuitable_java_is_passed_over(install, monkeypatch):
     assert java.find_java().home == suitable
 
 
+def test_elasticsearch_takes_a_java_that_is_too_new_for_hadoop(install):
+    new = install("path", "25")
+    assert java.find_java(versions=java.FOR_ELASTICSEARCH).home == new
+    with pytest.raises(UsageError, match=r"Java 17 to 21: .* is Java 25"):
+        java.find_java(versions=java.FOR_HADOOP)
+
+
 def test_with_no_java_the_message_gives_the_install_command(install):
     with pytest.raises(UsageError, match=r"none is installed\. Install it with `.*install openjdk"):
         java.find_java()

@@ -18,7 +18,7 @@ def run(starts, failures, message):
     """Runs a launcher that fails with a message on its first starts. Spark cannot be made to."""
     script = f'echo >> "$1"; [ "$(wc -l < "$1")" -gt {failures} ] || {{ echo {message}; exit 1; }}'
     command = ["sh", "-c", script, "sh", str(starts)]
-    run_job(Launch("Spark", command, os.environ, Yarn(["false"], {}), [], "race"), lambda: False, SILENT)
+    run_job(Launch("Spark", command, os.environ, Yarn(["false"], {}), [], [], "race"), lambda: False, SILENT)
 
 
 def test_a_start_that_fails_by_chance_is_repeated(starts):

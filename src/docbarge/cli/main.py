@@ -5,6 +5,7 @@ import signal
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import takewhile
 from typing import NoReturn
 
 INTERRUPTED = 130
@@ -40,29 +41,46 @@ def _run(arguments: list[str]) -> int:
     import click
 
     from docbarge.cli.commands import docbarge
-    from docbarge.cli.output import complain
+    from docbarge.cli.options import AS_JSON
+    from docbarge.cli.output import complain, show_json
     from docbarge.errors import DocbargeError
+
+    # A configuration file can ask for JSON too, but a mistake may stop the parsing before either is seen.
+    asked = {AS_JSON: "--json" in takewhile("--".__ne__, arguments)}
+
+    def fail(message: str, code: int = DocbargeError.exit_code, *, is_shown: bool = False) -> int:
+        if not is_shown:
+            complain(message)
+        if asked[AS_JSON]:
+            with suppress(OSError):
+                show_json({"error": message, "exit_code": code})
+        return code
 
     try:
         # Click's own main() would turn Ctrl-C and a closed pipe into exit code 1.
         with docbarge.make_context("docbarge", arguments) as context:
+            context.meta.update(asked)
+            asked = context.meta
             return int(docbarge.invoke(context) or 0)
     except click.exceptions.Exit as done:
         return done.exit_code
     except click.ClickException as error:
         error.show()
-        return error.exit_code
+        return fail(error.format_message(), error.exit_code, is_shown=True)
     except DocbargeError as error:
-        complain(str(error))
-        return error.exit_code
+        return fail(str(error), error.exit_code)
+    except KeyboardInterrupt:
+        fail("interrupted", INTERRUPTED, is_shown=True)
+        raise
     except BrokenPipeError:
         raise
     except OSError as error:
         where = error.filename or f"the output, or scratch space in {tempfile.gettempdir()} (see TMPDIR)"
-        complain(f"cannot use {where}: {error.strerror or error}. Fix that, and run the same command again.")
+        return fail(
+            f"cannot use {where}: {error.strerror or error}. Fix that, and run the same command again."
+        )
     except sqlite3.OperationalError as error:
-        complain(f"cannot use scratch space: {error}. Set TMPDIR to a folder with room, and run again.")
+        return fail(f"cannot use scratch space: {error}. Set TMPDIR to a folder with room, and run again.")
     except Exception:  # Python's own exit code, 1, would say that the run was finished
         traceback.print_exc()
-        complain("this is a fault in docbarge. Please report it, with the lines above.")
-    return DocbargeError.exit_code
+        return fail("this is a fault in docbarge. Please report it, with the lines above.")

@@ -21,6 +21,7 @@ Verb = TypeVar("Verb", bound=Callable[..., Any])
 _Group = TypeVar("_Group")
 Decorator = Callable[[Any], Any]
 
+AS_JSON = "docbarge.json"  # a key of the context's `meta`, for the handler of errors
 COUNT = click.IntRange(min=1)
 PERCENT = click.FloatRange(0, 100)
 
@@ -89,7 +90,15 @@ def valued(name: str, metavar: str, default: Any, kind: Any, text: str, *more: s
     )
 
 
-json_output = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+def _note_json(context: click.Context, _option: click.Parameter, is_wanted: bool) -> bool:
+    context.meta[AS_JSON] = is_wanted
+    return is_wanted
+
+
+json_output = click.option(
+    "--json", "as_json", is_flag=True, callback=_note_json, help="Print one JSON object, also on failure."
+)
+metrics = click.option("--metrics", metavar="FILE", help="Write the last run there, for Prometheus.")
 common = together(
     json_output,
     click.option(

@@ -47,8 +47,8 @@ def extract_lines(summary: ExtractSummary, max_unread: float, *, listed: bool = 
     yield f"  by status: {format_counts(summary.statuses) or 'none'}"
     if summary.unsupported:
         types = list(summary.unsupported.items())
-        others = {"of other types": sum(count for _, count in types[_TYPES_SHOWN:])}
-        yield f"  not documents: {format_counts(dict(types[:_TYPES_SHOWN]) | others)}"
+        rest = {"of other types": sum(count for _, count in types[_TYPES_SHOWN:])}
+        yield f"  not documents: {format_counts(dict(types[:_TYPES_SHOWN]) | rest)}"
     if summary.left_out:
         yield "  left out: " + ", ".join(f"{why} ({count:,})" for why, count in summary.left_out.items())
     if summary.removed:
@@ -69,12 +69,19 @@ def extract_lines(summary: ExtractSummary, max_unread: float, *, listed: bool = 
         yield f"The time limit left {counted(summary.pending, 'file')} to read. Run it again to continue."
     if summary.ocr_lacks:
         yield f"Scans wait for OCR. {summary.ocr_lacks} The next run then reads them."
+    if summary.unread_containers:
+        yield (
+            f"{counted(summary.unread_containers, 'container')} not fully read. The messages or files that "
+            "were not reached are in none of these counts:"
+        )
+        yield from (f"  {unread_line(file)}" for file in summary.first_unread_containers)
+    others = [file for file in summary.first_unread if file not in summary.first_unread_containers]
     if summary.unread:
         yield not_fully_read(summary.unread, summary.statuses, max_unread) + (
-            ":" if listed else "; named above."
+            "; named above." if not listed else ":" if others else "."
         )
     if summary.unread and listed:
-        yield from (f"  {unread_line(file)}" for file in summary.first_unread)
+        yield from (f"  {unread_line(file)}" for file in others)
         yield f"List them all: {command_line('status', '--unread', '--records', summary.records)}"
 
 

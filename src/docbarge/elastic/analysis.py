@@ -36,6 +36,7 @@ _RARE_ALPHABETS = "\U00010000-\U0001bfff\U0001d400-\U0001d7ff\U0001e000-\U0001ef
 _RARE_HAN = "\U00020000-\U0003ffff"
 _VOICING_MARKS = "\uff9e\uff9f"  # of half-width katakana
 _APOSTROPHE = "\u02bc"  # which Unicode counts as a letter
+_BEFORE_SHARP = "CFJcfj\uff23\uff26\uff2a\uff43\uff46\uff4a"
 _CHANGE_OF_CASE = r"(?<=\p{Ll})(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll})"
 
 
@@ -90,17 +91,22 @@ def plain_spellings() -> dict[str, str]:
 
 
 def _word_pattern() -> str:
-    """Returns the pattern of a word, in Lucene's syntax. The longest alternative wins."""
+    """Returns the pattern of a word, in Lucene's syntax. The longest alternative wins.
+
+    No two alternatives may start with the same character. Elasticsearch 9.3 and OpenSearch before 3.5 refuse
+    a pattern that is not deterministic.
+    """
     ranges: dict[str, str] = defaultdict(str)
     for kind, characters in groupby(map(chr, range(0x10000)), _kind_of):
         first, *rest = characters
         ranges[kind] += f"{first}-{rest[-1]}" if rest else first
     letter = f"[{ranges['letter']}{_RARE_ALPHABETS}]"
-    any_letter = f"[{ranges['latin']}{letter[1:]}"
+    any_letter = f"[{ranges['latin']}{_BEFORE_SHARP}{letter[1:]}"
+    tail = f"{any_letter}+|[+\uff0b][+\uff0b]"  # C++ is a word
     return "|".join(
         [
-            f"[{ranges['latin']}]({any_letter}+|[+\uff0b][+\uff0b])?",  # C++ is a word
-            "[CFJcfj\uff23\uff26\uff2a\uff43\uff46\uff4a][\\#\uff03]",  # and so are C#, F# and J#
+            f"[{ranges['latin']}]({tail})?",
+            f"[{_BEFORE_SHARP}]({tail}|[\\#\uff03])?",  # and so are C#, F# and J#
             f"{letter}{any_letter}*",
             f"[{ranges['digit']}]+",
             f"[{ranges['numeral']}]+",  # such as a raised digit, which is no part of the number before it
@@ -122,6 +128,8 @@ def _kind_of(character: str) -> str:
     category = unicode.category(character)
     if category == "Nd":
         return "digit"
+    if character in _BEFORE_SHARP:
+        return "before sharp"
     if category[0] in "PSZ" or _is_symbol(character):
         return "separator"
     if _is_unspaced(character):

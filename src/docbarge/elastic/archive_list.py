@@ -10,11 +10,13 @@ import secrets
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import asdict, replace
 from typing import Any
 
 from docbarge.elastic.faults import ServerError
-from docbarge.elastic.indices import LOCK, Index, IndexedArchive, docbarge_meta, require_index
+from docbarge.elastic.indices import LOCK, Index, IndexedArchive, docbarge_meta, own_index, require_index
 from docbarge.elastic.server import Server
+from docbarge.runs import Run
 
 # A run holds its lock for only two requests, so a lock older than this was left by a run that died.
 _ABANDONED_SECONDS = 30
@@ -27,6 +29,16 @@ def update_archives(server: Server, name: str, change: Callable[[Index], Sequenc
         return
     with _locked(server, index.name) as index:
         _put(server, index, docbarge_meta(index.mark, change(index)))
+
+
+def note_run(server: Server, name: str, is_wanted: Callable[[IndexedArchive], bool], run: Run) -> None:
+    """Keeps a run as the last one of the listed archives that are wanted, if there are any."""
+    index = own_index(server, name)
+    # The list of an outdated index is left alone, so that a run that fails does not change its format.
+    if index and not index.is_outdated and any(map(is_wanted, index.archives)):
+        with _locked(server, index.name) as index:
+            noted = [replace(one, last_run=asdict(run)) if is_wanted(one) else one for one in index.archives]
+            _put(server, index, docbarge_meta(index.mark, noted))
 
 
 def update_mark(server: Server, name: str, **values: str) -> Index:

@@ -144,32 +144,43 @@ class BulkWriter:
     def _deliver(self, batch: list[Action]) -> None:
         backoff, resets = Backoff(self._server, self._cancelled), 0
         while batch:
-            body = b"".join(action.body for action in batch)
             try:
-                again, busy = self._post(batch, body)
+                again, busy = self._post(batch)
             except ServerError as error:
-                if not error.fault.is_too_large(len(body)):
+                if not error.fault.is_too_large(_size(batch), len(batch)):
                     raise
                 return self._split(batch, str(error.fault))
             except Busy as whole:
                 again, busy = batch, whole
                 resets = resets + 1 if whole.reset and self._server_answers() else 0
-                if resets >= _RESETS or (whole.fault and whole.fault.is_too_large(len(body))):
-                    return self._split(batch, str(whole))
+            if not busy:
+                break
+            if resets >= _RESETS or (busy.fault and busy.fault.is_too_large(_size(again), len(again))):
+                return self._split(again, str(busy))
             if len(again) < len(batch):
                 backoff = Backoff(self._server, self._cancelled)
-            if busy:
+            try:
                 backoff.wait(busy)
+            except DocbargeError:
+                # Only a single document can be over BULK_BYTES. It must not stop this run and all later ones.
+                if _size(again) <= BULK_BYTES or not self._is_only_overloaded(busy):
+                    raise
+                return self._split(again, str(busy))
             batch = again
         return None
 
-    def _post(self, batch: list[Action], body: bytes) -> tuple[list[Action], Busy | None]:
+    def _is_only_overloaded(self, busy: Busy) -> bool:
+        is_overloaded = busy.fault is not None and busy.fault.status == 429
+        return is_overloaded and not self._cancelled.is_set() and self._server_answers()
+
+    def _post(self, batch: list[Action]) -> tuple[list[Action], Busy | None]:
         """Sends one bulk request. Returns the actions to retry, and the transient error that they met."""
+        body = b"".join(action.body for action in batch)
         # require_alias stops the server from auto-creating an index with no mapping if ours was just deleted.
         items = self._server.attempt(
             lambda client: client.bulk(
                 index=self._index,
-                operations=[body],  # type: ignore[list-item]  # bytes are sent as they are
+                body=body,  # type: ignore[arg-type]  # bytes are sent as they are
                 require_alias=True,
                 filter_path=["items.*.status", "items.*.error"],
             )
@@ -181,7 +192,7 @@ class BulkWriter:
                 accepted += not action.section_of
                 continue
             fault = ErrorReply.of(result["status"], result)
-            if fault.is_transient and not fault.is_too_large(len(action.body)):
+            if fault.is_transient:
                 again.append(action)
                 busy = Busy(str(fault), fault)
             elif fault.is_block or fault.status in (401, 403, 404) or fault.kind == "index_closed_exception":
@@ -196,7 +207,7 @@ class BulkWriter:
             size = f"{len(batch[0].body):,} bytes"
             self.report(0, [batch[0].refusal(f"too large for the server at {size} ({why[:200]})")])
         else:
-            self._max_bytes = min(self._max_bytes, sum(len(action.body) for action in batch) * 2 // 3)
+            self._max_bytes = min(self._max_bytes, _size(batch) * 2 // 3)
             self._deliver(batch[: len(batch) // 2])
             self._deliver(batch[len(batch) // 2 :])
 
@@ -213,3 +224,7 @@ class BulkWriter:
             self._refused.update(filter(None, new))  # a line that is no record may have no id
             if not self._cancelled.is_set():
                 self._listener(accepted, list(new.values()))
+
+
+def _size(batch: list[Action]) -> int:
+    return sum(len(action.body) for action in batch)

@@ -1,4 +1,4 @@
-"""Sets up the official Elasticsearch client, including TLS, certificate fingerprints and proxies.
+"""Sets up the official Elasticsearch client, including TLS, certificate fingerprints, proxies and signing.
 
 The client's own retries are turned off, because `server.py` decides every retry.
 """
@@ -12,11 +12,12 @@ from typing import Any
 from urllib.parse import unquote
 
 import urllib3
-from elastic_transport import NodeConfig, TransportError, Urllib3HttpNode
+from elastic_transport import HttpHeaders, NodeConfig, TransportError, Urllib3HttpNode
 from elastic_transport.client_utils import url_to_node_config
 from elasticsearch import Elasticsearch, JsonSerializer
 
 from docbarge import __version__
+from docbarge.elastic.aws import Signer, make_signer
 from docbarge.elastic.target import Target
 from docbarge.errors import DocbargeError, UsageError
 
@@ -29,11 +30,13 @@ def make_client(target: Target, reply_seconds: float) -> Elasticsearch:
     if target.authorization:
         headers["Authorization"] = target.authorization
     nodes = [url_to_node_config(url, use_default_ports_for_scheme=True) for url in dict.fromkeys(target.urls)]
+    nodes = [node.replace(headers=HttpHeaders(headers)) for node in nodes]
+    options = {"proxy": target.proxy, "reply_seconds": reply_seconds, "signer": make_signer(target)}
     tls = _tls(target) if any(node.scheme == "https" for node in nodes) else None
     return Elasticsearch(
         [node.replace(ssl_context=tls) if node.scheme == "https" else node for node in nodes],
         headers=headers,
-        node_class=type("Node", (_Node,), {"proxy": target.proxy, "reply_seconds": reply_seconds}),
+        node_class=type("Node", (_Node,), options),
         serializer=_AsciiJson(),
         connections_per_node=64,
         max_retries=0,
@@ -58,6 +61,7 @@ class _Node(Urllib3HttpNode):
 
     proxy: str
     reply_seconds: float
+    signer: Signer | None
 
     def __init__(self, config: NodeConfig) -> None:
         super().__init__(config)
@@ -67,13 +71,16 @@ class _Node(Urllib3HttpNode):
         if self.proxy:
             self.pool = _ProxiedPool(self.proxy, config)  # type: ignore[assignment]
 
-    def perform_request(self, *arguments: Any, **options: Any) -> Any:
+    def perform_request(self, method: str, target: str, **options: Any) -> Any:  # type: ignore[override]
+        if self.signer:
+            signed = self.signer.sign(method, self.base_url + target, options.get("body"))
+            options["headers"] = HttpHeaders({**(options.get("headers") or {}), **signed})
         # The client uses one timeout for connecting and reading, so a host that is down would take as long to
         # fail as a slow reply.
         timeout = urllib3.Timeout(connect=_CONNECT_SECONDS, read=self.reply_seconds)
         options["request_timeout"] = timeout
         try:
-            reply = super().perform_request(*arguments, **options)
+            reply = super().perform_request(method, target, **options)
         except TransportError as error:
             error.add_note(self.base_url)  # so that a message can name the node
             raise
@@ -81,7 +88,7 @@ class _Node(Urllib3HttpNode):
         headers.pop("Warning", None)  # a deprecation warning, which the client would print
         headers["Content-Type"] = "application/json"
         try:
-            if reply.meta.status >= 300 or "X-Elastic-Product" not in headers:
+            if reply.meta.status >= 300 or not ("X-Elastic-Product" in headers or reply.body[:1] == b"{"):
                 json.loads(reply.body)
         except ValueError:  # e.g. a proxy's error page; the client would raise on it and lose the status
             return reply._replace(body=json.dumps(reply.body[:4096].decode(errors="replace")).encode())

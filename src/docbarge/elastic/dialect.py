@@ -1,39 +1,159 @@
 """Everything that depends on the kind of server. No other module checks which kind it is talking to."""
 
+import json
+import re
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, cast
+from urllib.parse import urlencode
 
+from elastic_transport import ApiResponse, Transport
 from elasticsearch import Elasticsearch
 
-from docbarge.elastic.client import make_client
-from docbarge.elastic.target import Target
+from docbarge.errors import UsageError
+
+_JSON = "application/json"
+_MOST_WORDS = 1024  # OpenSearch's default limit on clauses
+_OLDEST_OPENSEARCH = (2, 19)
 
 
 class Dialect:
-    """The behaviour of Elasticsearch 8 and later. To support another kind of server, subclass this."""
+    """The behaviour of Elasticsearch 8 and 9, and a client for it."""
 
-    name = "Elasticsearch 8 or later"
+    name = "Elasticsearch"
     key_value_type = "flattened"  # the mapping type for an object with any number of keys
-    scan_order = "_shard_doc"  # the cheapest sort that is unique for each document of a point in time
+    can_aggregate_keys = True  # the keys of such an object
+    scan_order = "_shard_doc"
+    is_scan_order_unique = True
     highlight_limit = "max_analyzed_offset"
+    marks_phrases = True  # as a whole, and only where they match
+    has_spark_connector = True
+    packages: tuple[str, ...] = ()  # what a job's tasks need for it, beside the usual ones
 
-    def make_client(self, target: Target, reply_seconds: float) -> Elasticsearch:
-        return make_client(target, reply_seconds)
+    def __init__(self, client: Elasticsearch) -> None:
+        self.client = client
 
-    def is_own_reply(self, headers: Mapping[str, str]) -> bool:
+    def is_own_reply(self, status: int, headers: Mapping[str, str], body: object) -> bool:
         """Whether a reply comes from this kind of server, and not from a proxy or another program."""
         return headers.get("X-Elastic-Product") == "Elasticsearch"
 
-    def other_product(self, reply: str) -> str:
-        """The name of a similar server that docbarge cannot use, if a reply's headers or body show one."""
-        return "OpenSearch" if "opensearch" in reply.lower() else ""
+    def request(self, method: str, path: str, body: Any = None) -> ApiResponse[Any]:
+        headers = {"Accept": _JSON} | ({} if body is None else {"Content-Type": _JSON})
+        return self.client.perform_request(method, path, headers=headers, body=body)
 
-    def open_point_in_time(self, client: Elasticsearch, index: str, keep_alive: str) -> Any:
-        """Opens a point in time, and returns the reply, which contains its `id`."""
-        return client.open_point_in_time(index=index, keep_alive=keep_alive)
+    def adapted(self, body: Any) -> Any:
+        """Returns a search request, or a part of one, in the form that this server answers best."""
+        return body
 
-    def close_point_in_time(self, client: Elasticsearch, point: str) -> Any:
-        return client.close_point_in_time(id=point)
+    def open_point_in_time(self, index: str, keep_alive: str) -> ApiResponse[Any]:
+        """Opens a point in time. The reply has its `id` or `pit_id`."""
+        return self.client.open_point_in_time(index=index, keep_alive=keep_alive)
 
-    def has_privileges(self, client: Elasticsearch, wanted: dict[str, Any]) -> Any:
-        return client.security.has_privileges(body=wanted)
+    def close_point_in_time(self, point: str) -> ApiResponse[Any]:
+        return self.client.close_point_in_time(id=point)
+
+
+class OpenSearchDialect(Dialect):
+    """The behaviour of OpenSearch 2.19 and 3.
+
+    Its client began as a copy of Elasticsearch's, and the calls that docbarge makes are the same in both.
+    """
+
+    name = "OpenSearch"
+    key_value_type = "flat_object"
+    can_aggregate_keys = False
+    scan_order = "_doc"  # version 2 lacks _shard_doc
+    is_scan_order_unique = False
+    highlight_limit = "max_analyzer_offset"
+    marks_phrases = False
+    has_spark_connector = False
+    packages = ("opensearchpy", "requests", "idna", "dateutil", "six", "events")
+
+    def __init__(self, client: Elasticsearch) -> None:
+        try:
+            from opensearchpy import OpenSearch
+        except ImportError:
+            raise UsageError(
+                "the server is OpenSearch. Install its client with `pip install 'docbarge[opensearch]'`."
+            ) from None
+        own: Any = OpenSearch(transport_class=cast(Any, _SharedTransport), shared=client.transport)
+        self.client = self._own = own
+
+    def is_own_reply(self, status: int, headers: Mapping[str, str], body: object) -> bool:
+        """Version 2 has no header that names it."""
+        return isinstance(body, dict) and (status < 300 or "error" in body)
+
+    def request(self, method: str, path: str, body: Any = None) -> Any:
+        return self._own.transport.perform_request(method, path, body=body)
+
+    def adapted(self, body: Any) -> Any:
+        """Avoids a limit of 128 words for each pattern in an `intervals` query, wherever that is possible."""
+        match body:
+            case {"intervals": dict(by_field)} if fuzzy := next(iter(by_field.values())).get("fuzzy"):
+                word = f"{fuzzy['term']}~{fuzzy['fuzziness']}"
+                return {
+                    "query_string": {"query": word, "fields": [*by_field], "fuzzy_rewrite": "constant_score"}
+                }
+            case {"prefix": {"prefix": str(start)}}:
+                return {"wildcard": {"pattern": f"{start}*", "max_expansions": _MOST_WORDS}}
+            case {"regexp": {"pattern": str(pattern)}}:
+                return {"regexp": {"pattern": pattern, "max_expansions": _MOST_WORDS}}
+            case dict():
+                return {key: self.adapted(value) for key, value in body.items()}
+            case [dict(), *_]:
+                return list(map(self.adapted, body))
+        return body
+
+    def open_point_in_time(self, index: str, keep_alive: str) -> Any:
+        # By default it would be made from whichever shards are available.
+        options = {"keep_alive": keep_alive, "allow_partial_pit_creation": "false"}
+        return self._own.create_pit(index=index, params=options)
+
+    def close_point_in_time(self, point: str) -> Any:
+        return self._own.delete_pit(body={"pit_id": [point]})
+
+
+KEY_VALUE_TYPES = (Dialect.key_value_type, OpenSearchDialect.key_value_type)
+
+
+def has_key(field: str, mapped_as: str) -> dict[str, Any]:
+    """Returns the query for documents that have a key, such as `meta.producer`, in an object of this type."""
+    # In OpenSearch 2, `exists` takes each part of a key with dots for a key of its own.
+    is_flat_object = mapped_as == OpenSearchDialect.key_value_type
+    return {"prefix": {field: ""}} if is_flat_object else {"exists": {"field": field}}
+
+
+class _SharedTransport:
+    """Sends opensearch-py's requests the same way as all others, with the same nodes, TLS and proxy."""
+
+    def __init__(self, hosts: object, shared: Transport) -> None:
+        self._shared, self.serializer = shared, json
+
+    def perform_request(
+        self,
+        method: str,
+        path: str,
+        params: Mapping[str, Any] | None = None,
+        body: Any = None,
+        headers: object = None,
+    ) -> ApiResponse[Any]:
+        meta, reply = self._shared.perform_request(
+            method,
+            f"{path}?{urlencode(params)}" if params else path,
+            headers={"Accept": _JSON, "Content-Type": _JSON},
+            body=body,
+        )
+        return ApiResponse(body=reply, meta=meta)
+
+
+def is_opensearch(banner: bytes) -> bool:
+    """Whether this reply to `GET /` is OpenSearch's. Raises if the version is too old.
+
+    A narrow role may not read the banner, but only OpenSearch words its refusal like this.
+    """
+    found = re.search(rb'"distribution"\s*:\s*"opensearch",\s*"number"\s*:\s*"((\d+)\.(\d+)[^"]*)', banner)
+    if found and (int(found[2]), int(found[3])) < _OLDEST_OPENSEARCH:
+        oldest = ".".join(map(str, _OLDEST_OPENSEARCH))
+        raise UsageError(
+            f"the server is OpenSearch {found[1].decode()}, and docbarge needs {oldest} or later."
+        )
+    return bool(found) or b"The OpenSearch Project" in banner or b"no permissions for [cluster:" in banner

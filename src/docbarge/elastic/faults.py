@@ -10,8 +10,10 @@ _TRANSIENT_STATUSES = (429, 502, 503, 504)
 _TRANSIENT_KINDS = ("node_closed_exception", "node_disconnected_exception", "node_not_connected_exception")
 # Elasticsearch quotes the offending value after these words. A document's text must not reach a log.
 _QUOTATION = re.compile(r"\.? *(Preview of field's value|The prefix of the first immense term).*", re.DOTALL)
+_SIZE_LIMIT = re.compile(r"(?:max_(?:coordinating|primary|operation)\w*_bytes=|allowed limit of \[)(\d+)")
+_RESERVED = re.compile(r"primary_operation_bytes=(\d+)")
 _TOO_MANY_WORDS = re.compile("expanded to too many terms|too_many_(nested_)?clauses|maxClauseCount")
-_TOO_COMPLEX = re.compile(r"too_complex_to_determinize|[Dd]eterminiz|too complex|length of (regex|prefix)")
+_TOO_COMPLEX = re.compile(r"too_complex_to_determinize|[Dd]eterminizing|too complex|length of (regex|prefix)")
 
 
 @dataclass(frozen=True)
@@ -26,7 +28,8 @@ class ErrorReply:
     def of(cls, status: int, reply: Any) -> "ErrorReply":
         error = reply.get("error") if isinstance(reply, dict) else None
         if not isinstance(error, dict):
-            return cls(status, reason=str(error or ""))
+            from_aws = isinstance(reply, dict) and (reply.get("message") or reply.get("Message"))
+            return cls(status, reason=str(error or from_aws or "").partition("\n")[0][:600])
         cause = (error.get("root_cause") or [error])[0]
         return cls(status, cause.get("type", ""), _QUOTATION.sub("", cause.get("reason") or "")[:600])
 
@@ -46,10 +49,14 @@ class ErrorReply:
     def has_lost_its_scan(self) -> bool:
         return self.kind.startswith("search_context_missing")
 
-    def is_too_large(self, size: int) -> bool:
+    def is_too_large(self, size: int, documents: int = 1) -> bool:
         """Whether a request of this size will be refused however long we wait."""
-        limit = re.search(r"max_(?:coordinating|primary|operation)\w*_bytes=(\d+)", self.reason)
-        return self.status == 413 or (limit is not None and size > int(limit[1]))
+        if not (limit := _SIZE_LIMIT.search(self.reason)):
+            return self.status == 413
+        # Elasticsearch 9 also reserves four times the largest document. Version 8 gives the request's own
+        # size under the same name, and that must not make a document count twice.
+        reserved = int(found[1]) if (found := _RESERVED.search(self.reason)) else 0
+        return size + (reserved if documents > 1 or reserved > 2 * size else 0) > int(limit[1])
 
 
 class ServerError(DocbargeError):
@@ -59,14 +66,14 @@ class ServerError(DocbargeError):
 
 
 class Denied(ServerError, UsageError):
-    """The credentials are wrong, or lack a privilege."""
+    """The credentials are wrong or lack a privilege, or the server does not offer what was asked."""
 
 
 class TooManyWords(ServerError, UsageError):
     """A query is past one of the server's limits."""
 
 
-def explain(fault: ErrorReply, address: str) -> ServerError:
+def explain(fault: ErrorReply, address: str, *, is_signed: bool = False) -> ServerError:
     if fault.is_block:
         advice = (
             "Its disk is full: free space there, and run the same command again."
@@ -74,6 +81,11 @@ def explain(fault: ErrorReply, address: str) -> ServerError:
             else "Lift the block, and run the same command again."
         )
         return ServerError(f"{address} has blocked writes: {fault.reason.rstrip(';')}. {advice}", fault)
+    if is_signed and fault.status in (401, 403) and not fault.kind:
+        advice = "Check your AWS credentials, the region and the domain's access policy."
+        return Denied(f"AWS refused a request to {address}: {str(fault).rstrip('.')}. {advice}", fault)
+    if fault.status == 410:  # from Elastic Cloud Serverless
+        return Denied(f"{address} does not offer a request that docbarge made: {fault.reason}", fault)
     if fault.status == 401:
         return Denied(
             f"{address} did not accept the credentials. "

@@ -13,6 +13,7 @@ from docbarge.errors import UsageError
 from docbarge.records import FORMAT_VERSION
 
 _NAME = re.compile(r"""(?![-_+.])[^\\/*?"<>|,#:\s\x00-\x1f\ud800-\udfff]+""")
+_NAMES_AT_ONCE = 5  # a request's line is limited to 4 kB
 LOCK = "-docbarge-lock-"  # in the name of an alias that serves as a lock
 
 
@@ -36,6 +37,7 @@ class IndexedArchive:
     # All the options that its record folder remembered; None in format version 1.
     options: dict[str, Any] | None = None
     changes: list[str] = field(default_factory=list)  # the most recent changes to those options
+    last_run: dict[str, Any] | None = field(default=None, compare=False)  # the fields of a `Run`
 
 
 @dataclass(frozen=True)
@@ -87,7 +89,8 @@ class Index:
     @property
     def layout(self) -> IndexLayout:
         stemmer = self.settings.get("analysis", {}).get("filter", {}).get("stem", {})
-        shards, replicas = (int(self.settings[f"number_of_{what}"]) for what in ("shards", "replicas"))
+        numbers = (self.settings.get(f"number_of_{what}") for what in ("shards", "replicas"))
+        shards, replicas = (None if one is None else int(one) for one in numbers)  # Serverless has neither
         return IndexLayout(stemmer.get("language", "none").lower(), shards, replicas)
 
 
@@ -103,7 +106,9 @@ def checked_name(name: str) -> str:
 def read_indices(server: Server, expression: str) -> list[Index]:
     """The indices behind a name or pattern."""
     try:
-        found = server.call(lambda client: client.indices.get(index=expression))
+        found = server.call(
+            lambda client: client.indices.get(index=expression, ignore_unavailable="," in expression or None)
+        )
     except ServerError as error:
         if error.fault.kind != "index_not_found_exception":
             raise
@@ -120,10 +125,21 @@ def read_indices(server: Server, expression: str) -> list[Index]:
     ]
 
 
+def indices_with_text(server: Server) -> list[Index]:
+    """Returns all indices that have the field `text`. A cluster's other mappings may take many megabytes."""
+    only = "*.mappings.properties.text.type"
+    names = sorted(server.call(lambda client: client.indices.get_mapping(index="*", filter_path=only)))
+    return [
+        index
+        for start in range(0, len(names), _NAMES_AT_ONCE)
+        for index in read_indices(server, ",".join(names[start : start + _NAMES_AT_ONCE]))
+    ]
+
+
 def indices_holding(server: Server, is_wanted: Callable[[IndexedArchive], bool]) -> set[str]:
     """Returns the names of the indices, visible to this user, that list an archive matching `is_wanted`."""
     try:
-        found = read_indices(server, "*")
+        found = indices_with_text(server)
     except Denied:
         return set()
     current = (index for index in found if index.name.rpartition("-")[0] in index.aliases)
@@ -166,7 +182,7 @@ def own_index(server: Server, name: str, layout: IndexLayout = IndexLayout()) ->
     if index.mark["format"] > FORMAT_VERSION:
         raise UsageError(f"the index {name} has format version {index.mark['format']}. Upgrade docbarge.")
     for option, wanted in asdict(layout).items():
-        if wanted is not None and wanted != (actual := getattr(index.layout, option)):
+        if wanted is not None and (actual := getattr(index.layout, option)) not in (wanted, None):
             raise UsageError(
                 f"the index {name} has --{option} {actual}, not {wanted}. To change it, add --rebuild."
             )
@@ -198,7 +214,7 @@ def index_body(
     meta = docbarge_meta({"schema": SCHEMA_VERSION, "restricted": restricted}, [])
     return {
         "settings": index_settings(layout, text_bytes),
-        "mappings": mapping(server.dialect) | {"_meta": meta},
+        "mappings": mapping(server.dialect.key_value_type) | {"_meta": meta},
     }
 
 
@@ -207,6 +223,10 @@ def create_index(server: Server, name: str, alias: str, layout: IndexLayout, bod
     try:
         server.call(lambda client: client.indices.create(index=checked_name(name), body=body))
     except ServerError as error:
+        refused = set(re.findall(r"index\.(\w+)", error.fault.reason)) & body["settings"].keys()
+        if refused and "serverless mode" in error.fault.reason:  # it chooses shards and replicas itself
+            settings = {key: value for key, value in body["settings"].items() if key not in refused}
+            return create_index(server, name, alias, layout, body | {"settings": settings})
         if "Unknown tokenizer type" in error.fault.reason:
             raise UsageError(
                 f"{server.target.address} lacks the tokenizer simple_pattern. If it is a sandbox that an "

@@ -110,25 +110,32 @@ class IndexReader:
 
     def _scan_once(self, body: dict[str, Any]) -> Iterator[list[RawHit]]:
         server, dialect = self.server, self.server.dialect
-        point = server.call(lambda client: dialect.open_point_in_time(client, self.name, _KEEP_ALIVE))["id"]
-        body = {"size": PAGE, "sort": [dialect.scan_order], "track_total_hits": False, **body}
+        opened = server.call(lambda _: dialect.open_point_in_time(self.name, _KEEP_ALIVE))
+        point, page = opened.get("id") or opened["pit_id"], body.get("size", PAGE)
+        body = body | {"sort": [dialect.scan_order], "track_total_hits": False}
+        repeated: set[tuple[str, str]] = set()
         while True:
-            reply = self._search(
-                body | {"pit": {"id": point, "keep_alive": _KEEP_ALIVE}}, filter_path=_SCAN_PARTS
-            )
+            body |= {"size": min(PAGE, page + len(repeated)), "pit": {"id": point, "keep_alive": _KEEP_ALIVE}}
+            reply = self._search(body, filter_path=_SCAN_PARTS)
             point, hits = reply["pit_id"], reply.get("hits", {}).get("hits", [])
-            yield hits
+            yield [hit for hit in hits if (hit["_index"], hit["_id"]) not in repeated] if repeated else hits
             if len(hits) < body["size"]:
                 break
-            body["search_after"] = hits[-1]["sort"]
+            (last,) = hits[-1]["sort"]
+            if dialect.is_scan_order_unique:
+                body["search_after"] = [last]
+            else:  # other shards may have a document with the last number, so the next page starts at it
+                repeated = {(hit["_index"], hit["_id"]) for hit in hits if hit["sort"] == [last]}
+                body |= {"search_after": [last - 1]} if last else {}
         # If this fails, or the scan is abandoned, the point in time expires by itself.
         with suppress(Busy, DocbargeError):
-            server.attempt(lambda client: dialect.close_point_in_time(client, point))
+            server.attempt(lambda _: dialect.close_point_in_time(point))
 
     def _search(self, body: dict[str, Any], **options: Any) -> dict[str, Any]:
         limits = {"filter": self.visible, "must_not": None if self.with_sections else IS_FURTHER_SECTION}
         if limits := {name: clause for name, clause in limits.items() if clause}:
             body = body | {"query": {"bool": {"must": body.get("query", {"match_all": {}}), **limits}}}
+        body = self.server.dialect.adapted(body)
         reply: dict[str, Any] = self.server.call(
             lambda client: client.search(body=body, allow_partial_search_results=False, **options),
             is_hopeless=lambda busy: "pit" in body and _has_lost_a_shard(busy),

@@ -1,16 +1,13 @@
 """The fixed mapping, and the settings of a new index."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from docbarge.elastic.analysis import NAME_PARTS, WORDS, analysis
 from docbarge.fields import FIELDS, Field, FieldType
 
-if TYPE_CHECKING:
-    from docbarge.elastic.dialect import Dialect
-
 # An index with an earlier version of the mapping and the analysis is rebuilt by the next run that loads it.
-SCHEMA_VERSION = 3
+SCHEMA_VERSION = 4
 SHARD_BYTES = 30 << 30
 
 # Lucene refuses a document with a term over 32,766 bytes, and a character takes up to four.
@@ -35,8 +32,8 @@ _MAPPINGS: dict[FieldType, dict[str, Any]] = {
 }
 
 
-def mapping(dialect: "Dialect") -> dict[str, Any]:
-    by_type = _MAPPINGS | {FieldType.KEY_VALUES: {"type": dialect.key_value_type}}
+def mapping(key_value_type: str) -> dict[str, Any]:
+    by_type = _MAPPINGS | {FieldType.KEY_VALUES: {"type": key_value_type}}
     own_fields = {"path_match": "fields.*", "mapping": by_type[FieldType.WORDS_AND_EXACT]}
     return {
         "dynamic": False,

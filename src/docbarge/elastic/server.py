@@ -6,7 +6,6 @@ import ssl
 import threading
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -14,16 +13,16 @@ from elastic_transport import (
     ApiResponse,
     ApiResponseMeta,
     BaseNode,
-    HttpHeaders,
     SerializationError,
     TransportError,
 )
 from elasticsearch import ApiError, Elasticsearch
 from urllib3.exceptions import ConnectTimeoutError, ProtocolError, ProxyError, SSLError
 
-from docbarge.elastic.client import certificate_with_fingerprint
-from docbarge.elastic.dialect import Dialect
-from docbarge.elastic.faults import ErrorReply, explain
+from docbarge.elastic import aws
+from docbarge.elastic.client import certificate_with_fingerprint, make_client
+from docbarge.elastic.dialect import Dialect, OpenSearchDialect, is_opensearch
+from docbarge.elastic.faults import ErrorReply, ServerError, explain
 from docbarge.elastic.target import Target
 from docbarge.errors import DocbargeError, UsageError
 from docbarge.report import SILENT, Reporter
@@ -49,7 +48,7 @@ class Busy(Exception):
 
 
 class Server:
-    """A connection to an Elasticsearch cluster. It is safe to share between threads.
+    """A connection to an Elasticsearch or OpenSearch cluster. It is safe to share between threads.
 
     A failing request is retried for up to `retry_seconds`. Until the server has answered once, a failure more
     likely means a wrong address, so `first_retry_seconds` applies instead.
@@ -64,11 +63,29 @@ class Server:
     ) -> None:
         if target.fingerprint:  # resolve it to the certificate, which the JVMs of jobs can use too
             target = replace(target, ca_pem=certificate_with_fingerprint(target), fingerprint="")
-        self.target, self.reporter, self.dialect = target, reporter, Dialect()
+        self.target, self.reporter = target, reporter
         self.retry_seconds, self.first_retry_seconds = retry_seconds, first_retry_seconds
         self.answered = False
         self.last_down = -math.inf  # when a node last gave no answer
-        self._client = self.dialect.make_client(target, min(_REPLY_SECONDS, max(30, retry_seconds)))
+        client = make_client(target, min(_REPLY_SECONDS, max(30, retry_seconds)))
+        self._nodes = client.transport.node_pool
+        # It is taken for Elasticsearch until a reply shows otherwise, which saves a request.
+        self._dialect = OpenSearchDialect(client) if target.aws_region else Dialect(client)
+
+    @property
+    def dialect(self) -> Dialect:
+        if not self.answered:
+            try:
+                self.request("GET", "/")
+            except ServerError:  # a refusal shows the kind of server too
+                if not self.answered:
+                    raise
+        return self._dialect
+
+    @property
+    def packages(self) -> tuple[str, ...]:
+        """What a job's tasks need for this server, beside the usual packages."""
+        return self.dialect.packages + (aws.PACKAGES if self.target.aws_region else ())
 
     def call(self, request: Request, is_hopeless: Callable[[Busy], bool] = lambda busy: False) -> Any:
         """Returns the reply's JSON. Transient failures are retried, so the request must be safe to repeat.
@@ -86,37 +103,39 @@ class Server:
 
     def request(self, method: str, path: str, body: Any = None) -> Any:
         """Like `call`, but takes a raw HTTP method and path."""
-        headers = {"Accept": "application/json"} | (
-            {} if body is None else {"Content-Type": "application/json"}
-        )
-        return self.call(lambda client: client.perform_request(method, path, headers=headers, body=body))
+        return self.call(lambda _: self._dialect.request(method, path, body))
 
     def attempt(self, request: Request) -> Any:
         """Tries a request once on one node. Raises Busy if it may be retried, and otherwise DocbargeError."""
+        dialect = self._dialect
         try:
-            response = request(self._client)
+            response = request(dialect.client)
             meta, body = response.meta, response.body
         except ApiError as error:
             meta, body = error.meta, error.body
         except TransportError as error:
             raise self._no_reply(error) from None
-        node = next(node for node in self._client.transport.node_pool.all() if node.config == meta.node)
+        node = next(node for node in self._nodes.all() if node.config == meta.node)
         if meta.status not in _NODE_IS_DOWN:  # the client would also skip a node that is only overloaded
-            self._client.transport.node_pool.mark_live(node)
-        is_own = self.dialect.is_own_reply(meta.headers)
+            self._nodes.mark_live(node)
+        is_own = dialect.is_own_reply(meta.status, meta.headers, body)
+        may_be_opensearch = type(dialect) is Dialect and not is_own and meta.status != 401
+        if may_be_opensearch and (self._dialect is not dialect or self._is_opensearch(node)):
+            self._dialect = OpenSearchDialect(dialect.client)
+            if meta.status == 406:  # it does not take the content type of Elasticsearch's client
+                return self.attempt(request)
+            is_own = self._dialect.is_own_reply(meta.status, meta.headers, body)
         self.answered = self.answered or (is_own and meta.status != 401)
         if is_own and meta.status < 300 and body is not None:
             return body
         fault = ErrorReply.of(meta.status, body)
-        if self.dialect.other_product(str(dict(meta.headers))):
-            raise self._wrong_server(node, meta)
         is_proxy_failing = not is_own and meta.status in _OF_A_FAILING_PROXY
         # A node that has just restarted may not know its users yet.
         if fault.is_transient or (self.answered and (fault.status == 401 or is_proxy_failing)):
             raise Busy(str(fault), fault)
         if is_own or fault.status in (401, 403, 413) or self.answered:
-            raise explain(fault, node.base_url)
-        raise self._wrong_server(node, meta)
+            raise explain(fault, node.base_url, is_signed=bool(self.target.aws_region))
+        raise _wrong_server(node.base_url, meta)
 
     def _no_reply(self, failure: TransportError) -> Exception:
         error, (address, *_) = failure.__cause__ or failure, getattr(failure, "__notes__", [""])
@@ -136,22 +155,22 @@ class Server:
             why += f". It may expect {other}://, or not be Elasticsearch"
         return Busy(why, reset=reset)
 
-    def _wrong_server(self, node: BaseNode, meta: ApiResponseMeta) -> UsageError:
-        address, banner = node.base_url, None
-        with suppress(TransportError):
-            banner = node.perform_request("GET", "/", headers=HttpHeaders(self._authorization)).body
-        if product := self.dialect.other_product(f"{dict(meta.headers)}{banner!r}"):
-            return UsageError(f"{address} is {product}, and docbarge needs {self.dialect.name}.")
-        if 300 <= meta.status < 400 and (moved := meta.headers.get("Location")):
-            return UsageError(f"{address} redirects to {moved}. Give the address of Elasticsearch itself.")
-        return UsageError(
-            f"{address} is not {self.dialect.name}: it answered HTTP {meta.status} without the header "
-            "X-Elastic-Product. Check the host and port."
-        )
+    def _is_opensearch(self, node: BaseNode) -> bool:
+        if self.answered:
+            return False
+        try:
+            return is_opensearch(node.perform_request("GET", "/").body)
+        except TransportError as error:
+            raise self._no_reply(error) from None
 
-    @property
-    def _authorization(self) -> dict[str, str]:
-        return {"Authorization": self.target.authorization} if self.target.authorization else {}
+
+def _wrong_server(address: str, meta: ApiResponseMeta) -> UsageError:
+    if 300 <= meta.status < 400 and (moved := meta.headers.get("Location")):
+        return UsageError(f"{address} redirects to {moved}. Give the address of the server itself.")
+    return UsageError(
+        f"{address} is not Elasticsearch 8 or later, or OpenSearch: it answered HTTP {meta.status} without "
+        "the header X-Elastic-Product. Check the host and port."
+    )
 
 
 def _cause(error: BaseException) -> BaseException:
@@ -194,7 +213,7 @@ class Backoff:
         if failing >= (
             server.retry_seconds
             if server.answered
-            else max(server.first_retry_seconds, _GATEWAY_RETRY_SECONDS)
+            else max(server.first_retry_seconds, min(server.retry_seconds, _GATEWAY_RETRY_SECONDS))
         ):
             raise DocbargeError(
                 f"{address} kept failing for {failing:.0f} s: {busy}. "

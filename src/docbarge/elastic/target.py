@@ -32,6 +32,8 @@ class Target:
     ca_pem: str = field(default="", repr=False)  # the certificates, not a path, so that jobs can be sent them
     fingerprint: str = ""  # SHA-256 of a certificate to trust, in lower-case hex
     proxy: str = field(default="", repr=False)  # its URL, which may hold a password
+    aws_region: str = ""  # if it is set, requests are signed for Amazon OpenSearch Service
+    aws_keys: tuple[str, ...] = field(default=(), repr=False)  # for a job's tasks; else AWS's usual sources
 
     @classmethod
     def from_environment(
@@ -41,9 +43,9 @@ class Target:
 
         `url` is one node's URL, several separated by commas, or a Cloud ID.
         """
-        user, password, api_key, ca_file, fingerprint, proxy = (
+        user, password, api_key, ca_file, fingerprint, proxy, region = (
             environment.get(f"{prefix}_{name}", "").rstrip("\r\n")
-            for name in ("USER", "PASSWORD", "API_KEY", "CA_CERT", "FINGERPRINT", "PROXY")
+            for name in ("USER", "PASSWORD", "API_KEY", "CA_CERT", "FINGERPRINT", "PROXY", "AWS_REGION")
         )
         if api_key and (not api_key.isascii() or not api_key.isprintable()):
             raise UsageError(f"{prefix}_API_KEY holds characters that no API key has. Copy it again.")
@@ -58,7 +60,9 @@ class Target:
             raise UsageError(f"{prefix}_FINGERPRINT needs an https:// URL, and no {prefix}_CA_CERT.")
         if (proxy := proxy.strip()) and not _is_url(proxy, ["http"]):
             raise UsageError(f"{prefix}_PROXY is not a proxy's URL. Write it like http://host:3128.")
-        return cls(urls, user, password, api_key.strip(), ca_pem, fingerprint, proxy)
+        if (region := region.strip()) and (user or api_key):
+            raise UsageError(f"{prefix}_AWS_REGION signs in with AWS credentials. Unset the user or API key.")
+        return cls(urls, user, password, api_key.strip(), ca_pem, fingerprint, proxy, region)
 
     @property
     def address(self) -> str:

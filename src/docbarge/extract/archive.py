@@ -163,4 +163,4 @@ class Archive:
         return decode_path(source).removeprefix(self._prefix)
 
     def file(self, source: str) -> str:
-        return os.path.join(self.folder, self.relative(source))
+        return os.path.join(self.folder, "") + self.relative(source)  # a key in S3 may start with a slash

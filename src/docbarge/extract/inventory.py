@@ -15,6 +15,7 @@ from docbarge.extract.archive import Archive
 from docbarge.extract.restamp import NewPermissions
 from docbarge.extract.to_record import embedded_names
 from docbarge.formats.api import SettingKey
+from docbarge.formats.registry import FILE_TYPES, format_of
 from docbarge.parts.folder import Part
 from docbarge.parts.rows import DAMAGED, Row
 from docbarge.parts.scratch import scratch_database
@@ -272,6 +273,20 @@ class Inventory:
                     ORDER BY cause = ?, source, member LIMIT ?"""
         found = self.db.execute(query, [*map(str, statuses), Cause.NO_READER.value, limit])
         return [Row(**dict(zip(_OF_MEMBERS, values, strict=True))) for values in found]
+
+    def unread_containers(self, limit: int) -> tuple[int, list[Row]]:
+        """Returns how many containers were not fully read, and the rows of the largest."""
+        types = [mime for mime in FILE_TYPES if format_of(mime).row.is_container]
+        values = [Status.PARTIAL.value, Status.ENCRYPTED.value, Status.FAILED.value, *types]
+        unread = f"FROM documents WHERE status IN (?, ?, ?) AND type IN ({_placeholders(types)})"
+        size = "(SELECT size FROM recorded WHERE source = documents.source)"
+        found = self.db.execute(
+            f"SELECT count(*) OVER (), * {unread} ORDER BY member != '', {size} DESC, source LIMIT {limit:d}",
+            values,
+        ).fetchall()
+        return found[0][0] if found else 0, [
+            Row(**dict(zip(_OF_MEMBERS, one[1:], strict=True))) for one in found
+        ]
 
     def members_left_out(self) -> Counter[LeftOut]:
         return Counter(

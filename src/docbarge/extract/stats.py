@@ -72,7 +72,11 @@ class RunStats:
         summary.ocr_is_off = config.ocr_is_off
         summary.ocr_lacks = self._ocr_lacks() if inventory.wants_ocr() else ""
         unread = inventory.unread(unread_statuses(ocr_is_off=config.ocr_is_off), FIRST_UNREAD)
-        summary.first_unread = [UnreadFile(display_path(row.path), row.status, row.error) for row in unread]
+        summary.unread_containers, containers = inventory.unread_containers(FIRST_UNREAD)
+        summary.first_unread, summary.first_unread_containers = (
+            [UnreadFile(display_path(row.path), row.status, row.error) for row in rows]
+            for rows in (unread, containers)
+        )
         summary.seconds = round(time.monotonic() - self._began, 2)
         return summary
 

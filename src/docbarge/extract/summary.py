@@ -39,6 +39,8 @@ class ExtractSummary:
     unreachable: int = 0  # folders that cannot be listed, and recorded files that cannot be read again
     unmatched_rows: list[str] = field(default_factory=list)  # of the manifest
     first_unread: list[UnreadFile] = field(default_factory=list)
+    unread_containers: int = 0  # mailboxes, zips and the like, each of which may hide any number of files
+    first_unread_containers: list[UnreadFile] = field(default_factory=list)  # the largest
     seconds: float = 0
 
     @property

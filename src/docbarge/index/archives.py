@@ -66,7 +66,8 @@ class IncomingArchive:
             changes = changed_options(earlier.patterns, self.patterns)
         elif earlier:
             changes = changed_options(earlier.options or {}, self.settings) or earlier.changes
-        return IndexedArchive(self.root, encode_path(self.place), self.patterns, dict(self.settings), changes)
+        place, last_run = encode_path(self.place), earlier.last_run if earlier else None
+        return IndexedArchive(self.root, place, self.patterns, dict(self.settings), changes, last_run)
 
     def is_listed_as(self, archive: IndexedArchive) -> bool:
         return (archive.root, archive.records) == (self.root, encode_path(self.place))

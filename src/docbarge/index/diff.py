@@ -173,6 +173,16 @@ class IndexDiff:
             if file.name not in skipped:
                 yield from file.pick(self._db.execute(query, [number, least_size]))
 
+    def needed_ranges(self) -> Iterator[tuple[RecordFile, list[tuple[int, int]]]]:
+        """Yields each file that has records to send, with the first and last number of each run of them."""
+        query = """SELECT min(line), max(line) FROM (
+                       SELECT line, line - row_number() OVER (ORDER BY line) AS run
+                       FROM needed WHERE file = ?)
+                   GROUP BY run ORDER BY run"""
+        for number, file in enumerate(self.input.files):
+            if ranges := self._db.execute(query, [number]).fetchall():
+                yield file, ranges
+
     def needs_line_of(self, least_size: int) -> bool:
         query = "SELECT 1 FROM needed JOIN lines USING (file, line) WHERE size >= ?"
         return bool(self._db.execute(query, [least_size]).fetchone())

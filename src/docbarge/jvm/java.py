@@ -1,4 +1,4 @@
-"""Finding a Java that Elasticsearch, Hadoop and Spark all run on."""
+"""Finding a Java for Elasticsearch, Hadoop or Spark."""
 
 import os
 import re
@@ -13,8 +13,8 @@ from pathlib import Path
 from docbarge.errors import UsageError
 from docbarge.jvm.account import CALLER, Account
 
-# Elasticsearch 8 needs 17, and Hadoop 3.4 fails on 23 and later.
-VERSIONS = range(17, 22)
+FOR_ELASTICSEARCH = range(17, 26)
+FOR_HADOOP = range(17, 22)  # Hadoop 3.4 fails on 23 and later, and so does Spark 3.5, which contains it
 
 # For a JVM that is short-lived or mostly idle.
 QUICK_START = ("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData")
@@ -55,17 +55,17 @@ class _Unsuitable(Exception):
     """A Java installation cannot be used. The message says why."""
 
 
-def find_java(account: Account = CALLER) -> Java:
+def find_java(account: Account = CALLER, versions: range = FOR_HADOOP) -> Java:
     """Returns the first suitable Java that `account` can run, from JAVA_HOME, PATH or the usual folders."""
     rejected = []
     for program in dict.fromkeys(Path(os.path.realpath(candidate)) for candidate in _candidates()):
         try:
-            return _examine(program, account)
+            return _examine(program, account, versions)
         except _Unsuitable as reason:
             rejected.append(f"{program} {reason}")
     found = "; ".join(rejected) or "none is installed"
     raise UsageError(
-        f"cannot find Java {VERSIONS[0]} to {VERSIONS[-1]}: {found}. "
+        f"cannot find Java {versions[0]} to {versions[-1]}: {found}. "
         f"Install it with `{_install_command()}`, or set JAVA_HOME to one."
     )
 
@@ -85,7 +85,7 @@ def _candidates() -> Iterator[str]:
         yield from sorted(glob(os.path.expanduser(f"{pattern}/bin/java")))
 
 
-def _examine(program: Path, account: Account) -> Java:
+def _examine(program: Path, account: Account, versions: range) -> Java:
     """Runs the program to get its version and home, since it may be a version manager's shim."""
     try:
         output = subprocess.run(
@@ -109,7 +109,7 @@ def _examine(program: Path, account: Account) -> Java:
     home = re.search(r"java\.home = (.+)", output)
     if not (version and home):
         raise _Unsuitable("does not run")
-    if int(version[1]) not in VERSIONS:
+    if int(version[1]) not in versions:
         raise _Unsuitable(f"is Java {version[1]}")
     return Java(Path(home[1]), int(version[1]))
 

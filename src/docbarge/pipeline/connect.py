@@ -43,6 +43,14 @@ def connect_for_reading(url: str | None = None, reporter: Reporter = SILENT) -> 
     return connect(url, reporter, retry_seconds=_INTERACTIVE_RETRY_SECONDS)
 
 
+def connect_briefly(url: str | None) -> Server | None:
+    """Like `connect`, but starts no sandbox, and does not wait for a server that fails."""
+    if (url or os.environ.get("DOCBARGE_ES_URL", "")).strip():
+        return connect(url, retry_seconds=0)
+    node = cluster.running()
+    return Server(Target(node.urls, node.user, node.password), retry_seconds=0) if node else None
+
+
 def connect_to_other(url: str, reporter: Reporter = SILENT) -> Server:
     """Connects to a second cluster for reading, using only the credentials in DOCBARGE_OTHER_ES_*."""
     target = Target.from_environment(url, prefix=OTHER_VARIABLES)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from docbarge.elastic.bulk import BulkWriter, Refusal, bulk_writer
 from docbarge.elastic.destination import Destination
-from docbarge.elastic.indices import Restricted, checked_name, own_index, require_index
+from docbarge.elastic.indices import IndexedArchive, Restricted, checked_name, own_index, require_index
 from docbarge.elastic.server import Server
 from docbarge.errors import DocbargeError
 from docbarge.extract.archive import Archive
@@ -17,7 +17,7 @@ from docbarge.extract.jobs.local import LocalRunner
 from docbarge.extract.jobs.runner import Runner
 from docbarge.extract.mirror import open_archive, open_mirror
 from docbarge.extract.settings import Limits, Settings
-from docbarge.extract.summary import ExtractSummary
+from docbarge.extract.summary import MAX_UNREAD, ExtractSummary
 from docbarge.extract.task import RecordEntry, RecordListener
 from docbarge.index.archives import WIDENING, IncomingArchive, LiftedRestrictions
 from docbarge.index.driver import prepare_index, sync_index
@@ -28,9 +28,11 @@ from docbarge.index.summary import IndexSummary
 from docbarge.parts.deletions import DeletionLimit
 from docbarge.parts.folder import RecordFolder
 from docbarge.pipeline.connect import cluster_address, connect
+from docbarge.pipeline.last_run import keep_run, keeping_failure
 from docbarge.pipeline.load import announce, check_archive, load_records, register_archive
 from docbarge.pipeline.record_places import DefaultFolders
-from docbarge.records import decode_path
+from docbarge.pipeline.run_summary import finished_run
+from docbarge.records import decode_path, encode_path
 from docbarge.report import SILENT, Reporter
 from docbarge.sources.locate import locate_archive
 from docbarge.sources.patterns import as_patterns
@@ -62,20 +64,48 @@ def ingest(
     deep: bool = False,
     runner: Runner | None = None,
     engine: Engine = LocalEngine(),
+    max_unread: float = MAX_UNREAD,
     reporter: Reporter = SILENT,
 ) -> IngestSummary:
-    """Makes a record folder mirror the archive, and the index match the folder. Scans are read last."""
-    began, destination = time.monotonic(), Destination.of(destination)
-    opened, folder, incoming, server, others = set_up_ingest(
-        archive, destination, records, url, settings, reporter
-    )
+    """Makes a record folder mirror the archive, and the index match the folder. Scans are read last.
+
+    `max_unread` decides only whether `status` calls the run clean.
+    """
+    began, destination = time.time(), Destination.of(destination)
+    with keeping_failure(began, "ingest", url, destination.index, partial(_is_read_from, archive, records)):
+        setup = set_up_ingest(archive, destination, records, url, settings, reporter)
+        done = _ingest(setup, destination, limits, deletions, deep, runner or LocalRunner(), engine, reporter)
+    run = finished_run(began, *done, max_unread)
+    keep_run(setup.server, destination.index, setup.incoming.root, run)
+    return IngestSummary(*done, run.seconds)
+
+
+def _is_read_from(archive: Place, records: Place | None, listed: IndexedArchive) -> bool:
+    """Whether an index's archive is this one, which need not exist now."""
+    place = open_store(archive).place
+    folders = [RecordFolder(open_store(records))] if records else DefaultFolders(place).folders
+    return listed.root == encode_path(place) or listed.records in {
+        encode_path(folder.store.place) for folder in folders
+    }
+
+
+def _ingest(
+    setup: "IngestSetup",
+    destination: Destination,
+    limits: Limits,
+    deletions: DeletionLimit,
+    deep: bool,
+    runner: Runner,
+    engine: Engine,
+    reporter: Reporter,
+) -> tuple[ExtractSummary, IndexSummary, IndexSummary | None]:
+    opened, folder, incoming, server, others = setup
     engine.check(server, destination.index)
     # Record the destination before the folder's options change, so that another index does not treat the
     # change as meant for it.
     folder.remember_destination(address := cluster_address(server), destination.index)
 
     # 1. Lock the record folder, find the files, and make the index.
-    runner = runner or LocalRunner()
     with open_mirror(opened, folder, runner, limits, reporter, deep=deep, others=others) as mirror:
         # Again, since a new folder did not exist above.
         folder.remember_destination(address, destination.index)
@@ -112,7 +142,7 @@ def ingest(
             with open_input(folder.store, deep=deep) as published:
                 after_ocr = sync_index(server, published, destination, deletions, reporter, engine)
             after_ocr.count_as_sent(sender.sent)
-        return IngestSummary(mirror.stats.finish(), indexed, after_ocr, round(time.monotonic() - began, 2))
+        return mirror.stats.finish(), indexed, after_ocr
 
 
 @dataclass

@@ -1,5 +1,6 @@
 """`index`: loading records into an index, and the checks that it shares with `ingest`."""
 
+import time
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import IO
@@ -20,8 +21,11 @@ from docbarge.parts.deletions import DeletionLimit
 from docbarge.parts.folder import RecordFolder
 from docbarge.parts.options import format_options
 from docbarge.pipeline.connect import cluster_address, connect
+from docbarge.pipeline.last_run import keep_run, keeping_failure
+from docbarge.pipeline.run_summary import finished_run
+from docbarge.records import encode_path
 from docbarge.report import SILENT, Reporter
-from docbarge.storage.places import Place
+from docbarge.storage.places import Place, open_store
 
 
 def index_records(
@@ -35,15 +39,25 @@ def index_records(
     reporter: Reporter = SILENT,
 ) -> IndexSummary:
     """Make the index agree with the records in a folder, a file or a stream."""
-    destination = Destination.of(destination)
-    with open_input(place, deep=deep) as records:
+    began, destination = time.time(), Destination.of(destination)
+
+    def is_loaded_from_place(listed: IndexedArchive) -> bool:
+        return isinstance(place, Place) and listed.records == encode_path(open_store(place).place)
+
+    with (
+        keeping_failure(began, "index", url, destination.index, is_loaded_from_place),
+        open_input(place, deep=deep) as records,
+    ):
         server = connect_and_check(url, destination, records, reporter)
         engine.check(server, destination.index)
         if records.folder and records.incoming:
             with suppress(DocbargeError):  # the right to read records is enough to index them
                 records.folder.remember_destination(cluster_address(server), destination.index)
             register_archive(server, destination, records.incoming)
-        return load_records(server, records, destination, deletions, reporter, engine)
+        summary = load_records(server, records, destination, deletions, reporter, engine)
+    if records.incoming:
+        keep_run(server, destination.index, records.incoming.root, finished_run(began, None, summary))
+    return summary
 
 
 def load_records(

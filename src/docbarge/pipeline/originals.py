@@ -90,7 +90,7 @@ class Originals:
         for archive in self._archives_of(path)[:1]:
             if is_remote(archive.folder):
                 try:
-                    entry = open_store(archive.folder).entry(_relative(path, archive))
+                    entry = open_store(archive.folder).entry(_key(path, archive))
                 except DocbargeError as error:
                     raise NoOriginal(f"{escaped(path)} cannot be opened: {error}") from None
                 if entry:
@@ -150,7 +150,7 @@ class Originals:
                         StorePermissions(store).at(_relative(path, archive))
                     ):
                         raise NoOriginal(_NOT_ALLOWED)
-                    return RemoteSource(archive.folder, store).open(file)
+                    return RemoteSource(archive.folder, store).open(store.locate(_key(path, archive)))
                 real = os.path.realpath(file)
                 if any(real.startswith(os.path.join(one.folder, "")) for one in (archive, *self._named)):
                     opened = _open_without_links(real)
@@ -199,6 +199,11 @@ def _check_stamp(fields: Fields, size: int, modified: float) -> None:
 
 def _relative(path: str, archive: KnownArchive) -> str:
     return path.removeprefix(archive.root).lstrip("/")
+
+
+def _key(path: str, archive: KnownArchive) -> str:
+    """Like `_relative`, but keeps a further slash at the start, which is part of a key in S3."""
+    return path.removeprefix(os.path.join(archive.root, ""))
 
 
 def _named_root(typed: str) -> KnownArchive:

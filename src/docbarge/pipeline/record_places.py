@@ -113,6 +113,12 @@ def _is_free(folder: RecordFolder, server: Server, index: str, listed: IndexedAr
     )
 
 
+def loaded_indices(address: str) -> set[str]:
+    """Returns the indices of a cluster that the default record folders were sent to."""
+    destinations = (one for existing in _all_existing() for one in existing.folder.destinations())
+    return {index for cluster, index in destinations if cluster == address}
+
+
 def _all_existing() -> Iterator[_Existing]:
     for path in sorted((data_folder() / "records").glob("*")):
         with suppress(UsageError):

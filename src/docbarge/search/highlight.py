@@ -3,17 +3,19 @@
 import re
 import secrets
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import accumulate
 from typing import Any, NamedTuple
 
 from docbarge.elastic.faults import ServerError
 from docbarge.elastic.reader import RawHit
 from docbarge.search.lookups import source_field, values_in
+from docbarge.search.marks import PhraseLengths, near_each_other
 from docbarge.search.patterns import Pattern
 from docbarge.search.query import NOTHING
 from docbarge.search.scope import Scope
-from docbarge.search.word_clauses import Clause
+from docbarge.search.tree import Near, Term
+from docbarge.search.word_clauses import Clause, words_clause
 from docbarge.sections import MAX_CHARACTERS
 from docbarge.text import LINE_BREAK
 
@@ -85,6 +87,10 @@ class Marking:
     named: Collection[str]  # those that the query names
     patterns: Sequence[tuple[Pattern, Collection[str]]]  # the server cannot mark these; each with its fields
     is_slow: bool  # the server must split each text into words again, as for a wildcard
+    # These three are for a server that marks only single words.
+    lengths: PhraseLengths = PhraseLengths()  # noqa: RUF009 - it is frozen
+    nears: Sequence[Near] = ()
+    in_text_but_nears: Clause | None = None
 
     @property
     def first_fields(self) -> list[str]:
@@ -115,6 +121,53 @@ def highlighted(
 
     Matches are also looked for in the `marked` fields. With `only_start`, a text may be marked only in part.
     """
+    if scope.reader.server.dialect.marks_phrases:
+        yield from _from_server(scope, marking, hits, fields, marked, only_start)
+        return
+    for batch in batches(hits):
+        alone = replace(marking, in_text=marking.in_text_but_nears)
+        found = [
+            _joined(one, marking) for one in _from_server(scope, alone, batch, fields, marked, only_start)
+        ]
+        for near in marking.nears:
+            sides = (_of_side(scope, terms, batch, only_start) for terms in (near.left, near.right))
+            found = [_with_pairs(near, *each) for each in zip(found, *sides, strict=True)]
+        yield from found
+
+
+def _joined(one: Marked | None, marking: Marking) -> Marked | None:
+    if one is None:
+        return None
+    join = marking.lengths.joined
+    in_fields = {name: (value, join(value, spans) or spans) for name, (value, spans) in one.in_fields.items()}
+    return one._replace(matches=join(one.text, one.matches), in_fields=in_fields)
+
+
+def _of_side(
+    scope: Scope, terms: Sequence[Term], hits: Sequence[RawHit], only_start: bool
+) -> list[Marked | None]:
+    clause = {"bool": {"should": [words_clause(term, ["text"]) for term in terms]}}
+    marking = Marking(None, clause, None, (), (), (), False, PhraseLengths.of(terms))
+    return [_joined(one, marking) for one in _from_server(scope, marking, hits, ["path"], (), only_start)]
+
+
+def _with_pairs(near: Near, one: Marked | None, left: Marked | None, right: Marked | None) -> Marked | None:
+    if not (one and left and right):
+        return None
+    text = max(one.text, left.text, key=len)
+    pairs = near_each_other(text, near, left.matches, right.matches)
+    is_cut = one.is_cut or left.is_cut or right.is_cut
+    return one._replace(text=text, matches=_merged([*one.matches, *pairs]), is_cut=is_cut)
+
+
+def _from_server(
+    scope: Scope,
+    marking: Marking,
+    hits: Sequence[RawHit],
+    fields: list[str],
+    marked: Sequence[str],
+    only_start: bool,
+) -> Iterator[Marked | None]:
     # Without indexed offsets, the server fails on a longer text unless a limit is set. With offsets, no limit
     # is set, because it would hide matches late in the text.
     limit = scope.reader.server.dialect.highlight_limit
@@ -137,7 +190,7 @@ def highlighted(
         try:
             reply = scope.reader.all_sections().search(body)
         except ServerError as error:
-            if limit not in error.fault.reason or not others:
+            if "max_analyzed_offset" not in error.fault.reason or not others:
                 raise
             # Another field is too long to mark. A limit costs time for each field, so it is set only now.
             limited = {name: options | {limit: START} for name, options in others.items()}

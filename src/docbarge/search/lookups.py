@@ -3,9 +3,10 @@
 import re
 import time
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
+from docbarge.elastic.dialect import has_key
 from docbarge.elastic.reader import IndexReader
 from docbarge.errors import UsageError
 from docbarge.search.patterns import Pattern
@@ -52,28 +53,48 @@ def scan_for(reader: IndexReader, term: Term, fields: list[str], narrowed: Claus
 def meta_values(reader: IndexReader, term: Term) -> Clause | None:
     """Finds the values of a key of raw metadata that contain the term. Returns None if no file has the key.
 
-    The server matches only whole values under a key, or parts of values under any key.
+    Elasticsearch matches only whole values under a key, or parts of values under any key. OpenSearch cannot
+    list the values of a key, but it takes a pattern for them.
     """
-    has_key, wanted = {"exists": {"field": term.field}}, term.text.strip("*") if term.is_prefix else term.text
+    field, dialect = str(term.field), reader.server.dialect
+    with_key = has_key(field, dialect.key_value_type)
+    wanted = term.text.strip("*") if term.is_prefix else term.text
     pieces = re.split(r"([*?])", wanted) if term.is_prefix else [wanted]
-    shape = "".join({"*": ".*", "?": "."}[one] if n % 2 else re.escape(one) for n, one in enumerate(pieces))
-    ends = (r"(?<!\d)" if wanted[:1].isdecimal() else ""), (r"(?!\d)" if term.text[-1].isdecimal() else "")
-    contains = re.compile(shape.join(ends), re.IGNORECASE).search
+    is_number = wanted[:1].isdecimal(), term.text[-1].isdecimal()  # then no further digit may adjoin that end
+    if not dialect.can_aggregate_keys:
+        before, after = ("(.*[^0-9])?" if is_number[0] else ".*"), ("([^0-9].*)?" if is_number[1] else ".*")
+        clause = {"regexp": {field: before + _shape(pieces, _in_any_case) + after}}
+        return {"constant_score": {"filter": clause}} if reader.count(with_key) else None
+    ends = (r"(?<!\d)" if is_number[0] else ""), (r"(?!\d)" if is_number[1] else "")
+    contains = re.compile(_shape(pieces, re.escape).join(ends), re.IGNORECASE).search
     # The server ignores the case of ASCII letters only.
     longest = max(re.findall("[A-Za-z0-9 ]+", wanted), key=len, default="")[:50]
     likely = {"wildcard": {"meta": {"value": f"*{longest}*", "case_insensitive": True}}}
-    by_value = {
-        "terms": {"field": term.field, "size": MAX_VALUES, "shard_size": MAX_VALUES, "execution_hint": "map"}
+    by_value = {"field": field, "size": MAX_VALUES, "shard_size": MAX_VALUES, "execution_hint": "map"}
+    body = {
+        "query": {"bool": {"filter": [with_key, likely]}},
+        "size": 0,
+        "aggs": {"values": {"terms": by_value}},
     }
-    body = {"query": {"bool": {"filter": [has_key, likely]}}, "size": 0, "aggs": {"values": by_value}}
     tally = reader.search(body)["aggregations"]["values"]
     if tally["sum_other_doc_count"]:
-        raise UsageError(
-            f"{term.field}:{term.text} may stand for over {MAX_VALUES:,} values. Type more of one."
-        )
+        raise UsageError(f"{field}:{term.text} may stand for over {MAX_VALUES:,} values. Type more of one.")
     if values := [bucket["key"] for bucket in tally["buckets"] if contains(bucket["key"])]:
-        return {"terms": {term.field: values}}
-    return NOTHING if reader.count(has_key) else None
+        return {"terms": {field: values}}
+    return NOTHING if reader.count(with_key) else None
+
+
+def _shape(pieces: list[str], escape: Callable[[str], str]) -> str:
+    """Returns a regular expression. The pieces are text and wildcards in turn."""
+    return "".join({"*": ".*", "?": "."}[one] if n % 2 else escape(one) for n, one in enumerate(pieces))
+
+
+def _in_any_case(text: str) -> str:
+    """Escapes text for Lucene, with each letter in both cases."""
+    forms = (
+        sorted({one, *(other for other in (one.lower(), one.upper()) if len(other) == 1)}) for one in text
+    )
+    return "".join(f"[{''.join(some)}]" if some[0].isalnum() else f"\\{some[0]}" for some in forms)
 
 
 def source_field(field: str) -> str:

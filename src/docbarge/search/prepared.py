@@ -5,12 +5,14 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
+from docbarge.elastic.dialect import has_key
 from docbarge.search.highlight import Marking
 from docbarge.search.long_texts import found_further_on
 from docbarge.search.lookups import meta_values, scan_for, source_field
+from docbarge.search.marks import PhraseLengths
 from docbarge.search.query import NOTHING, Translation, own_fields
 from docbarge.search.scope import Scope
-from docbarge.search.tree import Every, Has, Term, Words, leaves_of, terms_of, words_in
+from docbarge.search.tree import Every, Has, Near, Term, Words, leaves_of, terms_of, words_in
 from docbarge.search.word_clauses import Clause
 
 EVERYTHING: Clause = {"match_all": {}}
@@ -110,9 +112,10 @@ def _marking(query: Every, translation: Translation, looked_up: Mapping[Words, C
     in_text = {words: clause for words, clause in translation.text_clauses().items() if words in wanted}
     fields = {words: [name.partition("^")[0] for name in translation.fields_of(words)] for words in wanted}
     short = {words: [name for name in names if name != "text"] for words, names in fields.items()}
+    on_server = {words: clause for words, clause in in_text.items() if words not in looked_up}
     return Marking(
         sections=_any(list(in_text.values())),
-        in_text=_any([clause for words, clause in in_text.items() if words not in looked_up]),
+        in_text=_any(list(on_server.values())),
         in_fields=_any([translation.in_fields(one, short[one]) for one in wanted if one not in looked_up]),
         fields=list(dict.fromkeys(name for names in short.values() for name in names)),
         named={name for words, names in short.items() if words.field for name in names},
@@ -124,6 +127,9 @@ def _marking(query: Every, translation: Translation, looked_up: Mapping[Words, C
             for words in wanted
             if isinstance(words, Term) and words.pattern and words.needs_scan
         ],
+        lengths=PhraseLengths.of([words for words in wanted if isinstance(words, Term)]),
+        nears=[words for words in on_server if isinstance(words, Near)],
+        in_text_but_nears=_any([clause for words, clause in on_server.items() if isinstance(words, Term)]),
     )
 
 
@@ -142,7 +148,7 @@ def _field_notices(scope: Scope, query: Every) -> Iterator[str]:
             yield f"The index {scope.name_of(index.name)} has no permissions, so it shows a user nothing."
     for leaf in leaves_of(query):
         is_key = isinstance(leaf, Has) and (leaf.field or "").startswith("meta.")
-        if is_key and not scope.reader.count({"exists": {"field": leaf.field}}):
+        if is_key and not scope.reader.count(has_key(str(leaf.field), scope.properties["meta"].get("type"))):
             yield _no_such_key(leaf.field)
     for field in dict.fromkeys(leaf.field for leaf in leaves_of(query) if leaf.field in scope.properties):
         if field in own:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from docbarge.documents import PEOPLE, addresses_in
+from docbarge.elastic.dialect import has_key
 from docbarge.errors import UsageError
 from docbarge.fields import FIELDS
 from docbarge.formats.registry import FILE_TYPES, MAIL_TYPES, label_of
@@ -121,6 +122,8 @@ class Translation:
             case Every(parts) | Either(parts):
                 clauses = [self._clause(part, elsewhere, by_name=by_name) for part in parts]
                 return {"bool": {"must" if isinstance(query, Every) else "should": clauses}}
+            case Has(field) if field and field.startswith("meta."):
+                return has_key(field, self._types.get("meta", ""))
             case Has(field):
                 return {"exists": {"field": self._mapped(field)}} if field else {"match_all": {}}
             case Range():

@@ -1,16 +1,18 @@
 """`status`: what a cluster's indices hold. It needs privileges on indices only."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 
 from docbarge.elastic.faults import Denied
-from docbarge.elastic.indices import Index, checked_name, read_indices
+from docbarge.elastic.indices import Index, checked_name, indices_with_text, read_indices
 from docbarge.elastic.reader import IndexReader
 from docbarge.elastic.server import Server
 from docbarge.errors import UsageError
 from docbarge.parts.options import format_options
 from docbarge.records import UNREAD, Status, UnreadFile
+from docbarge.runs import Run
 from docbarge.search.scope import open_scope
 
 
@@ -29,6 +31,7 @@ class HeldArchive:
     documents: int | None
     options: list[str]  # the options of its last load, as they would be typed
     changes: list[str]  # the most recent changes to those options
+    last_run: Run | None
 
 
 @dataclass(frozen=True)
@@ -49,11 +52,31 @@ class ClusterStatus:
     indices: list[IndexStatus]
 
 
-def status(server: Server, index: str | None = None) -> ClusterStatus:
-    """Returns the status of one index, or of all indices that have the fields `path`, `title` and `text`."""
-    found = open_scope(server, checked_name(index)).indices[:1] if index else read_indices(server, "*")
+def status(server: Server, index: str | None = None, known: Iterable[str] = ()) -> ClusterStatus:
+    """Returns the status of one index, or of all indices that have the fields `path`, `title` and `text`.
+
+    If the user may not list the indices, only those named in `known` are looked at.
+    """
+    found = open_scope(server, checked_name(index)).indices[:1] if index else _listed(server, known)
     readable = [one for one in found if {"path", "title", "text"} <= one.properties.keys()]
     return ClusterStatus(server.target.address, [_status(server, one) for one in readable])
+
+
+def _listed(server: Server, known: Iterable[str]) -> list[Index]:
+    """By default, OpenSearch refuses a narrow role the whole list, where Elasticsearch shortens it."""
+    try:
+        return indices_with_text(server)
+    except Denied as refusal:
+        if refusal.fault.status != 403 or not refusal.fault.kind:
+            raise
+    found = []
+    for name in sorted(known):
+        with suppress(Denied):
+            found += read_indices(server, name)
+    if not found:
+        raise UsageError(f"this user may not list the indices on {server.target.address}. Give --index NAME.")
+    server.reporter.note("This user may not list the indices, so these are the ones loaded from here.")
+    return found
 
 
 def unread_documents(server: Server, index: str) -> Iterator[UnreadFile]:
@@ -70,7 +93,8 @@ def _status(server: Server, index: Index) -> IndexStatus:
     name = index.aliases[0] if index.mark and index.aliases else index.name
     shards = [] if index.is_closed else _shards(server, index)
     documents, counts = None, {"status": Counter[str](), "root": Counter[str]()}
-    if shards and all(shard.node and shard.state != "INITIALIZING" for shard in shards if shard.primary):
+    is_ready = all(shard.node and shard.state != "INITIALIZING" for shard in shards if shard.primary)
+    if is_ready and not index.is_closed:
         tallies = {field: {"terms": {"field": field, "size": 10_000}} for field in counts if index.mark}
         reply = IndexReader(server, index.name).search({"size": 0, "track_total_hits": True, "aggs": tallies})
         documents = reply["hits"]["total"]["value"]
@@ -86,6 +110,7 @@ def _status(server: Server, index: Index) -> IndexStatus:
             None if documents is None else counts["root"][one.root],
             format_options(one.patterns if one.options is None else one.options),
             one.changes,
+            Run(**one.last_run) if one.last_run else None,
         )
         for one in index.archives
     ]
@@ -103,6 +128,8 @@ def _status(server: Server, index: Index) -> IndexStatus:
 
 
 def _shards(server: Server, index: Index) -> list[Shard]:
+    if index.layout.shards is None:  # Serverless hides them
+        return []
     reply = server.call(lambda client: client.search_shards(index=index.name))
     placed = [
         Shard(copy["shard"], copy["primary"], copy["state"], reply["nodes"].get(copy["node"], {}).get("name"))
@@ -110,7 +137,7 @@ def _shards(server: Server, index: Index) -> list[Shard]:
         for copy in copies
     ]
     shards = []
-    for number in range(index.layout.shards or 0):
+    for number in range(index.layout.shards):
         copies = sorted((copy for copy in placed if copy.number == number), key=lambda copy: not copy.primary)
         if not copies or not copies[0].primary:
             copies.insert(0, Shard(number, True, "UNASSIGNED", None))

@@ -1,4 +1,4 @@
-"""An archive in a store, such as HDFS. Each file is read from a temporary local copy."""
+"""An archive in a store, such as HDFS or S3. Each file is read from a temporary local copy."""
 
 import errno
 import tempfile
@@ -14,11 +14,10 @@ from docbarge.permissions import Permissions
 from docbarge.sources.patterns import LeftOut, Rules
 from docbarge.sources.source import FolderListing, FoundFile, NoLongerAFile, Source, Walk
 from docbarge.sources.store_permissions import StorePermissions
-from docbarge.storage.store import Entry, Store
+from docbarge.storage.store import Entry, FileUnavailable, Store
 
 _HEAD = 64 << 10
 _IN_MEMORY = 16 << 20
-_THREADS = 8  # kept low, since one namenode serves the whole cluster
 
 
 @dataclass(frozen=True)
@@ -37,7 +36,7 @@ class RemoteSource(Source):
     ) -> BinaryIO:
         copy = cast(BinaryIO, tempfile.SpooledTemporaryFile(_IN_MEMORY))  # noqa: SIM115
         try:
-            with self.store.open(file.removeprefix(self.store.place).lstrip("/")) as stream:
+            with self.store.open(file.removeprefix(f"{self.store.place.rstrip('/')}/")) as stream:
                 copy.write(head := stream.read(_HEAD))
                 if is_wanted(head):
                     while block := stream.read(1 << 20):
@@ -45,6 +44,8 @@ class RemoteSource(Source):
                         beat()
         except FileNotFoundError as error:
             raise NoLongerAFile(*error.args) from None
+        except FileUnavailable as error:
+            raise OSError(errno.EIO, error.reason) from error
         except DocbargeError as error:  # its message contains host names, which must not end up in a record
             what = "refuses to give the file" if isinstance(error, UsageError) else "failed"
             raise OSError(errno.EIO, f"{self.store.kind} {what}") from error
@@ -54,6 +55,9 @@ class RemoteSource(Source):
     def permissions_towards(self, relative: str) -> Permissions:
         return StorePermissions(self.store).towards(relative)
 
+    def require_reachable(self) -> None:
+        self.store.entry()
+
     @contextmanager
     def delegated(self) -> Iterator[Self]:
         with self.store.delegated() as store:
@@ -62,31 +66,45 @@ class RemoteSource(Source):
 
 class _StoreWalk(Walk):
     def __init__(self, store: Store, rules: Rules, own: Collection[str]) -> None:
-        super().__init__(rules, own, _THREADS)
+        super().__init__(rules, own, store.listing_threads)
         self._store, self._permissions = store, StorePermissions(store)
 
     def _first_steps(self) -> Iterator[Callable[[], FolderListing]]:
-        yield partial(self._list, "", self._store.place, Permissions(), None)
+        yield partial(self._list, "", Permissions(), None)
 
-    def _list(self, folder: str, real: str, permissions: Permissions, own: Entry | None) -> FolderListing:
+    def _list(self, folder: str, above: Permissions, own: Entry | None) -> FolderListing:
         try:
-            permissions = self._permissions.narrowed(permissions, folder, own or self._store.entry(folder))
-            entries = self._store.listing(folder)
+            permissions = self._permissions.narrowed(above, folder, own or self._store.entry(folder))
         except DocbargeError as error:
-            why = str(error).removeprefix(f"cannot list {real}: ").rstrip(".")
-            return FolderListing(unreadable={folder: why})
-        found = FolderListing()
-        for name, entry in entries.items():
+            return self._unreadable(folder, error)
+        return self._next_page(folder, permissions, self._store.pages(folder))
+
+    def _next_page(
+        self, folder: str, permissions: Permissions, pages: Iterator[list[tuple[str, Entry]]]
+    ) -> FolderListing:
+        try:
+            page = next(pages, None)
+        except DocbargeError as error:
+            return self._unreadable(folder, error)
+        if page is None:
+            return FolderListing()
+        found = FolderListing(more=[partial(self._next_page, folder, permissions, pages)])
+        for name, entry in page:
             relative = f"{folder}/{name}" if folder else name
-            if (path := self._store.locate(relative)) in self._own:
+            if self._store.locate(relative) in self._own:
                 found.left_out.append(LeftOut.OWN)
             elif name.endswith("._COPYING_"):  # `hdfs dfs -put` is still writing it
                 found.left_out.append(LeftOut.HIDDEN)
             elif reason := self._rules.leave_out(relative, is_folder=entry.is_folder):
                 found.left_out.append(reason)
             elif entry.is_folder:
-                found.more.append(partial(self._list, relative, path, permissions, entry))
+                found.more.append(partial(self._list, relative, permissions, entry))
             else:
                 encoded = self._permissions.of_file(permissions, relative, entry)
-                found.files.append(FoundFile(relative, entry.size, entry.modified, entry.inode, encoded))
+                found.files.append(FoundFile(relative, entry.size, entry.modified, entry.version, encoded))
         return found
+
+    def _unreadable(self, folder: str, error: DocbargeError) -> FolderListing:
+        self._store.entry()  # raises if the fault is not this folder's own
+        why = str(error).removeprefix(f"cannot list {self._store.locate(folder)}: ").rstrip(".")
+        return FolderListing(unreadable={folder: why})

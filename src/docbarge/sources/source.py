@@ -111,6 +111,12 @@ class Source(ABC):
     def permissions_towards(self, relative: str) -> Permissions:
         """Returns the rules of the folders that lead to a path, as far as they exist and can be read."""
 
+    def require_reachable(self) -> None:  # noqa: B027 - a disk's files each say what is wrong
+        """Raises if the whole archive cannot be reached, as when credentials have expired.
+
+        Call it after a file has failed, so that the run stops instead of failing every other file too.
+        """
+
     def delegated(self) -> AbstractContextManager[Self]:
         """Returns a version of this source for a job's tasks.
 

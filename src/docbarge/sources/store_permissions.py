@@ -1,4 +1,4 @@
-"""Reading the modes and ACLs of an archive in a store, such as HDFS."""
+"""Reading the modes and ACLs of an archive in a store, such as HDFS. S3 has neither."""
 
 import stat
 from collections.abc import Sequence

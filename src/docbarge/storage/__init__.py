@@ -1,1 +1,1 @@
-"""The file systems that records are stored on: the local disk and HDFS."""
+"""The file systems that records are stored on: the local disk, HDFS and S3."""

@@ -15,7 +15,8 @@ Place = str | Path | Store
 # Maps a URI scheme to the function that opens its store, which takes the place and the service's address.
 # Functions are given by name, because they are slow to import and most runs are local.
 _HDFS = "docbarge.storage.hdfs.store:open_hdfs"
-STORES = {"hdfs": _HDFS, "webhdfs": _HDFS, "swebhdfs": _HDFS}
+_S3 = "docbarge.storage.s3.store:open_s3"
+STORES = {"hdfs": _HDFS, "webhdfs": _HDFS, "swebhdfs": _HDFS, "s3": _S3, "s3a": _S3}
 
 
 def is_remote(place: Place) -> bool:

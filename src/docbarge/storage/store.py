@@ -2,9 +2,15 @@
 
 import io
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
-from typing import IO, ClassVar
+from typing import IO, TYPE_CHECKING, ClassVar
+
+from docbarge.errors import DocbargeError
+
+if TYPE_CHECKING:
+    from docbarge.storage.link import Link
 
 # The prefix of a file that is still being written. Hadoop skips names that start with an underscore.
 TEMPORARY = "_tmp-"
@@ -24,10 +30,18 @@ class Entry:
     size: int
     is_folder: bool
     is_special: bool = False  # a pipe or device
-    # Only HDFS fills these in.
+    # Only remote stores fill these in.
     modified: int = field(default=0, compare=False)  # microseconds
-    inode: int = field(default=0, compare=False)
+    version: int = field(default=0, compare=False)  # changes when the file is replaced: an inode, or an ETag
     ownership: Ownership | None = field(default=None, compare=False)
+
+
+class FileUnavailable(DocbargeError):
+    """One file cannot be read, for a reason that names no host and so may be kept in a record."""
+
+    def __init__(self, doing: str, reason: str) -> None:
+        super().__init__(f"cannot {doing}: {reason}.")
+        self.reason = reason
 
 
 class Store(ABC):
@@ -38,6 +52,7 @@ class Store(ABC):
     """
 
     kind: ClassVar[str]  # how messages name this sort of store
+    listing_threads: ClassVar[int] = 8  # kept low, since one namenode serves a whole cluster
     place: str
 
     def locate(self, name: str) -> str:
@@ -49,6 +64,18 @@ class Store(ABC):
         None if a cluster cannot see it.
         """
         return None
+
+    def link(self, name: str) -> "Link | None":
+        """Returns a secret URL of the file for a job's tasks, if this kind of store has such."""
+        return None
+
+    def home(self) -> "Store | None":
+        """Returns the user's home folder on the same file system, if a job can be staged there."""
+        return None
+
+    def pages(self, folder: str = "") -> Iterator[list[tuple[str, Entry]]]:
+        """Like `listing`, but in pieces and in any order. A file and a folder may have the same name."""
+        yield list(self.listing(folder).items())
 
     def delegated(self) -> AbstractContextManager["Store"]:
         """Yields a store that a job's tasks can use with this user's permissions until the block ends.
@@ -93,7 +120,8 @@ class Store(ABC):
         """
 
     @abstractmethod
-    def rename(self, name: str, new_name: str) -> None: ...
+    def rename(self, name: str, new_name: str) -> None:
+        """Replaces `new_name` atomically. After a crash, the file may still have its old name too."""
 
     @abstractmethod
     def delete(self, name: str) -> None:

@@ -16,6 +16,9 @@ def make_bundle(*more_packages: str) -> bytes:
             spec = importlib.util.find_spec(package)
             assert spec and spec.origin, f"{package} is a dependency"
             folder = Path(spec.origin).parent
+            if not spec.submodule_search_locations:  # a single module
+                bundle.writestr(f"{package}.py", Path(spec.origin).read_bytes())
+                continue
             for file in sorted([*folder.rglob("*.py"), *folder.glob("*.pem")]):
                 if not file.is_relative_to(folder / "dsl"):  # a large part of the client that is not used
                     bundle.writestr(str(file.relative_to(folder.parent)), file.read_bytes())

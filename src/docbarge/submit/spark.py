@@ -16,9 +16,10 @@ from docbarge import PYTHON_TOO_OLD
 from docbarge.arguments import as_list
 from docbarge.errors import DocbargeError, UsageError
 from docbarge.jvm.java import find_java
+from docbarge.storage.hdfs.config import read_config
 from docbarge.storage.store import Store
 from docbarge.submit.process import without_credentials
-from docbarge.submit.staging import uri
+from docbarge.submit.staging import cluster_home, uri
 from docbarge.submit.watch import Launch
 from docbarge.submit.yarn import Yarn, hadoop_program
 
@@ -34,12 +35,18 @@ _CAUSES = (
     ),
     (r'Cannot run program "(.*?)"', rf"Spark cannot run the Python \1. {_NAME_ONE}"),
     (r"Error from python worker", f"the nodes' Python cannot run PySpark. {_NAME_ONE}"),
-    (r"Elasticsearch failed: .*", r"\g<0>"),
-    (r"RuntimeError: (on an executor, .*)", r"\1"),
     (r"Job aborted due to stage failure: (.*)", r"\1"),
     (r"^Caused by: (.+)", r"\1"),
     (r"(?:^Error: |^Exception in thread \"main\" |Application diagnostics message: )(.+)", r"\1"),
     (r"^(?:: )?([\w.]+(?:Exception|Error): .+)", r"\1"),
+)
+_TASK_CAUSES = (
+    (
+        r"Elasticsearch failed: .*(NoNodesLeft|Cannot detect ES version).*",
+        "the nodes cannot reach Elasticsearch. Check its URL.",
+    ),
+    (r"Elasticsearch failed: .*", r"\g<0>"),
+    (r"RuntimeError: (on an executor, .*)", r"\1"),
 )
 # Now and then Spark's web page fails to start, because YARN adds its proxy's filter at the same moment.
 _FALSE_START = "SparkUI.attachAllHandlers"
@@ -136,6 +143,14 @@ class SparkOptions:
             raise UsageError("--deploy-mode cluster needs --master yarn.")
         return local
 
+    def staging_home(self, records: Store | None, *, needs_files: bool = False) -> Store | None:
+        """Returns where to stage a job, or None for this machine. `needs_files`: tasks read staged files."""
+        if self.is_local():
+            return None
+        if needs_files or self.deploy_mode == "cluster":
+            return cluster_home(records, self.webhdfs)
+        return records.home() if records else None
+
     def launch(
         self,
         staged: Store,
@@ -160,7 +175,7 @@ class SparkOptions:
             *(word for name, value in settings.items() for word in ("--conf", f"{name}={value}")),
             *(*options, *self.arguments, *program),
         ]
-        return Launch("Spark", command, environment, spark.yarn(), _CAUSES, _FALSE_START)
+        return Launch("Spark", command, environment, spark.yarn(), _CAUSES, _TASK_CAUSES, _FALSE_START)
 
     def _master(self, spark: Spark, threads: int) -> str:
         master = self.master or spark.default_master() or f"local[{threads}]"
@@ -176,11 +191,16 @@ class SparkOptions:
         if self.deploy_mode == "client":
             here = self.python_bin and shutil.which(self.python_bin)
             settings["spark.pyspark.driver.python"] = here or sys.executable
-        if not local:
-            settings |= {"spark.yarn.stagingDir": uri(staged), "spark.yarn.maxAppAttempts": "1"}
-        if local or urlsplit(uri(staged)).hostname in ("127.0.0.1", "localhost"):
+        if staged.hadoop_uri():
+            settings["spark.yarn.stagingDir"] = uri(staged)
+        if local or (master == "yarn" and _is_on_this_machine(staged)):
             # Everything runs on this machine, so nothing needs to listen on the network.
             settings |= dict.fromkeys(("spark.driver.bindAddress", "spark.driver.host"), "127.0.0.1")
             # Otherwise this machine's other users could join the job, or read and kill it on its web page.
             settings |= {"spark.authenticate": "true", "spark.ui.enabled": "false"}
         return settings
+
+
+def _is_on_this_machine(staged: Store) -> bool:
+    file_system = staged.hadoop_uri() or read_config().get("fs.defaultFS")
+    return urlsplit(file_system).hostname in ("127.0.0.1", "localhost")

@@ -23,9 +23,15 @@ def uri(store: Store, name: str = "") -> str:
     return store.hadoop_uri(name) or f"file://{store.locate(name)}"
 
 
+def cluster_home(records: Store | None, webhdfs: str | None) -> Store:
+    """Returns a home folder that the nodes can read. The default file system need not be HDFS."""
+    return (records and records.home()) or hdfs_home(webhdfs)
+
+
 @contextmanager
-def staging(reporter: Reporter, *, in_hdfs: bool, webhdfs: str | None = None) -> Iterator[Store]:
-    parent = hdfs_home(webhdfs).below(".docbarge") if in_hdfs else LocalStore(cache_folder() / "jobs")
+def staging(reporter: Reporter, home: Store | None = None) -> Iterator[Store]:
+    """The folder is under `home`, or else on this machine."""
+    parent = home.below(".docbarge") if home else LocalStore(cache_folder() / "jobs")
     parent.make_private()
     here = _machine_id()
     for name in parent.listing():

@@ -26,6 +26,8 @@ class Launch:
     # (regular expression, message template) pairs that find a failure's cause in the log, most specific
     # first.
     causes: Sequence[tuple[str, str]]
+    # The same for failed tasks. These come first, and are reported at once, since a job retries for minutes.
+    task_causes: Sequence[tuple[str, str]] = ()
     false_start: str = ""  # text in the log of a start that has failed by chance, and may be repeated
 
 
@@ -79,9 +81,11 @@ class _Watch:
         if counter:
             report.counters[counter[1]] = int(counter[2])
         self._in_counters = bool(counter) or line == "\tdocbarge"
-        for rank, (pattern, template) in enumerate(self._launch.causes):
+        for rank, (pattern, template) in enumerate([*self._launch.task_causes, *self._launch.causes]):
             if rank not in self._causes and (found := re.search(pattern, line)):
                 self._causes[rank] = found.expand(template)[:1000]
+                if rank < len(self._launch.task_causes):
+                    self._reporter.problem(f"a task failed: {self._causes[rank]}")
 
     def look(self) -> None:
         if time.monotonic() - self._looked < _LOOK_SECONDS:
@@ -95,7 +99,8 @@ class _Watch:
         reason = self._launch.yarn.why_waiting(application) if application else None
         if reason is None:
             what = (
-                f"has finished nothing in {waited:.0f} s. Its tasks may have got no resources; see its URL."
+                f"has finished nothing in {waited:.0f} s. Its tasks may wait for resources, or be unable to "
+                "reach a server. See its URL."
             )
         else:
             what = f"has got no resources in {waited:.0f} s. Check the queue and the NodeManagers. {reason}"

@@ -27,10 +27,9 @@ class InProcess(SparkRunner):
         pass
 
     def run(self, spec, batches, collect, reporter):
-        lines = list(batches)
         away = self.unmounted and self.unmounted.rename(self.unmounted.with_name("away"))
-        for line in lines * self.tries:
-            read_batch(spec.pack().decode(), line.decode(), 1)
+        for offset, length in batches * self.tries:
+            read_batch(spec.pack(), offset, length, 1)
         if away:
             away.rename(self.unmounted)
         collect()
@@ -97,11 +96,11 @@ def test_a_time_limit_holds_on_the_executors(archive, records):
 def test_the_task_of_a_dead_run_or_of_other_code_writes_nothing(archive, records):
     task = task_for(write_pdf(archive / "a.pdf"))
     extract(archive, records)
-    packed = JobSpec("gone", task.config, Limits(), 0, LocalStore(records)).pack().decode()
+    packed = JobSpec("gone", task.config, Limits(), 0, LocalStore(records)).pack()
     before = set(records.rglob("*"))
     for spec, said in ((packed, "no longer writes"), (f"0{packed}", "not the driver's version")):
         with pytest.raises(DocbargeError, match=said):
-            read_batch(spec, spark_task.encode_batch(0, [task]).decode(), 1)
+            read_batch(spec, 0, 100, 1)
     assert set(records.rglob("*")) == before
 
 

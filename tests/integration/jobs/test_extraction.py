@@ -148,7 +148,7 @@ def test_a_local_run_reads_an_archive_in_hdfs(
 
 def test_records_on_this_machines_disk_are_refused_for_yarn(mixed, archive, records):
     assert (
-        "Name an hdfs:// place"
+        "Name an hdfs:// or s3:// place"
         in run("extract", archive, records, "-r", "spark", "--master", "yarn", code=2).stderr
     )
     assert not records.exists()

@@ -16,7 +16,7 @@ from tests.integration.web.serving import serving
 from tests.making import mail, record_line, scan_of, write_pdf, write_zip
 from tests.running import run
 
-pytestmark = pytest.mark.usefixtures("server")
+pytestmark = [pytest.mark.usefixtures("server"), pytest.mark.conformance]
 
 
 def open_hit(page, site, query):

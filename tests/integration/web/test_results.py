@@ -15,6 +15,8 @@ from tests.integration.web.serving import serving
 from tests.making import mail, record_line
 from tests.running import run
 
+pytestmark = pytest.mark.conformance
+
 
 def heading(page):
     return page.get_by_role("heading", level=1)

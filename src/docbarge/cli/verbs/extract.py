@@ -3,6 +3,7 @@ import sys
 import click
 
 from docbarge.cli import extract_options, job_options, options
+from docbarge.cli.metrics import run_metrics
 from docbarge.cli.options import JobOptions
 from docbarge.cli.output import show, show_json
 from docbarge.cli.progress import reporter
@@ -22,6 +23,7 @@ from docbarge.parts.deletions import DeletionLimit
 @extract_options.extracting
 @options.deleting
 @options.checking
+@options.metrics
 @options.common
 @options.grouped
 def command(
@@ -35,11 +37,12 @@ def command(
     max_unread: float,
     dry_run: bool,
     deep: bool,
+    metrics: str | None,
     as_json: bool,
 ) -> int:
-    """Turn the files under ARCHIVE, a folder on disk or in HDFS, into records.
+    """Turn the files under ARCHIVE, a folder on disk, in HDFS or in S3, into records.
 
-    PLACE is a record folder, on disk or at hdfs://, webhdfs:// or swebhdfs://, or - for standard output. A
+    PLACE is a record folder, in any of those, or - for standard output. A
     record folder remembers the options that choose files or shape records, and later runs read only what
     has changed.
 
@@ -50,6 +53,7 @@ def command(
     """
     from docbarge.extract.mirror import extract
     from docbarge.extract.stream import extract_plain, extract_to_stream
+    from docbarge.pipeline.run_summary import finished_run
     from docbarge.storage.places import open_store
 
     streaming = place == "-"
@@ -62,14 +66,7 @@ def command(
     runner, files = job_options.runner(job), extract_options.archive(archive, job.webhdfs)
     if (streaming or plain) and runner and job_options.was_typed("runner"):
         raise UsageError("-r spark needs a record folder. Name one, and leave out --plain.")
-    if streaming:
-        summary = extract_to_stream(
-            files, sys.stdout.buffer, plain=plain, settings=settings, limits=limits, reporter=reporter()
-        )
-    elif plain:
-        file = open_store(place, job.webhdfs)
-        summary = extract_plain(files, file, settings=settings, limits=limits, reporter=reporter())
-    elif dry_run:
+    if dry_run:
         from docbarge.pipeline.preview import preview_extract
 
         listing = DryRun(as_json)
@@ -85,17 +82,26 @@ def command(
                 reporter=reporter(),
             )
         )
-    else:
-        summary = extract(
-            files,
-            open_store(place, job.webhdfs),
-            settings=settings,
-            limits=limits,
-            deletions=deletions,
-            deep=deep,
-            runner=runner,
-            reporter=reporter(),
-        )
+    with run_metrics(metrics, "extract", open_store(files).place) as measured:
+        if streaming:
+            summary = extract_to_stream(
+                files, sys.stdout.buffer, plain=plain, settings=settings, limits=limits, reporter=reporter()
+            )
+        elif plain:
+            file = open_store(place, job.webhdfs)
+            summary = extract_plain(files, file, settings=settings, limits=limits, reporter=reporter())
+        else:
+            summary = extract(
+                files,
+                open_store(place, job.webhdfs),
+                settings=settings,
+                limits=limits,
+                deletions=deletions,
+                deep=deep,
+                runner=runner,
+                reporter=reporter(),
+            )
+        measured.run = finished_run(measured.began, summary, None, max_unread=max_unread)
     if as_json:
         show_json(summary)
     else:

@@ -3,6 +3,7 @@ import sys
 import click
 
 from docbarge.cli import job_options, options
+from docbarge.cli.metrics import run_metrics
 from docbarge.cli.options import JobOptions
 from docbarge.cli.output import show, show_json
 from docbarge.cli.progress import reporter
@@ -20,6 +21,7 @@ from docbarge.parts.deletions import DeletionLimit
 @options.deleting
 @options.webhdfs
 @options.checking
+@options.metrics
 @options.common
 @options.grouped
 def command(
@@ -30,13 +32,14 @@ def command(
     deletions: DeletionLimit,
     dry_run: bool,
     deep: bool,
+    metrics: str | None,
     as_json: bool,
 ) -> int:
     """Send records to the index, and check that all arrived.
 
-    PLACE is a record folder or one file (plain or gzipped), on disk or in HDFS, or - for standard input. Only
-    records that the index lacks are sent. With a record folder, its archive's documents that have no record
-    are deleted. Arguments after -- go to mrjob or to spark-submit.
+    PLACE is a record folder or one file (plain or gzipped), on disk, in HDFS or in S3, or - for standard
+    input. Only records that the index lacks are sent. With a record folder, its archive's documents that have
+    no record are deleted. Arguments after -- go to mrjob or to spark-submit.
 
     \b
       docbarge index records --index legal-2019
@@ -44,6 +47,7 @@ def command(
       docbarge index hdfs:///records -r spark --master yarn -- --num-executors 4
     """
     from docbarge.pipeline.load import index_records
+    from docbarge.pipeline.run_summary import finished_run
     from docbarge.storage.places import open_store
 
     engine = job_options.engine(job)
@@ -63,9 +67,11 @@ def command(
                 reporter=reporter(),
             )
         )
-    summary = index_records(
-        records, destination, engine=engine, url=url, deletions=deletions, deep=deep, reporter=reporter()
-    )
+    with run_metrics(metrics, "index", getattr(records, "place", place), destination.index) as measured:
+        summary = index_records(
+            records, destination, engine=engine, url=url, deletions=deletions, deep=deep, reporter=reporter()
+        )
+        measured.run = finished_run(measured.began, None, summary)
     if as_json:
         show_json(summary)
     else:

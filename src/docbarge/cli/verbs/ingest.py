@@ -1,6 +1,7 @@
 import click
 
 from docbarge.cli import extract_options, job_options, options
+from docbarge.cli.metrics import run_metrics
 from docbarge.cli.options import JobOptions
 from docbarge.cli.output import show, show_json
 from docbarge.cli.progress import reporter
@@ -22,6 +23,7 @@ from docbarge.parts.deletions import DeletionLimit
 @options.writing
 @options.deleting
 @options.checking
+@options.metrics
 @options.common
 @options.grouped
 def command(
@@ -36,9 +38,10 @@ def command(
     max_unread: float,
     dry_run: bool,
     deep: bool,
+    metrics: str | None,
     as_json: bool,
 ) -> int:
-    """Read the files under ARCHIVE, a folder on disk or in HDFS, and index them.
+    """Read the files under ARCHIVE, a folder on disk, in HDFS or in S3, and index them.
 
     Run it again to take in what has changed. Options that choose files or shape records are remembered.
     Scans are read last, once everything else can be searched.
@@ -47,6 +50,7 @@ def command(
       docbarge ingest ~/Documents --include '*.pdf' --exclude private/
     """
     from docbarge.pipeline.ingest import ingest
+    from docbarge.pipeline.run_summary import finished_run
     from docbarge.storage.places import open_store
 
     files = extract_options.archive(archive, job.webhdfs)
@@ -70,19 +74,24 @@ def command(
                 reporter=reporter(),
             )
         )
-    summary = ingest(
-        files,
-        destination,
-        records=folder,
-        url=url,
-        settings=settings,
-        limits=limits,
-        deletions=deletions,
-        deep=deep,
-        runner=runner,
-        engine=engine,
-        reporter=reporter(),
-    )
+    with run_metrics(metrics, "ingest", open_store(files).place, destination.index) as measured:
+        summary = ingest(
+            files,
+            destination,
+            records=folder,
+            url=url,
+            settings=settings,
+            limits=limits,
+            deletions=deletions,
+            deep=deep,
+            runner=runner,
+            engine=engine,
+            max_unread=max_unread,
+            reporter=reporter(),
+        )
+        measured.run = finished_run(
+            measured.began, summary.extract, summary.index, summary.after_ocr, max_unread
+        )
     if as_json:
         show_json(summary)
     else:

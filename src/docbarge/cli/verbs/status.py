@@ -4,12 +4,14 @@ from typing import TYPE_CHECKING
 import click
 from click.core import ParameterSource
 
-from docbarge.amounts import counted, format_counts, size
+from docbarge.amounts import counted, duration, format_counts, size
 from docbarge.cli import options
+from docbarge.cli.metrics import LabelledRun, write_metrics
 from docbarge.cli.output import show, show_json
 from docbarge.cli.progress import reporter
 from docbarge.cli.summaries import unread_line
 from docbarge.elastic.destination import DEFAULT_INDEX
+from docbarge.runs import COUNTS
 
 if TYPE_CHECKING:
     from docbarge.search.status import ClusterStatus
@@ -21,11 +23,18 @@ if TYPE_CHECKING:
 @click.option("--unread", is_flag=True, help="List each file that was not fully read, with the reason.")
 @click.option("--records", metavar="PLACE", help="With --unread, ask this record folder and no server.")
 @options.webhdfs
+@options.metrics
 @options.common
 def command(
-    index: str | None, url: str | None, unread: bool, records: str | None, webhdfs: str | None, as_json: bool
+    index: str | None,
+    url: str | None,
+    unread: bool,
+    records: str | None,
+    webhdfs: str | None,
+    metrics: str | None,
+    as_json: bool,
 ) -> None:
-    """Show the indices, with their counts by status, archives and shards.
+    """Show the indices, with their counts by status, archives, last runs and shards.
 
     \b
       docbarge status
@@ -33,13 +42,17 @@ def command(
     """
     from docbarge.parts.unread import unread_records
     from docbarge.pipeline.connect import connect_for_reading
+    from docbarge.pipeline.record_places import loaded_indices
     from docbarge.search.status import status, unread_documents
     from docbarge.storage.places import open_store
 
     if not unread:
         if click.get_current_context().get_parameter_source("records") == ParameterSource.COMMANDLINE:
             raise click.UsageError("--records goes with --unread.")
-        found = status(connect_for_reading(url, reporter()), index)
+        server = connect_for_reading(url, reporter())
+        found = status(server, index, loaded_indices(server.target.address))
+        runs = ((index, archive) for index in found.indices for archive in index.archives)
+        write_metrics(metrics, (LabelledRun(one.root, index.name, one.last_run) for index, one in runs))
         return show_json(found) if as_json else show(_lines(found))
     if records:
         files = unread_records(open_store(records, webhdfs))
@@ -68,6 +81,15 @@ def _lines(found: "ClusterStatus") -> Iterator[str]:
         for archive in index.archives:
             count = "" if archive.documents is None else f"{counted(archive.documents, 'document')}, "
             yield f"  archive {archive.root}: {count}records in {archive.records}"
+            if run := archive.last_run:
+                outcome = run.outcome.replace("_", " ")
+                yield f"    last run: {run.command} at {run.started}, {duration(run.seconds)}, {outcome}"
+                if counts := [
+                    f"{name.replace('_', ' ')} {run.counts[name]:,}"
+                    for name in COUNTS
+                    if run.counts.get(name)
+                ]:
+                    yield f"      {', '.join(counts)}"
             if archive.options:
                 yield f"    options: {' '.join(archive.options)}"
             if archive.changes:

@@ -16,6 +16,7 @@ from docbarge.extract.jobs.runner import BatchResult, ReadRequest
 from docbarge.extract.known import KnownTable
 from docbarge.extract.settings import Limits
 from docbarge.extract.task import Outcome, Task
+from docbarge.records import Cause
 from docbarge.storage.store import Store
 
 _BATCH_FILES = 64
@@ -78,6 +79,10 @@ def read_files(
                 return
             ready = wait([worker.connection for worker in busy], TICK)
             outcomes = [outcome for worker in busy for outcome in worker.check(worker.connection in ready)]
+            if unreadable := next(
+                (one for one in outcomes if one and one.row.cause == Cause.UNREADABLE), None
+            ):
+                unreadable.task.config.source.require_reachable()
             again.extend([task] for worker in busy for task in worker.left_over)
             workers = [worker for worker in workers if not worker.connection.closed]
     finally:

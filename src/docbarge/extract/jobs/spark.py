@@ -20,12 +20,13 @@ from docbarge.extract.task import Task
 from docbarge.parts.folder import JOBS, KNOWN
 from docbarge.report import Reporter
 from docbarge.sources.source import Source
+from docbarge.storage.places import is_remote
 from docbarge.storage.store import Store
 from docbarge.submit.spark import SparkOptions
 from docbarge.submit.staging import staging, uri
 from docbarge.submit.watch import run_job
 
-_SPEC, _BATCHES = "spec", "batches"
+_SPEC = "spec"
 _SPARE_MEGABYTES = 512  # for the Python process that Spark starts, in addition to docbarge's worker
 
 
@@ -40,9 +41,10 @@ class SparkRunner(SparkOptions):
     def check(self, records: Store) -> None:
         if self.environment and "://" not in self.environment and not zipfile.is_zipfile(self.environment):
             raise UsageError(f"--environment {self.environment} is not a PEX file. Make one with pex.")
-        if not self.is_local() and not records.hadoop_uri():
+        if not self.is_local() and not is_remote(records):
             raise UsageError(
-                f"the executors cannot write to {records.place}. Name an hdfs:// place for the records."
+                f"the executors cannot write to {records.place}. "
+                "Name an hdfs:// or s3:// place for the records."
             )
 
     def read(self, request: ReadRequest, commit: Callable[[BatchResult], None]) -> None:
@@ -56,10 +58,12 @@ class SparkRunner(SparkOptions):
                 records.write(KNOWN, request.known.file)
             records.write_bytes(f"{JOBS}/{spec.job}", b"")
             inbox = Inbox(records, spec.job, request.config.source, commit)
+            with tempfile.TemporaryFile() as spool:
+                lines = inbox.expect(divide(request.tasks, request.work))
+                batches = [(spool.tell(), spool.write(line)) for line in lines]
+                records.write(spec.batches_file, spool)
             try:
-                self.run(
-                    spec, inbox.expect(divide(request.tasks, request.work)), inbox.collect, request.reporter
-                )
+                self.run(spec, batches, inbox.collect, request.reporter)
             except BaseException:
                 with suppress(DocbargeError):
                     inbox.collect()  # so that the next run need not read these again
@@ -67,22 +71,19 @@ class SparkRunner(SparkOptions):
             inbox.require_all()
 
     def run(
-        self, spec: JobSpec, batches: Iterable[bytes], collect: Callable[[], bool], reporter: Reporter
+        self, spec: JobSpec, batches: list[tuple[int, int]], collect: Callable[[], bool], reporter: Reporter
     ) -> None:
-        """Submits the job, with one task per batch. `collect` is called periodically, and at the end."""
+        """Submits the job, with one task for each offset and length. `collect` is called periodically."""
         with (
-            staging(reporter, in_hdfs=not self.is_local(), webhdfs=self.webhdfs) as staged,
+            staging(reporter, self.staging_home(spec.records)) as staged,
             tempfile.TemporaryDirectory(prefix="docbarge-") as scratch,
         ):
-            staged.write_bytes(_SPEC, spec.pack())
-            with tempfile.TemporaryFile() as spool:
-                spool.writelines(batches)
-                staged.write(_BATCHES, spool)
+            staged.write_bytes(_SPEC, json.dumps([spec.pack(), batches]).encode())
             # The script is copied elsewhere, so that the modules next to it cannot shadow Python's own.
             script = str(shutil.copy(Path(__file__).with_name("spark_script.py"), scratch))
             overhead = spec.limits.max_memory + _SPARE_MEGABYTES
             options = ["--conf", f"spark.executor.memoryOverhead={overhead}m"]
-            program = [script, uri(staged, _SPEC), uri(staged, _BATCHES)]
+            program = [script, uri(staged, _SPEC)]
             if packed := self.environment:
                 if "://" not in packed:  # copied, since Spark treats a comma or # in a file name as syntax
                     packed = Path(shutil.copy(packed, Path(scratch, "env.pex"))).as_uri()

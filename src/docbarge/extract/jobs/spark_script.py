@@ -1,12 +1,14 @@
-"""The script that spark-submit runs, with the arguments SPEC BATCHES [ENVIRONMENT].
+"""The script that spark-submit runs, with the arguments SPEC [ENVIRONMENT].
 
 Only the tasks need docbarge, and they can load it from the PEX file ENVIRONMENT.
 """
 
 import importlib
+import json
 import os
 import sys
 from collections.abc import Iterable
+from pathlib import Path
 
 from pyspark import SparkContext, SparkFiles, TaskContext
 
@@ -25,7 +27,7 @@ def activate(environment: str) -> None:
         importlib.import_module("__pex__")
 
 
-def read(spec: str, environment: str, batches: Iterable[tuple[int, str]]) -> None:
+def read(spec: str, environment: str, batches: Iterable[list[int]]) -> None:
     try:
         if environment:
             activate(environment)
@@ -38,23 +40,23 @@ def read(spec: str, environment: str, batches: Iterable[tuple[int, str]]) -> Non
         ) from error
     task = TaskContext.get()
     try:
-        for _, line in batches:
-            read_batch(spec, line, task.cpus() if task else 1)
+        for offset, length in batches:
+            read_batch(spec, offset, length, task.cpus() if task else 1)
     except DocbargeError as error:
         raise RuntimeError(f"on an executor, {error}") from None
 
 
-def main(spec_file: str, batches_file: str, environment: str = "") -> None:
+def main(spec_file: str, environment: str = "") -> None:
     with SparkContext() as context:
         sys.stderr.write(f"tracking URL: {context.uiWebUrl}\n")
-        spec = context.textFile(spec_file, 1).first()
-        # One task for each line, in order.
-        context.newAPIHadoopFile(
-            batches_file,
-            "org.apache.hadoop.mapreduce.lib.input.NLineInputFormat",
-            "org.apache.hadoop.io.LongWritable",
-            "org.apache.hadoop.io.Text",
-        ).foreachPartition(lambda batches: read(spec, environment, batches))
+        if spec_file.startswith("file://"):  # only Spark's driver can see it
+            spec, batches = json.loads(Path(spec_file.removeprefix("file://")).read_bytes())
+        else:
+            spec, batches = json.loads(context.textFile(spec_file, 1).first())
+        # One task for each batch, in order.
+        context.parallelize(batches, len(batches)).foreachPartition(
+            lambda some: read(spec, environment, some)
+        )
 
 
 if __name__ == "__main__":

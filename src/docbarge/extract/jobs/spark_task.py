@@ -45,8 +45,12 @@ class JobSpec:
     deadline: float
     records: Store
 
-    def pack(self) -> bytes:
-        return code_version().encode() + b" " + base64.b64encode(pickle.dumps(self))
+    @property
+    def batches_file(self) -> str:
+        return f"{JOBS}/batches-{self.job}"
+
+    def pack(self) -> str:
+        return f"{code_version()} {base64.b64encode(pickle.dumps(self)).decode()}"
 
 
 def code_version() -> str:
@@ -60,14 +64,14 @@ def code_version() -> str:
     return digest.hexdigest()[:16]
 
 
-def read_batch(packed_spec: str, line: str, cores: int) -> None:
+def read_batch(packed_spec: str, offset: int, length: int, cores: int) -> None:
     version, _, packed = packed_spec.partition(" ")
     if version != code_version():
         raise DocbargeError("docbarge is not the driver's version. Pack or install it again.")
     spec: JobSpec = pickle.loads(base64.b64decode(packed))
     if spec.records.entry(f"{JOBS}/{spec.job}") is None:
         raise DocbargeError(f"the run that started this job no longer writes to {spec.records.place}.")
-    number, tasks = decode_batch(line, spec.config)
+    number, tasks = decode_batch(spec.records.read_range(spec.batches_file, offset, length), spec.config)
     name = f"{spec.job}-{number}-{secrets.token_hex(4)}"
     result = BatchResult()
     if spec.config.may_ocr and (lacks := install_advice(spec.config.ocr_language)):
@@ -152,6 +156,6 @@ def encode_batch(number: int, batch: list[Task]) -> bytes:
     return json.dumps([number, files], default=list).encode() + b"\n"
 
 
-def decode_batch(line: str, config: ExtractConfig) -> tuple[int, list[Task]]:
+def decode_batch(line: bytes, config: ExtractConfig) -> tuple[int, list[Task]]:
     number, files = json.loads(line)
     return number, [Task(config, **fields | {"deferred": frozenset(fields["deferred"])}) for fields in files]

@@ -33,7 +33,9 @@ public class PatientOutputFormat extends EsOutputFormat {
     private static final int RESETS = 3;
     private static final Pattern FATAL = Pattern.compile(
         "blocked by: \\[(?!SERVICE_UNAVAILABLE)|security_exception|index_(not_found|closed)|\\[40[13]\\||SSLHandshake");
-    private static final Pattern LIMIT = Pattern.compile("max_(?:coordinating|primary|operation)\\w*_bytes=(\\d+)");
+    private static final Pattern LIMIT = Pattern.compile(
+        "(?:max_(?:coordinating|primary|operation)\\w*_bytes=|allowed limit of \\[)(\\d+)");
+    private static final Pattern RESERVED = Pattern.compile("primary_operation_bytes=(\\d+)");
 
     static {
         HostCheckingTls.register();
@@ -96,8 +98,7 @@ public class PatientOutputFormat extends EsOutputFormat {
                     String why = withoutDocuments(error);
                     // The connector wraps a failure to connect, so a bare one broke the bulk itself.
                     resets = error instanceof EsHadoopNoNodesLeftException ? resets + 1 : 0;
-                    Matcher limit = LIMIT.matcher(why);
-                    if (resets == RESETS || why.contains("[413|") || limit.find() && size > Long.parseLong(limit.group(1))) {
+                    if (resets == RESETS || isTooLarge(why, size)) {
                         split(documents);
                         return;
                     }
@@ -134,6 +135,14 @@ public class PatientOutputFormat extends EsOutputFormat {
                 throw new InterruptedIOException();
             }
         }
+    }
+
+    /** Elasticsearch 9 reserves more than a request's size. The driver tries again whatever is passed over here. */
+    private static boolean isTooLarge(String why, long size) {
+        Matcher limit = LIMIT.matcher(why);
+        Matcher reserved = RESERVED.matcher(why);
+        long needed = size + (reserved.find() ? Long.parseLong(reserved.group(1)) : 0);
+        return why.contains("[413|") || limit.find() && needed > Long.parseLong(limit.group(1));
     }
 
     private static long pause(long millis) throws IOException {

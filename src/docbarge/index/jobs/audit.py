@@ -38,10 +38,10 @@ class Audit:
         )
 
 
-def audit(server: Server, index: str, map_partitions: Callable[[Any], Any]) -> Audit:
+def audit(server: Server, for_tasks: Target, index: str, map_partitions: Callable[[Any], Any]) -> Audit:
     """Look each line up in the index, on the executors."""
     refresh(server, index)
-    total: Audit = sum(map_partitions(partial(_audit_lines, server.target, index)).collect(), Audit())
+    total: Audit = sum(map_partitions(partial(_audit_lines, for_tasks, index)).collect(), Audit())
     return total
 
 

@@ -6,6 +6,7 @@ import re
 from dataclasses import asdict, replace
 from pathlib import Path
 
+from docbarge.elastic.aws import with_own_keys
 from docbarge.elastic.target import Target
 
 FILE = "target.json"
@@ -18,7 +19,7 @@ _SECRET = "docbarge-target"
 
 def pack(target: Target) -> str:
     """Returns the target as JSON. The proxy is left out, because it applies only to this machine."""
-    return json.dumps(asdict(replace(target, proxy="")))
+    return json.dumps(asdict(replace(with_own_keys(target), proxy="")))
 
 
 def as_hadoop_secrets(target: Target) -> str:
@@ -38,4 +39,4 @@ def of_task(place: str) -> Target:
 
 def unpack(packed: str) -> Target:
     fields = json.loads(packed)
-    return Target(**fields | {"urls": tuple(fields["urls"])})
+    return Target(**fields | {name: tuple(fields[name]) for name in ("urls", "aws_keys")})

@@ -8,6 +8,7 @@ from docbarge.elastic.server import Server
 from docbarge.index.diff import IndexDiff
 from docbarge.index.jobs.local import send_lines
 from docbarge.report import JobReport, Progress, Reporter
+from docbarge.storage.store import Store
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,10 @@ class SendRequest:
     needed: int
     progress: Progress
     reporter: Reporter
+
+    @property
+    def records(self) -> Store | None:
+        return next((file.store for file in self.diff.input.files), None)
 
 
 class Engine(Protocol):

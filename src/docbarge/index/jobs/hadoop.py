@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from docbarge import PYTHON_TOO_OLD
 from docbarge.arguments import as_list
 from docbarge.elastic.server import Server
-from docbarge.elastic.target import Target
 from docbarge.errors import UsageError
 from docbarge.index.jobs import credentials
 from docbarge.index.jobs.engine import SendRequest
@@ -19,7 +18,7 @@ from docbarge.report import JobReport
 from docbarge.storage.store import Store
 from docbarge.submit.bundle import BUNDLE, make_bundle
 from docbarge.submit.process import without_credentials
-from docbarge.submit.staging import staging, uri
+from docbarge.submit.staging import cluster_home, staging, uri
 from docbarge.submit.watch import Launch, run_job
 from docbarge.submit.yarn import Yarn, hadoop_program
 
@@ -30,10 +29,10 @@ _BY_EXIT_CODE = {
     TaskExit.UNTRUSTED: "the nodes do not trust Elasticsearch's certificate. Set DOCBARGE_ES_CA_CERT.",
     TaskExit.BLOCKED: "Elasticsearch has blocked writes. Its disk may be full.",
     TaskExit.REFUSED: "Elasticsearch refused the tasks' requests. The index may have been deleted or closed.",
-    TaskExit.UNREACHABLE: "Elasticsearch stays overloaded, or the nodes cannot reach it. Check its URL.",
+    TaskExit.UNREACHABLE: "the nodes cannot reach Elasticsearch, or it stays overloaded. Check its URL.",
 }
+_TASK_CAUSES = [(rf"subprocess failed with code {code:d}\b", cause) for code, cause in _BY_EXIT_CODE.items()]
 _CAUSES = (
-    *((rf"subprocess failed with code {code:d}\b", cause) for code, cause in _BY_EXIT_CODE.items()),
     (r'Cannot run program "(.*?)"', rf"the nodes cannot run the Python \1. {_NAME_ONE}"),
     (r"no Hadoop streaming jar", "there is no streaming jar. Add: -- --hadoop-streaming-jar FILE"),
     (r"(?:Error [Ll]aunching job :|Job failed with state \w+ due to:|: error:) (.+)", r"\1"),
@@ -61,11 +60,11 @@ class HadoopEngine:
     def send(self, work: SendRequest) -> JobReport:
         environment = without_credentials()
         with (
-            staging(work.reporter, in_hdfs=True, webhdfs=self.webhdfs) as staged,
-            staging(work.reporter, in_hdfs=False) as here,
+            staging(work.reporter, cluster_home(work.records, self.webhdfs)) as staged,
+            staging(work.reporter) as here,
         ):
             command = [sys.executable, "-P", "-m", "docbarge.index.jobs.mrjob_script", "-r", "hadoop"]
-            command += stage_job(staged, here, work.server.target, work.destination.max_writers)
+            command += stage_job(staged, here, work.server, work.destination.max_writers)
             # Each of mrjob's own checks and clean-ups would start a JVM.
             command += [
                 "--no-check-input-paths",
@@ -78,17 +77,19 @@ class HadoopEngine:
             command += ["--index", work.destination.index, *self.arguments, *hand_over(work, staged)]
             yarn = Yarn([hadoop_program("yarn") or "yarn"], environment)
             return run_job(
-                Launch("Hadoop", command, environment, yarn, _CAUSES), IndexingProgress(work), work.reporter
+                Launch("Hadoop", command, environment, yarn, _CAUSES, _TASK_CAUSES),
+                IndexingProgress(work),
+                work.reporter,
             )
 
 
-def stage_job(staged: Store, here: Store, target: Target, max_writers: int) -> list[str]:
+def stage_job(staged: Store, here: Store, server: Server, max_writers: int) -> list[str]:
     """Writes the code to `staged` and the credentials to the local `here`. Returns mrjob's arguments."""
     if not staged.hadoop_uri():  # mrjob's local runners, which use this installation
-        here.write_bytes(credentials.FILE, credentials.pack(target).encode())
+        here.write_bytes(credentials.FILE, credentials.pack(server.target).encode())
         return ["--target", here.locate(credentials.FILE), "--no-bootstrap-mrjob"]
-    here.write_bytes(credentials.FILE, credentials.as_hadoop_secrets(target).encode())
-    staged.write_bytes(BUNDLE, make_bundle("mrjob"))
+    here.write_bytes(credentials.FILE, credentials.as_hadoop_secrets(server.target).encode())
+    staged.write_bytes(BUNDLE, make_bundle("mrjob", *server.packages))
     settings = {
         "mapreduce.job.name": "docbarge",
         "mapreduce.job.credentials.json": here.locate(credentials.FILE),

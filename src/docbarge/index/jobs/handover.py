@@ -1,8 +1,10 @@
 """Prepares a job's input files from the driver's diff, and tracks the job's progress."""
 
+import json
 import re
 import tempfile
 from contextlib import suppress
+from dataclasses import asdict
 
 from docbarge.elastic.server import Busy
 from docbarge.errors import DocbargeError
@@ -32,6 +34,16 @@ def hand_over(work: SendRequest, staged: Store) -> list[str]:
                 return _globs(paths)
             staged.write(name := f"lines-{len(paths)}.tsv", spool)
         paths.append(uri(staged, name))
+
+
+def linked_input(work: SendRequest) -> bytes | None:
+    """Describes the lines to send by links to their files, if their store has links. Keep it secret."""
+    files = []
+    for file, ranges in work.diff.needed_ranges():
+        if (link := file.store.link(file.name)) is None:
+            return None
+        files.append([asdict(link), ranges])
+    return json.dumps(files).encode()
 
 
 def _readable_in_place(file: RecordFile, staged: Store) -> bool:

@@ -1,4 +1,4 @@
-"""The work of a Hadoop streaming task. Everything that this module imports is in the job's code bundle."""
+"""The work of a task that sends lines itself. Everything that this module imports is in the code bundle."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable
@@ -10,6 +10,9 @@ from docbarge.elastic.indices import Restricted
 from docbarge.elastic.server import Server
 from docbarge.errors import DocbargeError, UsageError
 from docbarge.records import BadRecord, decode, normalize_line
+
+# The launcher has already reached the server, so if a task cannot, the server may only be restarting.
+FIRST_RETRY_SECONDS = 30
 
 
 class TaskExit(IntEnum):

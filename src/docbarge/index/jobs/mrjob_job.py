@@ -18,13 +18,10 @@ from docbarge.elastic.indices import Restricted, refresh
 from docbarge.elastic.server import Server
 from docbarge.errors import DocbargeError
 from docbarge.index.jobs import credentials
-from docbarge.index.jobs.mapper import TaskExit, map_lines
+from docbarge.index.jobs.mapper import FIRST_RETRY_SECONDS, TaskExit, map_lines
 from docbarge.index.jobs.preflight import prepare_by_hand
 from docbarge.report import Reporter
 from docbarge.text import escaped
-
-# The launcher has already reached the server, so if a task cannot, the server may only be restarting.
-_FIRST_RETRY_SECONDS = 30
 
 
 class _Status(Reporter):
@@ -68,7 +65,7 @@ class IndexJob(MRJob):  # type: ignore[misc]
         self, pairs: Iterator[tuple[None, bytes]], step_num: int = 0
     ) -> Iterator[tuple[None, bytes]]:
         target = credentials.of_task(self.options.target)
-        server = Server(target, _Status(self), first_retry_seconds=_FIRST_RETRY_SECONDS)
+        server = Server(target, _Status(self), first_retry_seconds=FIRST_RETRY_SECONDS)
         file = os.environ.get("mapreduce_map_input_file", "the input")  # noqa: SIM112 - Hadoop's name
         refusals: list[str] = []
         try:
@@ -93,7 +90,8 @@ class IndexJob(MRJob):  # type: ignore[misc]
 
     def _run_by_hand(self) -> int:
         from docbarge.index.jobs.hadoop import stage_job
-        from docbarge.submit.staging import staging
+        from docbarge.storage.places import open_store
+        from docbarge.submit.staging import cluster_home, staging
 
         options = self.options
         self.set_up_logging(options.quiet, options.verbose, sys.stderr)
@@ -102,12 +100,14 @@ class IndexJob(MRJob):  # type: ignore[misc]
         )
         for name in [name for name in os.environ if name.startswith("DOCBARGE_ES_")]:
             del os.environ[name]  # --verbose logs the environment
+        in_hdfs = (open_store(path, options.webhdfs) for path in options.args if path.startswith("hdfs:"))
+        home = cluster_home(next(in_hdfs, None), options.webhdfs) if options.runner == "hadoop" else None
         with (
-            staging(_Status(self), in_hdfs=options.runner == "hadoop", webhdfs=options.webhdfs) as staged,
-            staging(_Status(self), in_hdfs=False) as here,
+            staging(_Status(self), home) as staged,
+            staging(_Status(self)) as here,
         ):
             arguments = [
-                *stage_job(staged, here, server.target, options.max_writers),
+                *stage_job(staged, here, server, options.max_writers),
                 "--choice",
                 choice.value,
                 *self._cl_args,

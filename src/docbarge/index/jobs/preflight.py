@@ -17,11 +17,11 @@ def check_privileges(server: Server, index: str, *, connector: bool = False) -> 
         "cluster": ["monitor"] if connector else [],
     }
     try:
-        reply = server.call(lambda client: server.dialect.has_privileges(client, wanted))
+        reply = server.request("POST", "/_security/user/_has_privileges", wanted)
     except ServerError as error:
         if isinstance(error, Denied) and error.fault.status == 401:
             raise
-        return  # the cluster has no security, or a proxy hides it
+        return  # it is OpenSearch, or has no security, or a proxy hides that
     lacks = f"a privilege is missing on {server.target.address}"
     if not reply["index"][index]["index"]:
         raise UsageError(f"{lacks}: the user cannot write to {index}. Add `write` to the role.")

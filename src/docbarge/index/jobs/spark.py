@@ -1,4 +1,4 @@
-"""The Spark engine: a PySpark job that writes through elasticsearch-hadoop."""
+"""The Spark engine: a PySpark job. It writes to Elasticsearch through elasticsearch-hadoop."""
 
 import shutil
 import tempfile
@@ -10,13 +10,15 @@ from docbarge.errors import UsageError
 from docbarge.index.jobs import credentials
 from docbarge.index.jobs.connector import OWN_JAR, connector_jar
 from docbarge.index.jobs.engine import SendRequest
-from docbarge.index.jobs.handover import IndexingProgress, hand_over
+from docbarge.index.jobs.handover import IndexingProgress, hand_over, linked_input
 from docbarge.index.jobs.preflight import check_privileges
 from docbarge.report import JobReport
 from docbarge.submit.bundle import BUNDLE, make_bundle
 from docbarge.submit.spark import Spark, SparkOptions
 from docbarge.submit.staging import staging, uri
 from docbarge.submit.watch import run_job
+
+_LINKS = "links.json"
 
 
 @dataclass(frozen=True)
@@ -30,22 +32,30 @@ class SparkEngine(SparkOptions):
         check_privileges(server, index, connector=True)
 
     def send(self, work: SendRequest) -> JobReport:
-        connector = self.connector_jar or connector_jar(Spark.find().scala_version(), work.reporter).as_uri()
+        jars = []
+        if work.server.dialect.has_spark_connector:
+            own = self.connector_jar or connector_jar(Spark.find().scala_version(), work.reporter).as_uri()
+            jars = ["--jars", f"{own},{OWN_JAR.as_uri()}"]
+        links = linked_input(work)
         with (
-            staging(work.reporter, in_hdfs=not self.is_local(), webhdfs=self.webhdfs) as staged,
+            staging(work.reporter, self.staging_home(work.records, needs_files=not links)) as staged,
             tempfile.TemporaryDirectory(prefix="docbarge-") as scratch,
         ):
             # The script is copied elsewhere, so that the modules beside it cannot shadow Python's own.
             script = shutil.copy(Path(__file__).with_name("spark_script.py"), scratch)
-            Path(scratch, BUNDLE).write_bytes(make_bundle())
+            Path(scratch, BUNDLE).write_bytes(make_bundle(*work.server.packages))
             variables, target = {credentials.VARIABLE: credentials.pack(work.server.target)}, "env"
             if self.deploy_mode == "cluster":
                 staged.write_bytes(credentials.FILE, variables.pop(credentials.VARIABLE).encode())
                 target = uri(staged, credentials.FILE)
-            code = ["--jars", f"{connector},{OWN_JAR.as_uri()}", "--py-files", Path(scratch, BUNDLE).as_uri()]
+            if links:
+                staged.write_bytes(_LINKS, links)
+            inputs = ["--links", uri(staged, _LINKS)] if links else hand_over(work, staged)
+            code = [*jars, "--py-files", Path(scratch, BUNDLE).as_uri()]
             program = [
                 *(script, "--target", target, "--index", work.destination.index),
-                *("--max-writers", str(work.destination.max_writers), *hand_over(work, staged)),
+                *([] if jars else ["--no-connector"]),
+                *("--max-writers", str(work.destination.max_writers), *inputs),
             ]
             # Tasks mostly wait for the server, so a local Spark runs them all at once, whatever its cores.
             launch = self.launch(staged, work.destination.max_writers, code, program, variables)

@@ -1,11 +1,14 @@
 """The PySpark job. Spark's driver may run it on a node that has only the code bundle, not an installation."""
 
 import argparse
+import json
 import os
 import sys
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Any, NoReturn
 from urllib.parse import urlsplit
@@ -13,16 +16,19 @@ from urllib.parse import urlsplit
 from pyspark.sql import SparkSession, functions
 
 from docbarge.documents import to_documents
+from docbarge.elastic.aws import with_own_keys
 from docbarge.elastic.destination import DEFAULT_INDEX, RESTRICTED_CHOICES, Destination
 from docbarge.elastic.indices import Restricted
+from docbarge.elastic.server import Server
 from docbarge.elastic.target import Target
 from docbarge.errors import DocbargeError
 from docbarge.index.jobs import credentials
 from docbarge.index.jobs.audit import audit
-from docbarge.index.jobs.mapper import is_restricted_line, waiting_message
+from docbarge.index.jobs.mapper import FIRST_RETRY_SECONDS, is_restricted_line, map_lines, waiting_message
 from docbarge.index.jobs.preflight import prepare_by_hand
 from docbarge.index.jobs.spark_jvm import TRUSTSTORE, TRUSTSTORE_PASSWORD, Jvm
 from docbarge.records import BadRecord, normalize_line
+from docbarge.storage.link import Link
 from docbarge.submit.bundle import BUNDLE, make_bundle
 from docbarge.text import escaped
 
@@ -40,6 +46,8 @@ def main() -> NoReturn:
     parser.add_argument("--max-writers", type=int, default=Destination.max_writers, help="tasks at once")
     parser.add_argument("--restricted", choices=RESTRICTED_CHOICES, help="see `docbarge index`")
     parser.add_argument("--target", help=argparse.SUPPRESS)  # from docbarge's driver: a URI, or "env"
+    for flag in ("--no-connector", "--links"):  # from that driver too; with the second, the path lists links
+        parser.add_argument(flag, action="store_true", help=argparse.SUPPRESS)
     try:
         sys.exit(_run(parser.parse_args()))
     except DocbargeError as error:
@@ -52,34 +60,45 @@ def _run(options: argparse.Namespace) -> int:
     if not options.target:
         destination = Destination(options.index, restricted=options.restricted)
         server, choice = prepare_by_hand(options.es_url, destination, connector=True)
+    has_connector = server.dialect.has_spark_connector if server else not options.no_connector
     builder = SparkSession.builder.appName("docbarge").config("spark.speculation", "false")
     with tempfile.TemporaryDirectory() as scratch, builder.getOrCreate() as spark:
         _say(f"tracking URL: {spark.sparkContext.uiWebUrl}")
         jvm = Jvm(spark.sparkContext)
         if server:
-            target = server.target
-            _ship_dependencies(spark, jvm, Path(scratch))
+            target = with_own_keys(server.target)
+            _ship_dependencies(spark, jvm, server, Path(scratch))
         elif options.target == "env":
             target = credentials.unpack(os.environ[credentials.VARIABLE])
         else:
             target = credentials.unpack(jvm.read_text(options.target))
-        if target.ca_pem:
+        if target.ca_pem and has_connector:
             jvm.add_truststore(target.ca_pem, Path(scratch))
-        lines, restricted = _read(spark, options.paths, options.max_writers), 0
+        if options.links:
+            files = json.loads(jvm.read_text(options.paths[0]))
+            lines = spark.sparkContext.parallelize(files, min(len(files), options.max_writers)).flatMap(
+                _fetch
+            )
+        else:
+            lines = _read(spark, options.paths, options.max_writers)
+        restricted = 0
         if choice is not Restricted.INCLUDE:
             restricted = lines.filter(_is_restricted).count()
             lines = lines.filter(lambda line: not _is_restricted(line))
-        # Settings that are passed to one call reach neither the UI nor the event log.
-        lines.mapPartitions(_convert).saveAsNewAPIHadoopFile(
-            "-",
-            _OUTPUT,
-            "org.apache.hadoop.io.NullWritable",
-            "org.apache.hadoop.io.Text",
-            conf=_connector_settings(target, options.index),
-        )
+        if has_connector:
+            # Settings that are passed to one call reach neither the UI nor the event log.
+            lines.mapPartitions(_convert).saveAsNewAPIHadoopFile(
+                "-",
+                _OUTPUT,
+                "org.apache.hadoop.io.NullWritable",
+                "org.apache.hadoop.io.Text",
+                conf=_connector_settings(target, options.index),
+            )
+        else:
+            lines.mapPartitions(partial(_send, target, options.index)).collect()
         if server is None:
             return 0  # docbarge's driver checks the result
-        found = audit(server, options.index, lines.mapPartitions)
+        found = audit(server, target, options.index, lines.mapPartitions)
     sys.stdout.writelines(f"{escaped(refusal)}\n" for refusal in found.named)
     _say(f"read={found.read} indexed={found.read - found.refused} refused={found.refused}")
     if is_waiting := restricted and choice is Restricted.UNDECIDED:
@@ -87,15 +106,16 @@ def _run(options: argparse.Namespace) -> int:
     return 1 if found.refused or is_waiting else 0
 
 
-def _ship_dependencies(spark: SparkSession, jvm: Jvm, scratch: Path) -> None:
+def _ship_dependencies(spark: SparkSession, jvm: Jvm, server: Server, scratch: Path) -> None:
     """Adds the code bundle and the jars, which a job that was submitted by hand lacks."""
     from docbarge.index.jobs.connector import OWN_JAR, connector_jar
 
-    (scratch / BUNDLE).write_bytes(make_bundle())
+    (scratch / BUNDLE).write_bytes(make_bundle(*server.packages))
     spark.sparkContext.addPyFile(str(scratch / BUNDLE))
-    if not jvm.has_class(_CONNECTOR):
-        jvm.add_jar(connector_jar(jvm.scala_version))
-    jvm.add_jar(OWN_JAR)
+    if server.dialect.has_spark_connector:
+        if not jvm.has_class(_CONNECTOR):
+            jvm.add_jar(connector_jar(jvm.scala_version))
+        jvm.add_jar(OWN_JAR)
 
 
 def _read(spark: SparkSession, paths: list[str], writers: int) -> Any:
@@ -108,10 +128,32 @@ def _read(spark: SparkSession, paths: list[str], writers: int) -> Any:
     )
 
 
+def _fetch(file: tuple[dict[str, str], list[tuple[int, int]]]) -> Iterator[tuple[bytes, str]]:
+    """Yields the lines of a linked file whose numbers, from 1, are in the given ranges."""
+    link, passed = Link(**file[0]), 0
+    try:
+        lines = link.lines()
+        for first, last in file[1]:
+            yield from ((line, link.place) for line in islice(lines, first - passed - 1, last - passed))
+            passed = last
+    except DocbargeError as error:
+        raise RuntimeError(f"on an executor, {error}") from None
+
+
 def _is_restricted(line: tuple[bytes, str]) -> bool:
     with suppress(BadRecord):
         return is_restricted_line(normalize_line(bytes(line[0])))
     return False
+
+
+def _send(target: Target, index: str, lines: Iterable[tuple[bytes, str]]) -> list[None]:
+    """Sends lines with docbarge's own bulk writer. Its driver or the audit reports refused ones later."""
+    try:
+        server = Server(target, first_retry_seconds=FIRST_RETRY_SECONDS)
+        map_lines(server, index, (bytes(line) for line, _ in lines), lambda _: None, Restricted.INCLUDE)
+    except DocbargeError as error:
+        raise RuntimeError(f"on an executor, {error}") from None
+    return []
 
 
 def _convert(lines: Iterable[tuple[bytes, str]]) -> Iterator[tuple[None, str]]:

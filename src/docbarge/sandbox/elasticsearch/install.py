@@ -10,13 +10,13 @@ from docbarge.sandbox.elasticsearch.nodes import LOCK, PLUGIN_SOURCE, NodeSlot
 
 [SERVER] = maven.read_lock(LOCK)
 
-_DESCRIPTOR = f"""\
+_DESCRIPTOR = """\
 name=docbarge
 description=The root endpoint and the analysis components that docbarge needs
 version=1
 classname=docbarge.SandboxPlugin
 java.version=17
-elasticsearch.version={SERVER.version}
+elasticsearch.version={version}
 """
 
 
@@ -32,5 +32,7 @@ def install(slot: NodeSlot, java: Java, reporter: Reporter) -> None:
         draft.with_name(f"elasticsearch-{SERVER.version}").rename(draft)
         plugin = draft / "plugins" / "docbarge"
         plugin.mkdir(parents=True)
-        (plugin / "plugin-descriptor.properties").write_text(_DESCRIPTOR, encoding="utf-8")
+        (plugin / "plugin-descriptor.properties").write_text(
+            _DESCRIPTOR.format(version=SERVER.version), encoding="utf-8"
+        )
         build_jar([PLUGIN_SOURCE], (draft / "lib").glob("*.jar"), plugin / "docbarge.jar", java, compiler)

@@ -8,7 +8,7 @@ from contextlib import ExitStack
 from dataclasses import replace
 
 from docbarge.errors import DocbargeError
-from docbarge.jvm.java import Java, environment, find_java
+from docbarge.jvm.java import FOR_ELASTICSEARCH, Java, environment, find_java
 from docbarge.report import SILENT, Reporter
 from docbarge.sandbox.daemon import Daemon, ProcessIdentity, error_summary, stop_all
 from docbarge.sandbox.elasticsearch import configure, health, install
@@ -43,7 +43,7 @@ def start_nodes(
     """
     sandbox = slots[0].sandbox
     heap_mb = configure.heap_mb(heap, len(slots))
-    java = find_java(sandbox.account)
+    java = find_java(sandbox.account, FOR_ELASTICSEARCH)
     survivors = _survivors(slots, reporter)
     absent = [slot for slot in slots if slot not in survivors]
     # Any other node process has no state file, because its start was killed or its data folder was deleted.

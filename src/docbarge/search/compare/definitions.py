@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from docbarge.elastic.dialect import KEY_VALUE_TYPES
 from docbarge.elastic.indices import Index
 from docbarge.search.compare.result import DefinitionDifference, Key
 from docbarge.search.compare.side import Side
@@ -54,6 +55,8 @@ def _mapping(index: Index) -> Definitions:
 def _fields(properties: dict[str, Any], prefix: str = "") -> Definitions:
     for name, mapping in properties.items():
         own = {option: value for option, value in mapping.items() if option not in ("properties", "fields")}
+        if own.get("type") in KEY_VALUE_TYPES:  # each product has its own name for it
+            own["type"] = KEY_VALUE_TYPES[0]
         yield prefix + name, {"type": "object"} | own
         yield from _fields(mapping.get("properties", {}) | mapping.get("fields", {}), f"{prefix}{name}.")
 

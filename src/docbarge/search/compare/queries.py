@@ -137,11 +137,18 @@ def _judge(
     if _score_alike(a, b):
         return Agreement.SAME, ""
     strictly = Agreement.SCORES if in_order else Agreement.ORDER
+    if a.evidence != b.evidence and _without_boosts(a) == _without_boosts(b):
+        return Agreement.SCORES, "the two servers put scores on different scales"
     if a.evidence != b.evidence:
         return strictly, "the hits differ in their own text, mapping or analyzer"
     if cause := _harmless_cause(index_a, index_b):
         return Agreement.SCORES, cause
     return strictly, "the other documents give other term statistics"
+
+
+def _without_boosts(answer: Answer) -> dict[Name, Evidence]:
+    """OpenSearch 3 lacks a constant factor that the other servers count as a boost."""
+    return {name: [one for one in inputs if one[0] != "boost"] for name, inputs in answer.evidence.items()}
 
 
 def _harmless_cause(a: SideSummary, b: SideSummary) -> str | None:

@@ -77,7 +77,7 @@ def open_side(server: Server, name: str) -> Side:
         server.target.address,
         tuple(index.name for index in indices),
         IndexReader(server, name).count(),
-        sum(int(index.settings["number_of_shards"]) for index in indices),
+        sum(index.layout.shards or 1 for index in indices),
         _deleted(server, name),
         refreshed,
     )

@@ -37,6 +37,8 @@ class Client(hdfs.client.Client):  # type: ignore[misc]
     _renew_token = hdfs.client._Request("PUT").to_method("RENEWDELEGATIONTOKEN")
     _cancel_token = hdfs.client._Request("PUT").to_method("CANCELDELEGATIONTOKEN")
 
+    excluded = ""  # the addresses of datanodes that the namenode should not choose, with commas
+
     def resolve(self, hdfs_path: str) -> str:
         """Returns the path unchanged. The library would replace #LATEST with the name of another file."""
         return hdfs_path
@@ -79,8 +81,11 @@ class Client(hdfs.client.Client):  # type: ignore[misc]
     def _request(self, method: str, url: str, **options: Any) -> requests.Response:
         """Every request of the library comes through here."""
         connect, read = self._timeout
+        if self.excluded and options.get("params", {}).get("op") in ("OPEN", "CREATE"):
+            options["params"] = options["params"] | {"excludedatanodes": self.excluded}
         if options.get("data") is not None:
-            connect *= _UPLOAD_FACTOR
+            # The datanode may itself wait over a minute for another one that is silent.
+            connect, read = connect * _UPLOAD_FACTOR, read * 3
             options["allow_redirects"] = False  # the body stream cannot be sent a second time
         headers = {"Content-Type": "application/octet-stream"}  # HttpFS requires this
         try:

@@ -6,72 +6,15 @@ folder, because the namenode updates a folder's modification time whenever its c
 therefore needs no datanode, and only the namenode's clock matters.
 """
 
-import hashlib
-import os
-import re
-import secrets
-import socket
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
-from pathlib import Path
-
-import psutil
 
 from docbarge.errors import DocbargeError
 from docbarge.storage.hdfs.client import Client
 from docbarge.storage.hdfs.faults import FaultKind, HdfsFault
 from docbarge.storage.hdfs.namenodes import Namenodes
-
-_NAME = re.compile(r"(.*)_(\d{1,9})_([0-9a-f]+)_[0-9a-f]+")
-
-
-@dataclass(frozen=True)
-class Holder:
-    """The process that made a claim, as encoded in the claim's name."""
-
-    host: str
-    pid: int
-    machine: str
-
-    @classmethod
-    def this_process(cls) -> "Holder":
-        return cls(re.sub(r"[^A-Za-z0-9.-]", "-", socket.gethostname())[:100], os.getpid(), _machine())
-
-    @classmethod
-    def of(cls, claim: str) -> "Holder | None":
-        parts = _NAME.fullmatch(claim)
-        return cls(parts[1], int(parts[2]), parts[3]) if parts else None
-
-    def __str__(self) -> str:
-        return f"process {self.pid} on {self.host}"
-
-    def new_claim(self) -> str:
-        return f"{self.host}_{self.pid}_{self.machine}_{secrets.token_hex(4)}"
-
-    def is_known_dead(self) -> bool:
-        if self.machine != _machine():
-            return False
-        try:
-            os.kill(self.pid, 0)  # sees other users' processes even where /proc hides them
-            return psutil.Process(self.pid).status() == psutil.STATUS_ZOMBIE
-        except ProcessLookupError:
-            return True
-        except (PermissionError, psutil.Error):
-            return False
-
-
-def _machine() -> str:
-    """Returns an id that two processes share only if they see the same process ids.
-
-    A host name is not enough, because containers and cloned machines may share one.
-    """
-    try:
-        scope = Path("/proc/sys/kernel/random/boot_id").read_text() + os.readlink("/proc/self/ns/pid")
-    except OSError:
-        scope = f"{socket.gethostname()} {psutil.boot_time()}"
-    return hashlib.sha256(scope.encode()).hexdigest()[:12]
+from docbarge.storage.holder import Holder, held_by_another, lost_lock
 
 
 class HdfsLock:
@@ -107,10 +50,7 @@ class HdfsLock:
         except HdfsFault as fault:
             if fault.kind is not FaultKind.MISSING:
                 raise
-        raise DocbargeError(
-            f"this run has lost its lock on {self._place}: it was silent too long, or that was removed. "
-            "When no other run is writing there, run the same command again."
-        )
+        raise lost_lock(self._place)
 
     def _take(self, client: Client) -> None:
         try:
@@ -131,10 +71,7 @@ class HdfsLock:
             if mine.modified - claim.modified > stale * 1000 or (holder and holder.is_known_dead()):
                 client.delete(f"{self._folder}/{name}", recursive=True)
             elif claim.inode <= mine.inode:
-                raise DocbargeError(
-                    f"another run is writing to {self._place} ({holder or name}). Wait for it, or stop it. "
-                    f"If it has died, its lock lapses within {stale:g} seconds."
-                )
+                raise held_by_another(self._place, holder or name, stale)
 
     def _keep_beating(self) -> None:
         while not self._released.wait(self._namenodes.timing.heartbeat):

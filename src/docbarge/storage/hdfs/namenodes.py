@@ -1,12 +1,15 @@
 """Runs an action on whichever namenode is active, and retries transient faults with back-off."""
 
 import random
+import re
+import socket
 import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import TypeVar
+from urllib.parse import urlsplit
 
 from docbarge.errors import DocbargeError
 from docbarge.storage.hdfs.address import FileSystem
@@ -16,6 +19,8 @@ from docbarge.storage.hdfs.transport import HdfsIdentity, Transport
 
 T = TypeVar("T")
 _LONGEST_WAIT = 5.0
+_EXCLUDED_SECONDS = 630
+_NO_DATANODE = re.compile("Failed to find datanode|No active nodes contain")
 # What reading an answer raises when it is not the JSON of WebHDFS.
 _MALFORMED = (KeyError, TypeError, ValueError)
 
@@ -43,6 +48,7 @@ class Namenodes:
         self._urls = list(system.urls)  # the one that last worked comes first
         self._transport = Transport(system.kerberos, identity)
         self._worked = False
+        self._silent: dict[str, float] = {}  # when each datanode last failed to answer, by its IP address
 
     def __reduce__(self) -> tuple[object, ...]:
         return _shared, (self.system, self.timing, self.identity)
@@ -53,9 +59,10 @@ class Namenodes:
 
     def do(self, doing: str, action: Callable[[Client], T]) -> T:
         """Runs `action` with retries, so it must be safe to repeat. `doing` follows "cannot" in an error."""
-        began, waited = time.monotonic(), 0.0
+        began, waited, tried = time.monotonic(), 0.0, set[str]()
         while True:
             faults = []
+            tried |= self._silent.keys()  # each datanode that is newly excluded earns another try
             for url in self._urls:
                 try:
                     return self._attempt(url, action)
@@ -69,7 +76,8 @@ class Namenodes:
             ] or faults
             retry_seconds = max(map(self._retry_seconds_for, faults))
             # Retry at least once, even if one slow failure, such as a long upload, took all the retry time.
-            if not retry_seconds or (waited and time.monotonic() - began >= retry_seconds):
+            is_late = waited and time.monotonic() - began >= retry_seconds
+            if not retry_seconds or (is_late and self._silent.keys() <= tried):
                 raise HdfsFault(FaultKind.FAILED, "; ".join(map(str, faults)), faults[0].advice).error(doing)
             delay = min(_LONGEST_WAIT, 0.1 + waited) * random.uniform(0.5, 1)
             time.sleep(delay)
@@ -84,18 +92,29 @@ class Namenodes:
 
     def _attempt(self, url: str, action: Callable[[Client], T]) -> T:
         read = self.timing.read if origin(url) in self._transport.answered else self.timing.first_read
+        client = Client(url, timeout=(self.timing.connect, read), session=self._transport.session())
+        recent = time.monotonic() - _EXCLUDED_SECONDS
+        client.excluded = ",".join(address for address, when in list(self._silent.items()) if when > recent)
         try:
-            result = action(
-                Client(url, timeout=(self.timing.connect, read), session=self._transport.session())
-            )
+            result = action(client)
         except _MALFORMED:
             raise not_webhdfs(url, "gave an answer of another form") from None
         except HdfsFault as fault:
+            if client.excluded and not fault.datanode and _NO_DATANODE.search(str(fault)):
+                self._silent = {}  # no other one will do
+                return self._attempt(url, action)
+            if fault.datanode and fault.kind is FaultKind.SILENT:
+                self._exclude(fault.datanode)
             if fault.kind is FaultKind.MISSING or fault.datanode:
                 self._prefer(url)
             raise
         self._prefer(url)
         return result
+
+    def _exclude(self, datanode: str) -> None:
+        """A namenode goes on choosing a dead datanode for ten minutes, unless it is given its IP address."""
+        with suppress(OSError):
+            self._silent[socket.gethostbyname(urlsplit(datanode).hostname or "")] = time.monotonic()
 
     def _prefer(self, url: str) -> None:
         self._urls, self._worked = [url, *(other for other in self._urls if other != url)], True

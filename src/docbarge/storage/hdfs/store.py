@@ -202,7 +202,7 @@ def _entry(found: FileStatus) -> Entry:
         found.size,
         found.is_folder,
         modified=found.modified * 1000,
-        inode=found.inode,
+        version=found.inode,
         ownership=found.ownership,
     )
 

@@ -5,10 +5,11 @@ import ipaddress
 import os
 import ssl
 import tempfile
+import unicodedata
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlencode, urlsplit
+from urllib.parse import unquote, urlencode, urlsplit
 
 import requests
 from requests.adapters import HTTPAdapter
@@ -81,6 +82,8 @@ class Transport(HTTPAdapter):
                 signed.url = f"{url}&{urlencode({'user.name': self._identity.user or _user()})}"
         reply = self._send_with_password(signed, options)
         self.answered.add(origin(url))
+        if reply.status_code == 307 and "Location" in reply.headers:
+            reply.headers["Location"] = _with_exact_path(reply.headers["Location"], parts.path)
         if (
             reply.status_code == 401
             and not secured
@@ -106,6 +109,15 @@ class Transport(HTTPAdapter):
         self._passwords[address] = _sandbox_password()
         request.prepare_auth(("docbarge", self._passwords[address]))
         return super().send(request, **options)
+
+
+def _with_exact_path(location: str, asked: str) -> str:
+    """A namenode's redirect composes the accents of a name from macOS, and so names another file."""
+    parts = urlsplit(location)
+    is_same = unicodedata.normalize("NFC", unquote(asked)) == unicodedata.normalize(
+        "NFC", unquote(parts.path)
+    )
+    return parts._replace(path=asked).geturl() if is_same and not unquote(asked).isascii() else location
 
 
 def _sandbox_password() -> str:

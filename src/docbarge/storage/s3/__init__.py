@@ -1,0 +1,1 @@
+"""Archives and records in S3, through boto3."""

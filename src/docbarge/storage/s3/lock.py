@@ -1,0 +1,111 @@
+"""A lock that allows only one writer at a time under a prefix in S3.
+
+It is one object, which names its holder. It is taken, renewed and released only by a conditional PUT, and is
+never deleted, because some servers ignore a condition on a DELETE. Its age is by the server's clock.
+"""
+
+import secrets
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from email.utils import parsedate_to_datetime
+from typing import TYPE_CHECKING, NamedTuple
+
+from docbarge.errors import DocbargeError, UsageError
+from docbarge.storage.holder import Holder, held_by_another, lost_lock
+from docbarge.storage.s3.client import ConditionFailed, explained
+
+if TYPE_CHECKING:
+    from mypy_boto3_s3 import S3Client
+
+HEARTBEAT_SECONDS = 15.0
+STALE_SECONDS = 60.0
+_RELEASE_SECONDS = 1.5  # Ctrl-C waits for this
+_FREE = "free"
+
+
+class _State(NamedTuple):
+    claim: str
+    etag: str
+    age: float
+
+
+class S3Lock:
+    """One run's hold on the lock, kept alive by a heartbeat thread."""
+
+    def __init__(self, client: "S3Client", bucket: str, key: str, place: str) -> None:
+        self._client, self._bucket, self._key, self._place = client, bucket, key, place
+        self._claim, self._renewed = Holder.this_process().new_claim(), 0.0
+        self._turn, self._released = threading.Lock(), threading.Event()
+
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        heart = threading.Thread(target=self._keep_beating, name="s3-lock", daemon=True)
+        self._take()
+        heart.start()
+        try:
+            if self._put(self._claim, None):
+                raise UsageError(
+                    f"cannot lock {self._place}: this server ignores conditional writes, so two runs could "
+                    "damage the records. Upgrade it, or keep the records elsewhere."
+                )
+            yield
+        finally:
+            self._released.set()
+            heart.join(_RELEASE_SECONDS)
+
+    def check(self) -> None:
+        """Raises if another run has taken the lock. Otherwise, most of its time is still left."""
+        with self._turn:
+            # The wall clock, since the monotonic one stands still while a machine sleeps.
+            is_due = not 0 <= time.time() - self._renewed < HEARTBEAT_SECONDS
+            if not self._if_still_held(self._claim if is_due else None):
+                raise lost_lock(self._place)
+
+    def _take(self) -> None:
+        found = self._read()
+        holder = Holder.of(found.claim) if found else None
+        if found and holder and found.age <= STALE_SECONDS and not holder.is_known_dead():
+            raise held_by_another(self._place, holder, STALE_SECONDS)
+        # A write whose reply was lost fails when boto3 repeats it, so the object itself says who has won.
+        if not self._put(self._claim, found) and (now := self._claim_now()) != self._claim:
+            raise held_by_another(self._place, Holder.of(now) or "it has just ended", STALE_SECONDS)
+
+    def _keep_beating(self) -> None:
+        while not self._released.wait(HEARTBEAT_SECONDS):
+            with suppress(DocbargeError), self._turn:  # the writer learns of trouble from its own next check
+                self._if_still_held(self._claim)
+        with suppress(DocbargeError), self._turn:
+            self._if_still_held(_FREE)
+
+    def _if_still_held(self, new_claim: str | None) -> bool:
+        """Returns whether this run has the lock. If it has, writes `new_claim`, unless that is None."""
+        found = self._read()
+        if not found or found.claim != self._claim:
+            return False
+        return new_claim is None or self._put(new_claim, found) or self._claim_now() == new_claim
+
+    def _claim_now(self) -> str:
+        return found.claim if (found := self._read()) else ""
+
+    def _read(self) -> _State | None:
+        with suppress(FileNotFoundError), explained(f"lock {self._place}"):
+            reply = self._client.get_object(Bucket=self._bucket, Key=self._key)
+            now = parsedate_to_datetime(reply["ResponseMetadata"]["HTTPHeaders"]["date"])
+            claim = reply["Body"].read().decode(errors="replace").partition("\n")[0]
+            return _State(claim, reply["ETag"], (now - reply["LastModified"]).total_seconds())
+        return None
+
+    def _put(self, claim: str, expected: _State | None) -> bool:
+        """Writes the object, and returns True, only if it is as expected."""
+        began = time.time()
+        body = f"{claim}\n{secrets.token_hex(8)}\n".encode()  # so that each write has another ETag
+        with suppress(ConditionFailed, FileNotFoundError), explained(f"lock {self._place}"):
+            if expected:
+                self._client.put_object(Bucket=self._bucket, Key=self._key, Body=body, IfMatch=expected.etag)
+            else:
+                self._client.put_object(Bucket=self._bucket, Key=self._key, Body=body, IfNoneMatch="*")
+            self._renewed = began
+            return True
+        return False
