@@ -61,9 +61,10 @@ class Loads:
             self.server.request("PUT", f"/{index}", _BARE_INDEX)
             return measure(peer_command(name, archive, index, self.scratch))
 
-    def docbarge(self, archive: Path, *options: str) -> Measure:
+    def docbarge(self, archive: Path, *options: str, copy: str = "") -> Measure:
+        """With `copy`, the archive is read from that place."""
         with fresh_index(self.server, count_files(archive)) as index:
             places = ["--index", index, "--records", str(self.scratch / index)]
-            took = measure([*DOCBARGE, "ingest", archive, "--ocr", "never", *places, *options])
+            took = measure([*DOCBARGE, "ingest", copy or archive, "--ocr", "never", *places, *options])
         shutil.rmtree(self.scratch / index)
         return took

@@ -9,7 +9,7 @@ import threading
 import time
 import uuid
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import astuple, dataclass
 from pathlib import Path
 from statistics import median
@@ -21,6 +21,7 @@ from docbarge.elastic.reader import IS_FURTHER_SECTION
 from docbarge.elastic.server import Server
 from docbarge.pipeline.connect import connect
 from docbarge.sandbox import cluster
+from tests import servers
 
 DOCBARGE = [sys.executable, "-m", "docbarge"]
 
@@ -92,14 +93,18 @@ def race(contenders: Mapping[str, Callable[[], Measure]], rounds: int) -> dict[s
 
 
 @contextmanager
-def own_sandbox() -> Iterator[tuple[Server, Path]]:
-    """A node and a scratch folder that only the benchmark uses. Commands find it through the environment."""
-    with tempfile.TemporaryDirectory(prefix="docbarge-benchmark-") as scratch:
+def own_sandbox(product: str | None = None) -> Iterator[tuple[Server, Path]]:
+    """A node and a scratch folder that only the benchmark uses. Commands find it through the environment.
+
+    With `product`, the node is of one of the other kinds that the tests use.
+    """
+    with tempfile.TemporaryDirectory(prefix="docbarge-benchmark-") as scratch, ExitStack() as other:
         for name in [name for name in os.environ if name.startswith("DOCBARGE_ES_")]:
             del os.environ[name]
         os.environ["DOCBARGE_HOME"] = f"{scratch}/home"
         try:
-            os.environ.update(cluster.environment(cluster.start()))
+            named = other.enter_context(servers.started(product)) if product else None
+            os.environ.update(named or cluster.environment(cluster.start()))
             server = connect()
             about = server.request("GET", "/_nodes/process")["nodes"].values()
             _nodes[:] = [psutil.Process(node["process"]["id"]) for node in about]

@@ -3,6 +3,7 @@ import random
 import signal
 import sys
 from collections.abc import Iterator
+from functools import partial
 
 from scripts.benchmark.measure import own_sandbox
 from scripts.faults import kills, servers, storage
@@ -10,6 +11,8 @@ from scripts.faults.archive import Archive
 from scripts.faults.findings import Finding, report
 from scripts.faults.load import Bench
 from scripts.faults.mixed import MixedArchive
+from tests import s3
+from tests.servers import PRODUCTS
 
 # A bulk holds 2,000 documents, so a fault after the first one finds more to come.
 _SEVERAL_BULKS = 6100
@@ -36,19 +39,32 @@ def inflict(bench: Bench, rng: random.Random, count: int) -> Iterator[Finding]:
     yield servers.kill_one_of_three(bench.load(large))
 
 
+def kill_elsewhere(bench: Bench, rng: random.Random, count: int, service: str) -> Iterator[Finding]:
+    """Kills runs whose records are on an S3 server, or whose index is on another kind of server."""
+    archive = MixedArchive(bench.scratch / "archive", 120, rng)
+    if service in s3.KINDS:
+        with s3.started(service) as endpoint:
+            yield from kills.series(bench.load_in_s3(archive, endpoint), rng, count)
+    else:
+        yield from kills.series(bench.load(archive), rng, count)
+
+
 def main() -> int:
     parser = argparse.ArgumentParser("python -m scripts.faults")
     parser.add_argument(
         "--kills", type=int, default=50, help=f"how many runs to kill; at least {_LEAST_KILLS}"
     )
     parser.add_argument("--seed", type=int, default=1, help="for the archives, their changes and the delays")
+    services = [*s3.KINDS, *PRODUCTS]
+    parser.add_argument("--on", choices=services, help="only kill runs, with this service; see .ci/run")
     arguments = parser.parse_args()
     if arguments.kills < _LEAST_KILLS:
         parser.error(f"it takes {_LEAST_KILLS} kills to strike each phase once")
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the sandbox is purged
     findings = []
-    with own_sandbox() as (server, scratch):
-        for finding in inflict(Bench(server, scratch), random.Random(arguments.seed), arguments.kills):
+    with own_sandbox(arguments.on if arguments.on in PRODUCTS else None) as (server, scratch):
+        run = partial(kill_elsewhere, service=arguments.on) if arguments.on else inflict
+        for finding in run(Bench(server, scratch), random.Random(arguments.seed), arguments.kills):
             print(f"{finding.fault}: {'passed' if finding.passed else 'FAILED'}", file=sys.stderr)
             findings.append(finding)
     print(report(findings))

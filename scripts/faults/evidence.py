@@ -20,6 +20,9 @@ _MOST_HITS = 10_000
 
 class Folder(Protocol):
     @property
+    def where(self) -> str: ...
+
+    @property
     def place(self) -> str: ...
 
     def names(self, below: str = "") -> list[str]: ...
@@ -30,6 +33,7 @@ class Folder(Protocol):
 @dataclass(frozen=True)
 class LocalFolder:
     path: Path
+    where = "on disk"
 
     @property
     def place(self) -> str:
@@ -46,6 +50,8 @@ class LocalFolder:
 
 
 class HdfsFolder:
+    where = "in HDFS"
+
     def __init__(self, hadoop: Hadoop, path: str) -> None:
         self.place, self._path = hadoop.hdfs_uri + path, path
         session = requests.Session()
@@ -61,6 +67,31 @@ class HdfsFolder:
             return None
         with self._client.read(f"{self._path}/{name}") as stream:
             return bytes(stream.read())
+
+
+class S3Folder:
+    where = "in S3"
+
+    def __init__(self, client: Any, bucket: str, prefix: str) -> None:
+        self.place, self._client, self._bucket, self._prefix = (
+            f"s3://{bucket}/{prefix}",
+            client,
+            bucket,
+            prefix,
+        )
+
+    def names(self, below: str = "") -> list[str]:
+        start = os.path.join(self._prefix, below, "")
+        reply = self._client.list_objects_v2(Bucket=self._bucket, Prefix=start, Delimiter="/")
+        return [found["Key"].removeprefix(start) for found in reply.get("Contents", ())]
+
+    def read(self, name: str) -> bytes | None:
+        try:
+            return bytes(
+                self._client.get_object(Bucket=self._bucket, Key=f"{self._prefix}/{name}")["Body"].read()
+            )
+        except self._client.exceptions.NoSuchKey:
+            return None
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,6 @@ from enum import Enum
 from docbarge.parts.writer import CHECKPOINT_SECONDS
 from scripts.faults import evidence
 from scripts.faults.archive import was_read
-from scripts.faults.evidence import LocalFolder
 from scripts.faults.findings import Finding
 from scripts.faults.load import Load
 from scripts.faults.mixed import MixedArchive
@@ -31,7 +30,7 @@ class Phase(Enum):
 
 def series(load: Load, rng: random.Random, count: int) -> list[Finding]:
     """Kill runs until each phase has its share. What a run left tells the phase, whatever the aim was."""
-    where = "on disk" if isinstance(load.folder, LocalFolder) else "in HDFS"
+    where = load.folder.where
     findings = {
         phase: Finding(f"kill -9 while {phase.value}, records {where}", len(range(place, count, len(Phase))))
         for place, phase in enumerate(Phase)

@@ -17,10 +17,11 @@ from docbarge.pipeline.ingest import ingest
 from docbarge.sandbox import cluster
 from scripts.faults import evidence
 from scripts.faults.archive import Archive
-from scripts.faults.evidence import Content, Folder, HdfsFolder, LocalFolder
+from scripts.faults.evidence import Content, Folder, HdfsFolder, LocalFolder, S3Folder
 from scripts.faults.findings import Finding
 from scripts.faults.ocr import WatchedOcr
 from scripts.faults.run import Ending, complete
+from tests import s3
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,11 @@ class Bench:
         name, hadoop = next(self._names), cluster.start_hadoop()
         os.environ["HADOOP_CONF_DIR"] = str(hadoop.conf_dir)
         return Load(self, archive, HdfsFolder(hadoop, f"/faults/{name}"), name)
+
+    def load_in_s3(self, archive: Archive, endpoint: str) -> "Load":
+        name = next(self._names)
+        os.environ.update(s3.variables(endpoint))
+        return Load(self, archive, S3Folder(s3.client(endpoint), s3.BUCKET, name), name)
 
     def fresh(self, archive: Archive) -> Fresh:
         """What an undisturbed first load of the archive gives now."""

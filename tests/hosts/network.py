@@ -1,4 +1,4 @@
-"""Hosts as Linux namespaces on one bridge. The bridge is inside the first, so this machine's network is untouched."""
+"""Hosts as Linux namespaces on one bridge. That is inside the first, and not in this machine's network."""
 
 import subprocess
 from contextlib import ExitStack, contextmanager
@@ -11,6 +11,9 @@ from tests.running import wait_for
 class Host:
     def __init__(self, name, address, pid):
         self.name, self.address, self.pid = name, address, pid
+        # This is on the bridge too, but looks like loopback. On any other address, an Elasticsearch that has
+        # peers wants more open files than a container may allow.
+        self.second_address = address.replace("10.", "127.", 1)
 
     def command(self, *words, user=None, env=None):
         """Returns the command that runs a program on this host, with only the given variables."""
@@ -75,6 +78,15 @@ def network(folder, names, hidden):
             host.ip("link set eth0 up")
         for host in hosts.values():
             host.ip("link set lo up")
+        for host in others:
+            host.ip("rule add pref 100 lookup local")  # so that a test's rule can apply to the host itself
+            host.ip("rule del pref 0")
+            host.ip("addr del 127.0.0.1/8 dev lo")
+            host.ip("addr add 127.0.0.1/16 dev lo")
+            subprocess.run(
+                host.command("/sbin/sysctl", "-qw", "net.ipv4.conf.eth0.route_localnet=1"), check=True
+            )
+            host.ip(f"addr add {host.second_address}/24 dev eth0 scope link")
         yield hosts
 
 

@@ -80,7 +80,7 @@ def install(opt):
     certificate.cert_chain_pems[0].write_to_path(opt / "cert.pem")
 
 
-def start(host, folder):
+def start(host, peers, folder):
     """Starts a node's daemons. `folder` has its /srv, and the shared /opt."""
     variables = {"PATH": "/usr/bin:/bin", "JAVA_HOME": find_java().home, "LC_ALL": "C.UTF-8", "HOME": "/srv"}
     variables |= {"HADOOP_HOME": "/opt/hadoop", "HADOOP_CONF_DIR": CONF}
@@ -96,18 +96,19 @@ def start(host, folder):
     if host.name == NODES[0]:
         assert spawn("format", "/opt/hadoop/bin/hdfs", Role.NAMENODE.value, "-format").wait(120) == 0
         roles = [Role.NAMENODE, Role.RESOURCEMANAGER, *roles]
-    _configure_elasticsearch(host.name, folder / host.name / "srv/config", folder / "opt")
+    _configure_elasticsearch(host, peers, folder / host.name / "srv/config", folder / "opt")
     return [
         *(spawn(role, "/opt/hadoop/bin/hdfs", role.value) for role in roles),
         spawn("elasticsearch", "bash", "/opt/elasticsearch/bin/elasticsearch"),
     ]
 
 
-def _configure_elasticsearch(name, config, opt):
+def _configure_elasticsearch(host, peers, config, opt):
     settings = {
-        "node.name": name,
-        "network.host": name,
-        "discovery.seed_hosts": NODES,
+        "node.name": host.name,
+        "http.host": host.name,
+        "transport.host": host.second_address,
+        "discovery.seed_hosts": [peer.second_address for peer in peers],
         "cluster.initial_master_nodes": NODES,
         "path.data": "/srv/elasticsearch",
         "path.logs": "/srv/elasticsearch-logs",

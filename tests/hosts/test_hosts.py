@@ -109,10 +109,12 @@ def built():
         (folder / "opt").mkdir()
         services.install(folder / "opt")
         with network(folder, ["edge", *NODES], CHECKOUT) as hosts:
-            daemons = [daemon for node in NODES for daemon in services.start(hosts[node], folder)]
+            nodes = [hosts[name] for name in NODES]
+            daemons = [daemon for node in nodes for daemon in services.start(node, nodes, folder)]
             cluster = Cluster(folder, hosts)
             wait_for(lambda: cluster.is_well() or any(one.poll() is not None for one in daemons), 400)
-            assert cluster.is_well(), [log.read_text()[-1500:] for log in folder.glob("*/*.log")]
+            logs = "".join(log.read_text() for log in folder.glob("*/*.log"))
+            assert cluster.is_well(), "\n".join(re.findall(r".*(?:ERROR|FATAL|fatal).*\n.*\n.*", logs))
             own_cluster = (CHECKOUT / "docs/own-cluster.md").read_text()
             role = json.loads(re.search(r"PUT /_security/role/\S+\n(.*?)```", own_cluster, re.DOTALL)[1])
             key = {"name": "jobs", "role_descriptors": {"legal": role | {"cluster": ["monitor"]}}}
@@ -166,13 +168,10 @@ def test_extraction_goes_on_while_hdfs_still_counts_on_a_silent_host(cluster):
 
 @pytest.mark.parametrize("engine", ["hadoop", "spark"])
 def test_nodes_that_cannot_reach_the_server_are_named(cluster, engine):
-    def rules(verb):
+    def rules(verb):  # for the user that the tasks run as
         for node in NODES:
-            cluster.hosts[node].ip(f"rule {verb} pref 0 ipproto tcp dport 9200 uidrange 65534-65534 prohibit")
+            cluster.hosts[node].ip(f"rule {verb} pref 1 ipproto tcp dport 9200 uidrange 65534-65534 prohibit")
 
-    for node in NODES:  # or a node would still reach its own
-        cluster.hosts[node].ip("rule add pref 1 lookup local")
-        cluster.hosts[node].ip("rule del pref 0")
     rules("add")
     job = cluster.shell(f"exec {to_own_index(ENGINES[engine], 'unreachable')}")
     try:
