@@ -80,6 +80,24 @@ def test_a_long_text_is_exported_whole_and_by_page(index):
         assert (row["matches"], row["match_pages"]) == found, query
 
 
+@pytest.mark.parametrize(
+    ("query", "text", "matches"),
+    [
+        ("contract-law*", "The contract was signed. A lawn. The lawyer left. See contract law.", ("1", "2")),
+        ('"payment minister"~3', "payment to the minister, and much later no other payment", ("1",)),
+        ('"red red"', "red red and red", ("1",)),
+        ('"annual report" OR payment', "payment payment payment, annual report, annual", ("4",)),
+        ("AND~1", "ant and end", ("3",)),
+        ("tide pre/2 ebb", "ebb tide, then ebb, and much later a tide", ("2",)),
+    ],
+)
+def test_only_matches_are_counted(index, query, text, matches):
+    """Elasticsearch counts each word of a phrase that ends in a star."""
+    run("index", "-", "--index", index, stdin=record_line("/a", text))
+    (row,) = csv.DictReader(io.StringIO(run("export", query, "--csv", "-", "--index", index).stdout))
+    assert row["matches"] in matches
+
+
 def test_originals_are_unpacked_checked_and_never_leave_the_folder(archive, index, tmp_path):
     members = [
         ("../../out.txt", "far"),

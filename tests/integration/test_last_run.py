@@ -67,11 +67,14 @@ def test_extract_and_index_each_tell_their_half(archive, records, index, tmp_pat
         samples(tmp_path / "m")["outcome", "unfinished"] == samples(tmp_path / "m")["items", "pending"] == 1
     )
     run("index", records, "--index", index, "--metrics", tmp_path / "m")
+    assert f'archive="{archive}"' in (tmp_path / "m").read_text()
+    run("ingest", archive / "mistyped", "--records", records, "--index", index, code=2)
+    assert "cannot write" in run("index", records, "--index", index, "--metrics", tmp_path, code=2).stderr
     assert (last_run(index)["command"], samples(tmp_path / "m")["items", "indexed"]) == ("index", 1)
     (records / "_SUCCESS").unlink()
     run("index", records, "--index", index, code=3)
     assert last_run(index)["outcome"] == "failed"
-    assert "cannot write in" in run("index", records, "--metrics", tmp_path / "absent/m", code=2).stderr
+    assert "cannot write" in run("index", records, "--metrics", tmp_path / "absent/m", code=2).stderr
 
 
 def test_a_failure_is_one_json_object_too(archive, records, index, tmp_path):

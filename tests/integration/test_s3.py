@@ -192,6 +192,16 @@ def test_a_lasting_fault_stops_the_run_and_changes_nothing(
     assert read_records(records) == loaded
 
 
+def test_downloads_that_stay_throttled_stop_the_run(place, put, records, loaded, through):
+    put({"a/new.txt": "new"})
+    with (
+        through(lambda request: request.key and s3.error(503, "SlowDown"), attempts=1),
+        pytest.raises(DocbargeError, match="throttling"),
+    ):
+        extract(place, records)
+    assert read_records(records) == loaded
+
+
 def test_a_prefix_that_may_not_be_listed_keeps_its_records(place, records, loaded, through):
     reporter = Listening()
     with through(

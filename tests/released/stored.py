@@ -21,6 +21,7 @@ ADDED = {
     "local_created",
     "relative_path",
     "sender",
+    "suffix",
     "addresses",
     "content_id",
 }

@@ -8,7 +8,7 @@ from docbarge.search.query import Translation, field_types
 from docbarge.search.syntax import parse
 
 OWN = {"fields": {"properties": {"matter": {"type": "text"}, "title": {"type": "text"}}}}
-PROPERTIES = mapping(Dialect())["properties"] | OWN
+PROPERTIES = mapping(Dialect.key_value_type)["properties"] | OWN
 
 
 def only(query, properties=PROPERTIES):

@@ -24,7 +24,7 @@ def test_a_job_cannot_name_a_local_file(tmp_path):
     assert open_store(tmp_path).hadoop_uri("file") is None
 
 
-@pytest.mark.parametrize("place", ["s3://bucket/x", Path("hdfs://namenode/x")])
+@pytest.mark.parametrize("place", ["gs://bucket/x", Path("hdfs://namenode/x")])
 def test_an_address_is_never_taken_for_a_local_folder(place):
     with pytest.raises(UsageError, match="cannot use"):
         open_store(place)

@@ -31,10 +31,7 @@ class LabelledRun:
 @contextmanager
 def run_metrics(file: str | None, command: str, archive: str, index: str = "") -> Iterator[LabelledRun]:
     """Writes the file however the block ends. A block that succeeds must set `run`."""
-    if file and not os.access(folder := Path(file).expanduser().absolute().parent, os.W_OK | os.X_OK):
-        raise UsageError(
-            f"--metrics: cannot write in {folder}. Name a file in a folder that you can write to."
-        )
+    _check(file)
     labelled = LabelledRun(archive, index)
     try:
         yield labelled
@@ -51,6 +48,7 @@ def write_metrics(file: str | None, runs: Iterable[LabelledRun]) -> None:
     """Replaces the file in one step, since the collector may read it at any moment."""
     if not file:
         return
+    _check(file)
     samples: dict[str, list[str]] = {name: [] for name in _HELP}
     for one in runs:
         for name, labels, value in _samples(one.run) if one.run else ():
@@ -65,6 +63,12 @@ def write_metrics(file: str | None, runs: Iterable[LabelledRun]) -> None:
             output.writelines([f"# TYPE docbarge_last_run_{name} gauge\n", *lines])
     draft.chmod(target.stat().st_mode if target.exists() else 0o644)  # the exporter is another user
     draft.replace(target)
+
+
+def _check(file: str | None) -> None:
+    path = Path(file or "").expanduser().absolute()
+    if file and (path.is_dir() or not os.access(path.parent, os.W_OK | os.X_OK)):
+        raise UsageError(f"--metrics: cannot write {file}. Name a file in a folder that you can write to.")
 
 
 def _samples(run: Run) -> Iterator[tuple[str, dict[str, str], float]]:

@@ -89,7 +89,7 @@ class OpenSearchDialect(Dialect):
         """Avoids a limit of 128 words for each pattern in an `intervals` query, wherever that is possible."""
         match body:
             case {"intervals": dict(by_field)} if fuzzy := next(iter(by_field.values())).get("fuzzy"):
-                word = f"{fuzzy['term']}~{fuzzy['fuzziness']}"
+                word = f"{fuzzy['term'].lower()}~{fuzzy['fuzziness']}"  # or AND would be an operator
                 return {
                     "query_string": {"query": word, "fields": [*by_field], "fuzzy_rewrite": "constant_score"}
                 }

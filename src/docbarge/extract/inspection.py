@@ -15,6 +15,7 @@ from docbarge.records import INSIDE, display_path
 from docbarge.sources.local import LocalSource
 from docbarge.sources.local_permissions import Mode, PermissionReader
 from docbarge.sources.locate import real_path
+from docbarge.storage.places import is_remote
 from docbarge.text import escaped
 
 MEMBERS_SHOWN = 100
@@ -29,6 +30,8 @@ def inspect(
     first members under `members`, and the number of all members as `member_count`.
     """
     typed = os.fspath(file)
+    if is_remote(typed):
+        raise UsageError(f"inspect reads only files on this machine. Download {typed} first.")
     outer = _outer_file(typed)
     path, inside = real_path(outer, f"{outer} does not exist."), typed.removeprefix(outer)
     if not os.path.isfile(path):

@@ -12,7 +12,7 @@ from docbarge.elastic.destination import Destination
 from docbarge.elastic.indices import IndexedArchive, Restricted, checked_name, own_index, require_index
 from docbarge.elastic.server import Server
 from docbarge.errors import DocbargeError
-from docbarge.extract.archive import Archive
+from docbarge.extract.archive import Archive, as_recorded
 from docbarge.extract.jobs.local import LocalRunner
 from docbarge.extract.jobs.runner import Runner
 from docbarge.extract.mirror import open_archive, open_mirror
@@ -84,9 +84,8 @@ def _is_read_from(archive: Place, records: Place | None, listed: IndexedArchive)
     """Whether an index's archive is this one, which need not exist now."""
     place = open_store(archive).place
     folders = [RecordFolder(open_store(records))] if records else DefaultFolders(place).folders
-    return listed.root == encode_path(place) or listed.records in {
-        encode_path(folder.store.place) for folder in folders
-    }
+    markers = filter(None, map(RecordFolder.marker, folders))
+    return listed.root in (encode_path(place), *(one.root for one in markers if as_recorded(place, one)))
 
 
 def _ingest(

@@ -10,12 +10,12 @@ from typing import Any, NamedTuple
 from docbarge.elastic.faults import ServerError
 from docbarge.elastic.reader import RawHit
 from docbarge.search.lookups import source_field, values_in
-from docbarge.search.marks import PhraseLengths, near_each_other
+from docbarge.search.marks import TermGroup, near_each_other, neighbours_joined, term_groups
 from docbarge.search.patterns import Pattern
 from docbarge.search.query import NOTHING
 from docbarge.search.scope import Scope
-from docbarge.search.tree import Near, Term
-from docbarge.search.word_clauses import Clause, words_clause
+from docbarge.search.tree import Near, Term, Words
+from docbarge.search.word_clauses import Clause
 from docbarge.sections import MAX_CHARACTERS
 from docbarge.text import LINE_BREAK
 
@@ -87,10 +87,7 @@ class Marking:
     named: Collection[str]  # those that the query names
     patterns: Sequence[tuple[Pattern, Collection[str]]]  # the server cannot mark these; each with its fields
     is_slow: bool  # the server must split each text into words again, as for a wildcard
-    # These three are for a server that marks only single words.
-    lengths: PhraseLengths = PhraseLengths()  # noqa: RUF009 - it is frozen
-    nears: Sequence[Near] = ()
-    in_text_but_nears: Clause | None = None
+    words: Sequence[Words] = ()  # those of `in_text`
 
     @property
     def first_fields(self) -> list[str]:
@@ -98,6 +95,9 @@ class Marking:
 
     def spans(self, field: str, value: str) -> list[Span]:
         return [span for pattern, fields in self.patterns if field in fields for span in pattern.spans(value)]
+
+
+_NO_MARKING = Marking(None, None, None, (), (), (), is_slow=False)
 
 
 class Marked(NamedTuple):
@@ -125,39 +125,58 @@ def highlighted(
         yield from _from_server(scope, marking, hits, fields, marked, only_start)
         return
     for batch in batches(hits):
-        alone = replace(marking, in_text=marking.in_text_but_nears)
-        found = [
-            _joined(one, marking) for one in _from_server(scope, alone, batch, fields, marked, only_start)
-        ]
-        for near in marking.nears:
-            sides = (_of_side(scope, terms, batch, only_start) for terms in (near.left, near.right))
-            found = [_with_pairs(near, *each) for each in zip(found, *sides, strict=True)]
+        terms = [words for words in marking.words if isinstance(words, Term)]
+        found = _by_groups(scope, marking, terms, batch, fields, marked, only_start)
+        for near in (words for words in marking.words if isinstance(words, Near)):
+            sides = [
+                _by_groups(scope, _NO_MARKING, side, batch, ["path"], (), only_start)
+                for side in (near.left, near.right)
+            ]
+            found = [_with_more(one, _pairs(near, *pair)) for one, *pair in zip(found, *sides, strict=True)]
         yield from found
 
 
-def _joined(one: Marked | None, marking: Marking) -> Marked | None:
-    if one is None:
-        return None
-    join = marking.lengths.joined
-    in_fields = {name: (value, join(value, spans) or spans) for name, (value, spans) in one.in_fields.items()}
-    return one._replace(matches=join(one.text, one.matches), in_fields=in_fields)
-
-
-def _of_side(
-    scope: Scope, terms: Sequence[Term], hits: Sequence[RawHit], only_start: bool
+def _by_groups(
+    scope: Scope,
+    marking: Marking,
+    terms: Sequence[Term],
+    hits: Sequence[RawHit],
+    fields: list[str],
+    marked: Sequence[str],
+    only_start: bool,
 ) -> list[Marked | None]:
-    clause = {"bool": {"should": [words_clause(term, ["text"]) for term in terms]}}
-    marking = Marking(None, clause, None, (), (), (), False, PhraseLengths.of(terms))
-    return [_joined(one, marking) for one in _from_server(scope, marking, hits, ["path"], (), only_start)]
+    """Marks the terms in the text, and all else that `marking` wants. Most queries take one request."""
+    groups = term_groups(terms)
+    first = groups.pop(0) if groups and not marking.patterns else None
+    whole = replace(marking, in_text=first.clause if first else None)
+    found = [_joined(one, first) for one in _from_server(scope, whole, hits, fields, marked, only_start)]
+    for group in groups:
+        more = _from_server(scope, replace(_NO_MARKING, in_text=group.clause), hits, ["path"], (), only_start)
+        found = [_with_more(one, _joined(other, group)) for one, other in zip(found, more, strict=True)]
+    return found
 
 
-def _with_pairs(near: Near, one: Marked | None, left: Marked | None, right: Marked | None) -> Marked | None:
-    if not (one and left and right):
+def _joined(one: Marked | None, group: TermGroup | None) -> Marked | None:
+    if not (one and group):
+        return one
+    in_fields = {
+        name: (value, neighbours_joined(value, spans)) for name, (value, spans) in one.in_fields.items()
+    }
+    return one._replace(matches=group.joined(one.text, one.matches), in_fields=in_fields)
+
+
+def _pairs(near: Near, left: Marked | None, right: Marked | None) -> Marked | None:
+    if not (left and right):
         return None
-    text = max(one.text, left.text, key=len)
-    pairs = near_each_other(text, near, left.matches, right.matches)
-    is_cut = one.is_cut or left.is_cut or right.is_cut
-    return one._replace(text=text, matches=_merged([*one.matches, *pairs]), is_cut=is_cut)
+    pairs = list(near_each_other(left.text, near, left.matches, right.matches))
+    return left._replace(matches=pairs, is_cut=left.is_cut or right.is_cut)
+
+
+def _with_more(one: Marked | None, other: Marked | None) -> Marked | None:
+    if not (one and other):
+        return None
+    matches, is_cut = _merged([*one.matches, *other.matches]), one.is_cut or other.is_cut
+    return one._replace(text=max(one.text, other.text, key=len), matches=matches, is_cut=is_cut)
 
 
 def _from_server(

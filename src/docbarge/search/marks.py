@@ -1,9 +1,10 @@
 """Turns marks on single words into marks on matches, for a server that marks only words.
 
-Such a server marks each word of a phrase apart, and the words of `a w/3 b` wherever they stand.
+Such a server marks each word of a phrase apart, and the words of `a w/3 b` or `a-b*` wherever they stand.
 """
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice, pairwise
 
@@ -11,6 +12,7 @@ import regex
 
 from docbarge.search.spellings import spellings
 from docbarge.search.tree import Near, Term
+from docbarge.search.word_clauses import Clause, phrase, words_clause
 from docbarge.text import EMOJI, UNSPACED
 
 Span = tuple[int, int]
@@ -23,28 +25,41 @@ _WORD = regex.compile(
 
 
 @dataclass(frozen=True)
-class PhraseLengths:
-    """How many words the matches of some terms have."""
+class TermGroup:
+    """Terms whose matches have the same number of words, so that one request can mark them all."""
 
-    lengths: Collection[int] = (1,)
-    has_strays: bool = False  # the words of a phrase that ends in a star are marked even where they are alone
-
-    @classmethod
-    def of(cls, terms: Sequence[Term]) -> "PhraseLengths":
-        lengths = {length for term in terms for length in _lengths(term)}
-        return cls(lengths, any(term.is_prefix and max(_lengths(term)) > 1 for term in terms))
+    clause: Clause
+    words: int
+    slop: int
 
     def joined(self, text: str, marks: Sequence[Span]) -> list[Span]:
-        if max(self.lengths, default=1) == 1:
+        """Returns the matches that the marks make up. Marks that make up none are dropped."""
+        if self.words == 1:
             return list(marks)
-        joined = []
-        for run in _runs(text, marks):
-            while run:
-                length = max((one for one in self.lengths if one <= len(run)), default=0)
-                if length or not self.has_strays:
-                    joined.append((run[0][0], run[length - 1][1]))
-                run = run[length:] if length else []
-        return joined
+        if self.slop:
+            return neighbours_joined(text, marks, self.slop)
+        return [
+            (run[first][0], run[first + self.words - 1][1])
+            for run in _runs(text, marks, 0)
+            for first in range(0, len(run) - self.words + 1, self.words)
+        ]
+
+
+def term_groups(terms: Iterable[Term]) -> list[TermGroup]:
+    clauses: dict[tuple[int, int], list[Clause]] = defaultdict(list)
+    for term in terms:
+        if term.pattern or term.edits:
+            clauses[1, 0].append(words_clause(term, ["text"]))
+        elif term.is_prefix:
+            clauses[_count_words(term.text), 0].append(words_clause(term, ["text"]))
+        else:
+            for text in spellings(term.text):
+                clauses[_count_words(text), term.slop].append(phrase(text, ["text"], term.slop))
+    return [TermGroup({"bool": {"should": some}}, *shape) for shape, some in clauses.items()]
+
+
+def neighbours_joined(text: str, marks: Sequence[Span], gap: int = 0) -> list[Span]:
+    return [(run[0][0], run[-1][1]) for run in _runs(text, marks, gap)]
 
 
 def near_each_other(text: str, near: Near, left: Iterable[Span], right: Iterable[Span]) -> Iterator[Span]:
@@ -57,16 +72,15 @@ def near_each_other(text: str, near: Near, left: Iterable[Span], right: Iterable
             yield from (one, other)
 
 
-def _lengths(term: Term) -> list[int]:
-    if term.pattern or term.edits or term.slop:
-        return [1]
-    return [max(1, len(_WORD.findall(text))) for text in spellings(term.text)]
+def _count_words(text: str) -> int:
+    return max(1, len(_WORD.findall(text)))
 
 
-def _runs(text: str, marks: Sequence[Span]) -> list[list[Span]]:
+def _runs(text: str, marks: Sequence[Span], gap: int) -> list[list[Span]]:
+    """Groups marks that have at most `gap` other words between them."""
     runs: list[list[Span]] = []
     for mark in marks:
-        if not runs or _has_words(text, runs[-1][-1][1], mark[0], 1):
+        if not runs or _has_words(text, runs[-1][-1][1], mark[0], gap + 1):
             runs.append([])
         runs[-1].append(mark)
     return runs

@@ -9,10 +9,9 @@ from docbarge.elastic.dialect import has_key
 from docbarge.search.highlight import Marking
 from docbarge.search.long_texts import found_further_on
 from docbarge.search.lookups import meta_values, scan_for, source_field
-from docbarge.search.marks import PhraseLengths
 from docbarge.search.query import NOTHING, Translation, own_fields
 from docbarge.search.scope import Scope
-from docbarge.search.tree import Every, Has, Near, Term, Words, leaves_of, terms_of, words_in
+from docbarge.search.tree import Every, Has, Term, Words, leaves_of, terms_of, words_in
 from docbarge.search.word_clauses import Clause
 
 EVERYTHING: Clause = {"match_all": {}}
@@ -127,9 +126,7 @@ def _marking(query: Every, translation: Translation, looked_up: Mapping[Words, C
             for words in wanted
             if isinstance(words, Term) and words.pattern and words.needs_scan
         ],
-        lengths=PhraseLengths.of([words for words in wanted if isinstance(words, Term)]),
-        nears=[words for words in on_server if isinstance(words, Near)],
-        in_text_but_nears=_any([clause for words, clause in on_server.items() if isinstance(words, Term)]),
+        words=list(on_server),
     )
 
 

@@ -17,16 +17,16 @@ def locate_archive(archive: Place) -> Source:
 
     A local archive is identified by its real path, so that every way of typing it gives the same ids.
     """
-    missing = "does not exist. Check the path, and that it is mounted."
     if is_remote(archive):
         store = open_store(archive)
         if (entry := store.entry()) is None:
-            raise UsageError(f"the archive {store.place} {missing}")
+            raise UsageError(f"the archive {store.place} does not exist. Check the path.")
         source: Source = RemoteSource(store.place, store)
         is_folder = entry.is_folder
     else:
         typed = archive.place if isinstance(archive, Store) else archive
-        source = LocalSource(real_path(typed, f"the archive {typed} {missing}"))
+        missing = f"the archive {typed} does not exist. Check the path, and that it is mounted."
+        source = LocalSource(real_path(typed, missing))
         is_folder = os.path.isdir(source.place)
     if not is_folder:
         raise UsageError(

@@ -14,7 +14,7 @@ from docbarge.permissions import Permissions
 from docbarge.sources.patterns import LeftOut, Rules
 from docbarge.sources.source import FolderListing, FoundFile, NoLongerAFile, Source, Walk
 from docbarge.sources.store_permissions import StorePermissions
-from docbarge.storage.store import Entry, FileUnavailable, Store
+from docbarge.storage.store import Entry, FileUnavailable, Store, StoreUnavailable
 
 _HEAD = 64 << 10
 _IN_MEMORY = 16 << 20
@@ -36,7 +36,7 @@ class RemoteSource(Source):
     ) -> BinaryIO:
         copy = cast(BinaryIO, tempfile.SpooledTemporaryFile(_IN_MEMORY))  # noqa: SIM115
         try:
-            with self.store.open(file.removeprefix(f"{self.store.place.rstrip('/')}/")) as stream:
+            with self.store.open(self._name(file)) as stream:
                 copy.write(head := stream.read(_HEAD))
                 if is_wanted(head):
                     while block := stream.read(1 << 20):
@@ -55,8 +55,17 @@ class RemoteSource(Source):
     def permissions_towards(self, relative: str) -> Permissions:
         return StorePermissions(self.store).towards(relative)
 
-    def require_reachable(self) -> None:
+    def require_reachable(self, file: str) -> None:
         self.store.entry()
+        try:
+            self.store.read_range(self._name(file), 0, 1)
+        except StoreUnavailable:
+            raise
+        except (DocbargeError, FileNotFoundError):
+            pass
+
+    def _name(self, file: str) -> str:
+        return file.removeprefix(f"{self.store.place.rstrip('/')}/")
 
     @contextmanager
     def delegated(self) -> Iterator[Self]:
@@ -105,6 +114,8 @@ class _StoreWalk(Walk):
         return found
 
     def _unreadable(self, folder: str, error: DocbargeError) -> FolderListing:
+        if isinstance(error, StoreUnavailable):
+            raise error
         self._store.entry()  # raises if the fault is not this folder's own
         why = str(error).removeprefix(f"cannot list {self._store.locate(folder)}: ").rstrip(".")
         return FolderListing(unreadable={folder: why})

@@ -111,10 +111,10 @@ class Source(ABC):
     def permissions_towards(self, relative: str) -> Permissions:
         """Returns the rules of the folders that lead to a path, as far as they exist and can be read."""
 
-    def require_reachable(self) -> None:  # noqa: B027 - a disk's files each say what is wrong
-        """Raises if the whole archive cannot be reached, as when credentials have expired.
+    def require_reachable(self, file: str) -> None:  # noqa: B027 - on a disk, a fault is the file's own
+        """Raises if a file has failed for a reason that is not its own, as when credentials have expired.
 
-        Call it after a file has failed, so that the run stops instead of failing every other file too.
+        The run then stops, instead of failing every other file too.
         """
 
     def delegated(self) -> AbstractContextManager[Self]:

@@ -44,6 +44,10 @@ class FileUnavailable(DocbargeError):
         self.reason = reason
 
 
+class StoreUnavailable(DocbargeError):
+    """A request failed for a reason that other files and folders would fail for too."""
+
+
 class Store(ABC):
     """A file or folder (the store's `place`) on some file system, and the files below it.
 

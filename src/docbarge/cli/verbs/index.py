@@ -1,4 +1,5 @@
 import sys
+from contextlib import suppress
 
 import click
 
@@ -9,6 +10,7 @@ from docbarge.cli.output import show, show_json
 from docbarge.cli.progress import reporter
 from docbarge.cli.summaries import DryRun, index_lines
 from docbarge.elastic.destination import Destination
+from docbarge.errors import DocbargeError
 from docbarge.parts.deletions import DeletionLimit
 
 
@@ -67,7 +69,9 @@ def command(
                 reporter=reporter(),
             )
         )
-    with run_metrics(metrics, "index", getattr(records, "place", place), destination.index) as measured:
+    with run_metrics(
+        metrics, "index", _archive_of(records) if metrics else "", destination.index
+    ) as measured:
         summary = index_records(
             records, destination, engine=engine, url=url, deletions=deletions, deep=deep, reporter=reporter()
         )
@@ -77,3 +81,16 @@ def command(
     else:
         show(index_lines(summary))
     return 0 if summary.clean() else 1
+
+
+def _archive_of(records: object) -> str:
+    """Returns the archive of a record folder, or else the place of the records."""
+    from docbarge.parts.folder import RecordFolder
+    from docbarge.storage.store import Store
+
+    if not isinstance(records, Store):
+        return "-"
+    with suppress(DocbargeError, OSError):
+        if marker := RecordFolder(records).marker():
+            return marker.root
+    return records.place

@@ -22,6 +22,7 @@ from docbarge.storage.store import Store
 _BATCH_FILES = 64
 _BATCH_BYTES = 256 << 10
 _MAX_SAME_SIZE = 8
+_MAY_BE_OUTAGE = (Cause.UNREADABLE, Cause.TIMEOUT)
 
 
 class LocalRunner:
@@ -79,10 +80,10 @@ def read_files(
                 return
             ready = wait([worker.connection for worker in busy], TICK)
             outcomes = [outcome for worker in busy for outcome in worker.check(worker.connection in ready)]
-            if unreadable := next(
-                (one for one in outcomes if one and one.row.cause == Cause.UNREADABLE), None
+            if failed := next(
+                (one.task for one in outcomes if one and one.row.cause in _MAY_BE_OUTAGE), None
             ):
-                unreadable.task.config.source.require_reachable()
+                failed.config.source.require_reachable(failed.file)
             again.extend([task] for worker in busy for task in worker.left_over)
             workers = [worker for worker in workers if not worker.connection.closed]
     finally:

@@ -42,6 +42,7 @@ _DERIVED = {
     "local_created",
     "relative_path",
     "sender",
+    "suffix",
     "content_id",
 }
 _NOT_CONTENT = {Key.ID: _DERIVED, Key.FILE: _DERIVED | {"id"}}

@@ -13,7 +13,7 @@ from tempfile import NamedTemporaryFile
 from typing import TYPE_CHECKING, Any
 
 from docbarge.errors import DocbargeError, UsageError
-from docbarge.storage.store import FileUnavailable
+from docbarge.storage.store import FileUnavailable, StoreUnavailable
 
 try:
     import boto3
@@ -134,7 +134,7 @@ def explained(doing: str) -> Iterator[None]:
         raise UsageError(f"cannot {doing}: {str(error).rstrip('.')}. {advice}") from None
     except (exceptions.ConnectionError, exceptions.HTTPClientError) as error:
         advice = f"Check the network and AWS_ENDPOINT_URL, and {_RUN_AGAIN}."
-        raise DocbargeError(f"cannot {doing}: {str(error).rstrip('.')}. {advice}") from None
+        raise StoreUnavailable(f"cannot {doing}: {str(error).rstrip('.')}. {advice}") from None
     except exceptions.BotoCoreError as error:  # such as an unknown profile, or a login that has lapsed
         raise UsageError(f"cannot {doing}: {' '.join(str(error).split())}") from None
 
@@ -149,7 +149,7 @@ def _from_reply(error: exceptions.ClientError, doing: str) -> Exception:
     if code == "InvalidObjectState":
         return FileUnavailable(doing, "it is archived in S3; restore it, and add --retry-failed")
     if code in _EXPIRED:
-        return DocbargeError(
+        return StoreUnavailable(
             f"cannot {doing}: the AWS credentials have expired. Renew them, and {_RUN_AGAIN}."
         )
     if code in _WRONG_KEYS:
@@ -159,6 +159,6 @@ def _from_reply(error: exceptions.ClientError, doing: str) -> Exception:
             f"cannot {doing}: access is denied ({code}). Check the credentials and their policy."
         )
     if status in (429, 503):
-        return DocbargeError(f"cannot {doing}: S3 keeps throttling requests. Wait, and {_RUN_AGAIN}.")
+        return StoreUnavailable(f"cannot {doing}: S3 keeps throttling requests. Wait, and {_RUN_AGAIN}.")
     kind = {412: ConditionFailed, 409: ConditionFailed, 416: PastTheEnd}.get(status, DocbargeError)
     return kind(f"cannot {doing}: S3 answered {code}: {said.rstrip('.')}. Fix that, and {_RUN_AGAIN}.")

@@ -9,7 +9,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from email.utils import parsedate_to_datetime
+from email.utils import formatdate, parsedate_to_datetime
 from typing import TYPE_CHECKING, NamedTuple
 
 from docbarge.errors import DocbargeError, UsageError
@@ -92,7 +92,9 @@ class S3Lock:
     def _read(self) -> _State | None:
         with suppress(FileNotFoundError), explained(f"lock {self._place}"):
             reply = self._client.get_object(Bucket=self._bucket, Key=self._key)
-            now = parsedate_to_datetime(reply["ResponseMetadata"]["HTTPHeaders"]["date"])
+            now = parsedate_to_datetime(
+                reply["ResponseMetadata"]["HTTPHeaders"].get("date") or formatdate(usegmt=True)
+            )
             claim = reply["Body"].read().decode(errors="replace").partition("\n")[0]
             return _State(claim, reply["ETag"], (now - reply["LastModified"]).total_seconds())
         return None
