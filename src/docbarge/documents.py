@@ -7,7 +7,7 @@ import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import accumulate, islice
-from typing import Any
+from typing import Any, NamedTuple
 
 from docbarge import sections
 from docbarge.dates import with_dates
@@ -31,6 +31,7 @@ _JSON = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), allow_nan=Fa
 _NO_FOLDER = re.compile(r"((\w*hdfs|s3):/?)?")  # the root of a path or a URI, which is not a folder
 _ADDRESS = re.compile(r"""[^\s<>"(),;@]{1,64}@[^\s<>"(),;@]+""")
 _WHOLE_ADDRESS = re.compile(r"(?<![\w.+%&=-])\w[\w.+%&='-]{0,63}@[\w-]+(?:\.[\w-]+)+")
+_HEX = re.compile("[0-9a-f]{7}")
 _SUFFIX = re.compile(r"(?<=.)\.([^\W_]{1,10})\Z")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
@@ -49,6 +50,16 @@ def fingerprint(line: bytes) -> str:
     digest = hashlib.sha256(b"%d\n" % CONVERSION_VERSION)
     digest.update(line)
     return digest.hexdigest()[:32]
+
+
+def short_fingerprint(fingerprint: str) -> int:
+    """Returns 28 bits of a fingerprint. A server adds in floating point, and must get an exact sum."""
+    return int(fingerprint[:7], 16)
+
+
+class Totals(NamedTuple):
+    documents: int
+    fingerprints: int  # the sum of the short ones
 
 
 def to_documents(line: bytes) -> Iterator[Document]:
@@ -112,6 +123,8 @@ def with_derived(fields: dict[str, Any]) -> dict[str, Any]:
     if isinstance(rules := fields.get("access"), list):
         fields.setdefault("restricted", False)
         fields["access_terms"] = access_terms(tuple(map(str, rules)))
+    if isinstance(long := fields.get("fingerprint"), str) and _HEX.match(long):
+        fields["short_fingerprint"] = short_fingerprint(long)
     if content := fields.get("checksum") or fields.get("id"):
         fields["content_id"] = content
     return fields

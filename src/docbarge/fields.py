@@ -21,6 +21,7 @@ class FieldType(Enum):
     BOOLEAN = auto()
     STORED_TEXT = auto()  # kept, but not searchable
     STORED_INTEGER = auto()
+    SUMMED = auto()  # an integer for aggregations only
     KEY_VALUES = auto()  # an object with any keys, each searchable as an exact value
     OWN_FIELDS = auto()  # an object whose keys become fields
 
@@ -113,6 +114,7 @@ FIELDS = (
     Field("access_terms", FieldType.EXACT, "`access`, as a user's filter matches it", is_copied=False),
     Field("characters", FieldType.INTEGER, "The length of the whole text", is_copied=False),
     Field("fingerprint", FieldType.EXACT, "A hash of the record's line", is_copied=False),
+    Field("short_fingerprint", FieldType.SUMMED, "Its first 7 hex digits, as a number", is_copied=False),
     Field(
         "section_count", FieldType.INTEGER, "The number of sections, if there are several", is_copied=False
     ),

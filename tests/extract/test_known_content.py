@@ -180,7 +180,7 @@ def test_a_time_limit_keeps_text_from_ocr_until_every_file_is_read(scans, archiv
 
 
 def stored_text(records):
-    return b"".join(file.read_bytes() for file in records.rglob("*") if file.is_file()).decode()
+    return b"".join(file.read_bytes() for file in records.rglob("*") if file.is_file()).decode("latin-1")
 
 
 def test_a_reading_goes_with_its_last_file_and_at_once_if_it_is_excluded(scans, archive, records):

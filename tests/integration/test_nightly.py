@@ -1,4 +1,4 @@
-"""The systemd units in cluster/."""
+"""Nightly runs, and the systemd units in cluster/."""
 
 import shlex
 import sys
@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pytest
 
+from docbarge.index import lookup
+from docbarge.pipeline.ingest import ingest
 from tests.making import write_pdf
 from tests.programs import require
 from tests.running import CHECKOUT, run
@@ -53,3 +55,31 @@ def test_a_time_limit_indexes_what_was_read_and_exits_3(archive, index, document
     assert len(documents(index)) == 1
     run("ingest", archive, "--index", index, "--time-limit", "0m")
     assert "not a time such as" in run("ingest", archive, "--time-limit", "soon", code=2).stderr
+
+
+@pytest.mark.conformance
+def test_a_run_lists_the_index_only_if_its_totals_differ(server, archive, index, documents, monkeypatch):
+    for name in "abc":
+        (archive / f"{name}.txt").write_text(name)
+    (archive / "long.txt").write_text("tide " * 450_000)
+    ingest(archive, index)
+    listings, under_roots = [], lookup.under_roots
+    monkeypatch.setattr(lookup, "under_roots", lambda *all: listings.append(all) or under_roots(*all))
+    old = documents(index)[f"{archive}/a.txt"]
+    (archive / "a.txt").write_text("edited")
+    summary = ingest(archive, index).index
+    assert (summary.records, summary.sent, summary.unchanged, listings) == (4, 1, 3, [])
+
+    right = documents(index)
+    long_id = right[f"{archive}/long.txt"]["id"]
+    section = server.request("GET", f"/{index}/_doc/{long_id}-2")["_source"]
+    for damage in (
+        ("DELETE", old["id"]),
+        ("PUT", old["id"], old),  # as a restored snapshot would have it
+        ("PUT", "extra", old | {"path": "/extra"}),
+        ("DELETE", f"{long_id}-3"),
+        ("PUT", f"{long_id}-9", section | {"fingerprint": old["fingerprint"]}),
+    ):
+        server.request(damage[0], f"/{index}/_doc/{damage[1]}", *damage[2:])
+        ingest(archive, index)
+        assert (documents(index), server.request("GET", f"/{index}/_count")["count"]) == (right, 6), damage

@@ -22,6 +22,7 @@ ADDED = {
     "relative_path",
     "sender",
     "suffix",
+    "short_fingerprint",
     "addresses",
     "content_id",
 }

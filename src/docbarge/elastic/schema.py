@@ -7,7 +7,7 @@ from docbarge.elastic.analysis import NAME_PARTS, WORDS, analysis
 from docbarge.fields import FIELDS, Field, FieldType
 
 # An index with an earlier version of the mapping and the analysis is rebuilt by the next run that loads it.
-SCHEMA_VERSION = 4
+SCHEMA_VERSION = 5
 SHARD_BYTES = 30 << 30
 
 # Lucene refuses a document with a term over 32,766 bytes, and a character takes up to four.
@@ -28,6 +28,7 @@ _MAPPINGS: dict[FieldType, dict[str, Any]] = {
     FieldType.BOOLEAN: {"type": "boolean"},
     FieldType.STORED_TEXT: {"type": "keyword"} | _STORED,
     FieldType.STORED_INTEGER: {"type": "integer"} | _STORED,
+    FieldType.SUMMED: {"type": "integer", "index": False},
     FieldType.OWN_FIELDS: {"type": "object", "dynamic": True},
 }
 

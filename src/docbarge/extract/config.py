@@ -88,7 +88,7 @@ def reader_use(mime: str, version: str = "") -> Dependency:
 
 
 def uses_passwords(row: Row) -> bool:
-    return any(name == SettingKey.PASSWORDS for name, _ in decode_uses(row.uses))
+    return f" {SettingKey.PASSWORDS}=" in f" {row.uses}"
 
 
 def depends_on_path(row: Row) -> bool:

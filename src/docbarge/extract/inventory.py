@@ -2,6 +2,8 @@
 
 The inventory knows which part holds each file, and whether the file or the settings have changed since it was
 read. It is kept up to date while a run writes parts. `plan.py` uses it to decide what to do.
+
+A run that writes leaves out the settled files that have not changed. They are only counted.
 """
 
 import json
@@ -10,9 +12,12 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import lru_cache, reduce
 from itertools import islice
+from operator import attrgetter
 
 from docbarge.extract.archive import Archive
+from docbarge.extract.part_summaries import stamp
 from docbarge.extract.restamp import NewPermissions
+from docbarge.extract.settled import SettledFiles
 from docbarge.extract.to_record import embedded_names
 from docbarge.formats.api import SettingKey
 from docbarge.formats.registry import FILE_TYPES, format_of
@@ -64,6 +69,8 @@ WANTS_OCR = "(scans OR ocr NOT IN ('', :ocr))"
 # A row that was rebuilt from its line has an empty `own_fields`, and too little data to be restamped.
 _HAS_NEW_FIELDS = "(leaking OR own_fields NOT IN ('', coalesce(:fields, fields_version(source))))"
 _NEEDS_RESTAMP = f"(new_permissions NOTNULL OR {_HAS_NEW_FIELDS})"
+_ADD_FILE = "INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?)"
+_AS_FOUND = attrgetter("source", "size", "modified", "changed", "permissions", "inode", "mode_digest")
 _USES_IS_AMONG = "uses IN (SELECT value FROM json_each(?))"
 
 
@@ -73,14 +80,16 @@ class Inventory:
     A `source` is an outer file's recorded path, encoded by `encode_path`.
     """
 
-    def __init__(self, archive: Archive) -> None:
+    def __init__(self, archive: Archive, settled: SettledFiles | None = None) -> None:
         self.archive, self.db = archive, scratch_database(_SCHEMA)
         # With a manifest, each file has its own version of the fields.
         fields = None if archive.settings.manifest else archive.config.fields.version
         self.versions = {"fields": fields, "ocr": archive.config.ocr_version}
         self.db.create_function("fields_version", 1, lambda source: archive.fields_of(source).version)
         self.db.create_function("joined", 2, _joined)
-        self._manifest = archive.manifest
+        self._manifest, self._settled = archive.manifest, settled
+        self._closed = settled.closed if settled else {}
+        self._busy_mounts: set[str] = set()  # those in which the walk has found a file
         self.left_out: Counter[LeftOut] = Counter()  # by the walk
         self.unlisted: dict[str, str] = {}  # the paths that the walk could not read, with the reason
         self._files_in: Counter[int] = Counter()  # by part: the number of outer files in it, current or not
@@ -101,17 +110,45 @@ class Inventory:
         self._mark_outdated()
 
     def walk_archive(self, reporter: Reporter) -> None:
-        walk = self.archive.walk()
+        walk, settled, recorded_path = (
+            self.archive.walk(),
+            self._settled if self._closed else None,
+            self.archive.recorded_path,
+        )
 
         def rows(progress: Progress) -> Iterator[tuple[object, ...]]:
-            for file in walk:
-                progress.advance()
-                yield self.archive.recorded_path(file.relative), *file[1:]
+            mounts = tuple(f"{mount}/" for mount in self.archive.marker.mounts)
+            for files in walk.in_batches():
+                progress.advance(len(files))
+                for relative, size, modified, changed, permissions, inode, mode in files:
+                    source = recorded_path(relative)
+                    if source.startswith(mounts):
+                        self._busy_mounts.update(one[:-1] for one in mounts if source.startswith(one))
+                        mounts = tuple(one for one in mounts if not source.startswith(one))
+                    if not (
+                        settled and settled.see(stamp(source, size, modified, changed, permissions, mode))
+                    ):
+                        yield source, size, modified, changed, permissions, inode, mode
 
+        if settled:
+            settled.begin_walk()
         with reporter.step("Finding files", "files") as progress:
-            self.db.executemany("INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?)", rows(progress))
+            self.db.executemany(_ADD_FILE, rows(progress))
         self.left_out, self.unlisted = walk.left_out, walk.unreadable
+        self.open_parts(settled.with_changes() if settled else [])
+        if self._exists("SELECT 1 FROM recorded WHERE scans", []):  # a settled file may be a copy of one
+            self.open_parts([part for part, summary in self._closed.items() if summary.has_ocr])
         self._mark_new_permissions()
+
+    def open_parts(self, parts: Iterable[Part]) -> None:
+        """Adds the settled files of those of these parts that are closed."""
+        for part in parts:
+            if self._settled and part in self._closed:
+                files = list(self._settled.open(part))
+                self._insert(
+                    "recorded", part.number, (row for rows, _ in files for row in rows), staged=False
+                )
+                self.db.executemany(_ADD_FILE, (_AS_FOUND(rows[-1]) for rows, is_seen in files if is_seen))
 
     # Keeping the inventory up to date during a run.
 
@@ -187,10 +224,8 @@ class Inventory:
             relative = relative.rpartition("/")[0]
         return relative
 
-    def has_files_under(self, folder: str) -> bool:
-        # "0" sorts directly after "/".
-        query = "SELECT 1 FROM files WHERE source > :folder || '/' AND source < :folder || '0'"
-        return self._exists(query, {"folder": folder})
+    def is_empty_mount(self, mount: str) -> bool:
+        return mount not in self._busy_mounts
 
     def fingerprints(self, source: str) -> set[str]:
         """Returns the fingerprints of a file's record and of its members' records."""
@@ -246,7 +281,7 @@ class Inventory:
     # Counts, for the summary.
 
     def count_found(self) -> int:
-        return self._number("SELECT count(*) FROM files")
+        return self._number("SELECT count(*) FROM files") + sum(one.files for one in self._closed.values())
 
     def unmatched_rows(self) -> list[str]:
         """Describes the manifest's rows that apply to no file that the walk found."""
@@ -254,18 +289,24 @@ class Inventory:
         return self._manifest.unmatched(self.archive.relative(source) for (source,) in files)
 
     def bytes_found(self) -> int:
-        return self._number("SELECT total(size) FROM files")
+        return self._number("SELECT total(size) FROM files") + sum(one.size for one in self._closed.values())
 
     def count_recorded(self, since_part: int = 0) -> int:
-        return self._number(f"SELECT count(*) FROM recorded WHERE part >= {since_part:d}")
+        closed = sum(one.files for part, one in self._closed.items() if part.number >= since_part)
+        return closed + self._number(f"SELECT count(*) FROM recorded WHERE part >= {since_part:d}")
 
     def statuses(self) -> dict[str, int]:
-        counts = dict(self.db.execute("SELECT status, count(*) FROM documents GROUP BY status"))
+        counts = Counter(dict(self.db.execute("SELECT status, count(*) FROM documents GROUP BY status")))
+        for summary in self._closed.values():
+            counts.update(summary.statuses)
         return {status.value: counts[status] for status in Status if status in counts}
 
     def unsupported_types(self) -> dict[str, int]:
-        query = "SELECT type, count(*) FROM documents WHERE status = ? GROUP BY type ORDER BY 2 DESC, 1"
-        return dict(self.db.execute(query, [Status.UNSUPPORTED.value]))
+        query = "SELECT type, count(*) FROM documents WHERE status = ? GROUP BY type"
+        counts = Counter(dict(self.db.execute(query, [Status.UNSUPPORTED.value])))
+        for summary in self._closed.values():
+            counts.update(summary.unsupported)
+        return dict(sorted(counts.items(), key=lambda item: (-item[1], item[0])))
 
     def unread(self, statuses: Collection[Status], limit: int) -> list[Row]:
         """Returns the first rows with these statuses. Files that merely have no reader come last."""
@@ -289,12 +330,12 @@ class Inventory:
         ]
 
     def members_left_out(self) -> Counter[LeftOut]:
-        return Counter(
-            {
-                LeftOut.MEMBER: self._number("SELECT total(skipped - excluded) FROM recorded"),
-                LeftOut.EXCLUDED_MEMBER: self._number("SELECT total(excluded) FROM recorded"),
-            }
+        skipped, excluded = (
+            self._number(f"SELECT total({name}) FROM recorded")
+            + sum(getattr(one, name) for one in self._closed.values())
+            for name in ("skipped", "excluded")
         )
+        return Counter({LeftOut.MEMBER: skipped - excluded, LeftOut.EXCLUDED_MEMBER: excluded})
 
     def _number(self, query: str) -> int:
         return int(self.db.execute(query).fetchone()[0])

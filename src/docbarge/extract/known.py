@@ -5,14 +5,17 @@ on an executor, and fetch only the rows and lines that they need.
 """
 
 import errno
+import heapq
 import json
 import os
 import struct
+import tempfile
+import zlib
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
-from itertools import islice
+from itertools import groupby, islice
+from operator import itemgetter
 from pathlib import Path
 from typing import IO, NamedTuple
 
@@ -23,16 +26,17 @@ from docbarge.extract.task import RecordEntry
 from docbarge.extract.to_record import CHECKSUM_DIGITS, has_own_ocr, to_reading
 from docbarge.formats.api import OcrPage
 from docbarge.parts.folder import RETIRED, Part, RecordFolder
-from docbarge.parts.rows import Row
-from docbarge.parts.scratch import scratch_database
+from docbarge.parts.rows import Row, SideFile
 from docbarge.records import FORMAT_VERSION, decode, normalize_line
 from docbarge.storage.local import LocalStore
 from docbarge.storage.store import Store
 
-# A table entry: the key, the part's position in the header, and two pairs of offsets. The first pair is for
-# the document's first member, and the second for the document itself. Each pair is an offset in the part and
-# an offset in its side file.
-_ENTRY = struct.Struct(">16sI4Q")
+# A table entry: the key, a hash of how it was read, the part's position in the header, and two pairs of
+# offsets. The first pair is for the document's first member, and the second for the document itself. Each
+# pair is an offset in the part and an offset in its side file.
+_ENTRY = struct.Struct(">16sII4Q")
+_KEY_AND_KIND = 20  # bytes
+_ENTRIES_AT_ONCE = 256
 _LENGTH = struct.Struct(">Q")
 _BLOCK = 128 << 10
 _BLOCKS_KEPT = 32
@@ -65,11 +69,16 @@ class StaleTable(Exception):
 
 
 def write_table(
-    file: IO[bytes], own: RecordFolder, parts: Sequence[Part], others: Iterable[RecordFolder] = ()
+    file: IO[bytes],
+    own: RecordFolder,
+    parts: Sequence[Part],
+    others: Iterable[RecordFolder] = (),
+    cached: Callable[[Part], bytes | None] = lambda part: None,
 ) -> None:
     """Writes the table of the readings in `parts` and in `others`.
 
-    `others` are further record folders on this machine whose readings may be copied.
+    `others` are further record folders on this machine whose readings may be copied. `cached` may give the
+    result of `readings_in` for one of `parts`.
     """
     found = [(own, part) for part in parts]
     found += [(folder, part) for folder in others for part in (*folder.all_parts(), *folder.parts(RETIRED))]
@@ -78,32 +87,50 @@ def write_table(
     ]
     header = json.dumps(names).encode()
     file.write(_LENGTH.pack(len(header)) + header)
-    with closing(scratch_database("CREATE TABLE entries (key, kind, entry)")) as table:
+    with tempfile.TemporaryFile() as spool:
+        runs = []
         for number, (folder, part) in enumerate(found):
-            table.executemany("INSERT INTO entries VALUES (?, ?, ?)", _entries(folder, part, number))
-        file.writelines(entry for (entry,) in table.execute("SELECT entry FROM entries GROUP BY key, kind"))
+            entries = (cached(part) if folder is own else None) or readings_in(folder.side_file(part))
+            runs.append(_numbered(spool.fileno(), spool.tell(), spool.write(entries), number))
+        spool.flush()
+        # Copies of a file that were read in the same way have the same key and kind. One is enough.
+        merged = groupby(heapq.merge(*runs), itemgetter(slice(_KEY_AND_KIND)))
+        file.writelines(next(same) for _, same in merged)
     file.flush()
 
 
-def _entries(folder: RecordFolder, part: Part, number: int) -> Iterator[tuple[bytes, int, bytes]]:
-    """Yields `(key, kind, packed entry)` for each reading in a part that has a checksum.
+def _numbered(descriptor: int, start: int, length: int, number: int) -> Iterator[bytes]:
+    """Yields a part's entries from a file, with the part's number filled in."""
+    size, step, packed = _ENTRY.size, _ENTRY.size * _ENTRIES_AT_ONCE, number.to_bytes(4)
+    for offset in range(start, start + length, step):
+        some = os.pread(descriptor, min(step, start + length - offset), offset)
+        for at in range(0, len(some), size):
+            yield some[at : at + _KEY_AND_KIND] + packed + some[at + _KEY_AND_KIND + 4 : at + size]
 
-    Copies of a file that were read in the same way have the same key and kind, and the table keeps only one.
-    """
-    side = folder.side_file(part)
+
+def readings_in(side: SideFile | None) -> bytes:
+    """Returns the sorted entries of a part's readings that have a checksum, with 0 for the part's number."""
+    entries = []
     starts: list[_Offsets] = []  # the offsets of each row since the previous outer file's row
     line_start = row_start = 0
     for row_length, values in side.arrays() if side and side.version == FORMAT_VERSION else ():
         row = Row._make(values)
         starts.append((line_start, row_start))
         if row.checksum:
-            kind = hash((row.read_as, row.uses, row.ocr, row.scans, row.attempts > 0, row.status))
+            kind = _kind(row.read_as, row.uses, row.ocr, row.scans, row.attempts > 0, row.status)
             for key in (row.checksum, row.id) if depends_on_path(row) else (row.checksum,):
-                packed = bytes.fromhex(key)
-                yield packed, kind, _ENTRY.pack(packed, number, *starts[-1 - row.members], *starts[-1])
+                entries.append(
+                    _ENTRY.pack(bytes.fromhex(key), kind, 0, *starts[-1 - row.members], *starts[-1])
+                )
         line_start, row_start = line_start + row.length, row_start + row_length
         if not row.member:
             starts.clear()
+    return b"".join(sorted(entries))
+
+
+@lru_cache(1024)
+def _kind(*how: object) -> int:
+    return zlib.crc32(ascii(how).encode())
 
 
 class KnownReadings:
@@ -153,7 +180,7 @@ class KnownReadings:
             return os.pread(self._descriptor, _ENTRY.size, self._start + position * _ENTRY.size)
 
         for position in range(bisect_left(range(self._count), key, key=entry), self._count):
-            found, *numbers = _ENTRY.unpack(entry(position))
+            found, _, *numbers = _ENTRY.unpack(entry(position))
             if found != key:
                 return
             yield numbers

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from functools import partial
 
+from docbarge.documents import Totals
 from docbarge.errors import DocbargeError
 from docbarge.extract.archive import Archive
 from docbarge.extract.check import mark_changed_content
@@ -13,9 +14,11 @@ from docbarge.extract.jobs.local import LocalRunner
 from docbarge.extract.jobs.runner import BatchResult, ReadRequest, Runner
 from docbarge.extract.known import KnownTable, write_table
 from docbarge.extract.known_archives import KnownArchive, remember_archive
+from docbarge.extract.part_summaries import PartSummaries
 from docbarge.extract.plan import ReadList, make_plan, plan_ocr, plan_ocr_copies
 from docbarge.extract.publish import publish
 from docbarge.extract.settings import Limits, Settings
+from docbarge.extract.settled import SettledFiles
 from docbarge.extract.stats import RunStats
 from docbarge.extract.summary import ExtractSummary
 from docbarge.extract.task import Outcome, RecordListener
@@ -88,18 +91,25 @@ def open_mirror(
         )
     for other in others:
         upgrade_unless_busy(other)
-    with open_writer(folder, archive.marker) as writer, closing(Inventory(archive)) as inventory:
+    summaries = PartSummaries(folder)
+    settled = SettledFiles(folder, summaries, archive.config)
+    with open_writer(folder, archive.marker) as writer, closing(Inventory(archive, settled)) as inventory:
         remember_archive(KnownArchive(archive.root, archive.folder, archive.settings.passwords or ""))
         if deep:
             for part in filter(folder.is_altered, writer.parts):
                 writer.invalidate(part)
         stats = RunStats(inventory, folder.store.place, reporter, is_job=runner.is_job)
-        inventory.load_parts((part, full_rows(folder, part, writer.write_side_file)) for part in writer.parts)
+        # With a manifest, any file's own fields may have changed.
+        may_close = not (deep or archive.settings.manifest) and writer.is_as_published()
+        inventory.load_parts(
+            (part, (may_close and settled.close(part)) or full_rows(folder, part, writer.write_side_file))
+            for part in writer.parts
+        )
         inventory.walk_archive(reporter)
         stats.report_unlisted()
         if deep:
             mark_changed_content(inventory, folder, writer.parts, reporter)
-        yield Mirror(inventory, writer, runner, limits, stats, reporter, others)
+        yield Mirror(inventory, writer, summaries, runner, limits, stats, reporter, others)
 
 
 class Mirror:
@@ -109,6 +119,7 @@ class Mirror:
         self,
         inventory: Inventory,
         writer: FolderWriter,
+        summaries: PartSummaries,
         runner: Runner,
         limits: Limits,
         stats: RunStats,
@@ -117,7 +128,7 @@ class Mirror:
     ) -> None:
         self.inventory, self.stats, self.summary = inventory, stats, stats.summary
         self._writer, self._runner, self._limits = writer, runner, limits
-        self._reporter, self._others = reporter, others
+        self._reporter, self._others, self._summaries = reporter, others, summaries
         self._has_begun = False
         self._has_seen_all = False  # if true, content that is in no record is certainly not in the archive
 
@@ -148,6 +159,10 @@ class Mirror:
             self._read("Copying text from OCR", copies, listener, may_ocr=True)
         self.summary.ocr_read = self.inventory.count_recorded(since_part=first_part)
         self._publish(listener)
+
+    def totals(self) -> tuple[Totals, Totals] | None:
+        """Returns the totals of the published records that are not restricted, and of those that are."""
+        return self._summaries.totals(self._writer.parts)
 
     def _read(self, step: str, todo: ReadList, listener: RecordListener | None, *, may_ocr: bool) -> None:
         limits, store = self._limits, self._writer.folder.store
@@ -199,7 +214,7 @@ class Mirror:
             yield None
             return
         with tempfile.TemporaryFile() as file:
-            write_table(file, self._writer.folder, parts, self._others)
+            write_table(file, self._writer.folder, parts, self._others, self._summaries.readings)
             yield KnownTable(file, self._writer.folder.store)
 
     def _publish(self, listener: RecordListener | None) -> None:
@@ -212,3 +227,4 @@ class Mirror:
             has_seen_all=self._has_seen_all,
             is_complete=not (self.summary.unreachable or self.summary.pending),
         )
+        self._summaries.complete(self._writer.parts)

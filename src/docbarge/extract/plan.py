@@ -94,7 +94,7 @@ class Removals:
         self._inventory, db = inventory, inventory.db
         self._find_missing()
         # A share that was mounted inside the archive, and now shows no file, has probably been unmounted.
-        empty = (mount for mount in inventory.archive.marker.mounts if not inventory.has_files_under(mount))
+        empty = filter(inventory.is_empty_mount, inventory.archive.marker.mounts)
         self._empty_mounts = () if limit.force else tuple(f"{decode_path(mount)}/" for mount in empty)
         # --include is easily mistaken for "read only these today", so what it would remove always needs
         # force.

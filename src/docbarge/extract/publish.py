@@ -31,6 +31,7 @@ def publish(
     dropped = [part for part in writer.parts if part.number in outdated]
     if may_merge:
         dropped += writer.small_parts(skip=dropped)
+    inventory.open_parts(dropped)
     retired, restamped = list(writer.retired), 0
     if not has_seen_all:
         writer.retire(_text_from_ocr(inventory, writer, dropped))

@@ -5,7 +5,9 @@ from collections.abc import Callable, Iterable
 from contextlib import closing
 from dataclasses import replace
 from itertools import chain
+from operator import add
 
+from docbarge.documents import Totals
 from docbarge.elastic import generations
 from docbarge.elastic.archive_list import update_archives
 from docbarge.elastic.bulk import Refusal
@@ -22,6 +24,7 @@ from docbarge.index.jobs.local import delete_documents, send_deletions, send_lin
 from docbarge.index.lookup import Indexed
 from docbarge.index.restricted import ensure_with_choice, restricted_documents
 from docbarge.index.summary import MAX_NAMED, IndexSummary, Refused
+from docbarge.index.totals import has_totals
 from docbarge.parts.deletions import DeletionLimit
 from docbarge.report import Reporter
 from docbarge.text import escaped
@@ -53,6 +56,8 @@ def sync_index(
 ) -> IndexSummary:
     """Brings the index up to date with the records, and returns a summary of what was done."""
     began = time.monotonic()
+    if summary := _already_in_index(server, records, destination, reporter) if may_create else None:
+        return replace(summary, seconds=round(time.monotonic() - began, 2))
     with closing(IndexDiff(records)) as diff:
         run = _Run(server, diff, destination, reporter)
         run.read_input()
@@ -66,6 +71,37 @@ def sync_index(
             run.clean_unfinished_rebuild()
     run.summary.seconds = round(time.monotonic() - began, 2)
     return run.summary
+
+
+def _already_in_index(
+    server: Server, records: RecordInput, destination: Destination, reporter: Reporter
+) -> IndexSummary | None:
+    """Returns the summary if totals show that there is nothing to send or delete. No document is listed."""
+    name, incoming = destination.index, records.incoming
+    if not (records.totals and incoming) or records.deep or records.damage():
+        return None
+    with reporter.step("Comparing the index with the records"):
+        index = prepare_index(server, destination, incoming, records.size)
+        refresh(server, name)
+        expected, restricted = records.totals
+        if takes_all := index.restricted is Restricted.INCLUDE:
+            expected = Totals(*map(add, expected, restricted))
+        if index.is_outdated or not has_totals(server, name, incoming.roots(index), expected):
+            return None
+        if generations.unfinished(server, name) or (
+            not takes_all and any(restricted_documents(server, name))
+        ):
+            return None
+    update_archives(server, index.name, incoming.taken_over)
+    count = sum(one.documents for one in records.totals)
+    summary = IndexSummary(
+        server.target.address, name, escaped(records.place), count, unchanged=expected.documents
+    )
+    if index.restricted is Restricted.SKIP:
+        summary.skipped = restricted.documents
+    elif not takes_all:
+        summary.waiting = restricted.documents
+    return summary
 
 
 class _Run:

@@ -19,6 +19,7 @@ SUCCESS = "_SUCCESS"
 COMMIT = "_commit"
 STAGED = "_staged"
 SIDE = "_rows"
+SUMMARIES = "_summaries"
 RETIRED = "_retired"  # OCR text of removed files, kept while unread files may have the same content
 JOBS = "_jobs"  # where a job's tasks report what they have written
 KNOWN = f"{JOBS}/known"  # the table of known readings, for a job's tasks
@@ -69,6 +70,14 @@ class Part:
     @property
     def side_file(self) -> str:
         return side_file(self.name)
+
+    @property
+    def summary_file(self) -> str:
+        return summary_file(self.name)
+
+
+def summary_file(part_name: str) -> str:
+    return f"{SUMMARIES}/{part_name}.bin"
 
 
 def side_file(part_name: str) -> str:

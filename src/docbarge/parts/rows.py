@@ -113,6 +113,13 @@ class SideFile(NamedTuple):
             lines = lines[:-1] if side.tell() == len(self.content) else lines  # the last is the seal
             yield from zip(map(len, lines), json.loads(b"[%b]" % b",".join(lines)), strict=True)
 
+    @property
+    def seal(self) -> str:
+        return self.content[self.content.rfind(b"\n", 0, -1) + 1 :].decode()
+
+    def rows_between(self, start: int, end: int) -> Iterator[Row]:
+        return map(Row._make, map(json.loads, self.content[start:end].splitlines()))
+
     def rows(self) -> Iterator[Row]:
         """Returns the rows. In a side file of an earlier format version, only the basic fields are set."""
         if self.version == FORMAT_VERSION:

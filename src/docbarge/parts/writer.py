@@ -22,11 +22,13 @@ from docbarge.parts.folder import (
     SIDE,
     STAGED,
     SUCCESS,
+    SUMMARIES,
     Marker,
     Part,
     Published,
     RecordFolder,
     side_file,
+    summary_file,
 )
 from docbarge.parts.rows import Row, encode_row, seal
 from docbarge.storage.store import LOCK, TEMPORARY, Store
@@ -118,6 +120,11 @@ class FolderWriter:
         # The number of the part that the next record goes into.
         self.number = self.parts[-1].number + 1 if self.parts else 1
 
+    def is_as_published(self) -> bool:
+        """Whether the parts are just those of the last finished run, so that no file is in two of them."""
+        published = self.folder.published()
+        return published is not None and published.parts == {part.file: part.size for part in self.parts}
+
     def add(self, records: Iterable[tuple[bytes, Row]]) -> None:
         """Write all records of one outer file."""
         if not self._draft.size:
@@ -197,7 +204,7 @@ class FolderWriter:
 
     def _finish(self, commit: dict[str, Any]) -> None:
         for name in commit["drop"]:
-            for file in (name, f"{STAGED}/{name}", side_file(name)):
+            for file in (name, f"{STAGED}/{name}", side_file(name), summary_file(name)):
                 self._store.delete(file)
         waiting = self._store.listing(STAGED)
         for name in commit["add"]:
@@ -210,10 +217,13 @@ class FolderWriter:
         """Removes half-written files, side files that have no part, and files left by a job."""
         for name in self._store.listing(JOBS):
             self._store.delete(f"{JOBS}/{name}")
-        in_use = {part.side_file for part in (*self.parts, *self.retired)}
-        for name in self._store.listing(SIDE):
-            if f"{SIDE}/{name}" not in in_use:
-                self._store.delete(f"{SIDE}/{name}")
+        in_use = {
+            file for part in (*self.parts, *self.retired) for file in (part.side_file, part.summary_file)
+        }
+        for folder in (SIDE, SUMMARIES):
+            for name in self._store.listing(folder):
+                if f"{folder}/{name}" not in in_use:
+                    self._store.delete(f"{folder}/{name}")
         for prefix in ("", f"{STAGED}/", f"{RETIRED}/"):
             for name in self._store.listing(prefix.rstrip("/")):
                 if name.startswith(TEMPORARY):

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
@@ -130,7 +130,9 @@ def _ingest(
             destination, upgrades = destination.without_rebuild(), False
         with open_input(folder.store, deep=deep) as published:
             load = load_records if destination.rebuild or upgrades else sync_index
-            indexed = load(server, published, destination, deletions, reporter, engine)
+            indexed = load(
+                server, replace(published, totals=mirror.totals()), destination, deletions, reporter, engine
+            )
         indexed.count_as_sent(sender.sent)
 
         # 4. Run OCR on the scans, and compare again.
@@ -139,6 +141,7 @@ def _ingest(
             mirror.ocr_pass(sender.listener)
         if mirror.summary.ocr_read:
             with open_input(folder.store, deep=deep) as published:
+                published = replace(published, totals=mirror.totals())
                 after_ocr = sync_index(server, published, destination, deletions, reporter, engine)
             after_ocr.count_as_sent(sender.sent)
         return mirror.stats.finish(), indexed, after_ocr

@@ -1,17 +1,23 @@
 """What extraction needs from an archive: a walk that lists its files, and a way to open one."""
 
 import hashlib
+import time
 from abc import ABC, abstractmethod
 from collections import Counter, deque
 from collections.abc import Callable, Collection, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import BinaryIO, ClassVar, NamedTuple, Self
 
 from docbarge.formats.api import Heartbeat
 from docbarge.permissions import Permissions
 from docbarge.sources.patterns import LeftOut, Rules
+
+_MOMENT = 0.02  # seconds
+_FIRST_STEPS = 64
+_PARALLEL_STEPS = 2000  # after these, the walk looks again whether it still has to wait
 
 
 class NoLongerAFile(OSError):
@@ -43,8 +49,8 @@ class FolderListing:
 class Walk(ABC):
     """Lists an archive's files, in no fixed order. It can be iterated only once.
 
-    Afterwards, `left_out` and `unreadable` describe what was skipped. Many folders are listed in parallel,
-    because a network share has a high latency.
+    Afterwards, `left_out` and `unreadable` describe what was skipped. On a network share, which has a
+    high latency, many folders are listed in parallel.
     """
 
     def __init__(self, rules: Rules, own: Collection[str], threads: int) -> None:
@@ -54,10 +60,17 @@ class Walk(ABC):
         self._links: list[str] = []
 
     def __iter__(self) -> Iterator[FoundFile]:
+        return chain.from_iterable(self.in_batches())
+
+    def in_batches(self) -> Iterator[list[FoundFile]]:
         pool = ThreadPoolExecutor(self._threads)
         try:
             for first in self._first_steps():
-                yield from self._run(pool, first)
+                for found in self._run(pool, first):
+                    self.left_out.update(found.left_out)
+                    self.unreadable |= found.unreadable
+                    self._links += found.links
+                    yield found.files
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
 
@@ -68,18 +81,40 @@ class Walk(ABC):
         Each one is run to completion, with all the steps that follow from it, before the next is requested.
         """
 
-    def _run(self, pool: ThreadPoolExecutor, first: Callable[[], FolderListing]) -> Iterator[FoundFile]:
+    def _run(self, pool: ThreadPoolExecutor, first: Callable[[], FolderListing]) -> Iterator[FolderListing]:
+        """Runs steps in parallel at first, and whenever they have to wait.
+
+        Steps that keep the processor busy run one at a time, since threads would get in each other's way.
+        They still run in a thread, so that Ctrl-C works on a share that hangs.
+        """
         waiting = [first]
+        yield from self._in_parallel(pool, waiting, _FIRST_STEPS)
+        while waiting:
+            listings, has_waited = pool.submit(_one_at_a_time, waiting).result()
+            yield from listings
+            if has_waited:
+                yield from self._in_parallel(pool, waiting, _PARALLEL_STEPS)
+
+    def _in_parallel(
+        self, pool: ThreadPoolExecutor, waiting: list[Callable[[], FolderListing]], steps: int
+    ) -> Iterator[FolderListing]:
         running: deque[Future[FolderListing]] = deque()
-        while waiting or running:
-            while waiting and len(running) < self._threads * 4:
+        started = 0
+        while running or (waiting and started < steps):
+            while waiting and started < steps and len(running) < self._threads * 4:
                 running.append(pool.submit(waiting.pop()))
-            found = running.popleft().result()
-            waiting += found.more
-            self.left_out.update(found.left_out)
-            self.unreadable |= found.unreadable
-            self._links += found.links
-            yield from found.files
+                started += 1
+            waiting += (found := running.popleft().result()).more
+            yield found
+
+
+def _one_at_a_time(waiting: list[Callable[[], FolderListing]]) -> tuple[list[FolderListing], bool]:
+    """Runs steps for a moment. Also returns whether most of that time went on waiting."""
+    began, busy, listings = time.monotonic(), time.thread_time(), []
+    while waiting and time.monotonic() - began < _MOMENT:
+        listings.append(waiting.pop()())
+        waiting += listings[-1].more
+    return listings, time.thread_time() - busy < (time.monotonic() - began) / 3
 
 
 @dataclass(frozen=True)

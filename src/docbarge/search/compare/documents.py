@@ -43,6 +43,7 @@ _DERIVED = {
     "relative_path",
     "sender",
     "suffix",
+    "short_fingerprint",
     "content_id",
 }
 _NOT_CONTENT = {Key.ID: _DERIVED, Key.FILE: _DERIVED | {"id"}}

@@ -1,0 +1,97 @@
+"""A run that leaves unchanged files out of its inventory does just what one with every row does."""
+
+import random
+import shutil
+from dataclasses import replace
+
+import pytest
+
+from docbarge.extract.mirror import extract
+from docbarge.extract.settings import Settings
+from docbarge.parts import writer
+from docbarge.parts.rows import SideFile
+from tests.making import read_records, scan_of, write_zip
+
+SETTINGS = [
+    *[{}] * 6,
+    {"constants": ["project=tide"]},
+    {"exclude": ["*-3.txt"]},
+    {"exclude": [""]},
+    {"max_file_size": 25},
+    {"max_file_size": 10**6},
+]
+
+
+@pytest.fixture(autouse=True)
+def _small_parts(monkeypatch):
+    monkeypatch.setattr(writer, "PART_BYTES", 3000)
+
+
+def change(archive, chance):
+    files = sorted(path for path in archive.rglob("*") if path.is_file())
+    (folder := archive / chance.choice("abc")).mkdir(exist_ok=True)
+    new, old = folder / f"{chance.getrandbits(24)}-{chance.randrange(5)}", chance.choice(files or [None])
+    match chance.randrange(10 if len(files) > 5 else 5):
+        case 0 | 1:
+            new.with_suffix(".txt").write_text("word " * chance.randrange(9))
+        case 2:
+            write_zip(
+                new.with_suffix(".zip"),
+                {"in-3.txt": "words", ".hidden": "x", "bad.pdf": "%PDF" * chance.randrange(2)},
+            )
+        case 3:
+            new.with_suffix(".bin").write_bytes(chance.choice([b"\0\1\2" * 9, b"%PDF-1.4"]))
+        case 4:
+            new.with_suffix(".png").write_bytes(scan_of("dues"))
+        case 5:
+            old.write_text(f"edited {chance.random()}")
+        case 6:
+            old.unlink()
+        case 7:
+            old.rename(new.with_suffix(old.suffix))
+        case 8:
+            shutil.copy(old, new.with_suffix(old.suffix))
+        case 9:
+            old.chmod(chance.choice([0o600, 0o640, 0o644]))
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_summaries_change_neither_the_records_nor_the_counts(archive, tmp_path, seed):
+    chance, (quick, full) = random.Random(seed), (tmp_path / "quick", tmp_path / "full")
+    for _ in range(40):
+        change(archive, chance)
+    for _ in range(14):
+        settings = Settings(ocr="never", **chance.choice(SETTINGS))
+        shutil.rmtree(full / "_summaries", ignore_errors=True)
+        one, other = (
+            replace(extract(archive, place, settings=settings), records="", seconds=0)
+            for place in (quick, full)
+        )
+        assert one == other
+        assert read_records(quick) == read_records(full)
+        assert len(list(quick.glob("_summaries/*"))) == len(list(quick.glob("part-*")))
+        for _ in range(chance.randrange(3)):
+            change(archive, chance)
+
+
+def test_only_the_part_of_a_changed_file_is_parsed(archive, records, monkeypatch):
+    for number in range(40):
+        (archive / f"{number}.txt").write_text(f"note {number}")
+    extract(archive, records)
+    parsed, arrays = set(), SideFile.arrays
+    monkeypatch.setattr(SideFile, "arrays", lambda side: parsed.add(side.content) or arrays(side))
+    assert (extract(archive, records).unchanged, parsed) == (40, set())
+    before = {file.read_bytes() for file in records.glob("_rows/*")}
+    shutil.copy(archive / "3.txt", archive / "7.txt")
+    assert extract(archive, records).moved == 1
+    assert (len(parsed & before), len(before) > 4) == (1, True)
+
+
+@pytest.mark.parametrize(("folder", "read"), [("_summaries", 0), ("_rows", 1)])
+def test_a_damaged_summary_is_made_again_and_hides_no_damaged_side_file(archive, records, folder, read):
+    (archive / "a.txt").write_text("words")
+    extract(archive, records)
+    (damaged,) = (records / folder).iterdir()
+    damaged.write_bytes(broken := damaged.read_bytes().replace(b"ok", b"ko"))
+    assert extract(archive, records).read == read
+    assert broken not in [file.read_bytes() for file in (records / folder).iterdir()]
