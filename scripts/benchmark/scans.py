@@ -1,4 +1,4 @@
-"""OCR of pages rendered from a folder of PDFs: the words found, and what more workers gain on one scan."""
+"""OCR of pages rendered from a folder of PDFs: the words found, and the time against Tesseract alone."""
 
 import io
 import re
@@ -15,6 +15,7 @@ from pathlib import Path
 import pypdfium2
 from PIL import Image
 
+from docbarge.extract.settings import cores
 from docbarge.formats.api import Context
 from docbarge.formats.pdf.read import read_pdf
 from scripts.benchmark.measure import DOCBARGE, Measure, measure, race
@@ -31,7 +32,7 @@ class Sample:
     words: set[str]
 
 
-def run(archive: Path, rounds: int, pages: int = 24) -> None:
+def run(archive: Path, rounds: int, pages: int = 24, one_worker: bool = False) -> None:
     """With no rounds, only recall is measured."""
     found = list(_samples(archive))
     if not found:
@@ -40,7 +41,7 @@ def run(archive: Path, rounds: int, pages: int = 24) -> None:
     with tempfile.TemporaryDirectory(prefix="docbarge-benchmark-") as scratch:
         _recall(samples, Path(scratch))
         if rounds:
-            _scaling(samples, Path(scratch), rounds)
+            _scaling(samples, Path(scratch), rounds, one_worker)
 
 
 def _samples(archive: Path) -> Iterator[Sample]:
@@ -76,7 +77,7 @@ def _recall(samples: Sequence[Sample], scratch: Path) -> None:
         print(f"| {turn} | {len(scores)} | {statistics.mean(scores):.1f} | {min(scores):.1f} |")
 
 
-def _scaling(samples: Sequence[Sample], scratch: Path, rounds: int) -> None:
+def _scaling(samples: Sequence[Sample], scratch: Path, rounds: int, one_worker: bool) -> None:
     (scans := scratch / "long").mkdir()
     first, *rest = map(_render, samples)
     first.save(scans / "scan.pdf", resolution=_DPI, save_all=True, append_images=rest)
@@ -84,7 +85,12 @@ def _scaling(samples: Sequence[Sample], scratch: Path, rounds: int) -> None:
     def extract(*options: str) -> Measure:
         return measure([*DOCBARGE, "extract", scans, scratch / uuid.uuid4().hex, *options])
 
-    race({"one worker": lambda: extract("--workers", "1"), "all workers": extract}, rounds)
+    for number, picture in enumerate([first, *rest]):
+        picture.save(scratch / f"{number:03}.pgm")
+    each = f"OMP_THREAD_LIMIT=1 xargs -P {cores()} -I FILE tesseract FILE FILE"
+    alone = ["sh", "-c", f'cd "$0" && ls *.pgm | {each}', str(scratch)]
+    contenders = {"Tesseract alone, on every core": lambda: measure(alone), "docbarge": extract}
+    race(contenders | ({"one worker": lambda: extract("--workers", "1")} if one_worker else {}), rounds)
 
 
 def _render(sample: Sample) -> Image.Image:
