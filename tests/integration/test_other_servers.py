@@ -171,6 +171,7 @@ def test_requests_are_signed_for_amazon(variables_of, index, request, runner):
         assert name in run("status", env=amazon).stdout
         said = run("status", env=amazon | {"AWS_SECRET_ACCESS_KEY": "wrong"}, code=2).stderr
         assert "AWS refused" in said
+        assert "cannot get AWS" in run("status", env=amazon | {"AWS_PROFILE": "absent"}, code=2).stderr
         assert "no AWS credentials" in run("status", env=amazon | dict.fromkeys(keys, ""), code=2).stderr
 
 

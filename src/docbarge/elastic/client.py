@@ -17,7 +17,7 @@ from elastic_transport.client_utils import url_to_node_config
 from elasticsearch import Elasticsearch, JsonSerializer
 
 from docbarge import __version__
-from docbarge.elastic.aws import Signer, make_signer
+from docbarge.elastic.aws import Signer
 from docbarge.elastic.target import Target
 from docbarge.errors import DocbargeError, UsageError
 
@@ -31,7 +31,8 @@ def make_client(target: Target, reply_seconds: float) -> Elasticsearch:
         headers["Authorization"] = target.authorization
     nodes = [url_to_node_config(url, use_default_ports_for_scheme=True) for url in dict.fromkeys(target.urls)]
     nodes = [node.replace(headers=HttpHeaders(headers)) for node in nodes]
-    options = {"proxy": target.proxy, "reply_seconds": reply_seconds, "signer": make_signer(target)}
+    signer = Signer(target) if target.aws_region else None
+    options = {"proxy": target.proxy, "reply_seconds": reply_seconds, "signer": signer}
     tls = _tls(target) if any(node.scheme == "https" for node in nodes) else None
     return Elasticsearch(
         [node.replace(ssl_context=tls) if node.scheme == "https" else node for node in nodes],

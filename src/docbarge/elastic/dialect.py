@@ -19,7 +19,6 @@ _OLDEST_OPENSEARCH = (2, 19)
 class Dialect:
     """The behaviour of Elasticsearch 8 and 9, and a client for it."""
 
-    name = "Elasticsearch"
     key_value_type = "flattened"  # the mapping type for an object with any number of keys
     can_aggregate_keys = True  # the keys of such an object
     scan_order = "_shard_doc"
@@ -58,7 +57,6 @@ class OpenSearchDialect(Dialect):
     Its client began as a copy of Elasticsearch's, and the calls that docbarge makes are the same in both.
     """
 
-    name = "OpenSearch"
     key_value_type = "flat_object"
     can_aggregate_keys = False
     scan_order = "_doc"  # version 2 lacks _shard_doc

@@ -145,11 +145,8 @@ class SparkOptions:
 
     def staging_home(self, records: Store | None, *, needs_files: bool = False) -> Store | None:
         """Returns where to stage a job, or None for this machine. `needs_files`: tasks read staged files."""
-        if self.is_local():
-            return None
-        if needs_files or self.deploy_mode == "cluster":
-            return cluster_home(records, self.webhdfs)
-        return records.home() if records else None
+        is_needed = needs_files or self.deploy_mode == "cluster" or (records and records.hadoop_uri())
+        return cluster_home(records, self.webhdfs) if is_needed and not self.is_local() else None
 
     def launch(
         self,

@@ -13,6 +13,7 @@ import psutil
 from docbarge.errors import DocbargeError
 from docbarge.home import cache_folder
 from docbarge.report import Reporter
+from docbarge.storage.hdfs.config import read_config
 from docbarge.storage.local import LocalStore
 from docbarge.storage.places import hdfs_home
 from docbarge.storage.store import Store
@@ -24,8 +25,9 @@ def uri(store: Store, name: str = "") -> str:
 
 
 def cluster_home(records: Store | None, webhdfs: str | None) -> Store:
-    """Returns a home folder that the nodes can read. The default file system need not be HDFS."""
-    return (records and records.home()) or hdfs_home(webhdfs)
+    """Returns a home folder that the nodes can read: on the default HDFS, or failing that, on the records'."""
+    is_default_hdfs = "hdfs:" in read_config().get("fs.defaultFS")
+    return (None if is_default_hdfs else records and records.home()) or hdfs_home(webhdfs)
 
 
 @contextmanager
