@@ -25,7 +25,7 @@ def uri(store: Store, name: str = "") -> str:
 
 
 def cluster_home(records: Store | None, webhdfs: str | None) -> Store:
-    """Returns a home folder that the nodes can read: on the default HDFS, or failing that, on the records'."""
+    """Returns a home folder that the nodes can read: on the default HDFS, or else on the records'."""
     is_default_hdfs = "hdfs:" in read_config().get("fs.defaultFS")
     return (None if is_default_hdfs else records and records.home()) or hdfs_home(webhdfs)
 
