@@ -10,7 +10,7 @@ export DEMO_ARCHIVE := $(or $(value ARCHIVE),examples/archive)
 export DEMO_QUERY := $(value QUERY)
 DEMO_INDEX := $(if $(value ARCHIVE),docs,docbarge-example)
 
-.PHONY: demo demo-cluster test test-matrix test-hosts lint docs constraints clean
+.PHONY: demo demo-cluster test test-matrix test-hosts test-kills lint docs constraints clean
 
 # Exit code 1 means that some files were unread. The rest can still be searched.
 demo: $(VENV)/.ready
@@ -31,6 +31,11 @@ test-matrix: $(VENV)/.with-dev $(VENV)/.with-kerberos .venv-spark35/.ready
 # This needs root, for network namespaces.
 test-hosts: $(VENV)/.with-dev
 	$(BIN)/pytest -m hosts tests/hosts $(TESTS)
+
+# The fault script on other services than the sandbox's.
+test-kills: $(VENV)/.with-dev
+	$(BIN)/python -m scripts.faults --kills 50 --on minio
+	$(BIN)/python -m scripts.faults --kills 50 --on opensearch-3.5
 
 lint: $(VENV)/.with-dev
 	$(BIN)/ruff check .

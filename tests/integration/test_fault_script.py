@@ -52,17 +52,14 @@ def test_a_fault_that_missed_its_run_does_not_pass():
 
 @pytest.mark.matrix
 @pytest.mark.timeout(1200)
-@pytest.mark.parametrize(
-    ("options", "faults"), [([], 14), (["--on", "minio"], 4), (["--on", "opensearch-3.5"], 4)]
-)
-def test_no_fault_loses_doubles_or_tears_a_record(options, faults):
+def test_no_fault_loses_doubles_or_tears_a_record():
     require("java")
     require("tesseract")
-    command = [sys.executable, "-m", "scripts.faults", "--kills", "9", *options]
+    command = [sys.executable, "-m", "scripts.faults", "--kills", "9"]
     with subprocess.Popen(command, cwd=CHECKOUT, stdout=subprocess.PIPE, text=True) as script:
         try:
             table, _ = script.communicate(timeout=1100)
         finally:
             script.terminate()  # not KILL, which would leave its sandbox running
     assert script.returncode == 0, table
-    assert table.count("| 0 | 0 | 0 | 0 | clean |") == faults, table
+    assert table.count("| 0 | 0 | 0 | 0 | clean |") == 14, table

@@ -17,7 +17,7 @@ from docbarge.sandbox.paths import ACCOUNT_FILE, SandboxPaths
 from docbarge.storage.places import open_store
 from tests.accounts import accounts, as_user
 from tests.gateway import gateway
-from tests.integration.jobs.support import TEXT, job_processes
+from tests.integration.jobs.support import TEXT, command_lines, job_processes
 from tests.making import record_line
 from tests.programs import require
 from tests.running import run, run_json, start, wait_for
@@ -57,9 +57,9 @@ def other():
         yield run_as
 
 
-def listening(hadoop):
+def listening(hadoop, unrelated):
     found = set()
-    for process in job_processes(hadoop):
+    for process in set(job_processes(hadoop)) - unrelated:
         with suppress(psutil.Error):
             found |= {one.laddr for one in process.net_connections() if one.status == "LISTEN"}
     return found
@@ -76,7 +76,9 @@ def test_another_user_reads_and_runs_nothing(server, node, hadoop, sandbox_home,
             is_running.set()
             may_end.wait(100)
 
-    before = listening(hadoop)
+    # Earlier tests may have left other servers running.
+    unrelated = {one for one, line in command_lines(hadoop).items() if str(files) not in line}
+    before = listening(hadoop, unrelated)
     with (
         gateway(node.url, hold) as url,
         start("index", "-", "--index", index, "--es-url", url, "-r", *engine, stdin=subprocess.PIPE) as job,
@@ -85,7 +87,7 @@ def test_another_user_reads_and_runs_nothing(server, node, hadoop, sandbox_home,
             job.stdin.write(record_line("/a", TEXT))
             job.stdin.close()
             assert is_running.wait(200)
-            addresses = listening(hadoop)
+            addresses = listening(hadoop, unrelated)
             assert len(addresses) >= len(before) + 3
             assert {one.ip.removeprefix("::ffff:") for one in addresses} == {"127.0.0.1"}
 

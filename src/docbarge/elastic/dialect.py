@@ -87,10 +87,11 @@ class OpenSearchDialect(Dialect):
         """Avoids a limit of 128 words for each pattern in an `intervals` query, wherever that is possible."""
         match body:
             case {"intervals": dict(by_field)} if fuzzy := next(iter(by_field.values())).get("fuzzy"):
-                word = f"{fuzzy['term'].lower()}~{fuzzy['fuzziness']}"  # or AND would be an operator
-                return {
-                    "query_string": {"query": word, "fields": [*by_field], "fuzzy_rewrite": "constant_score"}
-                }
+                (field,), word, edits = by_field, fuzzy["term"], fuzzy["fuzziness"]
+                # Version 2 takes all words only in the first. Only the second folds just as the index does.
+                every = {"fuzzy": {field: {"value": word, "fuzziness": edits, "rewrite": "constant_score"}}}
+                folded = {"query": f"{word}~{edits}", "fields": [field], "fuzzy_rewrite": "constant_score"}
+                return {"constant_score": {"filter": {"bool": {"should": [every, {"query_string": folded}]}}}}
             case {"prefix": {"prefix": str(start)}}:
                 return {"wildcard": {"pattern": f"{start}*", "max_expansions": _MOST_WORDS}}
             case {"regexp": {"pattern": str(pattern)}}:

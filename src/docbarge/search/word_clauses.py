@@ -5,6 +5,7 @@ import unicodedata
 from itertools import takewhile
 from typing import Any
 
+from docbarge.search.folding import fold
 from docbarge.search.spellings import spellings
 from docbarge.search.tree import Near, Term, Words
 from docbarge.text import UNSPACED
@@ -85,7 +86,7 @@ def _interval(term: Term) -> Clause:
     if term.pattern:
         return {"regexp": {"pattern": term.pattern.word}}
     if term.edits:
-        return {"fuzzy": {"term": term.text, "fuzziness": term.edits}}
+        return {"fuzzy": {"term": fold(term.text), "fuzziness": term.edits}}
     if term.is_prefix and (last := _last_word(term.text)):
         before, prefix = term.text.removesuffix(last), {"prefix": {"prefix": last}}
         if not any(map(str.isalnum, before)):
