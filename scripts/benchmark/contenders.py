@@ -56,8 +56,8 @@ class Loads:
     server: Server
     scratch: Path
 
-    def peer(self, name: str, archive: Path) -> Measure:
-        with fresh_index(self.server, count_files(archive)) as index:
+    def peer(self, name: str, archive: Path, documents: int = 0) -> Measure:
+        with fresh_index(self.server, documents or count_files(archive)) as index:
             self.server.request("PUT", f"/{index}", _BARE_INDEX)
             return measure(peer_command(name, archive, index, self.scratch))
 

@@ -3,6 +3,7 @@
 peers.py floor|pdftotext|pdftotext-bulk ARCHIVE INDEX
 peers.py tika ARCHIVE INDEX COMMAND...      (COMMAND starts Tika; an INDEX of - only extracts)
 peers.py iscc-tika ARCHIVE -
+peers.py records RECORD_FOLDER INDEX
 """
 
 import base64
@@ -58,6 +59,13 @@ def with_tika(archive: Path, files: list[Path], command: list[str]) -> Iterator[
             yield document(path, text)
 
 
+def from_records(folder: Path) -> Iterator[bytes]:
+    for part in folder.glob("part-*"):
+        with part.open(encoding="utf-8", newline="\n") as lines:
+            for path, _, text, _ in (line.split("\t") for line in lines):
+                yield document(Path(path), text)
+
+
 def post(path: str, body: bytes | None = None) -> None:
     login = base64.b64encode(
         f"{os.environ['DOCBARGE_ES_USER']}:{os.environ['DOCBARGE_ES_PASSWORD']}".encode()
@@ -94,6 +102,8 @@ def main(peer: str, archive: Path, index: str, command: list[str]) -> None:
     if peer == "floor":  # bare PDFium on every core: no repairs, no records, no checks
         with Pool() as pool:
             send_bulks(index, pool.imap_unordered(with_pdfium, files))
+    elif peer == "records":
+        send_bulks(index, from_records(archive))
     elif peer == "pdftotext":
         for path in files:
             post(f"/{index}/_doc", with_pdftotext(path))
