@@ -10,6 +10,7 @@ from scripts.benchmark import (
     growth,
     large,
     long_pdf,
+    mailbox,
     markup,
     mixed,
     objects,
@@ -59,6 +60,7 @@ add("engines", engines).add_argument("--records", type=int, default=200_000)
 add("reruns", reruns).add_argument("--files", type=int, nargs="+", default=[100_000, 1_000_000])
 add("s3", objects, "archive").add_argument("--objects", type=int, default=100_000)
 add("small", small).add_argument("--files", type=int, default=60_000)
+add("mailbox", mailbox).add_argument("--megabytes", type=int, default=500)
 add("walking", walking)
 add("pictures", pictures, "archive").add_argument("--photographs", type=Path, help="a folder of JPEG files")
 limits = add("large", large)

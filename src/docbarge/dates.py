@@ -10,15 +10,16 @@ _UNUSED_ZEROS = [datetime(1, 1, 1), datetime(1601, 1, 1), datetime(1899, 12, 30)
 _ZEROS = [*_UNUSED_ZEROS, *(datetime(year, 1, 1) for year in (1900, 1904, 1970, 1980))]
 _ZONES = timedelta(hours=14)
 _NEVER = 4500  # Outlook writes the year 4501 for no date, and databases write 9999
+_DATES = ("sent", "created", "modified", "date")
 _DAY = re.compile(r"\d{4}(-\d\d){0,2}")
 
 
 def with_dates(fields: dict[str, Any]) -> dict[str, Any]:
     """Returns a document's fields without placeholder dates, and with `date` and the local days filled in."""
-    absent = [name for name in ("sent", "created", "modified", "date") if _is_no_date(fields, name)]
+    absent = [name for name in _DATES if name in fields and _is_no_date(fields, name)]
     fields = {name: value for name, value in fields.items() if name not in absent} if absent else dict(fields)
     # A copied file's mtime means little.
-    if date := next(filter(None, map(fields.get, ("sent", "created", "modified", "date"))), None):
+    if date := next(filter(None, map(fields.get, _DATES)), None):
         fields["date"] = date
     for name in ("date", "created"):
         if day := isinstance(moment := fields.get(name), str) and _DAY.match(moment):
@@ -29,7 +30,9 @@ def with_dates(fields: dict[str, Any]) -> dict[str, Any]:
 def _is_no_date(fields: dict[str, Any], name: str) -> bool:
     try:
         moment = datetime.fromisoformat(fields[name])
-    except (KeyError, TypeError, ValueError):
+    except (TypeError, ValueError):
+        return False
+    if _ZEROS[-1].year < moment.year < _NEVER:
         return False
     # A person who types "1970" as a document's date gives neither a time nor a zone.
     is_typed = fields[name] == fields.get("created") and not moment.tzinfo and moment in _ZEROS

@@ -4,10 +4,11 @@ import hashlib
 import json
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import accumulate, islice
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 from docbarge import sections
 from docbarge.dates import with_dates
@@ -36,8 +37,7 @@ _SUFFIX = re.compile(r"(?<=.)\.([^\W_]{1,10})\Z")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
-@dataclass(frozen=True)
-class Document:
+class Document(NamedTuple):
     """An Elasticsearch document, ready to be sent."""
 
     id: str
@@ -60,6 +60,17 @@ def short_fingerprint(fingerprint: str) -> int:
 class Totals(NamedTuple):
     documents: int
     fingerprints: int  # the sum of the short ones
+
+
+@dataclass(frozen=True)
+class Contents:
+    """What the run that wrote a record folder knows of it, so that an index can be checked by its totals."""
+
+    MAX_LOST: ClassVar[int] = 50_000  # a query takes 65,536 terms
+
+    unrestricted: Totals
+    restricted: Totals
+    lost: Sequence[str]  # the ids whose records that run has removed
 
 
 def to_documents(line: bytes) -> Iterator[Document]:
@@ -117,9 +128,10 @@ def with_derived(fields: dict[str, Any]) -> dict[str, Any]:
         fields["suffix"] = suffix[1].lower()
     if isinstance(sender := fields.get("from"), str):
         fields["sender"] = next((address.lower() for address in _ADDRESS.findall(sender)[-1:]), sender)
-    people = ((name, str(one)) for name in PEOPLE if name in fields for one in _listed(fields[name]))
-    if addresses := [address for name, person in people for address in addresses_in(name, person)]:
-        fields["addresses"] = addresses
+    if not fields.keys().isdisjoint(PEOPLE):
+        people = ((name, str(one)) for name in PEOPLE if name in fields for one in _listed(fields[name]))
+        if addresses := [address for name, person in people for address in addresses_in(name, person)]:
+            fields["addresses"] = addresses
     if isinstance(rules := fields.get("access"), list):
         fields.setdefault("restricted", False)
         fields["access_terms"] = access_terms(tuple(map(str, rules)))
@@ -161,7 +173,7 @@ def _bounded_value(value: object) -> str:
 
 def _described(record: Record, text: str) -> dict[str, Any]:
     folder, _, name = record.path.rpartition("/")
-    fields: dict[str, Any] = {"name": name, "folders": _ancestors(folder or "/"), "text": text}
+    fields: dict[str, Any] = {"name": name, "folders": list(_ancestors(folder or "/")), "text": text}
     fields |= {key: record.meta[key] for key in _COPIED if key in record.meta}
     if raw := record.meta.get("meta"):
         if not isinstance(raw, dict):
@@ -173,12 +185,13 @@ def _described(record: Record, text: str) -> dict[str, Any]:
 def _plain(record: Record, text: str) -> dict[str, Any]:
     return {
         "name": unicodedata.normalize("NFC", record.title),
-        "folders": _ancestors(record.path),
+        "folders": list(_ancestors(record.path)),
         "status": Status.OK if text.strip() else Status.EMPTY,
         "text": unicodedata.normalize("NFC", text),
     }
 
 
-def _ancestors(folder: str) -> list[str]:
+@lru_cache(4096)
+def _ancestors(folder: str) -> tuple[str, ...]:
     paths = accumulate(folder.rstrip("/").split("/"), lambda parent, name: f"{parent}/{name}")
-    return [path for path in paths if not _NO_FOLDER.fullmatch(path)]
+    return tuple(path for path in paths if not _NO_FOLDER.fullmatch(path))

@@ -28,6 +28,9 @@ class Status(StrEnum):
     FAILED = "failed"
 
 
+_STATUSES = [status.value for status in Status]
+
+
 class Cause(StrEnum):
     """The first words of a failed record's `error`."""
 
@@ -122,7 +125,7 @@ def _decode_meta(column: str) -> dict[str, Any]:
         raise BadRecord(f'the fourth column lacks "v":{LINE_VERSION}')
     if not isinstance(given_id, str) or len(given_id) != 32 or given_id.strip("0123456789abcdef"):
         raise BadRecord('"id" is not 32 lower-case hex digits')
-    if meta.get("status") not in list(Status):
+    if meta.get("status") not in _STATUSES:
         raise BadRecord(f'"status" is not one of {", ".join(Status)}')
     starts = meta.get("page_starts", [])
     if not isinstance(starts, list) or any(type(start) is not int for start in starts):

@@ -2,6 +2,7 @@
 
 import random
 import shutil
+import subprocess
 from dataclasses import replace
 
 import pytest
@@ -11,6 +12,7 @@ from docbarge.extract.settings import Settings
 from docbarge.parts import writer
 from docbarge.parts.rows import SideFile
 from tests.making import read_records, scan_of, write_zip
+from tests.programs import require
 
 SETTINGS = [
     *[{}] * 6,
@@ -74,7 +76,7 @@ def test_summaries_change_neither_the_records_nor_the_counts(archive, tmp_path, 
             change(archive, chance)
 
 
-def test_only_the_part_of_a_changed_file_is_parsed(archive, records, monkeypatch):
+def test_a_changed_file_has_only_the_new_parts_parsed(archive, records, monkeypatch):
     for number in range(40):
         (archive / f"{number}.txt").write_text(f"note {number}")
     extract(archive, records)
@@ -84,7 +86,18 @@ def test_only_the_part_of_a_changed_file_is_parsed(archive, records, monkeypatch
     before = {file.read_bytes() for file in records.glob("_rows/*")}
     shutil.copy(archive / "3.txt", archive / "7.txt")
     assert extract(archive, records).moved == 1
-    assert (len(parsed & before), len(before) > 4) == (1, True)
+    assert (parsed & before, len(before) > 4) == (set(), True)
+    assert parsed == {file.read_bytes() for file in records.glob("_rows/*")} - before
+
+
+def test_an_acl_that_leaves_the_mode_as_it_was_is_noticed(archive, records):
+    (file := archive / "a.txt").write_text("words")
+    extract(archive, records)
+    mode = file.stat().st_mode
+    subprocess.run([require("setfacl"), "-m", "u:4711:---", file], check=True)
+    assert file.stat().st_mode == mode
+    extract(archive, records)
+    assert b'"restricted":true' in next(records.glob("part-*")).read_bytes()
 
 
 @pytest.mark.parametrize(("folder", "read"), [("_summaries", 0), ("_rows", 1)])

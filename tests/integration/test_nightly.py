@@ -6,9 +6,11 @@ from pathlib import Path
 
 import pytest
 
+from docbarge.extract.mirror import extract
 from docbarge.index import lookup
 from docbarge.pipeline.ingest import ingest
-from tests.making import write_pdf
+from docbarge.pipeline.load import index_records
+from tests.making import write_pdf, write_zip
 from tests.programs import require
 from tests.running import CHECKOUT, run
 
@@ -83,3 +85,31 @@ def test_a_run_lists_the_index_only_if_its_totals_differ(server, archive, index,
         server.request(damage[0], f"/{index}/_doc/{damage[1]}", *damage[2:])
         ingest(archive, index)
         assert (documents(index), server.request("GET", f"/{index}/_count")["count"]) == (right, 6), damage
+
+
+@pytest.mark.conformance
+def test_neither_a_first_load_nor_a_removal_lists_the_documents(
+    server, archive, records, index, documents, monkeypatch
+):
+    write_zip(archive / "box.zip", {"stays.txt": "one", "goes.txt": "two"})
+    for name, text in {"a": "ebb", "b": "flood", "long": "tide " * 450_000}.items():
+        (archive / f"{name}.txt").write_text(text)
+    listed, under_roots = [], lookup.under_roots
+
+    def noting(*arguments):
+        for page in under_roots(*arguments):
+            listed.extend(page)
+            yield page
+
+    monkeypatch.setattr(lookup, "under_roots", noting)
+    extract(archive, records)
+    assert index_records(records, index).sent == 6
+    write_zip(archive / "box.zip", {"stays.txt": "one"})
+    (archive / "long.txt").unlink()
+    (archive / "a.txt").rename(archive / "c.txt")
+    summary = ingest(archive, index, records=records).index
+    assert (summary.records, summary.sent, summary.deleted, listed) == (4, 2, 3, [])
+    assert sorted(documents(index)) == [
+        f"{archive}/{name}" for name in ("b.txt", "box.zip", "box.zip!/stays.txt", "c.txt")
+    ]
+    assert server.request("GET", f"/{index}/_count")["count"] == 4

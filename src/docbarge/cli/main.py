@@ -1,5 +1,6 @@
 """The entry point, and the one place where an error becomes a message and an exit code."""
 
+import gc
 import os
 import signal
 import sys
@@ -10,6 +11,8 @@ from typing import NoReturn
 
 INTERRUPTED = 130
 PIPE_CLOSED = 141
+# Rows and tasks come by the thousand and form no cycles, so the default of 700 mostly wastes time.
+_OBJECTS_BETWEEN_COLLECTIONS = 20_000
 
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
@@ -18,6 +21,7 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     for ending in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(ending) != signal.SIG_IGN:
             signal.signal(ending, signal.default_int_handler)
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     try:
         code = _run(list(sys.argv[1:] if arguments is None else arguments))
         sys.stdout.flush()

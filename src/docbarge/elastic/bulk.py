@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from docbarge.documents import Document, to_documents
 from docbarge.elastic.faults import ErrorReply, ServerError, explain
@@ -22,8 +23,7 @@ _LINGER_SECONDS = 1
 _RESETS = 3
 
 
-@dataclass(frozen=True)
-class Action:
+class Action(NamedTuple):
     """One index or delete operation of a bulk request, already encoded."""
 
     id: str

@@ -47,7 +47,7 @@ def inspect(
         path=recorded,
         size=info.st_size,
         modified=info.st_mtime_ns // 1000,
-        permissions=permissions.of_file(permissions.on_way_to(path), Mode.read(path)),
+        permissions=permissions.of_file(permissions.on_way_to(path), Mode.read(path))[0],
         only_member=wanted if inside else "",
     )
     (outcome,) = (outcome for batch in read_files([task], limits) for outcome in batch)

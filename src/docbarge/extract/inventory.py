@@ -11,11 +11,10 @@ import posixpath
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import lru_cache, reduce
-from itertools import islice
+from itertools import chain, islice
 from operator import attrgetter
 
 from docbarge.extract.archive import Archive
-from docbarge.extract.part_summaries import stamp
 from docbarge.extract.restamp import NewPermissions
 from docbarge.extract.settled import SettledFiles
 from docbarge.extract.to_record import embedded_names
@@ -50,6 +49,7 @@ CREATE TABLE members (part, {", ".join(_OF_MEMBERS)});
 CREATE INDEX by_source ON members (source);
 -- Files with members that --include no longer takes. They are not read, since that would remove those.
 CREATE TABLE narrowed (source PRIMARY KEY) WITHOUT ROWID;
+CREATE TABLE removed (source, id);
 -- Files that have no record of their own, and whose name or text is in their document's record.
 CREATE TABLE embedded (part, source, path);
 CREATE VIEW live_members AS SELECT members.* FROM members CROSS JOIN recorded USING (source, part);
@@ -87,7 +87,7 @@ class Inventory:
         self.versions = {"fields": fields, "ocr": archive.config.ocr_version}
         self.db.create_function("fields_version", 1, lambda source: archive.fields_of(source).version)
         self.db.create_function("joined", 2, _joined)
-        self._manifest, self._settled = archive.manifest, settled
+        self._manifest, self.settled = archive.manifest, settled
         self._closed = settled.closed if settled else {}
         self._busy_mounts: set[str] = set()  # those in which the walk has found a file
         self.left_out: Counter[LeftOut] = Counter()  # by the walk
@@ -110,45 +110,36 @@ class Inventory:
         self._mark_outdated()
 
     def walk_archive(self, reporter: Reporter) -> None:
-        walk, settled, recorded_path = (
-            self.archive.walk(),
-            self._settled if self._closed else None,
-            self.archive.recorded_path,
-        )
+        walk, settled = self.archive.walk(), self.settled if self._closed else None
+        recorded_path, mounts = self.archive.recorded_path, self.archive.marker.mounts
 
         def rows(progress: Progress) -> Iterator[tuple[object, ...]]:
-            mounts = tuple(f"{mount}/" for mount in self.archive.marker.mounts)
-            for files in walk.in_batches():
-                progress.advance(len(files))
-                for relative, size, modified, changed, permissions, inode, mode in files:
-                    source = recorded_path(relative)
-                    if source.startswith(mounts):
-                        self._busy_mounts.update(one[:-1] for one in mounts if source.startswith(one))
-                        mounts = tuple(one for one in mounts if not source.startswith(one))
-                    if not (
-                        settled and settled.see(stamp(source, size, modified, changed, permissions, mode))
-                    ):
-                        yield source, size, modified, changed, permissions, inode, mode
+            for found in walk.listings(settled.see if settled else None):
+                progress.advance(len(found.files) + len(found.known))
+                for relative, *about in found.files:
+                    yield recorded_path(relative), *about
+                for one in [*found.known[:1], *(file.relative for file in found.files[:1])] if mounts else ():
+                    self._busy_mounts.update(
+                        mount for mount in mounts if recorded_path(one).startswith(f"{mount}/")
+                    )
 
-        if settled:
-            settled.begin_walk()
         with reporter.step("Finding files", "files") as progress:
             self.db.executemany(_ADD_FILE, rows(progress))
         self.left_out, self.unlisted = walk.left_out, walk.unreadable
-        self.open_parts(settled.with_changes() if settled else [])
+        if settled:
+            for part in self._closed:
+                self._insert("recorded", part.number, settled.take_changed(part), staged=False)
         if self._exists("SELECT 1 FROM recorded WHERE scans", []):  # a settled file may be a copy of one
             self.open_parts([part for part, summary in self._closed.items() if summary.has_ocr])
         self._mark_new_permissions()
 
     def open_parts(self, parts: Iterable[Part]) -> None:
-        """Adds the settled files of those of these parts that are closed."""
+        """Adds the unchanged files of those of these parts that are closed."""
         for part in parts:
-            if self._settled and part in self._closed:
-                files = list(self._settled.open(part))
-                self._insert(
-                    "recorded", part.number, (row for rows, _ in files for row in rows), staged=False
-                )
-                self.db.executemany(_ADD_FILE, (_AS_FOUND(rows[-1]) for rows, is_seen in files if is_seen))
+            if self.settled and part in self._closed:
+                files = list(self.settled.open(part))
+                self._insert("recorded", part.number, chain.from_iterable(files), staged=False)
+                self.db.executemany(_ADD_FILE, (_AS_FOUND(rows[-1]) for rows in files))
 
     # Keeping the inventory up to date during a run.
 
@@ -167,7 +158,10 @@ class Inventory:
 
         Returns the number of files removed.
         """
-        return max(0, self.db.executemany("DELETE FROM recorded WHERE source = ?", zip(sources)).rowcount)
+        self.db.executemany(
+            "INSERT INTO removed SELECT source, id FROM recorded WHERE source = ?", zip(sources)
+        )
+        return self.db.execute("DELETE FROM recorded WHERE source IN (SELECT source FROM removed)").rowcount
 
     def narrow_missing(self) -> None:
         """Takes readers from the records that are kept although the walk did not find their files.
@@ -231,6 +225,14 @@ class Inventory:
         """Returns the fingerprints of a file's record and of its members' records."""
         query = "SELECT fingerprint FROM documents WHERE source = ?"
         return {row[0] for row in self.db.execute(query, [source])}
+
+    def lost_ids(self, limit: int) -> list[str]:
+        """Returns the ids that had a record earlier in this run, and have none now."""
+        query = """SELECT id FROM removed UNION
+                   SELECT id FROM members WHERE (source, part) NOT IN (SELECT source, part FROM recorded)
+                   EXCEPT SELECT id FROM documents LIMIT ?"""
+        is_any = self._exists("SELECT 1 FROM removed UNION ALL SELECT 1 FROM members", [])
+        return [row[0] for row in self.db.execute(query, [limit])] if is_any else []
 
     def to_restamp(self) -> Iterator[str]:
         """Returns the files whose records must change even if they are not read."""
@@ -299,14 +301,14 @@ class Inventory:
         counts = Counter(dict(self.db.execute("SELECT status, count(*) FROM documents GROUP BY status")))
         for summary in self._closed.values():
             counts.update(summary.statuses)
-        return {status.value: counts[status] for status in Status if status in counts}
+        return {status.value: counts[status] for status in Status if counts[status]}
 
     def unsupported_types(self) -> dict[str, int]:
         query = "SELECT type, count(*) FROM documents WHERE status = ? GROUP BY type"
         counts = Counter(dict(self.db.execute(query, [Status.UNSUPPORTED.value])))
         for summary in self._closed.values():
             counts.update(summary.unsupported)
-        return dict(sorted(counts.items(), key=lambda item: (-item[1], item[0])))
+        return dict(sorted((+counts).items(), key=lambda item: (-item[1], item[0])))
 
     def unread(self, statuses: Collection[Status], limit: int) -> list[Row]:
         """Returns the first rows with these statuses. Files that merely have no reader come last."""

@@ -5,12 +5,13 @@ on an executor, and fetch only the rows and lines that they need.
 """
 
 import errno
-import heapq
 import json
 import os
+import re
 import struct
 import tempfile
 import zlib
+from array import array
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
@@ -26,7 +27,7 @@ from docbarge.extract.task import RecordEntry
 from docbarge.extract.to_record import CHECKSUM_DIGITS, has_own_ocr, to_reading
 from docbarge.formats.api import OcrPage
 from docbarge.parts.folder import RETIRED, Part, RecordFolder
-from docbarge.parts.rows import Row, SideFile
+from docbarge.parts.rows import Row, SideFile, Span
 from docbarge.records import FORMAT_VERSION, decode, normalize_line
 from docbarge.storage.local import LocalStore
 from docbarge.storage.store import Store
@@ -36,7 +37,7 @@ from docbarge.storage.store import Store
 # pair is an offset in the part and an offset in its side file.
 _ENTRY = struct.Struct(">16sII4Q")
 _KEY_AND_KIND = 20  # bytes
-_ENTRIES_AT_ONCE = 256
+_each_entry = re.compile(b".{%d}" % _ENTRY.size, re.DOTALL).findall
 _LENGTH = struct.Struct(">Q")
 _BLOCK = 128 << 10
 _BLOCKS_KEPT = 32
@@ -78,7 +79,7 @@ def write_table(
     """Writes the table of the readings in `parts` and in `others`.
 
     `others` are further record folders on this machine whose readings may be copied. `cached` may give the
-    result of `readings_in` for one of `parts`.
+    sorted entries of one of `parts`.
     """
     found = [(own, part) for part in parts]
     found += [(folder, part) for folder in others for part in (*folder.all_parts(), *folder.parts(RETIRED))]
@@ -88,33 +89,41 @@ def write_table(
     header = json.dumps(names).encode()
     file.write(_LENGTH.pack(len(header)) + header)
     with tempfile.TemporaryFile() as spool:
-        runs = []
+        # Keys are hashes, so entries can be merged in 256 groups of about the same size, by their first byte.
+        groups = []
         for number, (folder, part) in enumerate(found):
-            entries = (cached(part) if folder is own else None) or readings_in(folder.side_file(part))
-            runs.append(_numbered(spool.fileno(), spool.tell(), spool.write(entries), number))
+            entries = (cached(part) if folder is own else None) or _readings_in(folder.side_file(part))
+            first_bytes, start = entries[:: _ENTRY.size], spool.tell()
+            groups.append(array("Q", [start + _ENTRY.size * bisect_left(first_bytes, n) for n in range(257)]))
+            spool.write(_numbered(entries, number))
         spool.flush()
-        # Copies of a file that were read in the same way have the same key and kind. One is enough.
-        merged = groupby(heapq.merge(*runs), itemgetter(slice(_KEY_AND_KIND)))
-        file.writelines(next(same) for _, same in merged)
+        for n in range(256):
+            group = b"".join(os.pread(spool.fileno(), at[n + 1] - at[n], at[n]) for at in groups)
+            # Copies of a file that were read in the same way have the same key and kind. One is enough.
+            merged = groupby(sorted(_each_entry(group)), itemgetter(slice(_KEY_AND_KIND)))
+            file.write(b"".join(map(next, map(itemgetter(1), merged))))
     file.flush()
 
 
-def _numbered(descriptor: int, start: int, length: int, number: int) -> Iterator[bytes]:
-    """Yields a part's entries from a file, with the part's number filled in."""
-    size, step, packed = _ENTRY.size, _ENTRY.size * _ENTRIES_AT_ONCE, number.to_bytes(4)
-    for offset in range(start, start + length, step):
-        some = os.pread(descriptor, min(step, start + length - offset), offset)
-        for at in range(0, len(some), size):
-            yield some[at : at + _KEY_AND_KIND] + packed + some[at + _KEY_AND_KIND + 4 : at + size]
+def _numbered(entries: bytes, number: int) -> bytearray:
+    """Returns a part's entries with the part's number filled in."""
+    numbered, count = bytearray(entries), len(entries) // _ENTRY.size
+    for place, byte in enumerate(number.to_bytes(4), _KEY_AND_KIND):
+        numbered[place :: _ENTRY.size] = bytes([byte]) * count
+    return numbered
 
 
-def readings_in(side: SideFile | None) -> bytes:
-    """Returns the sorted entries of a part's readings that have a checksum, with 0 for the part's number."""
-    entries = []
-    starts: list[_Offsets] = []  # the offsets of each row since the previous outer file's row
-    line_start = row_start = 0
-    for row_length, values in side.arrays() if side and side.version == FORMAT_VERSION else ():
-        row = Row._make(values)
+def _readings_in(side: SideFile | None) -> bytes:
+    if not side or side.version != FORMAT_VERSION:
+        return b""
+    return b"".join(sorted(entry for span, rows in side.files() for entry in readings_of(side, span, rows)))
+
+
+def readings_of(side: SideFile, span: Span, rows: list[Row]) -> list[bytes]:
+    """Returns the entries of an outer file's readings that have a checksum, with 0 for the part's number."""
+    line_start, _, row_start, _ = span
+    entries, starts = [], list[_Offsets]()
+    for row in rows:
         starts.append((line_start, row_start))
         if row.checksum:
             kind = _kind(row.read_as, row.uses, row.ocr, row.scans, row.attempts > 0, row.status)
@@ -122,10 +131,9 @@ def readings_in(side: SideFile | None) -> bytes:
                 entries.append(
                     _ENTRY.pack(bytes.fromhex(key), kind, 0, *starts[-1 - row.members], *starts[-1])
                 )
-        line_start, row_start = line_start + row.length, row_start + row_length
-        if not row.member:
-            starts.clear()
-    return b"".join(sorted(entries))
+        if row.member:
+            line_start, row_start = line_start + row.length, side.content.index(b"\n", row_start) + 1
+    return entries
 
 
 @lru_cache(1024)

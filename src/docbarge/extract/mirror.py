@@ -4,8 +4,10 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from functools import partial
+from itertools import groupby
+from operator import itemgetter
 
-from docbarge.documents import Totals
+from docbarge.documents import Contents
 from docbarge.errors import DocbargeError
 from docbarge.extract.archive import Archive
 from docbarge.extract.check import mark_changed_content
@@ -160,9 +162,10 @@ class Mirror:
         self.summary.ocr_read = self.inventory.count_recorded(since_part=first_part)
         self._publish(listener)
 
-    def totals(self) -> tuple[Totals, Totals] | None:
-        """Returns the totals of the published records that are not restricted, and of those that are."""
-        return self._summaries.totals(self._writer.parts)
+    def contents(self) -> Contents | None:
+        """Returns what is known of the published records without reading them, if anything."""
+        totals = self._summaries.totals(self._writer.parts)
+        return totals and Contents(*totals, self.inventory.lost_ids(Contents.MAX_LOST))
 
     def _read(self, step: str, todo: ReadList, listener: RecordListener | None, *, may_ocr: bool) -> None:
         limits, store = self._limits, self._writer.folder.store
@@ -193,19 +196,22 @@ class Mirror:
         for file, side_file, size in batch.parts:
             part = self._writer.adopt(file, side_file, size)
             self.inventory.add_recorded(part.number, self._writer.folder.rows(part))
-        for outcome in batch.outcomes:
-            self._write(outcome, listener)
+        written = [(self._write(outcome, listener), outcome) for outcome in batch.outcomes]
+        for number, same in groupby(written, itemgetter(0)):
+            self.inventory.add_recorded(number, (row for _, outcome in same for _, row in outcome))
         self.stats.add(batch, progress)
         self._writer.checkpoint()
         if listener:
             listener(())
 
-    def _write(self, outcome: Outcome, listener: RecordListener | None) -> None:
+    def _write(self, outcome: Outcome, listener: RecordListener | None) -> int:
+        """Returns the number of the part that the file's records go into."""
         old = self.inventory.fingerprints(outcome.row.source) if listener and outcome.task.previous else set()
-        self.inventory.add_recorded(self._writer.number, (row for _, row in outcome))
+        number = self._writer.number
         self._writer.add(outcome)
         if listener:
             listener((line, row) for line, row in outcome if row.fingerprint not in old)
+        return number
 
     @contextmanager
     def _known_readings(self) -> Iterator[KnownTable | None]:

@@ -5,21 +5,23 @@ A summary is only a cache. It names the side file that it was made from, and is 
 
 import hashlib
 import json
+import struct
 import zlib
-from array import array
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 from typing import NamedTuple
 
 from docbarge.documents import Totals, short_fingerprint
 from docbarge.extract.config import ExtractConfig
-from docbarge.extract.known import readings_in
+from docbarge.extract.known import readings_of
 from docbarge.parts.folder import Part, RecordFolder
-from docbarge.parts.rows import Row, SideFile
-from docbarge.records import FORMAT_VERSION, UNREAD, Status
+from docbarge.parts.rows import Row, SideFile, Span
+from docbarge.records import FORMAT_VERSION, UNREAD, Status, decode_path
 
-_VERSION = 1  # raise it when a summary would come out differently
+STAMP_BYTES = 8
+_VERSION = 2  # raise it when a summary would come out differently
+_SPAN = struct.Struct("<4Q")
+_UNSUPPORTED, _UNREAD = Status.UNSUPPORTED.value, frozenset(status.value for status in UNREAD)
 
 
 @dataclass
@@ -29,11 +31,11 @@ class PartSummary:
     seal: str
     version: int = _VERSION
     is_sound: bool = True  # every line is a record, and every member has its outer file
-    unsettled: list[tuple[int, int]] = field(default_factory=list)  # where the other files' rows are
+    unsettled: list[Span] = field(default_factory=list)  # the other files' spans
     files: int = 0
     size: int = 0
     statuses: dict[str, int] = field(default_factory=dict)
-    unsupported: dict[str, int] = field(default_factory=dict)
+    unsupported: dict[str, int] = field(default_factory=dict)  # by type
     skipped: int = 0
     excluded: int = 0
     largest: int = 0
@@ -54,40 +56,39 @@ class PartSummary:
     def has_ocr(self) -> bool:
         return any(ocr for _, ocr, _ in self.versions)
 
+    def count(self, rows: list[Row], times: int = 1) -> None:
+        """Adds a settled file to the counts, or with -1 takes it away."""
+        own = rows[-1]
+        self.files += times
+        self.size += times * own.size
+        self.skipped += times * own.skipped
+        self.excluded += times * own.excluded
+        for row in rows:
+            self.statuses[row.status] = self.statuses.get(row.status, 0) + times
+            if row.status == _UNSUPPORTED:
+                self.unsupported[row.type] = self.unsupported.get(row.type, 0) + times
+
 
 class StoredSummary(NamedTuple):
     summary: PartSummary
-    stamps: "array[int]"  # of the settled files, sorted
-    readings: bytes  # from `readings_in`
+    stamps: bytes  # of the settled files, in the part's order
+    spans: bytes  # likewise
+    readings: bytes  # from `readings_of`
+
+    def span(self, position: int) -> Span:
+        return _SPAN.unpack_from(self.spans, position * _SPAN.size)
 
 
-def stamp(source: str, size: int, modified: int, changed: int | None, permissions: str, mode: int) -> int:
+def stamp(path: str, size: int, modified: int, changed: int | None, permissions: str, mode: int) -> bytes:
     """Returns a hash of all that the walk says about a file."""
-    text = f"{size} {modified} {changed} {mode} {permissions} {source}"
-    return int.from_bytes(hashlib.blake2b(text.encode(), digest_size=8).digest())
+    text = f"{size} {modified} {changed} {mode} {permissions} {path}"
+    return hashlib.blake2s(text.encode("utf-8", "surrogatepass")).digest()[:STAMP_BYTES]
 
 
-def stamp_of(row: Row) -> int:
-    return stamp(row.source, row.size, row.modified, row.changed, row.permissions, row.mode_digest)
-
-
-def files_in(side: SideFile) -> Iterator[tuple[int, int, list[Row]]]:
-    """Yields the rows of each outer file, its own last, after the offsets of their start and end."""
-    start, end, rows = 0, 0, []
-    for length, values in side.arrays():
-        end += length
-        rows.append(row := Row._make(values))
-        if not row.member:
-            yield start, end, rows
-            start, rows = end, []
-    if rows:
-        yield start, end, rows
-
-
-def is_settled(rows: list[Row]) -> bool:
+def _is_settled(rows: list[Row]) -> bool:
     own = rows[-1]
-    has_work = own.attempts or own.scans or own.changed is None
-    return not has_work and not any(row.status in UNREAD for row in rows)
+    has_work = own.attempts or own.scans or own.changed is None or own.status in _UNREAD
+    return not has_work and (len(rows) == 1 or _UNREAD.isdisjoint(row.status for row in rows))
 
 
 class PartSummaries:
@@ -114,12 +115,8 @@ class PartSummaries:
         for part in parts:
             side = None if part.name in self._checked else self._folder.side_file(part)
             if side and side.version == FORMAT_VERSION and not self.load(part, side):
-                summary, stamps = _summarise(side)
-                body = b"%b\n%b%b" % (
-                    json.dumps(asdict(summary)).encode(),
-                    stamps.tobytes(),
-                    readings_in(side),
-                )
+                summary, *tables = _summarise(side)
+                body = b"".join([json.dumps(asdict(summary)).encode(), b"\n", *tables])
                 self._folder.store.write_bytes(part.summary_file, body + zlib.crc32(body).to_bytes(4))
                 self._checked[part.name] = summary
 
@@ -138,35 +135,30 @@ class PartSummaries:
         head, _, rest = content[:-4].partition(b"\n")
         if (fields := json.loads(head)).get("version") != _VERSION:
             return None
-        summary = PartSummary(**fields)
-        return StoredSummary(summary, array("Q", rest[: 8 * summary.files]), rest[8 * summary.files :])
+        spans = STAMP_BYTES * fields["files"]
+        readings = spans + _SPAN.size * fields["files"]
+        return StoredSummary(PartSummary(**fields), rest[:spans], rest[spans:readings], rest[readings:])
 
 
-def _summarise(side: SideFile) -> tuple[PartSummary, "array[int]"]:
-    summary, stamps, versions = PartSummary(side.seal), [], set()
-    statuses, unsupported = Counter[str](), Counter[str]()
-    for start, end, rows in files_in(side):
+def _summarise(side: SideFile) -> StoredSummary:
+    summary, stamps, spans, readings = PartSummary(side.seal), bytearray(), bytearray(), list[bytes]()
+    versions, totals = set(), summary.totals
+    for span, rows in side.files():
         if (own := rows[-1]).member or not own.source:
-            return PartSummary(side.seal, is_sound=False), array("Q")
+            return StoredSummary(PartSummary(side.seal, is_sound=False), b"", b"", b"")
+        readings += readings_of(side, span, rows)
         for row in rows:
-            summary.totals[2 * row.restricted] += 1
-            summary.totals[2 * row.restricted + 1] += short_fingerprint(row.fingerprint)
-        if not is_settled(rows):
-            summary.unsettled.append((start, end))
+            totals[2 * row.restricted] += 1
+            totals[2 * row.restricted + 1] += short_fingerprint(row.fingerprint)
+        if not _is_settled(rows):
+            summary.unsettled.append(span)
             continue
-        stamps.append(stamp_of(own))
+        path = decode_path(own.source)
+        stamps += stamp(path, own.size, own.modified, own.changed, own.permissions, own.mode_digest)
+        spans += _SPAN.pack(*span)
         versions.add((own.uses, own.ocr, own.own_fields))
-        summary.size += own.size
-        summary.skipped += own.skipped
-        summary.excluded += own.excluded
-        summary.largest, summary.longest = (
-            max(summary.largest, own.largest),
-            max(summary.longest, own.longest),
-        )
-        for row in rows:
-            statuses[row.status] += 1
-            if row.status == Status.UNSUPPORTED:
-                unsupported[row.type] += 1
-    summary.files, summary.versions = len(stamps), sorted(versions)
-    summary.statuses, summary.unsupported = dict(statuses), dict(unsupported)
-    return summary, array("Q", sorted(stamps))
+        summary.count(rows)
+        summary.largest = max(summary.largest, own.largest)
+        summary.longest = max(summary.longest, own.longest)
+    summary.versions = sorted(versions)
+    return StoredSummary(summary, bytes(stamps), bytes(spans), b"".join(sorted(readings)))

@@ -1,7 +1,7 @@
 """The end of a pass: rewriting the parts that contain anything outdated, and publishing the result."""
 
 from collections.abc import Iterator, Sequence
-from itertools import groupby, zip_longest
+from itertools import chain, groupby, zip_longest
 
 from docbarge.documents import fingerprint
 from docbarge.errors import DocbargeError
@@ -10,7 +10,7 @@ from docbarge.extract.restamp import restamp, with_permissions
 from docbarge.extract.task import RecordEntry, RecordListener
 from docbarge.extract.to_record import has_own_ocr
 from docbarge.parts.folder import Part
-from docbarge.parts.rows import Row
+from docbarge.parts.rows import Row, SideFile, Span, fingerprints_in
 from docbarge.parts.writer import FolderWriter
 from docbarge.records import decode_path, normalize_line
 from docbarge.report import Reporter
@@ -31,12 +31,13 @@ def publish(
     dropped = [part for part in writer.parts if part.number in outdated]
     if may_merge:
         dropped += writer.small_parts(skip=dropped)
-    inventory.open_parts(dropped)
+    may_publish_again = bool(dropped) and inventory.wants_ocr()
+    if may_publish_again or not has_seen_all:  # both need to know every file of these parts
+        inventory.open_parts(dropped)
     retired, restamped = list(writer.retired), 0
     if not has_seen_all:
         writer.retire(_text_from_ocr(inventory, writer, dropped))
     if dropped:
-        may_publish_again = inventory.wants_ocr()
         with reporter.step("Rewriting records", "bytes", sum(part.size for part in dropped)) as progress:
             for part in dropped:
                 restamped += _carry_over(inventory, writer, part, listener, noting=may_publish_again)
@@ -65,8 +66,13 @@ def _carry_over(
         del live[row.source]
         return True
 
-    entries = (entry for entry in _checked_entries(writer, part) if is_live(entry[1])) if live else ()
-    for source, group in groupby(entries, lambda entry: entry[1].source):
+    settled = inventory.settled
+    if settled and part in settled.closed:
+        stretches = _between_copies(writer, part, *settled.unchanged_spans(part))
+    else:
+        stretches = iter([_checked_entries(writer, part)] if live else [])
+    current = (filter(lambda entry: is_live(entry[1]), entries) for entries in stretches)
+    for source, group in chain.from_iterable(groupby(one, lambda entry: entry[1].source) for one in current):
         number = writer.number
         if source in to_restamp:
             rows: list[Row] = []
@@ -115,10 +121,39 @@ def _text_from_ocr(
                     yield line, row._replace(read_as="", members=0)
 
 
+def _between_copies(
+    writer: FolderWriter, part: Part, side: SideFile, unchanged: list[Span]
+) -> Iterator[Iterator[RecordEntry]]:
+    """Copies a part's unchanged spans without parsing them. Yields the records before each, and after all."""
+    with writer.folder.store.open(part.file) as file:
+
+        def next_line(expected: str) -> bytes:
+            if fingerprint(normalize_line(line := file.readline())) != expected:
+                raise _altered(writer, part)
+            return line
+
+        def between(start: int, end: int) -> Iterator[RecordEntry]:
+            return (
+                (normalize_line(next_line(row.fingerprint)), row) for row in side.rows_between(start, end)
+            )
+
+        passed = 0
+        for start, end, rows_start, rows_end in unchanged:
+            yield between(passed, rows_start)
+            rows, passed = side.content[rows_start:rows_end], rows_end
+            writer.copy(map(next_line, fingerprints_in(rows)), end - start, rows)
+        yield between(passed, side.end_of_rows)
+
+
 def _checked_entries(writer: FolderWriter, part: Part) -> Iterator[RecordEntry]:
     folder = writer.folder
     for line, row in zip_longest(map(normalize_line, folder.lines(part)), folder.rows(part)):
         if line is None or row is None or (row.source and fingerprint(line) != row.fingerprint):
-            writer.invalidate(part)
-            raise DocbargeError(f"{folder.store.locate(part.file)} was altered. Run again to repair it.")
+            raise _altered(writer, part)
         yield line, row
+
+
+def _altered(writer: FolderWriter, part: Part) -> DocbargeError:
+    """Has the next run read the part's files again, and returns the error that ends this one."""
+    writer.invalidate(part)
+    return DocbargeError(f"{writer.folder.store.locate(part.file)} was altered. Run again to repair it.")

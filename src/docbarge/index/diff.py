@@ -7,7 +7,7 @@ from itertools import islice, starmap
 
 from docbarge import sections
 from docbarge.dates import with_dates
-from docbarge.documents import file_path, fingerprint, to_documents, with_derived
+from docbarge.documents import Totals, file_path, fingerprint, short_fingerprint, to_documents, with_derived
 from docbarge.elastic.indices import Index, Restricted
 from docbarge.elastic.reader import PAGE, IndexReader, StoredDocument
 from docbarge.elastic.server import Server
@@ -15,6 +15,7 @@ from docbarge.errors import UsageError
 from docbarge.index import lookup
 from docbarge.index.inputs import RecordFile, RecordInput
 from docbarge.index.lookup import Indexed
+from docbarge.index.totals import has_totals
 from docbarge.parts.deletions import DeletionLimit
 from docbarge.parts.scratch import scratch_database
 from docbarge.records import BadRecord, decode, display_path, normalize_line, record_id
@@ -94,6 +95,23 @@ class IndexDiff:
         reader = IndexReader(server, index.name)
         documents = reader.fetch(self._ids()) if self.input.deep else ()
         return self.compare_with(self._fingerprints(reader, index), documents)
+
+    def compare_totals(self, server: Server, index: Index) -> bool:
+        """Returns whether totals show that the index holds these records and no others. Nothing is listed.
+
+        If so, there is nothing left to send or to delete.
+        """
+        if self.input.deep or self.input.damage() or index.is_outdated:
+            return False
+        self._db.create_function("short", 1, short_fingerprint)
+        query = (
+            f"SELECT count(*), coalesce(sum(short(fingerprint)), 0) FROM lines WHERE NOT {self._is_withheld}"
+        )
+        roots = self.input.incoming.roots(index) if self.input.incoming else None
+        if not has_totals(server, index.name, roots, Totals(*self._db.execute(query).fetchone())):
+            return False
+        self._db.executescript("DELETE FROM indexed; DELETE FROM sections; DELETE FROM needed")
+        return True
 
     def compare_with(
         self, pages: Iterable[Iterable[Indexed]], documents: Iterable[tuple[str, StoredDocument]] = ()

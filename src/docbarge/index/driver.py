@@ -21,7 +21,7 @@ from docbarge.index.diff import IndexDiff
 from docbarge.index.inputs import RecordInput
 from docbarge.index.jobs.engine import Engine, LocalEngine, SendRequest
 from docbarge.index.jobs.local import delete_documents, send_deletions, send_lines
-from docbarge.index.lookup import Indexed
+from docbarge.index.lookup import Indexed, matching, under, with_ids
 from docbarge.index.restricted import ensure_with_choice, restricted_documents
 from docbarge.index.summary import MAX_NAMED, IndexSummary, Refused
 from docbarge.index.totals import has_totals
@@ -76,27 +76,35 @@ def sync_index(
 def _already_in_index(
     server: Server, records: RecordInput, destination: Destination, reporter: Reporter
 ) -> IndexSummary | None:
-    """Returns the summary if totals show that there is nothing to send or delete. No document is listed."""
-    name, incoming = destination.index, records.incoming
-    if not (records.totals and incoming) or records.deep or records.damage():
+    """Returns the summary if totals show that there is nothing to send. Only what it deletes is listed."""
+    name, incoming, contents = destination.index, records.incoming, records.contents
+    if not (contents and incoming) or records.deep or records.damage():
         return None
     with reporter.step("Comparing the index with the records"):
         index = prepare_index(server, destination, incoming, records.size)
         refresh(server, name)
-        expected, restricted = records.totals
+        expected, restricted, roots = contents.unrestricted, contents.restricted, incoming.roots(index)
         if takes_all := index.restricted is Restricted.INCLUDE:
             expected = Totals(*map(add, expected, restricted))
-        if index.is_outdated or not has_totals(server, name, incoming.roots(index), expected):
+        # Documents from another record folder are subject to the deletion limit.
+        lost = contents.lost if all(map(incoming.is_listed_as, incoming.covered(index))) else ()
+        if index.is_outdated or not has_totals(server, name, roots, expected, besides=lost):
             return None
         if generations.unfinished(server, name) or (
             not takes_all and any(restricted_documents(server, name))
         ):
             return None
-    update_archives(server, index.name, incoming.taken_over)
-    count = sum(one.documents for one in records.totals)
+    count = contents.unrestricted.documents + restricted.documents
     summary = IndexSummary(
         server.target.address, name, escaped(records.place), count, unchanged=expected.documents
     )
+    if lost:
+        orphans = matching(server, name, {"bool": {"filter": [under(roots), with_ids(lost)]}})
+        with reporter.step("Deleting", "documents") as progress:
+            summary.deleted = delete_documents(
+                server, name, set(chain.from_iterable(orphans)), destination.max_writers, progress
+            )
+    update_archives(server, index.name, incoming.taken_over)
     if index.restricted is Restricted.SKIP:
         summary.skipped = restricted.documents
     elif not takes_all:
@@ -140,11 +148,18 @@ class _Run:
                 LocalEngine().send(work, least_size=_MAX_JOB_LINE)
                 work = replace(work, needed=self._compare_quietly())
             summary.job = engine.send(work) if work.needed else None
-        left = self._compare()
+        left = 0 if self._has_totals() else self._compare()
         summary.sent = max(0, needed - left)
         summary.unchanged -= max(0, left - needed)
         if left:
             self._send_stragglers(left)
+
+    def _has_totals(self) -> bool:
+        with self._reporter.step("Comparing the index with the records"):
+            refresh(self._server, self._destination.index)
+            return self._diff.compare_totals(
+                self._server, require_index(self._server, self._destination.index)
+            )
 
     def _withhold_restricted(self) -> None:
         """Counts the restricted records, and deletes what is now restricted. No deletion limit applies."""

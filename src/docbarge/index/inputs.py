@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import IO
 
 from docbarge.differences import Difference, DifferenceKind, Needs
-from docbarge.documents import Totals
+from docbarge.documents import Contents
 from docbarge.errors import DocbargeError, UsageError
 from docbarge.index.archives import IncomingArchive
 from docbarge.parts.folder import SUCCESS, Part, Published, RecordFolder
@@ -64,8 +64,7 @@ class RecordInput:
     published: Published | None = None
     deep: bool = False  # compare documents by their content, not just by their fingerprints
     lacks_permissions: bool = False  # true for a record folder of format version 1
-    # Those of the records that are not restricted, and of those that are, if the run that wrote them knows.
-    totals: tuple[Totals, Totals] | None = None
+    contents: Contents | None = None
 
     @property
     def size(self) -> int:

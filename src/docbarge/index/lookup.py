@@ -1,6 +1,6 @@
 """Looks up the fingerprints of the documents in an index, including the further sections of long texts."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from docbarge.elastic.reader import PAGE, IndexReader, RawHit
@@ -18,7 +18,16 @@ class Indexed(NamedTuple):
 
 def under_roots(server: Server, index: str, roots: list[str] | None) -> Iterator[list[Indexed]]:
     """Yields pages of the documents under the given archive roots, or of the whole index if None."""
-    return matching(server, index, {"match_all": {}} if roots is None else {"terms": {"root": roots}})
+    return matching(server, index, under(roots))
+
+
+def under(roots: list[str] | None) -> dict[str, Any]:
+    return {"match_all": {}} if roots is None else {"terms": {"root": roots}}
+
+
+def with_ids(ids: Sequence[str]) -> dict[str, Any]:
+    """Returns the query for these documents and their further sections."""
+    return {"bool": {"should": [{"ids": {"values": ids}}, {"terms": {"section_of": ids}}]}}
 
 
 def of_ids(server: Server, index: str, ids: list[str]) -> list[Indexed]:

@@ -1,6 +1,7 @@
 """A quick check that an index holds exactly an archive's records: the server adds up their fingerprints."""
 
 from collections import Counter
+from collections.abc import Sequence
 from itertools import chain
 
 from docbarge.documents import Totals
@@ -9,12 +10,15 @@ from docbarge.elastic.server import Server
 from docbarge.index import lookup
 
 
-def has_totals(server: Server, index: str, roots: list[str], expected: Totals) -> bool:
+def has_totals(
+    server: Server, index: str, roots: list[str] | None, expected: Totals, besides: Sequence[str] = ()
+) -> bool:
     """Whether the documents under these roots have these totals, and all their sections and no others.
 
-    A wrong set of documents passes with a chance of one in 268 million.
+    Without roots, the whole index counts. The ids in `besides` do not. A wrong set of documents passes with a
+    chance of one in 268 million.
     """
-    under_roots = {"terms": {"root": roots}}
+    under_roots = {"bool": {"filter": lookup.under(roots), "must_not": lookup.with_ids(besides)}}
     body = {"query": under_roots, "size": 0, "track_total_hits": True}
     reply = IndexReader(server, index).search(
         body | {"aggs": {"sum": {"sum": {"field": "short_fingerprint"}}}}

@@ -6,6 +6,7 @@ size and a checksum of the rows.
 
 import io
 import json
+import re
 import zlib
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
@@ -15,6 +16,7 @@ from urllib.parse import quote, unquote
 from docbarge.documents import fingerprint
 from docbarge.records import FORMAT_VERSION, BadRecord, decode, normalize_line
 
+_FINGERPRINT = re.compile(r'\n\["\w*","(\w*)')
 _JSON = json.JSONEncoder(separators=(",", ":"))
 
 
@@ -95,9 +97,19 @@ def encode_row(row: Row, length: int) -> bytes:
     return _JSON.encode((*row[:-1], length)).encode() + b"\n"
 
 
+def fingerprints_in(rows: bytes) -> list[str]:
+    """Returns the fingerprints in encoded rows, which is much faster than parsing them."""
+    return _FINGERPRINT.findall(f"\n{rows.decode()}")
+
+
 def seal(part_size: int, checksum: int, version: int = FORMAT_VERSION) -> bytes:
     mark = b',"format":%d' % version if version > 1 else b""
     return b'{"size":%d,"crc32":%d%b}\n' % (part_size, checksum, mark)
+
+
+# Where the records of whole outer files are: the start and the end of their lines in the part, and those of
+# their rows in its side file.
+Span = tuple[int, int, int, int]
 
 
 class SideFile(NamedTuple):
@@ -114,11 +126,28 @@ class SideFile(NamedTuple):
             yield from zip(map(len, lines), json.loads(b"[%b]" % b",".join(lines)), strict=True)
 
     @property
+    def end_of_rows(self) -> int:
+        return self.content.rfind(b"\n", 0, -1) + 1
+
+    @property
     def seal(self) -> str:
-        return self.content[self.content.rfind(b"\n", 0, -1) + 1 :].decode()
+        return self.content[self.end_of_rows :].decode()
 
     def rows_between(self, start: int, end: int) -> Iterator[Row]:
-        return map(Row._make, map(json.loads, self.content[start:end].splitlines()))
+        return map(Row._make, map(json.loads, io.BytesIO(self.content[start:end])))
+
+    def files(self) -> Iterator[tuple[Span, list[Row]]]:
+        """Yields the span and the rows of each outer file, its own last."""
+        start = end = rows_start = rows_end = 0
+        rows = []
+        for length, values in self.arrays():
+            rows.append(row := Row._make(values))
+            end, rows_end = end + row.length, rows_end + length
+            if not row.member:
+                yield (start, end, rows_start, rows_end), rows
+                start, rows_start, rows = end, rows_end, []
+        if rows:
+            yield (start, end, rows_start, rows_end), rows
 
     def rows(self) -> Iterator[Row]:
         """Returns the rows. In a side file of an earlier format version, only the basic fields are set."""

@@ -65,6 +65,12 @@ class Draft:
         # records.
         self._whole = size, rows_size, checksum
 
+    def copy(self, lines: Iterable[bytes], rows: bytes) -> None:
+        """Writes the lines and the rows of whole outer files, as another part has them."""
+        size = sum(map(self._lines.write, lines))
+        before, rows_size, checksum = self._whole
+        self._whole = before + size, rows_size + self._rows.write(rows), zlib.crc32(rows, checksum)
+
     def save(self, store: Store, name: str, side_name: str) -> None:
         """Writes the side file and then the part, and empties the draft."""
         (size, rows_size, checksum), self._whole = self._whole, (0, 0, 0)
@@ -130,6 +136,14 @@ class FolderWriter:
         if not self._draft.size:
             self._started = time.monotonic()
         self._draft.add(records)
+        if self._draft.size >= PART_BYTES:
+            self.close_part()
+
+    def copy(self, lines: Iterable[bytes], size: int, rows: bytes) -> None:
+        """Like `add`, for records that are copied from another part without a change."""
+        if self._draft.size + size > PART_BYTES * 5 // 4:
+            self.close_part()
+        self._draft.copy(lines, rows)
         if self._draft.size >= PART_BYTES:
             self.close_part()
 

@@ -131,7 +131,12 @@ def _ingest(
         with open_input(folder.store, deep=deep) as published:
             load = load_records if destination.rebuild or upgrades else sync_index
             indexed = load(
-                server, replace(published, totals=mirror.totals()), destination, deletions, reporter, engine
+                server,
+                replace(published, contents=mirror.contents()),
+                destination,
+                deletions,
+                reporter,
+                engine,
             )
         indexed.count_as_sent(sender.sent)
 
@@ -141,7 +146,7 @@ def _ingest(
             mirror.ocr_pass(sender.listener)
         if mirror.summary.ocr_read:
             with open_input(folder.store, deep=deep) as published:
-                published = replace(published, totals=mirror.totals())
+                published = replace(published, contents=mirror.contents())
                 after_ocr = sync_index(server, published, destination, deletions, reporter, engine)
             after_ocr.count_as_sent(sender.sent)
         return mirror.stats.finish(), indexed, after_ocr

@@ -68,9 +68,9 @@ class LocalWalk(Walk):
             if folder and has_vanished(real, error):
                 return FolderListing(left_out=[LeftOut.VANISHED])
             return FolderListing(unreadable={folder: reason_of(error)})
-        files = []
+        files, prefix = [], f"{folder}/" if folder else ""
         for name, path, is_link, is_folder in entries:
-            relative = f"{folder}/{name}" if folder else name
+            relative = prefix + name
             if is_link and self._follow_links:
                 found.links.append(relative)
             elif is_link or path in self._covered:
@@ -88,10 +88,27 @@ class LocalWalk(Walk):
         return found
 
     def _stat(self, files: list[tuple[str, str]], folder: Permissions) -> FolderListing:
-        found = FolderListing()
+        found, is_known, previous = FolderListing(), self._is_known, None
         for relative, path in files:
             try:
                 info = _lstat(path)
+                # A file that had no ACL and has the same ctime still has none, which saves asking for it.
+                if is_known:
+                    if (own := (info.st_mode, info.st_uid, info.st_gid)) != previous:
+                        previous, (permissions, digest) = (
+                            own,
+                            self._permissions.of_file(folder, Mode(*own, b"")),
+                        )
+                    if is_known(
+                        relative,
+                        info.st_size,
+                        info.st_mtime_ns // 1000,
+                        info.st_ctime_ns,
+                        permissions,
+                        digest,
+                    ):
+                        found.known.append(relative)
+                        continue
                 mode = Mode.read(path, info) if stat.S_ISREG(info.st_mode) else None
             except OSError as error:
                 if has_vanished(path, error):
@@ -100,12 +117,15 @@ class LocalWalk(Walk):
                     found.unreadable[relative] = reason_of(error)
                 continue
             if mode:
-                stamp = info.st_size, info.st_mtime_ns // 1000, info.st_ctime_ns
-                permissions, inode = self._permissions.of_file(folder, mode), info.st_ino % 2**63
-                found.files.append(FoundFile(relative, *stamp, permissions, inode, mode.digest))
+                self._add(self._described(relative, info, folder, mode), found)
             else:
                 found.left_out.append(LeftOut.SPECIAL)
         return found
+
+    def _described(self, relative: str, info: os.stat_result, folder: Permissions, mode: Mode) -> FoundFile:
+        permissions, digest = self._permissions.of_file(folder, mode)
+        stamp = info.st_size, info.st_mtime_ns // 1000, info.st_ctime_ns
+        return FoundFile(relative, *stamp, permissions, info.st_ino % 2**63, digest)
 
     def _follow(self, link: str) -> FolderListing:
         real = os.path.realpath(os.path.join(self._archive, link))

@@ -88,10 +88,11 @@ class PermissionReader:
     def _narrowed(self, above: Permissions, mode: Mode) -> Permissions:
         return above.narrowed(mode.rule, self._groups_of)
 
-    def _of_file(self, folder: Permissions, mode: Mode) -> str:
+    def _of_file(self, folder: Permissions, mode: Mode) -> tuple[str, int]:
+        """Returns a file's encoded permissions, and the digest of its mode."""
         found = self.narrowed(folder, mode)
         names = escaped(self._user_name(mode.uid)), escaped(self._group_name(mode.gid))
-        return Permissions(found.rules, found.is_restricted, *names).encode()
+        return Permissions(found.rules, found.is_restricted, *names).encode(), mode.digest
 
 
 def _passed(path: str, depth: int = 0) -> Iterator[str]:

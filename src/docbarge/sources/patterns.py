@@ -98,16 +98,16 @@ class Rules:
         # include a folder's files.
         self._whole = Patterns([text for text in include if not _SUFFIX.search(text)])
         self.may_exclude_folders = any(not text.startswith(("*.", "!")) for text in exclude)
-        self.has_include = bool(self._include)
+        self.has_include, self._has_exclude = bool(self._include), bool(self._exclude)
         self.watched_matched = False  # whether a `watched` exclusion has matched a file or folder
 
     def leave_out(self, relative: str, *, is_folder: bool) -> LeftOut | None:
-        if self._exclude.match(path := relative + "/" if is_folder else relative):
+        if self._has_exclude and self._exclude.match(path := relative + "/" if is_folder else relative):
             self.watched_matched = self.watched_matched or self._watched.match(path)
             return LeftOut.EXCLUDED_FOLDER if is_folder else LeftOut.EXCLUDED
         if self._hides(relative.rpartition("/")[2]):
             return LeftOut.HIDDEN_FOLDER if is_folder else LeftOut.HIDDEN
-        if self._include and not is_folder and not self._include.match(relative):
+        if self.has_include and not is_folder and not self._include.match(relative):
             return LeftOut.NOT_INCLUDED
         return None
 

@@ -110,7 +110,7 @@ class _StoreWalk(Walk):
                 found.more.append(partial(self._list, relative, permissions, entry))
             else:
                 encoded = self._permissions.of_file(permissions, relative, entry)
-                found.files.append(FoundFile(relative, entry.size, entry.modified, entry.version, encoded))
+                self._add(FoundFile(relative, entry.size, entry.modified, entry.version, encoded), found)
         return found
 
     def _unreadable(self, folder: str, error: DocbargeError) -> FolderListing:

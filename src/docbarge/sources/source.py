@@ -35,11 +35,16 @@ class FoundFile(NamedTuple):
     mode_digest: int = 0
 
 
+# Takes a file's `relative`, `size`, `modified`, `changed`, `permissions` and `mode_digest`, in any thread.
+IsKnown = Callable[[str, int, int, int, str, int], bool]
+
+
 @dataclass
 class FolderListing:
-    """What one step of a walk found, and the steps that follow from it."""
+    """What one step of a walk found in one folder, and the steps that follow from it."""
 
     files: list[FoundFile] = field(default_factory=list)
+    known: list[str] = field(default_factory=list)  # the paths of the files for which `is_known` holds
     left_out: list[LeftOut] = field(default_factory=list)
     unreadable: dict[str, str] = field(default_factory=dict)
     links: list[str] = field(default_factory=list)
@@ -58,19 +63,21 @@ class Walk(ABC):
         self.unreadable: dict[str, str] = {}  # the reason, by relative path
         self._rules, self._own, self._threads = rules, set(own), threads
         self._links: list[str] = []
+        self._is_known: IsKnown | None = None
 
     def __iter__(self) -> Iterator[FoundFile]:
-        return chain.from_iterable(self.in_batches())
+        return chain.from_iterable(found.files for found in self.listings())
 
-    def in_batches(self) -> Iterator[list[FoundFile]]:
-        pool = ThreadPoolExecutor(self._threads)
+    def listings(self, is_known: IsKnown | None = None) -> Iterator[FolderListing]:
+        """Yields what each step found. A file that the caller knows already costs less, and is only named."""
+        self._is_known, pool = is_known, ThreadPoolExecutor(self._threads)
         try:
             for first in self._first_steps():
                 for found in self._run(pool, first):
                     self.left_out.update(found.left_out)
                     self.unreadable |= found.unreadable
                     self._links += found.links
-                    yield found.files
+                    yield found
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
 
@@ -80,6 +87,12 @@ class Walk(ABC):
 
         Each one is run to completion, with all the steps that follow from it, before the next is requested.
         """
+
+    def _add(self, file: FoundFile, found: FolderListing) -> None:
+        if self._is_known and self._is_known(*file[:5], file.mode_digest):
+            found.known.append(file.relative)
+        else:
+            found.files.append(file)
 
     def _run(self, pool: ThreadPoolExecutor, first: Callable[[], FolderListing]) -> Iterator[FolderListing]:
         """Runs steps in parallel at first, and whenever they have to wait.
