@@ -3,14 +3,24 @@
 import io
 import os
 import shlex
+import sys
 from collections import Counter
 from email.message import EmailMessage
 
 from PIL import Image, ImageDraw
 
+# The first two tags of a little-endian TIFF are its width and height. Pillow would be slow to start.
+_PRINT_SIZE = (
+    "import struct, sys; tiff = sys.stdin.buffer.read(); (tags,) = struct.unpack_from('<I', tiff, 4); "
+    "print(*struct.unpack_from('<10xH10xH', tiff, tags))"
+)
+# A shell command that sets `$width` and `$height` to those of the picture on standard input.
+READ_SIZE = (
+    f"size=$({shlex.join([sys.executable, '-ISc', _PRINT_SIZE])}); width=${{size% *}} height=${{size#* }}"
+)
 _SCRIPT = """#!/bin/sh
 [ "$1" = --list-langs ] && printf 'languages\\neng\\ndeu\\n' && exit
-read magic; read width height; cat >/dev/null
+{read_size}
 [ -e {log}.broken ] && exit 1
 echo $4$width >>{log}
 printf 'head\\n5\\t1\\t1\\t1\\t1\\t1\\t0\\t0\\t9\\t9\\t95\\t%s\\n' $4$width
@@ -22,7 +32,9 @@ class CountingTesseract:
         folder.mkdir()
         self._log = folder / "calls"
         self._log.touch()
-        (folder / "tesseract").write_text(_SCRIPT.format(log=shlex.quote(str(self._log))))
+        (folder / "tesseract").write_text(
+            _SCRIPT.format(read_size=READ_SIZE, log=shlex.quote(str(self._log)))
+        )
         (folder / "tesseract").chmod(0o755)
         self.path = f"{folder}{os.pathsep}{os.environ['PATH']}"
 
@@ -43,8 +55,8 @@ def scan(number, kind="PNG"):
     """In a PNG or a PDF. The stand-in reads `word(number)` in it."""
     image = Image.new("L", (100 + number, 80), "white")
     ImageDraw.Draw(image).rectangle((20, 20, 60, 40), "black")
-    # A small picture is doubled for OCR, and a page is drawn at 300 dpi.
-    more = {"resolution": 150, "creationDate": None, "modDate": None} if kind == "PDF" else {}
+    # A small picture is doubled for OCR, and a coarse page is drawn at 250 dpi.
+    more = {"resolution": 125, "creationDate": None, "modDate": None} if kind == "PDF" else {}
     image.save(saved := io.BytesIO(), kind, **more)
     return saved.getvalue()
 

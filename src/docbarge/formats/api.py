@@ -23,7 +23,7 @@ Heartbeat = Callable[[], None]
 Envelope = Mapping[str, str | list[str]]
 
 MAX_TEXT = 512 << 20
-# Increase this when OCR would give different text for the same image. Every scan then goes through OCR again.
+# Increase this when OCR would find more of the words in an image. Every scan then goes through OCR again.
 OCR_VERSION = 1
 
 _MAX_RANGES_NAMED = 20

@@ -8,6 +8,7 @@ import shlex
 from PIL import Image, ImageDraw, ImageFilter, ImageFont
 
 from tests.programs import require
+from tests.scans import READ_SIZE
 
 
 def picture(text, size=(700, 200)):
@@ -36,7 +37,7 @@ def fake_tesseract(folder, monkeypatch, script=""):
     """Runs the shell script with `$width` set to the picture's, and then reads the word `word$width`."""
     program = folder / "tesseract"
     program.write_text(
-        f"#!/bin/sh\ncd {shlex.quote(str(folder))}\nread magic; read width height; cat >/dev/null\n"
+        f"#!/bin/sh\ncd {shlex.quote(str(folder))}\n{READ_SIZE}\n"
         f"echo $width >>calls\n{script}\n"
         "printf 'head\\n5\\t1\\t1\\t1\\t1\\t1\\t0\\t0\\t9\\t9\\t95\\tword%s\\n' $width\n"
     )

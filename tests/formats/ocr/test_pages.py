@@ -1,3 +1,4 @@
+import io
 import random
 import threading
 
@@ -5,7 +6,7 @@ import pytest
 from PIL import Image, ImageDraw, ImageFilter
 
 from docbarge.formats.api import Context, ReaderOptions
-from docbarge.formats.ocr import tesseract
+from docbarge.formats.ocr import pages, tesseract
 from docbarge.formats.ocr.pages import read_pictures
 from tests.formats.ocr.making import fake_tesseract, picture
 from tests.programs import missing, require
@@ -56,6 +57,31 @@ def test_a_page_that_reads_well_is_looked_at_once_and_a_blank_one_never(tmp_path
     images = [stripe(0), Image.new("L", (90, 90), 255)]
     assert read_pictures([0, 1], images.__getitem__, Context("")).texts == {0: "word100", 1: ""}
     assert (tmp_path / "calls").read_text() == "100\n"
+
+
+def read_and_watch(image, monkeypatch):
+    """Returns the text, and the size of each picture that the real Tesseract was given."""
+    sizes = []
+
+    def recognise(data, language):
+        sizes.append(Image.open(io.BytesIO(data)).size)
+        return tesseract.recognise(data, language)
+
+    monkeypatch.setattr(pages, "recognise", recognise)
+    return read(image), sizes
+
+
+def test_a_page_that_is_mostly_code_is_not_tried_upside_down(monkeypatch):
+    titles = ["Harbour dues", "Tide tables", "Pilots and tugs", "Winter moorings", "Lost cargo"] * 4
+    lines = (rf"{title} is set by \LWR@x{n}q@{{#1}}\zq@kv{{xkj}}%" for n, title in enumerate(titles))
+    text, sizes = read_and_watch(picture("\n".join(lines), (1500, 1100)), monkeypatch)
+    assert sizes.count((1500, 1100)) == 1 and text.count("Winter moorings") == 4
+
+
+def test_a_column_of_line_numbers_is_not_taken_for_sideways_text(monkeypatch):
+    lines = (f"{number} The tide tables for the northern harbour" for number in range(40, 90))
+    text, sizes = read_and_watch(picture("\n".join(lines), (1900, 2700)), monkeypatch)
+    assert len(sizes) == 1 and text.count("northern harbour") == 50
 
 
 @pytest.mark.parametrize("fault", ["exit 1", "kill -KILL $$", "exec sleep 600"])

@@ -84,7 +84,7 @@ def test_a_page_on_which_tesseract_fails_is_named_and_good_pages_never_reach_it(
     reading = read(data, engine, may_ocr=True)
     assert (reading.status, reading.error, reading.scans) == (Status.PARTIAL, "OCR failed on page 2", 0)
     assert reading.pages == ["typed", ""]
-    assert (tmp_path / "calls").read_text() == "2500\n"
+    assert (tmp_path / "calls").read_text() == "2083\n"
 
 
 def test_a_poster_is_drawn_with_a_bounded_number_of_pixels(tmp_path, monkeypatch):

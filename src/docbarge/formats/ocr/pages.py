@@ -1,7 +1,7 @@
 """OCR of a document's pages: preparing each picture, and running one Tesseract for each free core."""
 
 import io
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 from typing import cast
@@ -11,7 +11,7 @@ from PIL import Image, ImageOps
 from docbarge.formats.api import Context
 from docbarge.formats.ocr.scans import Recognition
 from docbarge.formats.ocr.tesseract import OcrFailed, Word, recognise
-from docbarge.formats.ocr.words import is_illegible, is_sure, reads_well, text_of, weight
+from docbarge.formats.ocr.words import is_confident, is_illegible, is_sure, reads_well, text_of, weight
 from docbarge.formats.ocr.writing import shows_writing
 
 _BEAT_SECONDS = 0.25
@@ -74,17 +74,25 @@ def _read_picture(picture: Image.Image, language: str) -> _Result:
 
 def _other_direction(upright: Image.Image, words: Sequence[Word], language: str) -> str:
     """Returns the text that runs up or down beside a page's main text, such as a label or a wide table."""
-    rest = upright.copy()
-    for word in filter(is_sure, words):
-        rest.paste(255, word.box)
-    if not shows_writing(rest, 1, across=False):
+    # A column of short words, such as line numbers, looks like a sideways line, so the test leaves those
+    # out. The reading keeps them, because sideways letters may have been taken for short words.
+    if not shows_writing(_without(upright, filter(is_confident, words)), 1, across=False):
         return ""
+    rest = _without(upright, filter(is_sure, words))
     tries = [_recognise(rest.rotate(angle, expand=True), language) for angle in (90, 270)]
     return text_of(max(tries, key=weight))
 
 
+def _without(picture: Image.Image, words: Iterable[Word]) -> Image.Image:
+    rest = picture.copy()
+    for word in words:
+        rest.paste(255, word.box)
+    return rest
+
+
 def _recognise(picture: Image.Image, language: str) -> list[Word]:
-    picture.save(encoded := io.BytesIO(), "PPM")
+    # Tesseract reads its standard input a byte at a time, so even this light compression saves a tenth.
+    picture.save(encoded := io.BytesIO(), "TIFF", compression="packbits")
     return recognise(encoded.getvalue(), language)
 
 

@@ -29,7 +29,7 @@ class Word:
 
 
 def recognise(picture: bytes, language: str) -> list[Word]:
-    """The words in a PGM image, in reading order."""
+    """Returns the words in an image file, in reading order."""
     # No resolution is passed: files often state a wrong one, and Tesseract estimates it from the letters.
     command = [_PROGRAM, "stdin", "stdout", "-l", language, "-c", "tessedit_create_tsv=1"]
     # Tesseract's own threads gain little, and compete for the CPU when every core already has a page.

@@ -15,6 +15,8 @@ from docbarge.text import LINE_BREAK, flatten
 UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # Chinese and Japanese
 _SURE = 80
 _PLAUSIBLE = 60
+_UPRIGHT = 65  # a mean confidence; pages that are upside down get 20 to 45
+_AMPLE = 200  # characters
 _WRITTEN = 20  # words
 # Matches words that are long enough to trust. Specks and edges are read as one or two letters, often with
 # high confidence.
@@ -31,7 +33,15 @@ def weight(words: Sequence[Word]) -> int:
 
 
 def reads_well(words: Sequence[Word]) -> bool:
-    return weight(words) > 0.5 * sum(len(word.text) for word in words)
+    """Returns whether the words are good enough to show that the page is the right way up.
+
+    In code and formulas, a few long runs of symbols hold most of the characters. Such a page is judged by
+    its typical word instead.
+    """
+    sure = weight(words)
+    if sure > 0.5 * sum(len(word.text) for word in words):
+        return True
+    return sure >= _AMPLE and fmean(word.confidence for word in words) >= _UPRIGHT
 
 
 def is_illegible(words: Sequence[Word]) -> bool:
@@ -58,7 +68,11 @@ def text_of(words: Sequence[Word]) -> str:
 
 
 def is_sure(word: Word) -> bool:
-    return word.confidence >= _SURE and bool(_SUBSTANTIAL.search(word.text))
+    return is_confident(word) and bool(_SUBSTANTIAL.search(word.text))
+
+
+def is_confident(word: Word) -> bool:
+    return word.confidence >= _SURE
 
 
 def merge(own: str, recognised: str, *, whole_lines: bool = False) -> str:
