@@ -44,7 +44,9 @@ race.add_argument("--against", nargs="*", choices=pdfs.PEERS, default=list(pdfs.
 race.add_argument("--twice", action="store_true", help="also load two copies of the files")
 race.add_argument("--chart", type=Path, help="an SVG file to write")
 add("long", long_pdf, "file")
-add("mixed", mixed, "texts").add_argument("--files", type=int, default=2000)
+add("mixed", mixed, "archive").add_argument(
+    "--generate", type=int, default=0, metavar="FILES", help="make this many files from the folder's PDFs"
+)
 add("html", markup, "archive")
 ocr = add("scans", scans, "archive")
 ocr.add_argument("--pages", type=int, default=24)

@@ -1,4 +1,4 @@
-"""`ingest` of Word, Excel, PowerPoint, HTML and mail against Tika. Their words come from PDFs."""
+"""`ingest` of Office files, HTML and mail against Tika: a folder of them, or ones made from its PDFs."""
 
 import io
 import random
@@ -82,10 +82,12 @@ def write_archive(texts: Path, archive: Path, files: int) -> None:
         (archive / f"{number}.{suffix}").write_bytes(content)
 
 
-def run(texts: Path, files: int, rounds: int) -> None:
+def run(archive: Path, generate: int, rounds: int) -> None:
     with own_sandbox() as (server, scratch):
         loads = Loads(server, scratch)
-        write_archive(texts, archive := scratch / "mixed", files)
+        if generate:
+            write_archive(archive, scratch / "mixed", generate)
+        archive = scratch / "mixed" if generate else archive.resolve()
         loads.docbarge(archive)  # warms the node
         race(
             {
