@@ -8,20 +8,25 @@ from scripts.benchmark.measure import DOCBARGE, Measure, fresh_index, measure, o
 from scripts.benchmark.reruns import write_archive
 
 
-def run(files: int, rounds: int) -> None:
+def run(records: int, files: int, rounds: int) -> None:
     with own_sandbox() as (server, scratch):
-        loads, archive, records = Loads(server, scratch), scratch / "archive", scratch / "records"
-        write_archive(archive, files)
-        measure([*DOCBARGE, "extract", archive, records])
+        loads = Loads(server, scratch)
 
-        def index(place: Path) -> Measure:
-            with fresh_index(server, files) as name:
-                return measure([*DOCBARGE, "index", place, "--index", name])
+        def index(folder: Path, count: int) -> Measure:
+            with fresh_index(server, count) as name:
+                return measure([*DOCBARGE, "index", folder, "--index", name])
 
-        index(records)  # warms the node
-        contenders = {
-            "index": partial(index, records),
-            "plain bulks": partial(loads.peer, "records", records, files),
-            "ingest": partial(loads.docbarge, archive),
-        }
-        race(contenders, rounds)
+        _, folder = _extracted(scratch / "indexing", records)
+        index(folder, records)  # warms the node
+        plain = partial(loads.peer, "records", folder, records)
+        race({"plain bulks": plain, "index": partial(index, folder, records)}, rounds)
+
+        archive, folder = _extracted(scratch / "ingesting", files)
+        race({"index": partial(index, folder, files), "ingest": partial(loads.docbarge, archive)}, rounds)
+
+
+def _extracted(scratch: Path, count: int) -> tuple[Path, Path]:
+    """Writes an archive, and returns it with its record folder."""
+    write_archive(archive := scratch / "archive", count)
+    measure([*DOCBARGE, "extract", archive, scratch / "records"])
+    return archive, scratch / "records"
