@@ -41,6 +41,7 @@ _each_entry = re.compile(b".{%d}" % _ENTRY.size, re.DOTALL).findall
 _LENGTH = struct.Struct(">Q")
 _BLOCK = 128 << 10
 _BLOCKS_KEPT = 32
+_ENTRIES_KEPT = 1 << 14  # every binary search begins with the same few
 
 _Offsets = tuple[int, int]
 
@@ -147,6 +148,7 @@ class KnownReadings:
     def __init__(self, descriptor: int = -1, records: Store | None = None) -> None:
         self._descriptor, self._count = descriptor, 0
         self._block = lru_cache(_BLOCKS_KEPT)(self._fetch)
+        self._entry = lru_cache(_ENTRIES_KEPT)(self._read_entry)
         if records:
             (length,) = _LENGTH.unpack(os.pread(descriptor, _LENGTH.size, 0))
             self._records, self._parts = records, json.loads(os.pread(descriptor, length, _LENGTH.size))
@@ -184,14 +186,14 @@ class KnownReadings:
         return dict(sorted(pages, key=lambda pair: (pair[1].version == version, not pair[1].is_guess)))
 
     def _search(self, key: bytes) -> Iterator[list[int]]:
-        def entry(position: int) -> bytes:
-            return os.pread(self._descriptor, _ENTRY.size, self._start + position * _ENTRY.size)
-
-        for position in range(bisect_left(range(self._count), key, key=entry), self._count):
-            found, _, *numbers = _ENTRY.unpack(entry(position))
+        for position in range(bisect_left(range(self._count), key, key=self._entry), self._count):
+            found, _, *numbers = _ENTRY.unpack(self._entry(position))
             if found != key:
                 return
             yield numbers
+
+    def _read_entry(self, position: int) -> bytes:
+        return os.pread(self._descriptor, _ENTRY.size, self._start + position * _ENTRY.size)
 
     def _entries(self, part: int, start: _Offsets, count: int) -> Iterator[RecordEntry]:
         place, file, _ = self._parts[part]
