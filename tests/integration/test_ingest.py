@@ -27,6 +27,8 @@ def test_with_no_server_named_the_sandbox_is_used(sandbox_home, index):
     assert "reports/annual_report_2019.pdf, page 3\n" in shown
     assert "A **Python** script" in shown
     assert shown.endswith(f"2 hits in {index}\n")
+    shown = run("search", "python", "--size", "1", "--index", index, env=bare).stdout
+    assert shown.endswith(f"3 hits in {index}; the best is shown\n")
 
 
 def test_records_that_went_to_a_cluster_never_fall_back_on_the_sandbox(archive, node, index):

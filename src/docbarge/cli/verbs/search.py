@@ -75,7 +75,8 @@ def command(
     if unique and 0 < shown < min(size, results.total):
         rest = f"; {counted(shown, 'different file')}"
     else:
-        rest = f"; the {which} {shown:,} are shown" if 0 < shown < results.total else ""
+        some = "is" if shown == 1 else f"{shown:,} are"
+        rest = f"; the {which} {some} shown" if 0 < shown < results.total else ""
     return show([f"{counted(results.total, 'hit')} in {results.index}{rest}"])
 
 
