@@ -17,9 +17,6 @@ from docbarge.permissions import access_terms
 from docbarge.records import BadRecord, Record, Status, decode, display_path, record_id
 from docbarge.text import UNPRINTABLE, one_line
 
-# Increase this when the same line would convert to a different document, so that every line is sent again.
-CONVERSION_VERSION = 1
-
 # Elasticsearch rejects the whole document if a key and its value in a flattened field exceed 32,766 bytes.
 MAX_META_KEYS = 1000
 MAX_META_KEY = 200
@@ -47,7 +44,7 @@ class Document(NamedTuple):
 
 
 def fingerprint(line: bytes) -> str:
-    digest = hashlib.sha256(b"%d\n" % CONVERSION_VERSION)
+    digest = hashlib.sha256(b"1\n")  # part of the stored format
     digest.update(line)
     return digest.hexdigest()[:32]
 

@@ -1,9 +1,11 @@
 """A run that leaves unchanged files out of its inventory does just what one with every row does."""
 
+import os
 import random
 import shutil
 import subprocess
 from dataclasses import replace
+from itertools import pairwise
 
 import pytest
 
@@ -88,6 +90,33 @@ def test_a_changed_file_has_only_the_new_parts_parsed(archive, records, monkeypa
     assert extract(archive, records).moved == 1
     assert (parsed & before, len(before) > 4) == (set(), True)
     assert parsed == {file.read_bytes() for file in records.glob("_rows/*")} - before
+
+
+@pytest.mark.parametrize("has_summaries", [True, False])
+def test_folders_that_swap_names_are_noticed_though_no_time_changes(archive, records, has_summaries):
+    files = [archive / f"{number:02}" / "note.txt" for number in range(40)]
+    for file in files:
+        file.parent.mkdir()
+    for file in files:
+        # `open` asks for a file's times, after which Linux gives it a finer one.
+        os.write(descriptor := os.open(file, os.O_CREAT | os.O_WRONLY), f"client {file.parent.name}".encode())
+        os.close(descriptor)
+    times = {file: (file.stat().st_mtime_ns, file.stat().st_ctime_ns) for file in files}
+    twins = [(one.parent, other.parent) for one, other in pairwise(files) if times[one] == times[other]]
+    if not twins:
+        pytest.skip("this file system gives each file a time of its own")
+    extract(archive, records)
+    if not has_summaries:
+        shutil.rmtree(records / "_summaries")
+    one, other = twins[0]
+    for old, new in [(one, archive / "aside"), (other, one), (archive / "aside", other)]:
+        old.rename(new)
+    assert extract(archive, records).unchanged == 38
+    lines = b"".join(part.read_bytes() for part in records.glob("part-*")).decode().splitlines()
+    assert {path: text for path, _, text, _ in (line.split("\t") for line in lines)} == {
+        str(file): file.read_text() for file in files
+    }
+    assert extract(archive, records).unchanged == 40
 
 
 def test_an_acl_that_leaves_the_mode_as_it_was_is_noticed(archive, records):

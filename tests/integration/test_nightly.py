@@ -1,11 +1,13 @@
 """Nightly runs, and the systemd units in cluster/."""
 
 import shlex
+import shutil
 import sys
 from pathlib import Path
 
 import pytest
 
+from docbarge.errors import DocbargeError
 from docbarge.extract.mirror import extract
 from docbarge.index import lookup
 from docbarge.pipeline.ingest import ingest
@@ -85,6 +87,56 @@ def test_a_run_lists_the_index_only_if_its_totals_differ(server, archive, index,
         server.request(damage[0], f"/{index}/_doc/{damage[1]}", *damage[2:])
         ingest(archive, index)
         assert (documents(index), server.request("GET", f"/{index}/_count")["count"]) == (right, 6), damage
+
+
+@pytest.mark.usefixtures("server")
+def test_an_altered_part_never_reaches_the_index(archive, records, index, documents):
+    for name in ("ebb", "flood"):
+        (archive / f"{name}.txt").write_text(f"the {name}")
+
+    def alter():
+        (part,) = records.glob("part-*")
+        part.write_bytes(part.read_bytes().replace(b"the ebb", b"the xxx"))
+
+    def texts():
+        return {document["text"] for document in documents(index).values()}
+
+    extract(archive, records)
+    alter()
+    with pytest.raises(DocbargeError, match=r"was altered.*--deep"):
+        index_records(records, index)
+    ingest(archive, index, records=records, deep=True)
+    assert texts() == {"the ebb", "the flood"}
+
+    alter()
+    (archive / "flood.txt").write_text("the spring flood")
+    with pytest.raises(DocbargeError, match="was altered"):
+        extract(archive, records)
+    with pytest.raises(DocbargeError, match="finish"):
+        index_records(records, index)
+    ingest(archive, index, records=records)
+    assert texts() == {"the ebb", "the spring flood"}
+
+
+@pytest.mark.usefixtures("server")
+@pytest.mark.parametrize("has_rows", [True, False])
+def test_an_exclusion_reaches_a_container_whose_deletion_is_held_back(
+    archive, records, index, documents, has_rows
+):
+    (archive / "stays.txt").write_text("stays")
+    (folder := archive / "share").mkdir()
+    for number in range(30):
+        (folder / f"{number}.txt").write_text(f"note {number}")
+    write_zip(folder / "box.zip", {"secret.log": "wages", "open.txt": "tides"})
+    ingest(archive, index, records=records)
+    shutil.rmtree(folder)
+    if not has_rows:
+        shutil.rmtree(records / "_rows")
+    # Without its rows, a file that cannot be found counts as restricted.
+    options = "--records", records, "--index", index, "--restricted", "include"
+    done = run("ingest", archive, *options, "--exclude", "*.log", code=1)
+    assert "matched nothing" not in done.stderr
+    assert [path for path in documents(index) if "!/" in path] == [f"{folder}/box.zip!/open.txt"]
 
 
 @pytest.mark.conformance

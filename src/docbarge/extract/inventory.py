@@ -92,6 +92,7 @@ class Inventory:
         self._busy_mounts: set[str] = set()  # those in which the walk has found a file
         self.left_out: Counter[LeftOut] = Counter()  # by the walk
         self.unlisted: dict[str, str] = {}  # the paths that the walk could not read, with the reason
+        self.had_excluded = False  # whether some record held what is now excluded
         self._files_in: Counter[int] = Counter()  # by part: the number of outer files in it, current or not
 
     def close(self) -> None:
@@ -131,6 +132,7 @@ class Inventory:
                 self._insert("recorded", part.number, settled.take_changed(part), staged=False)
         if self._exists("SELECT 1 FROM recorded WHERE scans", []):  # a settled file may be a copy of one
             self.open_parts([part for part, summary in self._closed.items() if summary.has_ocr])
+        self._mark_displaced()
         self._mark_new_permissions()
 
     def open_parts(self, parts: Iterable[Part]) -> None:
@@ -372,6 +374,19 @@ class Inventory:
         if last.member:
             self._files_in[part] += 1
 
+    def _mark_displaced(self) -> None:
+        """Marks each file whose place another recorded file has taken, with the same size and times.
+
+        Renaming a folder changes no time of its files. A new inode alone proves nothing, since some mounts
+        number their files anew each time.
+        """
+        self.db.execute(
+            f"""UPDATE recorded SET stale = 1 WHERE source IN (
+                    SELECT source FROM recorded CROSS JOIN files USING (source)
+                    WHERE files.inode != recorded.inode AND {UNCHANGED}
+                      AND (files.inode, files.changed) IN (SELECT inode, changed FROM recorded))"""
+        )
+
     def _mark_new_permissions(self) -> None:
         self.db.executescript(
             f"""CREATE TABLE changed_permissions AS
@@ -403,8 +418,10 @@ class Inventory:
             "UPDATE recorded SET stale = 1 WHERE largest > ? OR longest > ?",
             [config.max_file_size, config.max_text],
         )
-        if other_patterns := [uses for uses, changed in outdated.items() if SettingKey.PATTERNS in changed]:
-            self._apply_patterns(other_patterns)
+        # A row that was rebuilt from its line has no `uses`, so its patterns are unknown.
+        others = [uses for uses, changed in outdated.items() if SettingKey.PATTERNS in changed or not uses]
+        if others:
+            self._apply_patterns(others)
 
     def _apply_patterns(self, uses: list[str]) -> None:
         """Checks the members of containers that were read under other patterns against the current ones."""
@@ -428,8 +445,12 @@ class Inventory:
             SELECT 1 FROM embedded
             WHERE (source, part) = (recorded.source, recorded.part) AND is_excluded(path))"""
         self._mark("leaking", uses, holds_excluded)
+        self.had_excluded = self._exists("SELECT 1 FROM recorded WHERE leaking", [])
+        # A rebuilt row does not say which members are taken regardless of --include.
         self.db.execute(
-            "INSERT INTO narrowed SELECT source FROM reasons WHERE reason = ?", [LeftOut.NOT_INCLUDED.value]
+            """INSERT INTO narrowed SELECT source FROM reasons JOIN recorded USING (source)
+               WHERE reason = ? AND uses != '' """,
+            [LeftOut.NOT_INCLUDED.value],
         )
         may_gain = "skipped OR status = 'partial'"
         self._mark("stale", uses, f"{may_gain} OR leaking OR source IN (SELECT source FROM reasons)")

@@ -19,7 +19,7 @@ from docbarge.parts.rows import Row, SideFile, Span
 from docbarge.records import FORMAT_VERSION, UNREAD, Status, decode_path
 
 STAMP_BYTES = 8
-_VERSION = 2  # raise it when a summary would come out differently
+_VERSION = 3  # raise it when a summary would come out differently
 _SPAN = struct.Struct("<4Q")
 _UNSUPPORTED, _UNREAD = Status.UNSUPPORTED.value, frozenset(status.value for status in UNREAD)
 
@@ -79,9 +79,11 @@ class StoredSummary(NamedTuple):
         return _SPAN.unpack_from(self.spans, position * _SPAN.size)
 
 
-def stamp(path: str, size: int, modified: int, changed: int | None, permissions: str, mode: int) -> bytes:
+def stamp(
+    path: str, size: int, modified: int, changed: int | None, permissions: str, inode: int, mode: int
+) -> bytes:
     """Returns a hash of all that the walk says about a file."""
-    text = f"{size} {modified} {changed} {mode} {permissions} {path}"
+    text = f"{size} {modified} {changed} {inode} {mode} {permissions} {path}"
     return hashlib.blake2s(text.encode("utf-8", "surrogatepass")).digest()[:STAMP_BYTES]
 
 
@@ -154,7 +156,9 @@ def _summarise(side: SideFile) -> StoredSummary:
             summary.unsettled.append(span)
             continue
         path = decode_path(own.source)
-        stamps += stamp(path, own.size, own.modified, own.changed, own.permissions, own.mode_digest)
+        stamps += stamp(
+            path, own.size, own.modified, own.changed, own.permissions, own.inode, own.mode_digest
+        )
         spans += _SPAN.pack(*span)
         versions.add((own.uses, own.ocr, own.own_fields))
         summary.count(rows)

@@ -40,9 +40,11 @@ class SettledFiles:
         self.closed[part], self._numbers[part] = stored.summary, slice(first, len(self._is_seen))
         return (row for span in stored.summary.unsettled for row in side.rows_between(*span[2:]))
 
-    def see(self, relative: str, size: int, modified: int, changed: int, permissions: str, mode: int) -> bool:
+    def see(
+        self, relative: str, size: int, modified: int, changed: int, permissions: str, inode: int, mode: int
+    ) -> bool:
         """Notes that the walk has found a file. Returns whether it is a settled one that has not changed."""
-        wanted = stamp(self._prefix + relative, size, modified, changed, permissions, mode)
+        wanted = stamp(self._prefix + relative, size, modified, changed, permissions, inode, mode)
         entries = self._entries.get(wanted[:2], b"")
         if (at := entries.find(wanted)) < 0 or at % _ENTRY_BYTES:
             return False

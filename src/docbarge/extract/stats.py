@@ -63,7 +63,9 @@ class RunStats:
         left_out = inventory.left_out + inventory.members_left_out()
         left_out += Counter({LeftOut.VANISHED: self._vanished})
         summary.left_out = {reason.value: count for reason, count in sorted(left_out.items())}
-        has_matched = config.rules.watched_matched or left_out[LeftOut.EXCLUDED_MEMBER]
+        has_matched = (
+            config.rules.watched_matched or left_out[LeftOut.EXCLUDED_MEMBER] or inventory.had_excluded
+        )
         if any(self._archive.given.exclude or ()) and not has_matched:
             self._reporter.problem("--exclude matched nothing. Patterns start from the archive's own folder.")
         summary.unmatched_rows = inventory.unmatched_rows()

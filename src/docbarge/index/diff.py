@@ -184,7 +184,7 @@ class IndexDiff:
         self, skip: Iterable[RecordFile] = (), least_size: int = 0
     ) -> Iterator[tuple[str, bytes]]:
         """Yields the id and line of each record to send, skipping the files in `skip`."""
-        query = """SELECT line, id FROM needed JOIN lines USING (file, line)
+        query = """SELECT line, id, fingerprint FROM needed JOIN lines USING (file, line)
                    WHERE file = ? AND size >= ? ORDER BY line"""
         skipped = {file.name for file in skip}
         for number, file in enumerate(self.input.files):

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import IO
 
 from docbarge.differences import Difference, DifferenceKind, Needs
-from docbarge.documents import Contents
+from docbarge.documents import Contents, fingerprint
 from docbarge.errors import DocbargeError, UsageError
 from docbarge.index.archives import IncomingArchive
 from docbarge.parts.folder import SUCCESS, Part, Published, RecordFolder
@@ -38,18 +38,22 @@ class RecordFile:
         except FileNotFoundError:
             raise DocbargeError(f"{self.label} vanished while it was being indexed. Run again.") from None
 
-    def pick(self, wanted: Iterable[tuple[int, str]]) -> Iterator[tuple[str, bytes]]:
-        """Yields (id, line) for each (line number, id) in `wanted`, after `normalize_line`.
+    def pick(self, wanted: Iterable[tuple[int, str, str]]) -> Iterator[tuple[str, bytes]]:
+        """Yields (id, line) for each (line number, id, fingerprint) in `wanted`, after `normalize_line`.
 
         Line numbers start at 1 and must be in ascending order.
         """
         with closing(self.raw_lines()) as lines:
             passed = 0
-            for number, wanted_id in wanted:
+            for number, wanted_id, expected in wanted:
                 if (line := next(islice(lines, number - passed - 1, None), None)) is None:
                     return
-                passed = number
-                yield wanted_id, normalize_line(line)
+                passed, line = number, normalize_line(line)
+                if self.part and fingerprint(line) != expected:
+                    raise DocbargeError(
+                        f"{self.label} was altered. Repair it by running `ingest` or `extract` with --deep."
+                    )
+                yield wanted_id, line
 
 
 @dataclass(frozen=True)

@@ -179,7 +179,11 @@ class FolderWriter:
         return small if len(small) > _MOST_SMALL_PARTS else []
 
     def invalidate(self, part: Part) -> None:
-        """Deletes the part's side file, so that its files no longer count as unchanged and are read again."""
+        """Deletes the part's side file, so that its files no longer count as unchanged and are read again.
+
+        Nothing else shows that the part is damaged, so the folder counts as unfinished until then.
+        """
+        self._store.delete(SUCCESS)
         self._store.delete(part.side_file)
 
     def retire(self, records: Iterable[tuple[bytes, Row]]) -> None:

@@ -105,6 +105,7 @@ class LocalWalk(Walk):
                         info.st_mtime_ns // 1000,
                         info.st_ctime_ns,
                         permissions,
+                        info.st_ino % 2**63,
                         digest,
                     ):
                         found.known.append(relative)

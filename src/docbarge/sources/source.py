@@ -35,8 +35,8 @@ class FoundFile(NamedTuple):
     mode_digest: int = 0
 
 
-# Takes a file's `relative`, `size`, `modified`, `changed`, `permissions` and `mode_digest`, in any thread.
-IsKnown = Callable[[str, int, int, int, str, int], bool]
+# Takes the fields of a `FoundFile`, in any thread.
+IsKnown = Callable[[str, int, int, int, str, int, int], bool]
 
 
 @dataclass
@@ -89,7 +89,7 @@ class Walk(ABC):
         """
 
     def _add(self, file: FoundFile, found: FolderListing) -> None:
-        if self._is_known and self._is_known(*file[:5], file.mode_digest):
+        if self._is_known and self._is_known(*file):
             found.known.append(file.relative)
         else:
             found.files.append(file)
