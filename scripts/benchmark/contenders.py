@@ -65,8 +65,6 @@ class Loads:
         """With `copy`, the archive is read from that place."""
         with fresh_index(self.server, count_files(archive)) as index:
             places = ["--index", index, "--records", str(self.scratch / index)]
-            # Exit code 1 means that some files were unread, as some are in any real archive.
-            command = [*DOCBARGE, "ingest", copy or archive, "--ocr", "never", *places, *options]
-            took = measure(command, allowed=(0, 1))
+            took = measure([*DOCBARGE, "ingest", copy or archive, "--ocr", "never", *places, *options])
         shutil.rmtree(self.scratch / index)
         return took

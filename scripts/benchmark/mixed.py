@@ -84,10 +84,10 @@ def write_archive(texts: Path, archive: Path, files: int) -> None:
 
 def run(archive: Path, generate: int, rounds: int) -> None:
     with own_sandbox() as (server, scratch):
-        loads = Loads(server, scratch)
+        loads, archive = Loads(server, scratch), archive.resolve()
         if generate:
             write_archive(archive, scratch / "mixed", generate)
-        archive = scratch / "mixed" if generate else archive.resolve()
+            archive = scratch / "mixed"
         loads.docbarge(archive)  # warms the node
         race(
             {
