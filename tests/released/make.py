@@ -1,9 +1,9 @@
 """Store what a release writes, for the tests that later versions must pass.
 
-    PYTHONPATH=RELEASE/src python -m tests.released.make /srv/harbour tests/released/version1
+    PYTHONPATH=RELEASE/src python -m tests.released.make /srv/harbour 2
 
-RELEASE is a checkout of the release. The first folder must not exist: the archive is made there, and its path
-goes into the records.
+RELEASE is a checkout of the release, and the number is its format version. The folder must not exist: the
+archive is made there, and its path goes into the records. Run it as root, who then owns the files.
 """
 
 import io
@@ -17,7 +17,6 @@ from pathlib import Path
 
 from PIL import Image
 
-from docbarge.elastic.reader import IndexReader
 from docbarge.pipeline.connect import connect
 from tests.making import scan_of, write_pdf, write_zip
 from tests.running import run
@@ -25,6 +24,8 @@ from tests.running import run
 MODIFIED = 1_551_700_800
 OPTIONS = ["--exclude", "private/", "--set", "project=harbour"]
 OPTIONS += ["--field", "by=metatag.author", "--capture", "fee=.fee", "--language", "english"]
+MANIFEST = "path,matter\nreports,17\ninbox.mbox,18\n"
+RESTRICTED = "board/minutes.pdf"
 
 
 def message(subject, body, attachments=()):
@@ -68,29 +69,44 @@ def write_archive(root):
         link = tarfile.TarInfo("private/merger.txt")
         link.type, link.linkname = tarfile.LNKTYPE, "log.txt"
         packed.addfile(link)
-    for file in root.rglob("*"):
+
+
+def add_for_version_2(root):
+    write_pdf(root / RESTRICTED, "takeover talks")
+    (root / "tides.log").write_text("ebb and flood\n" * 75_000 + "shipwreck")
+
+
+def set_dates_and_modes(root):
+    """Git keeps neither."""
+    for file in (root, *root.rglob("*")):
         os.utime(file, (MODIFIED, MODIFIED))
+        file.chmod(0o755 if file.is_dir() else 0o600 if file == root / RESTRICTED else 0o644)
 
 
-def main(scratch, target):
+def main(scratch, version):
     scratch.mkdir(parents=True)
-    write_archive(scratch / "archive")
+    write_archive(archive := scratch / "archive")
+    options, target = OPTIONS, Path(__file__).with_name(f"version{version}")
+    if version >= 2:
+        add_for_version_2(archive)
+        (scratch / "manifest.csv").write_text(MANIFEST)
+        options = [*options, "--manifest", scratch / "manifest.csv"]
+    set_dates_and_modes(archive)
     os.environ["DOCBARGE_HOME"] = str(scratch / "home")
     try:
-        run("ingest", scratch / "archive", "--records", scratch / "records", "--index", "harbour", *OPTIONS)
+        run("ingest", archive, "--records", scratch / "records", "--index", "harbour", *options)
         run("index", "-", "--index", "harbour", stdin=b"/old\tminutes.pdf\tquay repairs\n/old\tblank.pdf\t\n")
         server = connect()
         ((name, index),) = server.request("GET", "/harbour").items()
-        documents = {
-            hit["_id"]: hit["_source"] for hits in IndexReader(server, name).scan({}) for hit in hits
-        }
+        hits = server.request("GET", f"/{name}/_search?size=1000")["hits"]["hits"]
     finally:
-        run("cluster", "stop")
+        run("cluster", "stop", "--purge")
     for folder in ("archive", "records"):
         shutil.copytree(scratch / folder, target / folder, ignore=shutil.ignore_patterns("_lock", "_staged"))
+    documents = {hit["_id"]: hit["_source"] for hit in hits}
     (target / "index.json").write_text(json.dumps(index | {"documents": documents}, indent=1) + "\n")
     shutil.rmtree(scratch)
 
 
 if __name__ == "__main__":
-    main(*map(Path, sys.argv[1:]))
+    main(Path(sys.argv[1]), int(sys.argv[2]))

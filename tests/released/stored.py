@@ -1,7 +1,6 @@
 """Putting what a release stored where a test can use it. `make.py` says how it was written."""
 
 import json
-import os
 import shutil
 from pathlib import Path
 
@@ -9,9 +8,8 @@ from docbarge.documents import Document
 from docbarge.elastic.bulk import Action, bulk_writer
 from docbarge.formats.mail.envelope import ENVELOPE
 from docbarge.permissions import KEYS
-from tests.released.make import MODIFIED
+from tests.released.make import MANIFEST, set_dates_and_modes
 
-VERSION_1 = Path(__file__).with_name("version1")
 ADDED = {
     *ENVELOPE,
     *KEYS,
@@ -35,23 +33,31 @@ def as_in_version_1(fields):
     return {name: value for name, value in fields.items() if name not in (*ADDED, "fingerprint")}
 
 
-def restore_files(archive, records):
+def stored(version):
+    return Path(__file__).with_name(f"version{version}")
+
+
+def restore_files(archive, records, version=1):
     """The archive is mounted elsewhere now, and is still recorded under its first path."""
-    shutil.copytree(VERSION_1 / "archive", archive, dirs_exist_ok=True)
-    for file in archive.rglob("*"):
-        os.utime(file, (MODIFIED, MODIFIED))
-    shutil.copytree(VERSION_1 / "records", records)
+    shutil.copytree(stored(version) / "archive", archive, dirs_exist_ok=True)
+    set_dates_and_modes(archive)
+    shutil.copytree(stored(version) / "records", records, ignore=shutil.ignore_patterns("_indices"))
     marker = json.loads((records / "_docbarge.json").read_text())
     marker["archives"].append(str(archive))
     marker["settings"]["path_prefix"] = ROOT
+    if "manifest" in marker["settings"]:
+        marker["settings"]["manifest"] = str(manifest := archive.with_name("manifest.csv"))
+        manifest.write_text(MANIFEST)
     (records / "_docbarge.json").write_text(json.dumps(marker))
 
 
-def restore_index(server, name, records, patterns=None):
+def restore_index(server, name, records, patterns=None, version=1):
     """Gives its documents, by path."""
-    dump = json.loads((VERSION_1 / "index.json").read_text())
+    dump = json.loads((stored(version) / "index.json").read_text())
     (listed,) = dump["mappings"]["_meta"]["docbarge"]["archives"]
     listed |= {"records": str(records)} | ({} if patterns is None else {"patterns": patterns})
+    if listed.get("options"):
+        listed["options"] = json.loads((records / "_docbarge.json").read_text())["settings"]
     settings = {key: value for key, value in dump["settings"]["index"].items() if key not in _SET_BY_SERVER}
     body = {"aliases": {name: {}}, "mappings": dump["mappings"], "settings": settings}
     server.request("PUT", f"/{name}-000001", body)
@@ -59,4 +65,5 @@ def restore_index(server, name, records, patterns=None):
         for document_id, source in dump["documents"].items():
             writer.add(Action.put(Document(document_id, "", json.dumps(source).encode())))
     server.request("POST", f"/{name}/_refresh")
-    return {(one["path"], one["title"]): as_in_version_1(one) for one in dump["documents"].values()}
+    files = (one for one in dump["documents"].values() if "section_of" not in one)
+    return {(one["path"], one["title"]): as_in_version_1(one) for one in files}
