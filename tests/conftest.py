@@ -1,7 +1,9 @@
 import os
+import tempfile
 import uuid
 from contextlib import ExitStack
 from functools import cache
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
@@ -66,6 +68,14 @@ def _own_environment(monkeypatch, tmp_path_factory):
 def archive(tmp_path):
     (tmp_path / "archive").mkdir()
     return tmp_path / "archive"
+
+
+@pytest.fixture
+def open_folder():
+    """A folder that every user can reach. Only its owner can reach `tmp_path`."""
+    with tempfile.TemporaryDirectory(dir="/tmp") as folder:
+        os.chmod(folder, 0o755)
+        yield Path(folder).resolve()
 
 
 @pytest.fixture

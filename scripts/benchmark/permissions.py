@@ -62,7 +62,15 @@ def _chmod(server: Server, scratch: Path, files: int, rounds: int) -> None:
         (folder := top / str(number // 200)).mkdir(parents=True, exist_ok=True)
         (folder / f"{number}.txt").write_text(text)
     top.parent.chmod(0o755)
-    ingest: list[str | Path] = [*DOCBARGE, "ingest", top.parent, "--index", "share"]
+    ingest: list[str | Path] = [
+        *DOCBARGE,
+        "ingest",
+        top.parent,
+        "--index",
+        "share",
+        "--share-root",
+        top.parent,
+    ]
     modes = cycle([0o750, 0o700])
     measure(ingest)
 

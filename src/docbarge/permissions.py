@@ -94,26 +94,28 @@ class Permissions:
     """The rules on the way to a folder or file. The first is that of the archive's root."""
 
     rules: tuple[Rule, ...] = ()
-    is_restricted: bool = False  # someone who can enter the root does not pass the other rules
+    is_restricted: bool = False  # someone whom the root's own rule admits does not pass a rule below it
     owner: str = ""
     group: str = ""
 
     def narrowed(self, rule: Rule, groups_of: GroupsOf = lambda user: None) -> "Permissions":
-        if any(earlier.implies(rule) for earlier in self.rules):
-            return self
-        root, *others = self.rules or [rule]
-        kept = [*(one for one in others if not rule.implies(one)), rule] if self.rules else []
-        is_restricted = self.is_restricted or not root.implies(rule, groups_of)
-        return replace(self, rules=(root, *kept), is_restricted=is_restricted)
+        """Adds the rule of the archive's root, or of a folder or file below it."""
+        is_restricted = self.is_restricted or not (*self.rules, rule)[0].implies(rule, groups_of)
+        return replace(self.limited(rule), is_restricted=is_restricted)
+
+    def limited(self, *rules: Rule) -> "Permissions":
+        """Adds rules that make no file restricted, such as those of the folders above the root."""
+        kept = list(self.rules)
+        for rule in rules:
+            if not any(earlier.implies(rule) for earlier in kept):
+                kept = [*kept[:1], *(one for one in kept[1:] if not rule.implies(one)), rule]
+        return replace(self, rules=tuple(kept))
 
     def joined(self, other: "Permissions") -> "Permissions":
-        """Returns permissions that admit only those whom both do. Unknown ones admit no one."""
+        """Returns the intersection. Unknown permissions admit no one."""
         if not self.rules:
             return replace(self, is_restricted=True)
-        both = self
-        for rule in other.rules:
-            both = both.narrowed(rule)
-        return replace(both, is_restricted=self.is_restricted or other.is_restricted)
+        return replace(self.limited(*other.rules), is_restricted=self.is_restricted or other.is_restricted)
 
     def admits(self, principals: Collection[str]) -> bool:
         return bool(self.rules) and all(rule.admits(principals) for rule in self.rules)

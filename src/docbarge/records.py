@@ -11,7 +11,7 @@ from urllib.parse import quote_from_bytes, unquote_to_bytes
 
 from docbarge.text import UNPRINTABLE, escaped
 
-FORMAT_VERSION = 2  # of record folders and indices
+FORMAT_VERSION = 3  # of record folders and indices
 LINE_VERSION = 1  # the `v` of a record
 INSIDE = "!/"  # separates a container's path from its member's name
 _URI = "file://"

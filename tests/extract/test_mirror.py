@@ -298,7 +298,7 @@ def test_a_folder_that_is_not_this_archives_is_refused(archive, records, tmp_pat
 def test_a_newer_folder_is_refused(archive, records):
     fill(archive, 1)
     extract(archive, records)
-    (records / "_docbarge.json").write_text('{"format": 3}')
+    (records / "_docbarge.json").write_text('{"format": 4}')
     with pytest.raises(UsageError, match="Upgrade docbarge"):
         extract(archive, records)
 
@@ -387,7 +387,8 @@ def test_a_share_that_was_mounted_inside_the_archive_keeps_its_records(archive, 
     for folder in (".", "share", "share2"):
         fill(archive, 1, folder)
     with monkeypatch.context() as patch:  # mounting takes rights that a test may lack
-        patch.setattr(psutil, "disk_partitions", lambda all: [SimpleNamespace(mountpoint=f"{archive}/share")])
+        mount = SimpleNamespace(mountpoint=f"{archive}/share", fstype="ext4", opts="rw")
+        patch.setattr(psutil, "disk_partitions", lambda all: [mount])
         extract(archive, records)
     for folder in ("share", "share2"):
         (archive / folder / "0.pdf").unlink()

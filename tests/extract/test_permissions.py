@@ -1,16 +1,23 @@
-"""Records follow a chmod, and no file is opened for it."""
+"""Records follow a chmod, and no file is read again for it."""
 
 import errno
 import os
+import shutil
 
 import pytest
 
-from docbarge.api import Limits, Settings, extract
+from docbarge.api import Limits, Settings, UsageError, extract
 from docbarge.extract.jobs import local
 from docbarge.sources import local as local_source
 from tests.making import read_records, write_zip
 
 OWN = f"uid:{os.geteuid()}" if os.geteuid() else "-"
+
+
+@pytest.fixture
+def archive(open_folder):
+    (open_folder / "archive").mkdir()
+    return open_folder / "archive"
 
 
 @pytest.fixture
@@ -35,8 +42,10 @@ def test_a_chmod_reaches_files_and_members_as_a_fresh_load_does(
     for mode, expected in ((0o700, ["hr/pay.zip", "hr/pay.zip!/in.txt"]), (0o755, [])):
         (archive / path).chmod(mode)
         with monkeypatch.context() as patch:
-            patch.setattr(local.LocalRunner, "read", lambda *_: pytest.fail("a file was opened"))
-            assert extract(archive, records, settings=Settings(constants=f"mode={mode}")).restamped == 2
+            if path == "hr":  # a file's own chmod moves its ctime, so its checksum is compared
+                patch.setattr(local.LocalRunner, "read", lambda *_: pytest.fail("a file was opened"))
+            summary = extract(archive, records, settings=Settings(constants=f"mode={mode}"))
+            assert (summary.unchanged, summary.restamped) == (2, 2 if path == "hr" else 1)
             assert extract(archive, records).restamped == 0
         assert restricted(records) == expected
         extract(archive, fresh := tmp_path / str(mode), settings=Settings(constants=f"mode={mode}"))
@@ -105,10 +114,61 @@ def test_a_record_whose_deletion_is_held_back_follows_its_folder(archive, record
     assert len(restricted(records)) == 32
 
 
-def test_a_link_has_the_rules_of_its_targets_folders(archive, records, tmp_path):
+def test_a_link_has_the_rules_of_its_targets_folders(archive, records):
     archive.chmod(0o755)
-    (tmp_path / "private").mkdir(0o700)
-    (tmp_path / "private/a.txt").write_text("words")
+    (archive.parent / "private").mkdir(0o700)
+    (archive.parent / "private/a.txt").write_text("words")
     (archive / "a.txt").symlink_to("../private/a.txt")
     extract(archive, records, settings=Settings(follow_links=True))
     assert read_records(records)["a.txt"].meta["access"] == ["*", OWN]
+
+
+@pytest.mark.usefixtures("loaded")
+def test_a_closed_folder_above_the_root_counts_unless_the_share_begins_below_it(archive, records):
+    def access(**settings):
+        extract(archive, records, settings=Settings(**settings))
+        assert restricted(records) == []
+        return {tuple(one.meta["access"]) for one in read_records(records).values()}
+
+    archive.parent.chmod(0o700)
+    assert access() == access(share_root=str(archive.parent)) == {("*", OWN)}
+    assert access(share_root=str(archive)) == access() == {("*",)}
+    assert access(share_root="") == {("*", OWN)}
+    with pytest.raises(UsageError, match="neither the archive's folder nor one above it"):
+        access(share_root=str(archive / "hr"))
+
+
+@pytest.mark.usefixtures("loaded")
+def test_a_closed_folder_above_the_root_leaves_a_restricted_file_restricted(archive, records):
+    for path in (archive.parent, archive / "hr"):
+        path.chmod(0o700)
+    extract(archive, records)
+    assert restricted(records) == ["hr/pay.zip", "hr/pay.zip!/in.txt"]
+
+
+@pytest.mark.usefixtures("loaded")
+def test_a_file_that_is_redacted_in_place_and_opened_does_not_publish_its_old_text(archive, records):
+    (file := archive / "news.txt").chmod(0o600)
+    extract(archive, records)
+    before = file.stat()
+    file.write_text("XXXX")
+    os.utime(file, ns=(before.st_atime_ns, before.st_mtime_ns))
+    file.chmod(0o644)
+    extract(archive, records)
+    assert (read_records(records)["news.txt"].text, restricted(records)) == ("XXXX", [])
+
+
+def test_a_folder_that_is_swapped_with_one_from_outside_is_read(archive, records, monkeypatch):
+    def lstat(path):  # files that are written together have one ctime, unless the clock is very fine
+        return os.stat_result(os.lstat(path), {"st_mtime_ns": 10**18, "st_ctime_ns": 1})
+
+    monkeypatch.setattr(local_source, "_lstat", lstat)
+    for folder, text, mode in ((archive / "case", "name", 0o700), (archive.parent / "clean", "XXXX", 0o755)):
+        folder.mkdir(mode)
+        (folder / "a.txt").write_text(text)
+        os.utime(folder / "a.txt", (1e9, 1e9))
+    extract(archive, records)
+    shutil.move(archive / "case", archive.parent / "old")
+    shutil.move(archive.parent / "clean", archive / "case")
+    extract(archive, records)
+    assert (read_records(records)["case/a.txt"].text, restricted(records)) == ("XXXX", [])

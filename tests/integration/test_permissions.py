@@ -22,6 +22,12 @@ USERS, GROUPS = ["ann", "bob", "cyd", "dee"], ["staff", "hr", "legal"]
 ROUNDS = 4
 
 
+@pytest.fixture
+def archive(open_folder):
+    (open_folder / "archive").mkdir()
+    return open_folder / "archive"
+
+
 @pytest.fixture(scope="module")
 def names():
     with accounts(ann="staff hr", bob="staff", cyd="legal hr staff", dee="legal") as names:
@@ -77,11 +83,11 @@ def test_each_user_finds_exactly_what_the_kernel_lets_them_open(server, archive,
 
 
 def test_each_user_finds_exactly_what_hdfs_lets_them_open(server, hadoop, records, index, names):
-    store, owner = open_store(f"hdfs:///tmp/{index}"), names["ann"]
+    store, owner = open_store(f"hdfs:///tmp/{index}/share"), names["ann"]
     for name in ("open.txt", "closed/a.txt", "shared/a.txt", "shared/denied.txt"):
         store.write_bytes(name, b"words")
     commands = [
-        "-chmod -R 755 .",
+        "-chmod -R 755 ./..",
         "-chmod 700 closed shared",
         f"-setfacl -m user:{owner}:r-x,group:{names['legal']}:--x shared",
         f"-setfacl -m user:{owner}:--- shared/denied.txt",
@@ -108,6 +114,8 @@ def test_each_user_finds_exactly_what_hdfs_lets_them_open(server, hadoop, record
         "bob": ["open.txt", "shared/a.txt", "shared/denied.txt"],
         "dee": ["open.txt"],
     }
+    run("dfs", "-chmod", "700", store.parent().path, program=["hdfs"])
+    assert visible() == {"ann": [], "bob": [], "dee": []}
 
 
 @pytest.fixture
@@ -140,6 +148,16 @@ def test_nothing_of_a_hidden_file_shows(server, share, index, names, tmp_path):
 
     (share / "news.txt").chmod(0o600)  # the index does not know yet
     assert export(server, index=index, files=tmp_path / "later", as_user=names["bob"]).files == {"missing": 1}
+
+
+def test_a_closed_folder_above_the_archive_hides_it_and_its_originals(server, share, index, names, tmp_path):
+    ingest(share, Destination(index, restricted="include"))
+    share.parent.chmod(0o700)
+    assert export(server, index=index, files=tmp_path / "a", as_user=names["bob"]).files == {"missing": 1}
+    ingest(share, index)
+    assert found(server, index, names["bob"]) == set()
+    run("ingest", share, "--index", index, "--share-root", share)
+    assert export(server, index=index, files=tmp_path / "b", as_user=names["bob"]).files == {"checked": 1}
 
 
 def test_restricted_files_wait_for_a_choice_that_the_index_remembers(share, records, index, documents):

@@ -44,7 +44,7 @@ def test_the_next_run_upgrades_it_and_says_so(stored, archive, records):
     assert read_as_version_1(records) == stored
     assert any(note.startswith("Upgrading") for note in reporter.notes)
     assert {"--exclude private/", "--set project=harbour"} <= set(summary.options)
-    assert json.loads((records / "_docbarge.json").read_text())["format"] == 2
+    assert json.loads((records / "_docbarge.json").read_text())["format"] == 3
     assert extract(archive, records).unchanged == summary.files
 
 

@@ -115,6 +115,11 @@ reading = together(
 )
 extracting = together(
     click.option("--path-prefix", metavar="PATH", help="Record this in place of ARCHIVE's own path."),
+    click.option(
+        "--share-root",
+        metavar="DIR",
+        help="Where the mounted share begins. The permissions of the folders above it do not count.",
+    ),
     patterns,
     click.option("--drop-exclude", metavar="PATTERN", multiple=True, help="Lift one earlier exclusion."),
     click.option(

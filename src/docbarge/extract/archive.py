@@ -22,7 +22,7 @@ from docbarge.report import Reporter
 from docbarge.sources.locate import as_root
 from docbarge.sources.patterns import LeftOut, as_patterns, is_among
 from docbarge.sources.source import Source, Walk
-from docbarge.storage.paths import is_same_folder
+from docbarge.storage.paths import is_same_folder, lies_in
 
 
 def as_recorded(folder: str, marker: Marker) -> str | None:
@@ -55,6 +55,13 @@ class Archive:
             # records.
             remembered.pop("path_prefix", None)
         self.settings = effective_settings(given, remembered, folder)
+        if given.share_root and not (
+            source.is_local and lies_in(source.place, str(self.settings.share_root))
+        ):
+            raise UsageError(
+                f"--share-root {given.share_root} is neither the archive's folder nor one above it on this "
+                "machine. Name the folder at which the share is mounted."
+            )
         self.given, self.folder = given, folder
         self.options = format_options(self.settings.chosen())
         self.changes = changed_options(remembered, self.settings.chosen()) if earlier else []
@@ -86,6 +93,8 @@ class Archive:
             reporter.note(f"Options: {' '.join(self.options)}")
         if self.changes:
             reporter.note(f"Changed: {', '.join(self.changes)}")
+        for mount in self.config.source.mounts_with_hidden_rules():
+            reporter.note(f"The SMB mount {mount} hides the share's rules, so --as shows no one its files.")
         earlier = self._earlier.settings.get("exclude") or []
         for typed in self.given.drop_exclude or ():
             if not any(is_among(pattern, earlier) for pattern in as_patterns([typed], self.folder) or ()):
@@ -136,6 +145,7 @@ class Archive:
             archives,
             self.settings.chosen(),
             sorted({*mounts, *self._earlier.mounts}),
+            self._earlier.format,  # until the run has published its records
         )
 
     def walk(self) -> Walk:

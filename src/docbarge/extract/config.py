@@ -109,7 +109,9 @@ def make_config(settings: Settings, source: Source, root: str, watched: Sequence
         ocr_is_off=settings.ocr == Ocr.NEVER,
         ocr_language="+".join(languages) or ReaderOptions.ocr_language,
         max_text=settings.max_text or MAX_TEXT,
-        source=replace(source, follow_links=bool(settings.follow_links)),
+        source=replace(
+            source, follow_links=bool(settings.follow_links), share_root=settings.share_root or ""
+        ),
         root=root,
         rules=Rules(
             settings.include or (), settings.exclude or (), hidden=bool(settings.hidden), watched=watched

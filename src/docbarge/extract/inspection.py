@@ -13,7 +13,7 @@ from docbarge.extract.settings import Limits, Settings
 from docbarge.extract.task import Task
 from docbarge.records import INSIDE, display_path
 from docbarge.sources.local import LocalSource
-from docbarge.sources.local_permissions import Mode, PermissionReader
+from docbarge.sources.local_permissions import PermissionReader
 from docbarge.sources.locate import real_path
 from docbarge.storage.places import is_remote
 from docbarge.text import escaped
@@ -47,7 +47,7 @@ def inspect(
         path=recorded,
         size=info.st_size,
         modified=info.st_mtime_ns // 1000,
-        permissions=permissions.of_file(permissions.on_way_to(path), Mode.read(path))[0],
+        permissions=permissions.of_file(permissions.on_way_to(path), permissions.mode(path))[0],
         only_member=wanted if inside else "",
     )
     (outcome,) = (outcome for batch in read_files([task], limits) for outcome in batch)

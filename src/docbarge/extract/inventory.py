@@ -59,11 +59,12 @@ CREATE VIEW documents AS SELECT {", ".join(_OF_MEMBERS)} FROM recorded
 
 # Conditions on a join of `files` and `recorded`.
 SAME_SIZE_AND_MTIME = "(recorded.size, recorded.modified) IS (files.size, files.modified)"
-UNCHANGED = f"({SAME_SIZE_AND_MTIME} AND recorded.changed IS files.changed AND NOT stale)"
+# Renaming a folder changes no time of its files, and some mounts have no ctime of their own. So the inode and
+# the mode count too. A row of format version 1 has neither.
+_SAME_INODE = """recorded.changed IS files.changed AND (
+    NOT recorded.inode OR (recorded.inode, recorded.mode_digest) IS (files.inode, files.mode_digest))"""
+UNCHANGED = f"({SAME_SIZE_AND_MTIME} AND {_SAME_INODE} AND NOT stale)"
 _UNCHANGED_BUT_FOR_CTIME = f"({SAME_SIZE_AND_MTIME} AND recorded.changed IS NOT NULL AND NOT stale)"
-# Another mode on the same inode explains a new ctime. But a file that failed may have become readable.
-_ONLY_MODE_CHANGED = f"""({_UNCHANGED_BUT_FOR_CTIME} AND files.inode = recorded.inode
-                          AND files.mode_digest != recorded.mode_digest AND NOT attempts)"""
 # True if some page has no OCR text yet, or has OCR text from another language or version.
 WANTS_OCR = "(scans OR ocr NOT IN ('', :ocr))"
 # A row that was rebuilt from its line has an empty `own_fields`, and too little data to be restamped.
@@ -132,7 +133,6 @@ class Inventory:
                 self._insert("recorded", part.number, settled.take_changed(part), staged=False)
         if self._exists("SELECT 1 FROM recorded WHERE scans", []):  # a settled file may be a copy of one
             self.open_parts([part for part, summary in self._closed.items() if summary.has_ocr])
-        self._mark_displaced()
         self._mark_new_permissions()
 
     def open_parts(self, parts: Iterable[Part]) -> None:
@@ -374,24 +374,11 @@ class Inventory:
         if last.member:
             self._files_in[part] += 1
 
-    def _mark_displaced(self) -> None:
-        """Marks each file whose place another recorded file has taken, with the same size and times.
-
-        Renaming a folder changes no time of its files. A new inode alone proves nothing, since some mounts
-        number their files anew each time.
-        """
-        self.db.execute(
-            f"""UPDATE recorded SET stale = 1 WHERE source IN (
-                    SELECT source FROM recorded CROSS JOIN files USING (source)
-                    WHERE files.inode != recorded.inode AND {UNCHANGED}
-                      AND (files.inode, files.changed) IN (SELECT inode, changed FROM recorded))"""
-        )
-
     def _mark_new_permissions(self) -> None:
         self.db.executescript(
             f"""CREATE TABLE changed_permissions AS
                 SELECT source, files.permissions, files.changed, files.inode, files.mode_digest,
-                       {UNCHANGED} OR {_ONLY_MODE_CHANGED} AS is_same_content
+                       {UNCHANGED} AS is_same_content
                 FROM files CROSS JOIN recorded USING (source)
                 WHERE (files.permissions, files.mode_digest) != (recorded.permissions, recorded.mode_digest);
                 CREATE INDEX changed_by_source ON changed_permissions (source);

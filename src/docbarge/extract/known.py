@@ -27,8 +27,8 @@ from docbarge.extract.task import RecordEntry
 from docbarge.extract.to_record import CHECKSUM_DIGITS, has_own_ocr, to_reading
 from docbarge.formats.api import OcrPage
 from docbarge.parts.folder import RETIRED, Part, RecordFolder
-from docbarge.parts.rows import Row, SideFile, Span
-from docbarge.records import FORMAT_VERSION, decode, normalize_line
+from docbarge.parts.rows import ROWS_VERSION, Row, SideFile, Span
+from docbarge.records import decode, normalize_line
 from docbarge.storage.local import LocalStore
 from docbarge.storage.store import Store
 
@@ -115,7 +115,7 @@ def _numbered(entries: bytes, number: int) -> bytearray:
 
 
 def _readings_in(side: SideFile | None) -> bytes:
-    if not side or side.version != FORMAT_VERSION:
+    if not side or side.version != ROWS_VERSION:
         return b""
     return b"".join(sorted(entry for span, rows in side.files() for entry in readings_of(side, span, rows)))
 

@@ -16,6 +16,7 @@ class KnownArchive:
     root: str  # as it is recorded
     folder: str  # where the files are
     passwords: str = ""  # the path of the password file
+    share_root: str = ""
 
 
 def remember_archive(archive: KnownArchive) -> None:

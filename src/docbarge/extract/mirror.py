@@ -96,7 +96,8 @@ def open_mirror(
     summaries = PartSummaries(folder)
     settled = SettledFiles(folder, summaries, archive.config)
     with open_writer(folder, archive.marker) as writer, closing(Inventory(archive, settled)) as inventory:
-        remember_archive(KnownArchive(archive.root, archive.folder, archive.settings.passwords or ""))
+        passwords, share_root = archive.settings.passwords or "", archive.config.source.share_root
+        remember_archive(KnownArchive(archive.root, archive.folder, passwords, share_root))
         if deep:
             for part in filter(folder.is_altered, writer.parts):
                 writer.invalidate(part)

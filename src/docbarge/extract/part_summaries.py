@@ -15,11 +15,11 @@ from docbarge.documents import Totals, short_fingerprint
 from docbarge.extract.config import ExtractConfig
 from docbarge.extract.known import readings_of
 from docbarge.parts.folder import Part, RecordFolder
-from docbarge.parts.rows import Row, SideFile, Span
-from docbarge.records import FORMAT_VERSION, UNREAD, Status, decode_path
+from docbarge.parts.rows import ROWS_VERSION, Row, SideFile, Span
+from docbarge.records import UNREAD, Status, decode_path
 
 STAMP_BYTES = 8
-_VERSION = 3  # raise it when a summary would come out differently
+_VERSION = 4  # raise it when a summary would come out differently, or every file must be looked at anew
 _SPAN = struct.Struct("<4Q")
 _UNSUPPORTED, _UNREAD = Status.UNSUPPORTED.value, frozenset(status.value for status in UNREAD)
 
@@ -116,7 +116,7 @@ class PartSummaries:
         """Writes the summaries that these parts lack."""
         for part in parts:
             side = None if part.name in self._checked else self._folder.side_file(part)
-            if side and side.version == FORMAT_VERSION and not self.load(part, side):
+            if side and side.version == ROWS_VERSION and not self.load(part, side):
                 summary, *tables = _summarise(side)
                 body = b"".join([json.dumps(asdict(summary)).encode(), b"\n", *tables])
                 self._folder.store.write_bytes(part.summary_file, body + zlib.crc32(body).to_bytes(4))

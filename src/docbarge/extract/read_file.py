@@ -31,7 +31,7 @@ from docbarge.parts.rows import Row
 from docbarge.permissions import Permissions
 from docbarge.records import INSIDE, Cause, Status
 from docbarge.sources.local import has_vanished, reason_of
-from docbarge.sources.local_permissions import Mode
+from docbarge.sources.local_permissions import PermissionReader
 from docbarge.sources.patterns import LeftOut
 from docbarge.sources.source import NoLongerAFile, checksum
 from docbarge.text import escaped
@@ -67,7 +67,7 @@ def read_file(
         with task.config.source.open(task.file, status.beat, is_wanted) as file:
             if task.config.source.is_local and not _matches_walk(task, found := os.fstat(file.fileno())):
                 task = replace(task, size=found.st_size, modified=found.st_mtime_ns // 1000, changed=None)
-                task = replace(task, permissions=_with_own_rule(task.permissions, Mode.read(file.fileno())))
+                task = replace(task, permissions=_with_own_rule(task, file))
             return _Unpacking(task, file, emit, status, cache, known).read()
     except OSError as error:
         if not (isinstance(error, NoLongerAFile) or has_vanished(task.file, error)):
@@ -86,9 +86,11 @@ def _matches_walk(task: Task, found: os.stat_result) -> bool:
     return found.st_size == task.size and abs(found.st_mtime - task.modified / 1e6) <= 2
 
 
-def _with_own_rule(permissions: str, mode: Mode) -> str:
+def _with_own_rule(task: Task, file: BinaryIO) -> str:
     """A file that was replaced after the walk may be for fewer readers than the one that the walk saw."""
-    return permissions and Permissions.decode(permissions).narrowed(mode.rule).encode()
+    reader = PermissionReader(task.config.source.place)
+    mode = reader.mode(task.file, descriptor=file.fileno())
+    return task.permissions and reader.narrowed(Permissions.decode(task.permissions), mode).encode()
 
 
 def _leads_to(path: str, wanted: str) -> bool:

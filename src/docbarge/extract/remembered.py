@@ -13,6 +13,7 @@ from docbarge.errors import UsageError
 from docbarge.extract.own_fields import name_of_field
 from docbarge.extract.settings import Settings
 from docbarge.sources.patterns import as_patterns, is_among
+from docbarge.storage.paths import as_listed
 
 
 def effective_settings(given: Settings, remembered: Mapping[str, Any], archive: str) -> Settings:
@@ -25,6 +26,7 @@ def effective_settings(given: Settings, remembered: Mapping[str, Any], archive: 
         drop_exclude=None,
         passwords=given.passwords and os.path.abspath(os.path.expanduser(given.passwords)),
         manifest=given.manifest and os.path.abspath(os.path.expanduser(given.manifest)),
+        share_root=given.share_root and as_listed(os.path.realpath(os.path.expanduser(given.share_root))),
         constants=_by_name(given.constants, earlier.constants),
         fields=_by_name(given.fields, earlier.fields),
         capture=_by_name(given.capture, earlier.capture),

@@ -45,6 +45,7 @@ class Settings:
     max_text: int | None = None  # bytes
     drop_exclude: Sequence[str] | None = None  # remembered exclusions to remove
     manifest: str | None = None  # the path of a table of own fields
+    share_root: str | None = None  # where a mounted share begins; the permissions above it do not count
 
     def __post_init__(self) -> None:
         for name, value in vars(self).items():

@@ -17,9 +17,17 @@ from docbarge.extract.to_record import CHECKSUM_DIGITS, split_pages
 from docbarge.formats.api import SettingKey, version_of
 from docbarge.formats.registry import EMPTY, UNKNOWN, Format, format_of, type_by_name
 from docbarge.parts.folder import MARKER, Part, RecordFolder
-from docbarge.parts.rows import Dependency, Row, SideFile, decode_uses, encode_uses, rebuild_rows
+from docbarge.parts.rows import (
+    ROWS_VERSION,
+    Dependency,
+    Row,
+    SideFile,
+    decode_uses,
+    encode_uses,
+    rebuild_rows,
+)
 from docbarge.parts.writer import open_writer
-from docbarge.records import FORMAT_VERSION, INSIDE, BadRecord, Cause, Record, Status, decode, normalize_line
+from docbarge.records import INSIDE, BadRecord, Cause, Record, Status, decode, normalize_line
 
 _UNKNOWN = "unknown"  # a version that is never the current one
 _WITH_OCR = (Format.PDF, Format.IMAGE)
@@ -53,7 +61,7 @@ def full_rows(
 ) -> Iterable[Row]:
     """Returns a part's rows with all fields. If they had to be rebuilt, they are also passed to `save`."""
     side = folder.side_file(part)
-    if side and side.version == FORMAT_VERSION:
+    if side and side.version == ROWS_VERSION:
         return side.rows()
     rows = None
     with suppress(BadRecord):
@@ -65,13 +73,13 @@ def full_rows(
 
 
 def upgrade_unless_busy(folder: RecordFolder) -> None:
-    """Upgrades another record folder so that this run can copy its readings. Skips a locked folder."""
+    """Upgrades another record folder's rows so that this run can copy its readings. Skips a locked folder."""
     marker = folder.marker()
-    if marker and marker.format < FORMAT_VERSION:
+    if marker and marker.format < ROWS_VERSION:
         with suppress(DocbargeError), open_writer(folder, marker) as writer:
             for part in writer.parts:
                 full_rows(folder, part, writer.write_side_file)
-            folder.store.write_bytes(MARKER, replace(marker, format=FORMAT_VERSION).encode())
+            folder.store.write_bytes(MARKER, replace(marker, format=ROWS_VERSION).encode())
 
 
 def _from_line_alone(line: bytes) -> Row:

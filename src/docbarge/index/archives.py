@@ -11,11 +11,11 @@ from docbarge.parts.folder import Marker
 from docbarge.parts.options import changed_options, format_options
 from docbarge.records import decode_path, encode_path
 from docbarge.sources.patterns import Rules
-from docbarge.storage.paths import is_same_folder
+from docbarge.storage.paths import is_same_folder, lies_in
 
 NARROWING = ("include", "exclude")
-# Each of these options adds files or text that a run without it leaves out.
-WIDENING = ("hidden", "follow_links", "passwords")
+# Each of these options adds files, text or readers that a run without it leaves out.
+WIDENING = ("hidden", "follow_links", "passwords", "share_root")
 
 
 @dataclass(frozen=True)
@@ -195,7 +195,7 @@ class IncomingArchive:
 
 
 def inside(inner: str, outer: str) -> bool:
-    return f"{decode_path(inner)}/".startswith(f"{decode_path(outer).rstrip('/')}/")
+    return lies_in(decode_path(inner), decode_path(outer))
 
 
 def _overlaps_in_another_case(one: str, other: str) -> bool:

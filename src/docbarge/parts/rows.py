@@ -14,8 +14,9 @@ from typing import Any, NamedTuple
 from urllib.parse import quote, unquote
 
 from docbarge.documents import fingerprint
-from docbarge.records import FORMAT_VERSION, BadRecord, decode, normalize_line
+from docbarge.records import BadRecord, decode, normalize_line
 
+ROWS_VERSION = 2  # the latest format version that changed the rows
 _FINGERPRINT = re.compile(r'\n\["\w*","(\w*)')
 _JSON = json.JSONEncoder(separators=(",", ":"))
 
@@ -102,7 +103,7 @@ def fingerprints_in(rows: bytes) -> list[str]:
     return _FINGERPRINT.findall(f"\n{rows.decode()}")
 
 
-def seal(part_size: int, checksum: int, version: int = FORMAT_VERSION) -> bytes:
+def seal(part_size: int, checksum: int, version: int = ROWS_VERSION) -> bytes:
     mark = b',"format":%d' % version if version > 1 else b""
     return b'{"size":%d,"crc32":%d%b}\n' % (part_size, checksum, mark)
 
@@ -151,7 +152,7 @@ class SideFile(NamedTuple):
 
     def rows(self) -> Iterator[Row]:
         """Returns the rows. In a side file of an earlier format version, only the basic fields are set."""
-        if self.version == FORMAT_VERSION:
+        if self.version == ROWS_VERSION:
             return (Row._make(values) for _, values in self.arrays())
         return (Row(*values[:_BASIC]) for _, values in self.arrays())
 
@@ -162,7 +163,7 @@ def open_side_file(content: bytes | None, part_size: int) -> SideFile | None:
         return None
     end = content.rfind(b"\n", 0, -1) + 1
     checksum = zlib.crc32(memoryview(content)[:end])
-    for version in range(1, FORMAT_VERSION + 1):
+    for version in range(1, ROWS_VERSION + 1):
         if content[end:] == seal(part_size, checksum, version):
             return SideFile(version, content)
     return None

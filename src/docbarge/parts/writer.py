@@ -10,7 +10,7 @@ import time
 import zlib
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 from docbarge.errors import UsageError
@@ -31,6 +31,7 @@ from docbarge.parts.folder import (
     summary_file,
 )
 from docbarge.parts.rows import Row, encode_row, seal
+from docbarge.records import FORMAT_VERSION
 from docbarge.storage.store import LOCK, TEMPORARY, Store
 
 PART_BYTES = 32 << 20
@@ -108,14 +109,14 @@ def open_writer(folder: RecordFolder, marker: Marker) -> Iterator["FolderWriter"
     with folder.store.lock(), closing(Draft()) as draft:
         if check_output(folder, marker.root) != marker:
             folder.store.write_bytes(MARKER, marker.encode())
-        yield FolderWriter(folder, draft)
+        yield FolderWriter(folder, marker, draft)
 
 
 class FolderWriter:
     """Stages new parts in a locked record folder, and publishes them."""
 
-    def __init__(self, folder: RecordFolder, draft: Draft) -> None:
-        self.folder, self._store, self._draft = folder, folder.store, draft
+    def __init__(self, folder: RecordFolder, marker: Marker, draft: Draft) -> None:
+        self.folder, self._store, self._marker, self._draft = folder, folder.store, marker, draft
         self._started = 0.0
         # Finish an interrupted commit. If it is missing or unreadable, the result is still correct, since the
         # newest part that contains each file wins.
@@ -212,13 +213,15 @@ class FolderWriter:
         kept = sorted(set(self.parts) - set(dropped))
         result = Published({part.name: part.size for part in kept}, complete)
         added = [part.name for part in kept if part.staged]
-        if not added and not dropped and self.folder.published() == result:
-            return
-        commit = {"drop": [part.name for part in dropped], "add": added, "result": asdict(result)}
-        self._store.delete(SUCCESS)
-        self._store.write_bytes(COMMIT, json.dumps(commit).encode())
-        self._finish(commit)
-        self.parts = self.folder.parts()
+        if added or dropped or self.folder.published() != result:
+            commit = {"drop": [part.name for part in dropped], "add": added, "result": asdict(result)}
+            self._store.delete(SUCCESS)
+            self._store.write_bytes(COMMIT, json.dumps(commit).encode())
+            self._finish(commit)
+            self.parts = self.folder.parts()
+        if self._marker.format < FORMAT_VERSION:  # only now are the published records upgraded too
+            self._marker = replace(self._marker, format=FORMAT_VERSION)
+            self._store.write_bytes(MARKER, self._marker.encode())
 
     def _finish(self, commit: dict[str, Any]) -> None:
         for name in commit["drop"]:

@@ -21,7 +21,7 @@ from docbarge.extract.passwords import read_passwords
 from docbarge.extract.unpack import WantedMembers, unpacked
 from docbarge.records import decode_path
 from docbarge.sources.local import open_regular
-from docbarge.sources.local_permissions import Mode, PermissionReader
+from docbarge.sources.local_permissions import PermissionReader
 from docbarge.sources.locate import as_root, locate_archive
 from docbarge.sources.remote import RemoteSource
 from docbarge.sources.store_permissions import StorePermissions
@@ -169,7 +169,8 @@ def _if_allowed(user: User, file: BinaryIO, archive: KnownArchive, paths: list[s
     """`paths` are the file's own path, and the path without links by which it was opened."""
     with ExitStack() as undo:
         undo.enter_context(file)
-        reader, mode = PermissionReader(archive.folder), Mode.read(file.fileno())
+        reader = PermissionReader(archive.folder, archive.share_root)
+        mode = reader.mode(paths[-1], descriptor=file.fileno())
         if not all(user.may_open(reader.narrowed(reader.on_way_to(path), mode)) for path in paths):
             raise NoOriginal(_NOT_ALLOWED)
         undo.pop_all()

@@ -7,7 +7,6 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -73,8 +72,8 @@ class DefaultFolders:
         root = self._root if self._is_root_given else earlier.root
         first = _folder(root)
         folder = first if _is_free(first, server, index, listed.get(root)) else _folder(root, index)
-        return folder, replace(
-            earlier, settings=settings, mounts=earlier.mounts if root == earlier.root else []
+        return folder, Marker(
+            earlier.root, earlier.archives, settings, earlier.mounts if root == earlier.root else []
         )
 
     def _last_options(self, index: str, listed: dict[str, IndexedArchive]) -> tuple[Marker, dict[str, Any]]:

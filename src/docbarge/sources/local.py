@@ -27,7 +27,7 @@ class LocalSource(Source):
     is_local = True
 
     def walk(self, rules: Rules, own: Collection[str] = ()) -> Walk:
-        return LocalWalk(self.place, rules, own, self.follow_links)
+        return LocalWalk(self.place, rules, own, self.follow_links, share_root=self.share_root)
 
     def open(
         self,
@@ -38,16 +38,29 @@ class LocalSource(Source):
         return open_regular(file, self.follow_links, beat=beat)
 
     def permissions_towards(self, relative: str) -> Permissions:
-        return PermissionReader(self.place).on_way_to(os.path.join(self.place, relative), is_strict=False)
+        return self._permissions.on_way_to(os.path.join(self.place, relative), is_strict=False)
+
+    def mounts_with_hidden_rules(self) -> list[str]:
+        return self._permissions.mounts_with_hidden_rules()
+
+    @property
+    def _permissions(self) -> PermissionReader:
+        return PermissionReader(self.place, self.share_root)
 
 
 class LocalWalk(Walk):
     def __init__(
-        self, archive: str, rules: Rules, own: Collection[str], follow_links: bool, threads: int = THREADS
+        self,
+        archive: str,
+        rules: Rules,
+        own: Collection[str],
+        follow_links: bool,
+        threads: int = THREADS,
+        share_root: str = "",
     ) -> None:
         super().__init__(rules, own, threads)
         self._archive, self._follow_links = archive, follow_links
-        self._covered, self._permissions = {archive}, PermissionReader(archive)
+        self._covered, self._permissions = {archive}, PermissionReader(archive, share_root)
 
     def _first_steps(self) -> Iterator[Callable[[], FolderListing]]:
         yield partial(self._list, "", self._archive, Permissions())
@@ -61,7 +74,7 @@ class LocalWalk(Walk):
     def _list(self, folder: str, real: str, permissions: Permissions) -> FolderListing:
         found = FolderListing()
         try:
-            permissions = self._permissions.narrowed(permissions, Mode.read(real))
+            permissions = self._permissions.entered(permissions, real)
             with os.scandir(real) as listing:
                 entries = [(e.name, e.path, e.is_symlink(), e.is_dir(follow_symlinks=False)) for e in listing]
         except OSError as error:
@@ -97,7 +110,7 @@ class LocalWalk(Walk):
                     if (own := (info.st_mode, info.st_uid, info.st_gid)) != previous:
                         previous, (permissions, digest) = (
                             own,
-                            self._permissions.of_file(folder, Mode(*own, b"")),
+                            self._permissions.of_file(folder, Mode(*own)),
                         )
                     if is_known(
                         relative,
@@ -110,7 +123,7 @@ class LocalWalk(Walk):
                     ):
                         found.known.append(relative)
                         continue
-                mode = Mode.read(path, info) if stat.S_ISREG(info.st_mode) else None
+                mode = self._permissions.mode(path, info) if stat.S_ISREG(info.st_mode) else None
             except OSError as error:
                 if has_vanished(path, error):
                     found.left_out.append(LeftOut.VANISHED)

@@ -30,7 +30,7 @@ class FoundFile(NamedTuple):
     modified: int  # microseconds, since nanoseconds overflow SQLite's integers for the years 1601 and 2263
     changed: int  # ctime, which also moves when a file is replaced by one of the same size and date
     permissions: str = ""  # from `Permissions.encode`
-    # On a disk, these two tell a chmod from other changes of the ctime.
+    # On a disk, a file's checksum is also compared when one of these has changed.
     inode: int = 0
     mode_digest: int = 0
 
@@ -136,6 +136,7 @@ class Source(ABC):
 
     place: str
     follow_links: bool = field(default=False, kw_only=True)
+    share_root: str = field(default="", kw_only=True)  # the permissions above this folder do not count
     # True if `open` returns the file itself, which can change while it is read. False if it returns a copy.
     is_local: ClassVar[bool]
 
@@ -158,6 +159,10 @@ class Source(ABC):
     @abstractmethod
     def permissions_towards(self, relative: str) -> Permissions:
         """Returns the rules of the folders that lead to a path, as far as they exist and can be read."""
+
+    def mounts_with_hidden_rules(self) -> list[str]:
+        """Returns the mount points, at, above or in the archive, that do not show who may open a file."""
+        return []
 
     def require_reachable(self, file: str) -> None:  # noqa: B027 - on a disk, a fault is the file's own
         """Raises if a file has failed for a reason that is not its own, as when credentials have expired.

@@ -1,7 +1,7 @@
 """Reading the modes and ACLs of an archive in a store, such as HDFS. S3 has neither."""
 
 import stat
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache, lru_cache, partial
@@ -21,13 +21,8 @@ class StorePermissions:
         self._narrowed = lru_cache(4096)(partial(Permissions.narrowed, groups_of=cache(users.groups_of)))
 
     def narrowed(self, above: Permissions, relative: str, entry: Entry | None) -> Permissions:
-        """What has vanished, or has no owner, admits no one."""
-        rule = Rule()
-        if entry and entry.ownership:
-            with suppress(FileNotFoundError):
-                acl = self._store.acl(relative) if entry.ownership.has_acl else []
-                rule = _rule(entry.ownership, tuple(acl), entry.is_folder)
-        return self._narrowed(above, rule)
+        found = self._narrowed(above, _rule_at(self._store, relative, entry))
+        return found if relative else found.limited(*_rules_above(self._store))
 
     def of_file(self, folder: Permissions, relative: str, entry: Entry) -> str:
         found, ownership = self.narrowed(folder, relative, entry), entry.ownership
@@ -47,6 +42,21 @@ class StorePermissions:
                     break
                 found = self.narrowed(found, path, entry)
         return found
+
+
+def _rules_above(store: Store) -> Iterator[Rule]:
+    if parent := store.parent():
+        yield from _rules_above(parent)
+        yield _rule_at(parent, "", parent.entry())
+
+
+def _rule_at(store: Store, relative: str, entry: Entry | None) -> Rule:
+    """What has vanished, or has no owner, admits no one."""
+    if entry and entry.ownership:
+        with suppress(FileNotFoundError):
+            acl = store.acl(relative) if entry.ownership.has_acl else []
+            return _rule(entry.ownership, tuple(acl), entry.is_folder)
+    return Rule()
 
 
 @lru_cache(4096)

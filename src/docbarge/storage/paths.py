@@ -40,5 +40,10 @@ def is_same_folder(one: str, other: str) -> bool:
     return one == other or (_folded(one) == _folded(other) and as_listed(one) == as_listed(other))
 
 
+def lies_in(path: str, folder: str) -> bool:
+    """Whether a path is this folder, or is below it."""
+    return f"{path}/".startswith(f"{folder.rstrip('/')}/")
+
+
 def _folded(path: str) -> str:
     return unicodedata.normalize("NFC", path).casefold()

@@ -77,6 +77,10 @@ class Store(ABC):
         """Returns the user's home folder on the same file system, if a job can be staged there."""
         return None
 
+    def parent(self) -> "Store | None":
+        """Returns the folder above the place, if its permissions are this kind of store's to enforce."""
+        return None
+
     def pages(self, folder: str = "") -> Iterator[list[tuple[str, Entry]]]:
         """Like `listing`, but in pieces and in any order. A file and a folder may have the same name."""
         yield list(self.listing(folder).items())

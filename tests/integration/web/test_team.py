@@ -24,6 +24,12 @@ from tests.running import CHECKOUT, run, start, wait_for
 HEADER = ["--user-header", "X-Remote-User"]
 
 
+@pytest.fixture
+def archive(open_folder):
+    (open_folder / "archive").mkdir()
+    return open_folder / "archive"
+
+
 @pytest.fixture(scope="module")
 def names():
     with accounts(ann="staff hr", bob="staff") as names:

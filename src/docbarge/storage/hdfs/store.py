@@ -59,6 +59,9 @@ class HdfsStore(Store):
         with delegated_identity(own := self._namenodes) as identity:
             yield HdfsStore(Namenodes(own.system, own.timing, identity), self.path)
 
+    def parent(self) -> "HdfsStore | None":
+        return None if self.path == "/" else HdfsStore(self._namenodes, posixpath.dirname(self.path))
+
     def below(self, name: str) -> "HdfsStore":
         return HdfsStore(self._namenodes, self._path(name))
 
