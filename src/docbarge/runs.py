@@ -15,7 +15,7 @@ COUNTS = [*OF_EXTRACTION, *"records indexed deleted refused missing waiting held
 class RunOutcome(StrEnum):
     CLEAN = "clean"  # exit code 0
     NOT_CLEAN = "not_clean"  # exit code 1
-    UNFINISHED = "unfinished"  # its time limit or a signal stopped it
+    UNFINISHED = "unfinished"  # it is still running, or its time limit or a signal stopped it
     FAILED = "failed"
 
 

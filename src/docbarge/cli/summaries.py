@@ -65,6 +65,8 @@ def extract_lines(summary: ExtractSummary, max_unread: float, *, listed: bool = 
             f"{counted(gone, 'file')} seem to be gone: more than --max-delete, or a whole "
             "mount. Their records were kept. Check the disk; if they are meant to be gone, add --force."
         )
+    if summary.held_back_members:
+        yield f"Those files hold {counted(summary.held_back_members, 'more record')}, of their members."
     if summary.pending:
         yield f"The time limit left {counted(summary.pending, 'file')} to read. Run it again to continue."
     if summary.ocr_lacks:
@@ -102,6 +104,7 @@ def index_lines(summary: IndexSummary) -> Iterator[str]:
         "refused": summary.refused,
         "repeated": summary.repeated,
         "missing": summary.missing,
+        "excluded": summary.excluded,
         "restricted and skipped": summary.skipped,
         "restricted and waiting": summary.waiting,
     }
@@ -112,13 +115,15 @@ def index_lines(summary: IndexSummary) -> Iterator[str]:
     if summary.deleted:
         yield f"  deleted: {counted(summary.deleted, 'document')} with no record"
     if summary.withdrawn:
-        yield f"  deleted: {counted(summary.withdrawn, 'restricted document')}"
+        yield f"  deleted: {counted(summary.withdrawn, 'document')} that the index keeps out"
     if summary.refused or summary.missing:
         yield "Each refused or missing record is named above. The rest are in the index."
     elif not (summary.held_back or summary.damage):
-        which = "every other" if summary.skipped or summary.waiting else "every"
-        yield f"Checked: the index holds {which} record."
-    if summary.waiting:
+        which = " that it does not keep out" if summary.skipped or summary.waiting or summary.excluded else ""
+        yield f"Checked: the index holds every record{which}."
+    if summary.unjudged:
+        yield "Some files' permissions are not known, for the reason above."
+    elif summary.waiting:
         yield (
             "Only some of the archive's users can read a restricted file, but whoever can search the index "
             "could read its text. Run again with --restricted include or --restricted skip."

@@ -38,6 +38,8 @@ class IndexedArchive:
     options: dict[str, Any] | None = None
     changes: list[str] = field(default_factory=list)  # the most recent changes to those options
     last_run: dict[str, Any] | None = field(default=None, compare=False)  # the fields of a `Run`
+    format: int = 2  # of the records that its documents were made from; 2 also stands for 1
+    is_forgotten: bool = False  # its documents are being deleted
 
 
 @dataclass(frozen=True)

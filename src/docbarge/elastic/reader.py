@@ -51,6 +51,18 @@ class IndexReader:
         body = {"query": query or {"match_all": {}}, "size": 0, "track_total_hits": True}
         return int(self.search(body)["hits"]["total"]["value"])
 
+    def roots_without_permissions(self, roots: list[str]) -> list[str]:
+        """Returns those of these archives that have documents from records of format version 1."""
+        query = {
+            "bool": {"filter": {"terms": {"root": roots}}, "must_not": {"exists": {"field": "restricted"}}}
+        }
+        body = {
+            "query": query,
+            "size": 0,
+            "aggs": {"roots": {"terms": {"field": "root", "size": len(roots)}}},
+        }
+        return sorted(bucket["key"] for bucket in self.search(body)["aggregations"]["roots"]["buckets"])
+
     def write_count(self) -> tuple[int, float]:
         """Returns a value that changes with every write that a search can see.
 

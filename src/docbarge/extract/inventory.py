@@ -228,6 +228,28 @@ class Inventory:
         query = "SELECT fingerprint FROM documents WHERE source = ?"
         return {row[0] for row in self.db.execute(query, [source])}
 
+    def records_of(self, source: str) -> list[tuple[str, str]]:
+        """Returns the id and path of a file's record and of its members' records."""
+        query = "SELECT id, coalesce(nullif(member, ''), source) FROM documents WHERE source = ?"
+        return self.db.execute(query, [source]).fetchall()
+
+    def leaving_members(self, source: str) -> Iterator[tuple[str, str]]:
+        """Yields the id and path of each of a file's recorded members that the patterns now take away."""
+        config, leaving = self.archive.config, set[str]()
+        is_read = not self._exists("SELECT 1 FROM narrowed WHERE source = ?", [source])
+        query = "SELECT id, member, integral FROM live_members WHERE source = ? ORDER BY length(member)"
+        for member_id, member, integral in self.db.execute(query, [source]):
+            relative = config.relative(decode_path(member))
+            reason = config.rules.leave_out_member_path(relative, integral=integral or not is_read)
+            if reason or relative.rpartition(INSIDE)[0] in leaving:
+                leaving.add(relative)
+                yield member_id, member
+
+    def count_members(self, source: str) -> int:
+        return int(
+            self.db.execute("SELECT count(*) FROM live_members WHERE source = ?", [source]).fetchone()[0]
+        )
+
     def lost_ids(self, limit: int) -> list[str]:
         """Returns the ids that had a record earlier in this run, and have none now."""
         query = """SELECT id FROM removed UNION
@@ -251,10 +273,14 @@ class Inventory:
                    WHERE new_permissions NOTNULL AND part = ?"""
         return {source: NewPermissions(*new) for source, *new in self.db.execute(query, [part])}
 
-    def restricted_files(self) -> Iterator[tuple[str, bool]]:
-        """Yields `(source, has a record)` for each restricted file that the walk found."""
-        query = "SELECT source, part NOTNULL, files.permissions FROM files LEFT JOIN recorded USING (source)"
-        return ((source, known) for source, known, now in self.db.execute(query) if is_restricted(now))
+    def restricted_files(self) -> Iterator[str]:
+        found = self.db.execute("SELECT source, permissions FROM files")
+        return (source for source, permissions in found if is_restricted(permissions))
+
+    def with_changed_permissions(self) -> Iterator[str]:
+        query = """SELECT source FROM files CROSS JOIN recorded USING (source)
+                   WHERE files.permissions != recorded.permissions"""
+        return (row[0] for row in self.db.execute(query))
 
     def wants_ocr(self) -> bool:
         return self._exists(f"SELECT 1 FROM recorded WHERE {WANTS_OCR}", self.versions)

@@ -142,6 +142,7 @@ class Mirror:
         self._read("Reading", plan.read, listener, may_ocr=False)
         self.stats.end_first_pass(plan.read.files)
         summary.held_back, summary.not_included = plan.remove.held_back, plan.remove.not_included
+        summary.held_back_members = plan.remove.held_back_members
         summary.removed = inventory.remove(plan.remove.sources(moves=not summary.pending))
         inventory.narrow_missing()
         self._has_seen_all = not (

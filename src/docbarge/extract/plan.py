@@ -102,10 +102,20 @@ class Removals:
         if not self._keeps_not_included:
             db.execute("DELETE FROM narrowed")
         self._narrowed = {source for (source,) in db.execute("SELECT source FROM narrowed")}
-        counts = Counter(why for _, why in self.missing())
-        unexplained = counts[Absence.UNKNOWN]
-        self._too_many = bool(unexplained) and limit.holds_back(unexplained, inventory.count_recorded())
-        held = Counter(why for source, why in self.missing() if self.holds_back(source, why))
+        files = records = 0
+        for source, why in self.missing():
+            if why is Absence.UNKNOWN:
+                files, records = files + 1, records + 1 + inventory.count_members(source)
+        # Both count: a few mailboxes can hold most records, and one that stays can outweigh many lost files.
+        self._too_many = bool(files) and (
+            limit.holds_back(files, inventory.count_recorded())
+            or limit.holds_back(records, sum(inventory.statuses().values()))
+        )
+        held, self.held_back_members = Counter[Absence](), 0
+        for source, why in self.missing():
+            if self.holds_back(source, why):
+                held[why] += 1
+                self.held_back_members += inventory.count_members(source)
         present = db.execute("SELECT source FROM narrowed CROSS JOIN files USING (source)")
         self.narrowed = [source for (source,) in present]  # containers that would lose members to --include
         self.held_back = held.total() + len(self.narrowed)

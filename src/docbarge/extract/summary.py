@@ -32,7 +32,8 @@ class ExtractSummary:
     ocr_lacks: str = ""  # what to install, if scans are waiting for OCR
     removed: int = 0
     held_back: int = 0  # files whose records would be removed with force
-    not_included: int = 0  # how many of those --include no longer matches, or matches only some members of
+    held_back_members: int = 0  # the members of those
+    not_included: int = 0  # the files of `held_back` that --include no longer takes, or takes only in part
     statuses: dict[str, int] = field(default_factory=dict)
     unsupported: dict[str, int] = field(default_factory=dict)
     left_out: dict[str, int] = field(default_factory=dict)

@@ -2,15 +2,14 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
-from docbarge.elastic.indices import Index, IndexedArchive
+from docbarge.elastic.indices import Index, IndexedArchive, Restricted
 from docbarge.errors import UsageError
+from docbarge.index.gate import Gate
 from docbarge.parts.folder import Marker
 from docbarge.parts.options import changed_options, format_options
-from docbarge.records import decode_path, encode_path
-from docbarge.sources.patterns import Rules
+from docbarge.records import FORMAT_VERSION, decode_path, encode_path
 from docbarge.storage.paths import is_same_folder, lies_in
 
 NARROWING = ("include", "exclude")
@@ -40,23 +39,15 @@ class IncomingArchive:
     place: str
     settings: Mapping[str, Any]  # the options that the record folder remembers
     folder: str  # where the files really are; differs from `root` if a path prefix is set
+    format: int = FORMAT_VERSION
 
     @classmethod
     def of(cls, marker: Marker, place: str) -> "IncomingArchive":
-        return cls(marker.root, place, marker.settings, marker.archives[-1])
+        return cls(marker.root, place, marker.settings, marker.archives[-1], marker.format)
 
     @property
     def patterns(self) -> dict[str, list[str]]:
         return {option: list(self.settings[option]) for option in NARROWING if self.settings.get(option)}
-
-    def excludes(self, exact_path: str) -> bool:
-        """Whether a document's file is excluded, or is inside an excluded folder or container."""
-        relative = decode_path(exact_path).removeprefix(decode_path(self.root)).lstrip("/")
-        return self._exclusions.keeps_out(relative)
-
-    @cached_property
-    def _exclusions(self) -> Rules:
-        return Rules(exclude=self.patterns.get("exclude", ()), hidden=True)
 
     def listed(self, index: Index) -> IndexedArchive:
         """Returns this archive's entry for the index's archive list, with the latest option changes."""
@@ -67,7 +58,10 @@ class IncomingArchive:
         elif earlier:
             changes = changed_options(earlier.options or {}, self.settings) or earlier.changes
         place, last_run = encode_path(self.place), earlier.last_run if earlier else None
-        return IndexedArchive(self.root, place, self.patterns, dict(self.settings), changes, last_run)
+        version = earlier.format if earlier else self.format  # until `taken_over`
+        return IndexedArchive(
+            self.root, place, self.patterns, dict(self.settings), changes, last_run, version
+        )
 
     def is_listed_as(self, archive: IndexedArchive) -> bool:
         return (archive.root, archive.records) == (self.root, encode_path(self.place))
@@ -133,6 +127,7 @@ class IncomingArchive:
                     archive,
                     patterns={name: some for name, some in kept.items() if some},
                     options=None if archive.options is None else archive.options | wide,
+                    is_forgotten=False,
                 )
             archives.append(archive)
         return archives if self.root in {one.root for one in archives} else [*archives, self.listed(index)]
@@ -140,7 +135,8 @@ class IncomingArchive:
     def taken_over(self, index: Index) -> list[IndexedArchive]:
         """Returns the index's archive list with this archive replacing every entry under its root."""
         others = [archive for archive in index.archives if not inside(archive.root, self.root)]
-        return sorted([*others, self.listed(index)], key=lambda archive: archive.root)
+        own = replace(self.listed(index), format=self.format)
+        return sorted([*others, own], key=lambda archive: archive.root)
 
     def _lost(self, archive: IndexedArchive, lifts: LiftedRestrictions) -> list[str]:
         """Describes the listed archive's restrictions that this load lacks and the user has not lifted."""
@@ -192,6 +188,14 @@ class IncomingArchive:
         if pattern.startswith("!"):
             return "!" + self._moved(archive, pattern[1:])
         return f"{below}/{pattern.lstrip('/')}" if below and "/" in pattern.rstrip("/") else pattern
+
+
+def gate_for(index: Index | None, choice: Restricted, incoming: IncomingArchive | None) -> Gate:
+    """Returns the index's gate as it is once this choice is made and this archive is admitted."""
+    listed = (incoming.admitted(index) if incoming else index.archives) if index else []
+    return Gate.over(
+        [*listed, *([IndexedArchive(incoming.root, "", incoming.patterns)] if incoming else [])], choice
+    )
 
 
 def inside(inner: str, outer: str) -> bool:

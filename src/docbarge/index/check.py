@@ -9,26 +9,22 @@ from docbarge.elastic.indices import Index, Restricted, refresh
 from docbarge.elastic.reader import IndexReader
 from docbarge.elastic.server import Server
 from docbarge.index.diff import IndexDiff
+from docbarge.index.gate import Gate, Verdict
 from docbarge.index.inputs import RecordInput
-from docbarge.index.restricted import choice_for
 from docbarge.parts.deletions import DeletionLimit
 from docbarge.report import Reporter
 
 
 @contextmanager
 def compared(
-    server: Server,
-    index: Index | None,
-    records: RecordInput,
-    reporter: Reporter,
-    restricted: str | None = None,
+    server: Server, index: Index | None, records: RecordInput, gate: Gate, reporter: Reporter
 ) -> Iterator[IndexDiff]:
     """Yields the completed diff of the records and the index. With no index, every record needs sending."""
     with closing(IndexDiff(records)) as diff:
-        diff.choice = choice_for(server, index, restricted)
         with reporter.step("Reading records", "bytes", records.size) as progress:
             diff.load(lambda place, why: reporter.problem(f"refused {place}: {why}"), progress.advance)
         diff.drop_repeats(lambda *_: None)
+        diff.pass_through(gate)
         with reporter.step("Comparing the index with the records"):
             if index:
                 with suppress(Denied):  # a read-only user cannot refresh, and compares what a search sees
@@ -38,7 +34,7 @@ def compared(
 
 
 def index_differences(server: Server, index: Index | None, diff: IndexDiff) -> Iterator[Difference]:
-    for path, indexed, same_fingerprint in diff.differing():
+    for _, path, indexed, same_fingerprint in diff.differing():
         if not indexed:
             yield Difference(
                 DifferenceKind.NOT_INDEXED, path, "the index lacks the record, or a section of it"
@@ -49,12 +45,18 @@ def index_differences(server: Server, index: Index | None, diff: IndexDiff) -> I
             )
         else:
             yield Difference(DifferenceKind.STALE, path, "the document was made from another record")
-    for _, path, is_indexed in diff.withheld():
-        if is_indexed:
+    for _, path, verdict, is_indexed in diff.withheld():
+        if verdict is Verdict.UNKNOWN:
+            if not is_indexed:
+                yield Difference(DifferenceKind.RESTRICTED, path, "its permissions are not yet recorded")
+        elif verdict is not Verdict.RESTRICTED:
+            if is_indexed:
+                yield Difference(DifferenceKind.ORPHANED, path, f"it is {verdict}, and still in the index")
+        elif is_indexed:
             yield Difference(
                 DifferenceKind.RESTRICTED, path, "it is in an index that takes no restricted files"
             )
-        elif diff.choice is Restricted.UNDECIDED:
+        elif diff.gate.choice is Restricted.UNDECIDED:
             yield Difference(DifferenceKind.RESTRICTED, path, "it waits for --restricted include or skip")
     if index:
         reader = IndexReader(server, index.name, with_sections=True)

@@ -2,17 +2,20 @@
 
 import hashlib
 import json
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice, starmap
+from typing import NamedTuple
 
 from docbarge import sections
 from docbarge.dates import with_dates
 from docbarge.documents import Totals, file_path, fingerprint, short_fingerprint, to_documents, with_derived
-from docbarge.elastic.indices import Index, Restricted
+from docbarge.elastic.indices import Index
 from docbarge.elastic.reader import PAGE, IndexReader, StoredDocument
 from docbarge.elastic.server import Server
 from docbarge.errors import UsageError
 from docbarge.index import lookup
+from docbarge.index.gate import Gate, Verdict, facts_of
 from docbarge.index.inputs import RecordFile, RecordInput
 from docbarge.index.lookup import Indexed
 from docbarge.index.totals import has_totals
@@ -21,17 +24,26 @@ from docbarge.parts.scratch import scratch_database
 from docbarge.records import BadRecord, decode, display_path, normalize_line, record_id
 
 _SCHEMA = """
-CREATE TABLE lines (file, line, id, fingerprint, path, content, size, restricted, PRIMARY KEY (file, line))
-    WITHOUT ROWID;
+CREATE TABLE lines (
+    file, line, id, fingerprint, content, size, path, root, restricted, PRIMARY KEY (file, line)
+) WITHOUT ROWID;
+CREATE TABLE withheld (id PRIMARY KEY, path, verdict) WITHOUT ROWID; -- the lines that the gate has taken out
 CREATE TABLE indexed (id PRIMARY KEY, fingerprint, content, lacks_sections) WITHOUT ROWID;
 CREATE TABLE sections (section_of, id, fingerprint, PRIMARY KEY (section_of, id)) WITHOUT ROWID;
 CREATE TABLE seen (id, fingerprint, section_of, section_count);
 CREATE TABLE needed (file, line, PRIMARY KEY (file, line)) WITHOUT ROWID;
 """
 
-# Line number, id, fingerprint, path, a hash of the content (in a deep check only), roughly its size, and
-# whether it is restricted.
-Line = tuple[int, str, str, str, str | None, int, bool]
+# Line number, id, fingerprint, a hash of the content (in a deep check only), roughly its size, and what the
+# gate judges it by. The root is None for that of the record folder, which saves space.
+Line = tuple[int, str, str, str | None, int, str, str | None, bool | None]
+
+
+class Withheld(NamedTuple):
+    id: str
+    path: str
+    verdict: Verdict
+    is_indexed: bool
 
 
 class IndexDiff:
@@ -39,7 +51,7 @@ class IndexDiff:
 
     def __init__(self, records: RecordInput) -> None:
         self.input = records
-        self.choice = Restricted.UNDECIDED  # the index's; set it before a comparison
+        self.gate = Gate()
         self._db = scratch_database(_SCHEMA)
         self._lengths: dict[int, int] = {}  # the number of non-blank lines in each file that is not gzipped
 
@@ -49,21 +61,12 @@ class IndexDiff:
     def load(self, refuse: Callable[[str, str], None], advance: Callable[[int], None]) -> None:
         """Reads the input. Calls `refuse` with the location and the reason for each invalid line."""
         for number, file in enumerate(self.input.files):
-            folder = self.input.folder
-            rows = folder.side_rows(file.part) if folder and file.part and not self.input.deep else None
-            lines: Iterable[Line]
-            if rows is None:
-                lines = self._scan(number, file, refuse, advance)
-            else:
-                lines = (
-                    (n, row.id, row.fingerprint, row.path, None, row.longest, row.restricted)
-                    for n, row in enumerate(rows, 1)
-                )
+            if from_rows := self._from_rows(file):
+                self._lengths[number] = len(from_rows)
                 advance(file.size)
-            taken = self._db.executemany(f"INSERT INTO lines VALUES ({number:d}, ?, ?, ?, ?, ?, ?, ?)", lines)
-            if rows is not None:
-                self._lengths[number] = taken.rowcount
-        self._db.execute("CREATE INDEX by_id ON lines (id, file, line, fingerprint, content, restricted)")
+            lines = from_rows or self._scan(number, file, refuse, advance)
+            self._db.executemany(f"INSERT INTO lines VALUES ({number:d}, ?, ?, ?, ?, ?, ?, ?, ?)", lines)
+        self._db.execute("CREATE INDEX by_id ON lines (id, file, line, fingerprint, content)")
 
     def drop_repeats(self, report: Callable[[str, str, str], None]) -> int:
         """Keeps only the last line for each id, and returns the number of duplicates dropped.
@@ -85,6 +88,24 @@ class IndexDiff:
             f"DELETE FROM lines WHERE (file, line) IN (SELECT file, line {losers})"
         ).rowcount
 
+    def pass_through(self, gate: Gate) -> Counter[Verdict]:
+        """Takes out the records that may not enter the index, and counts them. Call it before comparing."""
+        self.gate, own_root = gate, self.input.incoming.root if self.input.incoming else ""
+        query = "SELECT id, path, coalesce(root, ?), restricted FROM lines WHERE ? OR restricted IS NOT 0"
+        judged = (
+            (key, path, gate.verdict(path, root, None if restricted is None else bool(restricted)))
+            for key, path, root, restricted in (
+                () if gate.is_open else self._db.execute(query, [own_root, gate.goes_by_path])
+            )
+        )
+        self._db.executemany(
+            "INSERT INTO withheld VALUES (?, ?, ?)",
+            ((key, path, verdict.value) for key, path, verdict in judged if verdict is not Verdict.PASSES),
+        )
+        self._db.execute("DELETE FROM lines WHERE id IN (SELECT id FROM withheld)")
+        counts = self._db.execute("SELECT verdict, count(*) FROM withheld GROUP BY verdict")
+        return Counter({Verdict(verdict): count for verdict, count in counts})
+
     def count(self) -> int:
         return self._count("lines")
 
@@ -104,9 +125,7 @@ class IndexDiff:
         if self.input.deep or self.input.damage() or index.is_outdated:
             return False
         self._db.create_function("short", 1, short_fingerprint)
-        query = (
-            f"SELECT count(*), coalesce(sum(short(fingerprint)), 0) FROM lines WHERE NOT {self._is_withheld}"
-        )
+        query = "SELECT count(*), coalesce(sum(short(fingerprint)), 0) FROM lines"
         roots = self.input.incoming.roots(index) if self.input.incoming else None
         if not has_totals(server, index.name, roots, Totals(*self._db.execute(query).fetchone())):
             return False
@@ -137,10 +156,10 @@ class IndexDiff:
         digests = ((_digest(document), document_id) for document_id, document in documents)
         self._db.executemany("UPDATE indexed SET content = ? WHERE id = ?", digests)
         self._db.executescript(
-            f"""DELETE FROM needed;
+            """DELETE FROM needed;
                INSERT INTO needed SELECT file, line FROM lines INDEXED BY by_id LEFT JOIN indexed USING (id)
-               WHERE ((lines.fingerprint, lines.content) IS NOT (indexed.fingerprint, indexed.content)
-                      OR lacks_sections) AND NOT {self._is_withheld}"""
+               WHERE (lines.fingerprint, lines.content) IS NOT (indexed.fingerprint, indexed.content)
+                  OR lacks_sections"""
         )
         return self._count("needed")
 
@@ -158,27 +177,27 @@ class IndexDiff:
                 yield lookup.of_ids(reader.server, reader.name, page)
                 yield from lookup.sections_of(reader.server, reader.name, page)
 
-    def differing(self) -> Iterator[tuple[str, bool, bool]]:
-        """Yields (path, whether it has its documents, whether the fingerprints match) per record to send."""
+    def differing(self) -> Iterator[tuple[str, str, bool, bool]]:
+        """Yields (id, path, whether it has its documents, whether the fingerprints match) of each to send."""
         return self._db.execute(
-            """SELECT path, lacks_sections IS 0, lines.fingerprint IS indexed.fingerprint
+            """SELECT id, path, lacks_sections IS 0, lines.fingerprint IS indexed.fingerprint
                FROM needed JOIN lines USING (file, line) LEFT JOIN indexed USING (id)"""
         )
 
-    def paths(self) -> Iterator[str]:
-        """Yields the paths of the records that belong in the index."""
-        return (row[0] for row in self._db.execute(f"SELECT path FROM lines WHERE NOT {self._is_withheld}"))
+    def is_indexed(self, document_id: str) -> bool:
+        return bool(self._db.execute("SELECT 1 FROM indexed WHERE id = ?", [document_id]).fetchone())
 
-    def withheld(self) -> Iterator[tuple[str, str, bool]]:
-        """Yields (id, path, whether the index has it) for each restricted record that must stay out."""
-        query = f"SELECT id, path, id IN (SELECT id FROM indexed) FROM lines WHERE {self._is_withheld}"
-        return self._db.execute(query)
+    def passing(self) -> Iterator[tuple[str, str]]:
+        """Yields the id and path of each record that belongs in the index."""
+        return self._db.execute("SELECT id, path FROM lines")
 
-    @property
-    def _is_withheld(self) -> str:
-        if self.choice is Restricted.INCLUDE:
-            return "0"
-        return "1" if self.input.lacks_permissions else "restricted"
+    def withheld(self) -> Iterator[Withheld]:
+        rows = self._db.execute("SELECT id, path, verdict, id IN (SELECT id FROM indexed) FROM withheld")
+        return (Withheld(key, path, Verdict(verdict), is_indexed) for key, path, verdict, is_indexed in rows)
+
+    def to_withdraw(self) -> Iterator[Withheld]:
+        """Yields the withheld records that the index has. Unknown permissions are no reason to delete."""
+        return (one for one in self.withheld() if one.is_indexed and one.verdict is not Verdict.UNKNOWN)
 
     def needed_lines(
         self, skip: Iterable[RecordFile] = (), least_size: int = 0
@@ -219,12 +238,12 @@ class IndexDiff:
 
         The result is meaningful only if the input is a record folder, that is, if `input.incoming` is set.
         """
-        return (row[0] for row in self._db.execute("SELECT id FROM indexed EXCEPT SELECT id FROM lines"))
+        query = "SELECT id FROM indexed EXCEPT SELECT id FROM lines EXCEPT SELECT id FROM withheld"
+        return (row[0] for row in self._db.execute(query))
 
     def outdated(self) -> Iterator[str]:
         """Like `orphans`, but also yields documents whose fingerprint differs from their record's."""
-        query = f"""SELECT id, fingerprint FROM indexed
-                    EXCEPT SELECT id, fingerprint FROM lines WHERE NOT {self._is_withheld}"""
+        query = "SELECT id, fingerprint FROM indexed EXCEPT SELECT id, fingerprint FROM lines"
         return (row[0] for row in self._db.execute(query))
 
     def with_sections(self, ids: Iterable[str]) -> Iterator[Indexed]:
@@ -239,7 +258,7 @@ class IndexDiff:
         query = """SELECT sections.id, sections.fingerprint, section_of
                    FROM sections LEFT JOIN indexed ON indexed.id = section_of
                    WHERE sections.fingerprint IS NOT indexed.fingerprint
-                     AND (? OR section_of IN (SELECT id FROM lines))"""
+                     AND (? OR section_of IN (SELECT id FROM lines UNION ALL SELECT id FROM withheld))"""
         return list(starmap(Indexed, self._db.execute(query, [self.input.incoming is not None])))
 
     def holds_back_orphans(self, index: Index, limit: DeletionLimit) -> bool:
@@ -260,6 +279,16 @@ class IndexDiff:
         query = "SELECT file, line, path FROM lines WHERE id = ?"
         found = self._db.execute(query, [document_id]).fetchone()
         return (self._place(*found[:2]), display_path(found[2])) if found else (f"document {document_id}", "")
+
+    def _from_rows(self, file: RecordFile) -> list[Line]:
+        """Returns a part's lines as its side file describes them, or none if the part itself must be read."""
+        folder, lines = self.input.folder, list[Line]()
+        rows = folder.side_rows(file.part) if folder and file.part and not self.input.deep else None
+        for number, row in enumerate(rows or (), 1):
+            if not (row.member or row.permissions):  # only its line tells whether they are known
+                return []
+            lines.append((number, row.id, row.fingerprint, None, row.longest, row.path, None, row.restricted))
+        return lines
 
     def _scan(
         self, index: int, file: RecordFile, refuse: Callable[[str, str], None], advance: Callable[[int], None]
@@ -287,14 +316,14 @@ class IndexDiff:
                 refuse(self._place(index, number), f"{error}{old_mac}")
                 continue
             root = str(record.meta.get("root", ""))
-            path = str(record.meta.get("exact_path") or file_path(record))
-            is_restricted = bool(record.meta.get("restricted"))
-            yield number, record_id(record), fingerprint(line), path, content, len(line), is_restricted
+            facts = facts_of(record.meta, file_path(record))
+            yield number, record_id(record), fingerprint(line), content, len(line), *facts
         if size == file.size:
             self._lengths[index] = length
 
     def _ids(self) -> Iterator[str]:
-        return (row[0] for row in self._db.execute("SELECT id FROM lines ORDER BY id"))
+        query = "SELECT id FROM lines UNION SELECT id FROM withheld ORDER BY id"
+        return (row[0] for row in self._db.execute(query))
 
     def _place(self, file: int, line: int) -> str:
         return f"{self.input.files[file].label}, line {line}"

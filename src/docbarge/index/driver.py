@@ -1,7 +1,7 @@
 """The driver: compares records with the index, has an engine send the difference, and compares again."""
 
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from contextlib import closing
 from dataclasses import replace
 from itertools import chain
@@ -9,22 +9,24 @@ from operator import add
 
 from docbarge.documents import Totals
 from docbarge.elastic import generations
-from docbarge.elastic.archive_list import update_archives
+from docbarge.elastic.archive_list import update_archives, update_mark
 from docbarge.elastic.bulk import Refusal
 from docbarge.elastic.destination import Destination
 from docbarge.elastic.indices import Index, Restricted, refresh, require_index
 from docbarge.elastic.reader import IndexReader
 from docbarge.elastic.server import Server
 from docbarge.errors import DocbargeError, UsageError
-from docbarge.index.archives import IncomingArchive
+from docbarge.index.archives import IncomingArchive, gate_for
 from docbarge.index.diff import IndexDiff
+from docbarge.index.gate import JUDGED_BY, Gate, Verdict
 from docbarge.index.inputs import RecordInput
 from docbarge.index.jobs.engine import Engine, LocalEngine, SendRequest
 from docbarge.index.jobs.local import delete_documents, send_deletions, send_lines
 from docbarge.index.lookup import Indexed, matching, under, with_ids
-from docbarge.index.restricted import ensure_with_choice, restricted_documents
+from docbarge.index.restricted import ensure_with_choice
 from docbarge.index.summary import MAX_NAMED, IndexSummary, Refused
 from docbarge.index.totals import has_totals
+from docbarge.index.withdraw import explain_unjudged, to_withdraw, unjudged_archives
 from docbarge.parts.deletions import DeletionLimit
 from docbarge.report import Reporter
 from docbarge.text import escaped
@@ -36,7 +38,10 @@ _MAX_JOB_LINE = 40 << 20
 def prepare_index(
     server: Server, destination: Destination, incoming: IncomingArchive | None, text_bytes: int
 ) -> Index:
-    """Creates the index if needed, and adds the archive to its list before any documents are sent."""
+    """Creates the index if needed, and adds the archive to its list before any documents are sent.
+
+    Returns the index as it was before that addition. `gate_for` allows for it.
+    """
     index = ensure_with_choice(server, destination, text_bytes)
     if incoming:
         incoming.check(index)
@@ -63,12 +68,14 @@ def sync_index(
         run.read_input()
         if not may_create:
             require_index(server, destination.index)
-        diff.choice = prepare_index(server, destination, records.incoming, records.size).restricted
-        run.send(engine)
+        index = prepare_index(server, destination, records.incoming, records.size)
+        run.send(gate_for(index, index.restricted, records.incoming), engine)
         run.delete_stray_sections()
         if records.incoming:
             run.delete_orphans(records.incoming, deletions)
+        if may_create:
             run.clean_unfinished_rebuild()
+            run.report_unjudged()
     run.summary.seconds = round(time.monotonic() - began, 2)
     return run.summary
 
@@ -90,8 +97,11 @@ def _already_in_index(
         lost = contents.lost if all(map(incoming.is_listed_as, incoming.covered(index))) else ()
         if index.is_outdated or not has_totals(server, name, roots, expected, besides=lost):
             return None
-        if generations.unfinished(server, name) or (
-            not takes_all and any(restricted_documents(server, name))
+        gate = gate_for(index, index.restricted, incoming)
+        if (
+            generations.unfinished(server, name)
+            or any(to_withdraw(server, name, gate))
+            or unjudged_archives(server, name, gate, but=roots)
         ):
             return None
     count = contents.unrestricted.documents + restricted.documents
@@ -134,12 +144,13 @@ class _Run:
         if not summary.records and not self._records.incoming:
             raise UsageError(f"{self._records.place} holds no records. Whatever wrote it may have failed.")
 
-    def send(self, engine: Engine) -> None:
+    def send(self, gate: Gate, engine: Engine) -> None:
         summary = self.summary
+        self._withhold(gate)
         needed = self._compare()
-        if self._diff.choice is not Restricted.INCLUDE:
-            self._withhold_restricted()
-        summary.unchanged = self._diff.count() - needed - summary.waiting - summary.skipped
+        summary.withdrawn = self._withdraw()
+        needed = self._compare() if summary.withdrawn else needed
+        summary.unchanged = self._diff.count() - needed
         if not needed:
             return
         with self._reporter.step("Indexing", "documents", needed) as progress:
@@ -161,24 +172,28 @@ class _Run:
                 self._server, require_index(self._server, self._destination.index)
             )
 
-    def _withhold_restricted(self) -> None:
-        """Counts the restricted records, and deletes what is now restricted. No deletion limit applies."""
-        diff, summary, index = self._diff, self.summary, self._destination.index
-        count = sum(1 for _ in diff.withheld())
-        if self._records.lacks_permissions:
+    def _withhold(self, gate: Gate) -> None:
+        summary, counts = self.summary, self._diff.pass_through(gate)
+        summary.excluded = counts[Verdict.EXCLUDED] + counts[Verdict.FORGOTTEN]
+        summary.skipped = counts[Verdict.RESTRICTED] if gate.choice is Restricted.SKIP else 0
+        summary.waiting = counts.total() - summary.excluded - summary.skipped
+        if counts[Verdict.UNKNOWN]:
+            summary.unjudged.append(summary.place)
             self._reporter.problem(
-                f"the records in {self._records.place} are from before docbarge kept permissions, so all "
-                "count as restricted. Run `docbarge extract` on their archive to add those."
+                f"the records in {self._records.place} are from before docbarge kept permissions, so they "
+                "wait. Run `docbarge extract` on their archive to add those."
             )
-        summary.skipped, summary.waiting = (count, 0) if diff.choice is Restricted.SKIP else (0, count)
-        if any(is_indexed for _, _, is_indexed in diff.withheld()):
-            ids = (key for key, _, is_indexed in diff.withheld() if is_indexed)
-            summary.withdrawn = self._delete_from(index, diff.with_sections(ids))
-        others = restricted_documents(self._server, index)
-        if first := next(others, None):
-            summary.withdrawn += self._delete_from(index, chain([first], others))
-        if summary.withdrawn:
-            self._compare()
+
+    def _withdraw(self) -> int:
+        """Deletes the documents that would not pass the gate now. No deletion limit applies."""
+        diff, index = self._diff, self._destination.index
+        own = self._delete_from(index, diff.with_sections(one.id for one in diff.to_withdraw()))
+        return own + self._delete_from(index, to_withdraw(self._server, index, diff.gate))
+
+    def report_unjudged(self) -> None:
+        if roots := unjudged_archives(self._server, self._destination.index, self._diff.gate):
+            self.summary.unjudged += roots
+            self._reporter.problem(f"{explain_unjudged(roots)}.")
 
     def _send_stragglers(self, left: int) -> None:
         """Sends, from this process, the records that the index still lacks after the engine has run.
@@ -206,14 +221,13 @@ class _Run:
         self.summary.stragglers = max(0, left - len(refusals) - self.summary.missing)
 
     def delete_stray_sections(self) -> None:
-        if strays := self._diff.stray_sections():
-            self._delete_from(self._destination.index, strays)
+        self._delete_from(self._destination.index, self._diff.stray_sections())
 
     def delete_orphans(self, incoming: IncomingArchive, deletions: DeletionLimit) -> None:
         records, summary = self._records, self.summary
         index = require_index(self._server, self._destination.index)
-        if "exclude" in incoming.patterns and self._diff.holds_back_orphans(index, deletions):
-            self._delete_excluded(incoming.excludes)
+        if self._diff.gate.goes_by_path and self._diff.holds_back_orphans(index, deletions):
+            self._delete_excluded()
         orphans = sum(1 for _ in self._diff.orphans())
         if self._diff.holds_back_orphans(index, deletions):
             summary.held_back = orphans
@@ -229,23 +243,30 @@ class _Run:
 
         Otherwise, content that was removed from the records would survive there.
         """
-        generations.delete_retired(self._server, self._destination.index)
-        for alias, index in generations.unfinished(self._server, self._destination.index).items():
-            refresh(self._server, alias)
-            self._diff.compare(self._server, index)
-            outdated = self._diff.with_sections(self._diff.outdated())
-            self._delete_from(alias, chain(self._diff.stray_sections(), outdated))
+        server, diff = self._server, self._diff
+        generations.delete_retired(server, self._destination.index)
+        for alias, index in generations.unfinished(server, self._destination.index).items():
+            refresh(server, alias)
+            diff.compare(server, index)
+            ids = diff.outdated() if self._records.incoming else (one.id for one in diff.to_withdraw())
+            outdated = chain(
+                to_withdraw(server, alias, diff.gate), diff.stray_sections(), diff.with_sections(ids)
+            )
+            if first := next(outdated, None):
+                update_mark(server, alias, begun_from="")  # its files keep the text, so it is not resumed
+                self._delete_from(alias, chain([first], outdated))
 
     def _delete_from(self, index: str, documents: Iterable[Indexed]) -> int:
+        if (first := next(documents := iter(documents), None)) is None:
+            return 0
         with self._reporter.step(f"Deleting from {index}", "documents") as progress:
+            documents = chain([first], documents)
             return delete_documents(self._server, index, documents, self._destination.max_writers, progress)
 
-    def _delete_excluded(self, excludes: Callable[[str], bool]) -> None:
+    def _delete_excluded(self) -> None:
         """Deletes orphans that match an exclusion. They are deleted even if other deletions are held back."""
-        sources = IndexReader(self._server, self._destination.index).fetch(
-            self._diff.orphans(), ["path", "exact_path"]
-        )
-        ids = (key for key, one in sources if excludes(one.get("exact_path") or one.get("path", "")))
+        sources = IndexReader(self._server, self._destination.index).fetch(self._diff.orphans(), JUDGED_BY)
+        ids = (key for key, one in sources if self._diff.gate.on_document(one) is Verdict.EXCLUDED)
         self.summary.deleted += self._delete_from(self._destination.index, self._diff.with_sections(ids))
         self._compare()
 

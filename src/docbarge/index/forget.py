@@ -1,13 +1,14 @@
 """Removes an archive from an index."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from itertools import chain
 
 from docbarge.elastic import generations
-from docbarge.elastic.archive_list import update_archives
+from docbarge.elastic.archive_list import update_archives, update_mark
 from docbarge.elastic.destination import Destination
-from docbarge.elastic.indices import IndexedArchive, own_index, refresh, require_index
+from docbarge.elastic.indices import Index, IndexedArchive, own_index, refresh, require_index
 from docbarge.elastic.server import Server
 from docbarge.errors import UsageError
 from docbarge.index.jobs.local import delete_documents
@@ -37,6 +38,10 @@ def forget(
     }
     listed = _find([one for index in indices.values() for one in index.archives], archive, name)
     for alias in indices:
+        if alias != name:  # its files keep the text, so it is not resumed
+            update_mark(server, alias, begun_from="")
+        # If this run is stopped, the gate keeps the rest of the archive from coming back.
+        update_archives(server, alias, partial(_with_forgotten, listed.root))
         refresh(server, alias)
         documents = chain.from_iterable(under_roots(server, alias, [listed.root]))
         with reporter.step("Deleting", "documents") as progress:
@@ -44,6 +49,10 @@ def forget(
         # The archive leaves the list last, so that an interrupted run can be repeated.
         update_archives(server, alias, lambda now: [one for one in now.archives if one.root != listed.root])
     return Forgotten(name, listed.root, listed.records, deleted)
+
+
+def _with_forgotten(root: str, index: Index) -> list[IndexedArchive]:
+    return [replace(one, is_forgotten=True) if one.root == root else one for one in index.archives]
 
 
 def _find(archives: list[IndexedArchive], typed: str, index: str) -> IndexedArchive:

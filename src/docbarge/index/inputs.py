@@ -67,7 +67,6 @@ class RecordInput:
     incoming: IncomingArchive | None = None
     published: Published | None = None
     deep: bool = False  # compare documents by their content, not just by their fingerprints
-    lacks_permissions: bool = False  # true for a record folder of format version 1
     contents: Contents | None = None
 
     @property
@@ -144,15 +143,8 @@ def folder_input(folder: RecordFolder, *, finished: bool = True, deep: bool = Fa
             )
         files.append(RecordFile(store, name, entry.size, store.locate(name), whole.get(name)))
     if marker:
-        return RecordInput(
-            store.place,
-            files,
-            folder,
-            IncomingArchive.of(marker, store.place),
-            published,
-            deep,
-            marker.format == 1,
-        )
+        incoming = IncomingArchive.of(marker, store.place)
+        return RecordInput(store.place, files, folder, incoming, published, deep)
     if not files:
         raise UsageError(f"{store.place} holds no record files. Make them with `docbarge extract`.")
     return RecordInput(store.place, files, deep=deep)

@@ -3,29 +3,33 @@
 import json
 from contextlib import ExitStack, closing
 from dataclasses import replace
+from typing import Any
 
 from docbarge import sections
 from docbarge.documents import documents_of, fingerprint, with_derived
 from docbarge.elastic import generations
-from docbarge.elastic.archive_list import update_archives
+from docbarge.elastic.archive_list import update_archives, update_mark
 from docbarge.elastic.bulk import Action, Refusal, bulk_writer
 from docbarge.elastic.destination import Destination
-from docbarge.elastic.indices import Index, IndexedArchive, refresh, require_index
+from docbarge.elastic.indices import Index, IndexedArchive, read_indices, refresh, require_index
 from docbarge.elastic.reader import IndexReader, StoredDocument
 from docbarge.elastic.schema import IndexLayout
 from docbarge.elastic.server import Server
 from docbarge.errors import DocbargeError
 from docbarge.index import lookup
-from docbarge.index.archives import inside
+from docbarge.index.archives import gate_for, inside
+from docbarge.index.check import compared
 from docbarge.index.driver import sync_index
+from docbarge.index.gate import Gate, Verdict
 from docbarge.index.inputs import RecordInput, open_input
 from docbarge.index.jobs.engine import Engine
 from docbarge.index.restricted import choice_for
 from docbarge.index.summary import IndexSummary, Rebuilt
+from docbarge.index.withdraw import explain_unjudged
 from docbarge.parts.deletions import DeletionLimit
 from docbarge.parts.scratch import scratch_database
 from docbarge.records import decode_path
-from docbarge.report import Reporter
+from docbarge.report import SILENT, Reporter
 
 
 def needs_upgrade(index: Index | None) -> bool:
@@ -66,25 +70,28 @@ def rebuild(
     Documents without usable records are copied from the old one.
     """
     filling = replace(destination, index=generations.FILLING.format(destination.index), layout=IndexLayout())
-    before = _writes(server, old), old.archives
+    before = _writes(server, old), old.archives, old.restricted
+    gate = gate_for(old, choice_for(server, destination, old), records.incoming)
     with ExitStack() as opened:
         others = _other_inputs(old, records, opened, reporter)
         inputs = [*others, records]
         roots = [one.incoming.root for one in inputs if one.incoming and _is_only_source(one, old)]
+        to_copy = {"bool": {"must_not": {"terms": {"root": roots}}}}
         layout = generations.next_layout(old, destination.layout, sum(one.size for one in inputs))
-        restricted = choice_for(server, old, destination.restricted)
-        resumed = generations.begin_next(server, destination.index, old, layout, restricted)
-        copied = _copy(server, old, filling, roots, reporter)
-        if copied is None and resumed:  # it holds documents that the old index has since lost
-            generations.begin_next(server, destination.index, old, layout, restricted, anew=True)
-            copied = _copy(server, old, filling, roots, reporter)
-        if copied is None:
-            raise _failed(destination, "the documents that have no records could not all be copied")
+        # A deleted or replaced document's text stays in an index's files, and a rebuild is how it is erased.
+        sources = gate.encode(), roots, IndexReader(server, old.name, visible=to_copy).write_count()
+        begun_from = fingerprint(json.dumps(sources).encode())
+        anew = not _only_lacks_documents(server, filling.index, begun_from, inputs, gate)
+        generations.begin_next(server, destination.index, old, layout, gate.choice, anew=anew)
+        update_mark(server, filling.index, begun_from=begun_from)
         update_archives(server, filling.index, lambda _: old.archives)
+        copied = _copy(server, old, destination, to_copy, gate, reporter)
         summaries = [
             sync_index(server, one, filling, deletions, reporter, engine, may_create=False) for one in inputs
         ]
-    for summary in summaries:
+    for summary, one in zip(summaries, inputs, strict=True):
+        if summary.unjudged and one.incoming and _has_documents(server, old, one.incoming.root):
+            raise _failed(destination, explain_unjudged([one.incoming.root]))
         if summary.missing or summary.damage:
             raise _failed(destination, f"the new index lacks records of {summary.place}")
         if summary.refused and not deletions.force and (destination.rebuild or _loses(server, old, summary)):
@@ -92,15 +99,38 @@ def rebuild(
                 destination, f"records of {summary.place} were refused. To go on without them, add --force"
             )
     now = require_index(server, destination.index)
-    if now.name != old.name or (_writes(server, old), now.archives) != before:
+    if now.name != old.name or (_writes(server, old), now.archives, now.restricted) != before:
         raise _failed(destination, "another run wrote to it meanwhile")
     new = require_index(server, filling.index)
     with reporter.step("Swapping the indices"):
         generations.swap(server, destination.index, now)
     rebuilt = Rebuilt(
-        new.name, sum(one.records - one.skipped - one.waiting for one in summaries[:-1]), copied
+        new.name,
+        sum(one.records - one.skipped - one.waiting - one.excluded for one in summaries[:-1]),
+        copied,
     )
     return replace(summaries[-1], index=destination.index, rebuilt=rebuilt)
+
+
+def _only_lacks_documents(
+    server: Server, filling: str, begun_from: str, inputs: list[RecordInput], gate: Gate
+) -> bool:
+    """Whether an unfinished index can be completed without deleting or replacing any of its documents."""
+    begun = next(iter(read_indices(server, filling)), None)
+    if not begun or begun.mark.get("begun_from") != begun_from:
+        return False
+    for records in inputs:
+        with compared(server, begun, records, gate, SILENT) as diff:
+            is_replaced = any(is_indexed and not is_same for _, _, is_indexed, is_same in diff.differing())
+            if any(diff.outdated()) if records.incoming else is_replaced or any(diff.to_withdraw()):
+                return False
+            if diff.stray_sections():
+                return False
+    return True
+
+
+def _has_documents(server: Server, index: Index, root: str) -> bool:
+    return bool(IndexReader(server, index.name).count(lookup.under([root])))
 
 
 def _loses(server: Server, old: Index, summary: IndexSummary) -> bool:
@@ -126,7 +156,7 @@ def _other_inputs(
 ) -> list[RecordInput]:
     found = []
     for archive in old.archives:
-        if records.incoming and inside(archive.root, records.incoming.root):
+        if archive.is_forgotten or (records.incoming and inside(archive.root, records.incoming.root)):
             continue
         try:
             other = opened.enter_context(open_input(decode_path(archive.records)))
@@ -148,35 +178,40 @@ def _is_only_source(records: RecordInput, old: Index) -> bool:
 
 
 def _copy(
-    server: Server, old: Index, destination: Destination, but: list[str], reporter: Reporter
-) -> int | None:
-    """Copies the old index's documents to the new one, except those whose root is in `but`.
-
-    Returns their number, or None if any was refused or the two indices then have different counts.
-    """
-    query = {"bool": {"must_not": {"terms": {"root": but}}}}
-
-    def present(index: str) -> int:
-        refresh(server, index)
-        return IndexReader(server, index).count(query)
-
+    server: Server,
+    old: Index,
+    destination: Destination,
+    query: dict[str, Any],
+    gate: Gate,
+    reporter: Reporter,
+) -> int:
+    """Copies the old index's documents that match the query and pass the gate. Returns their number."""
+    filling = generations.FILLING.format(destination.index)
     refused: list[Refusal] = []
-    if total := present(old.name):
-        with (
-            closing(scratch_database("CREATE TABLE ids (id PRIMARY KEY) WITHOUT ROWID")) as ids,
-            reporter.step("Copying", "documents", total) as progress,
-            bulk_writer(
-                server, destination.index, destination.max_writers, lambda _, some: refused.extend(some)
-            ) as writer,
-        ):
-            for hits in IndexReader(server, old.name).scan({"query": query, "_source": False}):
-                ids.executemany("INSERT OR IGNORE INTO ids VALUES (?)", ([hit["_id"]] for hit in hits))
-            shuffled = (row[0] for row in ids.execute("SELECT id FROM ids ORDER BY id"))
-            for document_id, source in IndexReader(server, old.name).fetch(shuffled):
+    if not (total := IndexReader(server, old.name).count(query)):
+        return 0
+    with (
+        closing(scratch_database("CREATE TABLE ids (id PRIMARY KEY) WITHOUT ROWID")) as ids,
+        reporter.step("Copying", "documents", total) as progress,
+        bulk_writer(server, filling, destination.max_writers, lambda _, some: refused.extend(some)) as writer,
+    ):
+        for hits in IndexReader(server, old.name).scan({"query": query, "_source": False}):
+            ids.executemany("INSERT OR IGNORE INTO ids VALUES (?)", ([hit["_id"]] for hit in hits))
+        shuffled = (row[0] for row in ids.execute("SELECT id FROM ids ORDER BY id"))
+        for document_id, source in IndexReader(server, old.name).fetch(shuffled):
+            if (verdict := gate.on_document(source)) is Verdict.UNKNOWN:
+                raise _failed(destination, explain_unjudged([source["root"]]))
+            if verdict is Verdict.PASSES:
                 for document in documents_of(document_id, "", _current(document_id, source)):
                     writer.add(Action.put(document))
-                progress.advance()
-    return total if not refused and present(destination.index) == total else None
+            else:
+                total -= 1
+            progress.advance()
+    refresh(server, filling)
+    # An unfinished index may already have records that this run sends, which the old one lacks.
+    if refused or IndexReader(server, filling).count(query) < total:
+        raise _failed(destination, "the documents that have no records could not all be copied")
+    return total
 
 
 def _current(document_id: str, source: StoredDocument) -> StoredDocument:

@@ -40,11 +40,13 @@ class IndexSummary:
     repeated: int = 0  # lines dropped because a later line has the same id
     missing: int = 0  # accepted by the server, yet not in the index as recorded
     skipped: int = 0  # restricted, and the index skips those
-    waiting: int = 0  # restricted, and not sent until the user chooses
-    withdrawn: int = 0  # documents that were deleted because they are restricted
+    excluded: int = 0  # by the index's exclusions
+    waiting: int = 0  # restricted, and not sent until the user chooses; or without permissions
+    withdrawn: int = 0  # documents that were deleted because they are restricted or excluded
     deleted: int = 0
     held_back: int = 0  # documents with no record that were not deleted
     damage: list[str] = field(default_factory=list)
+    unjudged: list[str] = field(default_factory=list)  # the archives or records that lack permissions
     refusals: list[Refused] = field(default_factory=list)  # the first MAX_NAMED; the reporter gets all
     job: JobReport | None = None
     rebuilt: Rebuilt | None = None
@@ -62,6 +64,5 @@ class IndexSummary:
         self.unchanged -= early
 
     def clean(self) -> bool:
-        return not any(
-            (self.refused, self.missing, self.waiting, self.held_back, self.damage, self.not_upgraded)
-        )
+        faults = self.refused, self.missing, self.waiting, self.held_back, self.damage, self.unjudged
+        return not (any(faults) or self.not_upgraded)

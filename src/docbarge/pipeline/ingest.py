@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from docbarge.elastic.bulk import BulkWriter, Refusal, bulk_writer
 from docbarge.elastic.destination import Destination
-from docbarge.elastic.indices import IndexedArchive, Restricted, checked_name, own_index, require_index
+from docbarge.elastic.indices import IndexedArchive, checked_name, own_index, require_index
 from docbarge.elastic.server import Server
 from docbarge.errors import DocbargeError
 from docbarge.extract.archive import Archive, as_recorded
@@ -19,17 +19,19 @@ from docbarge.extract.mirror import open_archive, open_mirror
 from docbarge.extract.settings import Limits, Settings
 from docbarge.extract.summary import MAX_UNREAD, ExtractSummary
 from docbarge.extract.task import RecordEntry, RecordListener
-from docbarge.index.archives import WIDENING, IncomingArchive, LiftedRestrictions
+from docbarge.index.archives import WIDENING, IncomingArchive, LiftedRestrictions, gate_for
 from docbarge.index.driver import prepare_index, sync_index
+from docbarge.index.gate import Gate, Verdict
 from docbarge.index.inputs import open_input
 from docbarge.index.jobs.engine import Engine, LocalEngine
 from docbarge.index.rebuild import needs_upgrade
+from docbarge.index.restricted import check_choice
 from docbarge.index.summary import IndexSummary
 from docbarge.parts.deletions import DeletionLimit
 from docbarge.parts.folder import RecordFolder
 from docbarge.pipeline.connect import cluster_address, connect
-from docbarge.pipeline.last_run import keep_run, keeping_failure
-from docbarge.pipeline.load import announce, check_archive, load_records, register_archive
+from docbarge.pipeline.last_run import keep_run, keep_start, keeping_failure
+from docbarge.pipeline.load import announce, check_archive, load_records, register
 from docbarge.pipeline.record_places import DefaultFolders
 from docbarge.pipeline.run_summary import finished_run
 from docbarge.records import decode_path, encode_path
@@ -74,6 +76,7 @@ def ingest(
     began, destination = time.time(), Destination.of(destination)
     with keeping_failure(began, "ingest", url, destination.index, partial(_is_read_from, archive, records)):
         setup = set_up_ingest(archive, destination, records, url, settings, reporter)
+        keep_start(setup.server, destination.index, setup.incoming.root, began, "ingest")
         done = _ingest(setup, destination, limits, deletions, deep, runner or LocalRunner(), engine, reporter)
     run = finished_run(began, *done, max_unread)
     keep_run(setup.server, destination.index, setup.incoming.root, run)
@@ -108,13 +111,13 @@ def _ingest(
     with open_mirror(opened, folder, runner, limits, reporter, deep=deep, others=others) as mirror:
         # Again, since a new folder did not exist above.
         folder.remember_destination(address, destination.index)
-        register_archive(server, destination, incoming)
+        register(server, destination, incoming)
         if not destination.rebuild:
             prepare_index(server, destination, incoming, int(mirror.inventory.bytes_found() * _TEXT_SHARE))
 
         # 2. Read what is new or changed. Records are sent as they are made.
         upgrades = needs_upgrade(own_index(server, destination.index))
-        with _early_sender(server, destination, engine, upgrades=upgrades) as sender:
+        with _early_sender(server, destination, incoming, engine, upgrades=upgrades) as sender:
             mirror.first_pass(deletions, sender.listener)
 
         # 3. Compare the records with the index: send what it lacks, and delete what has no record.
@@ -142,7 +145,7 @@ def _ingest(
 
         # 4. Run OCR on the scans, and compare again.
         destination, after_ocr = destination.without_rebuild(), None
-        with _early_sender(server, destination, engine) as sender:
+        with _early_sender(server, destination, incoming, engine) as sender:
             mirror.ocr_pass(sender.listener)
         if mirror.summary.ocr_read:
             with open_input(folder.store, deep=deep) as published:
@@ -164,7 +167,12 @@ class _EarlySender:
 
 @contextmanager
 def _early_sender(
-    server: Server, destination: Destination, engine: Engine, *, upgrades: bool = False
+    server: Server,
+    destination: Destination,
+    incoming: IncomingArchive,
+    engine: Engine,
+    *,
+    upgrades: bool = False,
 ) -> Iterator[_EarlySender]:
     """Sends records to the index while extraction is still running.
 
@@ -175,14 +183,14 @@ def _early_sender(
         yield sender
         return
     with bulk_writer(server, destination.index, destination.max_writers, sender.count) as writer:
-        takes_restricted = require_index(server, destination.index).restricted is Restricted.INCLUDE
-        sender.listener = partial(_send, writer, takes_restricted)
+        index = require_index(server, destination.index)
+        sender.listener = partial(_send, writer, gate_for(index, index.restricted, incoming), incoming.root)
         yield sender
 
 
-def _send(writer: BulkWriter, takes_restricted: bool, entries: Iterable[RecordEntry]) -> None:
+def _send(writer: BulkWriter, gate: Gate, root: str, entries: Iterable[RecordEntry]) -> None:
     for line, row in entries:
-        if takes_restricted or not row.restricted:
+        if gate.verdict(row.path, root, row.restricted) is Verdict.PASSES:
             writer.add_record(line)
     writer.flush_if_due()
 
@@ -218,6 +226,7 @@ def set_up_ingest(
     announce(server, destination, incoming.place, reporter)
     opened.report_options(reporter)
     check_archive(server, destination, incoming, folder, _lifts(settings, opened.folder), defaults.folders)
+    check_choice(server, destination, incoming)
     others = [*([] if records else defaults.folders), *_taken_over(server, index, incoming)]
     by_place = {one.store.place: one for one in others if one.store.place != incoming.place}
     return IngestSetup(opened, folder, incoming, server, list(by_place.values()))

@@ -20,6 +20,11 @@ def keep_run(server: Server, index: str, root: str, run: Run) -> None:
         server.reporter.problem(f"`status` will not show this run: {error}")
 
 
+def keep_start(server: Server, index: str, root: str, began: float, command: str) -> None:
+    """Notes a run as unfinished, since one that is killed or loses the server can note nothing later."""
+    keep_run(server, index, root, Run.since(began, command, RunOutcome.UNFINISHED))
+
+
 @contextmanager
 def keeping_failure(
     began: float, command: str, url: str | None, index: str, is_its_archive: Callable[[IndexedArchive], bool]

@@ -16,12 +16,13 @@ from docbarge.index.driver import sync_index
 from docbarge.index.inputs import RecordInput, open_input
 from docbarge.index.jobs.engine import Engine, LocalEngine
 from docbarge.index.rebuild import needs_upgrade, rebuild, upgrade
+from docbarge.index.restricted import check_choice, with_choice
 from docbarge.index.summary import IndexSummary
 from docbarge.parts.deletions import DeletionLimit
 from docbarge.parts.folder import RecordFolder
 from docbarge.parts.options import format_options
 from docbarge.pipeline.connect import cluster_address, connect
-from docbarge.pipeline.last_run import keep_run, keeping_failure
+from docbarge.pipeline.last_run import keep_run, keep_start, keeping_failure
 from docbarge.pipeline.run_summary import finished_run
 from docbarge.records import encode_path
 from docbarge.report import SILENT, Reporter
@@ -53,7 +54,8 @@ def index_records(
         if records.folder and records.incoming:
             with suppress(DocbargeError):  # the right to read records is enough to index them
                 records.folder.remember_destination(cluster_address(server), destination.index)
-            register_archive(server, destination, records.incoming)
+            keep_start(server, destination.index, records.incoming.root, began, "index")
+        register(server, destination, records.incoming)
         summary = load_records(server, records, destination, deletions, reporter, engine)
     if records.incoming:
         keep_run(server, destination.index, records.incoming.root, finished_run(began, None, summary))
@@ -86,6 +88,8 @@ def connect_and_check(
         if options := format_options(records.incoming.settings):
             reporter.note(f"Options: {' '.join(options)}")
         check_archive(server, destination, records.incoming, records.folder)
+    has_permissions = records.incoming and records.incoming.format > 1
+    check_choice(server, destination, records.incoming if has_permissions else None)
     return server
 
 
@@ -97,7 +101,7 @@ def announce(server: Server, destination: Destination, place: str, reporter: Rep
     layout = IndexLayout() if destination.rebuild else destination.layout
     if needs_upgrade(own_index(server, destination.index, layout)):
         reporter.note(
-            "The index has format version 1, so loading upgrades it: a new index is filled, checked and "
+            "The index has an earlier format, so loading upgrades it: a new index is filled, checked and "
             "swapped in. Searches go on meanwhile, and the server needs room for both."
         )
 
@@ -132,11 +136,12 @@ def check_archive(
         )
 
 
-def register_archive(server: Server, destination: Destination, incoming: IncomingArchive) -> None:
-    """Stores in the index's list of archives the restrictions that this run has removed or added.
+def register(server: Server, destination: Destination, incoming: IncomingArchive | None) -> None:
+    """Stores in the index the restrictions that this run has removed or added, before any work that may fail.
 
-    Call this only after `check_archive` has passed.
+    Call this only after `check_archive` and `check_choice` have passed.
     """
-    index = own_index(server, destination.index)
-    if index and incoming.covered(index):
-        update_archives(server, index.name, incoming.admitted)
+    if index := own_index(server, destination.index):
+        with_choice(server, destination, index)
+        if incoming and incoming.covered(index):
+            update_archives(server, index.name, incoming.admitted)

@@ -1,36 +1,46 @@
 """--dry-run: what a run would read, remove, send and delete. Nothing is changed, and no lock is taken."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
+from itertools import chain
 from typing import IO
 
-from docbarge.differences import DifferenceKind
 from docbarge.elastic.destination import Destination
-from docbarge.elastic.indices import Restricted, own_index
+from docbarge.elastic.indices import Index, Restricted, own_index
+from docbarge.elastic.reader import IndexReader
 from docbarge.elastic.server import Server
 from docbarge.extract.archive import Archive
 from docbarge.extract.check import mark_changed_content, read_inventory
+from docbarge.extract.inventory import Inventory
+from docbarge.extract.members import Item
 from docbarge.extract.mirror import open_archive
-from docbarge.extract.plan import make_plan, plan_ocr, plan_ocr_copies
+from docbarge.extract.plan import Removals, make_plan, plan_ocr, plan_ocr_copies
 from docbarge.extract.settings import Limits, Settings
-from docbarge.index.check import compared, index_differences
+from docbarge.index.archives import IncomingArchive, gate_for
+from docbarge.index.check import compared
+from docbarge.index.diff import IndexDiff
+from docbarge.index.gate import JUDGED_BY, Verdict, exact_path_of
 from docbarge.index.inputs import RecordInput, folder_input, open_input
 from docbarge.index.rebuild import needs_upgrade
+from docbarge.index.restricted import choice_for
+from docbarge.index.withdraw import to_withdraw
 from docbarge.parts.deletions import DeletionLimit
 from docbarge.parts.folder import RecordFolder
 from docbarge.parts.options import format_options
 from docbarge.parts.scratch import scratch_database
 from docbarge.pipeline.ingest import set_up_ingest
 from docbarge.pipeline.load import connect_and_check
-from docbarge.records import display_path
+from docbarge.records import decode_path, display_path
 from docbarge.report import SILENT, Reporter
 from docbarge.storage.places import Place, open_store
 
+_WAITING = (Verdict.RESTRICTED, Verdict.UNKNOWN)
 _SCHEMA = """
-CREATE TABLE steps (step, path, PRIMARY KEY (step, path)) WITHOUT ROWID;
-CREATE TABLE restricted (path PRIMARY KEY, is_recorded) WITHOUT ROWID; -- the files, as they are now
+CREATE TABLE steps (step, id, path, PRIMARY KEY (step, id, path)) WITHOUT ROWID; -- a file's step has no id
+CREATE TABLE remade (id PRIMARY KEY, path) WITHOUT ROWID; -- the records that extraction would write
+CREATE TABLE restricted (id PRIMARY KEY, path) WITHOUT ROWID; -- those of the files that are restricted now
 """
 
 
@@ -93,7 +103,7 @@ def preview_index(
     destination = Destination.of(destination)
     with open_input(place, deep=deep) as published, closing(_Steps(deletions, reporter)) as steps:
         server = connect_and_check(url, destination, published, reporter)
-        steps.indexing(server, destination, published)
+        steps.indexing(server, destination, published, published.incoming)
         options = format_options(published.incoming.settings) if published.incoming else []
         return replace(steps.report(each, Step.SEND, Step.DELETE, Step.WITHHOLD), options=options)
 
@@ -114,6 +124,7 @@ def preview_ingest(
     """Previews `ingest`.
 
     Every file that would be read also counts as sent, although a real run does not send an unchanged record.
+    The members that it has gained or lost are not known without reading it.
     """
     destination = Destination.of(destination)
     opened, folder, incoming, server, _ = set_up_ingest(
@@ -126,8 +137,7 @@ def preview_ingest(
             if folder.marker()
             else RecordInput(incoming.place, [], None, incoming)
         )
-        steps.indexing(server, destination, published)
-        steps.follow_extraction()
+        steps.indexing(server, destination, published, incoming)
         return replace(steps.report(each, *Step), options=opened.options, changes=opened.changes)
 
 
@@ -137,7 +147,7 @@ class _Steps:
     def __init__(self, deletions: DeletionLimit, reporter: Reporter) -> None:
         self._deletions, self._reporter = deletions, reporter
         self._db = scratch_database(_SCHEMA)
-        self._held_back, self._withholds = 0, False
+        self._held_back = 0
 
     def close(self) -> None:
         self._db.close()
@@ -151,54 +161,85 @@ class _Steps:
                 mark_changed_content(inventory, folder, parts, self._reporter)
             can_ocr = inventory.wants_ocr() and archive.can_ocr
             plan = make_plan(inventory, limits, self._deletions, can_ocr=can_ocr)
-            self._add(Step.READ, plan.read.sources())
+            read = [plan.read]
             if can_ocr:
-                scans = plan_ocr(inventory, limits)
-                self._add(Step.READ, scans.sources())
-                self._add(Step.READ, plan_ocr_copies(inventory, limits, scans).sources())
-            self._add(Step.REMOVE, plan.remove.sources())
-            self._add(Step.UPDATE, inventory.to_restamp())
-            self._db.execute(
-                """DELETE FROM steps
-                   WHERE step = 'update' AND path IN (SELECT path FROM steps WHERE step != 'update')"""
-            )
-            self._held_back += plan.remove.held_back
-            self._db.executemany("INSERT INTO restricted VALUES (?, ?)", inventory.restricted_files())
+                read += [scans := plan_ocr(inventory, limits), plan_ocr_copies(inventory, limits, scans)]
+            self._note_extraction(inventory, chain.from_iterable(one.sources() for one in read), plan.remove)
 
-    def indexing(self, server: Server, destination: Destination, published: RecordInput) -> None:
+    def _note_extraction(self, inventory: Inventory, read: Iterable[str], removals: Removals) -> None:
+        def records_of(sources: Iterable[str]) -> Iterator[tuple[str, str]]:
+            return chain.from_iterable(inventory.records_of(one) or [_new_record(one)] for one in sources)
+
+        self._add(Step.READ, (("", source) for source in read))
+        self._add(Step.REMOVE, records_of(removals.sources()))
+        self._add(Step.UPDATE, (("", source) for source in inventory.to_restamp()))
+        self._db.execute(
+            """DELETE FROM steps
+               WHERE step = 'update' AND path IN (SELECT path FROM steps WHERE step != 'update')"""
+        )
+        self._db.execute("CREATE TABLE changing AS SELECT path FROM steps WHERE id = ''")
+
+        def changing() -> Iterator[str]:
+            return (source for (source,) in self._db.execute("SELECT path FROM changing"))
+
+        self._add(Step.REMOVE, chain.from_iterable(map(inventory.leaving_members, changing())))
+        whole = chain(inventory.to_restamp(), inventory.with_changed_permissions())
+        remade = chain(map(_new_record, changing()), records_of(whole))
+        self._db.executemany("INSERT OR IGNORE INTO remade VALUES (?, ?)", remade)
+        self._db.executemany("INSERT INTO restricted VALUES (?, ?)", records_of(inventory.restricted_files()))
+        self._held_back += removals.held_back + removals.held_back_members
+
+    def indexing(
+        self,
+        server: Server,
+        destination: Destination,
+        published: RecordInput,
+        incoming: IncomingArchive | None,
+    ) -> None:
+        """`incoming` is the archive with the options that the run would have."""
         index = own_index(server, destination.index)
-        with compared(server, index, published, self._reporter, destination.restricted) as diff:
-            for difference in index_differences(server, index, diff):
-                if difference.kind is not DifferenceKind.RESTRICTED:
-                    is_orphan = difference.kind is DifferenceKind.ORPHANED
-                    self._add(Step.DELETE if is_orphan else Step.SEND, [difference.path])
-            if destination.rebuild or needs_upgrade(index):
-                self._add(Step.SEND, diff.paths())
-            if index and diff.holds_back_orphans(index, self._deletions):
-                self._held_back += self._db.execute("DELETE FROM steps WHERE step = 'delete'").rowcount
-            self._add(Step.DELETE, (path for _, path, is_indexed in diff.withheld() if is_indexed))
-            if diff.choice is not Restricted.INCLUDE:
-                self._withholds = True
-                self._add(Step.WITHHOLD, (path for _, path, _ in diff.withheld()))
+        gate = gate_for(index, choice_for(server, destination, index), incoming)
+        with compared(server, index, published, gate, self._reporter) as diff:
+            is_rebuilt = destination.rebuild or needs_upgrade(index)
+            self._add(Step.SEND, diff.passing() if is_rebuilt else (one[:2] for one in diff.differing()))
+            self._add(Step.WITHHOLD, (one[:2] for one in diff.withheld() if one.verdict in _WAITING))
+            self._add(Step.DELETE, (one[:2] for one in diff.to_withdraw()))
+            if index:
+                self._note_deletions(server, index, diff)
+            self._follow_extraction(diff)
 
-    def follow_extraction(self) -> None:
-        for before, undone, following in (
-            (Step.READ, Step.DELETE, Step.SEND),
-            (Step.UPDATE, Step.DELETE, Step.SEND),
-            (Step.REMOVE, Step.SEND, Step.DELETE),
-        ):
-            paths = f"FROM steps WHERE step = '{before}'"
-            self._db.execute(f"DELETE FROM steps WHERE step = '{undone}' AND path IN (SELECT path {paths})")
-            self._db.execute(f"INSERT OR IGNORE INTO steps SELECT '{following}', path {paths}")
-        if self._withholds:
-            self._db.executescript(
-                """DELETE FROM steps WHERE step = 'send' AND path IN (SELECT path FROM restricted);
-                   INSERT OR IGNORE INTO steps SELECT 'delete', path FROM restricted
-                       WHERE is_recorded AND ('withhold', path) NOT IN steps;
-                   DELETE FROM steps
-                       WHERE step = 'withhold' AND path IN (SELECT path FROM steps WHERE step = 'send');
-                   INSERT OR IGNORE INTO steps SELECT 'withhold', path FROM restricted"""
+    def _note_deletions(self, server: Server, index: Index, diff: IndexDiff) -> None:
+        def fetched(ids: Iterable[str]) -> Iterator[tuple[str, str, Verdict]]:
+            for key, fields in IndexReader(server, index.name).fetch(iter(ids), JUDGED_BY):
+                yield key, exact_path_of(fields), diff.gate.on_document(fields)
+
+        if diff.input.incoming:
+            are_kept = diff.holds_back_orphans(index, self._deletions)
+            for key, path, verdict in fetched(diff.orphans()):
+                if are_kept and verdict is Verdict.PASSES:
+                    self._held_back += 1
+                else:
+                    self._add(Step.DELETE, [(key, path)])
+        others = (one.id for one in to_withdraw(server, index.name, diff.gate))
+        self._add(Step.DELETE, (one[:2] for one in fetched(others)))
+
+    def _follow_extraction(self, diff: IndexDiff) -> None:
+        """Corrects the steps of indexing for the records that extraction would first change."""
+        self._db.create_function("is_indexed", 1, diff.is_indexed)
+        if diff.gate.choice is Restricted.INCLUDE:
+            self._db.execute("DELETE FROM restricted")
+        removed = "(SELECT id, path FROM steps WHERE step = 'remove')"
+        for records, step in (("remade", Step.SEND), ("restricted", Step.WITHHOLD), (removed, None)):
+            self._db.execute(
+                f"""DELETE FROM steps
+                    WHERE step IN ('send', 'delete', 'withhold') AND id IN (SELECT id FROM {records})"""
             )
+            if step:
+                self._db.execute(f"INSERT INTO steps SELECT '{step}', id, path FROM {records}")
+            if step is not Step.SEND:
+                self._db.execute(
+                    f"INSERT INTO steps SELECT 'delete', id, path FROM {records} WHERE is_indexed(id)"
+                )
 
     def report(self, each: StepListener, *steps: Step) -> Preview:
         counts = dict.fromkeys(map(str, steps), 0)
@@ -213,5 +254,9 @@ class _Steps:
         }
         return Preview(shown_counts, self._held_back)
 
-    def _add(self, step: Step, paths: Iterable[str]) -> None:
-        self._db.executemany(f"INSERT OR IGNORE INTO steps VALUES ('{step}', ?)", zip(paths))
+    def _add(self, step: Step, records: Iterable[tuple[str, str]]) -> None:
+        self._db.executemany(f"INSERT OR IGNORE INTO steps VALUES ('{step}', ?, ?)", records)
+
+
+def _new_record(source: str) -> tuple[str, str]:
+    return Item.of_file(decode_path(source)).id, source

@@ -28,7 +28,7 @@ def finished_run(
             "waiting": last.waiting,
             "held_back": counts.get("held_back", 0) + last.held_back,
         }
-        is_clean = is_clean and last.clean()
+        is_clean = is_clean and last.clean() and not any(one.not_upgraded for one in passes)
     outcome = RunOutcome.CLEAN if is_clean else RunOutcome.NOT_CLEAN
     command = "ingest" if extracted and indexed else "extract" if extracted else "index"
     return Run.since(began, command, RunOutcome.UNFINISHED if counts.get("pending") else outcome, counts)

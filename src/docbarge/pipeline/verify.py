@@ -8,15 +8,17 @@ from itertools import islice
 from pathlib import Path
 
 from docbarge.differences import Difference, DifferenceKind, Needs
-from docbarge.elastic.destination import DEFAULT_INDEX
+from docbarge.elastic.destination import DEFAULT_INDEX, Destination
 from docbarge.elastic.indices import own_index
 from docbarge.errors import UsageError
 from docbarge.extract.archive import Archive
 from docbarge.extract.check import content_differences, file_differences, read_inventory
 from docbarge.extract.settings import Ocr, Settings
 from docbarge.extract.summary import MAX_UNREAD, count_unread, too_many_unread
+from docbarge.index.archives import gate_for
 from docbarge.index.check import compared, index_differences
 from docbarge.index.inputs import folder_input
+from docbarge.index.restricted import choice_for
 from docbarge.parts.folder import Marker, RecordFolder
 from docbarge.pipeline.connect import connect
 from docbarge.pipeline.findings import Findings, check_report_place
@@ -90,7 +92,8 @@ def verify(
             findings.add_records(folder.rows(part))
         damage = records.damaged_files()
         before_index = findings.add(damage) | findings.add(_in_files(files, marker, folder, deep, reporter))
-        with compared(server, found, records, reporter) as diff:
+        gate = gate_for(found, choice_for(server, Destination(index), found), records.incoming)
+        with compared(server, found, records, gate, reporter) as diff:
             in_index = findings.add(index_differences(server, found, diff))
         if folder.published() != records.published:
             raise UsageError(f"a run changed {records.place} while it was being verified. Verify it again.")

@@ -3,9 +3,11 @@
 import json
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from docbarge.documents import PEOPLE
 from docbarge.elastic.dialect import has_key
+from docbarge.records import display_path
 from docbarge.search.highlight import Marking
 from docbarge.search.long_texts import found_further_on
 from docbarge.search.lookups import meta_values, scan_for, source_field
@@ -16,6 +18,10 @@ from docbarge.search.word_clauses import Clause
 
 EVERYTHING: Clause = {"match_all": {}}
 _NO_SPACE = r"\S"
+_SINCE_VERSION_2 = (
+    *PEOPLE,
+    *"subject sent sender addresses attachments file_owner file_group restricted".split(),
+)
 
 
 @dataclass(frozen=True)
@@ -138,11 +144,27 @@ def _no_such_key(field: str | None) -> str:
     return f"No document has `{field}`. `docbarge inspect` shows a file's keys."
 
 
+def _old_archive_notices(scope: Scope, fields: set[str | None]) -> Iterator[str]:
+    """An index can be upgraded while some of its archives still have the records of an earlier version."""
+    lacking = [f"`{name}:`" for name in _SINCE_VERSION_2 if name in fields] + ["--as"] * bool(scope.user)
+    for index in scope.indices if lacking else ():
+        old = [one.root for one in index.archives if one.format < 3]
+        if old and "access_terms" in index.properties:
+            # A user's filter hides these documents, and the user must not learn the archives' names either.
+            reader = replace(scope.reader, name=index.name, visible=None)
+            if oldest := reader.roots_without_permissions(old):
+                named = "an archive" if scope.user else " and ".join(map(display_path, oldest))
+                yield f"{' and '.join(lacking)} can find nothing of {named}, until it is ingested again."
+            if scope.user and oldest != sorted(old):
+                yield "The permissions of the folders above an archive count only once it is ingested again."
+
+
 def _field_notices(scope: Scope, query: Every) -> Iterator[str]:
     own = own_fields(scope.properties)
     for index in scope.indices if scope.user else ():
         if "access_terms" not in index.properties:
             yield f"The index {scope.name_of(index.name)} has no permissions, so it shows a user nothing."
+    yield from _old_archive_notices(scope, {leaf.field for leaf in leaves_of(query)})
     for leaf in leaves_of(query):
         is_key = isinstance(leaf, Has) and (leaf.field or "").startswith("meta.")
         if is_key and not scope.reader.count(has_key(str(leaf.field), scope.properties["meta"].get("type"))):

@@ -7,7 +7,7 @@ import zipfile
 from pathlib import Path
 
 BUNDLE = "docbarge.zip"
-_PACKAGES = ("docbarge", "elasticsearch", "elastic_transport", "urllib3", "certifi")
+_PACKAGES = ("docbarge", "elasticsearch", "elastic_transport", "urllib3", "certifi", "pathspec")
 
 
 def make_bundle(*more_packages: str) -> bytes:

@@ -9,6 +9,7 @@ from docbarge.cli.summaries import DryRun, extract_code, ingest_lines
 from docbarge.elastic.destination import Destination
 from docbarge.extract.settings import Limits, Settings
 from docbarge.parts.deletions import DeletionLimit
+from docbarge.runs import RunOutcome
 
 
 @click.command("ingest")
@@ -96,5 +97,4 @@ def command(
         show_json(summary)
     else:
         show(ingest_lines(summary, max_unread))
-    is_indexed = (summary.after_ocr or summary.index).clean()
-    return extract_code(summary.extract, max_unread) or (0 if is_indexed else 1)
+    return extract_code(summary.extract, max_unread) or int(measured.run.outcome != RunOutcome.CLEAN)

@@ -11,7 +11,7 @@ from docbarge.cli.output import show, show_json
 from docbarge.cli.progress import reporter
 from docbarge.cli.summaries import unread_line
 from docbarge.elastic.destination import DEFAULT_INDEX
-from docbarge.runs import COUNTS
+from docbarge.runs import COUNTS, RunOutcome
 
 if TYPE_CHECKING:
     from docbarge.search.status import ClusterStatus
@@ -83,7 +83,11 @@ def _lines(found: "ClusterStatus") -> Iterator[str]:
             yield f"  archive {archive.root}: {count}records in {archive.records}"
             if run := archive.last_run:
                 outcome = run.outcome.replace("_", " ")
-                yield f"    last run: {run.command} at {run.started}, {duration(run.seconds)}, {outcome}"
+                has_ended = run.counts or run.outcome != RunOutcome.UNFINISHED
+                end = (
+                    f"{duration(run.seconds)}, {outcome}" if has_ended else "unfinished: running, or stopped"
+                )
+                yield f"    last run: {run.command} at {run.started}, {end}"
                 if counts := [
                     f"{name.replace('_', ' ')} {run.counts[name]:,}"
                     for name in COUNTS

@@ -1,7 +1,8 @@
 """The work of a task that sends lines itself. Everything that this module imports is in the code bundle."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
 from enum import IntEnum
 
 from docbarge.elastic.bulk import Refusal, bulk_writer
@@ -9,6 +10,7 @@ from docbarge.elastic.faults import Denied, ServerError
 from docbarge.elastic.indices import Restricted
 from docbarge.elastic.server import Server
 from docbarge.errors import DocbargeError, UsageError
+from docbarge.index.gate import Gate, Verdict
 from docbarge.records import BadRecord, decode, normalize_line
 
 # The launcher has already reached the server, so if a task cannot, the server may only be restarting.
@@ -34,9 +36,9 @@ class TaskExit(IntEnum):
 
 
 def map_lines(
-    server: Server, index: str, lines: Iterable[bytes], refuse: Callable[[str], None], choice: Restricted
+    server: Server, index: str, lines: Iterable[bytes], refuse: Callable[[str], None], gate: Gate
 ) -> Counter[str]:
-    """Indexes the lines, and returns the counts `read`, `indexed`, `refused` and maybe `restricted`.
+    """Indexes the lines, and returns the counts `read`, `indexed` and `refused`, and the gate's refusals.
 
     `refuse` is called with a message for each refused line. The message contains none of the document's text.
     """
@@ -52,20 +54,26 @@ def map_lines(
         for line in filter(bytes.strip, map(normalize_line, lines)):
             counts["read"] += 1
             try:
-                if choice is Restricted.INCLUDE or not is_restricted_line(line):
+                if (verdict := verdict_on(gate, line)) is Verdict.PASSES:
                     writer.add_record(line)
                 else:
-                    counts["restricted"] += 1
+                    counts[verdict.value] += 1
             except BadRecord as error:
                 writer.report(0, [Refusal("", str(error))])
-    if counts["restricted"] and choice is Restricted.UNDECIDED:
-        refuse(waiting_message(counts["restricted"]))
+    for message in waiting_messages(gate, counts):
+        refuse(message)
     return counts
 
 
-def is_restricted_line(line: bytes) -> bool:
-    return b'"restricted"' in line and bool(decode(line).meta.get("restricted"))
+def verdict_on(gate: Gate, line: bytes) -> Verdict:
+    """A line that is no record passes here, and is refused when it is converted."""
+    with suppress(BadRecord):
+        return Verdict.PASSES if gate.is_open else gate.on_record(decode(line))
+    return Verdict.PASSES
 
 
-def waiting_message(count: int) -> str:
-    return f"restricted records ({count:,}) wait for --restricted include or --restricted skip"
+def waiting_messages(gate: Gate, counts: Mapping[str, int]) -> Iterator[str]:
+    if (count := counts.get(Verdict.RESTRICTED)) and gate.choice is Restricted.UNDECIDED:
+        yield f"restricted records ({count:,}) wait for --restricted include or --restricted skip"
+    if count := counts.get(Verdict.UNKNOWN):
+        yield f"records without permissions ({count:,}) wait until `docbarge extract` has added those"

@@ -14,9 +14,10 @@ from mrjob.protocol import BytesValueProtocol
 from mrjob.step import StepFailedException
 
 from docbarge.elastic.destination import DEFAULT_INDEX, RESTRICTED_CHOICES, Destination
-from docbarge.elastic.indices import Restricted, refresh
+from docbarge.elastic.indices import refresh
 from docbarge.elastic.server import Server
 from docbarge.errors import DocbargeError
+from docbarge.index.gate import Gate
 from docbarge.index.jobs import credentials
 from docbarge.index.jobs.mapper import FIRST_RETRY_SECONDS, TaskExit, map_lines
 from docbarge.index.jobs.preflight import prepare_by_hand
@@ -51,7 +52,7 @@ class IndexJob(MRJob):  # type: ignore[misc]
             "--max-writers", type=int, default=Destination.max_writers, help="map tasks at once"
         )
         self.arg_parser.add_argument("--restricted", choices=RESTRICTED_CHOICES, help="see `docbarge index`")
-        self.add_passthru_arg("--choice", default=Restricted.INCLUDE.value, help="set by the launcher")
+        self.add_passthru_arg("--gate", default=Gate().encode(), help="set by the launcher")
         self.add_passthru_arg("--target", help="set by the launcher")
 
     @classmethod
@@ -69,8 +70,8 @@ class IndexJob(MRJob):  # type: ignore[misc]
         file = os.environ.get("mapreduce_map_input_file", "the input")  # noqa: SIM112 - Hadoop's name
         refusals: list[str] = []
         try:
-            lines, choice = (line for _, line in pairs), Restricted(self.options.choice)
-            counts = map_lines(server, self.options.index, lines, refusals.append, choice)
+            lines, gate = (line for _, line in pairs), Gate.decode(self.options.gate)
+            counts = map_lines(server, self.options.index, lines, refusals.append, gate)
         except DocbargeError as error:
             self._fail(error, TaskExit.of(error))
         # Hadoop keeps the counters and the output of one attempt only, so a retry doubles neither.
@@ -95,7 +96,7 @@ class IndexJob(MRJob):  # type: ignore[misc]
 
         options = self.options
         self.set_up_logging(options.quiet, options.verbose, sys.stderr)
-        server, choice = prepare_by_hand(
+        server, gate = prepare_by_hand(
             options.es_url, Destination(options.index, restricted=options.restricted)
         )
         for name in [name for name in os.environ if name.startswith("DOCBARGE_ES_")]:
@@ -108,8 +109,8 @@ class IndexJob(MRJob):  # type: ignore[misc]
         ):
             arguments = [
                 *stage_job(staged, here, server, options.max_writers),
-                "--choice",
-                choice.value,
+                "--gate",
+                gate.encode(),
                 *self._cl_args,
             ]
             with type(self)(arguments).make_runner() as runner:

@@ -4,10 +4,10 @@ import os
 
 from docbarge.elastic.destination import Destination
 from docbarge.elastic.faults import Denied, ServerError
-from docbarge.elastic.indices import Restricted
 from docbarge.elastic.server import Server
 from docbarge.elastic.target import Target
 from docbarge.errors import UsageError
+from docbarge.index.gate import Gate
 
 
 def check_privileges(server: Server, index: str, *, connector: bool = False) -> None:
@@ -34,15 +34,16 @@ def check_privileges(server: Server, index: str, *, connector: bool = False) -> 
 
 def prepare_by_hand(
     url: str | None, destination: Destination, *, connector: bool = False
-) -> tuple[Server, Restricted]:
+) -> tuple[Server, Gate]:
     """Checks privileges and creates the index for a job that is submitted without docbarge's driver.
 
     The server must be named explicitly: this never falls back to the sandbox.
     """
-    from docbarge.index.restricted import ensure_with_choice  # a task lacks what this imports
+    from docbarge.index.restricted import check_choice, ensure_with_choice  # a task lacks what this imports
 
     if not (url := url or os.environ.get("DOCBARGE_ES_URL")):
         raise UsageError("no server is named. Set DOCBARGE_ES_URL or --es-url.")
     server = Server(Target.from_environment(url))
     check_privileges(server, destination.index, connector=connector)
-    return server, ensure_with_choice(server, destination, 0).restricted
+    check_choice(server, destination)
+    return server, Gate.of(ensure_with_choice(server, destination, 0))

@@ -18,13 +18,13 @@ from pyspark.sql import SparkSession, functions
 from docbarge.documents import to_documents
 from docbarge.elastic.aws import with_own_keys
 from docbarge.elastic.destination import DEFAULT_INDEX, RESTRICTED_CHOICES, Destination
-from docbarge.elastic.indices import Restricted
 from docbarge.elastic.server import Server
 from docbarge.elastic.target import Target
 from docbarge.errors import DocbargeError
+from docbarge.index.gate import Gate, Verdict
 from docbarge.index.jobs import credentials
 from docbarge.index.jobs.audit import audit
-from docbarge.index.jobs.mapper import FIRST_RETRY_SECONDS, is_restricted_line, map_lines, waiting_message
+from docbarge.index.jobs.mapper import FIRST_RETRY_SECONDS, map_lines, verdict_on, waiting_messages
 from docbarge.index.jobs.preflight import prepare_by_hand
 from docbarge.index.jobs.spark_jvm import TRUSTSTORE, TRUSTSTORE_PASSWORD, Jvm
 from docbarge.records import BadRecord, normalize_line
@@ -56,10 +56,10 @@ def main() -> NoReturn:
 
 
 def _run(options: argparse.Namespace) -> int:
-    server, choice = None, Restricted.INCLUDE  # docbarge's driver hands over only what may be sent
+    server, gate = None, Gate()  # docbarge's driver hands over only what may be sent
     if not options.target:
         destination = Destination(options.index, restricted=options.restricted)
-        server, choice = prepare_by_hand(options.es_url, destination, connector=True)
+        server, gate = prepare_by_hand(options.es_url, destination, connector=True)
     has_connector = server.dialect.has_spark_connector if server else not options.no_connector
     builder = SparkSession.builder.appName("docbarge").config("spark.speculation", "false")
     with tempfile.TemporaryDirectory() as scratch, builder.getOrCreate() as spark:
@@ -81,10 +81,10 @@ def _run(options: argparse.Namespace) -> int:
             )
         else:
             lines = _read(spark, options.paths, options.max_writers)
-        restricted = 0
-        if choice is not Restricted.INCLUDE:
-            restricted = lines.filter(_is_restricted).count()
-            lines = lines.filter(lambda line: not _is_restricted(line))
+        verdicts: dict[Any, int] = {}
+        if not gate.is_open:
+            verdicts = lines.map(partial(_verdict, gate)).countByValue()
+            lines = lines.filter(lambda line: _verdict(gate, line) is Verdict.PASSES)
         if has_connector:
             # Settings that are passed to one call reach neither the UI nor the event log.
             lines.mapPartitions(_convert).saveAsNewAPIHadoopFile(
@@ -101,9 +101,9 @@ def _run(options: argparse.Namespace) -> int:
         found = audit(server, target, options.index, lines.mapPartitions)
     sys.stdout.writelines(f"{escaped(refusal)}\n" for refusal in found.named)
     _say(f"read={found.read} indexed={found.read - found.refused} refused={found.refused}")
-    if is_waiting := restricted and choice is Restricted.UNDECIDED:
-        _say(waiting_message(restricted))
-    return 1 if found.refused or is_waiting else 0
+    for message in (waiting := list(waiting_messages(gate, verdicts))):
+        _say(message)
+    return 1 if found.refused or waiting else 0
 
 
 def _ship_dependencies(spark: SparkSession, jvm: Jvm, server: Server, scratch: Path) -> None:
@@ -140,17 +140,15 @@ def _fetch(file: tuple[dict[str, str], list[tuple[int, int]]]) -> Iterator[tuple
         raise RuntimeError(f"on an executor, {error}") from None
 
 
-def _is_restricted(line: tuple[bytes, str]) -> bool:
-    with suppress(BadRecord):
-        return is_restricted_line(normalize_line(bytes(line[0])))
-    return False
+def _verdict(gate: Gate, line: tuple[bytes, str]) -> Verdict:
+    return verdict_on(gate, normalize_line(bytes(line[0])))
 
 
 def _send(target: Target, index: str, lines: Iterable[tuple[bytes, str]]) -> list[None]:
     """Sends lines with docbarge's own bulk writer. Its driver or the audit reports refused ones later."""
     try:
         server = Server(target, first_retry_seconds=FIRST_RETRY_SECONDS)
-        map_lines(server, index, (bytes(line) for line, _ in lines), lambda _: None, Restricted.INCLUDE)
+        map_lines(server, index, (bytes(line) for line, _ in lines), lambda _: None, Gate())
     except DocbargeError as error:
         raise RuntimeError(f"on an executor, {error}") from None
     return []
