@@ -7,15 +7,15 @@ import tempfile
 from collections.abc import Callable
 from typing import Any, BinaryIO
 
-from docbarge.extract.jobs.process import worker_environment
-from docbarge.formats.office import leftovers
+from docbarge.extract.jobs.process import WORKER_UMASK, worker_environment
+from docbarge.scratch import scratch_folder
 
 
 def run_isolated(
     function: Callable[..., bytes], file: BinaryIO, *arguments: Any, seconds: float
 ) -> bytes | None:
     """Returns `function(file, *arguments)`, or None if that fails or takes too long."""
-    with tempfile.TemporaryFile() as result, tempfile.TemporaryDirectory(prefix="docbarge-") as scratch:
+    with tempfile.TemporaryFile() as result, scratch_folder() as scratch:
         descriptors = file.fileno(), result.fileno()
         file.flush()
         try:
@@ -25,12 +25,12 @@ def run_isolated(
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,
                 pass_fds=descriptors,
-                env=worker_environment(scratch),
+                env=worker_environment(str(scratch)),
+                umask=WORKER_UMASK,
                 timeout=seconds,
                 check=True,
             )
         except subprocess.SubprocessError:
-            leftovers.remove_after_death(scratch)
             return None
         result.seek(0)
         return result.read()

@@ -14,6 +14,7 @@ from docbarge.formats.api import Context, Member
 from docbarge.formats.detect.content import type_of
 from docbarge.formats.read import read_document, without_reader
 from docbarge.records import INSIDE
+from docbarge.scratch import scratch_folder
 from docbarge.text import escaped
 
 _SECONDS = 300  # and one more for each member
@@ -29,9 +30,9 @@ class WantedMembers:
 @contextmanager
 def unpacked(container: BinaryIO, wanted: WantedMembers) -> Iterator[dict[str, Path]]:
     """Yields a temporary copy of each member, by id. One that cannot be unpacked is left out."""
-    with tempfile.TemporaryDirectory(prefix="docbarge-") as folder:
-        run_isolated(_unpack, container, wanted, Path(folder), seconds=_SECONDS + len(wanted.members))
-        copies = _copies(wanted, Path(folder))
+    with scratch_folder() as folder:
+        run_isolated(_unpack, container, wanted, folder, seconds=_SECONDS + len(wanted.members))
+        copies = _copies(wanted, folder)
         yield {member_id: copy for member_id, copy in copies.items() if copy.exists()}
 
 

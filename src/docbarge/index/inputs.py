@@ -1,7 +1,6 @@
 """Opens the input of `index`: a record folder, a folder of record files, a single file, or a stream."""
 
 import shutil
-import tempfile
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
@@ -15,6 +14,7 @@ from docbarge.errors import DocbargeError, UsageError
 from docbarge.index.archives import IncomingArchive
 from docbarge.parts.folder import SUCCESS, Part, Published, RecordFolder
 from docbarge.records import normalize_line
+from docbarge.scratch import scratch_folder
 from docbarge.storage.lines import read_lines
 from docbarge.storage.local import LocalStore
 from docbarge.storage.places import Place, open_store
@@ -153,7 +153,7 @@ def folder_input(folder: RecordFolder, *, finished: bool = True, deep: bool = Fa
 @contextmanager
 def _spooled(stream: IO[bytes], label: str) -> Iterator[RecordInput]:
     """Copies a stream to a temporary file, because the driver reads its input more than once."""
-    with tempfile.NamedTemporaryFile(prefix="docbarge-", suffix=".tsv") as spool:
+    with scratch_folder() as folder, open(folder / "records.tsv", "wb") as spool:
         shutil.copyfileobj(stream, spool, 1 << 20)
         spool.flush()
         yield RecordInput(label, [RecordFile(LocalStore(Path(spool.name)), "", spool.tell(), label)])

@@ -2,6 +2,7 @@
 
 import os
 import signal
+import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -9,7 +10,7 @@ import psutil
 import pytest
 
 from tests.formats.office.making import replaced, short_docx, short_xlsx, with_wrapped
-from tests.running import start, wait_for
+from tests.running import run, start, wait_for
 
 
 @pytest.fixture(scope="module")
@@ -44,3 +45,35 @@ def test_nothing_of_an_embedded_file_stays_behind(archive, records, slow_documen
         finally:
             command.kill()
     assert [file for file in files if file.exists()] == []
+
+
+def test_the_next_run_removes_what_a_run_and_its_worker_left_when_killed_together(
+    archive, records, slow_document, tmp_path, monkeypatch
+):
+    (archive / "a.docx").write_bytes(slow_document)
+    (scratch := tmp_path / "scratch").mkdir()
+    monkeypatch.setenv("TMPDIR", str(scratch))
+    with start("extract", archive, records, umask=0o022) as command:
+        try:
+            worker, files = wait_for(lambda: spooled_by(command))
+            worker.suspend()
+        finally:
+            command.kill()
+        worker.kill()
+    wait_for(lambda: not worker.is_running() or worker.status() == psutil.STATUS_ZOMBIE)
+    modes = {file.stat().st_mode & 0o777 for file in files}
+    assert list(scratch.glob("*/office-*"))
+
+    # Another program's Tika wrote these, before the run and after it.
+    others = {Path(f"/tmp/apache-tika-{os.getpid()}{n}.tmp"): time.time() + n * 600 for n in (-1, 1)}
+    for other, written in others.items():
+        other.touch()
+        os.utime(other, (written, written))
+    (archive / "a.docx").write_bytes(short_docx("words"))
+    try:
+        run("extract", archive, records)
+        assert [file for file in (*files, *others) if file.exists()] == list(others)
+    finally:
+        for file in (*files, *others):
+            file.unlink(missing_ok=True)
+    assert (list(scratch.iterdir()), modes) == ([], {0o600})

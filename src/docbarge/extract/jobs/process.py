@@ -20,10 +20,11 @@ from docbarge.extract.known import KnownTable
 from docbarge.extract.settings import Limits
 from docbarge.extract.task import Outcome, PreviousRecord, Retry, Task, WorkerFault
 from docbarge.extract.to_record import failed_outcome
-from docbarge.formats.office import leftovers
 from docbarge.records import Cause
+from docbarge.scratch import scratch_folder
 
 TICK = 0.1
+WORKER_UMASK = 0o077  # or every user could read the copies of embedded files that Tika writes to /tmp
 _CREDENTIAL = re.compile("DOCBARGE_(OTHER_)?ES_")
 _START_SECONDS = 120
 # A longer gap between two checks means that this process was suspended, or that the machine slept.
@@ -57,10 +58,7 @@ class Worker:
         self.connection, theirs = Pipe()
         held.enter_context(self.connection)
         self._errors = held.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
-        scratch = held.enter_context(
-            tempfile.TemporaryDirectory(prefix="docbarge-", ignore_cleanup_errors=True)
-        )
-        held.callback(leftovers.remove_after_death, scratch)
+        scratch = str(held.enter_context(scratch_folder()))
         with theirs, tempfile.TemporaryFile() as shared:
             self.status = WorkerStatus(shared.fileno())
             descriptors = [theirs.fileno(), shared.fileno()]
@@ -71,6 +69,7 @@ class Worker:
                 stderr=self._errors,
                 pass_fds=[*descriptors, *([known.file.fileno()] if known else [])],
                 env=worker_environment(scratch),
+                umask=WORKER_UMASK,
                 start_new_session=True,  # Ctrl-C is for the parent
             )
         held.enter_context(self._process.stdin)

@@ -19,6 +19,7 @@ from docbarge.pipeline.export.json_lines import json_lines
 from docbarge.pipeline.export.table import QueryCount, csv_lines
 from docbarge.pipeline.originals import Originals
 from docbarge.report import SILENT, Reporter
+from docbarge.scratch import scratch_folder
 from docbarge.search.ahead import map_ahead
 from docbarge.search.all_hits import AllHits
 from docbarge.search.prepared import Search, prepare
@@ -127,7 +128,7 @@ def _write(output: Output, lines: Iterable[bytes], step: str, reporter: Reporter
             return write_to(output)
         # The file appears only when it is complete, and only its owner can read it.
         path = Path(output).expanduser()
-        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".docbarge-") as scratch:
+        with scratch_folder(path.parent) as scratch:
             with tempfile.NamedTemporaryFile(dir=scratch, delete=False) as draft:
                 write_to(draft)
             path.touch(0o600, exist_ok=False)
