@@ -10,6 +10,7 @@ from docbarge.errors import UsageError
 from docbarge.parts.rows import Row
 from docbarge.parts.scratch import scratch_database
 from docbarge.records import Status, display_path
+from docbarge.spreadsheets import as_cell
 from docbarge.storage.store import Store
 from docbarge.text import escaped
 
@@ -85,6 +86,4 @@ def check_report_place(store: Store) -> None:
 
 
 def _cell(value: str | None) -> str:
-    """Escapes a cell. A spreadsheet treats one that starts with =, +, - or @ as a formula, even in quotes."""
-    text = escaped(value or "")
-    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
+    return as_cell(escaped(value or ""))

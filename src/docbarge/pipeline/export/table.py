@@ -3,7 +3,6 @@
 import csv
 import io
 import json
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
@@ -11,6 +10,7 @@ from docbarge.search.all_hits import AllHits, Found, Matches
 from docbarge.search.prepared import marking_for
 from docbarge.search.query import own_fields
 from docbarge.search.scope import Scope
+from docbarge.spreadsheets import as_cell
 from docbarge.text import UNPRINTABLE
 
 BYTE_ORDER_MARK = "\ufeff".encode()  # without it, Excel takes the file for a local code page
@@ -20,8 +20,6 @@ _FIELDS = """
     attachments status error container checksum
 """.split()
 _MAX_CELL = 32_000  # Excel's limit is a little higher
-# A spreadsheet would run a formula, and would drop a number's leading zeros or its digits after the 15th.
-_NOT_KEPT_AS_TEXT = re.compile(r"\s*[=+\-@＝＋－＠].*|0\d+|\d{16,}|\d+[eE]\d+", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -37,7 +35,9 @@ def csv_lines(scope: Scope, hits: AllHits, counts: Sequence[QueryCount]) -> Iter
     header = ["query", "hits", "path", "title", "matches", "match_pages", "snippet"]
     header += [*_FIELDS, *(f"fields.{name}" for name in own), "index", "id", "notice"]
     yield BYTE_ORDER_MARK + csv_line(header)
-    markings = ((number, marking_for(scope, one.query)) for number, one in enumerate(counts) if one.hits)
+    markings = (
+        (number, marking_for(scope, query)) for number, query in hits.queries.items() if counts[number].hits
+    )
     rows = hits.with_matches(markings, ["path", "title", "fields", *_FIELDS])
     waiting = next(rows, None)
     for number, count in enumerate(counts):
@@ -72,7 +72,7 @@ def _cell(value: object) -> str | int:
         return value if type(value) is int else ""
     text = UNPRINTABLE.sub(" ", _as_text(value))
     text = text if len(text) <= _MAX_CELL else f"{text[:_MAX_CELL]}…"
-    return f"'{text}" if _NOT_KEPT_AS_TEXT.fullmatch(text) else text
+    return as_cell(text)
 
 
 def _as_text(value: object) -> str:
