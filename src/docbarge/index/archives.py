@@ -97,7 +97,7 @@ class IncomingArchive:
     def check(self, index: Index | None, lifts: LiftedRestrictions = LiftedRestrictions()) -> None:
         """Raises if this load would send files or text that an earlier load kept out of the index."""
         for archive in self.covered(index):
-            if not (lost := self._lost(archive, lifts)):
+            if not (lost := self.lost(archive, lifts)):
                 continue
             advice = (
                 f"Its record folder {archive.records} has since been widened, perhaps for another index. "
@@ -138,7 +138,7 @@ class IncomingArchive:
         own = replace(self.listed(index), format=self.format)
         return sorted([*others, own], key=lambda archive: archive.root)
 
-    def _lost(self, archive: IndexedArchive, lifts: LiftedRestrictions) -> list[str]:
+    def lost(self, archive: IndexedArchive, lifts: LiftedRestrictions) -> list[str]:
         """Describes the listed archive's restrictions that this load lacks and the user has not lifted."""
         if self.is_listed_as(archive) and lifts.is_only_index:
             return []

@@ -32,7 +32,8 @@ from docbarge.parts.folder import RecordFolder
 from docbarge.pipeline.connect import cluster_address, connect
 from docbarge.pipeline.last_run import keep_run, keep_start, keeping_failure
 from docbarge.pipeline.load import announce, check_archive, load_records, register
-from docbarge.pipeline.record_places import DefaultFolders
+from docbarge.pipeline.moved import check_not_moved, former_place
+from docbarge.pipeline.record_places import DefaultFolders, all_default_folders
 from docbarge.pipeline.run_summary import finished_run
 from docbarge.records import decode_path, encode_path
 from docbarge.report import SILENT, Reporter
@@ -75,7 +76,7 @@ def ingest(
     """
     began, destination = time.time(), Destination.of(destination)
     with keeping_failure(began, "ingest", url, destination.index, partial(_is_read_from, archive, records)):
-        setup = set_up_ingest(archive, destination, records, url, settings, reporter)
+        setup = set_up_ingest(archive, destination, records, url, settings, deletions, reporter)
         keep_start(setup.server, destination.index, setup.incoming.root, began, "ingest")
         done = _ingest(setup, destination, limits, deletions, deep, runner or LocalRunner(), engine, reporter)
     run = finished_run(began, *done, max_unread)
@@ -209,6 +210,7 @@ def set_up_ingest(
     records: Place | None,
     url: str | None,
     settings: Settings,
+    deletions: DeletionLimit,
     reporter: Reporter,
 ) -> IngestSetup:
     """Chooses the record folder, connects, and checks that the run can go ahead. Nothing is written."""
@@ -219,17 +221,31 @@ def set_up_ingest(
     if not folder and defaults.folders:
         server = connect(url, reporter, records=defaults.folders[0])
         folder, like = defaults.for_new_index(server, index)
-    folder = folder or defaults.for_new_archive()
+    is_new, folder = not folder, folder or defaults.for_new_archive()
     opened = open_archive(archive, folder, settings, like)
+    if former := is_new and former_place(all_default_folders(), opened.folder, partial(_files_of, opened)):
+        defaults = DefaultFolders(former)
+        opened = open_archive(archive, folder, settings, defaults.after_move(index))
     incoming = IncomingArchive.of(opened.marker, folder.store.place)
     server = server or connect(url, reporter, records=folder)
     announce(server, destination, incoming.place, reporter)
     opened.report_options(reporter)
-    check_archive(server, destination, incoming, folder, _lifts(settings, opened.folder), defaults.folders)
+    lifts = _lifts(settings, opened.folder)
+    check_archive(server, destination, incoming, folder, lifts, defaults.folders)
+    check_not_moved(server, index, incoming, partial(_files_of, opened), lifts, force=deletions.force)
     check_choice(server, destination, incoming)
+    if former:
+        reporter.note(
+            f"This archive has the files of {former}, and takes its options and readings. If it has moved, "
+            f"delete the old records after this run: {', '.join(one.store.place for one in defaults.folders)}"
+        )
     others = [*([] if records else defaults.folders), *_taken_over(server, index, incoming)]
     by_place = {one.store.place: one for one in others if one.store.place != incoming.place}
     return IngestSetup(opened, folder, incoming, server, list(by_place.values()))
+
+
+def _files_of(archive: Archive) -> Iterator[tuple[str, int]]:
+    return ((file.relative, file.size) for file in archive.walk())
 
 
 def _taken_over(server: Server, index: str, incoming: IncomingArchive) -> Iterator[RecordFolder]:

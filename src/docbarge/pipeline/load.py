@@ -3,6 +3,7 @@
 import time
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 from typing import IO
 
 from docbarge.elastic.archive_list import update_archives
@@ -23,6 +24,7 @@ from docbarge.parts.folder import RecordFolder
 from docbarge.parts.options import format_options
 from docbarge.pipeline.connect import cluster_address, connect
 from docbarge.pipeline.last_run import keep_run, keep_start, keeping_failure
+from docbarge.pipeline.moved import check_not_moved, recorded_files
 from docbarge.pipeline.run_summary import finished_run
 from docbarge.records import encode_path
 from docbarge.report import SILENT, Reporter
@@ -49,7 +51,7 @@ def index_records(
         keeping_failure(began, "index", url, destination.index, is_loaded_from_place),
         open_input(place, deep=deep) as records,
     ):
-        server = connect_and_check(url, destination, records, reporter)
+        server = connect_and_check(url, destination, records, deletions, reporter)
         engine.check(server, destination.index)
         if records.folder and records.incoming:
             with suppress(DocbargeError):  # the right to read records is enough to index them
@@ -78,7 +80,11 @@ def load_records(
 
 
 def connect_and_check(
-    url: str | None, destination: Destination, records: RecordInput, reporter: Reporter
+    url: str | None,
+    destination: Destination,
+    records: RecordInput,
+    deletions: DeletionLimit,
+    reporter: Reporter,
 ) -> Server:
     """Connects, reports where the records go, and raises if they may not go there. Nothing is written."""
     checked_name(destination.index)
@@ -88,6 +94,8 @@ def connect_and_check(
         if options := format_options(records.incoming.settings):
             reporter.note(f"Options: {' '.join(options)}")
         check_archive(server, destination, records.incoming, records.folder)
+        files = partial(recorded_files, records.folder, records.incoming.root)
+        check_not_moved(server, destination.index, records.incoming, files, force=deletions.force)
     has_permissions = records.incoming and records.incoming.format > 1
     check_choice(server, destination, records.incoming if has_permissions else None)
     return server

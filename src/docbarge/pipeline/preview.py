@@ -102,7 +102,7 @@ def preview_index(
 ) -> Preview:
     destination = Destination.of(destination)
     with open_input(place, deep=deep) as published, closing(_Steps(deletions, reporter)) as steps:
-        server = connect_and_check(url, destination, published, reporter)
+        server = connect_and_check(url, destination, published, deletions, reporter)
         steps.indexing(server, destination, published, published.incoming)
         options = format_options(published.incoming.settings) if published.incoming else []
         return replace(steps.report(each, Step.SEND, Step.DELETE, Step.WITHHOLD), options=options)
@@ -128,7 +128,7 @@ def preview_ingest(
     """
     destination = Destination.of(destination)
     opened, folder, incoming, server, _ = set_up_ingest(
-        archive, destination, records, url, settings, reporter
+        archive, destination, records, url, settings, deletions, reporter
     )
     with closing(_Steps(deletions, reporter)) as steps:
         steps.extraction(opened, folder, limits, deep)

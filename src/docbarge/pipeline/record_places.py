@@ -76,6 +76,10 @@ class DefaultFolders:
             earlier.root, earlier.archives, settings, earlier.mounts if root == earlier.root else []
         )
 
+    def after_move(self, index: str) -> Marker:
+        """Returns the marker that this index's folder starts from once the archive has another path."""
+        return Marker("", [], self._last_options(index, {})[1], [])
+
     def _last_options(self, index: str, listed: dict[str, IndexedArchive]) -> tuple[Marker, dict[str, Any]]:
         """Returns the marker and the settings that a folder for this index starts from.
 
@@ -116,6 +120,10 @@ def loaded_indices(address: str) -> set[str]:
     """Returns the indices of a cluster that the default record folders were sent to."""
     destinations = (one for existing in _all_existing() for one in existing.folder.destinations())
     return {index for cluster, index in destinations if cluster == address}
+
+
+def all_default_folders() -> list[RecordFolder]:
+    return [one.folder for one in _all_existing()]
 
 
 def _all_existing() -> Iterator[_Existing]:
