@@ -8,6 +8,8 @@ from datetime import datetime
 
 import pytest
 
+from docbarge import api
+from tests.crashing import Crash, crashing_stores
 from tests.making import write_zip
 from tests.running import run, run_json
 
@@ -110,3 +112,13 @@ def test_an_unread_container_stands_out_among_many_files(archive, records):
     (place,) = (number for number, line in enumerate(lines) if line.startswith("1 container not fully read"))
     assert lines[place + 1].startswith(f"  {archive}/z.pst: failed")
     assert run_json("extract", archive, records)["unread_containers"] == 1
+
+
+def test_a_run_that_is_killed_does_not_leave_the_last_outcome_standing(server, archive, index):
+    (archive / "a.txt").write_text("words")
+    api.ingest(archive, index)
+    (archive / "b.txt").write_text("more words")
+    with crashing_stores(0), pytest.raises(Crash):
+        api.ingest(archive, index)
+    assert api.status(server, index).indices[0].archives[0].last_run.outcome == "unfinished"
+    assert "unfinished: running, or stopped" in run("status", "--index", index).stdout

@@ -20,6 +20,7 @@ from docbarge.search.scope import open_scope
 from tests.crashing import Crash, crashing_requests
 from tests.released.stored import ROOT, as_in_version_1, restore_files, restore_index
 from tests.running import run
+from tests.scans import scan
 
 
 @pytest.fixture
@@ -159,3 +160,12 @@ def test_two_indices_that_shared_the_folder_each_keep_their_exclusions(folder, s
         ingest(archive, Destination(name))
     assert [search(server, "tonnage", index=name).total for name in (index, strict)] == [1, 0]
     assert [search(server, "dues OR salaries", index=name).total for name in (index, strict)] == [1, 1]
+
+
+def test_a_failed_upgrade_is_not_clean_though_ocr_follows_it(server, archive, records, index, tesseract):
+    restore_files(archive, records)
+    restore_index(server, index, records)
+    server.request("PUT", f"/{index}-filling")
+    (archive / "new.png").write_bytes(scan(0))
+    assert "by OCR" in run("ingest", archive, "--records", records, "--index", index, code=1).stdout
+    assert ", not clean" in run("status", "--index", index).stdout

@@ -58,6 +58,16 @@ def test_restricted_records_wait_for_a_choice(program, index, documents, tmp_pat
     assert sorted(documents(index)) == ["/a", "/b"]
 
 
+@pytest.mark.parametrize("program", [[*MRJOB, "-r", "hadoop"], [*SPARK, CHECKOUT / "jobs/spark_index.py"]])
+def test_the_indexs_exclusions_apply(program, archive, index, documents, tmp_path):
+    (archive / "a.txt").write_text("words")
+    run("ingest", archive, "--index", index, "--exclude", "it's private/")
+    lines = record_line(f"{archive}/it's private/b") + record_line(f"{archive}/c")
+    (file := tmp_path / "records.tsv").write_bytes(lines)
+    run(f"file://{file}", "--index", index, program=program)
+    assert sorted(documents(index)) == [f"{archive}/a.txt", f"{archive}/c"]
+
+
 def test_the_mrjob_job_splits_one_file_and_names_refusals(loaded, index, documents, node, hadoop):
     file, expected = loaded
     done = run(
