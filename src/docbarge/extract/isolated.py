@@ -1,47 +1,78 @@
-"""Runs one function on one file in a separate process. Like all reading, it may crash or stall."""
+"""Runs functions on files in a separate process. Like all reading, they may crash or stall."""
 
-import pickle
 import subprocess
 import sys
-import tempfile
 from collections.abc import Callable
+from contextlib import ExitStack, closing, suppress
+from multiprocessing import Pipe
+from multiprocessing.connection import Connection
+from multiprocessing.reduction import recv_handle, send_handle
 from typing import Any, BinaryIO
 
 from docbarge.extract.jobs.process import WORKER_UMASK, worker_environment
 from docbarge.scratch import scratch_folder
 
 
+class Isolated:
+    """The process is started when it is first needed, and again after a failure."""
+
+    def __init__(self) -> None:
+        self._held = ExitStack()
+        self._connection: Connection | None = None
+
+    def close(self) -> None:
+        self._connection = None
+        self._held.close()
+
+    def run(
+        self, function: Callable[..., bytes], file: BinaryIO, *arguments: Any, seconds: float
+    ) -> bytes | None:
+        """Returns `function(file, *arguments)`, or None if that fails or takes too long."""
+        descriptor, connection = file.fileno(), self._connection or self._start()
+        file.flush()
+        with suppress(EOFError, ConnectionError):
+            send_handle(connection, descriptor, 0)
+            connection.send((function, arguments))
+            if connection.poll(seconds):
+                return connection.recv_bytes()
+        self.close()
+        return None
+
+    def _start(self) -> Connection:
+        scratch = self._held.enter_context(scratch_folder())
+        self._connection, theirs = Pipe()
+        self._held.enter_context(self._connection)
+        with theirs:
+            process = subprocess.Popen(
+                [sys.executable, "-P", "-m", __name__, str(theirs.fileno())],
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+                pass_fds=[theirs.fileno()],
+                env=worker_environment(str(scratch)),
+                umask=WORKER_UMASK,
+            )
+        self._held.callback(process.wait)
+        self._held.callback(process.kill)
+        return self._connection
+
+
 def run_isolated(
     function: Callable[..., bytes], file: BinaryIO, *arguments: Any, seconds: float
 ) -> bytes | None:
-    """Returns `function(file, *arguments)`, or None if that fails or takes too long."""
-    with tempfile.TemporaryFile() as result, scratch_folder() as scratch:
-        descriptors = file.fileno(), result.fileno()
-        file.flush()
-        try:
-            subprocess.run(
-                [sys.executable, "-P", "-m", __name__, *map(str, descriptors)],
-                input=pickle.dumps((function, arguments)),
-                stdout=subprocess.DEVNULL,
-                stderr=subprocess.DEVNULL,
-                pass_fds=descriptors,
-                env=worker_environment(str(scratch)),
-                umask=WORKER_UMASK,
-                timeout=seconds,
-                check=True,
-            )
-        except subprocess.SubprocessError:
-            return None
-        result.seek(0)
-        return result.read()
+    """Like `Isolated.run`, for a single file."""
+    with closing(Isolated()) as isolated:
+        return isolated.run(function, file, *arguments, seconds=seconds)
 
 
-def _main(source: int, target: int) -> None:
-    function, arguments = pickle.load(sys.stdin.buffer)
-    with open(source, "rb") as file, open(target, "wb") as result:
-        file.seek(0)
-        result.write(function(file, *arguments))
+def _serve(connection: Connection) -> None:
+    while True:
+        with open(recv_handle(connection), "rb") as file:
+            function, arguments = connection.recv()
+            file.seek(0)
+            connection.send_bytes(function(file, *arguments))
 
 
 if __name__ == "__main__":
-    _main(*map(int, sys.argv[1:]))
+    with suppress(EOFError):
+        _serve(Connection(int(sys.argv[1])))

@@ -285,8 +285,7 @@ class _Unpacking:
         name = item.path.removeprefix(container.path + INSIDE)
         can_skip = format_of(context.type).row.can_skip_members
         rules, relative = self._config.rules, self._config.relative(container.path)
-        reason = rules.leave_out_member(relative, name, integral=member.integral)
-        if reason := LeftOut.EXCLUDED if member.is_lost and rules.may_exclude_folders else reason:
+        if reason := rules.leave_out_member(relative, name, integral=member.integral, is_lost=member.is_lost):
             stats.skipped += 1
             stats.excluded += reason is LeftOut.EXCLUDED
             self._status.beat()

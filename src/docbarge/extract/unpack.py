@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO, cast
 
-from docbarge.extract.isolated import run_isolated
+from docbarge.extract.isolated import Isolated
 from docbarge.extract.members import Item, UnpackBudget
 from docbarge.formats.api import Context, Member
 from docbarge.formats.detect.content import type_of
@@ -28,10 +28,10 @@ class WantedMembers:
 
 
 @contextmanager
-def unpacked(container: BinaryIO, wanted: WantedMembers) -> Iterator[dict[str, Path]]:
+def unpacked(isolated: Isolated, container: BinaryIO, wanted: WantedMembers) -> Iterator[dict[str, Path]]:
     """Yields a temporary copy of each member, by id. One that cannot be unpacked is left out."""
     with scratch_folder() as folder:
-        run_isolated(_unpack, container, wanted, folder, seconds=_SECONDS + len(wanted.members))
+        isolated.run(_unpack, container, wanted, folder, seconds=_SECONDS + len(wanted.members))
         copies = _copies(wanted, folder)
         yield {member_id: copy for member_id, copy in copies.items() if copy.exists()}
 

@@ -77,6 +77,8 @@ class FormatRow:
     needs_charset: bool = False  # the reader uses the charset that a container claims
     needs_name: bool = False  # the reader uses the file's name
     is_container: bool = False  # if true, `--include '*.zip'` takes all members, not only those named *.zip
+    may_hold_files: bool = True  # false if its reader never finds a member or an embedded file
+    is_one_document: bool = False  # a container that is handed over whole, as a mail is with its attachments
     other_suffixes: str = ""  # container suffixes that count for --include but do not decide a file's type
     can_skip_members: bool = False  # members can be skipped without unpacking them
 
@@ -143,6 +145,7 @@ class Format(Enum):
         version=1,
         needs_name=True,
         is_container=True,
+        is_one_document=True,
         other_suffixes="p7m",
         types=[
             FileType(
@@ -232,6 +235,7 @@ class Format(Enum):
         reader="mail.outlook:read_outlook",
         version=5,
         is_container=True,
+        is_one_document=True,
         types=[FileType(OUTLOOK, "msg oft")],
     )
     PST = FormatRow(
@@ -244,6 +248,7 @@ class Format(Enum):
         reader="mail.tnef:read_tnef",
         version=2,
         is_container=True,
+        is_one_document=True,
         other_suffixes="tnef",
         types=[FileType(TNEF, signature=rb"\x78\x9f\x3e\x22", label="TNEF")],
     )
@@ -251,6 +256,7 @@ class Format(Enum):
         reader="mail.message:read_mail",
         version=4,
         is_container=True,
+        is_one_document=True,
         types=[
             FileType(MAIL, "eml emlx", inline=Inline.TEXT),
             FileType(MHTML, "mht mhtml", inline=Inline.TEXT),
@@ -265,6 +271,7 @@ class Format(Enum):
     )
     HTML = FormatRow(
         reader="html:read_html",
+        may_hold_files=False,
         version=3,
         needs_charset=True,
         is_text=True,
@@ -285,6 +292,7 @@ class Format(Enum):
     )
     TEXT = FormatRow(
         reader="text:read_text",
+        may_hold_files=False,
         version=4,
         needs_charset=True,
         is_text=True,
@@ -299,6 +307,7 @@ class Format(Enum):
     )
     MARKDOWN = FormatRow(
         reader="text:read_text",
+        may_hold_files=False,
         version=2,
         needs_charset=True,
         is_text=True,
@@ -308,6 +317,7 @@ class Format(Enum):
     )
     IMAGE = FormatRow(
         reader="image:read_image",
+        may_hold_files=False,
         version=2,
         types=[
             FileType("image/jpeg", "jpg jpeg", rb"\xff\xd8\xff", inline=Inline.ITSELF),
@@ -338,6 +348,7 @@ class Format(Enum):
     )
     AUDIO = FormatRow(
         reader="audio:read_audio",
+        may_hold_files=False,
         types=[
             FileType("audio/mpeg", label="MP3"),
             FileType("audio/mp4", label="M4A"),
@@ -412,6 +423,17 @@ _CONTAINER_SUFFIXES = {
 
 def format_of(mime: str) -> Format:
     return _FORMATS.get(mime) or (Format.OFFICE if mime.startswith(ODF) else Format.NONE)
+
+
+def may_hold_files(mime: str) -> bool:
+    row = format_of(mime).row
+    return bool(row.reader) and row.may_hold_files
+
+
+def is_collection(mime: str) -> bool:
+    """Whether it only holds other documents, as a zip or a mailbox does."""
+    row = format_of(mime).row
+    return row.is_container and not row.is_one_document
 
 
 def file_type(mime: str) -> FileType:

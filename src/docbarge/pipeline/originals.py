@@ -7,7 +7,7 @@ import copy
 import hashlib
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, closing, suppress
 from datetime import datetime
 from functools import partial
 from itertools import groupby, islice
@@ -16,6 +16,7 @@ from typing import Any, BinaryIO, TypeVar
 
 from docbarge.arguments import as_list
 from docbarge.errors import DocbargeError, UsageError
+from docbarge.extract.isolated import Isolated
 from docbarge.extract.known_archives import KnownArchive, known_archives
 from docbarge.extract.passwords import read_passwords
 from docbarge.extract.unpack import WantedMembers, unpacked
@@ -62,8 +63,8 @@ class Originals:
 
     def open(self, document_id: str, fields: Fields, *, checked: bool = True) -> BinaryIO:
         """Opens a file, or unpacks a member. With `checked`, its content must be what was indexed."""
-        with ExitStack() as undo:
-            for _, open_it in self.each([(None, document_id, fields)]):
+        with ExitStack() as undo, closing(Isolated()) as isolated:
+            for _, open_it in self.each([(None, document_id, fields)], isolated):
                 file = undo.enter_context(open_it())
             if checked:
                 checked_copy(file, fields, len)
@@ -71,7 +72,7 @@ class Originals:
         return file
 
     def each(
-        self, documents: Iterable[tuple[_Key, str, Fields]]
+        self, documents: Iterable[tuple[_Key, str, Fields]], isolated: Isolated
     ) -> Iterator[tuple[_Key, Callable[[], BinaryIO]]]:
         """Takes (key, id, fields), and yields each key with a function that opens the original, unchecked.
 
@@ -80,7 +81,7 @@ class Originals:
         for (path, is_member), group in groupby(documents, lambda one: (_file_of(one[2]), "outer" in one[2])):
             while some := list(islice(group, _MEMBERS_AT_ONCE)):
                 if is_member:
-                    yield from self._members(path, some)
+                    yield from self._members(path, some, isolated)
                 else:
                     yield from ((key, partial(self._open_file, path)) for key, _, _ in some)
 
@@ -112,7 +113,7 @@ class Originals:
         return []
 
     def _members(
-        self, path: str, members: list[tuple[_Key, str, Fields]]
+        self, path: str, members: list[tuple[_Key, str, Fields]], isolated: Isolated
     ) -> Iterator[tuple[_Key, Callable[[], BinaryIO]]]:
         paths = [(member_id, str(fields["path"])) for _, member_id, fields in members]
         wanted = WantedMembers(path, paths, self.passwords(*(fields for _, _, fields in members)))
@@ -126,7 +127,8 @@ class Originals:
 
         with ExitStack() as stack:
             try:
-                copies = stack.enter_context(unpacked(stack.enter_context(self._open_file(path)), wanted))
+                container = stack.enter_context(self._open_file(path))
+                copies = stack.enter_context(unpacked(isolated, container, wanted))
             except NoOriginal as error:
                 why = str(error)
             yield from ((key, partial(open_copy, member_id)) for key, member_id, _ in members)

@@ -14,6 +14,7 @@ from docbarge.search.hits import PAGE_FIELDS, page_at, passage
 from docbarge.search.long_texts import hit_options, matching_sections, value_of
 from docbarge.search.prepared import Search
 from docbarge.search.scope import Scope
+from docbarge.search.tree import Every
 
 _SCHEMA = """
 CREATE TABLE hits (query, path, concrete, id, hit, PRIMARY KEY (query, path, concrete, id)) WITHOUT ROWID
@@ -26,6 +27,7 @@ class Found:
     index: str
     id: str
     fields: StoredDocument
+    concrete: str  # the index behind the name
 
 
 @dataclass(frozen=True)
@@ -43,27 +45,41 @@ class AllHits:
 
     def __init__(self, scope: Scope) -> None:
         self._scope, self._database = scope, scratch_database(_SCHEMA)
+        self.queries: dict[int, Every] = {}
 
     def close(self) -> None:
         self._database.close()
 
     def find(self, search: Search) -> Iterable[RawHit]:
         """Runs a search, or starts one that has many hits. Any thread may call this."""
-        reader, body = self._scope.reader, hit_options(self._scope) | {"query": search.clause}
+        body = hit_options(self._scope) | {"query": search.clause}
         body["docvalue_fields"] = [*body["docvalue_fields"], "path"] if self._scope.is_docbarges else []
+        return self.every(body)
+
+    def every(self, body: dict[str, Any]) -> Iterable[RawHit]:
+        reader = self._scope.reader
         few = reader.search(body | {"size": _FEW, "sort": ["_doc"], "track_total_hits": False})["hits"][
             "hits"
         ]
         return few if len(few) < _FEW else chain.from_iterable(reader.scan(body))
 
-    def add(self, number: int, hits: Iterable[RawHit]) -> int:
+    def add(self, number: int, search: Search, hits: Iterable[RawHit]) -> int:
         """Keeps what `find` gave, and returns the number of hits."""
+        self.queries[number] = search.query
         rows = (
             (number, value_of(hit, "path") or "", hit["_index"], hit["_id"], json.dumps(hit)) for hit in hits
         )
         return max(
             0, self._database.executemany("INSERT OR IGNORE INTO hits VALUES (?, ?, ?, ?, ?)", rows).rowcount
         )
+
+    def index_by_id(self) -> None:
+        """Makes `has` quick. Call it before hits are listed."""
+        self._database.execute("CREATE INDEX by_id ON hits (id)")
+
+    def has(self, concrete: str, document_id: str) -> bool:
+        query = "SELECT 1 FROM hits WHERE id = ? AND concrete = ?"
+        return bool(self._database.execute(query, [document_id, concrete]).fetchone())
 
     def count_documents(self) -> int:
         return int(
@@ -112,7 +128,7 @@ class AllHits:
                     yield self._found(hit, reader.whole(one)), hit["queries"]
 
     def _found(self, hit: RawHit, fields: StoredDocument) -> Found:
-        return Found(self._scope.name_of(hit["_index"]), hit["_id"], fields)
+        return Found(self._scope.name_of(hit["_index"]), hit["_id"], fields, hit["_index"])
 
     def _matches(self, hit: RawHit, first: Marked, marking: Marking) -> Matches:
         count, is_cut, snippet = 0, False, ""

@@ -10,8 +10,9 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import Any
 
+from docbarge.elastic.indices import Index
 from docbarge.elastic.reader import IndexReader, RawHit
-from docbarge.search.highlight import Span, highlighted
+from docbarge.search.highlight import Marking, Span, highlighted
 from docbarge.search.hits import page_at
 from docbarge.search.long_texts import hit_options, matching_sections
 from docbarge.search.prepared import marking_for
@@ -78,10 +79,10 @@ class DocumentView:
         return self.text[start - self.span[0] : end - self.span[0]]
 
 
-def find_fields(reader: IndexReader, document_id: str) -> dict[str, Any] | None:
-    """Returns all of a document's fields except the text, or None if there is no such document."""
-    found = _find(reader, document_id, {"_source": {"excludes": ["text"]}})
-    return None if found is None else dict(found.get("_source", {}))
+def find_fields(scope: Scope, document_id: str) -> tuple[dict[str, Any], Index] | None:
+    """Returns all of a document's fields except the text, and its index; or None if it does not exist."""
+    found = _find(scope.reader, document_id, {"_source": {"excludes": ["text"]}})
+    return None if found is None else (dict(found.get("_source", {})), scope.index_of(found["_index"]))
 
 
 def open_document(
@@ -164,10 +165,14 @@ class _Document:
         )
 
 
+def _marking(text: _Text) -> Marking:
+    return marking_for(text.scope, text.scope.parse(text.query).query)
+
+
 @lru_cache(4)
 def _matching(text: _Text) -> dict[int, RawHit]:
     """Returns the hits of the sections that may have matches, by number."""
-    if not (wanted := marking_for(text.scope, text.query).sections):
+    if not (wanted := _marking(text).sections):
         return {}
     if text.fingerprint:
         return matching_sections(text.scope.reader, text.fingerprint, wanted)
@@ -179,7 +184,7 @@ def _matching(text: _Text) -> dict[int, RawHit]:
 def _section(text: _Text, number: int) -> tuple[str, list[Span], bool]:
     """Returns a section's text, its matches, and whether it may have more."""
     if hit := _matching(text).get(number):
-        for one in highlighted(text.scope, marking_for(text.scope, text.query), [hit], ["path"]):
+        for one in highlighted(text.scope, _marking(text), [hit], ["path"]):
             if one and one.matches:
                 return one.text, one.matches, one.is_cut
     if text.fingerprint and number > 1:

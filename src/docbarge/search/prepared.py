@@ -48,22 +48,35 @@ class Search:
         ]
 
 
-def prepare(scope: Scope, text: str, within: Clause = EVERYTHING) -> Search:
-    """An empty query matches every file. The result is valid only for the documents that match `within`."""
-    parsed = scope.parse(text)
-    query, notices = parsed.query, [*parsed.notices, *_field_notices(scope, parsed.query)]
+def prepare(scope: Scope, text: str, within: Clause = EVERYTHING, narrowed_by: str = "") -> Search:
+    """An empty query matches every file. The result is valid only for the documents that match `within`.
+
+    `narrowed_by` is a further query that hits must match. The two are parsed apart, so that an operator or an
+    open bracket in one cannot reach into the other.
+    """
+    both = [scope.parse(one) for one in (narrowed_by, text) if one.strip()]
+    parts = [one.query.parts for one in both]
+    query = Every(sum(parts, ()) if all(parts) else ())
+    notices = [*(notice for one in both for notice in one.notices), *_field_notices(scope, query)]
+    clause, marking = _translate(scope, query, within, notices)
+    return Search(scope, text, query, clause if both else EVERYTHING, marking, list(dict.fromkeys(notices)))
+
+
+def clause_for(scope: Scope, query: Every, within: Clause) -> Clause:
+    return _translate(scope, query, within, [])[0]
+
+
+def _translate(scope: Scope, query: Every, within: Clause, notices: list[str]) -> tuple[Clause, Marking]:
     looked_up = _look_up(scope, query, within, notices)
     translation = Translation(query, scope.properties, looked_up)
     in_text = translation.text_clauses()
     has_sections = scope.may_have_sections and "section_of" in scope.properties
     elsewhere = found_further_on(scope.reader, in_text) if in_text and has_sections else {}
-    clause = _for_each_mapping(scope, query, looked_up, elsewhere) if text.strip() else EVERYTHING
-    return Search(scope, text, query, clause, _marking(query, translation, looked_up), notices)
+    return _for_each_mapping(scope, query, looked_up, elsewhere), _marking(query, translation, looked_up)
 
 
-def marking_for(scope: Scope, text: str) -> Marking:
+def marking_for(scope: Scope, query: Every) -> Marking:
     """Returns what to mark in a document that is already chosen. This makes no request."""
-    query = scope.parse(text).query
     # A pattern is tried on every section.
     looked_up = {words: EVERYTHING for words in words_in(query) if _needs_lookup(words)}
     return _marking(query, Translation(query, scope.properties, looked_up), looked_up)

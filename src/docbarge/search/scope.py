@@ -73,6 +73,11 @@ class Scope:
         aliases = next((index.aliases for index in self.indices if index.name == concrete), [])
         return next((name for name in names if name == concrete or name in aliases), names[0])
 
+    def index_of(self, concrete: str) -> Index:
+        """A rebuild may have swapped in another concrete index since the scope was opened."""
+        known = (index for index in self.indices if index.name == concrete)
+        return next(known, None) or require_indices(self.reader.server, concrete)[0]
+
     def with_sections_counted(self) -> "Scope":
         """Spends one request now, to save one for each query if no text is long."""
         return replace(self, may_have_sections=self.reader.all_sections().count(IS_FURTHER_SECTION) > 0)

@@ -74,6 +74,14 @@ def leaves_of(query: Query, *, with_negated: bool = True) -> list[Leaf]:
     return [query]
 
 
+def negated_in(query: Query) -> list[Query]:
+    """Returns the parts that the query leaves out."""
+    if isinstance(query, Not):
+        return negated_in(query.part.part) if isinstance(query.part, Not) else [query.part]
+    parts = query.parts if isinstance(query, Every | Either) else ()
+    return [negated for part in parts for negated in negated_in(part)]
+
+
 def terms_of(words: Words) -> tuple[Term, ...]:
     return (words,) if isinstance(words, Term) else words.left + words.right
 

@@ -97,7 +97,7 @@ class Rules:
         # A mailbox often has no suffix, so a pattern without one includes a container's members as it would
         # include a folder's files.
         self._whole = Patterns([text for text in include if not _SUFFIX.search(text)])
-        self.may_exclude_folders = any(not text.startswith(("*.", "!")) for text in exclude)
+        self._may_exclude_folders = any(not text.startswith(("*.", "!")) for text in exclude)
         self.has_include, self._has_exclude = bool(self._include), bool(self._exclude)
         self.watched_matched = False  # whether a `watched` exclusion has matched a file or folder
 
@@ -111,9 +111,11 @@ class Rules:
             return LeftOut.NOT_INCLUDED
         return None
 
-    def leave_out_member(self, container: str, name: str, *, integral: bool) -> LeftOut | None:
+    def leave_out_member(
+        self, container: str, name: str, *, integral: bool, is_lost: bool = False
+    ) -> LeftOut | None:
         relative = f"{container}{INSIDE}{name}"
-        if self.excludes(relative):
+        if self.excludes(relative, is_lost=is_lost):
             return LeftOut.EXCLUDED
         if integral:
             return None
@@ -125,10 +127,13 @@ class Rules:
         container, _, name = relative.rpartition(INSIDE)
         return self.leave_out_member(container, name, integral=integral)
 
-    def excludes(self, relative: str) -> bool:
-        """Whether a file or member is excluded, or any container that holds it."""
-        if not self._exclude:
-            return False
+    def excludes(self, relative: str, *, is_lost: bool = False) -> bool:
+        """Whether a file or member is excluded, or any container that holds it.
+
+        A member whose folder's name is lost may be from any excluded folder.
+        """
+        if not self._exclude or (is_lost and self._may_exclude_folders):
+            return bool(self._exclude)
         paths = accumulate(relative.split(INSIDE), lambda container, name: container + INSIDE + name)
         return any(map(self._exclude.covers, paths))
 

@@ -1,19 +1,22 @@
 """The search page's views."""
 
 from collections.abc import Callable, Iterator
-from contextlib import closing
+from contextlib import ExitStack, closing
 from typing import Any
 
 from flask import Flask, Response, g, request
 from werkzeug.exceptions import HTTPException, NotFound
 
 from docbarge.elastic.faults import Denied
+from docbarge.elastic.indices import Index
 from docbarge.elastic.server import Server
 from docbarge.errors import DocbargeError, UsageError
+from docbarge.extract.isolated import Isolated
 from docbarge.formats.registry import PDF, type_by_name
 from docbarge.pipeline.export.table import QueryCount, csv_lines
 from docbarge.pipeline.originals import Changed, NoOriginal, Originals
 from docbarge.pipeline.previews import has_picture, picture_of
+from docbarge.pipeline.release import HeldBack, Release
 from docbarge.report import Reporter
 from docbarge.search.all_hits import AllHits
 from docbarge.search.browse import MAX_PAGES, PAGE_SIZE, browse, filtered_search
@@ -46,10 +49,10 @@ def make_app(
     def scope() -> Scope:
         return open_scope(server(), named_index() or indices, g.get("user"))
 
-    def find(document_id: str) -> tuple[dict[str, Any], Originals]:
-        if (fields := find_fields((opened := scope()).reader, document_id)) is None:
+    def find(document_id: str) -> tuple[dict[str, Any], Index, Originals]:
+        if (found := find_fields(opened := scope(), document_id)) is None:
             raise NotFound(_GONE)
-        return fields, originals.for_user(opened.user)
+        return *found, originals.for_user(opened.user)
 
     @app.get("/")
     def results() -> Response:
@@ -63,7 +66,7 @@ def make_app(
     def results_as_csv() -> Response:
         search = filtered_search(scope(), search_from(request.args))
         hits = AllHits(search.scope)
-        count = QueryCount(search.text, hits.add(0, hits.find(search)), search.notices)
+        count = QueryCount(search.text, hits.add(0, search, hits.find(search)), search.notices)
 
         def lines() -> Iterator[bytes]:
             with closing(hits):
@@ -93,7 +96,7 @@ def make_app(
 
     @app.get("/original/<path:document_id>")
     def original(document_id: str) -> Response:
-        fields, allowed = find(document_id)
+        fields, index, allowed = find(document_id)
         name = _name_of(fields)
         # A viewer asks for a later range only of a file that it has begun to show.
         is_checked = not (request.args.get("changed") or (request.range and request.range.ranges[0][0]))
@@ -105,6 +108,10 @@ def make_app(
             )
             detail = f"The file {fields['path']} has changed since it was indexed, so its text may differ."
             return error_page(409, "The original has changed", detail, ("Open it as it is now", link))
+        with ExitStack() as undo, closing(Isolated()) as isolated:
+            undo.enter_context(file)
+            Release(index, allowed, isolated).check(document_id, fields, file, may_differ=not is_checked)
+            undo.pop_all()
         mime = str(fields.get("type") or type_by_name(name))
         return send_original(file, name, mime, is_download=bool(request.args.get("download")))
 
@@ -117,7 +124,7 @@ def make_app(
 
     @app.get("/picture/<path:document_id>")
     def picture(document_id: str) -> Response:
-        fields, allowed = find(document_id)
+        fields, _, allowed = find(document_id)
         if not has_picture(fields):
             raise NotFound("Only a PDF or a scan has pictures of its pages.")
         drawn = picture_of(allowed, document_id, fields, number_from(request.args, "page") or 1)
@@ -138,6 +145,11 @@ def _explain_errors(app: Flask, reporter: Reporter) -> None:
     @app.errorhandler(UnknownUser)
     def unknown_user(error: UnknownUser) -> Response:
         return error_page(403, "Your account is not known here", str(error))
+
+    @app.errorhandler(HeldBack)
+    def held_back(error: HeldBack) -> Response:
+        advice = "Its text, and its other members, are on its own page."
+        return error_page(403, "The original is held back", f"{error} {advice}")
 
     @app.errorhandler(NoOriginal)
     def no_original(error: NoOriginal) -> Response:

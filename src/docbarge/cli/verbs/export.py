@@ -47,22 +47,19 @@ def command(
       docbarge export --jsonl pages.jsonl --by-page
       docbarge export from:berg has:attachment --files for-counsel
 
-    The exit code is 1 if a query of the file is refused, or an original is missing or has changed.
+    The exit code is 1 if a query of the file is refused, or an original is missing, changed or held back.
     """
     from docbarge.pipeline.connect import connect_for_reading
     from docbarge.pipeline.export.run import export
 
-    texts = queries.read(queries_file)
-    if query and texts:
-        texts = [f"{queries.typed(query)} {text.strip()}" for text in texts if text.strip()]
-    elif query:
-        texts = [queries.typed(query)]
+    texts, typed = queries.read(queries_file), queries.typed(query) if query else ""
     if as_json and "-" in (csv, jsonl):
         raise UsageError("--json and - both want the output. Give the export a file.")
     progress = reporter()
     summary = export(
         connect_for_reading(url, progress),
         texts,
+        narrowed_by=typed,
         index=index,
         csv=sys.stdout.buffer if csv == "-" else csv,
         jsonl=sys.stdout.buffer if jsonl == "-" else jsonl,

@@ -6,19 +6,28 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from enum import StrEnum
+from functools import cache
 from itertools import count
 from pathlib import Path
 from typing import BinaryIO
 
+from docbarge.extract.isolated import Isolated
+from docbarge.extract.survey import Survey
+from docbarge.formats.registry import is_collection
+from docbarge.pipeline.export.members import Members, with_members
 from docbarge.pipeline.export.table import BYTE_ORDER_MARK, csv_line
 from docbarge.pipeline.originals import Changed, NoOriginal, Originals, checked_copy
+from docbarge.pipeline.release import HeldBack, Release
 from docbarge.records import display_path
 from docbarge.report import Reporter
 from docbarge.search.all_hits import AllHits, Found
+from docbarge.search.scope import Scope
+from docbarge.search.tree import negated_in
 from docbarge.sources.local import open_regular
 from docbarge.sources.source import checksum
 
 LIST = "files.csv"
+_NOT_ALL_HITS = "It holds files that are not hits."
 _MAX_NAME = 200  # bytes, which leaves room for a number
 _FOLDER = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
 _NEW_FILE = os.O_WRONLY | os.O_CREAT | os.O_EXCL
@@ -30,39 +39,83 @@ class Outcome(StrEnum):
     UNCHECKED = "copied with no checksum"  # the file was not read, so only its size is compared
     CHANGED = "changed"
     MISSING = "missing"
+    UNPACKED = "unpacked"  # a collection of which only some members are hits; those have their own rows
+    HELD_BACK = "held back"
+
+
+NOT_EXPORTED = (Outcome.CHANGED, Outcome.MISSING, Outcome.HELD_BACK)
 
 
 def write_files(
-    hits: AllHits, originals: Originals, place: Path, reporter: Reporter
+    scope: Scope, hits: AllHits, originals: Originals, place: Path, reporter: Reporter
 ) -> tuple[Path, dict[str, int]]:
-    """Returns the list's path, and the count of each outcome. A changed file is not exported."""
+    """Returns the list's path, and the count of each outcome. The list names no folder above an archive."""
     place.mkdir(mode=0o700, parents=True, exist_ok=True)
-    outcomes, folder = Counter[str](), _Folder(place)
-    found = ((one, one.id, one.fields) for one, _ in hits.documents(with_text=False))
-    with closing(folder), reporter.step("Copying", "files", hits.count_documents()) as progress:
+    hits.index_by_id()
+    negated = list(dict.fromkeys(part for query in hits.queries.values() for part in negated_in(query)))
+    documents = with_members(scope, hits, negated, (one for one, _ in hits.documents(with_text=False)))
+    outcomes = Counter[str]()
+    with (
+        closing(_Folder(place)) as folder,
+        closing(Isolated()) as isolated,
+        reporter.step("Copying", "files", hits.count_documents()) as progress,
+    ):
+        release_of = cache(lambda concrete: Release(scope.index_of(concrete), originals, isolated))
         name, listing = folder.new_file([LIST])
         with listing:
             listing.write(
                 BYTE_ORDER_MARK + csv_line(["path", "file", "outcome", "reason", "checksum", "index", "id"])
             )
-            for one, open_it in originals.each(found):
+            wanted = (((one, members), one.id, one.fields) for one, members in documents)
+            for (one, members), open_it in originals.each(wanted, isolated):
                 file, reason, digest = "", "", one.fields.get("checksum")
                 try:
+                    _check_members(members)
                     with open_it() as original:
+                        found = release_of(one.concrete).check(
+                            one.id, one.fields, original, lists_members=True
+                        )
+                        if found and is_collection(str(one.fields.get("type"))):
+                            _check_collection(found, hits, one, has_negation=bool(negated))
                         file = folder.copy(original, one)
                     outcome = Outcome.CHECKED if digest else Outcome.UNCHECKED
                 except NoOriginal as error:
-                    outcome, reason = (
-                        Outcome.CHANGED if isinstance(error, Changed) else Outcome.MISSING,
-                        str(error),
-                    )
-                    reporter.problem(f"{one.fields.get('path')} is not exported. {reason}")
-                listing.write(
-                    csv_line([one.fields.get("path"), file, outcome, reason, digest, one.index, one.id])
-                )
+                    outcome, reason = _outcome_of(error, one, members)
+                    if outcome in NOT_EXPORTED:
+                        reporter.problem(f"{one.fields.get('path')} is not exported. {error}")
+                listing.write(csv_line([_relative(one), file, outcome, reason, digest, one.index, one.id]))
                 outcomes[outcome.value] += 1
-                progress.advance(failures=bool(reason))
+                progress.advance(failures=outcome in NOT_EXPORTED)
     return place / name, dict(outcomes)
+
+
+def _check_members(members: Members) -> None:
+    if members.has_negated:
+        raise HeldBack("It holds a file that the query leaves out.")
+    if members.has_other:
+        raise HeldBack(_NOT_ALL_HITS)
+
+
+def _check_collection(found: Survey, hits: AllHits, one: Found, *, has_negation: bool) -> None:
+    """The index does not know the members that were hidden, not included or not reached."""
+    if not all(hits.has(one.concrete, member) for member in found.members):
+        raise HeldBack(_NOT_ALL_HITS)
+    if has_negation and not found.is_complete:
+        raise HeldBack("Not all of it can be read, and the rest may hold a file that the query leaves out.")
+
+
+def _outcome_of(error: NoOriginal, one: Found, members: Members) -> tuple[Outcome, str]:
+    if isinstance(error, HeldBack):
+        is_unpacked = members.has_hit and is_collection(str(one.fields.get("type")))
+        return Outcome.UNPACKED if is_unpacked else Outcome.HELD_BACK, str(error)
+    if isinstance(error, Changed):
+        return Outcome.CHANGED, str(error)
+    return Outcome.MISSING, "It cannot be opened."  # the error names this machine's folders
+
+
+def _relative(found: Found) -> str:
+    root = display_path(str(found.fields.get("root", "")))
+    return str(found.fields.get("path", "")).removeprefix(root and f"{root.rstrip('/')}/")
 
 
 class _Folder:

@@ -3,7 +3,7 @@
 import os
 import tempfile
 from collections.abc import Iterable
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO
@@ -14,7 +14,7 @@ from docbarge.elastic.faults import Denied
 from docbarge.elastic.reader import RawHit
 from docbarge.elastic.server import Server
 from docbarge.errors import UsageError
-from docbarge.pipeline.export.files import Outcome, write_files
+from docbarge.pipeline.export.files import NOT_EXPORTED, write_files
 from docbarge.pipeline.export.json_lines import json_lines
 from docbarge.pipeline.export.table import QueryCount, csv_lines
 from docbarge.pipeline.originals import Originals
@@ -26,6 +26,7 @@ from docbarge.search.prepared import Search, prepare
 from docbarge.search.scope import IndexNames, Scope, open_scope
 
 Output = str | Path | IO[bytes]
+_Started = tuple[Search, Iterable[RawHit]] | UsageError
 
 
 @dataclass(frozen=True)
@@ -37,13 +38,14 @@ class ExportSummary:
 
     def clean(self) -> bool:
         is_refused = any(query.hits is None for query in self.queries)
-        return not (is_refused or self.files.get(Outcome.CHANGED) or self.files.get(Outcome.MISSING))
+        return not (is_refused or any(map(self.files.get, NOT_EXPORTED)))
 
 
 def export(
     server: Server,
     queries: Iterable[str] = (),
     *,
+    narrowed_by: str = "",
     index: IndexNames = DEFAULT_INDEX,
     csv: Output | None = None,
     jsonl: Output | None = None,
@@ -53,20 +55,28 @@ def export(
     as_user: str | None = None,
     reporter: Reporter = SILENT,
 ) -> ExportSummary:
-    """Writes every hit of the queries, or with none every document. `csv` and `jsonl` name new files."""
+    """Writes every hit of the queries, or with none every document. `csv` and `jsonl` name new files.
+
+    Each query's hits must also match `narrowed_by`.
+    """
     _check_outputs(csv, jsonl, by_page, files)
     texts = list(dict.fromkeys(filter(None, map(str.strip, as_list("queries", queries))))) or [""]
     scope = open_scope(server, index, as_user).with_sections_counted()
     originals = Originals(roots).for_user(scope.user)
     with closing(AllHits(scope)) as hits:
-        counts = _find(scope, hits, texts, reporter)
+        counts = _find(scope, hits, texts, narrowed_by, reporter)
         if csv is not None:
             _write(csv, csv_lines(scope, hits, counts), "Writing CSV", reporter)
         if jsonl is not None:
-            _write(jsonl, json_lines(hits, texts, by_page=by_page), "Writing JSON lines", reporter)
+            _write(
+                jsonl,
+                json_lines(hits, [one.query for one in counts], by_page=by_page),
+                "Writing JSON lines",
+                reporter,
+            )
         if files is None:
             return ExportSummary(counts, hits.count_documents())
-        listing, outcomes = write_files(hits, originals, Path(files).expanduser(), reporter)
+        listing, outcomes = write_files(scope, hits, originals, Path(files).expanduser(), reporter)
         return ExportSummary(counts, hits.count_documents(), outcomes, str(listing))
 
 
@@ -92,10 +102,12 @@ def _check_outputs(csv: Output | None, jsonl: Output | None, by_page: bool, file
             raise UsageError(f"the folder of {name} does not exist.")
 
 
-def _find(scope: Scope, hits: AllHits, texts: list[str], reporter: Reporter) -> list[QueryCount]:
-    def start(text: str) -> tuple[Search, Iterable[RawHit]] | UsageError:
+def _find(
+    scope: Scope, hits: AllHits, texts: list[str], narrowed_by: str, reporter: Reporter
+) -> list[QueryCount]:
+    def start(text: str) -> _Started:
         try:
-            return (search := prepare(scope, text)), hits.find(search)
+            return (search := prepare(scope, text, narrowed_by=narrowed_by)), hits.find(search)
         except UsageError as error:
             if len(texts) == 1 or isinstance(error, Denied):
                 raise
@@ -104,15 +116,27 @@ def _find(scope: Scope, hits: AllHits, texts: list[str], reporter: Reporter) -> 
     counts = []
     with reporter.step("Searching", "queries", len(texts)) as progress:
         for number, (text, started) in enumerate(zip(texts, map_ahead(start, texts), strict=True)):
+            text = _shown(scope, narrowed_by, text, started)
             if isinstance(started, UsageError):
                 counts.append(QueryCount(text, None, [f"Refused: {started}"]))
             else:
-                found = hits.add(number, started[1])
+                found = hits.add(number, *started)
                 counts.append(QueryCount(text, found, started[0].notices_for(found)))
             for notice in counts[-1].notices:
                 reporter.problem(f"{text[:200]}: {notice}")
             progress.advance(failures=counts[-1].hits is None)
     return counts
+
+
+def _shown(scope: Scope, narrowed_by: str, text: str, started: _Started) -> str:
+    """Returns the two queries as one, with brackets if they would otherwise mean something else."""
+    joined = f"{narrowed_by} {text}".strip()
+    if isinstance(started, UsageError) or not (narrowed_by and text):
+        return joined
+    with suppress(UsageError):
+        if scope.parse(joined).query == started[0].query:
+            return joined
+    return f"({narrowed_by}) ({text})"
 
 
 def _write(output: Output, lines: Iterable[bytes], step: str, reporter: Reporter) -> None:
