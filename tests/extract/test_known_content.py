@@ -22,6 +22,7 @@ from docbarge.parts import writer
 from docbarge.records import Cause
 from tests.extract.jobs.test_spark import InProcess
 from tests.extract.test_mirror import fail_reading
+from tests.formats.archives.making import rar5, windows_program
 from tests.formats.pdf.making import FULL_PAGE_IMAGE, pdf, show
 from tests.making import read_records, write_locked_pdf, write_pdf, write_zip
 from tests.scans import mail, scan, word
@@ -298,6 +299,22 @@ def test_a_file_is_read_when_its_reader_arrives(archive, records, readers, monke
     monkeypatch.setitem(registry._FORMATS, mime, Format.TEXT)
     assert extract(archive, records).read == 2
     assert sorted(readers) == ["a", "b.zip", "c"]
+
+
+def test_programs_that_were_loaded_before_self_extractors_were_known_are_looked_at_again(
+    archive, records, readers, monkeypatch
+):
+    (archive / "a.exe").write_bytes(windows_program(appended=rar5({"a.txt": b"first"})))
+    write_zip(archive / "b.zip", {"b.exe": windows_program(appended=rar5({"b.txt": b"second"}))})
+    write_zip(archive / "c.zip", {"c.txt": "third", "c.bin": bytes(range(256))})
+    (archive / "d.mp4").write_bytes(b"\0\0\0\x18ftypmp42" + bytes(40))
+    with monkeypatch.context() as earlier:
+        earlier.setattr("docbarge.formats.read.PROGRAMS", ())
+        earlier.setattr("docbarge.formats.detect.content.PROGRAMS", ())
+        extract(archive, records)
+    readers.clear()
+    assert (extract(archive, records).read, extract(archive, records).read) == (2, 0)
+    assert sorted(readers) == ["a.exe", "a.txt", "b.exe", "b.txt", "b.zip"]
 
 
 @pytest.mark.parametrize("keeps_date", [False, True])

@@ -61,7 +61,9 @@ def read_file(
     """
 
     def is_wanted(head: bytes) -> bool:
-        return task.size <= task.config.max_file_size and not non_document_type(head, task.path)
+        return task.size <= task.config.max_file_size and not non_document_type(
+            head, task.path, size=task.size
+        )
 
     try:
         with task.config.source.open(task.file, status.beat, is_wanted) as file:
@@ -124,7 +126,7 @@ class _Unpacking:
 
     def read(self) -> bool:
         item = item_of(self._task)
-        mime = type_of(self._file, item.path)
+        mime = type_of(self._file, item.path, size=self._task.size)
         if reading := without_reader(mime):
             self._record(item, reading)
         elif self._task.size > self._config.max_file_size:
@@ -349,7 +351,7 @@ class _Unpacking:
                 paid = max(paid, spool.tell())
                 if not looked and (looked := spool.tell() >= _HEAD):
                     spool.seek(0)
-                    if mime := non_document_type(spool.read(_HEAD), member.name, member.type):
+                    if mime := non_document_type(spool.read(_HEAD), member.name, member.type, member.size):
                         return mime
                     spool.seek(0, os.SEEK_END)
                 if (looked or paid < _HEAD) and paid > self._config.max_file_size:

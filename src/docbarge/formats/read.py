@@ -7,7 +7,7 @@ from pkgutil import resolve_name
 from typing import BinaryIO, cast
 
 from docbarge.formats.api import Context, Locked, ReadFailure, Reading, is_disk_error
-from docbarge.formats.registry import DETECTION_VERSION, EMPTY, UNKNOWN, Format, format_of
+from docbarge.formats.registry import DETECTION_VERSION, EMPTY, PROGRAMS, UNKNOWN, Format, format_of
 from docbarge.records import Cause, Status
 from docbarge.text import LINE_BREAK
 
@@ -29,7 +29,7 @@ def reader_version(mime: str) -> str:
     known = format_of(mime)
     if known.row.reader:
         return f"{known.name.lower()}.{known.row.version}"
-    return f"unknown.{DETECTION_VERSION}" if mime == UNKNOWN else known.name.lower()
+    return f"unknown.{DETECTION_VERSION}" if mime in (UNKNOWN, *PROGRAMS) else known.name.lower()
 
 
 def read_as(context: Context) -> str:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 # Increase this when files of unknown type would now be recognised, for example by a new suffix or signature.
-# The next run then detects the type of those files again.
+# The next run then detects the type of those files again, and of programs.
 DETECTION_VERSION = 3
 
 PDF = "application/pdf"
@@ -37,6 +37,10 @@ LOCKED_OOXML = "application/x-tika-ooxml-protected"
 ZIP = "application/zip"
 TAR = "application/x-tar"
 DISC_IMAGE = "application/x-iso9660-image"
+SELF_EXTRACTING = "application/x-self-extracting-archive"
+WINDOWS_PROGRAM = "application/x-msdownload"
+LINUX_PROGRAM = "application/x-executable"
+PROGRAMS = (WINDOWS_PROGRAM, LINUX_PROGRAM)
 TIFF = "image/tiff"
 HEIC = "image/heic"
 CAMERA_RAW = "image/x-raw"
@@ -134,6 +138,13 @@ class Format(Enum):
             FileType("application/x-lzh-compressed", "lzh lha", rb"..-lh[0-7d]-...[\x00-\x08]"),
             FileType(DISC_IMAGE, "iso", rb".{32768}[\x00\x01](?:CD001|BEA01)\x01"),
         ],
+    )
+    SELF_EXTRACTING = FormatRow(
+        reader="archives.self_extracting:read_self_extracting",
+        version=1 + ZIP.version + SEVEN_ZIP.version + OTHER_ARCHIVES.version,  # it calls their readers
+        is_container=True,
+        other_suffixes="exe sfx",
+        types=[FileType(SELF_EXTRACTING, label="SFX")],
     )
     WARC = FormatRow(
         reader="archives.warc:read_warc",

@@ -1,11 +1,12 @@
 """Reads and decompresses the content of a container's members, in chunks of bounded size."""
 
+import errno
 import io
 import os
 import zlib
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import contextmanager
-from typing import IO, Any, Protocol
+from typing import IO, Any, BinaryIO, Protocol
 
 from docbarge.formats.api import Heartbeat, Locked, ReadFailure, is_disk_error
 from docbarge.records import Cause
@@ -91,6 +92,35 @@ class _Raw(io.RawIOBase):
 
 def stream(chunks: Iterable[bytes]) -> IO[bytes]:
     return io.BufferedReader(_Raw(ChunkReader(chunks)))
+
+
+class _Window(io.RawIOBase):
+    def __init__(self, file: IO[bytes], start: int, end: int) -> None:
+        self._file, self._start, self._size, self._position = file, start, end - start, 0
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
+        if (position := offset + (0, self._position, self._size)[whence]) < 0:
+            raise OSError(errno.EINVAL, os.strerror(errno.EINVAL))
+        self._position = position
+        return position
+
+    def readinto(self, buffer: Any) -> int:
+        size = min(len(buffer), self._size - self._position)
+        piece = read_at(self._file, self._start + self._position, size) if size > 0 else b""
+        buffer[: len(piece)] = piece
+        self._position += len(piece)
+        return len(piece)
+
+
+def window(file: IO[bytes], start: int, end: int) -> BinaryIO:
+    """Returns a byte range as a file of its own. Closing it leaves `file` open."""
+    return io.BufferedReader(_Window(file, start, end))
 
 
 def size_of(file: IO[bytes]) -> int:

@@ -60,3 +60,18 @@ def cab(files):
     start = 44 + len(listed)
     header = struct.pack("<4s4xI4xI4x2B2H6x", b"MSCF", start + len(block), 44, 3, 1, 1, len(files))
     return header + struct.pack("<I2H", start, 1, 1) + listed + block
+
+
+def windows_program(sections=None, appended=b"", certificate=b""):
+    """A PE file whose code holds every archive's signature, as an unpacker's does."""
+    code = b"PK\x03\x04 PK\x05\x06 7z\xbc\xaf\x27\x1c Rar!\x1a\x07\0 MSCF\0\0\0\0" + bytes(range(256)) * 4
+    table = body = b""
+    for name, content in ({".text": code} | (sections or {})).items():
+        padded = content + bytes(-len(content) % 512)
+        table += struct.pack("<8s8x2I16x", name.encode(), len(padded), 1024 + len(body))
+        body += padded
+    place = (1024 + len(body) + len(appended), len(certificate)) if certificate else (0, 0)
+    optional = struct.pack("<H90xI32x2I88x", 0x10B, 16, *place)
+    header = struct.pack("<4s2H12x2H", b"PE", 0x14C, len(table) // 40, len(optional), 0x102)
+    dos = struct.pack("<2s2H54xI", b"MZ", 144, 3, 64)
+    return (dos + header + optional + table).ljust(1024, b"\0") + body + appended + certificate

@@ -3,6 +3,7 @@
 import os
 from typing import BinaryIO
 
+from docbarge.formats.detect.programs import find_archive, may_hold_archive
 from docbarge.formats.detect.signatures import binary_type, type_by_signature
 from docbarge.formats.detect.text import mail_type, text_sample, text_type
 from docbarge.formats.registry import (
@@ -13,6 +14,8 @@ from docbarge.formats.registry import (
     OLE,
     PDF,
     PLAIN,
+    PROGRAMS,
+    SELF_EXTRACTING,
     TIFF,
     UNKNOWN,
     ZIP,
@@ -27,10 +30,11 @@ _MAIL_HEADERS = 8 << 10
 _MAX_MAIL = 64 << 20
 
 
-def type_of(file: BinaryIO, name: str, claimed: str = "") -> str:
+def type_of(file: BinaryIO, name: str, claimed: str = "", size: int = 0) -> str:
     """Returns the file's MIME type, and leaves the file at offset 0.
 
-    The name, and the type that a container claims, are used only if the content is inconclusive.
+    The name, and the type that a container claims, are used only if the content is inconclusive. `size` is
+    the whole file's, if `file` may be a copy of only its start.
     """
     file.seek(0)
     head = file.read(_HEAD)
@@ -47,15 +51,19 @@ def type_of(file: BinaryIO, name: str, claimed: str = "") -> str:
         mime = compound_type(file, name)
     elif (mime, hint) == (MAILBOX, MAIL) and _holds_one_message(file):
         mime = MAIL
+    elif mime in PROGRAMS and _extracts_itself(file, head, size):
+        mime = SELF_EXTRACTING
     elif _may_hide_pdf(head, mime) and (hint == PDF or _ends_as_pdf(file)):
         mime = PDF
     file.seek(0)
     return mime
 
 
-def non_document_type(head: bytes, name: str, claimed: str = "") -> str:
-    """Returns the MIME type if the first 64 kB prove that the file is not a document, and otherwise ""."""
+def non_document_type(head: bytes, name: str, claimed: str = "", size: int | None = None) -> str:
+    """Returns the MIME type if the first 64 kB and the size rule out a document, and otherwise ""."""
     mime = _by_head(head[:_HEAD], name, _hint(name, claimed))
+    if mime in PROGRAMS and may_hold_archive(head[:_HEAD], size):
+        return ""
     return mime if head and format_of(mime) is Format.NONE and not _may_hide_pdf(head, mime) else ""
 
 
@@ -95,6 +103,13 @@ def _may_hide_pdf(head: bytes, mime: str) -> bool:
     if format_of(mime).row.is_text or format_of(mime) in (Format.IMAGE, Format.NONE):
         return True
     return _by_head(head, "", UNKNOWN) == UNKNOWN  # only the name gave the type
+
+
+def _extracts_itself(file: BinaryIO, head: bytes, size: int) -> bool:
+    """A program that was too large to fetch counts if it may hold an archive, so that the run reports it."""
+    if file.seek(0, os.SEEK_END) == _HEAD < size:
+        return may_hold_archive(head, size)
+    return find_archive(file, head) is not None
 
 
 def _holds_one_message(file: BinaryIO) -> bool:
