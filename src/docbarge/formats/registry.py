@@ -411,6 +411,7 @@ class Format(Enum):
             ),
             FileType("image/x-canon-cr2", signature=rb"II\*\x00....CR\x02"),
             FileType("application/x-unix-archive", signature=rb"!<arch>\n"),
+            FileType(LINUX_PROGRAM, signature=rb"\x7fELF[\x01\x02]{2}\x01"),
             FileType(EMPTY, label="Empty file"),
             FileType(UNKNOWN, label="Unknown"),
         ],

@@ -113,6 +113,10 @@ def test_an_ordinary_program_is_known_by_its_start_even_if_it_holds_a_zip():
         assert (type_of(file := Counting(data), "a"), file.taken) == (mime, 64 << 10)
 
 
+def test_a_program_that_starts_with_much_padding_is_not_taken_for_text():
+    assert told(Path(require("true")).read_bytes()[:20] + bytes(4000) + b"names " * 3000) == LINUX_PROGRAM
+
+
 def test_damaged_headers_raise_nothing():
     linux = Path(require("true")).read_bytes()
     for data, places in (windows_program(appended=rar5(FILES)), range(2, 360)), (linux, range(4, 130)):
