@@ -4,13 +4,10 @@ import os
 from collections import Counter
 from dataclasses import dataclass, field
 
-from docbarge.formats.api import Envelope, Member, ReadFailure
+from docbarge.formats.api import MAX_NAME, Envelope, Member, ReadFailure
 from docbarge.formats.mail.envelope import inherited
 from docbarge.records import INSIDE, Cause, make_id
 from docbarge.text import escaped
-
-# Member names are truncated, since a document stores one more path for each folder in its name.
-_MAX_NAME = 1000
 
 MAX_DEPTH = 16
 _BYTES_FREE, _BYTES_PER_BYTE = 512 << 20, 200
@@ -62,7 +59,7 @@ def member_id(place: str) -> str:
 
 def shown_name(name: str) -> str:
     """Returns a member's name as it appears in the member's path."""
-    return escaped(name[-_MAX_NAME:]).strip("/").removeprefix("./") or "unnamed"
+    return escaped(name[-MAX_NAME:]).strip("/").removeprefix("./") or "unnamed"
 
 
 class OverBudget(ReadFailure):

@@ -10,7 +10,7 @@ from dataclasses import replace
 from itertools import zip_longest
 from typing import Any, NamedTuple
 
-from docbarge.documents import MAX_META_KEYS, MAX_META_VALUE, fingerprint
+from docbarge.documents import MAX_META_KEY, MAX_META_KEYS, MAX_META_VALUE, fingerprint
 from docbarge.errors import DocbargeError
 from docbarge.extract.config import reader_use
 from docbarge.extract.to_record import CHECKSUM_DIGITS, split_pages
@@ -167,7 +167,7 @@ def _reader_use(record: Record, row: Row, outer: _OuterRow) -> Dependency:
     raw = record.meta.get("meta", {})
     values = (one for value in raw.values() for one in ([value] if isinstance(value, str) else value))
     is_cut = len(raw) >= MAX_META_KEYS or any(len(value) >= MAX_META_VALUE - 1 for value in values)
-    if is_cut or _has_captures(record, row, outer):
+    if is_cut or any(len(key) >= MAX_META_KEY for key in raw) or _has_captures(record, row, outer):
         return reader_use(row.type, _UNKNOWN)
     if row.status == Status.UNSUPPORTED or row.type == EMPTY:
         return reader_use(row.type, "unknown.1" if row.type == UNKNOWN else "none")

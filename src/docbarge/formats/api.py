@@ -23,6 +23,8 @@ Heartbeat = Callable[[], None]
 Envelope = Mapping[str, str | list[str]]
 
 MAX_TEXT = 512 << 20
+# Member names are truncated, since a document stores one more path for each folder in its name.
+MAX_NAME = 1000
 # Increase this when OCR would find more of the words in an image. Every scan then goes through OCR again.
 OCR_VERSION = 1
 
@@ -158,7 +160,7 @@ class Member:
     # The member is the container's own content, such as a message in a mailbox, so --include does not filter
     # it out.
     integral: bool = False
-    # Damage has taken the name of its folder, so it cannot be checked against --exclude.
+    # Damage or `MAX_NAME` has taken the name of its folder, so it cannot be checked against --exclude.
     is_lost: bool = False
     envelope: Envelope = field(default_factory=dict)  # of the mail that it is attached to
 

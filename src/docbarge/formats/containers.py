@@ -36,7 +36,9 @@ class ContainerResult:
     def hard_link(self, name: str) -> None:
         """Skips a hard link but records its name, since the content is in the archive under another name."""
         self.leave_out(LINKS)
-        if len(self._hard_links) < _MAX_NAMED and self._context.admits(name):
+        if len(self._hard_links) >= _MAX_NAMED:
+            self.fault(f"only its first {_MAX_NAMED:,} hard links are named")
+        elif self._context.admits(name):
             self._hard_links.append(escaped(name))
 
     def fault(self, detail: str) -> None:

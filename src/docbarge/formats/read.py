@@ -6,8 +6,9 @@ from functools import cache
 from pkgutil import resolve_name
 from typing import BinaryIO, cast
 
-from docbarge.formats.api import Context, Locked, ReadFailure, Reading, is_disk_error
-from docbarge.formats.registry import DETECTION_VERSION, EMPTY, PROGRAMS, UNKNOWN, Format, format_of
+from docbarge.formats.api import MAX_NAME, Context, Locked, Member, ReadFailure, Reading, is_disk_error
+from docbarge.formats.cut_metadata import metadata_loss
+from docbarge.formats.registry import DETECTION_VERSION, EMPTY, PDF, PROGRAMS, UNKNOWN, Format, format_of
 from docbarge.records import Cause, Status
 from docbarge.text import LINE_BREAK
 
@@ -55,13 +56,23 @@ def read_document(file: BinaryIO, context: Context) -> Reading:
     This function raises only for a disk error or a broken installation.
     """
     reader = reader_of(format_of(context.type))
+    has_cut_name = False
+
+    def take(member: Member) -> bool:
+        nonlocal has_cut_name
+        if len(member.name) > MAX_NAME:
+            has_cut_name, member = True, replace(member, is_lost=True)
+        return context.take(member)
+
     try:
         file.seek(0)
-        reading = reader(file, context)
+        reading = reader(file, replace(context, take=take))
     except Exception as error:
         reading = as_reading(
             error, Reading.failure(Cause.CRASHED, f"the reader raised {type(error).__name__}")
         )
+    if has_cut_name:
+        reading = as_partial(reading, f"a member's name is cut at {MAX_NAME:,} characters")
     return reading if reading.type else replace(reading, type=context.type)
 
 
@@ -89,14 +100,19 @@ def as_partial(reading: Reading, why: str) -> Reading:
 
 
 def bounded(reading: Reading, max_text: int) -> Reading:
-    """Truncates the text to `max_text` bytes, and the other long fields to `MAX_FIELD` bytes."""
+    """Truncates the text to `max_text` bytes, and the other long fields to `MAX_FIELD` bytes.
+
+    Raw metadata is truncated only in the record, but what that loses makes the reading partial here.
+    """
     if text_bytes(reading) > max_text:
         *pages, text = _cut([*reading.pages, reading.text], max_text)
         reading = replace(reading, pages=pages, text=text, cut=True)
     if reading.cut:
         reading = as_partial(reading, "the text is cut; raise --max-text")
-    if _size(reading.headings) > MAX_FIELD:  # the words of headings are in the text too, bookmarks aside
+    if _size(reading.headings) > MAX_FIELD:
         reading = replace(reading, headings=_kept(reading.headings))
+        if reading.type == PDF:  # other formats have their headings in the text too
+            reading = as_partial(reading, f"the bookmarks are cut at {MAX_FIELD >> 20} MB")
     values = [[reading.author], [reading.description], reading.keywords, *reading.captured.values()]
     if max(map(_size, values)) > MAX_FIELD:
         reading = replace(
@@ -106,7 +122,7 @@ def bounded(reading: Reading, max_text: int) -> Reading:
             keywords=_kept(reading.keywords),
             captured={name: _kept(found) for name, found in reading.captured.items()},
         )
-    return reading
+    return as_partial(reading, loss) if (loss := metadata_loss(reading)) else reading
 
 
 def _size(texts: Iterable[str]) -> int:
