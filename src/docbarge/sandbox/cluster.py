@@ -5,13 +5,14 @@ Every search imports this module, so modules that are needed only for starting a
 
 import os
 from collections.abc import Collection, Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from pathlib import Path
 
 from docbarge.errors import DocbargeError, UsageError
 from docbarge.home import data_folder, make_private
-from docbarge.jvm.account import create_unprivileged
+from docbarge.jvm.account import create_unprivileged, unprivileged
 from docbarge.report import SILENT, Reporter
+from docbarge.sandbox.abandoned import AbandonedSandbox, abandoned
 from docbarge.sandbox.daemon import stop_all
 from docbarge.sandbox.elasticsearch.nodes import (
     Node,
@@ -25,16 +26,19 @@ from docbarge.sandbox.elasticsearch.nodes import (
 )
 from docbarge.sandbox.hadoop import daemons
 from docbarge.sandbox.hadoop.daemons import Hadoop
-from docbarge.sandbox.paths import SandboxPaths
+from docbarge.sandbox.paths import SandboxPaths, remove
 from docbarge.sandbox.ports import LOOPBACK
 from docbarge.sandbox.upgrade import take_over
 
 __all__ = [
+    "AbandonedSandbox",
     "Hadoop",
     "Node",
     "NodeProcess",
+    "abandoned",
     "dead_hadoop_daemons",
     "dead_nodes",
+    "discard",
     "ensure",
     "environment",
     "hadoop_environment",
@@ -147,14 +151,23 @@ def stop(
     """
     if purge and only_hadoop:
         raise UsageError("--purge deletes the indices too, so it does not go with --hadoop.")
-    # A node can outlive its data folder, and stopping it should not bring the folder back.
-    with _sandbox_of(home) as sandbox, _locked(sandbox, reporter) if sandbox.home.is_dir() else nullcontext():
-        with reporter.step("Stopping the sandbox"):
-            was_running = daemons.stop(last := sandbox.as_last_run())
-            was_running |= not only_hadoop and stop_all([slot.daemon for slot in first_slots(last)])
+    with _sandbox_of(home) as sandbox, _locked_if_present(sandbox, reporter):
+        was_running = _stop(sandbox, reporter, only_hadoop=only_hadoop)
         if purge:
             sandbox.purge()
         return was_running
+
+
+def discard(name: str, reporter: Reporter = SILENT) -> Path:
+    """Stops and deletes one of the sandboxes that `abandoned` lists, and returns the folder that it had."""
+    found = _abandoned(name)
+    with ExitStack() as held:
+        if found.home and (sandbox := SandboxPaths(found.home, unprivileged())).files == found.folder:
+            held.enter_context(_locked_if_present(sandbox, reporter))
+            _abandoned(name)  # a start may have taken the folder while this waited
+            _stop(sandbox, reporter)
+        remove(found.folder)
+    return found.folder
 
 
 def environment(node: Node) -> dict[str, str]:
@@ -213,6 +226,26 @@ def _locked(sandbox: SandboxPaths, reporter: Reporter) -> AbstractContextManager
     from docbarge.jvm.locking import exclusive
 
     return exclusive(sandbox.lock, reporter, "Waiting for another docbarge to start or stop the sandbox")
+
+
+def _locked_if_present(sandbox: SandboxPaths, reporter: Reporter) -> AbstractContextManager[None]:
+    """A node can outlive its data folder, and stopping it should not bring the folder back."""
+    return _locked(sandbox, reporter) if sandbox.home.is_dir() else nullcontext()
+
+
+def _stop(sandbox: SandboxPaths, reporter: Reporter, *, only_hadoop: bool = False) -> bool:
+    with reporter.step("Stopping the sandbox"):
+        had_hadoop = daemons.stop(last := sandbox.as_last_run())
+        return had_hadoop | (not only_hadoop and stop_all([slot.daemon for slot in first_slots(last)]))
+
+
+def _abandoned(name: str) -> AbandonedSandbox:
+    if found := next((one for one in abandoned() if one.name == name), None):
+        return found
+    raise UsageError(
+        f"there is no abandoned sandbox named '{name}'. As root, `docbarge cluster status` lists them. "
+        "`docbarge cluster stop --purge` deletes the sandbox of a data folder that exists."
+    )
 
 
 def _answering(sandbox: SandboxPaths, reporter: Reporter) -> Node | None:

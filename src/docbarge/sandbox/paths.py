@@ -18,6 +18,8 @@ from docbarge.sandbox.daemon import Daemon
 # go here. Only root can create this path, and no temporary-file cleaner empties it.
 SYSTEM_FOLDER = Path("/var/lib/docbarge")
 ACCOUNT_FILE = "account"  # the id of the user that the daemons' files belong to
+HOME_FILE = "home"  # the data folder that the files belong to, which their folder's name does not show
+ID_FILE = "id"  # the same in the data folder and among the daemons' files, if they belong together
 
 
 @dataclass(frozen=True)
@@ -82,9 +84,9 @@ class SandboxPaths:
                 "Set DOCBARGE_HOME to another folder."
             )
         make_private(self.state).chmod(0o700)
-        used_before = (self.state / "id").exists()
-        sandbox_id = self.token("id").encode()
-        owner = self.files / "id"
+        used_before = (self.state / ID_FILE).exists()
+        sandbox_id = self.token(ID_FILE).encode()
+        owner = self.files / ID_FILE
         if owner.exists() and owner.read_bytes() == sandbox_id:
             return
         if self.account != CALLER:
@@ -93,15 +95,13 @@ class SandboxPaths:
             aside = self.files.rename(f"{self.files}.old-{secrets.token_hex(4)}")
             reporter.note(
                 f"{self.home} is a new data folder, so its sandbox starts empty. The data of the last one "
-                f"is in {aside}, which you can delete."
+                f"is in {aside}. `docbarge cluster discard {aside.name}` deletes it."
             )
         elif used_before:
             reporter.note(f"the sandbox of {self.home} starts empty: {self.files} does not hold its data.")
         make_traversable(self.files)
         write_private(self.files / ACCOUNT_FILE, b"%d" % self.account.uid)
-        # This file shows an administrator which data folder the files belong to, since the folder's name does
-        # not.
-        write_private(self.files / "home", os.fsencode(self.home) + b"\n")
+        write_private(self.files / HOME_FILE, os.fsencode(self.home) + b"\n")
         write_private(owner, sandbox_id)
 
     def token(self, name: str) -> str:

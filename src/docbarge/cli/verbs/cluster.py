@@ -83,11 +83,38 @@ def stop(purge: bool, hadoop: bool, as_json: bool) -> None:
     from docbarge.sandbox import cluster
 
     was_running = cluster.stop(reporter=reporter(), purge=purge, only_hadoop=hadoop)
+    abandoned = _name_abandoned() if purge else []
     if as_json:
-        return show_json({"was_running": was_running, "purged": purge})
+        listed = {"abandoned": abandoned} if purge else {}
+        return show_json({"was_running": was_running, "purged": purge, **listed})
     what = "The sandbox's Hadoop" if hadoop else "The sandbox"
     said = f"{what} has stopped." if was_running else f"{what} was not running."
     return show([f"{said} Its data is deleted." if purge else said])
+
+
+@command.command()
+@click.argument("name")
+@options.json_output
+def discard(name: str, as_json: bool) -> None:
+    """Stop and delete a sandbox of root's whose data folder is gone. `cluster status` gives its NAME."""
+    from docbarge.sandbox import cluster
+
+    folder = cluster.discard(name, reporter())
+    return show_json({"deleted": str(folder)}) if as_json else show([f"{folder} is deleted."])
+
+
+def _name_abandoned() -> list[dict[str, str | None]]:
+    """Tells the user of each abandoned sandbox, and returns them for the JSON output."""
+    from docbarge.sandbox import cluster
+
+    for one in (found := cluster.abandoned()):
+        why = f"{one.home} is gone or has been replaced" if one.home else "is unknown"
+        advice = f"If you no longer want them, run `docbarge cluster discard {one.name}`."
+        show([f"{one.folder} holds the indices of a sandbox whose data folder {why}. {advice}"], err=True)
+    return [
+        {"name": one.name, "folder": str(one.folder), "home": str(one.home) if one.home else None}
+        for one in found
+    ]
 
 
 def _name_dead_daemons() -> None:
@@ -100,11 +127,14 @@ def _name_dead_daemons() -> None:
 
 
 def _show(node: "Node | None", hadoop: "Hadoop | None", as_json: bool) -> None:
+    abandoned = _name_abandoned()
     if as_json:
         facts = _facts(node, ("url", "version", "pid", "folder", "log")) if node else {}
         about_hadoop = _facts(hadoop, vars(hadoop)) if hadoop else None
         nodes = [_facts(member, vars(member)) for member in node.members] if node else []
-        return show_json({"running": bool(node), **facts, "nodes": nodes, "hadoop": about_hadoop})
+        return show_json(
+            {"running": bool(node), **facts, "nodes": nodes, "hadoop": about_hadoop, "abandoned": abandoned}
+        )
     if not (node or hadoop):
         return show(["The sandbox is not running. `docbarge cluster start` starts it."])
     lines = ["Elasticsearch is not running. `docbarge cluster start` starts it."]
