@@ -8,12 +8,14 @@ import pytest
 from PIL import ExifTags, Image
 from PIL.PngImagePlugin import PngInfo
 
+from docbarge.extract.mirror import extract
+from docbarge.extract.settings import Settings
 from docbarge.formats.api import Reading
 from docbarge.formats.read import bounded
 from docbarge.formats.registry import HTML, PDF
 from docbarge.records import Status
 from tests.formats.opening import noise
-from tests.making import write_zip
+from tests.making import read_records, write_zip
 from tests.reading import read, read_all
 
 WORDS = " ".join(f"word{number}" for number in range(2000))
@@ -92,6 +94,14 @@ def test_a_cut_name_is_reported_and_does_not_escape_an_exclusion(archive):
     *members, outer = read_all(path)
     assert (len(members), outcome(outer)) == (2, ("partial", "a member's name is cut at 1,000 characters"))
     assert [member.text for member in read_all(path, exclude=["private/"])[:-1]] == ["words"]
+
+
+def test_a_cut_name_does_not_escape_an_exclusion_that_comes_later(archive, records, tmp_path):
+    inner = write_zip(tmp_path / "b.zip", {"private/" + "d/" * 500 + "a.txt": "secret", "b.txt": "words"})
+    write_zip(archive / "a.zip", {"b.zip": inner.read_bytes()})
+    for exclude, texts in ([], {"secret", "words", ""}), (["private/"], {"words", ""}):
+        extract(archive, records, settings=Settings(exclude=exclude))
+        assert {record.text for record in read_records(records).values()} == texts
 
 
 @pytest.mark.parametrize(("links", "status"), [(1000, "ok"), (1001, "partial")])

@@ -50,6 +50,7 @@ class ExtractConfig(ReaderOptions):
             SettingKey.TIKA: self.has_tika,
             SettingKey.PASSWORDS: self.passwords_version,
             SettingKey.PATTERNS: self.rules.settings,
+            SettingKey.EXCLUDES_FOLDERS: self.rules.may_exclude_folders,
             SettingKey.MAX_FILE_SIZE: self.max_file_size,
             SettingKey.MAX_TEXT: self.max_text,
         }

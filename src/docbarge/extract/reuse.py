@@ -14,7 +14,7 @@ from docbarge.parts.rows import Row
 from docbarge.records import INSIDE, Status, decode_path
 
 # A reading made with other values of these settings may contain text that must now be left out.
-_RESTRICTING = (SettingKey.PASSWORDS, SettingKey.HTML)
+_RESTRICTING = (SettingKey.PASSWORDS, SettingKey.HTML, SettingKey.EXCLUDES_FOLDERS)
 
 # A reading, the settings that it depends on, and the OCR versions that were run on its pages.
 CachedReading = tuple[Reading, set[SettingKey], set[str]]

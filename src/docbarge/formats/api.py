@@ -142,6 +142,7 @@ class SettingKey(StrEnum):
     TIKA = "tika"  # whether it is installed
     PASSWORDS = "passwords"
     PATTERNS = "patterns"
+    EXCLUDES_FOLDERS = "folders"  # which decides whether a member that `is_lost` is taken
     MAX_FILE_SIZE = "size"
     MAX_TEXT = "text"
 

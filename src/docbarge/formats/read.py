@@ -6,7 +6,16 @@ from functools import cache
 from pkgutil import resolve_name
 from typing import BinaryIO, cast
 
-from docbarge.formats.api import MAX_NAME, Context, Locked, Member, ReadFailure, Reading, is_disk_error
+from docbarge.formats.api import (
+    MAX_NAME,
+    Context,
+    Locked,
+    Member,
+    ReadFailure,
+    Reading,
+    SettingKey,
+    is_disk_error,
+)
 from docbarge.formats.cut_metadata import metadata_loss
 from docbarge.formats.registry import DETECTION_VERSION, EMPTY, PDF, PROGRAMS, UNKNOWN, Format, format_of
 from docbarge.records import Cause, Status
@@ -62,6 +71,8 @@ def read_document(file: BinaryIO, context: Context) -> Reading:
         nonlocal has_cut_name
         if len(member.name) > MAX_NAME:
             has_cut_name, member = True, replace(member, is_lost=True)
+        if member.is_lost:
+            context.uses.add(SettingKey.EXCLUDES_FOLDERS)
         return context.take(member)
 
     try:
