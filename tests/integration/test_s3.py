@@ -315,3 +315,43 @@ def test_a_server_that_ignores_conditions_is_refused(place, archive, through):
     with through(accepting), pytest.raises(UsageError, match="ignores conditional writes"):
         extract(archive, place)
     assert list(open_store(place).listing()) == ["_lock"]
+
+
+def test_a_server_that_takes_only_bare_etags_is_locked_and_released(place, through):
+    """Ceph is reported to do so."""
+
+    def as_ceph(request):
+        return '"' in request.headers.get("If-Match", "") and s3.error(412, "PreconditionFailed")
+
+    with through(as_ceph):
+        for _ in range(2):
+            with open_store(place).lock():
+                with pytest.raises(DocbargeError, match="another run"), open_store(place).lock():
+                    pass
+            assert open_store(place).read_bytes("_lock").startswith(b"free")
+
+
+@pytest.mark.parametrize("refusal", [(412, "PreconditionFailed"), (501, "NotImplemented")])
+def test_a_lock_that_cannot_be_renewed_fails_at_once_and_is_not_left_behind(place, through, refusal):
+    def refused():
+        with (
+            through(lambda request: "If-Match" in request.headers and s3.error(*refusal)),
+            pytest.raises(UsageError, match="refuses conditional writes"),
+            open_store(place).lock(),
+        ):
+            pass
+
+    refused()
+    assert open_store(place).listing() == {}
+    with open_store(place).lock():
+        pass
+    refused()
+
+
+def test_a_server_that_ignores_the_etag_of_a_write_is_refused(place, through):
+    def accepting(request):
+        reply = request.forward()
+        return (200, {"ETag": '"1"'}, b"") if "If-Match" in request.headers and reply[0] == 412 else reply
+
+    with through(accepting), pytest.raises(UsageError, match="ignores conditional"), open_store(place).lock():
+        pass

@@ -115,6 +115,14 @@ class ConditionFailed(DocbargeError):
     """A conditional request found another version of the object."""
 
 
+class Conflict(DocbargeError):
+    """Another request was changing the object at the same moment."""
+
+
+class NotSupported(UsageError):
+    """The server lacks this part of S3's protocol."""
+
+
 class PastTheEnd(DocbargeError):
     """A range starts after the object's last byte."""
 
@@ -160,5 +168,6 @@ def _from_reply(error: exceptions.ClientError, doing: str) -> Exception:
         )
     if status in (429, 503):
         return StoreUnavailable(f"cannot {doing}: S3 keeps throttling requests. Wait, and {_RUN_AGAIN}.")
-    kind = {412: ConditionFailed, 409: ConditionFailed, 416: PastTheEnd}.get(status, DocbargeError)
+    kinds = {409: Conflict, 412: ConditionFailed, 416: PastTheEnd, 501: NotSupported}
+    kind = kinds.get(status, DocbargeError)
     return kind(f"cannot {doing}: S3 answered {code}: {said.rstrip('.')}. Fix that, and {_RUN_AGAIN}.")

@@ -1,7 +1,7 @@
 """A lock that allows only one writer at a time under a prefix in S3.
 
-It is one object, which names its holder. It is taken, renewed and released only by a conditional PUT, and is
-never deleted, because some servers ignore a condition on a DELETE. Its age is by the server's clock.
+It is one object, which names its holder. It is taken, renewed and released by a conditional PUT, because some
+servers ignore a condition on a DELETE. Its age is by the server's clock.
 """
 
 import secrets
@@ -10,11 +10,11 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from email.utils import formatdate, parsedate_to_datetime
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from docbarge.errors import DocbargeError, UsageError
 from docbarge.storage.holder import Holder, held_by_another, lost_lock
-from docbarge.storage.s3.client import ConditionFailed, explained
+from docbarge.storage.s3.client import ConditionFailed, Conflict, NotSupported, explained
 
 if TYPE_CHECKING:
     from mypy_boto3_s3 import S3Client
@@ -23,6 +23,7 @@ HEARTBEAT_SECONDS = 15.0
 STALE_SECONDS = 60.0
 _RELEASE_SECONDS = 1.5  # Ctrl-C waits for this
 _FREE = "free"
+_UPGRADE = "Upgrade it, or keep the records elsewhere."
 
 
 class _State(NamedTuple):
@@ -38,6 +39,7 @@ class S3Lock:
         self._client, self._bucket, self._key, self._place = client, bucket, key, place
         self._claim, self._renewed = Holder.this_process().new_claim(), 0.0
         self._turn, self._released = threading.Lock(), threading.Event()
+        self._wants_bare_etag = False
 
     @contextmanager
     def held(self) -> Iterator[None]:
@@ -45,11 +47,8 @@ class S3Lock:
         self._take()
         heart.start()
         try:
-            if self._put(self._claim, None):
-                raise UsageError(
-                    f"cannot lock {self._place}: this server ignores conditional writes, so two runs could "
-                    "damage the records. Upgrade it, or keep the records elsewhere."
-                )
+            with self._turn:
+                self._test_server()
             yield
         finally:
             self._released.set()
@@ -71,6 +70,22 @@ class S3Lock:
         # A write whose reply was lost fails when boto3 repeats it, so the object itself says who has won.
         if not self._put(self._claim, found) and (now := self._claim_now()) != self._claim:
             raise held_by_another(self._place, Holder.of(now) or "it has just ended", STALE_SECONDS)
+
+    def _test_server(self) -> None:
+        """Raises unless the server renews the lock, and refuses each kind of write that must fail."""
+        before = self._read()
+        try:
+            if not self._if_still_held(self._claim):
+                raise lost_lock(self._place)
+        except NotSupported:
+            with explained(f"unlock {self._place}"):  # no write could ever release it
+                self._client.delete_object(Bucket=self._bucket, Key=self._key)
+            raise
+        if self._put(self._claim, None) or self._put(self._claim, before):
+            raise UsageError(
+                f"cannot lock {self._place}: this server ignores conditional writes, so two runs could "
+                f"damage the records. {_UPGRADE}"
+            )
 
     def _keep_beating(self) -> None:
         while not self._released.wait(HEARTBEAT_SECONDS):
@@ -101,13 +116,30 @@ class S3Lock:
 
     def _put(self, claim: str, expected: _State | None) -> bool:
         """Writes the object, and returns True, only if it is as expected."""
+        try:
+            return self._replace(claim, expected.etag) if expected else self._write(claim, IfNoneMatch="*")
+        except Conflict:
+            return False
+        except NotSupported:
+            raise NotSupported(
+                f"cannot lock {self._place}: this server refuses conditional writes. {_UPGRADE}"
+            ) from None
+
+    def _replace(self, claim: str, etag: str) -> bool:
+        """Tries the ETag with and without its quotes, since Ceph takes it only without them."""
+        for is_bare in (self._wants_bare_etag, not self._wants_bare_etag):
+            if self._write(claim, IfMatch=etag.strip('"') if is_bare else etag):
+                self._wants_bare_etag = is_bare
+                return True
+            if not (now := self._read()) or now.etag != etag:
+                return False
+        raise NotSupported
+
+    def _write(self, claim: str, **condition: Any) -> bool:
         began = time.time()
         body = f"{claim}\n{secrets.token_hex(8)}\n".encode()  # so that each write has another ETag
         with suppress(ConditionFailed, FileNotFoundError), explained(f"lock {self._place}"):
-            if expected:
-                self._client.put_object(Bucket=self._bucket, Key=self._key, Body=body, IfMatch=expected.etag)
-            else:
-                self._client.put_object(Bucket=self._bucket, Key=self._key, Body=body, IfNoneMatch="*")
+            self._client.put_object(Bucket=self._bucket, Key=self._key, Body=body, **condition)
             self._renewed = began
             return True
         return False
