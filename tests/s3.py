@@ -110,16 +110,19 @@ class Request:
         connection = http.client.HTTPConnection(urlsplit(self.upstream).netloc, timeout=60)
         connection.request(self.method, self.target, self.body or None, self.headers)
         with connection.getresponse() as reply:
-            return reply.status, dict(reply.headers), reply.read()
+            return reply.status, dict(reply.headers) | {"Transfer-Encoding": None}, reply.read()
 
 
-def error(status, code):
-    return status, {}, f"<Error><Code>{code}</Code><Message>From the test.</Message></Error>".encode()
+def error(status, code, message="From the test."):
+    return status, {}, f"<Error><Code>{code}</Code><Message>{message}</Message></Error>".encode()
 
 
 @contextmanager
 def proxy(upstream, decide):
-    """Gives its endpoint. `decide(request)` gives a status, headers and a body, or None to forward."""
+    """Gives its endpoint. `decide(request)` gives a status, headers and a body, or None to forward.
+
+    A header whose value is None is left out.
+    """
 
     class Handler(BaseHTTPRequestHandler):
         protocol_version, disable_nagle_algorithm = "HTTP/1.1", True
@@ -130,7 +133,7 @@ def proxy(upstream, decide):
             status, headers, content = decide(request) or request.forward()
             self.send_response_only(status)
             for name, value in ({"Content-Length": len(content), "Connection": "close"} | headers).items():
-                if name != "Transfer-Encoding":
+                if value is not None:
                     self.send_header(name, value)
             self.end_headers()
             self.wfile.write(content)

@@ -1,8 +1,10 @@
 """Archives and records in S3: every command, what buckets really hold, and faults."""
 
+import gzip
 import io
 import itertools
 import json
+import pickle
 import random
 import sys
 import time
@@ -325,9 +327,9 @@ def test_a_server_that_takes_only_bare_etags_is_locked_and_released(place, throu
 
     with through(as_ceph):
         for _ in range(2):
-            with open_store(place).lock():
-                with pytest.raises(DocbargeError, match="another run"), open_store(place).lock():
-                    pass
+            first, second = open_store(place), open_store(place)
+            with first.lock(), pytest.raises(DocbargeError, match="another run"), second.lock():
+                pass
             assert open_store(place).read_bytes("_lock").startswith(b"free")
 
 
@@ -355,3 +357,86 @@ def test_a_server_that_ignores_the_etag_of_a_write_is_refused(place, through):
 
     with through(accepting), pytest.raises(UsageError, match="ignores conditional"), open_store(place).lock():
         pass
+
+
+def test_a_plain_429_on_the_lock_is_waited_out(place, through):
+    """Cloudflare's R2 allows one write a second to a key."""
+    writes = itertools.count()
+    with (
+        through(lambda request: request.method == "PUT" and next(writes) == 1 and (429, {}, b"")),
+        open_store(place).lock(),
+    ):
+        pass
+    assert open_store(place).read_bytes("_lock").startswith(b"free")
+
+
+def test_a_refusal_says_its_own_reason(place, put, records, through):
+    put({"a.txt": "words"})
+    said = "User: alice is not authorized to perform: kms:Decrypt on resource: key/1"
+    with through(lambda request: request.key and s3.error(403, "AccessDenied", said)):
+        (unread,) = extract(place, records).first_unread
+        with pytest.raises(DocbargeError, match=said):
+            open_store(place).read_bytes("a.txt")
+    assert "kms:Decrypt" in unread.error
+    assert "alice" not in unread.error
+    for reply, message in (
+        (s3.error(403, "RequestTimeTooSkewed"), "Correct this machine's clock"),
+        (s3.error(403, "AccessDenied", "Denied by a VPC endpoint policy."), "by a VPC endpoint policy"),
+    ):
+        with through(lambda _, reply=reply: reply, attempts=1), pytest.raises(DocbargeError, match=message):
+            open_store(place).listing()
+
+
+def test_an_object_that_the_server_unpacks_is_read_whole_or_not_at_all(place, put, records, through):
+    """Google sends a gzip-encoded object unpacked, with no length or ETag, and ignores a range."""
+    text, end = b"harbour dues " * 50, b"0\r\n\r\n"
+    put({"a.txt": gzip.compress(text)})
+
+    def as_google(request):
+        headers = {"Content-Length": None, "Transfer-Encoding": "chunked"}
+        headers |= {"Last-Modified": "Wed, 01 Jan 2020 00:00:00 GMT", "x-goog-stored-content-length": 40}
+        return request.key and (200, headers, b"%x\r\n%b\r\n%b" % (len(text), text, end))
+
+    with through(as_google):
+        assert extract(place, records).statuses == {"ok": 1}
+        assert extract(place, records, deep=True).unchanged == 1
+        store = open_store(place)
+        assert (store.read_range("a.txt", 8, 4), store.entry("a.txt").size) == (b"dues", 40)
+        end = b""
+        with pytest.raises(DocbargeError, match="connection"):
+            store.read_bytes("a.txt")
+    assert read_records(records)["a.txt"].text == text.decode().strip()
+
+
+@on_both
+def test_other_servers_get_the_older_checksum_unless_the_user_chooses(place, through, monkeypatch):
+    def checksums(size):
+        seen = []
+        with through(seen.append), open_store(place).delegated() as for_tasks:
+            monkeypatch.delenv("AWS_REQUEST_CHECKSUM_CALCULATION", raising=False)
+            pickle.loads(pickle.dumps(for_tasks)).write_bytes("a", b"x" * size)
+        uploads = [{name.lower() for name in one.headers} for one in seen if one.method == "PUT"]
+        return {name for names in uploads for name in names & {"content-md5", "x-amz-checksum-crc32"}}
+
+    monkeypatch.setattr(s3_store, "ONE_REQUEST_BYTES", 1)
+    assert checksums(1) == checksums(9 << 20) == {"content-md5"}
+    monkeypatch.setenv("AWS_REQUEST_CHECKSUM_CALCULATION", "when_supported")
+    assert checksums(1) == {"x-amz-checksum-crc32"}
+
+
+def test_the_requester_pays_for_the_drivers_and_the_tasks_requests(place, put, records, through, monkeypatch):
+    put({"a.txt": "words"})
+
+    def unless_paid(request):
+        payer = request.headers.get("x-amz-request-payer") or request.parameter("x-amz-request-payer")
+        return payer != "requester" and s3.error(403, "AccessDenied")
+
+    with through(unless_paid):
+        with pytest.raises(UsageError, match="AWS_REQUEST_PAYER=requester"):
+            extract(place, records)
+        monkeypatch.setenv("AWS_REQUEST_PAYER", "requester")
+        assert extract(place, records).statuses == {"ok": 1}
+        assert list(open_store(place).link("a.txt").lines()) == [b"words"]
+        with open_store(place).delegated() as for_tasks:
+            monkeypatch.delenv("AWS_REQUEST_PAYER")
+            assert pickle.loads(pickle.dumps(for_tasks)).read_bytes("a.txt") == b"words"

@@ -39,8 +39,8 @@ class Entry:
 class FileUnavailable(DocbargeError):
     """One file cannot be read, for a reason that names no host and so may be kept in a record."""
 
-    def __init__(self, doing: str, reason: str) -> None:
-        super().__init__(f"cannot {doing}: {reason}.")
+    def __init__(self, doing: str, reason: str, detail: str = "") -> None:
+        super().__init__(f"cannot {doing}: {reason}. {detail}".rstrip())
         self.reason = reason
 
 

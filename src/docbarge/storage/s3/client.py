@@ -1,6 +1,10 @@
 """boto3's client for S3, and its errors as messages that say what to do."""
 
+import base64
 import errno
+import hashlib
+import io
+import os
 import re
 import threading
 from collections.abc import Iterator
@@ -11,6 +15,7 @@ from functools import lru_cache
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 from typing import TYPE_CHECKING, Any
+from urllib.parse import urlsplit
 
 from docbarge.errors import DocbargeError, UsageError
 from docbarge.storage.store import FileUnavailable, StoreUnavailable
@@ -32,7 +37,10 @@ _CONNECTIONS = 32
 _RUN_AGAIN = "run the same command again"
 _EXPIRED = ("ExpiredToken", "TokenRefreshRequired", "InvalidToken", "InvalidTokenId")
 _WRONG_KEYS = ("InvalidAccessKeyId", "SignatureDoesNotMatch")
-_USUAL_ENDPOINT = re.compile(r"https://s3\.([\w-]+\.)?amazonaws\.com")  # it follows from the region
+# These follow from the region and two options. Tasks get those, since boto3 may name the wrong host here.
+_USUAL_ENDPOINT = re.compile(r"https://s3(-fips)?\.(dualstack\.)?([\w-]+\.)?amazonaws\.com(\.cn)?")
+_AMAZON = (".amazonaws.com", ".amazonaws.com.cn")
+_CHECKSUM_OPTIONS = ("request_checksum_calculation", "response_checksum_validation")
 _making = threading.Lock()  # boto3's sessions are not safe for threads, though its clients are
 
 
@@ -44,6 +52,8 @@ class S3Access:
     region: str = ""
     keys: tuple[str, ...] = field(default=(), repr=False)  # the id, the secret and a session token
     ca_pem: bytes = field(default=b"", repr=False)
+    options: tuple[tuple[str, str | bool], ...] = ()  # for boto3's Config
+    requester_pays: bool = False
 
 
 class Connection:
@@ -64,12 +74,34 @@ class Connection:
         retries: Any = {"mode": "standard", "total_max_attempts": _ATTEMPTS}
         if core.get_config_variable("max_attempts"):  # the user's own choice
             del retries["total_max_attempts"]
-        config = Config(
-            retries=retries, connect_timeout=5, max_pool_connections=_CONNECTIONS, signature_version="s3v4"
-        )
-        self.client: S3Client = self._session.client(
-            "s3", endpoint_url=access.endpoint or None, verify=self._ca_file, config=config
-        )
+
+        def make_client(options: dict[str, Any]) -> "S3Client":
+            config = Config(retries=retries, connect_timeout=5, max_pool_connections=_CONNECTIONS, **options)
+            return self._session.client(
+                "s3", endpoint_url=access.endpoint or None, verify=self._ca_file, config=config
+            )
+
+        self._options = dict(access.options)
+        self.client = make_client(self._options)
+        if not access.options:
+            # Other servers may reject the checksums that boto3 adds by default.
+            is_amazon = (urlsplit(self.client.meta.endpoint_url).hostname or "").endswith(_AMAZON)
+            for name in _CHECKSUM_OPTIONS:
+                chosen = os.environ.get(f"AWS_{name.upper()}") or core.get_scoped_config().get(name)
+                self._options[name] = (chosen or ("when_supported" if is_amazon else "when_required")).lower()
+            self.client = self.client if is_amazon else make_client(self._options)
+        payer = os.environ.get("AWS_REQUEST_PAYER", "").lower()
+        self._requester_pays = access.requester_pays or payer in ("requester", "true")
+        self._adjust_requests()
+
+    def _adjust_requests(self) -> None:
+        events: Any = self.client.meta.events
+        events.register("choose-signer.s3.GetObject", _link_signer)
+        if self._requester_pays:
+            events.register("before-sign.s3", _add_payer)
+        if self._options["request_checksum_calculation"] == "when_required":
+            for operation in ("PutObject", "UploadPart", "DeleteObjects"):
+                events.register(f"before-call.s3.{operation}", _add_md5)
 
     def access_to(self, bucket: str) -> S3Access:
         """Returns this machine's settings and present keys, for machines that have none of their own."""
@@ -81,12 +113,40 @@ class Connection:
         if (credentials := self._session.get_credentials()) is None:
             raise exceptions.NoCredentialsError
         keys, endpoint = credentials.get_frozen_credentials(), self.client.meta.endpoint_url
+        usual = _USUAL_ENDPOINT.fullmatch(endpoint)
+        fips, dualstack = (bool(usual and usual[group]) for group in (1, 2))
+        options = self._options | {"use_fips_endpoint": fips, "use_dualstack_endpoint": dualstack}
         return S3Access(
-            "" if _USUAL_ENDPOINT.fullmatch(endpoint) else endpoint,
+            "" if usual else endpoint,
             region or self.client.meta.region_name,
             (keys.access_key or "", keys.secret_key or "", keys.token or ""),
             Path(self._ca_file).expanduser().read_bytes() if self._ca_file else b"",
+            tuple(options.items()),
+            self._requester_pays,
         )
+
+
+def _link_signer(signature_version: object, **_: object) -> str | None:
+    """Has a link signed with version 4 and the user's own keys.
+
+    boto3 would use version 2 in older regions, and for a directory bucket keys that last five minutes.
+    """
+    return "s3v4-query" if signature_version in ("v4-query", "v4-s3express-query") else None
+
+
+def _add_payer(request: Any, signature_version: object, **_: object) -> None:
+    is_link = str(signature_version).endswith("-query")
+    (request.params if is_link else request.headers)["x-amz-request-payer"] = "requester"
+
+
+def _add_md5(params: dict[str, Any], **_: object) -> None:
+    """Adds the older checksum, which every server knows. A bucket with object lock requires one."""
+    body = io.BytesIO(params["body"]) if isinstance(params["body"], bytes) else params["body"]
+    start, digest = body.tell(), hashlib.md5(usedforsecurity=False)
+    while block := body.read(1 << 20):
+        digest.update(block)
+    body.seek(start)
+    params["headers"]["Content-MD5"] = base64.b64encode(digest.digest()).decode()
 
 
 def connection(access: S3Access, settings: tuple[tuple[str, str], ...]) -> Connection:
@@ -149,7 +209,7 @@ def explained(doing: str) -> Iterator[None]:
 
 def _from_reply(error: exceptions.ClientError, doing: str) -> Exception:
     code, said = (str(error.response.get("Error", {}).get(name, "")) for name in ("Code", "Message"))
-    status = error.response.get("ResponseMetadata", {}).get("HTTPStatusCode", 0)
+    status, said = error.response.get("ResponseMetadata", {}).get("HTTPStatusCode", 0), said.rstrip(".")
     if code == "NoSuchBucket":
         return UsageError(f"cannot {doing}: there is no such bucket. Check its name, and AWS_ENDPOINT_URL.")
     if code in ("NoSuchKey", "404"):
@@ -162,12 +222,19 @@ def _from_reply(error: exceptions.ClientError, doing: str) -> Exception:
         )
     if code in _WRONG_KEYS:
         return UsageError(f"cannot {doing}: S3 did not accept the credentials ({code}). Check them.")
+    if code == "RequestTimeTooSkewed":
+        advice = f"Correct this machine's clock, and {_RUN_AGAIN}."
+        return StoreUnavailable(f"cannot {doing}: the time of the request is too far from S3's. {advice}")
+    if code.startswith("KMS.") or (status == 403 and "kms:" in said):
+        reason = "S3 cannot use its KMS key; enable the key, and allow kms:Decrypt and kms:GenerateDataKey"
+        return FileUnavailable(doing, reason, f"S3 answered {code}: {said}.")
     if status == 403:
         return UsageError(
-            f"cannot {doing}: access is denied ({code}). Check the credentials and their policy."
+            f"cannot {doing}: access is denied ({code}: {said}). Check the credentials and their policy. "
+            "If the bucket charges the requester, set AWS_REQUEST_PAYER=requester."
         )
     if status in (429, 503):
         return StoreUnavailable(f"cannot {doing}: S3 keeps throttling requests. Wait, and {_RUN_AGAIN}.")
     kinds = {409: Conflict, 412: ConditionFailed, 416: PastTheEnd, 501: NotSupported}
     kind = kinds.get(status, DocbargeError)
-    return kind(f"cannot {doing}: S3 answered {code}: {said.rstrip('.')}. Fix that, and {_RUN_AGAIN}.")
+    return kind(f"cannot {doing}: S3 answered {code}: {said}. Fix that, and {_RUN_AGAIN}.")

@@ -1,13 +1,14 @@
 """Reads an object as a stream that resumes after a broken connection."""
 
 import io
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from botocore.exceptions import HTTPClientError, IncompleteReadError
 from urllib3.exceptions import HTTPError
 
 from docbarge.errors import DocbargeError
-from docbarge.storage.s3.client import ConditionFailed, explained
+from docbarge.storage.s3.client import PastTheEnd, explained
 
 if TYPE_CHECKING:
     from mypy_boto3_s3 import S3Client
@@ -24,18 +25,16 @@ class S3Reader(io.RawIOBase):
         self._body: Any = None
         with explained(self._doing):
             reply = client.get_object(Bucket=bucket, Key=key)
-        self._body, self._etag, self._size, self._offset = (
-            reply["Body"],
-            reply["ETag"],
-            reply["ContentLength"],
-            0,
-        )
+        self._body, self._offset = reply["Body"], 0
+        # Google unpacks a gzip-encoded object as it sends it, and then gives neither of these.
+        self._etag, self._size = reply.get("ETag"), reply.get("ContentLength")
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int:
-        if not (wanted := min(len(buffer), _CHUNK, self._size - self._offset)):
+        left = _CHUNK if self._size is None else self._size - self._offset
+        if not (wanted := min(len(buffer), _CHUNK, left)):
             return 0
         for _ in range(_RESUMES):
             self._body = self._body or self._resume()
@@ -60,15 +59,17 @@ class S3Reader(io.RawIOBase):
         super().close()
 
     def _resume(self) -> Any:
-        try:
-            with explained(self._doing):
-                return self._client.get_object(
-                    Bucket=self._bucket, Key=self._key, Range=f"bytes={self._offset}-", IfMatch=self._etag
-                )["Body"]
-        except (ConditionFailed, FileNotFoundError):
-            raise DocbargeError(
-                f"cannot {self._doing}: it changed while it was being read. Run the same command again."
-            ) from None
+        why = "it changed while it was being read"
+        with suppress(PastTheEnd, FileNotFoundError), explained(self._doing):
+            reply = self._client.get_object(
+                Bucket=self._bucket, Key=self._key, Range=f"bytes={self._offset}-"
+            )
+            if not (self._etag and "ContentRange" in reply):
+                why = "the connection broke, and the server cannot resume"
+            elif reply.get("ETag") == self._etag:
+                return reply["Body"]
+            reply["Body"].close()
+        raise DocbargeError(f"cannot {self._doing}: {why}. Run the same command again.")
 
     def _disconnect(self) -> None:
         if self._body:

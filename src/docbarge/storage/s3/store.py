@@ -108,7 +108,8 @@ class S3Store(Store):
         with suppress(PastTheEnd), explained(f"read {self.locate(name)}"):
             wanted = f"bytes={offset}-{offset + max(1, length) - 1}"
             reply = self._client.get_object(Bucket=self.bucket, Key=self._key(name), Range=wanted)
-            return reply["Body"].read()[:length]
+            start = 0 if "ContentRange" in reply else offset  # Google may ignore the range
+            return reply["Body"].read()[start : start + length]
         return b""
 
     def write(self, name: str, content: IO[bytes]) -> None:
@@ -164,7 +165,10 @@ class S3Store(Store):
     def _as_file(self, name: str) -> Entry | None:
         with suppress(FileNotFoundError), explained(f"use {self.locate(name)}"):
             found = self._client.head_object(Bucket=self.bucket, Key=self._key(name))
-            return _file(found["ContentLength"], found["LastModified"], found["ETag"])
+            stored = found["ResponseMetadata"]["HTTPHeaders"].get("x-goog-stored-content-length", 0)
+            return _file(
+                found.get("ContentLength", int(stored)), found["LastModified"], found.get("ETag", "")
+            )
         return None
 
     def _as_folder(self, name: str) -> Entry | None:
