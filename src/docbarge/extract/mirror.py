@@ -95,7 +95,10 @@ def open_mirror(
         upgrade_unless_busy(other)
     summaries = PartSummaries(folder)
     settled = SettledFiles(folder, summaries, archive.config)
-    with open_writer(folder, archive.marker) as writer, closing(Inventory(archive, settled)) as inventory:
+    with (
+        open_writer(folder, archive.marker, reporter) as writer,
+        closing(Inventory(archive, settled)) as inventory,
+    ):
         passwords, share_root = archive.settings.passwords or "", archive.config.source.share_root
         remember_archive(KnownArchive(archive.root, archive.folder, passwords, share_root))
         if deep:

@@ -12,7 +12,7 @@ from docbarge.errors import DocbargeError, UsageError
 from docbarge.parts.rows import Row, SideFile, open_side_file, rebuild_rows
 from docbarge.records import FORMAT_VERSION, make_id, normalize_line
 from docbarge.storage.lines import read_lines
-from docbarge.storage.store import TEMPORARY, Store
+from docbarge.storage.store import LOCK, TEMPORARY, Store
 
 MARKER = "_docbarge.json"
 SUCCESS = "_SUCCESS"
@@ -74,6 +74,13 @@ class Part:
     @property
     def summary_file(self) -> str:
         return summary_file(self.name)
+
+
+def is_own(name: str) -> bool:
+    """Whether a run that writes to a record folder may have made a file of this name there."""
+    top = name.partition("/")[0]
+    is_fixed = top in (MARKER, SUCCESS, COMMIT, LOCK, STAGED, SIDE, SUMMARIES, RETIRED, JOBS)
+    return is_fixed or name.startswith(TEMPORARY) or bool(_PART.fullmatch(name))
 
 
 def summary_file(part_name: str) -> str:

@@ -13,7 +13,7 @@ from contextlib import closing, contextmanager, suppress
 from dataclasses import asdict, replace
 from typing import Any
 
-from docbarge.errors import UsageError
+from docbarge.errors import DocbargeError, UsageError
 from docbarge.parts.folder import (
     COMMIT,
     JOBS,
@@ -27,11 +27,13 @@ from docbarge.parts.folder import (
     Part,
     Published,
     RecordFolder,
+    is_own,
     side_file,
     summary_file,
 )
 from docbarge.parts.rows import Row, encode_row, seal
 from docbarge.records import FORMAT_VERSION
+from docbarge.report import SILENT, Reporter
 from docbarge.storage.store import LOCK, TEMPORARY, Store
 
 PART_BYTES = 32 << 20
@@ -102,7 +104,9 @@ def check_output(folder: RecordFolder, root: str) -> Marker | None:
 
 
 @contextmanager
-def open_writer(folder: RecordFolder, marker: Marker) -> Iterator["FolderWriter"]:
+def open_writer(
+    folder: RecordFolder, marker: Marker, reporter: Reporter = SILENT
+) -> Iterator["FolderWriter"]:
     """Locks the folder, and finishes whatever an interrupted run left incomplete."""
     if check_output(folder, marker.root) is None:
         folder.store.make_private()
@@ -110,6 +114,10 @@ def open_writer(folder: RecordFolder, marker: Marker) -> Iterator["FolderWriter"
         if check_output(folder, marker.root) != marker:
             folder.store.write_bytes(MARKER, marker.encode())
         yield FolderWriter(folder, marker, draft)
+        try:
+            folder.store.delete_old_versions(is_own)
+        except DocbargeError as error:
+            reporter.problem(str(error))
 
 
 class FolderWriter:

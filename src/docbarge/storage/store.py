@@ -2,7 +2,7 @@
 
 import io
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from typing import IO, TYPE_CHECKING, ClassVar
@@ -95,6 +95,12 @@ class Store(ABC):
     def acl(self, name: str) -> list[str]:
         """Returns the entries of an ACL that the mode does not show, such as `group:hr:r-x`."""
         return []
+
+    def delete_old_versions(self, is_own: Callable[[str], bool]) -> None:  # noqa: B027 - most keep none
+        """Deletes what the store keeps of deleted and replaced files whose names `is_own` accepts.
+
+        Call it while the lock is held. Raises if some version stays.
+        """
 
     @abstractmethod
     def below(self, name: str) -> "Store":

@@ -35,6 +35,10 @@ if TYPE_CHECKING:
 _ATTEMPTS = 10  # with boto3's back-off, this is about a minute
 _CONNECTIONS = 32
 _RUN_AGAIN = "run the same command again"
+_CHECK_POLICY = (
+    "Check the credentials and their policy. "
+    "If the bucket charges the requester, set AWS_REQUEST_PAYER=requester"
+)
 _EXPIRED = ("ExpiredToken", "TokenRefreshRequired", "InvalidToken", "InvalidTokenId")
 _WRONG_KEYS = ("InvalidAccessKeyId", "SignatureDoesNotMatch")
 # These follow from the region and two options. Tasks get those, since boto3 may name the wrong host here.
@@ -188,12 +192,15 @@ class PastTheEnd(DocbargeError):
 
 
 @contextmanager
-def explained(doing: str) -> Iterator[None]:
-    """Turns boto3's errors into docbarge's. `doing` follows "cannot" in their messages."""
+def explained(doing: str, if_denied: str = "") -> Iterator[None]:
+    """Turns boto3's errors into docbarge's. `doing` follows "cannot" in their messages.
+
+    `if_denied` replaces the usual advice for a 403.
+    """
     try:
         yield
     except exceptions.ClientError as error:
-        raise _from_reply(error, doing) from None
+        raise _from_reply(error, doing, if_denied or _CHECK_POLICY) from None
     except (exceptions.NoCredentialsError, exceptions.PartialCredentialsError):
         advice = "Set AWS_PROFILE, or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY."
         raise UsageError(f"cannot {doing}: there are no AWS credentials. {advice}") from None
@@ -207,7 +214,7 @@ def explained(doing: str) -> Iterator[None]:
         raise UsageError(f"cannot {doing}: {' '.join(str(error).split())}") from None
 
 
-def _from_reply(error: exceptions.ClientError, doing: str) -> Exception:
+def _from_reply(error: exceptions.ClientError, doing: str, if_denied: str) -> Exception:
     code, said = (str(error.response.get("Error", {}).get(name, "")) for name in ("Code", "Message"))
     status, said = error.response.get("ResponseMetadata", {}).get("HTTPStatusCode", 0), said.rstrip(".")
     if code == "NoSuchBucket":
@@ -229,10 +236,7 @@ def _from_reply(error: exceptions.ClientError, doing: str) -> Exception:
         reason = "S3 cannot use its KMS key; enable the key, and allow kms:Decrypt and kms:GenerateDataKey"
         return FileUnavailable(doing, reason, f"S3 answered {code}: {said}.")
     if status == 403:
-        return UsageError(
-            f"cannot {doing}: access is denied ({code}: {said}). Check the credentials and their policy. "
-            "If the bucket charges the requester, set AWS_REQUEST_PAYER=requester."
-        )
+        return UsageError(f"cannot {doing}: access is denied ({code}: {said}). {if_denied}.")
     if status in (429, 503):
         return StoreUnavailable(f"cannot {doing}: S3 keeps throttling requests. Wait, and {_RUN_AGAIN}.")
     kinds = {409: Conflict, 412: ConditionFailed, 416: PastTheEnd, 501: NotSupported}

@@ -40,6 +40,7 @@ class S3Lock:
         self._claim, self._renewed = Holder.this_process().new_claim(), 0.0
         self._turn, self._released = threading.Lock(), threading.Event()
         self._wants_bare_etag = False
+        self.has_versions = False  # whether the bucket gave the lock's object a version
 
     @contextmanager
     def held(self) -> Iterator[None]:
@@ -107,6 +108,7 @@ class S3Lock:
     def _read(self) -> _State | None:
         with suppress(FileNotFoundError), explained(f"lock {self._place}"):
             reply = self._client.get_object(Bucket=self._bucket, Key=self._key)
+            self.has_versions = reply.get("VersionId", "null") != "null"
             now = parsedate_to_datetime(
                 reply["ResponseMetadata"]["HTTPHeaders"].get("date") or formatdate(usegmt=True)
             )

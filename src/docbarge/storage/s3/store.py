@@ -4,7 +4,7 @@ import hashlib
 import io
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import datetime
 from functools import cached_property
@@ -12,9 +12,10 @@ from typing import IO, TYPE_CHECKING, Any
 
 from docbarge.errors import DocbargeError, UsageError
 from docbarge.storage.link import Link
-from docbarge.storage.s3.client import Connection, PastTheEnd, S3Access, connection, explained
+from docbarge.storage.s3.client import Connection, NotSupported, PastTheEnd, S3Access, connection, explained
 from docbarge.storage.s3.lock import S3Lock
 from docbarge.storage.s3.reader import S3Reader
+from docbarge.storage.s3.versions import delete_old_versions
 from docbarge.storage.store import LOCK, Entry, Store
 
 if TYPE_CHECKING:
@@ -136,6 +137,20 @@ class S3Store(Store):
         with suppress(FileNotFoundError), self._changing(f"delete {self.locate(name)}") as client:
             client.delete_object(Bucket=self.bucket, Key=self._key(name))
 
+    def delete_old_versions(self, is_own: Callable[[str], bool]) -> None:
+        if not self._has_versions():
+            return
+        doing = f"delete the old versions in {self.place}, which may hold erased text"
+        advice = "Allow s3:ListBucketVersions and s3:DeleteObjectVersion"
+        # Cloudflare gives each object a version, but keeps no old ones and cannot list them.
+        with suppress(NotSupported), self._changing(doing, advice) as client:
+            if refused := delete_old_versions(client, self.bucket, self._inside(""), is_own):
+                more = f" (and {len(refused) - 1:,} more)" if refused[1:] else ""
+                raise DocbargeError(
+                    f"cannot {doing}: {refused[0]}{more}. {advice}, or wait until the object lock ends. "
+                    "Later runs try again."
+                )
+
     def remove(self) -> None:
         start = self._inside("")
         for key in [found["Key"] for reply in self._list(start, "") for found in reply.get("Contents", ())]:
@@ -155,6 +170,15 @@ class S3Store(Store):
                 yield
             finally:
                 self._held_lock = None
+
+    def _has_versions(self) -> bool:
+        if self._held_lock and self._held_lock.has_versions:
+            return True
+        if not self.bucket.endswith("--x-s3"):  # a directory bucket has none, and cannot be asked
+            # A bucket that has stopped making versions still keeps the old ones. Few policies allow asking.
+            with suppress(DocbargeError, FileNotFoundError), explained(f"use {self.place}"):
+                return "Status" in self._client.get_bucket_versioning(Bucket=self.bucket)
+        return False
 
     def _key(self, name: str) -> str:
         return f"{self.prefix}/{name}" if self.prefix and name else self.prefix or name
@@ -194,10 +218,10 @@ class S3Store(Store):
             options["ContinuationToken"] = reply["NextContinuationToken"]
 
     @contextmanager
-    def _changing(self, doing: str) -> Iterator["S3Client"]:
+    def _changing(self, doing: str, if_denied: str = "") -> Iterator["S3Client"]:
         if self._held_lock:
             self._held_lock.check()
-        with explained(doing):
+        with explained(doing, if_denied):
             yield self._client
 
 
