@@ -9,6 +9,7 @@ import sys
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -18,6 +19,7 @@ from docbarge.errors import DocbargeError, UsageError
 from docbarge.jvm.java import find_java
 from docbarge.storage.hdfs.config import read_config
 from docbarge.storage.store import Store
+from docbarge.submit.encryption import AUTHENTICATE, encryption
 from docbarge.submit.process import without_credentials
 from docbarge.submit.staging import cluster_home, uri
 from docbarge.submit.watch import Launch
@@ -50,6 +52,7 @@ _TASK_CAUSES = (
 )
 # Now and then Spark's web page fails to start, because YARN adds its proxy's filter at the same moment.
 _FALSE_START = "SparkUI.attachAllHandlers"
+_PROPERTY = re.compile(r"^[ \t]*(spark\.[^\s=:]+)[ \t=:]+(\S+)", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -101,13 +104,17 @@ class Spark:
             return found[1]
         raise DocbargeError(f"`{self.submit} --version` names no Scala version. Give --connector-jar.")
 
-    def default_master(self) -> str | None:
+    def settings(self, arguments: Sequence[str]) -> dict[str, str]:
+        """Returns the site's and the user's settings, as spark-submit would with these arguments."""
         folder = os.environ.get("SPARK_CONF_DIR") or (self.home / "conf" if self.home else "/etc/spark/conf")
-        with suppress(OSError):
-            defaults = Path(folder, "spark-defaults.conf").read_text("latin-1")
-            if found := re.findall(r"^\s*spark\.master[\s=:]+(\S+)", defaults, re.MULTILINE):
-                return str(found[-1])
-        return None
+        files = _values(arguments, "--properties-file")[-1:]
+        if not files or "--load-spark-defaults" in arguments:
+            files.insert(0, os.path.join(folder, "spark-defaults.conf"))
+        found = dict(re.findall(r"-D(spark\.[^\s=]+)=(\S*)", self.environment.get("SPARK_SUBMIT_OPTS", "")))
+        for file in [*files, *_values(arguments, "--extra-properties-file")]:
+            with suppress(OSError):
+                found.update(_PROPERTY.findall(Path(file).read_text("latin-1")))
+        return found | dict(one.partition("=")[::2] for one in _values(arguments, "--conf", "-c"))
 
     def yarn(self) -> Yarn:
         if program := hadoop_program("yarn"):
@@ -163,19 +170,22 @@ class SparkOptions:
         spark = Spark.find()
         master, environment = self._master(spark, threads), {**spark.environment, **variables}
         settings = self._settings(master, staged)
+        secured = encryption(master, spark.settings([*_as_arguments(settings), *self.arguments]))
+        settings |= secured.settings
         if "spark.driver.bindAddress" in settings:
             environment["SPARK_LOCAL_IP"] = settings["spark.driver.bindAddress"]
         logging = f"-Dlog4j2.configurationFile={Path(__file__).with_name('log4j2.properties').as_uri()}"
         environment["SPARK_SUBMIT_OPTS"] = f"{environment.get('SPARK_SUBMIT_OPTS', '')} {logging}"
         command = [
             *(str(spark.submit), "--master", master, "--deploy-mode", self.deploy_mode, "--name", "docbarge"),
-            *(word for name, value in settings.items() for word in ("--conf", f"{name}={value}")),
-            *(*options, *self.arguments, *program),
+            *(*_as_arguments(settings), *options, *self.arguments, *program),
         ]
-        return Launch("Spark", command, environment, spark.yarn(), _CAUSES, _TASK_CAUSES, _FALSE_START)
+        return Launch(
+            "Spark", command, environment, spark.yarn(), _CAUSES, _TASK_CAUSES, _FALSE_START, secured.warning
+        )
 
     def _master(self, spark: Spark, threads: int) -> str:
-        master = self.master or spark.default_master() or f"local[{threads}]"
+        master = self.master or spark.settings(()).get("spark.master") or f"local[{threads}]"
         # A local Spark tries a task only once, unless the master says otherwise.
         local = re.fullmatch(r"local(?:\[(\*|\d+)\])?", master)
         return f"local[{local[1] or 1},4]" if local else master
@@ -194,8 +204,18 @@ class SparkOptions:
             # Everything runs on this machine, so nothing needs to listen on the network.
             settings |= dict.fromkeys(("spark.driver.bindAddress", "spark.driver.host"), "127.0.0.1")
             # Otherwise this machine's other users could join the job, or read and kill it on its web page.
-            settings |= {"spark.authenticate": "true", "spark.ui.enabled": "false"}
+            settings |= {AUTHENTICATE: "true", "spark.ui.enabled": "false"}
         return settings
+
+
+def _as_arguments(settings: Mapping[str, str]) -> list[str]:
+    return [word for name, value in settings.items() for word in ("--conf", f"{name}={value}")]
+
+
+def _values(arguments: Sequence[str], *names: str) -> list[str]:
+    """Returns the values of an option of spark-submit, which follow it after a space or an equals sign."""
+    words = [part for word in arguments for part in (word.split("=", 1) if word[:2] == "--" else [word])]
+    return [value for name, value in pairwise(words) if name in names]
 
 
 def _is_on_this_machine(staged: Store) -> bool:

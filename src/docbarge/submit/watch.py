@@ -4,6 +4,7 @@ import re
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from weakref import WeakValueDictionary
 
 from docbarge.errors import DocbargeError
 from docbarge.report import JobReport, Reporter
@@ -13,6 +14,8 @@ from docbarge.submit.yarn import APPLICATION, Yarn
 QUIET_SECONDS = 60.0
 _LOOK_SECONDS = 2.0
 _TRACKING = re.compile(r"(?:url to track the job|tracking URL): (http\S+)")
+# A run may submit four jobs, which share nothing but its reporter.
+_warned = WeakValueDictionary[tuple[int, str], Reporter]()
 
 
 @dataclass(frozen=True)
@@ -29,10 +32,14 @@ class Launch:
     # The same for failed tasks. These come first, and are reported at once, since a job retries for minutes.
     task_causes: Sequence[tuple[str, str]] = ()
     false_start: str = ""  # text in the log of a start that has failed by chance, and may be repeated
+    warning: str = ""  # reported only before a run's first job
 
 
 def run_job(launch: Launch, advanced: Callable[[], bool], reporter: Reporter) -> JobReport:
     """Runs a job to completion. `advanced` is polled, and returns whether the job has done any work yet."""
+    if launch.warning and (key := (id(reporter), launch.warning)) not in _warned:
+        _warned[key] = reporter
+        reporter.problem(launch.warning)
     watch, code = _attempt(launch, advanced, reporter)
     if code and watch.is_false_start:
         reporter.note(f"{launch.engine} failed while it started, so it is started again.")

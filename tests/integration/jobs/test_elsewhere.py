@@ -95,6 +95,7 @@ def test_spark_reads_and_indexes_from_s3_with_no_hdfs(server, use_s3, standalone
     first = run("ingest", archive.place, "--records", f"{place}/records", *options, *more, env=here)
     before = documents(index)
     assert (json.loads(first.stdout)["index"]["sent"], len(before)) == (30, 30)
+    assert first.stderr.count("unencrypted") == 1
     # Now only some lines of a part are needed.
     for path in sorted(before)[::4]:
         server.request("DELETE", f"/{index}/_doc/{before[path]['id']}")

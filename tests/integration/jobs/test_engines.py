@@ -147,6 +147,7 @@ def test_spark_gives_the_local_result_though_a_task_is_killed(hard_run, hadoop, 
     assert killed
     event_log = b"".join(content for name, content in left.items() if f"events-{index}" in name)
     assert f'"Spark Version":"{version}'.encode() in event_log
+    assert b'"spark.network.crypto.enabled":"true"' in event_log
 
 
 @matrix

@@ -26,10 +26,11 @@ from docbarge.index.jobs import credentials
 from docbarge.index.jobs.audit import audit
 from docbarge.index.jobs.mapper import FIRST_RETRY_SECONDS, map_lines, verdict_on, waiting_messages
 from docbarge.index.jobs.preflight import prepare_by_hand
-from docbarge.index.jobs.spark_jvm import TRUSTSTORE, TRUSTSTORE_PASSWORD, Jvm
+from docbarge.index.jobs.spark_jvm import TRUSTSTORE, TRUSTSTORE_PASSWORD, Jvm, submitted_settings
 from docbarge.records import BadRecord, normalize_line
 from docbarge.storage.link import Link
 from docbarge.submit.bundle import BUNDLE, make_bundle
+from docbarge.submit.encryption import encryption
 from docbarge.text import escaped
 
 _CONNECTOR = "org.elasticsearch.hadoop.mr.EsOutputFormat"
@@ -62,6 +63,12 @@ def _run(options: argparse.Namespace) -> int:
         server, gate = prepare_by_hand(options.es_url, destination, connector=True)
     has_connector = server.dialect.has_spark_connector if server else not options.no_connector
     builder = SparkSession.builder.appName("docbarge").config("spark.speculation", "false")
+    if server:  # otherwise docbarge's driver has done this
+        own = submitted_settings()
+        secured = encryption(own.get("spark.master", "local"), own)
+        builder = builder.config(map=dict(secured.settings))
+        if secured.warning:
+            _say(secured.warning)
     with tempfile.TemporaryDirectory() as scratch, builder.getOrCreate() as spark:
         _say(f"tracking URL: {spark.sparkContext.uiWebUrl}")
         jvm = Jvm(spark.sparkContext)

@@ -4,10 +4,16 @@ import zipfile
 from pathlib import Path
 from typing import Any, cast
 
-from pyspark import SparkContext
+from pyspark import SparkConf, SparkContext
 
 TRUSTSTORE = "docbarge-truststore.jks"
 TRUSTSTORE_PASSWORD = "certificates"  # JKS requires a password, though the store contains no secret
+
+
+def submitted_settings() -> dict[str, str]:
+    """Returns the settings that spark-submit gave this job, before it has a context."""
+    SparkContext._ensure_initialized()
+    return dict(SparkConf().getAll())
 
 
 class Jvm:
