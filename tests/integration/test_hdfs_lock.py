@@ -13,7 +13,7 @@ from docbarge.errors import DocbargeError
 from docbarge.storage.hdfs.namenodes import Timing
 from docbarge.storage.hdfs.store import open_hdfs
 from docbarge.storage.places import open_store
-from tests.integration.webhdfs import as_superuser, new_place, status
+from tests.integration.webhdfs import as_superuser, gateway, new_place, status
 from tests.running import wait_for
 
 LONG_AGO = 1000
@@ -112,6 +112,32 @@ def test_a_run_that_slept_through_the_loss_of_its_lock_changes_nothing(store, ha
                     change()
         store.rename("a", "still-mine")
     assert store.read_bytes("still-mine") == b"second"
+
+
+def test_a_late_replacement_in_two_steps_removes_nothing(store, hadoop):
+    store.write_bytes("a", b"old")
+    changes = []
+
+    def cannot_overwrite(request):
+        if not (request.asks("RENAME") or (changes and request.asks("DELETE"))):
+            return None
+        changes.append(request)
+        if len(changes) == 2:  # the first was the refused rename
+            age_the_claim(hadoop, store)
+            with store.lock():
+                for name in store.listing().keys() - {"_lock", "a"}:
+                    store.delete(name)
+                store.write_bytes("a", b"second")
+        return request.forward(url=request.url.replace("renameoptions=OVERWRITE", ""))
+
+    with gateway(hadoop, cannot_overwrite) as url:
+        sleeper = open_hdfs(store.place, url, Timing(heartbeat=3600))
+        with sleeper.lock(), pytest.raises(DocbargeError):
+            sleeper.write_bytes("a", b"first")
+        assert store.read_bytes("a") == b"second"
+        with sleeper.lock():
+            sleeper.write_bytes("a", b"third")
+    assert (list(store.listing()), store.read_bytes("a")) == (["a"], b"third")
 
 
 def test_a_lock_file_copied_from_a_disk_does_not_block(store):

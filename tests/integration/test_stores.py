@@ -1,17 +1,21 @@
 """The conformance suite for stores: the same tests on a disk, in HDFS and on both S3 servers."""
 
+import io
 import itertools
 import random
 import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 
 import pytest
 
 from docbarge.errors import DocbargeError
 from docbarge.extract.mirror import extract
+from docbarge.extract.settings import Settings
+from docbarge.index.inputs import open_input
 from docbarge.parts import writer
 from docbarge.parts.folder import RecordFolder
 from docbarge.records import decode
@@ -170,3 +174,49 @@ def test_the_lock_of_a_run_that_was_killed_here_does_not_block(store):
     with store.lock():
         store.write_bytes("a", b"1")
     assert store.read_bytes("a") == b"1"
+
+
+@contextmanager
+def suspended(kind, changes):
+    """Stops a run after it has checked its lock for its nth change. Gives a list with that change."""
+    left, late = itertools.count(changes, -1), []
+
+    def stopping(method):
+        def change(store, name, *more):
+            if (turn := next(left)) > 0:
+                return method(store, name, *more)
+            if turn == 0:
+                if method.__name__ == "write":
+                    more = [io.BytesIO(more[0].seek(0) or more[0].read())]
+                late.append(partial(method, open_store(store.place), name, *more))
+            raise Crash
+
+        return change
+
+    with pytest.MonkeyPatch.context() as patch, suppress(Crash):
+        for name in ("write", "rename", "delete"):
+            patch.setattr(kind, name, stopping(getattr(kind, name)))
+        yield late
+
+
+@pytest.mark.parametrize("store", ["disk"], indirect=True)  # the others pass too, but take far longer
+def test_the_late_change_of_a_run_that_lost_its_lock_undoes_nothing(store, archive):
+    """The suspended run removes one file and adds another, and the run that takes over does the opposite."""
+    wanted, unwanted = Settings(exclude=["", "secret.txt"]), Settings(exclude=["", "kept.txt"])
+    for name in ("kept", "other", "secret"):  # so that each has its own part
+        (archive / f"{name}.txt").write_text(name)
+        extract(archive, store, settings=wanted)
+    for changes in itertools.count():
+        with suspended(type(store), changes) as late:
+            extract(archive, store, settings=unwanted)
+        if not late:
+            break
+        extract(archive, store, settings=wanted)
+        with suppress(DocbargeError, FileNotFoundError):
+            late[0]()
+        summary = extract(archive, store)
+        assert (summary.unchanged, summary.removed) == (2, 0), late
+        assert texts(store) == {"kept.txt": "kept", "other.txt": "other"}
+        with open_input(store) as published:
+            assert (published.damage(), store.listing("_staged")) == ([], {})
+    assert changes >= 10

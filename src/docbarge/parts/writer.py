@@ -1,9 +1,11 @@
 """Writing a record folder, one process at a time.
 
-A crash at any step leaves a folder that the next run can finish.
+A crash at any step leaves a folder that the next run can finish. So does one change that arrives late, from a
+run that was suspended after it had checked its lock.
 """
 
 import json
+import posixpath
 import secrets
 import tempfile
 import time
@@ -111,13 +113,29 @@ def open_writer(
     if check_output(folder, marker.root) is None:
         folder.store.make_private()
     with folder.store.lock(), closing(Draft()) as draft:
+        _remove_temporary(folder.store, "")
         if check_output(folder, marker.root) != marker:
-            folder.store.write_bytes(MARKER, marker.encode())
+            _write_marker(folder.store, marker)
         yield FolderWriter(folder, marker, draft)
         try:
             folder.store.delete_old_versions(is_own)
         except DocbargeError as error:
             reporter.problem(str(error))
+
+
+def _write_marker(store: Store, marker: Marker) -> None:
+    """Renames it into place, from a file that the lock's next holder removes first.
+
+    A write could arrive late, and old options in the marker could not be told from new ones.
+    """
+    store.write_bytes(name := TEMPORARY + secrets.token_hex(8), marker.encode())
+    store.rename(name, MARKER)
+
+
+def _remove_temporary(store: Store, folder: str) -> None:
+    for name in store.listing(folder):
+        if name.startswith(TEMPORARY):
+            store.delete(posixpath.join(folder, name))
 
 
 class FolderWriter:
@@ -128,12 +146,25 @@ class FolderWriter:
         self._started = 0.0
         # Finish an interrupted commit. If it is missing or unreadable, the result is still correct, since the
         # newest part that contains each file wins.
-        with suppress(ValueError, KeyError):
-            self._finish(json.loads(self._store.read_bytes(COMMIT) or b""))
+        if (commit := self._store.read_bytes(COMMIT)) and folder.published():
+            self._store.delete(COMMIT)  # it was finished, or came late and may drop parts that are in use
+        elif commit:
+            with suppress(ValueError, KeyError):
+                self._finish(json.loads(commit))
         self.parts, self.retired = folder.all_parts(), folder.parts(RETIRED)
+        self._remove_late_parts()
         self.remove_leftovers()
         # The number of the part that the next record goes into.
         self.number = self.parts[-1].number + 1 if self.parts else 1
+
+    def _remove_late_parts(self) -> None:
+        """A part is staged after its side file, so one without it came late. It may hold erased text."""
+        staged = [part for part in self.parts if part.staged]
+        side_files = {f"{SIDE}/{name}" for name in self._store.listing(SIDE)} if staged else set()
+        for part in staged:
+            if part.side_file not in side_files:
+                self._store.delete(part.file)
+                self.parts.remove(part)
 
     def is_as_published(self) -> bool:
         """Whether the parts are just those of the last finished run, so that no file is in two of them."""
@@ -253,7 +284,5 @@ class FolderWriter:
             for name in self._store.listing(folder):
                 if f"{folder}/{name}" not in in_use:
                     self._store.delete(f"{folder}/{name}")
-        for prefix in ("", f"{STAGED}/", f"{RETIRED}/"):
-            for name in self._store.listing(prefix.rstrip("/")):
-                if name.startswith(TEMPORARY):
-                    self._store.delete(prefix + name)
+        for folder in (STAGED, RETIRED):
+            _remove_temporary(self._store, folder)

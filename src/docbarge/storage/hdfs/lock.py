@@ -6,6 +6,7 @@ folder, because the namenode updates a folder's modification time whenever its c
 therefore needs no datanode, and only the namenode's clock matters.
 """
 
+import secrets
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -51,6 +52,11 @@ class HdfsLock:
             if fault.kind is not FaultKind.MISSING:
                 raise
         raise lost_lock(self._place)
+
+    def delete(self, client: Client, path: str) -> None:
+        """Deletes a file by moving it into this run's claim, which cannot succeed once that is gone."""
+        client.replace(path, aside := f"{self._path}/{secrets.token_hex(8)}")
+        client.delete(aside)
 
     def _take(self, client: Client) -> None:
         try:

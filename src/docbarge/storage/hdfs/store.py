@@ -191,7 +191,10 @@ class HdfsStore(Store):
         try:
             if not client.replace(source, target):
                 client.file_status(source)  # raises if the source is gone, so that the target is not deleted
-                client.delete(target)
+                if self._held_lock:
+                    self._held_lock.delete(client, target)
+                else:
+                    client.delete(target)
                 if not client.replace(source, target):
                     raise HdfsFault(FaultKind.FAILED, f"HDFS refused to rename {source}")
         except HdfsFault as fault:
