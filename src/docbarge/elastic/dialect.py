@@ -26,6 +26,8 @@ class Dialect:
     highlight_limit = "max_analyzed_offset"
     marks_phrases = True  # as a whole, and only where they match
     has_spark_connector = True
+    # The `preference` of a search that must see every refreshed write. Here, any copy of a shard shows those.
+    up_to_date_copies: str | None = None
     packages: tuple[str, ...] = ()  # what a job's tasks need for it, beside the usual ones
 
     def __init__(self, client: Elasticsearch) -> None:
@@ -43,9 +45,9 @@ class Dialect:
         """Returns a search request, or a part of one, in the form that this server answers best."""
         return body
 
-    def open_point_in_time(self, index: str, keep_alive: str) -> ApiResponse[Any]:
+    def open_point_in_time(self, index: str, keep_alive: str, **options: Any) -> ApiResponse[Any]:
         """Opens a point in time. The reply has its `id` or `pit_id`."""
-        return self.client.open_point_in_time(index=index, keep_alive=keep_alive)
+        return self.client.open_point_in_time(index=index, keep_alive=keep_alive, **options)
 
     def close_point_in_time(self, point: str) -> ApiResponse[Any]:
         return self.client.close_point_in_time(id=point)
@@ -64,6 +66,7 @@ class OpenSearchDialect(Dialect):
     highlight_limit = "max_analyzer_offset"
     marks_phrases = False
     has_spark_connector = False
+    up_to_date_copies = "_primary"  # with segment replication, a refresh does not wait for the replicas
     packages = ("opensearchpy", "requests", "idna", "dateutil", "six", "events")
 
     def __init__(self, client: Elasticsearch) -> None:
@@ -102,9 +105,9 @@ class OpenSearchDialect(Dialect):
                 return list(map(self.adapted, body))
         return body
 
-    def open_point_in_time(self, index: str, keep_alive: str) -> Any:
+    def open_point_in_time(self, index: str, keep_alive: str, **options: Any) -> Any:
         # By default it would be made from whichever shards are available.
-        options = {"keep_alive": keep_alive, "allow_partial_pit_creation": "false"}
+        options |= {"keep_alive": keep_alive, "allow_partial_pit_creation": "false"}
         return self._own.create_pit(index=index, params=options)
 
     def close_point_in_time(self, point: str) -> Any:

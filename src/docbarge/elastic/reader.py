@@ -35,14 +35,17 @@ class IndexReader:
     with_sections: bool = False
     # If this is set, every query sees only the documents that match it.
     visible: dict[str, Any] | None = field(default=None, hash=False)
+    # If this is set, replicas may answer even where they can be behind. That spreads the load of users'
+    # searches, but nothing may be sent, deleted or checked by such an answer.
+    may_lag: bool = False
 
     def __post_init__(self) -> None:
         for name in self.name.split(","):
             checked_name(name)
 
     def search(self, body: dict[str, Any], **options: Any) -> dict[str, Any]:
-        """`options` are parameters of the search API, such as `preference`."""
-        return self._search(body, index=self.name, **options)
+        """`options` are parameters of the search API. A `preference` gives way to the need for primaries."""
+        return self._search(body, index=self.name, **options | self._choice_of_copies())
 
     def all_sections(self) -> "IndexReader":
         return replace(self, with_sections=True)
@@ -120,9 +123,13 @@ class IndexReader:
         hits = self.all_sections().search(body)["hits"]["hits"]
         return str(hits[0]["_source"]["text"]) if hits else ""
 
+    def _choice_of_copies(self) -> dict[str, str]:
+        preference = None if self.may_lag else self.server.dialect.up_to_date_copies
+        return {"preference": preference} if preference else {}
+
     def _scan_once(self, body: dict[str, Any]) -> Iterator[list[RawHit]]:
-        server, dialect = self.server, self.server.dialect
-        opened = server.call(lambda _: dialect.open_point_in_time(self.name, _KEEP_ALIVE))
+        server, dialect, copies = self.server, self.server.dialect, self._choice_of_copies()
+        opened = server.call(lambda _: dialect.open_point_in_time(self.name, _KEEP_ALIVE, **copies))
         point, page = opened.get("id") or opened["pit_id"], body.get("size", PAGE)
         body = body | {"sort": [dialect.scan_order], "track_total_hits": False}
         repeated: set[tuple[str, str]] = set()

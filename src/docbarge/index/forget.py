@@ -5,14 +5,16 @@ from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
 
+from docbarge.amounts import counted
 from docbarge.elastic import generations
 from docbarge.elastic.archive_list import update_archives, update_mark
 from docbarge.elastic.destination import Destination
 from docbarge.elastic.indices import Index, IndexedArchive, own_index, refresh, require_index
+from docbarge.elastic.reader import IndexReader
 from docbarge.elastic.server import Server
-from docbarge.errors import UsageError
+from docbarge.errors import DocbargeError, UsageError
 from docbarge.index.jobs.local import delete_documents
-from docbarge.index.lookup import under_roots
+from docbarge.index.lookup import under, under_roots
 from docbarge.records import encode_path
 from docbarge.report import SILENT, Reporter
 from docbarge.storage.paths import as_listed
@@ -46,6 +48,11 @@ def forget(
         documents = chain.from_iterable(under_roots(server, alias, [listed.root]))
         with reporter.step("Deleting", "documents") as progress:
             deleted = delete_documents(server, alias, documents, destination.max_writers, progress)
+        if left := IndexReader(server, alias, with_sections=True).count(under([listed.root])):
+            raise DocbargeError(
+                f"the index {alias} still has {counted(left, 'document')} of {listed.root}. "
+                "Stop any run that is loading the archive, and run the same command again."
+            )
         # The archive leaves the list last, so that an interrupted run can be repeated.
         update_archives(server, alias, lambda now: [one for one in now.archives if one.root != listed.root])
     return Forgotten(name, listed.root, listed.records, deleted)

@@ -99,5 +99,5 @@ def open_scope(server: Server, index: IndexNames, as_user: str | None = None) ->
                     f"the index {name} has no field {' or '.join(lacking)}, so docbarge cannot read it."
                 )
             found[one.name] = one
-    reader = IndexReader(server, ",".join(names), visible=filter_for(user) if user else None)
+    reader = IndexReader(server, ",".join(names), visible=filter_for(user) if user else None, may_lag=True)
     return Scope(reader, list(found.values()), user=user)
