@@ -147,6 +147,19 @@ class _SharedTransport:
         return ApiResponse(body=reply, meta=meta)
 
 
+def check_amazon_domain(banner: bytes) -> None:
+    """Raises if this reply to `GET /` shows a server that is too old.
+
+    An access policy may withhold the banner, and a domain in compatibility mode hides its version.
+    """
+    if not is_opensearch(banner) and b"You Know, for Search" in banner:
+        oldest = ".".join(map(str, _OLDEST_OPENSEARCH))
+        raise UsageError(
+            f"the server is Elasticsearch, and on Amazon docbarge needs OpenSearch {oldest} or later. "
+            "Upgrade the domain, or unset DOCBARGE_ES_AWS_REGION if the server is not Amazon's."
+        )
+
+
 def is_opensearch(banner: bytes) -> bool:
     """Whether this reply to `GET /` is OpenSearch's. Raises if the version is too old.
 

@@ -21,7 +21,7 @@ from urllib3.exceptions import ConnectTimeoutError, ProtocolError, ProxyError, S
 
 from docbarge.elastic import aws
 from docbarge.elastic.client import certificate_with_fingerprint, make_client
-from docbarge.elastic.dialect import Dialect, OpenSearchDialect, is_opensearch
+from docbarge.elastic.dialect import Dialect, OpenSearchDialect, check_amazon_domain, is_opensearch
 from docbarge.elastic.faults import ErrorReply, ServerError, explain
 from docbarge.elastic.target import Target
 from docbarge.errors import DocbargeError, UsageError
@@ -125,6 +125,8 @@ class Server:
             if meta.status == 406:  # it does not take the content type of Elasticsearch's client
                 return self.attempt(request)
             is_own = self._dialect.is_own_reply(meta.status, meta.headers, body)
+        if is_own and self.target.aws_region and not self.answered:
+            check_amazon_domain(self._banner(node))
         self.answered = self.answered or (is_own and meta.status != 401)
         if is_own and meta.status < 300 and body is not None:
             return body
@@ -156,10 +158,11 @@ class Server:
         return Busy(why, reset=reset)
 
     def _is_opensearch(self, node: BaseNode) -> bool:
-        if self.answered:
-            return False
+        return not self.answered and is_opensearch(self._banner(node))
+
+    def _banner(self, node: BaseNode) -> bytes:
         try:
-            return is_opensearch(node.perform_request("GET", "/").body)
+            return node.perform_request("GET", "/").body
         except TransportError as error:
             raise self._no_reply(error) from None
 
