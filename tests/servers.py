@@ -8,7 +8,8 @@ import subprocess
 import tempfile
 import time
 import zipfile
-from contextlib import contextmanager, suppress
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import bcrypt
@@ -56,7 +57,7 @@ def elasticsearch_9(heap="1g"):
 class OpenSearch:
     """A node of conda-forge's build. `name` is its environment: opensearch or opensearch2."""
 
-    def __init__(self, folder, name, *, is_secured=False, heap="1g"):
+    def __init__(self, folder, name, *, is_secured=False, heap="1g", settings=None):
         self._prefix, self._home, self._heap = installed(name), Path(folder, "home"), heap
         self._user = "nobody" if os.getuid() == 0 else None
         self._ca_file, port = Path(folder, "ca.pem") if is_secured else None, free_port()
@@ -68,7 +69,8 @@ class OpenSearch:
             "http.port": port,
             "transport.port": 0,
             "cluster.routing.allocation.disk.threshold_enabled": False,
-        }
+        } | (settings or {})
+        self._process = None
         shutil.copytree(self._prefix / "libexec/opensearch", self._home)
         for made in ("plugins", "logs", "tmp"):
             (self._home / made).mkdir(exist_ok=True)
@@ -103,8 +105,9 @@ class OpenSearch:
             time.sleep(0.3)
 
     def kill(self):
-        self._process.kill()
-        self._process.wait()
+        if self._process:
+            self._process.kill()
+            self._process.wait()
 
     def _is_up(self):
         with suppress(requests.ConnectionError):
@@ -166,6 +169,46 @@ def opensearch(name="opensearch", **options):
             yield node
         finally:
             node.kill()
+
+
+@contextmanager
+def opensearch_like_amazons(name="opensearch2"):
+    """Gives two nodes of a cluster that balances three zones, and keeps its data in a remote store.
+
+    A remote store forces segment replication. Downloads from it are so slow that replicas stay far behind.
+    Each node searches its own zone's copy of a shard, unless a request asks for another.
+    """
+    with ExitStack() as running:
+        store, *folders = (running.enter_context(tempfile.TemporaryDirectory()) for _ in range(3))
+        os.chmod(store, 0o777)
+        ports = [free_port() for _ in folders]
+        shared = {
+            "discovery.type": "zen",
+            "discovery.seed_hosts": [f"127.0.0.1:{port}" for port in ports],
+            "cluster.initial_cluster_manager_nodes": ["a"],
+            "cluster.routing.allocation.awareness.attributes": "zone",
+            "cluster.routing.allocation.awareness.force.zone.values": "a,b,c",
+            "cluster.routing.allocation.awareness.balance": True,
+            "cluster.search.ignore_awareness_attributes": False,
+            "cluster.index.restrict.replication.type": True,
+            "cluster.indices.replication.strategy": "SEGMENT",
+            "path.repo": store,
+            **{
+                f"node.attr.remote_store.{one}.repository": "store"
+                for one in ("segment", "translog", "state")
+            },
+            "node.attr.remote_store.repository.store.type": "fs",
+            "node.attr.remote_store.repository.store.settings.location": store,
+            "node.attr.remote_store.repository.store.settings.max_remote_download_bytes_per_sec": "1kb",
+        }
+        nodes = []
+        for zone, folder, port in zip("ab", folders, ports, strict=True):
+            own = {"node.name": zone, "node.attr.zone": zone, "transport.port": port}
+            nodes.append(OpenSearch(folder, name, heap="512m", settings=shared | own))
+            running.callback(nodes[-1].kill)
+        with ThreadPoolExecutor() as threads:
+            list(threads.map(OpenSearch.start, nodes))
+        yield nodes
 
 
 @contextmanager

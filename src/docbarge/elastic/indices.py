@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass, field
 from enum import StrEnum
 from typing import Any
 
+from docbarge.elastic.creation import advice_on_refusal, settings_to_retry
 from docbarge.elastic.faults import Denied, ServerError
 from docbarge.elastic.schema import SCHEMA_VERSION, IndexLayout, index_settings, mapping, section_properties
 from docbarge.elastic.server import Server
@@ -225,15 +226,10 @@ def create_index(server: Server, name: str, alias: str, layout: IndexLayout, bod
     try:
         server.call(lambda client: client.indices.create(index=checked_name(name), body=body))
     except ServerError as error:
-        refused = set(re.findall(r"index\.(\w+)", error.fault.reason)) & body["settings"].keys()
-        if refused and "serverless mode" in error.fault.reason:  # it chooses shards and replicas itself
-            settings = {key: value for key, value in body["settings"].items() if key not in refused}
+        if settings := settings_to_retry(body["settings"], error.fault):
             return create_index(server, name, alias, layout, body | {"settings": settings})
-        if "Unknown tokenizer type" in error.fault.reason:
-            raise UsageError(
-                f"{server.target.address} lacks the tokenizer simple_pattern. If it is a sandbox that an "
-                "earlier docbarge started, run `docbarge cluster start`."
-            ) from None
+        if advice := advice_on_refusal(name, error.fault, server.target.address):
+            raise UsageError(advice) from None
         if error.fault.kind != "resource_already_exists_exception":  # another run may have been quicker
             raise
     if index := own_index(server, alias, layout):

@@ -84,3 +84,13 @@ def index_settings(layout: IndexLayout, text_bytes: int) -> dict[str, Any]:
         "final_pipeline": "_none",
         "analysis": analysis(layout.language or "none"),
     }
+
+
+def flat_settings(settings: dict[str, Any], prefix: str = "") -> dict[str, Any]:
+    """Returns nested settings by their dotted names. Servers take either form."""
+    flat: dict[str, Any] = {}
+    for name, value in settings.items():
+        flat |= (
+            flat_settings(value, f"{prefix}{name}.") if isinstance(value, dict) else {prefix + name: value}
+        )
+    return flat
