@@ -5,7 +5,7 @@ import time
 from contextlib import suppress
 from dataclasses import replace
 
-from docbarge.elastic.by_hand import with_changes_by_hand
+from docbarge.elastic.by_hand import naming_changes_if_refused, with_changes_by_hand
 from docbarge.elastic.faults import Denied
 from docbarge.elastic.indices import (
     Index,
@@ -44,6 +44,7 @@ def begin_next(
 
     Returns True if it resumes an unfinished one instead.
     """
+    body = with_changes_by_hand(index_body(server, layout, 0, restricted), old)
     if retired := _leftover(server, name, _RETIRED):
         _delete(server, retired)
     number = old.name.rpartition("-")[2]
@@ -53,8 +54,8 @@ def begin_next(
         if fits and begun.restricted == restricted and not (anew or begun.is_outdated):
             return True
         _delete(server, begun)
-    body = with_changes_by_hand(index_body(server, layout, 0, restricted), old)
-    create_index(server, wanted, FILLING.format(name), layout, body)
+    with naming_changes_if_refused(old):
+        create_index(server, wanted, FILLING.format(name), layout, body)
     return False
 
 

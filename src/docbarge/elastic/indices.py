@@ -7,6 +7,7 @@ from enum import StrEnum
 from typing import Any
 
 from docbarge.elastic.creation import advice_on_refusal, settings_to_retry
+from docbarge.elastic.definitions import comparable, definitions_of
 from docbarge.elastic.faults import Denied, ServerError
 from docbarge.elastic.schema import SCHEMA_VERSION, IndexLayout, index_settings, mapping, section_properties
 from docbarge.elastic.server import Server
@@ -214,11 +215,10 @@ def index_body(
     server: Server, layout: IndexLayout, text_bytes: int, restricted: Restricted
 ) -> dict[str, Any]:
     """Returns the settings and mappings of a new index."""
-    meta = docbarge_meta({"schema": SCHEMA_VERSION, "restricted": restricted}, [])
-    return {
-        "settings": index_settings(layout, text_bytes),
-        "mappings": mapping(server.dialect.key_value_type) | {"_meta": meta},
-    }
+    settings, mappings = index_settings(layout, text_bytes), mapping(server.dialect.key_value_type)
+    defined = comparable(definitions_of(settings, mappings))
+    meta = docbarge_meta({"schema": SCHEMA_VERSION, "restricted": restricted, "defined": defined}, [])
+    return {"settings": settings, "mappings": mappings | {"_meta": meta}}
 
 
 def create_index(server: Server, name: str, alias: str, layout: IndexLayout, body: dict[str, Any]) -> Index:
@@ -241,8 +241,9 @@ def create_index(server: Server, name: str, alias: str, layout: IndexLayout, bod
 def _put_templates_first(server: Server, index: Index, ours: list[dict[str, Any]]) -> None:
     """An index template's dynamic templates come first and would win, making own fields exact values."""
     present = index.mappings.get("dynamic_templates", [])
-    if others := [one for one in present if not any(one.keys() == own.keys() for own in ours)]:
-        body = {"dynamic_templates": [*ours, *others]}
+    wanted = [*ours, *(one for one in present if not any(one.keys() == own.keys() for own in ours))]
+    if list(map(list, wanted)) != list(map(list, present)):
+        body = {"dynamic_templates": wanted}
         server.call(lambda client: client.indices.put_mapping(index=index.name, body=body))
 
 
