@@ -8,6 +8,7 @@ from typing import Any
 
 from docbarge import sections
 from docbarge.elastic.faults import ServerError
+from docbarge.elastic.filterable import check_filterable
 from docbarge.elastic.indices import checked_name
 from docbarge.elastic.server import Backoff, Busy, Server
 from docbarge.errors import DocbargeError
@@ -33,7 +34,7 @@ class IndexReader:
     name: str
     # Unless this is set, the further sections of long texts are left out, so that each file is one hit.
     with_sections: bool = False
-    # If this is set, every query sees only the documents that match it.
+    # If this is set, every query sees only the documents that match it, and what could see others is refused.
     visible: dict[str, Any] | None = field(default=None, hash=False)
     # If this is set, replicas may answer even where they can be behind. That spreads the load of users'
     # searches, but nothing may be sent, deleted or checked by such an answer.
@@ -151,6 +152,8 @@ class IndexReader:
             server.attempt(lambda _: dialect.close_point_in_time(point))
 
     def _search(self, body: dict[str, Any], **options: Any) -> dict[str, Any]:
+        if self.visible:
+            check_filterable(body, options)
         limits = {"filter": self.visible, "must_not": None if self.with_sections else IS_FURTHER_SECTION}
         if limits := {name: clause for name, clause in limits.items() if clause}:
             body = body | {"query": {"bool": {"must": body.get("query", {"match_all": {}}), **limits}}}
