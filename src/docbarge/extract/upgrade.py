@@ -16,7 +16,7 @@ from docbarge.extract.config import reader_use
 from docbarge.extract.to_record import CHECKSUM_DIGITS, split_pages
 from docbarge.formats.api import SettingKey, version_of
 from docbarge.formats.registry import EMPTY, UNKNOWN, Format, format_of, type_by_name
-from docbarge.parts.folder import MARKER, Part, RecordFolder
+from docbarge.parts.folder import Part, RecordFolder
 from docbarge.parts.rows import (
     ROWS_VERSION,
     Dependency,
@@ -26,7 +26,7 @@ from docbarge.parts.rows import (
     encode_uses,
     rebuild_rows,
 )
-from docbarge.parts.writer import open_writer
+from docbarge.parts.writer import open_writer, write_marker
 from docbarge.records import INSIDE, BadRecord, Cause, Record, Status, decode, normalize_line
 
 _UNKNOWN = "unknown"  # a version that is never the current one
@@ -79,7 +79,7 @@ def upgrade_unless_busy(folder: RecordFolder) -> None:
         with suppress(DocbargeError), open_writer(folder, marker) as writer:
             for part in writer.parts:
                 full_rows(folder, part, writer.write_side_file)
-            folder.store.write_bytes(MARKER, replace(marker, format=ROWS_VERSION).encode())
+            write_marker(folder.store, replace(marker, format=ROWS_VERSION))
 
 
 def _from_line_alone(line: bytes) -> Row:

@@ -115,7 +115,7 @@ def open_writer(
     with folder.store.lock(), closing(Draft()) as draft:
         _remove_temporary(folder.store, "")
         if check_output(folder, marker.root) != marker:
-            _write_marker(folder.store, marker)
+            write_marker(folder.store, marker)
         yield FolderWriter(folder, marker, draft)
         try:
             folder.store.delete_old_versions(is_own)
@@ -123,7 +123,7 @@ def open_writer(
             reporter.problem(str(error))
 
 
-def _write_marker(store: Store, marker: Marker) -> None:
+def write_marker(store: Store, marker: Marker) -> None:
     """Renames it into place, from a file that the lock's next holder removes first.
 
     A write could arrive late, and old options in the marker could not be told from new ones.
@@ -260,7 +260,7 @@ class FolderWriter:
             self.parts = self.folder.parts()
         if self._marker.format < FORMAT_VERSION:  # only now are the published records upgraded too
             self._marker = replace(self._marker, format=FORMAT_VERSION)
-            self._store.write_bytes(MARKER, self._marker.encode())
+            write_marker(self._store, self._marker)
 
     def _finish(self, commit: dict[str, Any]) -> None:
         for name in commit["drop"]:
