@@ -97,7 +97,7 @@ class Rules:
         # A mailbox often has no suffix, so a pattern without one includes a container's members as it would
         # include a folder's files.
         self._whole = Patterns([text for text in include if not _SUFFIX.search(text)])
-        self._may_exclude_folders = any(not text.startswith(("*.", "!")) for text in exclude)
+        self.may_exclude_folders = any(not text.startswith(("*.", "!")) for text in exclude)
         self.has_include, self._has_exclude = bool(self._include), bool(self._exclude)
         self.watched_matched = False  # whether a `watched` exclusion has matched a file or folder
 
@@ -132,7 +132,7 @@ class Rules:
 
         A member whose folder's name is lost may be from any excluded folder.
         """
-        if not self._exclude or (is_lost and self._may_exclude_folders):
+        if not self._exclude or (is_lost and self.may_exclude_folders):
             return bool(self._exclude)
         paths = accumulate(relative.split(INSIDE), lambda container, name: container + INSIDE + name)
         return any(map(self._exclude.covers, paths))
