@@ -92,10 +92,12 @@ def test_a_folder_that_was_widened_for_one_index_is_refused_by_the_other(
         [("public", "/old"), ("staff", "/old"), ("staff", "/new"), ("public", "/new"), ("public", None)],
     ],
 )
-def test_an_index_keeps_its_own_prefix_and_exclusions(held, archive, index, documents, tesseract, steps):
+def test_an_index_keeps_its_own_prefix_and_exclusions(held, server, archive, index, tesseract, steps):
     (archive / "scan.png").write_bytes(scan(0))
     exclude = {"public": "private/", "staff": ""}
     for name, prefix in steps:
+        if prefix == "/new":
+            forget(server, "/old", f"{index}-{name}")
         summary = ingest(
             archive,
             Destination(f"{index}-{name}"),

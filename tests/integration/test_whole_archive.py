@@ -70,7 +70,15 @@ def test_own_fields_are_searchable_and_nothing_else_grows_the_mapping(archive, s
     )
     (archive / "b.html").write_text("<html><time datetime=never>now")
     run(
-        "ingest", archive, "--index", index, "--set", "project=Night Ferry", "--capture", "when=time@datetime"
+        "ingest",
+        archive,
+        "--index",
+        index,
+        "--set",
+        "project=Night Ferry",
+        "--capture",
+        "when=time@datetime",
+        code=1,
     )
     assert sorted(found("ferry")) == sorted(found("project:night")) == ["a.html", "b.html"]
     assert (found("fields.when:2019-03-04"), found("when:never")) == (["a.html"], ["b.html"])

@@ -96,7 +96,8 @@ def _original(index: Index) -> Tree:
     if "defined" in index.mark:
         return deepcopy(dict(index.mark["defined"]))
     key_value_type = _at(index.properties, "meta").get("type", "")
-    return earlier_definitions(index.mark["format"], index.layout.language or "none", key_value_type)
+    release = 2 if "schema" in index.mark else 1  # its format rises whenever a later release writes to it
+    return earlier_definitions(release, index.layout.language or "none", key_value_type)
 
 
 class _Merge:

@@ -75,7 +75,7 @@ class _Looking:
         def admits(embedded: str) -> bool:
             return self._admits(container.path + INSIDE + shown_name(embedded))
 
-        context = Context(mime, name, take=take, admits=admits, wants_text=False)
+        context = Context(mime, name, take=take, admits=admits)
         context.known_passwords = lambda: self._original.passwords
         reading = read_document(file, context)
         is_unread = reading.status in UNREAD if is_listed else reading.cause in (Cause.CRASHED, Cause.MEMORY)

@@ -179,7 +179,6 @@ class Context:
     charset: str = ""  # claimed by the mail or other container that held the file
     options: ReaderOptions = field(default_factory=ReaderOptions)
     may_ocr: bool = False  # true in the second pass; in the first, a reader only counts its scanned pages
-    wants_text: bool = True  # if false, a reader may stop once it has passed on its members
     known_passwords: Callable[[], Sequence[str]] = tuple
     beat: Heartbeat = lambda: None
     # Returns how many cores this file may use now. The number grows as other workers become idle.

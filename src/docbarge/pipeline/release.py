@@ -1,5 +1,7 @@
 """The gate on the way out: an original leaves only if its index would take it, and all that it holds."""
 
+import os
+from collections import deque
 from typing import BinaryIO
 
 from docbarge.elastic.indices import Index
@@ -9,6 +11,9 @@ from docbarge.formats.registry import is_collection, may_hold_files
 from docbarge.index.archives import inside
 from docbarge.index.gate import Gate, Verdict, exact_path_of
 from docbarge.pipeline.originals import Fields, NoOriginal, Originals
+
+# The latest files that were looked through and passed. A PDF viewer asks for one file in many ranges.
+_passed = deque[tuple[object, ...]](maxlen=64)
 
 
 class HeldBack(NoOriginal):
@@ -48,6 +53,10 @@ class Release:
         may_hold = may_hold_files(mime) or may_differ or "checksum" not in fields
         if not ((exclusions and may_hold) or (lists_members and is_collection(mime))):
             return None
+        info = os.fstat(file.fileno())
+        state = self._gate, document_id, info.st_dev, info.st_ino, info.st_size, info.st_ctime_ns
+        if not lists_members and state in _passed.copy():
+            return None
         passwords = self._originals.passwords(fields)
         may_be_unlocked = any(inside(path, root) for root in self._with_passwords)
         original = Original(document_id, name, mime, exclusions, passwords, may_be_unlocked)
@@ -56,4 +65,5 @@ class Release:
             raise HeldBack("It holds a file that is excluded.")
         if exclusions and not found.is_complete:
             raise HeldBack("Not all of it can be read, and the rest may hold a file that is excluded.")
+        _passed.append(state)
         return found

@@ -2,11 +2,13 @@ import gzip
 import io
 import struct
 import zipfile
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
 from docbarge.extract.archive import Archive
+from docbarge.extract.isolated import Isolated
 from docbarge.extract.jobs.worker_status import WorkerStatus
 from docbarge.extract.read_file import read_file
 from docbarge.extract.reuse import ReadingCache
@@ -134,7 +136,11 @@ def test_as_a_member_it_is_read_and_its_members_can_be_downloaded(archive):
         "b.exe.gz!/b.exe!/minutes/march.txt",
     ]
     wanted = WantedMembers(found[0].meta["outer"], [(record.meta["id"], record.path) for record in found])
-    with outer.open("rb") as file, unpacked(file, wanted) as copies:
+    with (
+        outer.open("rb") as file,
+        closing(Isolated()) as isolated,
+        unpacked(isolated, file, wanted) as copies,
+    ):
         assert [copy.read_bytes() for copy in copies.values()] == [b"tide tables"] * 2
 
 

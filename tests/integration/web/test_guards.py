@@ -119,7 +119,7 @@ def test_originals_come_only_from_under_a_root_and_through_no_link_that_leads_ou
     forged = [secret, f"{archive}/../archive-2/secret.txt"]
     lines = [record_line(str(path), root=str(archive), type="text/plain") for path in forged]
     lines.append(record_line(f"{archive}/alias", root=str(archive), exact_path=str(secret)))
-    run("index", "-", "--index", index, stdin=b"".join(lines))
+    run("index", "-", "--index", index, "--restricted", "include", stdin=b"".join(lines))
     with serving(index) as site:
         assert (
             original(site, archive / "kept.txt").data == original(site, archive / "inner.txt").data == b"open"

@@ -64,9 +64,6 @@ def _read_source(source: PdfSource, context: Context) -> Reading:
 
 
 def _read_document(document: PdfDocument, source: PdfSource, context: Context) -> Reading:
-    if not context.wants_text:
-        _take_attachments(document, context)
-        return Reading(Status.EMPTY)
     pages, is_cut = _read_pages(document, context)
     texts = decide_hyphens([page.text for page in pages])
     pages = [
@@ -91,7 +88,9 @@ def _read_document(document: PdfDocument, source: PdfSource, context: Context) -
         losses.append("its XFA form cannot be read")
     reader = partial(recognise, document, source, context, set(_indices(pages, Condition.PICTURED)))
     scans = read_scans(scanned, others, reader, context, suspected=suspected)
-    _take_attachments(document, context)
+    for member in document.attachments():
+        if not context.take(member):
+            break
     reading = replace(
         _reading_of(with_ocr(pages, scans), losses, len(scans.waiting)),
         cut=is_cut,
@@ -100,12 +99,6 @@ def _read_document(document: PdfDocument, source: PdfSource, context: Context) -
         headings=tuple(dict.fromkeys(filter(None, map(one_line, document.bookmarks())))),
     )
     return with_metadata(reading, document.info(), document.xmp())
-
-
-def _take_attachments(document: PdfDocument, context: Context) -> None:
-    for member in document.attachments():
-        if not context.take(member):
-            break
 
 
 def _read_pages(document: PdfDocument, context: Context) -> tuple[list[Page], bool]:
