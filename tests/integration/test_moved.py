@@ -35,6 +35,14 @@ def test_a_renamed_archive_stops_the_run_and_a_prefix_continues_it(server, share
     assert (ingest(renamed, index).extract.unchanged, documents(index)) == (23, before)
 
 
+def test_a_second_index_follows_the_first_to_the_new_place(share, index, documents):
+    ingest(share, staff := f"{index}-staff", settings=Settings(drop_exclude="personnel/"))
+    before, renamed = (documents(index), documents(staff)), share.rename(share.with_name("renamed"))
+    ingest(renamed, index, settings=Settings(path_prefix=str(share)))
+    assert ingest(renamed, staff).extract.read == 0
+    assert (documents(index), documents(staff)) == before
+
+
 def test_it_takes_the_new_paths_and_keeps_its_options_and_readings(share, index, documents):
     before, renamed = documents(index), share.rename(share.with_name("renamed"))
     for name in (f"{index}-other", index):

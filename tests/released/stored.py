@@ -56,7 +56,7 @@ def restore_index(server, name, records, patterns=None, version=1):
     dump = json.loads((stored(version) / "index.json").read_text())
     (listed,) = dump["mappings"]["_meta"]["docbarge"]["archives"]
     listed |= {"records": str(records)} | ({} if patterns is None else {"patterns": patterns})
-    if listed.get("options"):
+    if listed.get("options") and records.exists():
         listed["options"] = json.loads((records / "_docbarge.json").read_text())["settings"]
     settings = {key: value for key, value in dump["settings"]["index"].items() if key not in _SET_BY_SERVER}
     body = {"aliases": {name: {}}, "mappings": dump["mappings"], "settings": settings}

@@ -215,7 +215,10 @@ def set_up_ingest(
 ) -> IngestSetup:
     """Chooses the record folder, connects, and checks that the run can go ahead. Nothing is written."""
     checked_name(index := destination.index)
-    defaults = DefaultFolders(locate_archive(archive).place, settings.path_prefix)
+    defaults = DefaultFolders(place := locate_archive(archive).place, settings.path_prefix)
+    if not records and (root := defaults.root_before_move(index)):
+        settings = replace(settings, path_prefix=root)
+        defaults = DefaultFolders(place, root)
     server, like = None, None
     folder = RecordFolder(open_store(records)) if records else defaults.for_index(index)
     if not folder and defaults.folders:

@@ -60,6 +60,14 @@ class DefaultFolders:
         fitting = (one for one in self._existing if one.marker.root == self._root or not self._is_root_given)
         return next((one.folder for one in fitting if one.serves(index)), None)
 
+    def root_before_move(self, index: str) -> str | None:
+        """Returns the archive's path in this index, if only another index has followed it to its new place."""
+        if self._is_root_given or self.for_index(index):
+            return None
+        roots = {one.marker.root for one in self._existing}
+        own = (one for one in _all_existing() if one.marker.root in roots and one.serves(index))
+        return next((decode_path(one.marker.root) for one in own), None)
+
     def for_new_archive(self) -> RecordFolder:
         """Returns the folder to use for an archive that has no record folder yet."""
         return _folder(self._root)

@@ -92,10 +92,13 @@ class Archive:
     def __init__(self, folder, maker):
         self.folder, self.files, self._maker = folder, {}, maker
         self.records = None  # unless they are in the default place
+        # With equal names and sizes, one archive would be taken for a copy of the other.
+        self.suffix = f"-{folder.name}"
+        self.always = f"always{self.suffix}"
         self._always = maker.make("pdf", None)
 
     def begin(self):
-        self.put("always", self._always)
+        self.put(self.always, self._always)
 
     def restore(self, version):
         self.records = self.folder.with_name("released-records")
@@ -116,7 +119,7 @@ class Archive:
         self.files[path] = content
 
     def chosen(self, pick):
-        paths = sorted(self.files.keys() - {"always"})
+        paths = sorted(self.files.keys() - {self.always})
         return paths[pick % len(paths)] if paths else None
 
     def move(self, path, to):

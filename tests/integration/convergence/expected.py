@@ -66,10 +66,10 @@ class Load:
         self.files = {}
 
     def end(self, words, restricted, *, is_whole):
-        self.typed, self.enforced, self.has_permissions = None, set(self.settings.exclude), True
+        self.typed, self.enforced = None, set(self.settings.exclude)
         self.open -= restricted
         if is_whole:
-            self.may_have, self.restricted = self.taken(words), set(restricted)
+            self.may_have, self.restricted, self.has_permissions = self.taken(words), set(restricted), True
 
     def change(self, what, number):
         now = self.settings

@@ -83,10 +83,10 @@ class CtrlC(Reporter, Progress):
 
 
 class Nights(RuleBasedStateMachine):
-    def __init__(self, server, prefix, home, version, documents, tesseract, seen):
+    def __init__(self, server, prefix, home, version, tesseract, seen):
         super().__init__()
         self.server, self.prefix, self.home, self.version = server, prefix, home, version
-        self.documents, self.tesseract, self.seen = documents, tesseract, seen
+        self.tesseract, self.seen = tesseract, seen
         self.maker, self.loads = Maker(home / "scratch"), {}
         self.archives = {name: Archive(home / name, self.maker) for name in ("main", "second")}
         self.choices = {"public": Choice(), "staff": Choice()}
@@ -118,7 +118,7 @@ class Nights(RuleBasedStateMachine):
         load = self.loads["second", "public"] = Load(ROOT, replace(DEFAULTS, exclude=["private/"]), None)
         load.enforced, load.has_permissions = {"private/"}, self.version > 1
         load.start(archive.words(), archive.restricted_words())
-        load.must_have = {pair for pair in load.taken(archive.words()) if pair[0] != "always"}
+        load.must_have = {pair for pair in load.taken(archive.words()) if pair[0] != archive.always}
         self.seen[f"version {self.version}"] += 1
 
     def index(self, name):
@@ -141,6 +141,11 @@ class Nights(RuleBasedStateMachine):
         hits = self.server.request("GET", f"/{pattern}*/_search?size=10000&_source=path,text")["hits"]["hits"]
         return [(hit["_index"], hit["_source"]["path"], hit["_source"]["text"]) for hit in hits]
 
+    def documents(self, index, load):
+        self.server.request("POST", f"/{index}/_refresh")
+        hits = self.server.request("GET", f"/{index}/_search?size=10000")["hits"]["hits"]
+        return {hit["_id"]: hit["_source"] for hit in hits if under(load, hit["_source"]["path"])}
+
     def words(self, load, held):
         own = ((path.removeprefix(f"{load.root}/"), text) for _, path, text in held if under(load, path))
         return {(path, one) for path, text in own for one in TRACKED.findall(text[-1000:])}
@@ -156,7 +161,7 @@ class Nights(RuleBasedStateMachine):
     @rule(archive=ARCHIVES, path=PATHS, kind=KINDS, pick=PICK, older=st.booleans())
     def write(self, archive, path, kind, pick, older):
         archive = self.archives[archive]
-        archive.put(path, archive.make(kind, pick))
+        archive.put(path := path + archive.suffix, archive.make(kind, pick))
         if older:
             os.utime(archive.folder / path, (1e9, 1e9))
 
@@ -164,7 +169,7 @@ class Nights(RuleBasedStateMachine):
     def move_or_delete(self, archive, pick, to, packed):
         archive = self.archives[archive]
         if path := archive.chosen(pick):
-            to = None if archive.files[path].is_released else to  # their names say what they are
+            to = None if archive.files[path].is_released else to and to + archive.suffix
             if to and not packed:
                 archive.move(path, to)
             elif (content := archive.remove(path)) and to:
@@ -213,7 +218,7 @@ class Nights(RuleBasedStateMachine):
     def another_night(self, **how):
         self.night(**how, file=("a/one", "copy", how["when"]))
 
-    @rule(**RUNS, resumes=st.booleans())
+    @rule(**RUNS | {"ending": ENDINGS | st.just("crash before the swap")}, resumes=st.booleans())
     def rebuild(self, resumes, **how):
         self.night(**how, file=("ab/two", "pdf", 0), rebuild=True)
         self.nothing_withheld_is_there_and_nothing_allowed_is_gone()
@@ -259,14 +264,17 @@ class Nights(RuleBasedStateMachine):
         out.mkdir()
         summary = export(
             self.server,
-            [f"* -{unwanted}"],
+            [query := f"* -{unwanted}"],
             index=self.index(name),
             csv=out / "hits.csv",
             jsonl=out / "hits.jsonl",
             files=out / "files",
         )
         self.seen.update(summary.files.keys())
-        words = {file: self.maker.words_in(file.read_bytes()) for file in out.rglob("*") if file.is_file()}
+        written = {file: file.read_bytes() for file in out.rglob("*") if file.is_file()}
+        words = {
+            file: self.maker.words_in(data.replace(query.encode(), b"")) for file, data in written.items()
+        }
         allowed = {one for load in loads.values() for _, one in load.allowed(self.choices[name])} - {unwanted}
         assert not {file: some - allowed for file, some in words.items() if some - allowed}
         copied = set().union(*(some for file, some in words.items() if file.parent != out))
@@ -288,6 +296,8 @@ class Nights(RuleBasedStateMachine):
         load.start(words, restricted)
         for one in self.loads_in(name).values() if choice.wanted == "skip" else ():
             one.must_have -= one.restricted
+        if choice.wanted == "skip" and not load.has_permissions:
+            load.must_have.clear()  # until its file is read again, a record may be of a restricted one
         self.tesseract.calls()
         summary = self.ingest(archive, name, ending, when, retry, rebuild)
         self.seen[ending if summary is None or summary.extract.pending else "whole"] += 1
@@ -330,7 +340,9 @@ class Nights(RuleBasedStateMachine):
         }
         try:
             with ExitStack() as faults:
-                if "crash" in ending:
+                if ending == "crash before the swap":
+                    faults.enter_context(pytest.MonkeyPatch.context()).setattr(generations, "swap", crash)
+                elif "crash" in ending:
                     faults.enter_context((crashing_stores if ending == "crash" else crashing_requests)(when))
                 return ingest(files.folder, to, **options)
         except (Crash, Interrupt):
@@ -371,10 +383,7 @@ class Nights(RuleBasedStateMachine):
                 to = Destination(self.index(fresh.name), restricted=self.choices[name].wanted)
                 ingest(folder, to, records=fresh, settings=replace(load.settings, path_prefix=load.root))
                 assert read_records(self.records(archive, name)) == read_records(fresh)
-                own = {
-                    path: one for path, one in self.documents(self.index(name)).items() if under(load, path)
-                }
-                assert own == self.documents(to.index)
+                assert self.documents(self.index(name), load) == self.documents(to.index, load)
         self.nothing_withheld_is_there_and_nothing_allowed_is_gone()
         self.seen.update(["examples", *(f"{archive} in {name}" for archive, name in self.loads)])
 
@@ -386,13 +395,17 @@ class Nights(RuleBasedStateMachine):
             self.server.request("DELETE", f"/{found.name}")
 
 
+def crash(*_):
+    raise Crash
+
+
 def under(load, path):
     return path.startswith(f"{load.root}/")
 
 
 @pytest.mark.timeout(900 + MINUTES * 60)
 @pytest.mark.matrix
-def test_no_text_is_lost_and_none_leaks(server, index, documents, tesseract, tmp_path, monkeypatch):
+def test_no_text_is_lost_and_none_leaks(server, index, tesseract, tmp_path, monkeypatch):
     monkeypatch.setattr(writer, "PART_BYTES", 1500)
     monkeypatch.setattr(generations, "_DRAIN_SECONDS", 0)
     examples, seen = itertools.count(), Counter()
@@ -400,7 +413,7 @@ def test_no_text_is_lost_and_none_leaks(server, index, documents, tesseract, tmp
     def begin(version):
         home = tmp_path / str(number := next(examples))
         monkeypatch.setenv("DOCBARGE_HOME", str(home / "data"))
-        return Nights(server, f"{index}-{number}", home, version, documents, tesseract, seen)
+        return Nights(server, f"{index}-{number}", home, version, tesseract, seen)
 
     quick = settings(
         max_examples=3,
