@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
@@ -30,7 +30,7 @@ from docbarge.index.summary import IndexSummary
 from docbarge.parts.deletions import DeletionLimit
 from docbarge.parts.folder import RecordFolder
 from docbarge.pipeline.connect import cluster_address, connect
-from docbarge.pipeline.last_run import keep_run, keep_start, keeping_failure
+from docbarge.pipeline.last_run import keep_run, keep_start, keeping_failure, meanwhile
 from docbarge.pipeline.load import announce, check_archive, load_records, register
 from docbarge.pipeline.moved import check_not_moved, former_place
 from docbarge.pipeline.record_places import DefaultFolders, all_default_folders
@@ -77,8 +77,8 @@ def ingest(
     began, destination = time.time(), Destination.of(destination)
     with keeping_failure(began, "ingest", url, destination.index, partial(_is_read_from, archive, records)):
         setup = set_up_ingest(archive, destination, records, url, settings, deletions, reporter)
-        keep_start(setup.server, destination.index, setup.incoming.root, began, "ingest")
-        done = _ingest(setup, destination, limits, deletions, deep, runner or LocalRunner(), engine, reporter)
+        runner = runner or LocalRunner()
+        done = _ingest(began, setup, destination, limits, deletions, deep, runner, engine, reporter)
     run = finished_run(began, *done, max_unread)
     keep_run(setup.server, destination.index, setup.incoming.root, run)
     return IngestSummary(*done, run.seconds)
@@ -93,6 +93,7 @@ def _is_read_from(archive: Place, records: Place | None, listed: IndexedArchive)
 
 
 def _ingest(
+    began: float,
     setup: "IngestSetup",
     destination: Destination,
     limits: Limits,
@@ -109,7 +110,11 @@ def _ingest(
     folder.remember_destination(address := cluster_address(server), destination.index)
 
     # 1. Lock the record folder, find the files, and make the index.
-    with open_mirror(opened, folder, runner, limits, reporter, deep=deep, others=others) as mirror:
+    with ExitStack() as stack:
+        with meanwhile(partial(keep_start, server, destination.index, incoming.root, began, "ingest")):
+            mirror = stack.enter_context(
+                open_mirror(opened, folder, runner, limits, reporter, deep=deep, others=others)
+            )
         # Again, since a new folder did not exist above.
         folder.remember_destination(address, destination.index)
         register(server, destination, incoming)

@@ -1,6 +1,8 @@
 """Keeps each archive's last run in the index, where `status` finds it."""
 
+import threading
 from collections.abc import Callable, Iterator
+from concurrent.futures import Future, wait
 from contextlib import contextmanager, suppress
 
 from docbarge.elastic.archive_list import note_run
@@ -10,6 +12,8 @@ from docbarge.elastic.server import Server
 from docbarge.errors import DocbargeError
 from docbarge.pipeline.connect import connect_briefly
 from docbarge.runs import Run, RunOutcome
+
+_INTERRUPTED_SECONDS = 2
 
 
 def keep_run(server: Server, index: str, root: str, run: Run) -> None:
@@ -23,6 +27,26 @@ def keep_run(server: Server, index: str, root: str, run: Run) -> None:
 def keep_start(server: Server, index: str, root: str, began: float, command: str) -> None:
     """Notes a run as unfinished, since one that is killed or loses the server can note nothing later."""
     keep_run(server, index, root, Run.since(began, command, RunOutcome.UNFINISHED))
+
+
+@contextmanager
+def meanwhile(note: Callable[[], object]) -> Iterator[None]:
+    """Makes a note while the block runs, since a change to a mapping is mostly waiting for the server."""
+    done = Future[object]()
+
+    def make() -> None:
+        try:
+            done.set_result(note())
+        except BaseException as error:
+            done.set_exception(error)
+
+    threading.Thread(target=make, daemon=True).start()
+    try:
+        yield
+    except BaseException as error:
+        wait([done], _INTERRUPTED_SECONDS if isinstance(error, KeyboardInterrupt) else None)
+        raise
+    done.result()
 
 
 @contextmanager

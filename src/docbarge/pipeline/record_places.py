@@ -61,7 +61,7 @@ class DefaultFolders:
         return next((one.folder for one in fitting if one.serves(index)), None)
 
     def root_before_move(self, index: str) -> str | None:
-        """Returns the archive's path in this index, if only another index has followed it to its new place."""
+        """Returns the archive's path in this index, if only another index has followed its move."""
         if self._is_root_given or self.for_index(index):
             return None
         roots = {one.marker.root for one in self._existing}
