@@ -2,6 +2,7 @@
 
 import io
 from contextlib import suppress
+from pathlib import Path
 
 import pytest
 
@@ -23,7 +24,7 @@ from docbarge.elastic.indices import read_indices, require_index
 from docbarge.index import forget as forgetting
 from docbarge.sandbox.paths import SandboxPaths
 from tests.crashing import Crash
-from tests.released.stored import ROOT, restore_files, restore_index
+from tests.released.stored import ROOT, restore_files, restore_index, stored
 from tests.running import run
 
 pytestmark = pytest.mark.usefixtures("server")
@@ -106,6 +107,12 @@ def test_skip_waits_for_an_archive_whose_permissions_are_unknown(
     ingest(archive, Destination(index, restricted="skip"), records=records)
     assert words() == (before | {"pilots"}) - {"tonnage", "rose", "dredging", "goes", "on"}
     assert not search(server, "from:office", index=index, as_user="root").notices
+
+
+def test_skip_takes_no_loose_record_without_permissions(index, words):
+    lines = b"".join(map(Path.read_bytes, (stored(1) / "records").glob("part-*")))
+    summary = index_records(io.BytesIO(lines), Destination(index, restricted="skip"))
+    assert (summary.clean(), words()) == (False, set())
 
 
 def test_records_without_permissions_do_not_empty_an_index(server, archive, records, index, words):

@@ -140,6 +140,19 @@ def test_members_that_were_never_indexed_are_no_hits(archive, index, exported):
     )
 
 
+def test_a_not_term_cannot_clear_a_member_that_is_not_indexed(archive, index, exported):
+    (archive / "a.eml").write_bytes(mail(files={"z.zip": zipped({".drafts/a.txt": "privileged"})}))
+    (archive / "b.eml").write_bytes(mail(files={".b.txt": b"privileged"}))
+    (archive / "c.eml").write_bytes(mail(files={"z.zip": zipped({"c.txt": "tides"})}))
+    ingest(archive, index)
+    assert exported("type:mail -privileged")[0] == {
+        "a.eml": "held back",
+        "b.eml": "held back",
+        "c.eml": "checked",
+    }
+    assert exported("type:mail")[1]
+
+
 def test_a_zip_of_many_hits_is_copied_intact(server, archive, index, tmp_path):
     write_zip(archive / "a.zip", {f"{number}.txt": f"tide {number}" for number in range(2100)})
     ingest(archive, index)

@@ -5,7 +5,16 @@ import shutil
 
 import pytest
 
-from docbarge.api import DeletionLimit, Destination, Settings, UsageError, extract, index_records, ingest
+from docbarge.api import (
+    DeletionLimit,
+    Destination,
+    Settings,
+    UsageError,
+    extract,
+    forget,
+    index_records,
+    ingest,
+)
 from docbarge.storage.places import open_store
 from tests.running import run
 from tests.scans import scan
@@ -43,6 +52,16 @@ def test_a_second_index_follows_the_first_to_the_new_place(share, index, documen
     assert (documents(index), documents(staff)) == before
 
 
+def test_each_index_keeps_its_latest_options_through_several_moves(server, share, index, documents):
+    ingest(share, strict := f"{index}-strict", settings=Settings(exclude="2019/"))
+    for number, name in enumerate(["b", "c", "a"]):
+        old, share = share, share.rename(share.with_name(name))
+        for one, count in ((index, 23), (strict, 21)):
+            forget(server, str(old), one)
+            ingest(share, one, settings=Settings(exclude=f"/{number}.txt"))
+            assert len(documents(one)) == count - number - 1
+
+
 def test_it_takes_the_new_paths_and_keeps_its_options_and_readings(share, index, documents):
     before, renamed = documents(index), share.rename(share.with_name("renamed"))
     for name in (f"{index}-other", index):
@@ -71,6 +90,33 @@ def test_other_moves_do_not_drop_its_exclusions(share, index, documents, tmp_pat
     options = {"settings": Settings(exclude="personnel/"), "deletions": DeletionLimit(force=how != "copied")}
     ingest(loaded, index, records=tmp_path / "records", **options)
     assert not [path for path in documents(index) if "personnel" in path]
+
+
+@pytest.mark.parametrize("how", ["into a folder", "a part of it", "into another archive"])
+def test_the_advice_has_patterns_that_match_at_the_new_place(share, index, documents, tmp_path, how):
+    (share / "2019/board").mkdir()
+    for name in ("c", "d", "board/plan"):
+        (share / f"2019/{name}.txt").write_text("words")
+    ingest(share, index, settings=Settings(exclude="2019/board/"))
+    (new := tmp_path / "new").mkdir()
+    if how == "into another archive":
+        (new / "own.txt").write_text("words")
+        ingest(new, index)
+    share.rename(new / "inner")
+    command = ["ingest", new / "inner/2019" if how == "a part of it" else new, "--index", index]
+    _, forgetting, rest = run(*command, code=2).stderr.split("`")
+    run(*shlex.split(forgetting)[1:])
+    run(*command, *shlex.split(rest.partition("this command with")[2].partition(". To load")[0]))
+    assert [path for path in documents(index) if path.endswith("2019/c.txt")]
+    assert not [path for path in documents(index) if "personnel" in path or "board" in path]
+
+
+def test_one_shared_file_does_not_make_a_copy(share, index, tmp_path):
+    (other := tmp_path / "other").mkdir()
+    shutil.copy(share / "0.txt", other)
+    for name in ("x", "y"):
+        (other / name).write_text(name)
+    assert ingest(other, index).index.clean()
 
 
 def test_its_records_are_not_indexed_under_the_new_path_either(share, index, records):

@@ -27,13 +27,14 @@ class Original:
     exclusions: Sequence[tuple[Rules, str]]  # each with the path that it knows the original by
     passwords: Sequence[str]
     may_be_unlocked: bool  # it was loaded with passwords, so a member that is locked now may have been read
+    lists_all: bool = False  # the members of mails and documents too
 
 
 @dataclass
 class Survey:
-    """Without exclusions, only collections such as zips are looked into."""
+    """Without exclusions or `lists_all`, only collections such as zips are looked into."""
 
-    members: list[str] = field(default_factory=list)  # the ids of the members of collections
+    members: list[str] = field(default_factory=list)  # ids; without `lists_all`, only of collections' members
     has_excluded: bool = False
     is_complete: bool = True
 
@@ -60,14 +61,14 @@ class _Looking:
     def look_in(self, container: Item, name: str, file: BinaryIO, mime: str) -> None:
         if not self._is_of_interest(mime):
             return
-        is_listed = is_collection(mime)
+        is_a_collection = is_collection(mime)
 
         def take(member: Member) -> bool:
             item, self._members = container.next_member(member), self._members + 1
             if item.depth > MAX_DEPTH or self._members > self._budget.members:
                 self.found.is_complete = False
                 return False
-            self.found.members += [item.id] if is_listed else []
+            self.found.members += [item.id] if is_a_collection or self._original.lists_all else []
             if self._admits(item.path, is_lost=member.is_lost) and not self._is_plain_mail(member):
                 self._unpack(item, member)
             return not self.found.has_excluded
@@ -78,12 +79,15 @@ class _Looking:
         context = Context(mime, name, take=take, admits=admits)
         context.known_passwords = lambda: self._original.passwords
         reading = read_document(file, context)
-        is_unread = reading.status in UNREAD if is_listed else reading.cause in (Cause.CRASHED, Cause.MEMORY)
+        is_unread = (
+            reading.status in UNREAD if is_a_collection else reading.cause in (Cause.CRASHED, Cause.MEMORY)
+        )
         if is_unread or (reading.status is Status.ENCRYPTED and self._original.may_be_unlocked):
             self.found.is_complete = False
 
     def _is_of_interest(self, mime: str) -> bool:
-        return may_hold_files(mime) if self._original.exclusions else is_collection(mime)
+        original = self._original
+        return may_hold_files(mime) if original.exclusions or original.lists_all else is_collection(mime)
 
     def _is_plain_mail(self, member: Member) -> bool:
         """A mailbox's messages need not be unpacked only to see that they are no collections."""

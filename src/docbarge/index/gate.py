@@ -51,15 +51,17 @@ class Gate:
             return Verdict.EXCLUDED
         if self.choice is Restricted.INCLUDE or is_restricted is False:
             return Verdict.PASSES
-        return (
-            Verdict.RESTRICTED if is_restricted else Verdict.UNKNOWN if root in self.roots else Verdict.PASSES
-        )
+        if is_restricted:
+            return Verdict.RESTRICTED
+        return Verdict.UNKNOWN if self.choice is Restricted.SKIP or root in self.roots else Verdict.PASSES
 
     def on_record(self, record: Record) -> Verdict:
         return self.verdict(*facts_of(record.meta, file_path(record)))
 
     def on_document(self, fields: Mapping[str, Any]) -> Verdict:
-        return self.verdict(*facts_of(fields, exact_path_of(fields)))
+        """Judges what the index holds. Only a listed archive's documents can still get permissions."""
+        path, root, is_restricted = facts_of(fields, exact_path_of(fields))
+        return self.verdict(path, root, is_restricted if root in self.roots else bool(is_restricted))
 
     def exclusions_over(self, path: str) -> list[tuple[Rules, str]]:
         """Returns the exclusions of each archive that holds this exact path, and the path inside it."""

@@ -33,7 +33,7 @@ from docbarge.pipeline.connect import cluster_address, connect
 from docbarge.pipeline.last_run import keep_run, keep_start, keeping_failure, meanwhile
 from docbarge.pipeline.load import announce, check_archive, load_records, register
 from docbarge.pipeline.moved import check_not_moved, former_place
-from docbarge.pipeline.record_places import DefaultFolders, all_default_folders
+from docbarge.pipeline.record_places import DefaultFolders
 from docbarge.pipeline.run_summary import finished_run
 from docbarge.records import decode_path, encode_path
 from docbarge.report import SILENT, Reporter
@@ -226,28 +226,32 @@ def set_up_ingest(
         defaults = DefaultFolders(place, root)
     server, like = None, None
     folder = RecordFolder(open_store(records)) if records else defaults.for_index(index)
+    earlier = [] if folder else defaults.folders_before_move(index)
     if not folder and defaults.folders:
         server = connect(url, reporter, records=defaults.folders[0])
         folder, like = defaults.for_new_index(server, index)
-    is_new, folder = not folder, folder or defaults.for_new_archive()
+    folder = folder or defaults.for_new_archive()
     opened = open_archive(archive, folder, settings, like)
-    if former := is_new and former_place(all_default_folders(), opened.folder, partial(_files_of, opened)):
+    related = defaults.folders
+    if former := former_place(earlier, opened.folder, partial(_files_of, opened)):
         defaults = DefaultFolders(former)
+        related = [*related, *defaults.folders]
         opened = open_archive(archive, folder, settings, defaults.after_move(index))
     incoming = IncomingArchive.of(opened.marker, folder.store.place)
     server = server or connect(url, reporter, records=folder)
     announce(server, destination, incoming.place, reporter)
     opened.report_options(reporter)
     lifts = _lifts(settings, opened.folder)
-    check_archive(server, destination, incoming, folder, lifts, defaults.folders)
+    check_archive(server, destination, incoming, folder, lifts, related)
     check_not_moved(server, index, incoming, partial(_files_of, opened), lifts, force=deletions.force)
     check_choice(server, destination, incoming)
     if former:
         reporter.note(
             f"This archive has the files of {former}, and takes its options and readings. If it has moved, "
-            f"delete the old records after this run: {', '.join(one.store.place for one in defaults.folders)}"
+            "delete the old records once each of its indices has followed: "
+            + ", ".join(one.store.place for one in defaults.folders)
         )
-    others = [*([] if records else defaults.folders), *_taken_over(server, index, incoming)]
+    others = [*([] if records else related), *_taken_over(server, index, incoming)]
     by_place = {one.store.place: one for one in others if one.store.place != incoming.place}
     return IngestSetup(opened, folder, incoming, server, list(by_place.values()))
 

@@ -11,6 +11,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
 from functools import partial
 from itertools import chain, islice
 
@@ -23,15 +24,15 @@ from docbarge.extract.known_archives import known_archives
 from docbarge.extract.upgrade import full_rows
 from docbarge.index.archives import IncomingArchive, LiftedRestrictions, inside
 from docbarge.parts.folder import RecordFolder
-from docbarge.parts.options import format_options
 from docbarge.records import decode_path, display_path, encode_path
 from docbarge.storage.paths import lies_in
-from docbarge.storage.places import open_store
+from docbarge.storage.places import is_remote, open_store
 from docbarge.text import escaped
 
 _SAMPLE = 1000
 _LOOKED_FOR = 20  # files of a sample, at their old place
 _SHARE_FOUND = 0.25
+_FEWEST_FOUND = 2  # unrelated archives may share a README or a licence
 _URI = re.compile(r"((\w+)://[^/]*)(.*)", re.DOTALL)
 
 File = tuple[str, int]  # its path in its archive, and its size
@@ -68,37 +69,61 @@ def check_not_moved(
     *,
     force: bool,
 ) -> None:
-    """Raises if an archive that is new to the index has the files of one that the index holds.
+    """Raises if an archive has the files of another that the index holds.
 
     A copy is another archive, and so is anything with `force`, but neither may drop a restriction unasked.
+    An archive that the index already lists is checked only for restricted ones that were moved into it.
     """
-    index = own_index(server, name)
-    if not index or incoming.root in {one.root for one in index.archives}:
+    if not (index := own_index(server, name)):
         return
     others = [one for one in index.archives if not inside(one.root, incoming.root)]
+    folders = {encode_path(one.root): one.folder for one in known_archives()} if others else {}
+    if is_listed := incoming.root in {one.root for one in index.archives}:
+        others = [one for one in others if one.patterns and _is_gone(folders.get(one.root))]
     if others:
         with suppress(Denied):
             refresh(server, index.name)
-    folders = {encode_path(one.root): one.folder for one in known_archives()}
     suspects: list[tuple[IndexedArchive, Sample, bool]] = []
     for archive in others:
         sample = _in_index(server, index, archive, folders.get(archive.root, decode_path(archive.root)))
-        has_moved = not (force or sample.is_elsewhere(incoming.folder))
+        has_moved = not (force or is_listed or sample.is_elsewhere(incoming.folder))
         if has_moved or archive.patterns:
             suspects.append((archive, sample, has_moved))
     found = places_of([sample for _, sample, _ in suspects], files)
     for (archive, _, has_moved), place in zip(suspects, found, strict=True):
         if place is None:
             continue
-        lost = incoming.lost(_placed(archive, incoming, place[1]), lifts)
+        lost = incoming.lost(_placed(archive, incoming, *place), lifts)
         if has_moved or lost:
             raise UsageError(_question(index, archive, incoming, lost, has_moved, is_whole=not any(place)))
 
 
-def _placed(archive: IndexedArchive, incoming: IncomingArchive, below: str) -> IndexedArchive:
-    """Returns the archive's entry as if it had been loaded from this folder of the incoming one."""
+def _is_gone(folder: str | None) -> bool:
+    return bool(folder and not is_remote(folder) and not os.path.exists(folder))
+
+
+def _placed(archive: IndexedArchive, incoming: IncomingArchive, part: str, below: str) -> IndexedArchive:
+    """Returns the archive's entry as if its folder `part` were the incoming one's folder `below`."""
     root = os.path.join(decode_path(incoming.root), below).rstrip("/")
-    return replace(archive, root=encode_path(root), records="")
+    patterns = {
+        option: list(filter(None, (_seen_from(part, one) for one in some)))
+        for option, some in archive.patterns.items()
+    }
+    return replace(archive, root=encode_path(root), records="", patterns=patterns)
+
+
+def _seen_from(folder: str, pattern: str) -> str:
+    """Rewrites a pattern for an archive that begins at this folder. It is empty if it cannot match there."""
+    if pattern.startswith("!"):
+        return (inner := _seen_from(folder, pattern[1:])) and f"!{inner}"
+    for name in folder.split("/") if folder and "/" in pattern.rstrip("/") else ():
+        first, _, rest = pattern.lstrip("/").partition("/")
+        if first == "**":
+            break
+        if not (rest and fnmatchcase(name.lower(), first.lower())):
+            return ""
+        pattern = f"/{rest}"
+    return pattern
 
 
 def _question(
@@ -111,11 +136,12 @@ def _question(
     is_whole: bool,
 ) -> str:
     old, name = decode_path(archive.root), index.aliases[0]
-    options = " ".join(format_options(archive.patterns))
-    same = [f"give {shlex.join(['--path-prefix', old])}, which keeps its paths and options"] * is_whole
+    options = "".join(f" {one}" for one in lost if one.startswith("with "))
+    same = [f"give {shlex.join(['--path-prefix', old])}, which keeps its paths and options"] * (
+        is_whole and has_moved
+    )
     same += [
-        f"run `{shlex.join(['docbarge', 'forget', old, '--index', name])}`, and then this command"
-        + (f" with {options}" if options else "")
+        f"run `{shlex.join(['docbarge', 'forget', old, '--index', name])}`, and then this command{options}"
     ]
     other = ["add --force"] * has_moved + [
         "give those options too, or lift them as with --exclude ''"
@@ -144,7 +170,8 @@ def places_of(samples: Sequence[Sample], files: Files) -> list[tuple[str, str] |
         for number, old in wanted.get((os.path.basename(shown := escaped(path)), size), ())[:_LOOKED_FOR]:
             places[number][_differing_folders(old, shown)] += 1
     # The new archive may be a small part of the old one, which has few files of the sample.
-    least = [_SHARE_FOUND * len(one.files) * min(1, count / max(1, one.total)) for one in samples]
+    expected = [len(one.files) * min(1, count / max(1, one.total)) for one in samples]
+    least = [max(_SHARE_FOUND * some, min(_FEWEST_FOUND, int(some))) for some in expected]
     return [
         next((place for place, matches in counts.most_common(1) if matches >= enough), None)
         for counts, enough in zip(places, least, strict=True)

@@ -68,6 +68,16 @@ class DefaultFolders:
         own = (one for one in _all_existing() if one.marker.root in roots and one.serves(index))
         return next((decode_path(one.marker.root) for one in own), None)
 
+    def folders_before_move(self, index: str) -> list[RecordFolder]:
+        """Returns the folders of other places whose options this index should take if the archive was there.
+
+        The index's own come first, and the latest of those. Another index's count only for a new archive.
+        """
+        own = {one.folder.store.place for one in self._existing}
+        found = [one for one in _all_existing() if one.folder.store.place not in own]
+        found.sort(key=lambda one: (not one.serves(index), -one.written))
+        return [one.folder for one in found if one.serves(index) or not own]
+
     def for_new_archive(self) -> RecordFolder:
         """Returns the folder to use for an archive that has no record folder yet."""
         return _folder(self._root)
@@ -128,10 +138,6 @@ def loaded_indices(address: str) -> set[str]:
     """Returns the indices of a cluster that the default record folders were sent to."""
     destinations = (one for existing in _all_existing() for one in existing.folder.destinations())
     return {index for cluster, index in destinations if cluster == address}
-
-
-def all_default_folders() -> list[RecordFolder]:
-    return [one.folder for one in _all_existing()]
 
 
 def _all_existing() -> Iterator[_Existing]:

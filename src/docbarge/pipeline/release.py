@@ -39,11 +39,13 @@ class Release:
         file: BinaryIO,
         *,
         lists_members: bool = False,
+        lists_all: bool = False,
         may_differ: bool = False,
     ) -> Survey | None:
         """Raises HeldBack, or returns what the file was found to hold, if it had to be looked through.
 
-        With `lists_members`, a collection always is. `may_differ` is for a file that may have changed.
+        With `lists_members`, a collection always is, and with `lists_all` whatever may hold files.
+        `may_differ` is for a file that may have changed.
         """
         if self._gate.on_document(fields) is not Verdict.PASSES:
             raise HeldBack("The index keeps this file out.")
@@ -51,7 +53,7 @@ class Release:
         name, exclusions = path.rpartition("/")[2], self._gate.exclusions_over(path)
         mime = str(fields.get("type", ""))
         may_hold = may_hold_files(mime) or may_differ or "checksum" not in fields
-        if not ((exclusions and may_hold) or (lists_members and is_collection(mime))):
+        if not (((exclusions or lists_all) and may_hold) or (lists_members and is_collection(mime))):
             return None
         info = os.fstat(file.fileno())
         state = self._gate, document_id, info.st_dev, info.st_ino, info.st_size, info.st_ctime_ns
@@ -59,7 +61,7 @@ class Release:
             return None
         passwords = self._originals.passwords(fields)
         may_be_unlocked = any(inside(path, root) for root in self._with_passwords)
-        original = Original(document_id, name, mime, exclusions, passwords, may_be_unlocked)
+        original = Original(document_id, name, mime, exclusions, passwords, may_be_unlocked, lists_all)
         found = survey(self._isolated, file, original)
         if found.has_excluded:
             raise HeldBack("It holds a file that is excluded.")

@@ -25,7 +25,7 @@ from hypothesis.stateful import (
     run_state_machine_as_test,
 )
 
-from docbarge.api import DocbargeError, UsageError, export, forget
+from docbarge.api import DeletionLimit, DocbargeError, UsageError, export, forget
 from docbarge.elastic import generations
 from docbarge.elastic.destination import Destination
 from docbarge.elastic.indices import read_indices
@@ -250,7 +250,6 @@ class Nights(RuleBasedStateMachine):
                 else:
                     forget(self.server, load.root, self.index(name))
                     load.root, load.must_have = str(moved.folder), set()
-                    load.typed = Settings(exclude=load.settings.exclude or None)
                 self.run(archive, name)
 
     @rule(name=INDICES, pick=st.none() | PICK)
@@ -336,6 +335,7 @@ class Nights(RuleBasedStateMachine):
             "records": files.records,
             "settings": self.loads[archive, name].typed or Settings(),
             "limits": Limits(workers=2, retry_failed=retry, time_limit=0 if ending == "time limit" else None),
+            "deletions": DeletionLimit(force=ending == "force"),
             "reporter": CtrlC(when // 2) if ending == "ctrl-c" else Reporter(),
         }
         try:
@@ -374,7 +374,7 @@ class Nights(RuleBasedStateMachine):
                 self.run(archive, name)
             if load.settings.ocr == "never":
                 load.change("ocr", 0)
-            summary = self.run(archive, name)
+            summary = self.run(archive, name, "force")
             assert (summary.after_ocr or summary.index).stragglers == 0
             folder = self.archives[archive].folder
             assert not verify(self.records(archive, name), self.index(name), archive=folder, deep=True).counts

@@ -73,10 +73,10 @@ def write_files(
                     _check_members(members)
                     with open_it() as original:
                         found = release_of(one.concrete).check(
-                            one.id, one.fields, original, lists_members=True
+                            one.id, one.fields, original, lists_members=True, lists_all=bool(negated)
                         )
-                        if found and is_collection(str(one.fields.get("type"))):
-                            _check_collection(found, hits, one, has_negation=bool(negated))
+                        if found:
+                            _check_survey(found, hits, one, has_negation=bool(negated))
                         file = folder.copy(original, one)
                     outcome = Outcome.CHECKED if digest else Outcome.UNCHECKED
                 except NoOriginal as error:
@@ -96,12 +96,20 @@ def _check_members(members: Members) -> None:
         raise HeldBack(_NOT_ALL_HITS)
 
 
-def _check_collection(found: Survey, hits: AllHits, one: Found, *, has_negation: bool) -> None:
+def _check_survey(found: Survey, hits: AllHits, one: Found, *, has_negation: bool) -> None:
     """The index does not know the members that were hidden, not included or not reached."""
-    if not all(hits.has(one.concrete, member) for member in found.members):
+    others = [member for member in found.members if not hits.has(one.concrete, member)]
+    if others and is_collection(str(one.fields.get("type"))):
         raise HeldBack(_NOT_ALL_HITS)
+    if others and has_negation and not _are_indexed(hits, one.concrete, others):
+        raise HeldBack("It holds a file that is not indexed, so the query cannot be tested on it.")
     if has_negation and not found.is_complete:
         raise HeldBack("Not all of it can be read, and the rest may hold a file that the query leaves out.")
+
+
+def _are_indexed(hits: AllHits, concrete: str, ids: list[str]) -> bool:
+    found = hits.every({"query": {"ids": {"values": ids}}, "_source": False})
+    return {hit["_id"] for hit in found if hit["_index"] == concrete} == set(ids)
 
 
 def _outcome_of(error: NoOriginal, one: Found, members: Members) -> tuple[Outcome, str]:
