@@ -59,12 +59,12 @@ def test_restricted_records_wait_for_a_choice(program, index, documents, tmp_pat
 
 
 @pytest.mark.parametrize("program", [[*MRJOB, "-r", "hadoop"], [*SPARK, CHECKOUT / "jobs/spark_index.py"]])
-def test_the_indexs_exclusions_apply(program, archive, index, documents, tmp_path):
+def test_the_indexs_exclusions_apply(program, archive, index, documents):
     (archive / "a.txt").write_text("words")
     run("ingest", archive, "--index", index, "--exclude", "it's private/")
     lines = record_line(f"{archive}/it's private/b") + record_line(f"{archive}/c")
-    (file := tmp_path / "records.tsv").write_bytes(lines)
-    run(f"file://{file}", "--index", index, program=program)
+    hdfs("-put", "-", f"/{index}.tsv", stdin=lines)
+    run(f"hdfs:///{index}.tsv", "--index", index, program=program)
     assert sorted(documents(index)) == [f"{archive}/a.txt", f"{archive}/c"]
 
 
