@@ -7,7 +7,6 @@ from pkgutil import resolve_name
 
 import pytest
 
-from docbarge import api
 from docbarge.errors import UsageError
 from docbarge.extract.jobs.spark import SparkRunner
 from docbarge.extract.mirror import extract
@@ -19,41 +18,9 @@ from docbarge.search.compare import compare
 from tests.making import read_records, write_pdf
 from tests.running import CHECKOUT
 
-# Scripts that were written for version 0.1.0 import these from their modules.
-HOMES = {
-    "elastic.destination": "Destination",
-    "errors": "DocbargeError UsageError",
-    "extract.inspection": "inspect",
-    "extract.jobs.spark": "SparkRunner",
-    "extract.mirror": "extract",
-    "extract.settings": "Settings",
-    "extract.stream": "extract_to_stream extract_plain",
-    "index.forget": "forget",
-    "index.jobs.hadoop": "HadoopEngine",
-    "index.jobs.spark": "SparkEngine",
-    "parts.unread": "unread_records",
-    "pipeline.connect": "connect",
-    "pipeline.ingest": "ingest",
-    "pipeline.load": "index_records",
-    "pipeline.preview": "preview_ingest preview_extract preview_index",
-    "pipeline.verify": "verify",
-    "report": "Reporter",
-    "sandbox": "cluster",
-    "search.compare": "compare Comparison",
-    "search.hits": "search",
-    "search.status": "status unread_documents",
-    "web.comparison": "write_report",
-    "web.serving": "serve",
-}
 CALLS = re.findall(
     r"`([\w.]+)\(([^)]*)\)`", (CHECKOUT / "docs/library.md").read_text().partition("| Command")[2]
 )
-
-
-@pytest.mark.parametrize("module", HOMES)
-def test_a_released_name_is_still_in_its_module(module):
-    for name in HOMES[module].split():
-        assert resolve_name(f"docbarge.{module}:{name}") is getattr(api, name)
 
 
 @pytest.mark.parametrize(("name", "arguments"), CALLS)

@@ -177,7 +177,7 @@ def test_verify_names_what_a_narrower_include_holds_back(held, archive, index):
     run("ingest", archive, "--index", index)
     run("ingest", archive, "--index", index, "--include", "open.pdf", code=1)
     assert held(index) == ["open.pdf", "secret.pdf"]
-    assert run_json("verify", archive, "--index", index, code=1)["mend_needs"] == ["force"]
+    assert run_json("verify", archive, "--index", index, code=1)["remedy_needs"] == ["force"]
 
 
 def test_a_long_deletion_keeps_what_other_runs_did_to_the_list(server, node, index, tmp_path):

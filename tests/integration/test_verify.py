@@ -107,7 +107,7 @@ def test_deep_finds_a_file_that_rotted_without_a_trace_in_its_dates(
     os.utime(archive / "a.pdf", ns=(date, date))
     assert verify(records, index).clean()
     found = verify(records, index, deep=True)
-    assert (found.counts, found.mend, found.mend_needs) == ({"changed since": 1}, "ingest", ["deep"])
+    assert (found.counts, found.remedy, found.remedy_needs) == ({"changed since": 1}, "ingest", ["deep"])
     assert ingest(archive, Destination(index), records=records, deep=True).index.sent == 1
     assert verify(records, index, deep=True).clean()
 

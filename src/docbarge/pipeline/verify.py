@@ -53,8 +53,8 @@ class Verification:
     unread: int
     counts: dict[str, int]  # differences by kind
     differences: list[Difference]  # the first MAX_NAMED
-    mend: Remedy | None  # the command that fixes the differences
-    mend_needs: list[Needs]
+    remedy: Remedy | None  # the command that fixes the differences
+    remedy_needs: list[Needs]
 
     def clean(self, max_unread: float = MAX_UNREAD) -> bool:
         return not (self.counts or too_many_unread(self.unread, self.statuses, max_unread))
@@ -108,8 +108,8 @@ def verify(
             unread=count_unread(statuses, ocr_is_off=marker.settings.get("ocr") == Ocr.NEVER),
             counts=findings.counts(),
             differences=list(islice(findings.differences(), MAX_NAMED)),
-            mend=Remedy.INGEST if before_index else Remedy.INDEX if in_index else None,
-            mend_needs=sorted(filter(None, before_index | in_index)),
+            remedy=Remedy.INGEST if before_index else Remedy.INDEX if in_index else None,
+            remedy_needs=sorted(filter(None, before_index | in_index)),
         )
 
 

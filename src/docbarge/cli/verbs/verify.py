@@ -81,19 +81,19 @@ def _lines(found: "Verification", max_unread: float, command: str) -> Iterator[s
     yield f"{counted(sum(found.counts.values()), 'difference')}: {format_counts(found.counts)}"
     if DifferenceKind.UNREADABLE in found.counts:
         yield f"Make the unreadable paths readable, then run: {command}"
-    elif Needs.FORCE in found.mend_needs:
+    elif Needs.FORCE in found.remedy_needs:
         yield f"Check that the orphans' files are meant to be gone, then run: {command}"
     else:
         yield f"To fix this, run: {command}"
 
 
 def _fixing_command(found: "Verification", webhdfs: str | None) -> str:
-    if found.mend == "ingest":
+    if found.remedy == "ingest":
         words = ["ingest", decode_path(found.archive), "--records", found.records]
         words += ["--path-prefix", decode_path(found.root)] if found.root != found.archive else []
     else:
         words = ["index", found.records]
-    words += ["--index", found.index, *(f"--{option}" for option in found.mend_needs)]
+    words += ["--index", found.index, *(f"--{option}" for option in found.remedy_needs)]
     words += ["--webhdfs", webhdfs] if webhdfs else []
     source = click.get_current_context().get_parameter_source("url")
     if source in (ParameterSource.COMMANDLINE, ParameterSource.DEFAULT_MAP):
