@@ -4,7 +4,7 @@
 python jobs/mrjob_index.py -r hadoop hdfs:///records --index docs
 """
 
-from docbarge.index.jobs.mrjob_job import IndexJob
+from docbarge.index.engines.mrjob_job import IndexJob
 
 if __name__ == "__main__":
     IndexJob.run()

@@ -4,7 +4,7 @@
 spark-submit --master yarn jobs/spark_index.py hdfs:///records --index docs
 """
 
-from docbarge.index.jobs.spark_job import main
+from docbarge.index.engines.spark_job import main
 
 if __name__ == "__main__":
     main()

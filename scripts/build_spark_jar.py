@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pyspark
 
-from docbarge.index.jobs.connector import OWN_JAR, connector_jar
+from docbarge.index.engines.connector import OWN_JAR, connector_jar
 from docbarge.jvm.compiler import COMPILER
 from docbarge.jvm.java import find_java
 from docbarge.jvm.maven import fetch

@@ -1,4 +1,4 @@
-"""Prints the table in `formats/pdf/language.py`, from the translated messages on this system."""
+"""Prints the table in `formats/pdf/gibberish.py`, from the translated messages on this system."""
 
 import gettext
 import math

@@ -10,7 +10,7 @@ import click
 from docbarge.cli.commands import docbarge
 from docbarge.elastic.dialect import Dialect
 from docbarge.elastic.schema import mapping
-from docbarge.fields import FIELDS
+from docbarge.model.fields import FIELDS
 
 DOCS = Path(__file__).resolve().parents[1] / "docs"
 CLI_HEAD = "# Command reference\n\nMade from the commands' help by `make docs`.\n"

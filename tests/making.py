@@ -11,7 +11,7 @@ from PIL import Image, ImageDraw, ImageFont
 from reportlab.lib.pdfencrypt import StandardEncryption
 from reportlab.pdfgen.canvas import Canvas
 
-from docbarge.records import decode, make_id
+from docbarge.model.records import decode, make_id
 
 
 def write_pdf(path, *pages, title="", **options):

@@ -1,12 +1,12 @@
 """Reading one file in this process, as a worker does."""
 
-from docbarge.extract.archive import Archive
-from docbarge.extract.jobs.worker_status import WorkerStatus
-from docbarge.extract.read_file import read_file
-from docbarge.extract.reuse import ReadingCache
-from docbarge.extract.settings import Settings
-from docbarge.extract.task import Task
-from docbarge.records import decode
+from docbarge.extract.settings.archive import Archive
+from docbarge.extract.settings.options import Settings
+from docbarge.extract.worker.read_file import read_file
+from docbarge.extract.worker.reuse import ReadingCache
+from docbarge.extract.worker.status import WorkerStatus
+from docbarge.extract.worker.task import Task
+from docbarge.model.records import decode
 from docbarge.sources.local import LocalSource
 
 

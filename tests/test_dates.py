@@ -1,6 +1,6 @@
 import pytest
 
-from docbarge.dates import with_dates
+from docbarge.model.dates import with_dates
 
 MODIFIED = "2019-03-04T23:00:00Z"
 

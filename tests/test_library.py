@@ -7,14 +7,14 @@ from pkgutil import resolve_name
 
 import pytest
 
+from docbarge.compare import compare
 from docbarge.errors import UsageError
-from docbarge.extract.jobs.spark import SparkRunner
-from docbarge.extract.mirror import extract
-from docbarge.extract.settings import Settings
-from docbarge.index.jobs.hadoop import HadoopEngine
-from docbarge.index.jobs.spark import SparkEngine
-from docbarge.pipeline.originals import NoOriginal, Originals
-from docbarge.search.compare import compare
+from docbarge.extract.run import extract
+from docbarge.extract.runners.spark import SparkRunner
+from docbarge.extract.settings.options import Settings
+from docbarge.index.engines.hadoop import HadoopEngine
+from docbarge.index.engines.spark import SparkEngine
+from docbarge.originals.opening import NoOriginal, Originals
 from tests.making import read_records, write_pdf
 from tests.running import CHECKOUT
 

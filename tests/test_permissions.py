@@ -5,7 +5,7 @@ from itertools import combinations
 from hypothesis import given
 from hypothesis import strategies as st
 
-from docbarge.permissions import MAX_RULES, Permissions, Rule, access_terms
+from docbarge.model.permissions import MAX_RULES, Permissions, Rule, access_terms
 
 USERS, GROUPS = ["uid:1", "uid:2"], ["gid:1", "gid:2", "gid:3"]
 EVERYONE = [

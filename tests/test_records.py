@@ -5,8 +5,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from docbarge.documents import fingerprint, to_documents, to_fields
-from docbarge.records import BadRecord, Record, decode, decode_path, encode_path, make_id, normalize_line
+from docbarge.model.documents import fingerprint, to_documents, to_fields
+from docbarge.model.records import (
+    BadRecord,
+    Record,
+    decode,
+    decode_path,
+    encode_path,
+    make_id,
+    normalize_line,
+)
 from docbarge.text import UNPRINTABLE, flatten
 from tests.making import record_line
 

@@ -16,7 +16,7 @@ from tests.running import wait_for
 
 USES = {
     "piped records": "from docbarge.index.inputs import _spooled\nuse = _spooled(io.BytesIO(b'text'), '-')",
-    "a download": "from docbarge.extract.unpack import Isolated, WantedMembers, unpacked\n"
+    "a download": "from docbarge.originals.unpack import Isolated, WantedMembers, unpacked\n"
     "use = unpacked(Isolated(), open(os.devnull, 'rb'), WantedMembers('a', []))",
     "a folder": "from docbarge.scratch import scratch_folder\nuse = scratch_folder()",
 }

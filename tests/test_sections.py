@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from docbarge import sections
+from docbarge.model import sections
 
 
 @pytest.fixture(autouse=True, scope="module")

@@ -6,7 +6,7 @@ one_by_one.py RECORDS INDEX
 import sys
 from pathlib import Path
 
-from docbarge.documents import to_documents
+from docbarge.model.documents import to_documents
 from docbarge.pipeline.connect import connect
 
 if __name__ == "__main__":

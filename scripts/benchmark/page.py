@@ -14,7 +14,7 @@ import urllib3
 
 from docbarge.elastic.reader import IndexReader
 from docbarge.elastic.server import Server
-from docbarge.records import LINE_VERSION, Record, make_id
+from docbarge.model.records import LINE_VERSION, Record, make_id
 from scripts.benchmark.engines import made_up_texts
 from scripts.benchmark.measure import DOCBARGE, measure, own_sandbox
 

@@ -9,7 +9,7 @@ from itertools import cycle
 from pathlib import Path
 
 from docbarge.elastic.server import Server
-from docbarge.records import decode
+from docbarge.model.records import decode
 from docbarge.search.hits import search
 from scripts.benchmark.engines import made_up_texts
 from scripts.benchmark.measure import DOCBARGE, Measure, drop_index, measure, own_sandbox, race

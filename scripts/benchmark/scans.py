@@ -15,7 +15,7 @@ from pathlib import Path
 import pypdfium2
 from PIL import Image
 
-from docbarge.extract.settings import cores
+from docbarge.extract.settings.options import cores
 from docbarge.formats.api import Context
 from docbarge.formats.pdf.read import read_pdf
 from scripts.benchmark.measure import DOCBARGE, Measure, measure, race

@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from statistics import median
 
-from docbarge.extract.settings import cores
+from docbarge.extract.settings.options import cores
 from scripts.benchmark.measure import DOCBARGE, Measure, measure, race
 
 

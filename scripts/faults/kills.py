@@ -6,7 +6,7 @@ import statistics
 import time
 from enum import Enum
 
-from docbarge.parts.writer import CHECKPOINT_SECONDS
+from docbarge.folder.writer import CHECKPOINT_SECONDS
 from scripts.faults import evidence
 from scripts.faults.archive import was_read
 from scripts.faults.findings import Finding

@@ -11,8 +11,8 @@ from typing import Any
 
 from docbarge.elastic.destination import Destination
 from docbarge.elastic.server import Server
-from docbarge.extract.mirror import extract
-from docbarge.extract.settings import Settings
+from docbarge.extract.run import extract
+from docbarge.extract.settings.options import Settings
 from docbarge.pipeline.ingest import ingest
 from docbarge.sandbox import cluster
 from scripts.faults import evidence

@@ -1,31 +1,31 @@
 """All that a script needs, in one import. `docs/library.md` has examples."""
 
+from docbarge.compare import Comparison, compare
 from docbarge.elastic.destination import Destination
 from docbarge.elastic.schema import IndexLayout
 from docbarge.elastic.server import Server
 from docbarge.errors import DocbargeError, UsageError
 from docbarge.extract.inspection import inspect
-from docbarge.extract.jobs.spark import SparkRunner
-from docbarge.extract.mirror import extract
-from docbarge.extract.settings import Limits, Settings
+from docbarge.extract.run import extract
+from docbarge.extract.runners.spark import SparkRunner
+from docbarge.extract.settings.options import Limits, Settings
 from docbarge.extract.stream import extract_plain, extract_to_stream
 from docbarge.extract.summary import ExtractSummary
+from docbarge.folder.deletions import DeletionLimit
+from docbarge.folder.unread import unread_records
+from docbarge.index.engines.hadoop import HadoopEngine
+from docbarge.index.engines.spark import SparkEngine
 from docbarge.index.forget import forget
-from docbarge.index.jobs.hadoop import HadoopEngine
-from docbarge.index.jobs.spark import SparkEngine
 from docbarge.index.summary import IndexSummary
-from docbarge.parts.deletions import DeletionLimit
-from docbarge.parts.unread import unread_records
+from docbarge.model.records import Status
 from docbarge.pipeline.connect import connect
+from docbarge.pipeline.dry_run import Preview, preview_extract, preview_index, preview_ingest
 from docbarge.pipeline.export.run import ExportSummary, export
 from docbarge.pipeline.ingest import IngestSummary, ingest
 from docbarge.pipeline.load import index_records
-from docbarge.pipeline.preview import Preview, preview_extract, preview_index, preview_ingest
 from docbarge.pipeline.verify import Verification, verify
-from docbarge.records import Status
 from docbarge.report import Progress, Reporter
 from docbarge.sandbox import cluster
-from docbarge.search.compare import Comparison, compare
 from docbarge.search.hits import Hit, Results, search
 from docbarge.search.status import ClusterStatus, status, unread_documents
 from docbarge.search.visibility import user_filter

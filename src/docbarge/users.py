@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from urllib.parse import unquote
 
 from docbarge.errors import UsageError
-from docbarge.permissions import Permissions, is_user, principal
+from docbarge.model.permissions import Permissions, is_user, principal
 
 
 class UnknownUser(UsageError):

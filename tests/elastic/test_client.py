@@ -21,7 +21,7 @@ from docbarge.elastic.faults import ServerError
 from docbarge.elastic.server import Busy, Server
 from docbarge.elastic.target import Target
 from docbarge.errors import DocbargeError, UsageError
-from docbarge.index.jobs import credentials
+from docbarge.index.engines import credentials
 from tests.gateway import ELASTIC, gateway
 
 CA = trustme.CA()

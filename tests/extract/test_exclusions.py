@@ -5,13 +5,13 @@ import tarfile
 import pytest
 
 from docbarge.errors import UsageError
-from docbarge.extract.jobs import local
-from docbarge.extract.mirror import extract
-from docbarge.extract.settings import Limits, Settings
-from docbarge.extract.to_record import failed_outcome
+from docbarge.extract.run import extract
+from docbarge.extract.runners import local
+from docbarge.extract.settings.options import Limits, Settings
+from docbarge.extract.worker.to_record import failed_outcome
+from docbarge.folder.deletions import DeletionLimit
 from docbarge.formats.mail.mapi import Tag
-from docbarge.parts.deletions import DeletionLimit
-from docbarge.records import Cause
+from docbarge.model.records import Cause
 from tests.formats.archives.test_tar import tarred
 from tests.formats.office.compound import compound_file, message
 from tests.formats.office.making import short_docx, with_wrapped, zipped

@@ -8,19 +8,19 @@ from dataclasses import replace
 
 import pytest
 
-from docbarge.extract import read_file
-from docbarge.extract.jobs import local
-from docbarge.extract.jobs.worker_status import WorkerStatus
-from docbarge.extract.known import KnownReadings
-from docbarge.extract.mirror import extract
-from docbarge.extract.reuse import ReadingCache
-from docbarge.extract.settings import Limits, Settings
-from docbarge.extract.task import Outcome
+from docbarge.extract.run import extract
+from docbarge.extract.runners import local
+from docbarge.extract.settings.options import Limits, Settings
+from docbarge.extract.worker import read_file
+from docbarge.extract.worker.known import KnownReadings
+from docbarge.extract.worker.reuse import ReadingCache
+from docbarge.extract.worker.status import WorkerStatus
+from docbarge.extract.worker.task import Outcome
+from docbarge.folder import writer
 from docbarge.formats import api, registry
 from docbarge.formats.registry import Format
-from docbarge.parts import writer
-from docbarge.records import Cause
-from tests.extract.jobs.test_spark import InProcess
+from docbarge.model.records import Cause
+from tests.extract.runners.test_spark import InProcess
 from tests.extract.test_mirror import fail_reading
 from tests.formats.archives.making import rar5, windows_program
 from tests.formats.pdf.making import FULL_PAGE_IMAGE, pdf, show
@@ -440,7 +440,7 @@ def test_an_altered_record_is_not_copied(archive, records):
 def test_copies_of_a_known_container_count_against_the_limits(archive, records, readers, monkeypatch):
     inner = write_zip(archive / "a.zip", {f"{number}.txt": "words" for number in range(5)}).read_bytes()
     extract(archive, records)
-    monkeypatch.setattr("docbarge.extract.members._MAX_MEMBERS", 10)
+    monkeypatch.setattr("docbarge.extract.worker.members._MAX_MEMBERS", 10)
     write_zip(archive / "b.zip", {f"{number}.zip": inner for number in range(9)})
     assert extract(archive, records).members == 15
     assert read_records(records)["b.zip"].meta["status"] == "partial"

@@ -7,7 +7,7 @@ import openpyxl
 import pytest
 
 from docbarge.api import Settings, UsageError, extract, inspect
-from docbarge.extract.manifest import read_manifest
+from docbarge.extract.settings.manifest import read_manifest
 from tests.making import mail, read_records, write_zip
 from tests.running import Listening
 

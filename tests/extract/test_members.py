@@ -8,10 +8,10 @@ import zipfile
 
 import pytest
 
-from docbarge.extract import members, task
-from docbarge.extract.mirror import extract
-from docbarge.extract.settings import Settings
-from docbarge.parts.unread import unread_records
+from docbarge.extract.run import extract
+from docbarge.extract.settings.options import Settings
+from docbarge.extract.worker import members, task
+from docbarge.folder.unread import unread_records
 from tests.making import read_records, write_pdf, write_zip
 from tests.reading import read_all
 from tests.running import Listening
@@ -100,7 +100,7 @@ def test_a_member_that_is_cut_short_keeps_its_start(archive):
 
 
 def test_too_many_members_is_partial(archive, monkeypatch):
-    monkeypatch.setattr("docbarge.extract.members._MAX_MEMBERS", 2)
+    monkeypatch.setattr("docbarge.extract.worker.members._MAX_MEMBERS", 2)
     *members, outer = read_all(write_zip(archive / "a.zip", {f"{n}.txt": "words" for n in range(3)}))
     assert (len(members), outer.meta["status"]) == (2, "partial")
 

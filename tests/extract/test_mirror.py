@@ -13,13 +13,13 @@ import psutil
 import pytest
 
 from docbarge.errors import DocbargeError, UsageError
-from docbarge.extract.jobs import local
-from docbarge.extract.mirror import extract
-from docbarge.extract.settings import Limits, Settings
-from docbarge.extract.to_record import failed_outcome
-from docbarge.parts import writer
-from docbarge.parts.deletions import DeletionLimit
-from docbarge.records import Cause
+from docbarge.extract.run import extract
+from docbarge.extract.runners import local
+from docbarge.extract.settings.options import Limits, Settings
+from docbarge.extract.worker.to_record import failed_outcome
+from docbarge.folder import writer
+from docbarge.folder.deletions import DeletionLimit
+from docbarge.model.records import Cause
 from docbarge.storage.local import LocalStore
 from tests.crashing import Crash, CrashingStore
 from tests.making import read_records, write_pdf

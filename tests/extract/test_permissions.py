@@ -7,7 +7,7 @@ import shutil
 import pytest
 
 from docbarge.api import Limits, Settings, UsageError, extract
-from docbarge.extract.jobs import local
+from docbarge.extract.runners import local
 from docbarge.sources import local as local_source
 from tests.making import read_records, write_zip
 

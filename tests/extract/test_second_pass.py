@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from docbarge.extract.jobs import local
-from docbarge.extract.mirror import extract
-from docbarge.extract.settings import Limits, Settings
+from docbarge.extract.run import extract
+from docbarge.extract.runners import local
+from docbarge.extract.settings.options import Limits, Settings
 from tests.making import read_records, scan_of, write_pdf, write_zip
 from tests.programs import require
 from tests.running import run

@@ -2,9 +2,9 @@
 
 import pytest
 
-from docbarge.extract.mirror import extract
-from docbarge.extract.passwords import read_passwords
-from docbarge.extract.settings import Settings
+from docbarge.extract.run import extract
+from docbarge.extract.settings.options import Settings
+from docbarge.extract.settings.passwords import read_passwords
 from tests.making import read_records, write_locked_pdf, write_pdf, write_zip
 from tests.reading import read, read_all
 from tests.running import run, run_json

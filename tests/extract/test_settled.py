@@ -9,10 +9,10 @@ from itertools import pairwise
 
 import pytest
 
-from docbarge.extract.mirror import extract
-from docbarge.extract.settings import Settings
-from docbarge.parts import writer
-from docbarge.parts.rows import SideFile
+from docbarge.extract.run import extract
+from docbarge.extract.settings.options import Settings
+from docbarge.folder import writer
+from docbarge.folder.rows import SideFile
 from tests.making import read_records, scan_of, write_zip
 from tests.programs import require
 

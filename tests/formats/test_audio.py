@@ -4,7 +4,7 @@ import wave
 
 from docbarge.formats.detect.content import type_of
 from docbarge.formats.read import read_document
-from docbarge.records import Status
+from docbarge.model.records import Status
 from tests.formats.opening import noise, opened
 
 SOUND = (b"\xff\xfb\x90\0" + noise(413)) * 3

@@ -5,7 +5,7 @@ from PIL import ExifTags, Image, ImageDraw, ImageFile, ImageFont, ImageOps, PngI
 
 from docbarge.formats import image
 from docbarge.formats.api import Context, ReaderOptions
-from docbarge.records import Status
+from docbarge.model.records import Status
 from tests.formats.ocr.making import fake_tesseract, landscape, picture, saved
 from tests.programs import missing, require
 

@@ -8,12 +8,12 @@ import pytest
 from PIL import ExifTags, Image
 from PIL.PngImagePlugin import PngInfo
 
-from docbarge.extract.mirror import extract
-from docbarge.extract.settings import Settings
+from docbarge.extract.run import extract
+from docbarge.extract.settings.options import Settings
 from docbarge.formats.api import Reading
 from docbarge.formats.read import bounded
 from docbarge.formats.registry import HTML, PDF
-from docbarge.records import Status
+from docbarge.model.records import Status
 from tests.formats.opening import noise
 from tests.making import read_records, write_zip
 from tests.reading import read, read_all

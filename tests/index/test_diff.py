@@ -7,14 +7,14 @@ from types import SimpleNamespace
 
 import pytest
 
-from docbarge.documents import fingerprint
 from docbarge.elastic.indices import Index, IndexedArchive, docbarge_meta
-from docbarge.extract.mirror import extract
+from docbarge.extract.run import extract
+from docbarge.folder.deletions import DeletionLimit
 from docbarge.index.diff import IndexDiff
 from docbarge.index.inputs import open_input
 from docbarge.index.lookup import Indexed
-from docbarge.parts.deletions import DeletionLimit
-from docbarge.records import decode, record_id
+from docbarge.model.documents import fingerprint
+from docbarge.model.records import decode, record_id
 
 
 def index_of(*archives):

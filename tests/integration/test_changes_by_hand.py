@@ -10,7 +10,7 @@ from docbarge.api import Destination, IndexLayout, UsageError, index_records, se
 from docbarge.elastic import indices, schema
 from docbarge.elastic.by_hand import changes_by_hand
 from docbarge.elastic.indices import read_indices, require_index
-from docbarge.fields import FieldType
+from docbarge.model.fields import FieldType
 from tests.making import record_line
 
 # By format version: what `index_settings` and the mapping of that release gave.

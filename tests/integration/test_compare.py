@@ -9,15 +9,15 @@ from dataclasses import replace
 
 import pytest
 
+from docbarge.compare import Key, compare
+from docbarge.compare.result import Agreement, MismatchKind, Origin
 from docbarge.elastic.destination import Destination
 from docbarge.elastic.schema import IndexLayout
 from docbarge.elastic.server import Server
 from docbarge.errors import UsageError
+from docbarge.model.records import make_id
 from docbarge.pipeline.ingest import ingest
 from docbarge.pipeline.load import index_records
-from docbarge.records import make_id
-from docbarge.search.compare import Key, compare
-from docbarge.search.compare.result import Agreement, MismatchKind, Origin
 from tests.gateway import gateway
 from tests.making import record_line, write_pdf
 from tests.programs import require

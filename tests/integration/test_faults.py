@@ -16,9 +16,9 @@ from docbarge.elastic.destination import Destination
 from docbarge.elastic.server import Server
 from docbarge.elastic.target import Target
 from docbarge.errors import DocbargeError
+from docbarge.folder.deletions import DeletionLimit
 from docbarge.index.driver import sync_index
 from docbarge.index.inputs import open_input
-from docbarge.parts.deletions import DeletionLimit
 from docbarge.pipeline.load import index_records
 from docbarge.report import SILENT
 from tests.gateway import ELASTIC, RESET, gateway

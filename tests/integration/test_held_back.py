@@ -8,7 +8,7 @@ import zipfile
 import pytest
 
 from docbarge.api import Settings, export, ingest
-from docbarge.records import make_id
+from docbarge.model.records import make_id
 from tests.formats.office.making import short_docx, short_xlsx, with_embedded
 from tests.formats.pdf.test_attachments import document as pdf_with_attachments
 from tests.integration.web.serving import serving

@@ -14,8 +14,8 @@ from docbarge.elastic.indices import require_index
 from docbarge.elastic.reader import IndexReader
 from docbarge.elastic.schema import IndexLayout
 from docbarge.errors import DocbargeError, UsageError
-from docbarge.extract.mirror import extract
-from docbarge.fields import FIELDS
+from docbarge.extract.run import extract
+from docbarge.model.fields import FIELDS
 from docbarge.pipeline.load import index_records
 from docbarge.search.hits import search
 from tests.making import record_line, write_pdf

@@ -8,8 +8,8 @@ import pytest
 from docbarge.elastic.destination import Destination
 from docbarge.elastic.indices import require_index
 from docbarge.errors import UsageError
-from docbarge.extract.settings import Settings
-from docbarge.parts.deletions import DeletionLimit
+from docbarge.extract.settings.options import Settings
+from docbarge.folder.deletions import DeletionLimit
 from docbarge.pipeline.ingest import ingest
 from tests.making import write_pdf
 from tests.running import CHECKOUT, run, run_json

@@ -4,16 +4,16 @@ import io
 
 import pytest
 
+from docbarge.compare.run import compare
 from docbarge.elastic.destination import Destination
 from docbarge.elastic.reader import IndexReader
-from docbarge.extract.to_record import join_pages
+from docbarge.extract.worker.to_record import join_pages
 from docbarge.index.forget import forget
 from docbarge.pipeline.ingest import ingest
 from docbarge.pipeline.load import index_records
 from docbarge.pipeline.verify import verify
 from docbarge.search import long_texts
 from docbarge.search.browse import SearchRequest, browse
-from docbarge.search.compare.run import compare
 from docbarge.search.document import LAST_MATCH, Place, open_document
 from docbarge.search.facets import Facet
 from docbarge.search.hits import search

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from docbarge.errors import DocbargeError
-from docbarge.extract.mirror import extract
+from docbarge.extract.run import extract
 from docbarge.index import lookup
 from docbarge.pipeline.ingest import ingest
 from docbarge.pipeline.load import index_records

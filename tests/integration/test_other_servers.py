@@ -11,12 +11,12 @@ from urllib.parse import parse_qsl, quote, urlsplit
 
 import pytest
 
+from docbarge.compare.run import compare
 from docbarge.elastic.server import Server
 from docbarge.elastic.target import Target
 from docbarge.pipeline.connect import connect
 from docbarge.pipeline.load import index_records
 from docbarge.sandbox import cluster
-from docbarge.search.compare.run import compare
 from tests import servers
 from tests.gateway import gateway
 from tests.making import record_line, write_pdf

@@ -17,8 +17,8 @@ import trustme
 
 from docbarge.elastic import bulk
 from docbarge.elastic.destination import Destination
-from docbarge.index.jobs import credentials
-from docbarge.index.jobs.connector import OWN_JAR, connector_jar
+from docbarge.index.engines import credentials
+from docbarge.index.engines.connector import OWN_JAR, connector_jar
 from docbarge.pipeline.connect import connect
 from docbarge.pipeline.load import index_records
 from docbarge.report import Progress, Reporter

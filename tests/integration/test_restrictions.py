@@ -12,8 +12,8 @@ from docbarge.elastic import archive_list
 from docbarge.elastic.destination import Destination
 from docbarge.elastic.indices import LOCK, IndexedArchive, require_index
 from docbarge.errors import DocbargeError, UsageError
-from docbarge.extract.mirror import extract
-from docbarge.extract.settings import Settings
+from docbarge.extract.run import extract
+from docbarge.extract.settings.options import Settings
 from docbarge.index.forget import forget
 from docbarge.pipeline.connect import connect
 from docbarge.pipeline.ingest import ingest

@@ -14,8 +14,8 @@ from urllib.parse import quote
 import pytest
 
 from docbarge.errors import DocbargeError, UsageError
-from docbarge.extract.mirror import extract
-from docbarge.extract.settings import Limits
+from docbarge.extract.run import extract
+from docbarge.extract.settings.options import Limits
 from docbarge.storage.places import open_store
 from docbarge.storage.s3 import lock
 from docbarge.storage.s3 import store as s3_store

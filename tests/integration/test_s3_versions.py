@@ -5,8 +5,8 @@ import json
 import boto3
 import pytest
 
-from docbarge.extract.mirror import extract
-from docbarge.extract.settings import Settings
+from docbarge.extract.run import extract
+from docbarge.extract.settings.options import Settings
 from docbarge.storage.places import open_store
 from tests import s3
 from tests.running import Listening

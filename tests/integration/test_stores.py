@@ -13,12 +13,12 @@ from functools import partial
 import pytest
 
 from docbarge.errors import DocbargeError
-from docbarge.extract.mirror import extract
-from docbarge.extract.settings import Settings
+from docbarge.extract.run import extract
+from docbarge.extract.settings.options import Settings
+from docbarge.folder import writer
+from docbarge.folder.layout import RecordFolder
 from docbarge.index.inputs import open_input
-from docbarge.parts import writer
-from docbarge.parts.folder import RecordFolder
-from docbarge.records import decode
+from docbarge.model.records import decode
 from docbarge.storage.places import open_store
 from docbarge.storage.store import Entry
 from tests import s3

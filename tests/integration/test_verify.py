@@ -8,11 +8,11 @@ import shutil
 import pytest
 
 from docbarge.elastic.destination import Destination
-from docbarge.extract.settings import Settings
-from docbarge.parts import writer
+from docbarge.extract.settings.options import Settings
+from docbarge.folder import writer
+from docbarge.model.records import make_id
 from docbarge.pipeline.ingest import ingest
 from docbarge.pipeline.verify import verify
-from docbarge.records import make_id
 from docbarge.sources import local
 from tests.making import write_pdf
 from tests.running import run, run_json

@@ -3,8 +3,8 @@
 import pytest
 
 from docbarge.elastic.destination import Destination
-from docbarge.extract.jobs import local
-from docbarge.extract.settings import Settings
+from docbarge.extract.runners import local
+from docbarge.extract.settings.options import Settings
 from docbarge.pipeline.ingest import ingest
 from docbarge.search.hits import search
 from tests.making import scan_of, write_pdf, write_zip

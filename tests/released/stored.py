@@ -4,10 +4,10 @@ import json
 import shutil
 from pathlib import Path
 
-from docbarge.documents import Document
 from docbarge.elastic.bulk import Action, bulk_writer
 from docbarge.formats.mail.envelope import ENVELOPE
-from docbarge.permissions import KEYS
+from docbarge.model.documents import Document
+from docbarge.model.permissions import KEYS
 from tests.released.make import MANIFEST, set_dates_and_modes
 
 ADDED = {

@@ -6,9 +6,9 @@ from dataclasses import replace
 
 import pytest
 
-from docbarge.extract.mirror import extract
-from docbarge.extract.settings import Limits, Settings
-from docbarge.parts.unread import unread_records
+from docbarge.extract.run import extract
+from docbarge.extract.settings.options import Limits, Settings
+from docbarge.folder.unread import unread_records
 from tests.crashing import Crash, CrashingStore
 from tests.making import read_records
 from tests.released.stored import ROOT, as_in_version_1, restore_files

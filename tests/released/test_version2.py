@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from docbarge.api import extract, unread_records
-from docbarge.permissions import KEYS
+from docbarge.model.permissions import KEYS
 from tests.crashing import Crash, CrashingStore
 from tests.making import read_records
 from tests.released.make import RESTRICTED

@@ -5,8 +5,8 @@ import threading
 import pytest
 
 from docbarge.errors import UsageError
-from docbarge.extract.archive import Archive
-from docbarge.extract.settings import Settings
+from docbarge.extract.settings.archive import Archive
+from docbarge.extract.settings.options import Settings
 from docbarge.sources.local import LocalSource
 
 

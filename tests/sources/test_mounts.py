@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from docbarge.api import Settings, extract
-from docbarge.permissions import Permissions
+from docbarge.model.permissions import Permissions
 from docbarge.sources import nfs_acl
 from tests.making import read_records
 from tests.running import Listening

@@ -10,8 +10,8 @@ import sys
 
 import pytest
 
-from docbarge.extract.mirror import extract
-from docbarge.extract.settings import Settings
+from docbarge.extract.run import extract
+from docbarge.extract.settings.options import Settings
 from tests.making import read_records, write_pdf
 from tests.reading import read
 from tests.running import Listening

@@ -8,8 +8,7 @@ import pytest
 from selectolax.lexbor import LexborHTMLParser
 
 from docbarge.cli.comparison import comparison_lines
-from docbarge.errors import DocbargeError, UsageError
-from docbarge.search.compare.result import (
+from docbarge.compare.result import (
     Agreement,
     Comparison,
     DefinitionDifference,
@@ -25,6 +24,7 @@ from docbarge.search.compare.result import (
     SideSummary,
     WordDifference,
 )
+from docbarge.errors import DocbargeError, UsageError
 from docbarge.web.comparison import write_report
 from tests.running import run
 

@@ -12,8 +12,8 @@ from rich.cells import cell_len, set_cell_size
 
 from docbarge.amounts import counted, format_counts
 from docbarge.cli.output import safe
-from docbarge.search.compare import wording
-from docbarge.search.compare.result import (
+from docbarge.compare import wording
+from docbarge.compare.result import (
     Agreement,
     Comparison,
     DefinitionDifference,

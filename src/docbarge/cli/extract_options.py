@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 import click
 
 from docbarge.cli.options import COUNT, Decorator, max_unread, together, valued
-from docbarge.extract.own_fields import name_of_field
-from docbarge.extract.settings import Limits, Ocr
+from docbarge.extract.settings.options import Limits, Ocr
+from docbarge.extract.settings.own_fields import name_of_field
 from docbarge.formats.api import PdfEngine
 
 if TYPE_CHECKING:

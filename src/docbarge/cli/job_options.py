@@ -8,8 +8,8 @@ from click.core import ParameterSource
 from docbarge.cli.options import Decorator, JobOptions, together
 
 if TYPE_CHECKING:
-    from docbarge.extract.jobs.runner import Runner
-    from docbarge.index.jobs.engine import Engine
+    from docbarge.extract.runners.runner import Runner
+    from docbarge.index.engines.engine import Engine
 
 _SPARK_ONLY = ("master", "deploy_mode", "connector_jar", "environment")
 _NOT_FOR = {"local": (*_SPARK_ONLY, "python_bin"), "hadoop": _SPARK_ONLY, "spark": ()}
@@ -60,7 +60,7 @@ def runner(job: JobOptions) -> "Runner | None":
     _check(job)
     if job.runner != "spark":
         return None
-    from docbarge.extract.jobs.spark import SparkRunner
+    from docbarge.extract.runners.spark import SparkRunner
 
     return SparkRunner(
         master=job.master,
@@ -76,11 +76,11 @@ def engine(job: JobOptions) -> "Engine":
     """Returns the engine that sends the records."""
     _check(job)
     if job.runner == "hadoop":
-        from docbarge.index.jobs.hadoop import HadoopEngine
+        from docbarge.index.engines.hadoop import HadoopEngine
 
         return HadoopEngine(python_bin=job.python_bin, arguments=job.arguments, webhdfs=job.webhdfs)
     if job.runner == "spark":
-        from docbarge.index.jobs.spark import SparkEngine
+        from docbarge.index.engines.spark import SparkEngine
 
         return SparkEngine(
             master=job.master,
@@ -90,7 +90,7 @@ def engine(job: JobOptions) -> "Engine":
             webhdfs=job.webhdfs,
             connector_jar=job.connector_jar,
         )
-    from docbarge.index.jobs.engine import LocalEngine
+    from docbarge.index.engines.engine import LocalEngine
 
     return LocalEngine()
 

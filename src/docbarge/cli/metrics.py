@@ -9,7 +9,7 @@ from datetime import datetime
 from pathlib import Path
 
 from docbarge.errors import UsageError
-from docbarge.runs import Run, RunOutcome
+from docbarge.model.runs import Run, RunOutcome
 from docbarge.text import escaped
 
 _HELP = {

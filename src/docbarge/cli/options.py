@@ -13,9 +13,9 @@ from docbarge.cli.config import load_config
 from docbarge.elastic.analysis import LANGUAGES
 from docbarge.elastic.destination import DEFAULT_INDEX, RESTRICTED_CHOICES, Destination
 from docbarge.elastic.schema import IndexLayout
-from docbarge.extract.settings import Limits, Settings
+from docbarge.extract.settings.options import Limits, Settings
 from docbarge.extract.summary import MAX_UNREAD
-from docbarge.parts.deletions import DeletionLimit
+from docbarge.folder.deletions import DeletionLimit
 
 Verb = TypeVar("Verb", bound=Callable[..., Any])
 _Group = TypeVar("_Group")

@@ -9,7 +9,7 @@ from docbarge.cli.output import command_line, show, show_json
 from docbarge.errors import DocbargeError
 from docbarge.extract.summary import ExtractSummary, too_many_unread
 from docbarge.index.summary import IndexSummary
-from docbarge.records import UnreadFile
+from docbarge.model.records import UnreadFile
 
 if TYPE_CHECKING:
     from docbarge.pipeline.ingest import IngestSummary
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 _TYPES_SHOWN = 6
 
 if TYPE_CHECKING:
-    from docbarge.pipeline.preview import Preview
+    from docbarge.pipeline.dry_run import Preview
 
 _NOUNS = {
     "read": "file",

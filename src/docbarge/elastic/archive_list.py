@@ -16,7 +16,7 @@ from typing import Any
 from docbarge.elastic.faults import ServerError
 from docbarge.elastic.indices import LOCK, Index, IndexedArchive, docbarge_meta, own_index, require_index
 from docbarge.elastic.server import Server
-from docbarge.runs import Run
+from docbarge.model.runs import Run
 
 # A run holds its lock for only two requests, so a lock older than this was left by a run that died.
 _ABANDONED_SECONDS = 30

@@ -9,10 +9,10 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from docbarge.documents import Document, to_documents
 from docbarge.elastic.faults import ErrorReply, ServerError, explain
 from docbarge.elastic.server import Backoff, Busy, Server
 from docbarge.errors import DocbargeError
+from docbarge.model.documents import Document, to_documents
 
 BULK_BYTES = 5 << 20
 BULK_DOCUMENTS = 2000

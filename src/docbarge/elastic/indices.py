@@ -12,7 +12,7 @@ from docbarge.elastic.faults import Denied, ServerError
 from docbarge.elastic.schema import SCHEMA_VERSION, IndexLayout, index_settings, mapping, section_properties
 from docbarge.elastic.server import Server
 from docbarge.errors import UsageError
-from docbarge.records import FORMAT_VERSION
+from docbarge.model.records import FORMAT_VERSION
 
 _NAME = re.compile(r"""(?![-_+.])[^\\/*?"<>|,#:\s\x00-\x1f\ud800-\udfff]+""")
 _NAMES_AT_ONCE = 5  # a request's line is limited to 4 kB

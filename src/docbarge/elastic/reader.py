@@ -6,12 +6,12 @@ from dataclasses import dataclass, field, replace
 from itertools import count, islice
 from typing import Any
 
-from docbarge import sections
 from docbarge.elastic.faults import ServerError
 from docbarge.elastic.filterable import check_filterable
 from docbarge.elastic.indices import checked_name
 from docbarge.elastic.server import Backoff, Busy, Server
 from docbarge.errors import DocbargeError
+from docbarge.model import sections
 
 PAGE = 10_000
 PAGE_CHARACTERS = 4_000_000

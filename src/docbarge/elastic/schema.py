@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from docbarge.elastic.analysis import NAME_PARTS, WORDS, analysis
-from docbarge.fields import FIELDS, Field, FieldType
+from docbarge.model.fields import FIELDS, Field, FieldType
 
 # An index with an earlier version of the mapping and the analysis is rebuilt by the next run that loads it.
 SCHEMA_VERSION = 5

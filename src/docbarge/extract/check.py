@@ -5,16 +5,16 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from itertools import islice
 
-from docbarge.differences import Difference, DifferenceKind, Needs
-from docbarge.extract.archive import Archive
 from docbarge.extract.inventory import Inventory
 from docbarge.extract.plan import Removals
-from docbarge.extract.settings import cores
+from docbarge.extract.settings.archive import Archive
+from docbarge.extract.settings.options import cores
 from docbarge.extract.stats import RunStats
 from docbarge.extract.upgrade import full_rows
-from docbarge.parts.deletions import DeletionLimit
-from docbarge.parts.folder import Part, RecordFolder
-from docbarge.records import BadRecord, decode, normalize_line
+from docbarge.folder.deletions import DeletionLimit
+from docbarge.folder.layout import Part, RecordFolder
+from docbarge.model.differences import Difference, DifferenceKind, Needs
+from docbarge.model.records import BadRecord, decode, normalize_line
 from docbarge.report import Reporter
 from docbarge.sources.source import checksum
 

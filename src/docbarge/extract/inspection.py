@@ -5,13 +5,13 @@ import re
 from pathlib import Path
 from typing import Any
 
-from docbarge.documents import to_fields
 from docbarge.errors import UsageError
-from docbarge.extract.archive import Archive
-from docbarge.extract.jobs.local import read_files
-from docbarge.extract.settings import Limits, Settings
-from docbarge.extract.task import Task
-from docbarge.records import INSIDE, display_path
+from docbarge.extract.runners.local import read_files
+from docbarge.extract.settings.archive import Archive
+from docbarge.extract.settings.options import Limits, Settings
+from docbarge.extract.worker.task import Task
+from docbarge.model.documents import to_fields
+from docbarge.model.records import INSIDE, display_path
 from docbarge.sources.local import LocalSource
 from docbarge.sources.local_permissions import PermissionReader
 from docbarge.sources.locate import real_path

@@ -14,17 +14,17 @@ from functools import lru_cache, reduce
 from itertools import chain, islice
 from operator import attrgetter
 
-from docbarge.extract.archive import Archive
-from docbarge.extract.restamp import NewPermissions
+from docbarge.extract.overlay import NewPermissions
+from docbarge.extract.settings.archive import Archive
 from docbarge.extract.settled import SettledFiles
-from docbarge.extract.to_record import embedded_names
+from docbarge.extract.worker.to_record import embedded_names
+from docbarge.folder.layout import Part
+from docbarge.folder.rows import DAMAGED, Row
+from docbarge.folder.scratch import scratch_database
 from docbarge.formats.api import SettingKey
 from docbarge.formats.registry import FILE_TYPES, format_of
-from docbarge.parts.folder import Part
-from docbarge.parts.rows import DAMAGED, Row
-from docbarge.parts.scratch import scratch_database
-from docbarge.permissions import Permissions, is_restricted
-from docbarge.records import INSIDE, Cause, Status, decode_path, encode_path
+from docbarge.model.permissions import Permissions, is_restricted
+from docbarge.model.records import INSIDE, Cause, Status, decode_path, encode_path
 from docbarge.report import Progress, Reporter
 from docbarge.sources.patterns import LeftOut
 

@@ -11,12 +11,12 @@ from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 from typing import NamedTuple
 
-from docbarge.documents import Totals, short_fingerprint
-from docbarge.extract.config import ExtractConfig
-from docbarge.extract.known import readings_of
-from docbarge.parts.folder import Part, RecordFolder
-from docbarge.parts.rows import ROWS_VERSION, Row, SideFile, Span
-from docbarge.records import UNREAD, Status, decode_path
+from docbarge.extract.settings.config import ExtractConfig
+from docbarge.extract.worker.known import readings_of
+from docbarge.folder.layout import Part, RecordFolder
+from docbarge.folder.rows import ROWS_VERSION, Row, SideFile, Span
+from docbarge.model.documents import Totals, short_fingerprint
+from docbarge.model.records import UNREAD, Status, decode_path
 
 STAMP_BYTES = 8
 _VERSION = 4  # raise it when a summary would come out differently, or every file must be looked at anew

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from docbarge.extract.config import ExtractConfig
 from docbarge.extract.inventory import SAME_SIZE_AND_MTIME, UNCHANGED, WANTS_OCR, Inventory
-from docbarge.extract.settings import Limits
-from docbarge.extract.task import FILE_WORK, SCAN_WORK, PreviousRecord, Task
-from docbarge.parts.deletions import DeletionLimit
-from docbarge.records import decode_path
+from docbarge.extract.settings.config import ExtractConfig
+from docbarge.extract.settings.options import Limits
+from docbarge.extract.worker.task import FILE_WORK, SCAN_WORK, PreviousRecord, Task
+from docbarge.folder.deletions import DeletionLimit
+from docbarge.model.records import decode_path
 from docbarge.sources.patterns import LeftOut
 
 _WORTH_A_TRY = "(attempts < :max_attempts OR recorded.limits != :limits OR :retry)"

@@ -3,16 +3,16 @@
 from collections.abc import Iterator, Sequence
 from itertools import chain, groupby, zip_longest
 
-from docbarge.documents import fingerprint
 from docbarge.errors import DocbargeError
 from docbarge.extract.inventory import Inventory
-from docbarge.extract.restamp import restamp, with_permissions
-from docbarge.extract.task import RecordEntry, RecordListener
-from docbarge.extract.to_record import has_own_ocr
-from docbarge.parts.folder import Part
-from docbarge.parts.rows import Row, SideFile, Span, fingerprints_in
-from docbarge.parts.writer import FolderWriter
-from docbarge.records import decode_path, normalize_line
+from docbarge.extract.overlay import restamp, with_permissions
+from docbarge.extract.worker.task import RecordEntry, RecordListener
+from docbarge.extract.worker.to_record import has_own_ocr
+from docbarge.folder.layout import Part
+from docbarge.folder.rows import Row, SideFile, Span, fingerprints_in
+from docbarge.folder.writer import FolderWriter
+from docbarge.model.documents import fingerprint
+from docbarge.model.records import decode_path, normalize_line
 from docbarge.report import Reporter
 
 

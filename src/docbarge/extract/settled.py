@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from docbarge.errors import DocbargeError
-from docbarge.extract.config import ExtractConfig
 from docbarge.extract.part_summaries import STAMP_BYTES, PartSummaries, PartSummary, StoredSummary, stamp
-from docbarge.parts.folder import Part, RecordFolder
-from docbarge.parts.rows import Row, SideFile, Span
+from docbarge.extract.settings.config import ExtractConfig
+from docbarge.folder.layout import Part, RecordFolder
+from docbarge.folder.rows import Row, SideFile, Span
 
 _ENTRY_BYTES = STAMP_BYTES + 4
 

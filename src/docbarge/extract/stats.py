@@ -6,11 +6,11 @@ import time
 from collections import Counter
 
 from docbarge.extract.inventory import Inventory
-from docbarge.extract.jobs.runner import BatchResult
-from docbarge.extract.settings import Limits
+from docbarge.extract.runners.runner import BatchResult
+from docbarge.extract.settings.options import Limits
 from docbarge.extract.summary import FIRST_UNREAD, ExtractSummary, unread_statuses
-from docbarge.extract.task import RecordOrigin
-from docbarge.records import UnreadFile, display_path
+from docbarge.extract.worker.task import RecordOrigin
+from docbarge.model.records import UnreadFile, display_path
 from docbarge.report import Progress, Reporter
 from docbarge.sources.patterns import LeftOut
 from docbarge.text import escaped

@@ -7,16 +7,16 @@ from contextlib import closing, nullcontext
 from typing import IO
 
 from docbarge.errors import UsageError
-from docbarge.extract.archive import Archive
 from docbarge.extract.inventory import Inventory
-from docbarge.extract.jobs.local import LocalRunner
-from docbarge.extract.jobs.runner import BatchResult, ReadRequest
 from docbarge.extract.plan import make_plan
-from docbarge.extract.settings import Limits, Settings
+from docbarge.extract.runners.local import LocalRunner
+from docbarge.extract.runners.runner import BatchResult, ReadRequest
+from docbarge.extract.settings.archive import Archive
+from docbarge.extract.settings.options import Limits, Settings
 from docbarge.extract.stats import RunStats
 from docbarge.extract.summary import ExtractSummary, unread_statuses
-from docbarge.parts.deletions import DeletionLimit
-from docbarge.records import display_path, normalize_line
+from docbarge.folder.deletions import DeletionLimit
+from docbarge.model.records import display_path, normalize_line
 from docbarge.report import SILENT, Reporter
 from docbarge.sources.locate import locate_archive
 from docbarge.storage.lines import read_lines

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from docbarge.records import UNREAD, Status, UnreadFile
+from docbarge.model.records import UNREAD, Status, UnreadFile
 
 MAX_UNREAD = 20.0
 FIRST_UNREAD = 5

@@ -10,14 +10,11 @@ from dataclasses import replace
 from itertools import zip_longest
 from typing import Any, NamedTuple
 
-from docbarge.documents import MAX_META_KEY, MAX_META_KEYS, MAX_META_VALUE, fingerprint
 from docbarge.errors import DocbargeError
-from docbarge.extract.config import reader_use
-from docbarge.extract.to_record import CHECKSUM_DIGITS, split_pages
-from docbarge.formats.api import SettingKey, version_of
-from docbarge.formats.registry import EMPTY, UNKNOWN, Format, format_of, type_by_name
-from docbarge.parts.folder import Part, RecordFolder
-from docbarge.parts.rows import (
+from docbarge.extract.settings.config import reader_use
+from docbarge.extract.worker.to_record import CHECKSUM_DIGITS, split_pages
+from docbarge.folder.layout import Part, RecordFolder
+from docbarge.folder.rows import (
     ROWS_VERSION,
     Dependency,
     Row,
@@ -26,8 +23,11 @@ from docbarge.parts.rows import (
     encode_uses,
     rebuild_rows,
 )
-from docbarge.parts.writer import open_writer, write_marker
-from docbarge.records import INSIDE, BadRecord, Cause, Record, Status, decode, normalize_line
+from docbarge.folder.writer import open_writer, write_marker
+from docbarge.formats.api import SettingKey, version_of
+from docbarge.formats.registry import EMPTY, UNKNOWN, Format, format_of, type_by_name
+from docbarge.model.documents import MAX_META_KEY, MAX_META_KEYS, MAX_META_VALUE, fingerprint
+from docbarge.model.records import INSIDE, BadRecord, Cause, Record, Status, decode, normalize_line
 
 _UNKNOWN = "unknown"  # a version that is never the current one
 _WITH_OCR = (Format.PDF, Format.IMAGE)

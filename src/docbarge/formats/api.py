@@ -14,7 +14,7 @@ from functools import cached_property
 from itertools import groupby
 from typing import IO, NamedTuple
 
-from docbarge.records import Cause, Status
+from docbarge.model.records import Cause, Status
 
 # A reader calls this whenever it makes progress, so that a long document does not time out.
 Heartbeat = Callable[[], None]

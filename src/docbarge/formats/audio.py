@@ -6,7 +6,7 @@ from tinytag import TinyTag, TinyTagException
 
 from docbarge.formats.api import Context, Reading, is_disk_error
 from docbarge.formats.metadata import all_of, first_of, iso_date, raw_meta, split_keywords, usable_title
-from docbarge.records import Status
+from docbarge.model.records import Status
 from docbarge.text import flatten
 
 _SHOWN = (

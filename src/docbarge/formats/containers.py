@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 
 from docbarge.formats.api import Context, Member, Reading
 from docbarge.formats.metadata import iso_date, raw_meta
-from docbarge.records import Cause, Status
+from docbarge.model.records import Cause, Status
 from docbarge.text import escaped, flatten
 
 LINKS = "links"

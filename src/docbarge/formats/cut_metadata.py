@@ -2,8 +2,8 @@
 
 import re
 
-from docbarge.documents import MAX_META_KEY, MAX_META_KEYS, MAX_META_VALUE
 from docbarge.formats.api import Reading
+from docbarge.model.documents import MAX_META_KEY, MAX_META_KEYS, MAX_META_VALUE
 
 _WORD = re.compile(r"\w+")
 # Base64 or hex, as in a thumbnail or a signature: long lines and a shorter last one, or one very long line.

@@ -15,7 +15,7 @@ from docbarge.errors import UsageError
 from docbarge.formats.api import Context, Reading
 from docbarge.formats.metadata import all_of, first_of, iso_date, raw_meta, split_keywords, usable_title
 from docbarge.formats.text import checked_start
-from docbarge.records import Status
+from docbarge.model.records import Status
 from docbarge.text import flatten, one_line
 
 # The parser keeps the whole page in memory, and needs about 400 bytes for each tag with its text.

@@ -21,7 +21,7 @@ from docbarge.formats.ocr.scans import Recognition, Scans, read_scans
 from docbarge.formats.ocr.writing import SIDE, has_plain_ground, shows_writing
 from docbarge.formats.registry import HEIC
 from docbarge.formats.xmp import xmp_entries
-from docbarge.records import Cause, Status
+from docbarge.model.records import Cause, Status
 
 MAX_PIXELS = 150_000_000  # per frame; enough for A0 at 300 dpi
 Image.MAX_IMAGE_PIXELS = None  # Pillow's own limit is lower, and would also prevent reading the metadata

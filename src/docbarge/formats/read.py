@@ -18,7 +18,7 @@ from docbarge.formats.api import (
 )
 from docbarge.formats.cut_metadata import metadata_loss
 from docbarge.formats.registry import DETECTION_VERSION, EMPTY, PDF, PROGRAMS, UNKNOWN, Format, format_of
-from docbarge.records import Cause, Status
+from docbarge.model.records import Cause, Status
 from docbarge.text import LINE_BREAK
 
 ReadFunction = Callable[[BinaryIO, Context], Reading]

@@ -9,7 +9,7 @@ from docbarge.formats.api import Context, Member, Reading
 from docbarge.formats.containers import ContainerResult
 from docbarge.formats.mail.encodings import from_base64
 from docbarge.formats.streams import CUT_SHORT
-from docbarge.records import Status
+from docbarge.model.records import Status
 
 # Object identifiers and tags of the Cryptographic Message Syntax, RFC 5652.
 _SIGNED_DATA = bytes.fromhex("06092a864886f70d010702")

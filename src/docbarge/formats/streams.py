@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from typing import IO, Any, BinaryIO, Protocol
 
 from docbarge.formats.api import Heartbeat, Locked, ReadFailure, is_disk_error
-from docbarge.records import Cause
+from docbarge.model.records import Cause
 
 CHUNK = 64 << 10
 CUT_SHORT = "the file is cut short"

@@ -12,7 +12,7 @@ from docbarge.charsets import decode_blocks
 from docbarge.formats.api import Context, ReadFailure, Reading
 from docbarge.formats.detect.text import text_sample
 from docbarge.formats.registry import CSV, JSON, MARKDOWN, SVG, TSV, XML
-from docbarge.records import Cause, Status
+from docbarge.model.records import Cause, Status
 from docbarge.text import LINE_BREAK, flatten
 
 # Terminal colour codes are removed because they end in a letter, which would join the next word of a log.

@@ -15,7 +15,7 @@ from docbarge.formats.api import Context, Member, Reading
 from docbarge.formats.html import visible_text
 from docbarge.formats.mail.encodings import from_base64
 from docbarge.formats.text import checked_start
-from docbarge.records import Status
+from docbarge.model.records import Status
 from docbarge.text import flatten, one_line
 
 _FOLD = re.compile(rb"\n[ \t]")

@@ -6,10 +6,10 @@ from typing import Any
 
 from docbarge.elastic.indices import Index, IndexedArchive, Restricted
 from docbarge.errors import UsageError
+from docbarge.folder.layout import Marker
+from docbarge.folder.options import changed_options, format_options
 from docbarge.index.gate import Gate
-from docbarge.parts.folder import Marker
-from docbarge.parts.options import changed_options, format_options
-from docbarge.records import FORMAT_VERSION, decode_path, encode_path
+from docbarge.model.records import FORMAT_VERSION, decode_path, encode_path
 from docbarge.storage.paths import is_same_folder, lies_in
 
 NARROWING = ("include", "exclude")

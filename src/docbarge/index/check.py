@@ -3,15 +3,15 @@
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 
-from docbarge.differences import Difference, DifferenceKind, Needs
 from docbarge.elastic.faults import Denied
 from docbarge.elastic.indices import Index, Restricted, refresh
 from docbarge.elastic.reader import IndexReader
 from docbarge.elastic.server import Server
+from docbarge.folder.deletions import DeletionLimit
 from docbarge.index.diff import IndexDiff
 from docbarge.index.gate import Gate, Verdict
 from docbarge.index.inputs import RecordInput
-from docbarge.parts.deletions import DeletionLimit
+from docbarge.model.differences import Difference, DifferenceKind, Needs
 from docbarge.report import Reporter
 
 

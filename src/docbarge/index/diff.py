@@ -7,21 +7,28 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import islice, starmap
 from typing import NamedTuple
 
-from docbarge import sections
-from docbarge.dates import with_dates
-from docbarge.documents import Totals, file_path, fingerprint, short_fingerprint, to_documents, with_derived
 from docbarge.elastic.indices import Index
 from docbarge.elastic.reader import PAGE, IndexReader, StoredDocument
 from docbarge.elastic.server import Server
 from docbarge.errors import UsageError
+from docbarge.folder.deletions import DeletionLimit
+from docbarge.folder.scratch import scratch_database
 from docbarge.index import lookup
 from docbarge.index.gate import Gate, Verdict, facts_of
 from docbarge.index.inputs import RecordFile, RecordInput
 from docbarge.index.lookup import Indexed
 from docbarge.index.totals import has_totals
-from docbarge.parts.deletions import DeletionLimit
-from docbarge.parts.scratch import scratch_database
-from docbarge.records import BadRecord, decode, display_path, normalize_line, record_id
+from docbarge.model import sections
+from docbarge.model.dates import with_dates
+from docbarge.model.documents import (
+    Totals,
+    file_path,
+    fingerprint,
+    short_fingerprint,
+    to_documents,
+    with_derived,
+)
+from docbarge.model.records import BadRecord, decode, display_path, normalize_line, record_id
 
 _SCHEMA = """
 CREATE TABLE lines (

@@ -7,7 +7,6 @@ from dataclasses import replace
 from itertools import chain
 from operator import add
 
-from docbarge.documents import Totals
 from docbarge.elastic import generations
 from docbarge.elastic.archive_list import update_archives, update_mark
 from docbarge.elastic.bulk import Refusal
@@ -16,18 +15,19 @@ from docbarge.elastic.indices import Index, Restricted, refresh, require_index
 from docbarge.elastic.reader import IndexReader
 from docbarge.elastic.server import Server
 from docbarge.errors import DocbargeError, UsageError
+from docbarge.folder.deletions import DeletionLimit
 from docbarge.index.archives import IncomingArchive, gate_for
 from docbarge.index.diff import IndexDiff
+from docbarge.index.engines.engine import Engine, LocalEngine, SendRequest
+from docbarge.index.engines.local import delete_documents, send_deletions, send_lines
 from docbarge.index.gate import JUDGED_BY, Gate, Verdict
 from docbarge.index.inputs import RecordInput
-from docbarge.index.jobs.engine import Engine, LocalEngine, SendRequest
-from docbarge.index.jobs.local import delete_documents, send_deletions, send_lines
 from docbarge.index.lookup import Indexed, matching, under, with_ids
 from docbarge.index.restricted import ensure_with_choice
 from docbarge.index.summary import MAX_NAMED, IndexSummary, Refused
 from docbarge.index.totals import has_totals
 from docbarge.index.withdraw import explain_unjudged, to_withdraw, unjudged_archives
-from docbarge.parts.deletions import DeletionLimit
+from docbarge.model.documents import Totals
 from docbarge.report import Reporter
 from docbarge.text import escaped
 

@@ -13,9 +13,9 @@ from docbarge.elastic.indices import Index, IndexedArchive, own_index, refresh, 
 from docbarge.elastic.reader import IndexReader
 from docbarge.elastic.server import Server
 from docbarge.errors import DocbargeError, UsageError
-from docbarge.index.jobs.local import delete_documents
+from docbarge.index.engines.local import delete_documents
 from docbarge.index.lookup import under, under_roots
-from docbarge.records import encode_path
+from docbarge.model.records import encode_path
 from docbarge.report import SILENT, Reporter
 from docbarge.storage.paths import as_listed
 from docbarge.storage.places import is_remote, open_store

@@ -12,9 +12,9 @@ from enum import StrEnum
 from functools import cached_property
 from typing import Any
 
-from docbarge.documents import file_path
 from docbarge.elastic.indices import Index, IndexedArchive, Restricted
-from docbarge.records import Record, decode_path
+from docbarge.model.documents import file_path
+from docbarge.model.records import Record, decode_path
 from docbarge.sources.patterns import Rules
 
 JUDGED_BY = ["path", "exact_path", "title", "type", "root", "access", "restricted"]  # a document's fields

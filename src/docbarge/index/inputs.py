@@ -8,12 +8,12 @@ from itertools import islice
 from pathlib import Path
 from typing import IO
 
-from docbarge.differences import Difference, DifferenceKind, Needs
-from docbarge.documents import Contents, fingerprint
 from docbarge.errors import DocbargeError, UsageError
+from docbarge.folder.layout import SUCCESS, Part, Published, RecordFolder
 from docbarge.index.archives import IncomingArchive
-from docbarge.parts.folder import SUCCESS, Part, Published, RecordFolder
-from docbarge.records import normalize_line
+from docbarge.model.differences import Difference, DifferenceKind, Needs
+from docbarge.model.documents import Contents, fingerprint
+from docbarge.model.records import normalize_line
 from docbarge.scratch import scratch_folder
 from docbarge.storage.lines import read_lines
 from docbarge.storage.local import LocalStore

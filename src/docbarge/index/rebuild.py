@@ -5,8 +5,6 @@ from contextlib import ExitStack, closing
 from dataclasses import replace
 from typing import Any
 
-from docbarge import sections
-from docbarge.documents import documents_of, fingerprint, with_derived
 from docbarge.elastic import generations
 from docbarge.elastic.archive_list import update_archives, update_mark
 from docbarge.elastic.bulk import Action, Refusal, bulk_writer
@@ -16,19 +14,21 @@ from docbarge.elastic.reader import IndexReader, StoredDocument
 from docbarge.elastic.schema import IndexLayout
 from docbarge.elastic.server import Server
 from docbarge.errors import DocbargeError
+from docbarge.folder.deletions import DeletionLimit
+from docbarge.folder.scratch import scratch_database
 from docbarge.index import lookup
 from docbarge.index.archives import gate_for, inside
 from docbarge.index.check import compared
 from docbarge.index.driver import sync_index
+from docbarge.index.engines.engine import Engine
 from docbarge.index.gate import Gate, Verdict
 from docbarge.index.inputs import RecordInput, open_input
-from docbarge.index.jobs.engine import Engine
 from docbarge.index.restricted import choice_for
 from docbarge.index.summary import IndexSummary, Rebuilt
 from docbarge.index.withdraw import explain_unjudged
-from docbarge.parts.deletions import DeletionLimit
-from docbarge.parts.scratch import scratch_database
-from docbarge.records import decode_path
+from docbarge.model import sections
+from docbarge.model.documents import documents_of, fingerprint, with_derived
+from docbarge.model.records import decode_path
 from docbarge.report import SILENT, Reporter
 
 

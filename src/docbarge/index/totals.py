@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import chain
 
-from docbarge.documents import Totals
 from docbarge.elastic.reader import IndexReader
 from docbarge.elastic.server import Server
 from docbarge.index import lookup
+from docbarge.model.documents import Totals
 
 
 def has_totals(

@@ -9,7 +9,7 @@ from docbarge.elastic.reader import IndexReader
 from docbarge.elastic.server import Server
 from docbarge.index.gate import JUDGED_BY, Gate, Verdict
 from docbarge.index.lookup import Indexed
-from docbarge.records import display_path
+from docbarge.model.records import display_path
 
 
 def to_withdraw(server: Server, index: str, gate: Gate) -> Iterator[Indexed]:

@@ -9,7 +9,7 @@ from typing import Any
 from docbarge.elastic.server import RETRY_SECONDS, Request, Server
 from docbarge.elastic.target import OTHER_VARIABLES, VARIABLES, Target
 from docbarge.errors import UsageError
-from docbarge.parts.folder import RecordFolder
+from docbarge.folder.layout import RecordFolder
 from docbarge.report import SILENT, Reporter
 from docbarge.sandbox import cluster
 

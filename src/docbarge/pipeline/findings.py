@@ -5,11 +5,11 @@ import io
 import tempfile
 from collections.abc import Iterable, Iterator
 
-from docbarge.differences import Difference, DifferenceKind, Needs
 from docbarge.errors import UsageError
-from docbarge.parts.rows import Row
-from docbarge.parts.scratch import scratch_database
-from docbarge.records import Status, display_path
+from docbarge.folder.rows import Row
+from docbarge.folder.scratch import scratch_database
+from docbarge.model.differences import Difference, DifferenceKind, Needs
+from docbarge.model.records import Status, display_path
 from docbarge.spreadsheets import as_cell
 from docbarge.storage.store import Store
 from docbarge.text import escaped

@@ -12,30 +12,30 @@ from docbarge.elastic.destination import Destination
 from docbarge.elastic.indices import IndexedArchive, checked_name, own_index, require_index
 from docbarge.elastic.server import Server
 from docbarge.errors import DocbargeError
-from docbarge.extract.archive import Archive, as_recorded
-from docbarge.extract.jobs.local import LocalRunner
-from docbarge.extract.jobs.runner import Runner
-from docbarge.extract.mirror import open_archive, open_mirror
-from docbarge.extract.settings import Limits, Settings
+from docbarge.extract.run import open_archive, open_mirror
+from docbarge.extract.runners.local import LocalRunner
+from docbarge.extract.runners.runner import Runner
+from docbarge.extract.settings.archive import Archive, as_recorded
+from docbarge.extract.settings.options import Limits, Settings
 from docbarge.extract.summary import MAX_UNREAD, ExtractSummary
-from docbarge.extract.task import RecordEntry, RecordListener
+from docbarge.extract.worker.task import RecordEntry, RecordListener
+from docbarge.folder.deletions import DeletionLimit
+from docbarge.folder.layout import RecordFolder
 from docbarge.index.archives import WIDENING, IncomingArchive, LiftedRestrictions, gate_for
 from docbarge.index.driver import prepare_index, sync_index
+from docbarge.index.engines.engine import Engine, LocalEngine
 from docbarge.index.gate import Gate, Verdict
 from docbarge.index.inputs import open_input
-from docbarge.index.jobs.engine import Engine, LocalEngine
 from docbarge.index.rebuild import needs_upgrade
 from docbarge.index.restricted import check_choice
 from docbarge.index.summary import IndexSummary
-from docbarge.parts.deletions import DeletionLimit
-from docbarge.parts.folder import RecordFolder
+from docbarge.model.records import decode_path, encode_path
 from docbarge.pipeline.connect import cluster_address, connect
 from docbarge.pipeline.last_run import keep_run, keep_start, keeping_failure, meanwhile
 from docbarge.pipeline.load import announce, check_archive, load_records, register
 from docbarge.pipeline.moved import check_not_moved, former_place
 from docbarge.pipeline.record_places import DefaultFolders
 from docbarge.pipeline.run_summary import finished_run
-from docbarge.records import decode_path, encode_path
 from docbarge.report import SILENT, Reporter
 from docbarge.sources.locate import locate_archive
 from docbarge.sources.patterns import as_patterns

@@ -10,8 +10,8 @@ from docbarge.elastic.faults import ServerError
 from docbarge.elastic.indices import IndexedArchive
 from docbarge.elastic.server import Server
 from docbarge.errors import DocbargeError
+from docbarge.model.runs import Run, RunOutcome
 from docbarge.pipeline.connect import connect_briefly
-from docbarge.runs import Run, RunOutcome
 
 _INTERRUPTED_SECONDS = 2
 

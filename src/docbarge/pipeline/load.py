@@ -12,21 +12,21 @@ from docbarge.elastic.indices import IndexedArchive, checked_name, indices_holdi
 from docbarge.elastic.schema import IndexLayout
 from docbarge.elastic.server import Server
 from docbarge.errors import DocbargeError, UsageError
+from docbarge.folder.deletions import DeletionLimit
+from docbarge.folder.layout import RecordFolder
+from docbarge.folder.options import format_options
 from docbarge.index.archives import IncomingArchive, LiftedRestrictions, inside
 from docbarge.index.driver import sync_index
+from docbarge.index.engines.engine import Engine, LocalEngine
 from docbarge.index.inputs import RecordInput, open_input
-from docbarge.index.jobs.engine import Engine, LocalEngine
 from docbarge.index.rebuild import needs_upgrade, rebuild, upgrade
 from docbarge.index.restricted import check_choice, with_choice
 from docbarge.index.summary import IndexSummary
-from docbarge.parts.deletions import DeletionLimit
-from docbarge.parts.folder import RecordFolder
-from docbarge.parts.options import format_options
+from docbarge.model.records import encode_path
 from docbarge.pipeline.connect import cluster_address, connect
 from docbarge.pipeline.last_run import keep_run, keep_start, keeping_failure
 from docbarge.pipeline.moved import check_not_moved, recorded_files
 from docbarge.pipeline.run_summary import finished_run
-from docbarge.records import encode_path
 from docbarge.report import SILENT, Reporter
 from docbarge.storage.places import Place, open_store
 

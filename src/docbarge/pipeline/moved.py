@@ -20,11 +20,11 @@ from docbarge.elastic.indices import Index, IndexedArchive, own_index, refresh
 from docbarge.elastic.reader import IndexReader
 from docbarge.elastic.server import Server
 from docbarge.errors import DocbargeError, UsageError
-from docbarge.extract.known_archives import known_archives
 from docbarge.extract.upgrade import full_rows
+from docbarge.extract.visited import known_archives
+from docbarge.folder.layout import RecordFolder
 from docbarge.index.archives import IncomingArchive, LiftedRestrictions, inside
-from docbarge.parts.folder import RecordFolder
-from docbarge.records import decode_path, display_path, encode_path
+from docbarge.model.records import decode_path, display_path, encode_path
 from docbarge.storage.paths import lies_in
 from docbarge.storage.places import is_remote, open_store
 from docbarge.text import escaped

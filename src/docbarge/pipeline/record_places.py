@@ -13,11 +13,11 @@ from typing import Any, NamedTuple
 from docbarge.elastic.indices import IndexedArchive, indices_holding, own_index
 from docbarge.elastic.server import Server
 from docbarge.errors import UsageError
-from docbarge.extract.archive import as_recorded
+from docbarge.extract.settings.archive import as_recorded
+from docbarge.folder.layout import MARKER, Marker, RecordFolder
 from docbarge.home import data_folder
 from docbarge.index.archives import NARROWING, WIDENING, IncomingArchive
-from docbarge.parts.folder import MARKER, Marker, RecordFolder
-from docbarge.records import decode_path, encode_path, make_id
+from docbarge.model.records import decode_path, encode_path, make_id
 from docbarge.sources.locate import as_root
 from docbarge.storage.local import LocalStore
 

@@ -2,7 +2,7 @@
 
 from docbarge.extract.summary import MAX_UNREAD, ExtractSummary
 from docbarge.index.summary import IndexSummary
-from docbarge.runs import OF_EXTRACTION, Run, RunOutcome
+from docbarge.model.runs import OF_EXTRACTION, Run, RunOutcome
 
 
 def finished_run(

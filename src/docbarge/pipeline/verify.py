@@ -7,23 +7,23 @@ from enum import StrEnum
 from itertools import islice
 from pathlib import Path
 
-from docbarge.differences import Difference, DifferenceKind, Needs
 from docbarge.elastic.destination import DEFAULT_INDEX, Destination
 from docbarge.elastic.indices import own_index
 from docbarge.errors import UsageError
-from docbarge.extract.archive import Archive
 from docbarge.extract.check import content_differences, file_differences, read_inventory
-from docbarge.extract.settings import Ocr, Settings
+from docbarge.extract.settings.archive import Archive
+from docbarge.extract.settings.options import Ocr, Settings
 from docbarge.extract.summary import MAX_UNREAD, count_unread, too_many_unread
+from docbarge.folder.layout import Marker, RecordFolder
 from docbarge.index.archives import gate_for
 from docbarge.index.check import compared, index_differences
 from docbarge.index.inputs import folder_input
 from docbarge.index.restricted import choice_for
-from docbarge.parts.folder import Marker, RecordFolder
+from docbarge.model.differences import Difference, DifferenceKind, Needs
+from docbarge.model.records import decode_path, encode_path
 from docbarge.pipeline.connect import connect
 from docbarge.pipeline.findings import Findings, check_report_place
 from docbarge.pipeline.record_places import DefaultFolders
-from docbarge.records import decode_path, encode_path
 from docbarge.report import SILENT, Reporter
 from docbarge.sources.locate import locate_archive
 from docbarge.storage.local import LocalStore

@@ -7,7 +7,7 @@ from itertools import chain, pairwise
 from typing import Any
 
 from docbarge.elastic.reader import RawHit, StoredDocument
-from docbarge.parts.scratch import scratch_database
+from docbarge.folder.scratch import scratch_database
 from docbarge.search.ahead import map_ahead
 from docbarge.search.highlight import Marked, Marking, batches, highlighted
 from docbarge.search.hits import PAGE_FIELDS, page_at, passage

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
 
-from docbarge.records import display_path
+from docbarge.model.records import display_path
 from docbarge.search.query import NOTHING, day_field, own_fields
 from docbarge.search.scope import Scope
 from docbarge.search.word_clauses import Clause

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from docbarge.records import INSIDE, display_path
+from docbarge.model.records import INSIDE, display_path
 from docbarge.search.scope import Scope
 
 MEMBERS_SHOWN = 50

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from docbarge.elastic.faults import ServerError
 from docbarge.elastic.reader import RawHit
+from docbarge.model.sections import MAX_CHARACTERS
 from docbarge.search.lookups import source_field, values_in
 from docbarge.search.marks import TermGroup, near_each_other, neighbours_joined, term_groups
 from docbarge.search.patterns import Pattern
@@ -16,7 +17,6 @@ from docbarge.search.query import NOTHING
 from docbarge.search.scope import Scope
 from docbarge.search.tree import Near, Term, Words
 from docbarge.search.word_clauses import Clause
-from docbarge.sections import MAX_CHARACTERS
 from docbarge.text import LINE_BREAK
 
 LENGTH = 200

@@ -9,11 +9,11 @@ from typing import Any
 from docbarge.elastic.dialect import has_key
 from docbarge.elastic.reader import IndexReader
 from docbarge.errors import UsageError
+from docbarge.model.sections import MAX_CHARACTERS
 from docbarge.search.patterns import Pattern
 from docbarge.search.query import NOTHING
 from docbarge.search.tree import Term
 from docbarge.search.word_clauses import Clause, regex_clause
-from docbarge.sections import MAX_CHARACTERS
 
 MAX_SCANNED = 100_000_000  # characters
 MAX_SCAN_SECONDS = 30

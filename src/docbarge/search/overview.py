@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from docbarge.records import UNREAD, UnreadFile, display_path
+from docbarge.model.records import UNREAD, UnreadFile, display_path
 from docbarge.search.facets import Facet, FacetCounts, counts_of, facet_aggregation, facets_of
 from docbarge.search.scope import Scope
 

@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
-from docbarge.documents import PEOPLE
 from docbarge.elastic.dialect import has_key
-from docbarge.records import display_path
+from docbarge.model.documents import PEOPLE
+from docbarge.model.records import display_path
 from docbarge.search.highlight import Marking
 from docbarge.search.long_texts import found_further_on
 from docbarge.search.lookups import meta_values, scan_for, source_field

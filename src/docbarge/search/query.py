@@ -5,11 +5,11 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
-from docbarge.documents import PEOPLE, addresses_in
 from docbarge.elastic.dialect import has_key
 from docbarge.errors import UsageError
-from docbarge.fields import FIELDS
 from docbarge.formats.registry import FILE_TYPES, MAIL_TYPES, label_of
+from docbarge.model.documents import PEOPLE, addresses_in
+from docbarge.model.fields import FIELDS
 from docbarge.search.ranges import DATE_FORMAT
 from docbarge.search.tree import (
     PATH_FIELDS,

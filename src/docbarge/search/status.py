@@ -10,9 +10,9 @@ from docbarge.elastic.indices import Index, checked_name, indices_with_text, rea
 from docbarge.elastic.reader import IndexReader
 from docbarge.elastic.server import Server
 from docbarge.errors import UsageError
-from docbarge.parts.options import format_options
-from docbarge.records import UNREAD, Status, UnreadFile
-from docbarge.runs import Run
+from docbarge.folder.options import format_options
+from docbarge.model.records import UNREAD, Status, UnreadFile
+from docbarge.model.runs import Run
 from docbarge.search.scope import open_scope
 
 

@@ -7,7 +7,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from docbarge.errors import UsageError
-from docbarge.records import Status
+from docbarge.model.records import Status
+from docbarge.model.sections import MAX_PHRASE
 from docbarge.search.patterns import BadPattern, Pattern, from_regex, from_wildcards
 from docbarge.search.ranges import BRACKETS, is_backwards, is_ordered, limits_of
 from docbarge.search.tree import (
@@ -24,7 +25,6 @@ from docbarge.search.tree import (
     terms_of,
     words_in,
 )
-from docbarge.sections import MAX_PHRASE
 from docbarge.text import EMOJI, UNSPACED
 
 MAX_TERMS = 64

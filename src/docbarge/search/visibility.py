@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from docbarge.permissions import CLOSED, KNOWN, MAX_RULES, allowed_term, denied_term, is_user
+from docbarge.model.permissions import CLOSED, KNOWN, MAX_RULES, allowed_term, denied_term, is_user
 from docbarge.users import User, find_user
 
 _FIELD = "access_terms"

@@ -10,7 +10,7 @@ from functools import partial
 from typing import BinaryIO
 
 from docbarge.formats.api import Heartbeat
-from docbarge.permissions import Permissions
+from docbarge.model.permissions import Permissions
 from docbarge.sources.local_permissions import Mode, PermissionReader
 from docbarge.sources.patterns import LeftOut, Rules
 from docbarge.sources.source import FolderListing, FoundFile, NoLongerAFile, Source, Walk

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import psutil
 
 from docbarge import users
-from docbarge.permissions import Permissions, Rule, principal
+from docbarge.model.permissions import Permissions, Rule, principal
 from docbarge.sources.nfs_acl import nfs_rule
 from docbarge.storage.paths import lies_in
 from docbarge.text import escaped

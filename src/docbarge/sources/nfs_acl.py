@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache, lru_cache
 
-from docbarge.permissions import Rule, is_user, principal
+from docbarge.model.permissions import Rule, is_user, principal
 
 _ALLOW, _DENY = 0, 1
 _INHERIT_ONLY, _IS_GROUP = 0x08, 0x40

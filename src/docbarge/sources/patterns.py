@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from docbarge.errors import UsageError
 from docbarge.formats.registry import names_container
-from docbarge.records import INSIDE
+from docbarge.model.records import INSIDE
 from docbarge.storage.paths import is_same_folder
 
 if TYPE_CHECKING:

@@ -10,7 +10,7 @@ from typing import BinaryIO, Self, cast
 
 from docbarge.errors import DocbargeError, UsageError
 from docbarge.formats.api import Heartbeat
-from docbarge.permissions import Permissions
+from docbarge.model.permissions import Permissions
 from docbarge.sources.patterns import LeftOut, Rules
 from docbarge.sources.source import FolderListing, FoundFile, NoLongerAFile, Source, Walk
 from docbarge.sources.store_permissions import StorePermissions

@@ -12,7 +12,7 @@ from itertools import chain
 from typing import BinaryIO, ClassVar, NamedTuple, Self
 
 from docbarge.formats.api import Heartbeat
-from docbarge.permissions import Permissions
+from docbarge.model.permissions import Permissions
 from docbarge.sources.patterns import LeftOut, Rules
 
 _MOMENT = 0.02  # seconds

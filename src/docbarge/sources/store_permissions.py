@@ -9,7 +9,7 @@ from itertools import accumulate
 
 from docbarge import users
 from docbarge.errors import DocbargeError
-from docbarge.permissions import Permissions, Rule, principal
+from docbarge.model.permissions import Permissions, Rule, principal
 from docbarge.storage.store import Entry, Ownership, Store
 
 

@@ -7,9 +7,9 @@ from difflib import SequenceMatcher
 from importlib.resources import files
 from pathlib import Path
 
+from docbarge.compare import wording
+from docbarge.compare.result import Comparison
 from docbarge.errors import UsageError
-from docbarge.search.compare import wording
-from docbarge.search.compare.result import Comparison
 from docbarge.storage.local import LocalStore
 from docbarge.storage.places import STANDARD_STREAM
 from docbarge.text import UNSPACED

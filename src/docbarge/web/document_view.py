@@ -5,8 +5,8 @@ from functools import lru_cache
 from typing import Any
 
 from docbarge.formats.cell_marks import SheetRow
-from docbarge.pipeline.originals import Changed, NoOriginal, Originals
-from docbarge.pipeline.previews import has_picture, has_table, rows_in
+from docbarge.originals.opening import Changed, NoOriginal, Originals
+from docbarge.originals.views import has_picture, has_table, rows_in
 from docbarge.search.document import DocumentView
 from docbarge.search.family import Family, family_of
 from docbarge.search.scope import Scope

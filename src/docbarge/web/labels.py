@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from docbarge.amounts import size
-from docbarge.fields import FIELDS, FieldType
 from docbarge.formats.registry import label_of
-from docbarge.records import Status
+from docbarge.model.fields import FIELDS, FieldType
+from docbarge.model.records import Status
 
 _STATUSES: dict[str, str] = {
     Status.OK: "Read",

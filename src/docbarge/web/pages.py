@@ -11,12 +11,12 @@ from docbarge.elastic.faults import Denied
 from docbarge.elastic.indices import Index
 from docbarge.elastic.server import Server
 from docbarge.errors import DocbargeError, UsageError
-from docbarge.extract.isolated import Isolated
+from docbarge.extract.worker.isolated import Isolated
 from docbarge.formats.registry import PDF, type_by_name
+from docbarge.originals.opening import Changed, NoOriginal, Originals
+from docbarge.originals.release import HeldBack, Release
+from docbarge.originals.views import has_picture, picture_of
 from docbarge.pipeline.export.table import QueryCount, csv_lines
-from docbarge.pipeline.originals import Changed, NoOriginal, Originals
-from docbarge.pipeline.previews import has_picture, picture_of
-from docbarge.pipeline.release import HeldBack, Release
 from docbarge.report import Reporter
 from docbarge.search.all_hits import AllHits
 from docbarge.search.browse import MAX_PAGES, PAGE_SIZE, browse, filtered_search

@@ -12,8 +12,8 @@ from waitress.server import create_server
 
 from docbarge.elastic.destination import DEFAULT_INDEX
 from docbarge.errors import UsageError
+from docbarge.originals.opening import Originals
 from docbarge.pipeline.connect import connect, following_sandbox
-from docbarge.pipeline.originals import Originals
 from docbarge.report import SILENT, Reporter
 from docbarge.search.scope import IndexNames, index_names
 from docbarge.web.guard import ProxyGuard, TokenGuard

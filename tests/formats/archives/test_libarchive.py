@@ -8,7 +8,7 @@ import pytest
 from docbarge.formats.archives.libarchive import read_archive
 from docbarge.formats.detect.content import type_of
 from docbarge.formats.read import read_document
-from docbarge.records import Cause, Status
+from docbarge.model.records import Cause, Status
 from tests.formats.archives.making import cab, rar4, rar5, rar5_pieces
 from tests.formats.opening import LOCKED, noise, opened, spoiled
 from tests.programs import require

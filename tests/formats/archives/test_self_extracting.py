@@ -7,18 +7,18 @@ from pathlib import Path
 
 import pytest
 
-from docbarge.extract.archive import Archive
-from docbarge.extract.isolated import Isolated
-from docbarge.extract.jobs.worker_status import WorkerStatus
-from docbarge.extract.read_file import read_file
-from docbarge.extract.reuse import ReadingCache
-from docbarge.extract.settings import Settings
-from docbarge.extract.task import Task
-from docbarge.extract.unpack import WantedMembers, unpacked
+from docbarge.extract.settings.archive import Archive
+from docbarge.extract.settings.options import Settings
+from docbarge.extract.worker.isolated import Isolated
+from docbarge.extract.worker.read_file import read_file
+from docbarge.extract.worker.reuse import ReadingCache
+from docbarge.extract.worker.status import WorkerStatus
+from docbarge.extract.worker.task import Task
 from docbarge.formats.detect.content import non_document_type, type_of
 from docbarge.formats.read import read_document
 from docbarge.formats.registry import LINUX_PROGRAM, SELF_EXTRACTING, WINDOWS_PROGRAM
-from docbarge.records import Status, decode
+from docbarge.model.records import Status, decode
+from docbarge.originals.unpack import WantedMembers, unpacked
 from docbarge.sources.remote import RemoteSource
 from docbarge.storage.local import LocalStore
 from tests.formats.archives.making import cab, rar4, rar5, windows_program

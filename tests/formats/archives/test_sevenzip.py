@@ -6,7 +6,7 @@ import pytest
 
 from docbarge.formats.api import Locked, ReadFailure
 from docbarge.formats.archives.sevenzip import read_7z
-from docbarge.records import Cause, Status
+from docbarge.model.records import Cause, Status
 from tests.formats.opening import LOCKED, Counting, noise, opened, spoiled
 
 FILES = {"a.txt": b"alpha " * 30_000, "b/Größe.txt": noise(100_000), "b/none.txt": b"", "c/z.txt": b"omega"}

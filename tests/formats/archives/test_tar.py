@@ -13,7 +13,7 @@ from docbarge.formats.archives import tar
 from docbarge.formats.archives.compressed import read_compressed, zstd
 from docbarge.formats.archives.tar import read_tar
 from docbarge.formats.detect.content import type_of
-from docbarge.records import Cause, Status
+from docbarge.model.records import Cause, Status
 from tests.formats.opening import Counting, noise, opened, spoiled
 
 GZIP = "application/gzip"

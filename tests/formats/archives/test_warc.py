@@ -1,7 +1,7 @@
 import gzip
 
 from docbarge.formats.archives.warc import read_warc
-from docbarge.records import Cause, Status
+from docbarge.model.records import Cause, Status
 from tests.formats.opening import opened
 
 

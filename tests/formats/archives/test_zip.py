@@ -8,7 +8,7 @@ import zlib
 import pytest
 
 from docbarge.formats.archives.zip import read_zip
-from docbarge.records import Cause, Status
+from docbarge.model.records import Cause, Status
 from tests.formats.opening import LOCKED, noise, opened, spoiled
 
 FILES = {"a.txt": b"alpha " * 30_000, "folder/b.bin": noise(100_000), "z.txt": b"omega"}

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from docbarge.formats.detect.content import type_of
 from docbarge.formats.mail.message import read_mail
-from docbarge.records import Status
+from docbarge.model.records import Status
 from tests.formats.opening import noise, opened
 
 HEAD = b"""From: Sales <sales@example.org>

@@ -4,7 +4,7 @@ import pytest
 
 from docbarge.formats.mail.mailbox import read_mailbox
 from docbarge.formats.streams import CHUNK
-from docbarge.records import Status
+from docbarge.model.records import Status
 from tests.formats.opening import opened
 
 SEPARATOR = b"From office@example.org Sun May 17 10:30:00 2020\n"

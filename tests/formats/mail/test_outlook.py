@@ -7,7 +7,7 @@ from docbarge.formats.mail.compressed_rtf import decompress
 from docbarge.formats.mail.mapi import Tag
 from docbarge.formats.mail.message import read_mail
 from docbarge.formats.mail.outlook import read_outlook
-from docbarge.records import Cause
+from docbarge.model.records import Cause
 from tests.formats.office.compound import Narrow, compound_file, message
 from tests.formats.office.making import Taken, read, words
 

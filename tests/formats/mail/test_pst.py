@@ -4,12 +4,12 @@ import random
 
 import pytest
 
-from docbarge.extract.mirror import extract
-from docbarge.extract.settings import Settings
+from docbarge.extract.run import extract
+from docbarge.extract.settings.options import Settings
 from docbarge.formats.mail.mapi import Tag
 from docbarge.formats.mail.pst import read_pst
 from docbarge.formats.read import read_document
-from docbarge.records import Status
+from docbarge.model.records import Status
 from tests.formats.mail.pst_file import Item, pst_file
 from tests.formats.mail.test_outlook import MARCH_2020
 from tests.formats.opening import noise, opened

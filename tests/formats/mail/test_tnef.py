@@ -6,7 +6,7 @@ import pytest
 from docbarge.formats.mail.mapi import Tag
 from docbarge.formats.mail.message import read_mail
 from docbarge.formats.mail.tnef import read_tnef
-from docbarge.records import Status
+from docbarge.model.records import Status
 from tests.formats.opening import opened, spoiled
 
 

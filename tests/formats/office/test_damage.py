@@ -5,7 +5,7 @@ import pytest
 
 from docbarge.formats.api import ReadFailure
 from docbarge.formats.office import tika
-from docbarge.records import Cause
+from docbarge.model.records import Cause
 from tests.formats.office import making
 from tests.formats.office.compound import compound_file
 from tests.formats.office.making import read, words

@@ -6,7 +6,7 @@ import zlib
 import pytest
 from PIL import Image, ImageDraw, ImageFont
 
-from docbarge.records import Status
+from docbarge.model.records import Status
 from tests.formats.ocr.making import landscape
 from tests.formats.pdf.making import FONT, cid_font, pdf, read, show, stream
 from tests.formats.pdf.test_text import spelled_as

@@ -3,7 +3,7 @@ import zlib
 import pytest
 
 from docbarge.formats.api import ReadFailure
-from docbarge.records import Status
+from docbarge.model.records import Status
 from tests.formats.pdf.making import locked, pdf, read, show, stream
 
 NOTES = ("Café.txt", b"listed", "text/plain", "2019-03-04T00:00:00")

@@ -4,7 +4,7 @@ import zlib
 import pytest
 
 from docbarge.formats.pdf.read import read_pdf
-from docbarge.records import Status
+from docbarge.model.records import Status
 from tests.formats.pdf.making import context_for, locked, pdf, read, show, stream
 
 WORDS = ["one", "two", "three"]

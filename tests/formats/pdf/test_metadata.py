@@ -4,7 +4,7 @@ import pytest
 
 from docbarge.formats.api import Reading
 from docbarge.formats.pdf.metadata import with_metadata
-from docbarge.records import Status
+from docbarge.model.records import Status
 from tests.formats.pdf.making import compressed, locked, pdf, read, show, stream
 
 

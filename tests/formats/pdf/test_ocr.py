@@ -4,7 +4,7 @@ import zlib
 
 import pytest
 
-from docbarge.records import Status
+from docbarge.model.records import Status
 from tests.formats.ocr.making import fake_tesseract, picture
 from tests.formats.pdf.making import (
     FONT,

@@ -5,7 +5,7 @@ import pytest
 
 from docbarge.formats.api import SettingKey
 from docbarge.formats.pdf.read import read_pdf
-from docbarge.records import Status
+from docbarge.model.records import Status
 from tests.formats.pdf.making import context_for, locked, pdf, read, show
 
 # The blank page makes PDFium's document ask pdfminer, which must have the password too.

@@ -1,6 +1,6 @@
 import pytest
 
-from docbarge.records import Status
+from docbarge.model.records import Status
 from tests.formats.pdf.making import FONT, FULL_PAGE_IMAGE, PIXEL, cid_font, pdf, read, show, stream
 
 

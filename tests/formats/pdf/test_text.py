@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from docbarge.formats.api import PdfEngine
-from docbarge.records import Status
+from docbarge.model.records import Status
 from tests.formats.pdf.making import FONT, HELVETICA, cid_font, pdf, read, show, to_unicode
 
 ROOT = Path(__file__).parents[3]

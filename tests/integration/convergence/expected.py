@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, field, replace
 
-from docbarge.extract.settings import Settings
+from docbarge.extract.settings.options import Settings
 
 EXCLUDES = {"private/": re.compile(r"(^|/)private/"), "secret*": re.compile(r"(^|/)secret")}
 DEFAULTS = Settings(exclude=[], ocr="auto", ocr_language="eng")

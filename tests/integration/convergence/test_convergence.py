@@ -29,8 +29,8 @@ from docbarge.api import DeletionLimit, DocbargeError, UsageError, export, forge
 from docbarge.elastic import generations
 from docbarge.elastic.destination import Destination
 from docbarge.elastic.indices import read_indices
-from docbarge.extract.settings import Limits, Settings
-from docbarge.parts import writer
+from docbarge.extract.settings.options import Limits, Settings
+from docbarge.folder import writer
 from docbarge.pipeline.ingest import ingest
 from docbarge.pipeline.record_places import DefaultFolders
 from docbarge.pipeline.verify import verify

@@ -102,7 +102,7 @@ def test_a_killed_task_doubles_nothing_and_a_killed_run_goes_on(archive, records
         def kill_a_task():
             for child in driver.children(recursive=True):
                 with suppress(psutil.Error):
-                    if "docbarge.extract.jobs.worker" in child.cmdline():
+                    if "docbarge.extract.worker.main" in child.cmdline():
                         child.parent().kill()
                         return True
             return False

@@ -9,9 +9,9 @@ import pytest
 from docbarge.elastic.indices import ensure_index
 from docbarge.elastic.schema import IndexLayout
 from docbarge.elastic.target import Target
-from docbarge.index.jobs import credentials
-from docbarge.index.jobs.connector import OWN_JAR
-from docbarge.index.jobs.mapper import TaskExit
+from docbarge.index.engines import credentials
+from docbarge.index.engines.connector import OWN_JAR
+from docbarge.index.engines.mapper import TaskExit
 from docbarge.submit.bundle import make_bundle
 from scripts.build_spark_jar import compile_classes
 from tests.gateway import ELASTIC, gateway

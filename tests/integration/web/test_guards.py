@@ -8,7 +8,7 @@ import psutil
 import pytest
 from playwright.sync_api import expect
 
-from docbarge.records import decode, make_id
+from docbarge.model.records import decode, make_id
 from tests.integration.web.serving import serving
 from tests.making import record_line, write_pdf, write_zip
 from tests.programs import require

@@ -14,7 +14,7 @@ import trustme
 import urllib3
 
 from docbarge.api import Destination, ingest
-from docbarge.records import make_id
+from docbarge.model.records import make_id
 from docbarge.sandbox.ports import free_port
 from tests.accounts import accounts, as_user, give
 from tests.making import write_pdf, write_zip

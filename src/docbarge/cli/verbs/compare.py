@@ -70,9 +70,9 @@ def command(
     from functools import partial
 
     from docbarge.cli.comparison import comparison_lines, write_difference
+    from docbarge.compare import Key, compare
+    from docbarge.compare.run import REPORTED, SHOWN, shortened
     from docbarge.pipeline.connect import connect_for_reading, connect_to_other
-    from docbarge.search.compare import Key, compare
-    from docbarge.search.compare.run import REPORTED, SHOWN, shortened
     from docbarge.web.comparison import check_report_place, write_report
 
     lists_to_stdout = listing is not None and listing.name == "<stdout>"

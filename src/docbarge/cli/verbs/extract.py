@@ -9,8 +9,8 @@ from docbarge.cli.output import show, show_json
 from docbarge.cli.progress import reporter
 from docbarge.cli.summaries import DryRun, extract_code, extract_lines
 from docbarge.errors import UsageError
-from docbarge.extract.settings import Limits, Settings
-from docbarge.parts.deletions import DeletionLimit
+from docbarge.extract.settings.options import Limits, Settings
+from docbarge.folder.deletions import DeletionLimit
 
 
 @click.command("extract")
@@ -51,7 +51,7 @@ def command(
       docbarge extract ~/Documents - --plain | cut -f 2
       docbarge extract hdfs:///archive hdfs:///records -r spark --master yarn --environment docbarge.pex
     """
-    from docbarge.extract.mirror import extract
+    from docbarge.extract.run import extract
     from docbarge.extract.stream import extract_plain, extract_to_stream
     from docbarge.pipeline.run_summary import finished_run
     from docbarge.storage.places import open_store
@@ -67,7 +67,7 @@ def command(
     if (streaming or plain) and runner and job_options.was_typed("runner"):
         raise UsageError("-r spark needs a record folder. Name one, and leave out --plain.")
     if dry_run:
-        from docbarge.pipeline.preview import preview_extract
+        from docbarge.pipeline.dry_run import preview_extract
 
         listing = DryRun(as_json)
         return listing.finish(

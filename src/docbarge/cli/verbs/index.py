@@ -11,7 +11,7 @@ from docbarge.cli.progress import reporter
 from docbarge.cli.summaries import DryRun, index_lines
 from docbarge.elastic.destination import Destination
 from docbarge.errors import DocbargeError
-from docbarge.parts.deletions import DeletionLimit
+from docbarge.folder.deletions import DeletionLimit
 
 
 @click.command("index")
@@ -55,7 +55,7 @@ def command(
     engine = job_options.engine(job)
     records = sys.stdin.buffer if place == "-" else open_store(place, job.webhdfs)
     if dry_run:
-        from docbarge.pipeline.preview import preview_index
+        from docbarge.pipeline.dry_run import preview_index
 
         listing = DryRun(as_json)
         return listing.finish(
@@ -85,7 +85,7 @@ def command(
 
 def _archive_of(records: object) -> str:
     """Returns the archive of a record folder, or else the place of the records."""
-    from docbarge.parts.folder import RecordFolder
+    from docbarge.folder.layout import RecordFolder
     from docbarge.storage.store import Store
 
     if not isinstance(records, Store):

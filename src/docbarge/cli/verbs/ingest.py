@@ -7,9 +7,9 @@ from docbarge.cli.output import show, show_json
 from docbarge.cli.progress import reporter
 from docbarge.cli.summaries import DryRun, extract_code, ingest_lines
 from docbarge.elastic.destination import Destination
-from docbarge.extract.settings import Limits, Settings
-from docbarge.parts.deletions import DeletionLimit
-from docbarge.runs import RunOutcome
+from docbarge.extract.settings.options import Limits, Settings
+from docbarge.folder.deletions import DeletionLimit
+from docbarge.model.runs import RunOutcome
 
 
 @click.command("ingest")
@@ -58,7 +58,7 @@ def command(
     runner, engine = job_options.runner(job), job_options.engine(job)
     folder = open_store(records, job.webhdfs) if records else None
     if dry_run:
-        from docbarge.pipeline.preview import preview_ingest
+        from docbarge.pipeline.dry_run import preview_ingest
 
         listing = DryRun(as_json)
         return listing.finish(

@@ -6,7 +6,7 @@ import click
 
 from docbarge.cli import extract_options, options
 from docbarge.cli.output import show, show_json
-from docbarge.extract.settings import Limits, Ocr, Settings
+from docbarge.extract.settings.options import Limits, Ocr, Settings
 from docbarge.extract.summary import unread_statuses
 
 _SHORT = 600

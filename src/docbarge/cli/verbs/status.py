@@ -11,7 +11,7 @@ from docbarge.cli.output import show, show_json
 from docbarge.cli.progress import reporter
 from docbarge.cli.summaries import unread_line
 from docbarge.elastic.destination import DEFAULT_INDEX
-from docbarge.runs import COUNTS, RunOutcome
+from docbarge.model.runs import COUNTS, RunOutcome
 
 if TYPE_CHECKING:
     from docbarge.search.status import ClusterStatus
@@ -40,7 +40,7 @@ def command(
       docbarge status
       docbarge status --unread --index legal-2019
     """
-    from docbarge.parts.unread import unread_records
+    from docbarge.folder.unread import unread_records
     from docbarge.pipeline.connect import connect_for_reading
     from docbarge.pipeline.record_places import loaded_indices
     from docbarge.search.status import status, unread_documents

@@ -9,8 +9,8 @@ from docbarge.cli import options
 from docbarge.cli.output import command_line, show, show_json
 from docbarge.cli.progress import reporter
 from docbarge.cli.summaries import not_fully_read
-from docbarge.differences import Difference, DifferenceKind, Needs
-from docbarge.records import decode_path
+from docbarge.model.differences import Difference, DifferenceKind, Needs
+from docbarge.model.records import decode_path
 
 if TYPE_CHECKING:
     from docbarge.pipeline.verify import Verification

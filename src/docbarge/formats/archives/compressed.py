@@ -24,7 +24,7 @@ from docbarge.formats.streams import (
     stream,
     with_heartbeat,
 )
-from docbarge.records import Cause
+from docbarge.model.records import Cause
 
 if sys.version_info >= (3, 14):
     from compression import zstd

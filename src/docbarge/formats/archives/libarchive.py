@@ -23,7 +23,7 @@ from docbarge.formats.containers import DEVICES, LINKS, ContainerResult, unix_da
 from docbarge.formats.metadata import iso_date
 from docbarge.formats.registry import DISC_IMAGE
 from docbarge.formats.streams import CHUNK, CUT_SHORT, DAMAGED, checked, corrupt, read_at, size_of, stream
-from docbarge.records import Cause
+from docbarge.model.records import Cause
 
 _LIBRARY = ctypes.CDLL(archi.__file__)
 _POINTER, _LONG = ctypes.c_void_p, ctypes.c_int64

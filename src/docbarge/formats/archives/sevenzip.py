@@ -19,7 +19,7 @@ from py7zr.py7zr import ArchiveFile
 from docbarge.formats.api import Context, Locked, Member, ReadFailure, Reading
 from docbarge.formats.containers import DEVICES, LINKS, ContainerResult, windows_date
 from docbarge.formats.streams import ChunkReader, checked, corrupt, errors_as_corrupt, stream, with_heartbeat
-from docbarge.records import Cause
+from docbarge.model.records import Cause
 
 _NO_LIST = "the list of members is missing or damaged"
 _DEVICES = (stat.S_IFCHR, stat.S_IFBLK, stat.S_IFIFO, stat.S_IFSOCK)

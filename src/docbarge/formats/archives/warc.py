@@ -14,7 +14,7 @@ from docbarge.formats.api import Context, Member, ReadFailure, Reading
 from docbarge.formats.containers import ContainerResult
 from docbarge.formats.metadata import iso_date
 from docbarge.formats.streams import CHUNK, CUT_SHORT, corrupt, errors_as_corrupt, stream
-from docbarge.records import Cause
+from docbarge.model.records import Cause
 
 _WITH_CONTENT = ("response", "resource", "conversion")
 _SCHEME = re.compile(r"\A<?\w+:/*|>\Z")

@@ -39,7 +39,7 @@ from docbarge.formats.streams import (
     stream,
     with_heartbeat,
 )
-from docbarge.records import Cause
+from docbarge.model.records import Cause
 
 NO_DIRECTORY = "the list of members is missing or damaged, so some may be lost"
 SIZES_FOLLOW = 0x8

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from docbarge.documents import PEOPLE
 from docbarge.formats.api import Envelope
 from docbarge.formats.metadata import all_of, first_of
 from docbarge.formats.registry import MAIL_TYPES
+from docbarge.model.documents import PEOPLE
 
 ENVELOPE = (*PEOPLE, "subject", "sent")
 

@@ -12,7 +12,7 @@ from docbarge.formats.html import visible_text
 from docbarge.formats.mail.compressed_rtf import decompress
 from docbarge.formats.mail.mapi import Properties, Tag
 from docbarge.formats.office.read import read_office
-from docbarge.records import Cause
+from docbarge.model.records import Cause
 from docbarge.text import LINE_BREAK, flatten
 
 _RECIPIENTS = {"to": (1, Tag.SHOWN_TO), "cc": (2, Tag.SHOWN_CC), "bcc": (3, Tag.SHOWN_BCC)}

@@ -15,7 +15,7 @@ from docbarge.formats.metadata import first_of, raw_meta
 from docbarge.formats.office.xhtml import joined
 from docbarge.formats.registry import MAIL
 from docbarge.formats.streams import stream
-from docbarge.records import Status
+from docbarge.model.records import Status
 from docbarge.text import flatten
 
 

@@ -19,7 +19,7 @@ from docbarge.formats.mail.parts import MimePart, Multipart, part_at, split, spl
 from docbarge.formats.metadata import all_of, first_of, raw_meta, split_keywords
 from docbarge.formats.registry import MHTML
 from docbarge.formats.signed import signed_content
-from docbarge.records import Status
+from docbarge.model.records import Status
 from docbarge.text import flatten, one_line
 
 # Matches what may precede the headers: a BOM, blank lines, a mailbox's `From ` line, or the length that Apple

@@ -11,7 +11,7 @@ from docbarge.formats.mail.mapi import Kind, Properties, Tag
 from docbarge.formats.mail.mapi_message import read_message
 from docbarge.formats.office.compound import open_compound
 from docbarge.formats.streams import CUT_SHORT
-from docbarge.records import Cause
+from docbarge.model.records import Cause
 
 _VALUE = re.compile(r"__substg1\.0_([0-9a-f]{4})([0-9a-f]{4})")
 _ATTACHED_OBJECT = f"__substg1.0_{Tag.ATTACHED:04x}{Kind.OBJECT:04x}"

@@ -14,7 +14,7 @@ from docbarge.formats.mail.mapi_message import read_message
 from docbarge.formats.mail.outlook import embedded_object
 from docbarge.formats.read import as_partial
 from docbarge.formats.streams import CUT_SHORT, corrupt
-from docbarge.records import Cause
+from docbarge.model.records import Cause
 
 _SIGNATURE = b"\x78\x9f\x3e\x22"
 _HEADER = 6

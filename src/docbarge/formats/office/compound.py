@@ -7,7 +7,7 @@ from typing import Any, BinaryIO
 import olefile
 
 from docbarge.formats.api import ReadFailure, is_disk_error
-from docbarge.records import Cause
+from docbarge.model.records import Cause
 
 
 @contextmanager

@@ -23,7 +23,7 @@ from docbarge.formats.office.visible import doc_drop_downs
 from docbarge.formats.office.xhtml import XhtmlBody, joined
 from docbarge.formats.registry import ODF
 from docbarge.formats.streams import CUT_SHORT
-from docbarge.records import Cause, Status
+from docbarge.model.records import Cause, Status
 from docbarge.text import LINE_BREAK, flatten, not_among
 
 _ZIP, _OLE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"

@@ -9,7 +9,7 @@ from zipfile import ZipFile
 from docbarge.formats.api import Context, Reading
 from docbarge.formats.office.package import part
 from docbarge.formats.office.xhtml import joined
-from docbarge.records import Status
+from docbarge.model.records import Status
 from docbarge.text import flatten
 
 _TEXT_PART = re.compile(

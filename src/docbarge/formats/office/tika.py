@@ -19,7 +19,7 @@ from typing import IO, Any
 from docbarge.formats.api import Context, Locked, ReadFailure, Reading, SettingKey
 from docbarge.formats.metadata import all_of, first_of, iso_date, raw_meta, split_keywords, usable_title
 from docbarge.formats.office.xhtml import XhtmlBody
-from docbarge.records import Cause
+from docbarge.model.records import Cause
 
 # The Tika call that returns a string reports no progress, but it is the only one that reports metadata found
 # late and errors that Tika caught. So it reads up to this many characters of every document, and a longer

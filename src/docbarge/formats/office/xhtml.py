@@ -10,7 +10,7 @@ from collections.abc import Callable
 
 from docbarge.formats.cell_marks import CELL, END_OF_ROW, ROW
 from docbarge.formats.office.visible import without_ruby_fields
-from docbarge.records import INSIDE
+from docbarge.model.records import INSIDE
 from docbarge.text import LINE_BREAK, flatten, one_line
 
 # XML cannot contain these characters, so they are safe to use as markers in the text.

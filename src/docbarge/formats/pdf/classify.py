@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from docbarge.formats.pdf.document import Condition
-from docbarge.formats.pdf.language import VOWEL, is_gibberish
+from docbarge.formats.pdf.gibberish import VOWEL, is_gibberish
 from docbarge.formats.pdf.repair import repair_text, unusual_characters
 from docbarge.text import flatten
 

@@ -30,7 +30,7 @@ from docbarge.formats.pdf.classify import PageLayout, body_of, classify_page
 from docbarge.formats.pdf.document import LOST_ATTACHMENT, MAX_BOOKMARKS, Condition, Page, Unopenable
 from docbarge.formats.pdf.lines import RIGHT_TO_LEFT, Glyph, lines_of
 from docbarge.formats.pdf.metadata import iso_pdf_date
-from docbarge.records import Cause
+from docbarge.model.records import Cause
 
 # pdfminer warns about every oddity in a file. Problems that matter are reported in the status.
 logging.getLogger("pdfminer").setLevel(logging.CRITICAL + 1)

@@ -19,7 +19,7 @@ from docbarge.formats.pdf.metadata import with_metadata
 from docbarge.formats.pdf.pdfium.document import PdfiumDocument
 from docbarge.formats.pdf.xfa import xfa_text
 from docbarge.formats.streams import CUT_SHORT
-from docbarge.records import Cause, Status
+from docbarge.model.records import Cause, Status
 from docbarge.text import LINE_BREAK, flatten, not_among, one_line
 
 if TYPE_CHECKING:

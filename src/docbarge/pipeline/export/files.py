@@ -11,14 +11,14 @@ from itertools import count
 from pathlib import Path
 from typing import BinaryIO
 
-from docbarge.extract.isolated import Isolated
-from docbarge.extract.survey import Survey
+from docbarge.extract.worker.isolated import Isolated
 from docbarge.formats.registry import is_collection
+from docbarge.model.records import display_path
+from docbarge.originals.opening import Changed, NoOriginal, Originals, checked_copy
+from docbarge.originals.release import HeldBack, Release
+from docbarge.originals.survey import Survey
 from docbarge.pipeline.export.members import Members, with_members
 from docbarge.pipeline.export.table import BYTE_ORDER_MARK, csv_line
-from docbarge.pipeline.originals import Changed, NoOriginal, Originals, checked_copy
-from docbarge.pipeline.release import HeldBack, Release
-from docbarge.records import display_path
 from docbarge.report import Reporter
 from docbarge.search.all_hits import AllHits, Found
 from docbarge.search.scope import Scope

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from docbarge.formats.registry import is_collection, may_hold_files
-from docbarge.records import INSIDE
+from docbarge.model.records import INSIDE
 from docbarge.search.all_hits import AllHits, Found
 from docbarge.search.prepared import clause_for
 from docbarge.search.scope import Scope

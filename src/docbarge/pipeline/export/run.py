@@ -14,10 +14,10 @@ from docbarge.elastic.faults import Denied
 from docbarge.elastic.reader import RawHit
 from docbarge.elastic.server import Server
 from docbarge.errors import UsageError
+from docbarge.originals.opening import Originals
 from docbarge.pipeline.export.files import NOT_EXPORTED, write_files
 from docbarge.pipeline.export.json_lines import json_lines
 from docbarge.pipeline.export.table import QueryCount, csv_lines
-from docbarge.pipeline.originals import Originals
 from docbarge.report import SILENT, Reporter
 from docbarge.scratch import scratch_folder
 from docbarge.search.ahead import map_ahead

@@ -12,7 +12,7 @@ from docbarge.formats.api import Member, ReadFailure
 from docbarge.formats.pdf.document import LOST_ATTACHMENT
 from docbarge.formats.pdf.metadata import iso_pdf_date
 from docbarge.formats.pdf.pdfium.strings import fetch_string
-from docbarge.records import Cause
+from docbarge.model.records import Cause
 
 # Annotations whose text is skipped. A pop-up only repeats the comment that it belongs to.
 _SKIPPED = (api.FPDF_ANNOT_LINK, api.FPDF_ANNOT_POPUP)

@@ -10,7 +10,7 @@ from typing import Any
 
 import pypdfium2.raw as api
 
-from docbarge.formats.pdf.language import could_be_words, looks_like_words
+from docbarge.formats.pdf.gibberish import could_be_words, looks_like_words
 from docbarge.formats.pdf.lines import RIGHT_TO_LEFT, lines_of, without_letter_spacing
 from docbarge.formats.pdf.pdfium.glyphs import Span, glyphs_in, take_spans
 from docbarge.formats.pdf.pdfium.page import Drawing

@@ -1,0 +1,139 @@
+"""The validated form of the settings that workers use, and the versions that detect changed settings."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from importlib.util import find_spec
+
+from docbarge.errors import UsageError
+from docbarge.extract.settings.options import Ocr, Settings
+from docbarge.extract.settings.own_fields import OwnFields, by_name
+from docbarge.extract.settings.passwords import Passwords, passwords_version
+from docbarge.folder.rows import Dependency, Row, decode_uses, encode_uses
+from docbarge.formats.api import MAX_TEXT, PdfEngine, ReaderOptions, SettingKey, version_of
+from docbarge.formats.read import reader_version
+from docbarge.formats.registry import UNKNOWN
+from docbarge.sources.patterns import Rules
+from docbarge.sources.source import Source
+
+NO_LIMIT = 1 << 62
+# A record's line is limited to 1,100 MB.
+_HIGHEST_MAX_TEXT = 1 << 30
+
+
+@dataclass(frozen=True, kw_only=True)
+class ExtractConfig(ReaderOptions):
+    """Everything that decides how a file becomes records: the settings in force, checked and parsed."""
+
+    source: Source
+    root: str  # what is recorded in place of the source's own path
+    rules: Rules
+    fields: OwnFields
+    max_file_size: int
+    passwords_version: str
+    has_tika: bool
+    # These are set for each pass that reads files.
+    passwords: Passwords = field(default_factory=Passwords)
+    may_ocr: bool = False
+    retry_failed: bool = False
+    plain: bool = False
+
+    @cached_property
+    def versions(self) -> dict[SettingKey, str]:
+        """The version of each setting. These are stored in rows, so their calculation must not change."""
+        values = {
+            SettingKey.PDF_ENGINE: self.pdf_engine.value,
+            SettingKey.HTML: (self.metatags, self.select, sorted(self.capture.items())),
+            SettingKey.OCR_ALWAYS: self.ocr_always,
+            SettingKey.OCR_OFF: self.ocr_is_off,
+            SettingKey.TIKA: self.has_tika,
+            SettingKey.PASSWORDS: self.passwords_version,
+            SettingKey.PATTERNS: self.rules.settings,
+            SettingKey.EXCLUDES_FOLDERS: self.rules.may_exclude_folders,
+            SettingKey.MAX_FILE_SIZE: self.max_file_size,
+            SettingKey.MAX_TEXT: self.max_text,
+        }
+        return {key: version_of(value) for key, value in values.items()}
+
+    def uses_of(self, keys: Iterable[SettingKey]) -> set[Dependency]:
+        return {Dependency(key, self.versions[key]) for key in keys}
+
+    def outdated(self, uses: str) -> set[str]:
+        """Returns the settings and the MIME types in a row's `uses` whose version has changed since."""
+        return {name for name, version in decode_uses(uses) if version != self._present_version(name)}
+
+    def with_current_versions(self, uses: str, only: SettingKey | None = None) -> str:
+        """Returns a row's `uses` with the current version of every dependency, or of `only` that one."""
+        return encode_uses(
+            Dependency(name, self._present_version(name) if only in (None, name) else version)
+            for name, version in decode_uses(uses)
+        )
+
+    def _present_version(self, name: str) -> str:
+        return self.versions[SettingKey(name)] if name in self.versions else reader_version(name)
+
+    def relative(self, path: str) -> str:
+        """Returns a recorded path relative to the root, which is what patterns are matched against."""
+        return path.removeprefix(self.root).lstrip("/")
+
+
+def reader_use(mime: str, version: str = "") -> Dependency:
+    """Returns the dependency on the reader of a MIME type.
+
+    A container can declare any text as a member's type, even the name of a setting, so a type without a slash
+    is treated as unknown.
+    """
+    mime = mime if "/" in mime else UNKNOWN
+    return Dependency(mime, version or reader_version(mime))
+
+
+def uses_passwords(row: Row) -> bool:
+    return f" {SettingKey.PASSWORDS}=" in f" {row.uses}"
+
+
+def depends_on_path(row: Row) -> bool:
+    """Whether the same content might give a different reading at another path."""
+    return bool(row.skipped) or uses_passwords(row)
+
+
+def make_config(settings: Settings, source: Source, root: str, watched: Sequence[str] = ()) -> ExtractConfig:
+    tags = (name.strip().lower() for typed in settings.metatags or () for name in re.split("[,;]", typed))
+    metatags = sorted({name.removeprefix("metatag.") for name in tags if name})
+    languages = re.findall(r"[^\s+,]+", settings.ocr_language or "")
+    config = ExtractConfig(
+        pdf_engine=PdfEngine(settings.pdf_engine or PdfEngine.PDFIUM),
+        metatags=[] if "*" in metatags else metatags,
+        select=(settings.select or "").strip(),
+        capture=by_name("--capture", settings.capture),
+        ocr_always=settings.ocr == Ocr.ALWAYS,
+        ocr_is_off=settings.ocr == Ocr.NEVER,
+        ocr_language="+".join(languages) or ReaderOptions.ocr_language,
+        max_text=settings.max_text or MAX_TEXT,
+        source=replace(
+            source, follow_links=bool(settings.follow_links), share_root=settings.share_root or ""
+        ),
+        root=root,
+        rules=Rules(
+            settings.include or (), settings.exclude or (), hidden=bool(settings.hidden), watched=watched
+        ),
+        fields=OwnFields(by_name("--set", settings.constants), by_name("--field", settings.fields)),
+        max_file_size=min(settings.max_file_size or NO_LIMIT, NO_LIMIT),
+        passwords_version=passwords_version(settings.passwords),
+        has_tika=find_spec("iscc_tika") is not None,
+    )
+    if config.max_text > _HIGHEST_MAX_TEXT:
+        raise UsageError(f"--max-text can be at most {_HIGHEST_MAX_TEXT >> 20} MB.")
+    if config.select or config.capture:
+        _check_selectors(config)
+    return config
+
+
+def _check_selectors(config: ExtractConfig) -> None:
+    from docbarge.formats.html import check_selector  # imported late: it is slow to load and rarely needed
+
+    if config.select:
+        check_selector(config.select, capture=False)
+    for selectors in config.capture.values():
+        for selector in selectors:
+            check_selector(selector, capture=True)

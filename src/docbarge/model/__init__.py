@@ -1,0 +1,1 @@
+"""The stored formats: records, documents, their fields, sections, permissions and dates."""

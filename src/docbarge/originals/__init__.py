@@ -1,0 +1,1 @@
+"""Opening the original file of an indexed document, and unpacking or drawing parts of it."""
