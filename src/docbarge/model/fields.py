@@ -85,6 +85,7 @@ FIELDS = (
     Field("page_starts", FieldType.STORED_INTEGER, "Where each page starts in the text, in characters"),
     Field("pages_end", FieldType.STORED_INTEGER, "Where the pages end, if text that is on no page follows"),
     Field("page_names", FieldType.STORED_TEXT, "The name of each sheet"),
+    Field("language", FieldType.EXACT, "The main language of the text, as an ISO 639 code", page_row=9),
     Field("checksum", FieldType.EXACT, "The SHA-256 of the file's bytes"),
     Field(
         "fields",
