@@ -10,7 +10,7 @@ from pathlib import Path
 
 from docbarge.elastic.server import Server
 from docbarge.model.records import decode
-from docbarge.search.hits import search
+from docbarge.search.highlight.hits import search
 from scripts.benchmark.engines import made_up_texts
 from scripts.benchmark.measure import DOCBARGE, Measure, drop_index, measure, own_sandbox, race
 from scripts.benchmark.page import sample_queries, write_small

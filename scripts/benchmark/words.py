@@ -15,9 +15,9 @@ from pathlib import Path
 
 from docbarge.api import Settings, ingest
 from docbarge.elastic.server import Server
-from docbarge.search.hits import request_for
-from docbarge.search.prepared import prepare
+from docbarge.search.highlight.hits import request_for
 from docbarge.search.scope import open_scope
+from docbarge.search.translate.prepared import prepare
 from scripts.benchmark.measure import own_sandbox
 
 _UNSPACED = ("CJK", "HIRAGANA", "KATAKANA", "THAI")

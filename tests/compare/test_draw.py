@@ -1,6 +1,6 @@
 from docbarge.compare.queries import queries_from
 from docbarge.compare.result import Origin
-from docbarge.search.syntax import parse
+from docbarge.query.syntax import parse
 
 
 def drawn(texts, origin):

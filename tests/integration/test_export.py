@@ -7,7 +7,7 @@ import json
 import pytest
 
 from docbarge.api import export, index_records, ingest
-from docbarge.search import all_hits
+from docbarge.search.views import all_hits
 from tests.making import mail, record_line, write_pdf, write_zip
 from tests.running import run, run_json
 

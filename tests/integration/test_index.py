@@ -17,7 +17,7 @@ from docbarge.errors import DocbargeError, UsageError
 from docbarge.extract.run import extract
 from docbarge.model.fields import FIELDS
 from docbarge.pipeline.load import index_records
-from docbarge.search.hits import search
+from docbarge.search.highlight.hits import search
 from tests.making import record_line, write_pdf
 from tests.running import Listening, run, run_json
 

@@ -12,13 +12,13 @@ from docbarge.index.forget import forget
 from docbarge.pipeline.ingest import ingest
 from docbarge.pipeline.load import index_records
 from docbarge.pipeline.verify import verify
-from docbarge.search import long_texts
-from docbarge.search.browse import SearchRequest, browse
-from docbarge.search.document import LAST_MATCH, Place, open_document
-from docbarge.search.facets import Facet
-from docbarge.search.hits import search
+from docbarge.search.highlight.hits import search
+from docbarge.search.run import SearchRequest, browse
 from docbarge.search.scope import open_scope
-from docbarge.search.status import status
+from docbarge.search.translate import long_texts
+from docbarge.search.translate.facets import Facet
+from docbarge.search.views.document import LAST_MATCH, Place, open_document
+from docbarge.search.views.status import status
 from tests.making import record_line
 
 pytestmark = pytest.mark.conformance

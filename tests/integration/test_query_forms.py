@@ -11,9 +11,9 @@ from docbarge.elastic.destination import Destination
 from docbarge.elastic.schema import IndexLayout
 from docbarge.errors import UsageError
 from docbarge.pipeline.load import index_records
-from docbarge.search import lookups
-from docbarge.search.folding import fold, may_fold_further
-from docbarge.search.hits import search
+from docbarge.query.folding import fold, may_fold_further
+from docbarge.search.highlight.hits import search
+from docbarge.search.translate import lookups
 from tests.making import record_line
 
 pytestmark = pytest.mark.conformance

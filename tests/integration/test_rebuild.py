@@ -12,7 +12,7 @@ from docbarge.elastic.schema import IndexLayout
 from docbarge.errors import DocbargeError
 from docbarge.pipeline.ingest import ingest
 from docbarge.pipeline.load import index_records
-from docbarge.search.hits import search
+from docbarge.search.highlight.hits import search
 from tests.gateway import ELASTIC, gateway
 from tests.making import record_line, write_pdf
 from tests.running import run, run_json

@@ -11,7 +11,7 @@ from docbarge.elastic.faults import ServerError
 from docbarge.errors import UsageError
 from docbarge.pipeline.ingest import ingest
 from docbarge.pipeline.load import index_records
-from docbarge.search.hits import search
+from docbarge.search.highlight.hits import search
 from tests.making import record_line, write_pdf
 from tests.running import run
 

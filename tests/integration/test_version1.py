@@ -13,10 +13,10 @@ from docbarge.pipeline.ingest import ingest
 from docbarge.pipeline.load import index_records
 from docbarge.pipeline.record_places import DefaultFolders
 from docbarge.pipeline.verify import verify
-from docbarge.search.browse import SearchRequest, browse
-from docbarge.search.facets import Facet
-from docbarge.search.hits import search
+from docbarge.search.highlight.hits import search
+from docbarge.search.run import SearchRequest, browse
 from docbarge.search.scope import open_scope
+from docbarge.search.translate.facets import Facet
 from tests.crashing import Crash, crashing_requests
 from tests.released.stored import ROOT, as_in_version_1, restore_files, restore_index
 from tests.running import run

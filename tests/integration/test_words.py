@@ -9,10 +9,10 @@ from docbarge.elastic.destination import Destination
 from docbarge.elastic.schema import IndexLayout
 from docbarge.errors import UsageError
 from docbarge.pipeline.load import index_records
-from docbarge.search.browse import SearchRequest, browse
-from docbarge.search.facets import Facet
-from docbarge.search.hits import search
+from docbarge.search.highlight.hits import search
+from docbarge.search.run import SearchRequest, browse
 from docbarge.search.scope import open_scope
+from docbarge.search.translate.facets import Facet
 from tests.integration.words import PLAIN, STEMMED
 from tests.making import record_line
 

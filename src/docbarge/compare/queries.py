@@ -15,7 +15,7 @@ from docbarge.compare.documents import words_of
 from docbarge.compare.listing import Listing, fetch, shuffle_key
 from docbarge.compare.result import Agreement, Origin, QueryComparison, RankedHit, Ranking, SideSummary
 from docbarge.compare.side import NAMING_FIELDS, Side, file_of
-from docbarge.search.prepared import prepare
+from docbarge.search.translate.prepared import prepare
 
 TOP = 25
 _MOST_HITS = 10_000

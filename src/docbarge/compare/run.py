@@ -14,9 +14,9 @@ from docbarge.compare.result import Comparison, DocumentDifference, Key, Origin,
 from docbarge.compare.side import Side, Watch, open_side
 from docbarge.elastic.server import Server
 from docbarge.errors import UsageError
+from docbarge.query.syntax import parse
 from docbarge.report import SILENT, Reporter
-from docbarge.search.query import field_types
-from docbarge.search.syntax import parse
+from docbarge.search.scope import field_types
 
 SHOWN = 10
 REPORTED = 1000  # of each kind, in an HTML report

@@ -12,6 +12,7 @@ from typing import Any
 # This edition of Unicode is the same in every Python, so every machine makes the same index.
 from unicodedata import ucd_3_2_0 as unicode
 
+from docbarge.query.folding import plain_spellings
 from docbarge.text import EMOJI, UNSPACED
 
 LANGUAGES = """
@@ -22,14 +23,6 @@ LANGUAGES = """
 WORDS = "words"
 NAME_PARTS = "name_parts"  # like WORDS, but it also splits AnnualReport in two
 
-# Combining accents (as in macOS file names), and Hebrew and Arabic vowel marks.
-_IGNORED_MARKS = [*range(0x300, 0x370), *range(0x591, 0x5C5), *range(0x64B, 0x6EE)]
-_INVISIBLE = "\u00ad\u200c\u200d\u2060\ufeff"
-_JOINED_ARABIC = [*range(0xFB50, 0xFC00), *range(0xFE80, 0xFEFD)]
-_GREEK_VARIANTS = "\u00b5ϐϑϕϖϰϱϵ"  # the micro sign, and the shapes that TeX gives some letters
-_OLD_GREEK = range(0x1F00, 0x2000)  # Greek's filter removes only modern accents
-# `asciifolding` makes capitals of these, after the text has been lowered.
-_SMALL_CAPITALS = dict(zip("ᴀʙᴄᴅᴇꜰɢʜɪᴊᴋʟᴍɴᴏᴘʀꜱᴛᴜᴠᴡʏᴢǤǥǦǧ", "abcdefghijklmnoprstuvwyzgggg", strict=True))
 # Blocks in which the characters that Unicode added later are letters.
 _ALPHABETS = "\u0100-\u1fff\u2c00-\u2dff\ua000-\uabff"
 _RARE_ALPHABETS = "\U00010000-\U0001bfff\U0001d400-\U0001d7ff\U0001e000-\U0001efff"
@@ -70,23 +63,6 @@ def analysis(language: str) -> dict[str, Any]:
         "tokenizer": {"words": {"type": "simple_pattern", "pattern": _word_pattern()}},
         "filter": definitions,
         "analyzer": {WORDS: words, NAME_PARTS: words | {"char_filter": ["plain", "split_case"]}},
-    }
-
-
-def plain_spellings() -> dict[str, str]:
-    """Returns the replacements that no token filter makes, or makes cheaply."""
-    marks = [mark for mark in map(chr, _IGNORED_MARKS) if unicode.category(mark) == "Mn"]
-    joined = [form for form in map(chr, _JOINED_ARABIC) if unicode.decomposition(form)]
-    greek = [letter for letter in map(chr, _OLD_GREEK) if unicode.category(letter)[0] == "L"]
-    return {
-        **_SMALL_CAPITALS,
-        **{letter: unicode.normalize("NFD", letter)[0] for letter in greek},
-        **dict.fromkeys([*marks, *_INVISIBLE], ""),
-        **{form: unicode.normalize("NFKC", form) for form in [*joined, *_GREEK_VARIANTS]},
-        "ё": "е",
-        "Ё": "Е",
-        "и\u0306": "й",
-        "И\u0306": "Й",
     }
 
 

@@ -1,1 +1,1 @@
-"""Read-only operations on an index: searching, browsing, status and comparison."""
+"""Searching an index. `request.py` says what can be asked, and `run.py` answers it."""

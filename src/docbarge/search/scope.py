@@ -1,6 +1,6 @@
-"""The indices that one search covers."""
+"""The indices that one search covers, and their fields."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -10,14 +10,15 @@ from docbarge.elastic.indices import Index, checked_name, require_indices
 from docbarge.elastic.reader import IS_FURTHER_SECTION, IndexReader
 from docbarge.elastic.server import Server
 from docbarge.errors import UsageError
-from docbarge.search.query import field_types
-from docbarge.search.syntax import Parsed, parse
+from docbarge.query.syntax import Parsed, parse
 from docbarge.search.visibility import filter_for
 from docbarge.users import User, find_user
 
 # A fixed search `preference`, so that every page is read from the same shard copies. Replicas may order equal
 # scores differently.
 PREFERENCE = "docbarge"
+# The field that holds the day of a date in its own time zone.
+_LOCAL_DAYS = {"date": "local_date", "sent": "local_date", "created": "local_created"}
 
 IndexNames = str | Sequence[str]  # a name may also be several, with commas
 
@@ -101,3 +102,28 @@ def open_scope(server: Server, index: IndexNames, as_user: str | None = None) ->
             found[one.name] = one
     reader = IndexReader(server, ",".join(names), visible=filter_for(user) if user else None, may_lag=True)
     return Scope(reader, list(found.values()), user=user)
+
+
+def field_types(properties: dict[str, Any]) -> dict[str, str]:
+    """Returns the type of each field that a query may name.
+
+    An own field can be named without `fields.`, unless a built-in field has the same name.
+    """
+    types = dict(mapped_types(properties))
+    return {name: types.get(f"fields.{name}", "") for name in own_fields(properties)} | types
+
+
+def own_fields(properties: dict[str, Any]) -> list[str]:
+    return list(properties.get("fields", {}).get("properties", {}))
+
+
+def day_field(fields: Mapping[str, Any], name: str = "date") -> str:
+    """Returns the field that says on which day a document is found. Format version 1 knows only UTC."""
+    return _LOCAL_DAYS[name] if {_LOCAL_DAYS.get(name), "fingerprint"} <= fields.keys() else name
+
+
+def mapped_types(properties: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
+    for name, mapping in properties.items():
+        if mapping.get("type", "object") != "object" and mapping.get("index", True):
+            yield prefix + name, mapping["type"]
+        yield from mapped_types(mapping.get("properties", {}) | mapping.get("fields", {}), f"{prefix}{name}.")

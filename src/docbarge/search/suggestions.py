@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from docbarge.errors import UsageError
-from docbarge.search.highlight import highlighted
-from docbarge.search.long_texts import best_sections, hit_options
-from docbarge.search.prepared import Search, prepare
+from docbarge.query.tree import terms_of, words_in
+from docbarge.search.highlight.fetch import highlighted
 from docbarge.search.scope import Scope
-from docbarge.search.tree import terms_of, words_in
+from docbarge.search.translate.long_texts import best_sections, hit_options
+from docbarge.search.translate.prepared import Search, prepare
 
 _WORD = re.compile(r"[^\W\d_]{3,}")
 _FIELDS = ("text", "title")

@@ -7,10 +7,10 @@ from urllib.parse import parse_qsl, quote, urlencode
 
 from flask import g
 
-from docbarge.search.browse import MAX_PAGES, SearchRequest
-from docbarge.search.document import LAST_MATCH, Place
-from docbarge.search.facets import Facet
-from docbarge.search.order import SortOrder
+from docbarge.search.request import SortOrder
+from docbarge.search.run import MAX_PAGES, SearchRequest
+from docbarge.search.translate.facets import Facet
+from docbarge.search.views.document import LAST_MATCH, Place
 
 FILE_VIEWS = ("original", "picture")  # the browser shows these as they are
 

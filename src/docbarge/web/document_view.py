@@ -7,9 +7,9 @@ from typing import Any
 from docbarge.formats.cell_marks import SheetRow
 from docbarge.originals.opening import Changed, NoOriginal, Originals
 from docbarge.originals.views import has_picture, has_table, rows_in
-from docbarge.search.document import DocumentView
-from docbarge.search.family import Family, family_of
 from docbarge.search.scope import Scope
+from docbarge.search.views.document import DocumentView
+from docbarge.search.views.family import Family, family_of
 from docbarge.web.table import Table, table_of
 
 

@@ -18,11 +18,11 @@ from docbarge.originals.release import HeldBack, Release
 from docbarge.originals.views import has_picture, picture_of
 from docbarge.pipeline.export.table import QueryCount, csv_lines
 from docbarge.report import Reporter
-from docbarge.search.all_hits import AllHits
-from docbarge.search.browse import MAX_PAGES, PAGE_SIZE, browse, filtered_search
-from docbarge.search.document import find_fields, open_document
-from docbarge.search.overview import overview
+from docbarge.search.run import MAX_PAGES, PAGE_SIZE, browse, filtered_search
 from docbarge.search.scope import Scope, open_scope
+from docbarge.search.views.all_hits import AllHits
+from docbarge.search.views.document import find_fields, open_document
+from docbarge.search.views.overview import overview
 from docbarge.text import LINE_BREAK
 from docbarge.users import UnknownUser
 from docbarge.web.addresses import DocumentAddress, number_from, place_from, search_behind, search_from

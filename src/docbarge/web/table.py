@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from docbarge.formats.cell_marks import Cell, SheetRow
-from docbarge.search.document import DocumentView
+from docbarge.search.views.document import DocumentView
 from docbarge.text import LINE_BREAK
 
 _MAX_WIDTH = 200  # copies of one repeated cell

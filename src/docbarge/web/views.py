@@ -5,7 +5,7 @@ from typing import Any
 from flask import Response, g, request
 
 from docbarge.model.records import UNREAD
-from docbarge.search.family import name_in
+from docbarge.search.views.family import name_in
 from docbarge.web import addresses, labels
 from docbarge.web.rendering import TEMPLATES
 

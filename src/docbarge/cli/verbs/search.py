@@ -8,10 +8,10 @@ from docbarge.amounts import counted
 from docbarge.cli import options, queries
 from docbarge.cli.output import safe, show, show_json
 from docbarge.cli.progress import reporter
-from docbarge.search.order import SortOrder
+from docbarge.search.request import SortOrder
 
 if TYPE_CHECKING:
-    from docbarge.search.hits import Hit
+    from docbarge.search.highlight.hits import Hit
 
 
 @click.command("search", context_settings=queries.CONTEXT)
@@ -52,7 +52,7 @@ def command(
       docbarge search 'size:>1MB' 'date:[2019-01 TO 2019-06]'
     """
     from docbarge.pipeline.connect import connect_for_reading
-    from docbarge.search.hits import search
+    from docbarge.search.highlight.hits import search
 
     text = queries.typed(query)
     results = search(

@@ -14,7 +14,7 @@ from docbarge.elastic.destination import DEFAULT_INDEX
 from docbarge.model.runs import COUNTS, RunOutcome
 
 if TYPE_CHECKING:
-    from docbarge.search.status import ClusterStatus
+    from docbarge.search.views.status import ClusterStatus
 
 
 @click.command("status")
@@ -43,7 +43,7 @@ def command(
     from docbarge.folder.unread import unread_records
     from docbarge.pipeline.connect import connect_for_reading
     from docbarge.pipeline.record_places import loaded_indices
-    from docbarge.search.status import status, unread_documents
+    from docbarge.search.views.status import status, unread_documents
     from docbarge.storage.places import open_store
 
     if not unread:

@@ -19,10 +19,10 @@ from docbarge.originals.release import HeldBack, Release
 from docbarge.originals.survey import Survey
 from docbarge.pipeline.export.members import Members, with_members
 from docbarge.pipeline.export.table import BYTE_ORDER_MARK, csv_line
+from docbarge.query.tree import negated_in
 from docbarge.report import Reporter
-from docbarge.search.all_hits import AllHits, Found
 from docbarge.search.scope import Scope
-from docbarge.search.tree import negated_in
+from docbarge.search.views.all_hits import AllHits, Found
 from docbarge.sources.local import open_regular
 from docbarge.sources.source import checksum
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Any
 
-from docbarge.search.all_hits import AllHits
+from docbarge.search.views.all_hits import AllHits
 from docbarge.text import LINE_BREAK
 
 # These are about the whole text, or too long to repeat on each page.

@@ -6,11 +6,11 @@ from itertools import islice
 
 from docbarge.formats.registry import is_collection, may_hold_files
 from docbarge.model.records import INSIDE
-from docbarge.search.all_hits import AllHits, Found
-from docbarge.search.prepared import clause_for
+from docbarge.query.tree import Every, Query
 from docbarge.search.scope import Scope
-from docbarge.search.tree import Every, Query
-from docbarge.search.word_clauses import Clause
+from docbarge.search.translate.prepared import clause_for
+from docbarge.search.translate.word_clauses import Clause
+from docbarge.search.views.all_hits import AllHits, Found
 
 _AT_ONCE = 1000
 _MAX_KEYWORD = 8191  # a longer path is not indexed

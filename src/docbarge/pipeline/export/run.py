@@ -20,10 +20,9 @@ from docbarge.pipeline.export.json_lines import json_lines
 from docbarge.pipeline.export.table import QueryCount, csv_lines
 from docbarge.report import SILENT, Reporter
 from docbarge.scratch import scratch_folder
-from docbarge.search.ahead import map_ahead
-from docbarge.search.all_hits import AllHits
-from docbarge.search.prepared import Search, prepare
 from docbarge.search.scope import IndexNames, Scope, open_scope
+from docbarge.search.translate.prepared import Search, prepare
+from docbarge.search.views.all_hits import AllHits, map_ahead
 
 Output = str | Path | IO[bytes]
 _Started = tuple[Search, Iterable[RawHit]] | UsageError

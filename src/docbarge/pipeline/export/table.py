@@ -6,10 +6,9 @@ import json
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from docbarge.search.all_hits import AllHits, Found, Matches
-from docbarge.search.prepared import marking_for
-from docbarge.search.query import own_fields
-from docbarge.search.scope import Scope
+from docbarge.search.scope import Scope, own_fields
+from docbarge.search.translate.prepared import marking_for
+from docbarge.search.views.all_hits import AllHits, Found, Matches
 from docbarge.spreadsheets import as_cell
 from docbarge.text import UNPRINTABLE
 

@@ -11,12 +11,20 @@ from docbarge.elastic.destination import DEFAULT_INDEX
 from docbarge.elastic.reader import RawHit
 from docbarge.elastic.server import Server
 from docbarge.errors import UsageError
-from docbarge.search.highlight import START, Marked, Span, best_passage, highlighted
-from docbarge.search.long_texts import best_sections, first_sections, hit_options, section_number, value_of
-from docbarge.search.order import SortOrder, sort_of
-from docbarge.search.prepared import Search, prepare
+from docbarge.query.patterns import Span
+from docbarge.search.highlight.fetch import START, Marked, highlighted
+from docbarge.search.highlight.passages import best_passage
+from docbarge.search.request import SortOrder, sort_of
 from docbarge.search.scope import PREFERENCE, IndexNames, Scope, open_scope
 from docbarge.search.suggestions import suggest
+from docbarge.search.translate.long_texts import (
+    best_sections,
+    first_sections,
+    hit_options,
+    section_number,
+    value_of,
+)
+from docbarge.search.translate.prepared import Search, prepare
 
 PAGE_FIELDS = ["page_starts", "pages_end", "page_names", "section_starts"]
 _FIELDS = ["path", "title", "status", "type", "date", *PAGE_FIELDS]

@@ -4,8 +4,9 @@ import pytest
 
 from docbarge.elastic.dialect import Dialect
 from docbarge.elastic.schema import mapping
-from docbarge.search.query import Translation, field_types
-from docbarge.search.syntax import parse
+from docbarge.query.syntax import parse
+from docbarge.search.scope import field_types
+from docbarge.search.translate.translation import Translation
 
 OWN = {"fields": {"properties": {"matter": {"type": "text"}, "title": {"type": "text"}}}}
 PROPERTIES = mapping(Dialect.key_value_type)["properties"] | OWN

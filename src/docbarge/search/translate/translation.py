@@ -1,7 +1,7 @@
 """Translates a parsed query to Elasticsearch's query DSL, for whatever fields an index has."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -10,8 +10,8 @@ from docbarge.errors import UsageError
 from docbarge.formats.registry import FILE_TYPES, MAIL_TYPES, label_of
 from docbarge.model.documents import PEOPLE, addresses_in
 from docbarge.model.fields import FIELDS
-from docbarge.search.ranges import DATE_FORMAT
-from docbarge.search.tree import (
+from docbarge.query.ranges import DATE_FORMAT
+from docbarge.query.tree import (
     PATH_FIELDS,
     Either,
     Every,
@@ -24,9 +24,8 @@ from docbarge.search.tree import (
     Words,
     words_in,
 )
-from docbarge.search.word_clauses import Clause, best_of, phrase, words_clause
-
-NOTHING: Clause = {"match_none": {}}
+from docbarge.search.scope import day_field, mapped_types, own_fields
+from docbarge.search.translate.word_clauses import NOTHING, Clause, best_of, phrase, words_clause
 
 _SUBFIELDS = ("words", "parts")
 _WEIGHTS = {field.name: field.weight for field in FIELDS if field.weight}
@@ -35,26 +34,6 @@ _NAMING = [field.name for field in FIELDS if field.names_document]
 _NAMING_BONUS = 100
 # The newer types of these programs do not have the program's name.
 _PROGRAMS = {"excel": "excel|spreadsheet", "powerpoint": "powerpoint|presentation"}
-# The field that holds the day of a date in its own time zone.
-_LOCAL_DAYS = {"date": "local_date", "sent": "local_date", "created": "local_created"}
-
-
-def field_types(properties: dict[str, Any]) -> dict[str, str]:
-    """Returns the type of each field that a query may name.
-
-    An own field can be named without `fields.`, unless a built-in field has the same name.
-    """
-    types = dict(_mapped_types(properties))
-    return {name: types.get(f"fields.{name}", "") for name in own_fields(properties)} | types
-
-
-def own_fields(properties: dict[str, Any]) -> list[str]:
-    return list(properties.get("fields", {}).get("properties", {}))
-
-
-def day_field(fields: Mapping[str, Any], name: str = "date") -> str:
-    """Returns the field that says on which day a document is found. Format version 1 knows only UTC."""
-    return _LOCAL_DAYS[name] if {_LOCAL_DAYS.get(name), "fingerprint"} <= fields.keys() else name
 
 
 class Translation:
@@ -65,7 +44,7 @@ class Translation:
 
     def __init__(self, query: Every, properties: dict[str, Any], looked_up: Mapping[Words, Clause]) -> None:
         self._query, self._looked_up = query, looked_up
-        self._types = dict(_mapped_types(properties))
+        self._types = dict(mapped_types(properties))
         self._own = {name: f"fields.{name}" for name in own_fields(properties)}
         self._wanted = words_in(query, with_negated=False)
 
@@ -196,12 +175,3 @@ def _type_clause(term: Term) -> Clause:
 
 def _wildcard(field: str, text: str) -> Clause:
     return {"wildcard": {field: {"value": text.replace("\\", "\\\\"), "case_insensitive": True}}}
-
-
-def _mapped_types(properties: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
-    for name, mapping in properties.items():
-        if mapping.get("type", "object") != "object" and mapping.get("index", True):
-            yield prefix + name, mapping["type"]
-        yield from _mapped_types(
-            mapping.get("properties", {}) | mapping.get("fields", {}), f"{prefix}{name}."
-        )

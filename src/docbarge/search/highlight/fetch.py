@@ -1,29 +1,23 @@
-"""Fetching texts with their matches marked, and choosing the passage that a hit shows."""
+"""Fetching texts with their matches marked."""
 
-import re
 import secrets
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import accumulate
 from typing import Any, NamedTuple
 
 from docbarge.elastic.faults import ServerError
 from docbarge.elastic.reader import RawHit
 from docbarge.model.sections import MAX_CHARACTERS
-from docbarge.search.lookups import source_field, values_in
-from docbarge.search.marks import TermGroup, near_each_other, neighbours_joined, term_groups
-from docbarge.search.patterns import Pattern
-from docbarge.search.query import NOTHING
+from docbarge.query.patterns import Span
+from docbarge.query.tree import Near, Term
+from docbarge.search.highlight.marks import TermGroup, near_each_other, neighbours_joined, term_groups
+from docbarge.search.highlight.passages import LENGTH
 from docbarge.search.scope import Scope
-from docbarge.search.tree import Near, Term, Words
-from docbarge.search.word_clauses import Clause
+from docbarge.search.translate.lookups import source_field, values_in
+from docbarge.search.translate.prepared import Marking
+from docbarge.search.translate.word_clauses import NOTHING
 from docbarge.text import LINE_BREAK
-
-LENGTH = 200
-_LEAD = 70  # characters of context before the first match
-_MATCHES_TRIED = 200
-
-Span = tuple[int, int]
 
 # The most characters to highlight in one request. The server needs about ten bytes of memory for each, and
 # builds the whole reply in memory.
@@ -35,66 +29,8 @@ START = 50_000  # characters
 _TOO_LONG = 6_000_000
 _PASSAGES = 500
 _UNKNOWN = 1_000_000  # the assumed length of a text in another program's index, which stores no length
-_ALWAYS_MARKED = ("title", "relative_path", "path", "author")
 # Random, so that no document can fake a mark.
 _MARK = f"<{secrets.token_urlsafe(6)}>"
-
-
-def best_passage(text: str, matches: Sequence[Span]) -> Span:
-    """Returns the span of the snippet: the first passage found with the most distinct words of the query."""
-    first, last = _densest(text, matches) if matches else (0, 0)
-    lead = text[max(0, first - _LEAD) : first]
-    if sentence := re.match(r".*[.!?。] +", lead):
-        lead = lead[sentence.end() :]
-    elif first > _LEAD:
-        lead = lead.partition(" ")[2].lstrip() if " " in lead else lead
-    start = first - len(lead)
-    tail = text[last : max(last, start + LENGTH)]
-    if last + len(tail) < len(text) and (whole := re.match(r".*[.!?。](?= )|.*\S(?= )", tail)):
-        tail = whole[0]
-    return start, last + len(tail)
-
-
-def _densest(text: str, matches: Sequence[Span]) -> Span:
-    words = [text[start:end].lower() for start, end in matches]
-    places: dict[str, list[int]] = {}
-    for place, word in enumerate(words):
-        places.setdefault(word, []).append(place)
-    # A passage with all the words must contain the rarest one, so matches of rare words are tried first.
-    rare_first = [place for found in sorted(places.values(), key=len) for place in found][:_MATCHES_TRIED]
-    best, most = matches[0], 0
-    for place in rare_first:
-        low = high = place
-        while low and matches[place][1] - matches[low - 1][0] <= LENGTH // 2:
-            low -= 1
-        while high + 1 < len(matches) and matches[high + 1][1] - matches[low][0] <= LENGTH - _LEAD:
-            high += 1
-        if (count := len(set(words[low : high + 1]))) > most:
-            best, most = (matches[low][0], matches[high][1]), count
-        if most == len(places):
-            break
-    return best
-
-
-@dataclass(frozen=True)
-class Marking:
-    """What a query wants marked. A clause is None if no term applies."""
-
-    sections: Clause | None  # finds the sections whose text may have a match
-    in_text: Clause | None
-    in_fields: Clause | None
-    fields: Sequence[str]  # those of `in_fields` and `patterns`, other than the text
-    named: Collection[str]  # those that the query names
-    patterns: Sequence[tuple[Pattern, Collection[str]]]  # the server cannot mark these; each with its fields
-    is_slow: bool  # the server must split each text into words again, as for a wildcard
-    words: Sequence[Words] = ()  # those of `in_text`
-
-    @property
-    def first_fields(self) -> list[str]:
-        return [name for name in self.fields if name in self.named or source_field(name) in _ALWAYS_MARKED]
-
-    def spans(self, field: str, value: str) -> list[Span]:
-        return [span for pattern, fields in self.patterns if field in fields for span in pattern.spans(value)]
 
 
 _NO_MARKING = Marking(None, None, None, (), (), (), is_slow=False)

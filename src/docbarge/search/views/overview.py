@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from docbarge.model.records import UNREAD, UnreadFile, display_path
-from docbarge.search.facets import Facet, FacetCounts, counts_of, facet_aggregation, facets_of
 from docbarge.search.scope import Scope
+from docbarge.search.translate.facets import Facet, FacetCounts, counts_of, facet_aggregation, facets_of
 
 UNREAD_PAGE = 100
 

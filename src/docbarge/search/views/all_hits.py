@@ -1,25 +1,30 @@
 """Every hit of any number of queries. The hits are kept in a scratch database, so memory does not grow."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import chain, pairwise
-from typing import Any
+from typing import Any, TypeVar
 
 from docbarge.elastic.reader import RawHit, StoredDocument
 from docbarge.folder.scratch import scratch_database
-from docbarge.search.ahead import map_ahead
-from docbarge.search.highlight import Marked, Marking, batches, highlighted
-from docbarge.search.hits import PAGE_FIELDS, page_at, passage
-from docbarge.search.long_texts import hit_options, matching_sections, value_of
-from docbarge.search.prepared import Search
+from docbarge.query.tree import Every
+from docbarge.search.highlight.fetch import Marked, batches, highlighted
+from docbarge.search.highlight.hits import PAGE_FIELDS, page_at, passage
 from docbarge.search.scope import Scope
-from docbarge.search.tree import Every
+from docbarge.search.translate.long_texts import hit_options, matching_sections, value_of
+from docbarge.search.translate.prepared import Marking, Search
 
 _SCHEMA = """
 CREATE TABLE hits (query, path, concrete, id, hit, PRIMARY KEY (query, path, concrete, id)) WITHOUT ROWID
 """
 _FEW = 2000  # this many hits take one request, where a scan takes three
+_AT_ONCE = 3  # requests, so that the server and this process work at the same time
+
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
 
 
 @dataclass(frozen=True)
@@ -153,3 +158,15 @@ class AllHits:
                 for marked in highlighted(self._scope, marking, [matching[number]], ["path"]):
                     if marked:
                         yield spans[number - 1], marked
+
+
+def map_ahead(function: Callable[[_Item], _Result], items: Iterable[_Item]) -> Iterator[_Result]:
+    """Like `map`, but a few calls run ahead in threads. Unlike `Executor.map`, it holds only those few."""
+    running = deque[Future[_Result]]()
+    with ThreadPoolExecutor(_AT_ONCE) as threads:
+        for item in items:
+            running.append(threads.submit(function, item))
+            if len(running) > _AT_ONCE:
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()

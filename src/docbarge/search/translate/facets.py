@@ -7,9 +7,8 @@ from enum import StrEnum
 from typing import Any
 
 from docbarge.model.records import display_path
-from docbarge.search.query import NOTHING, day_field, own_fields
-from docbarge.search.scope import Scope
-from docbarge.search.word_clauses import Clause
+from docbarge.search.scope import Scope, day_field, own_fields
+from docbarge.search.translate.word_clauses import NOTHING, Clause
 
 CHOICES = 50
 MAX_CHOICES = 10_000  # when the user asks for all

@@ -10,12 +10,11 @@ from itertools import islice, pairwise
 
 import regex
 
-from docbarge.search.spellings import spellings
-from docbarge.search.tree import Near, Term
-from docbarge.search.word_clauses import Clause, phrase, words_clause
+from docbarge.query.patterns import Span
+from docbarge.query.spellings import spellings
+from docbarge.query.tree import Near, Term
+from docbarge.search.translate.word_clauses import Clause, phrase, words_clause
 from docbarge.text import EMOJI, UNSPACED
-
-Span = tuple[int, int]
 
 # A word, as the index splits them.
 _WORD = regex.compile(

@@ -5,12 +5,15 @@ import unicodedata
 from itertools import takewhile
 from typing import Any
 
-from docbarge.search.folding import fold
-from docbarge.search.spellings import spellings
-from docbarge.search.tree import Near, Term, Words
+from docbarge.query.folding import fold
+from docbarge.query.spellings import spellings
+from docbarge.query.tree import Near, Term, Words
 from docbarge.text import UNSPACED
 
 Clause = dict[str, Any]
+
+EVERYTHING: Clause = {"match_all": {}}
+NOTHING: Clause = {"match_none": {}}
 
 _UNSPACED = re.compile(f"[{UNSPACED}]")
 _IN_ORDER = {"ordered": True, "max_gaps": 0}

@@ -10,10 +10,9 @@ from docbarge.elastic.dialect import has_key
 from docbarge.elastic.reader import IndexReader
 from docbarge.errors import UsageError
 from docbarge.model.sections import MAX_CHARACTERS
-from docbarge.search.patterns import Pattern
-from docbarge.search.query import NOTHING
-from docbarge.search.tree import Term
-from docbarge.search.word_clauses import Clause, regex_clause
+from docbarge.query.patterns import Pattern
+from docbarge.query.tree import Term
+from docbarge.search.translate.word_clauses import NOTHING, Clause, regex_clause
 
 MAX_SCANNED = 100_000_000  # characters
 MAX_SCAN_SECONDS = 30

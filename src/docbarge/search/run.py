@@ -6,14 +6,14 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from docbarge.errors import UsageError
-from docbarge.search import facets
-from docbarge.search.facets import Facet, FacetCounts
-from docbarge.search.hits import Hit, can_fold_copies, request_for, to_hits
-from docbarge.search.order import SortOrder
-from docbarge.search.prepared import Search, prepare
+from docbarge.search.highlight.hits import Hit, can_fold_copies, request_for, to_hits
+from docbarge.search.request import SortOrder
 from docbarge.search.scope import PREFERENCE, Scope
 from docbarge.search.suggestions import suggest
-from docbarge.search.word_clauses import Clause
+from docbarge.search.translate import facets
+from docbarge.search.translate.facets import Facet, FacetCounts
+from docbarge.search.translate.prepared import Search, prepare
+from docbarge.search.translate.word_clauses import Clause
 
 PAGE_SIZE = 10
 MAX_PAGES = 999  # the server gives no hit past the 10,000th, and one more than a page is asked for

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from docbarge.errors import UsageError
 from docbarge.model.records import Status
 from docbarge.model.sections import MAX_PHRASE
-from docbarge.search.patterns import BadPattern, Pattern, from_regex, from_wildcards
-from docbarge.search.ranges import BRACKETS, is_backwards, is_ordered, limits_of
-from docbarge.search.tree import (
+from docbarge.query.patterns import BadPattern, Pattern, from_regex, from_wildcards
+from docbarge.query.ranges import BRACKETS, is_backwards, is_ordered, limits_of
+from docbarge.query.tree import (
     PATH_FIELDS,
     Either,
     Every,

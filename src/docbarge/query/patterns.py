@@ -15,7 +15,7 @@ from itertools import groupby
 import regex
 
 from docbarge.errors import UsageError
-from docbarge.search.folding import FoldedText, fold, may_fold_further
+from docbarge.query.folding import FoldedText, fold, may_fold_further
 from docbarge.text import UNSPACED
 
 MAX_LENGTH = 200

@@ -12,11 +12,12 @@ from typing import Any
 
 from docbarge.elastic.indices import Index
 from docbarge.elastic.reader import IndexReader, RawHit
-from docbarge.search.highlight import Marking, Span, highlighted
-from docbarge.search.hits import page_at
-from docbarge.search.long_texts import hit_options, matching_sections
-from docbarge.search.prepared import marking_for
+from docbarge.query.patterns import Span
+from docbarge.search.highlight.fetch import highlighted
+from docbarge.search.highlight.hits import page_at
 from docbarge.search.scope import Scope
+from docbarge.search.translate.long_texts import hit_options, matching_sections
+from docbarge.search.translate.prepared import Marking, marking_for
 from docbarge.text import LINE_BREAK
 
 LAST_MATCH = -1

@@ -2,26 +2,47 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from docbarge.elastic.dialect import has_key
 from docbarge.model.documents import PEOPLE
 from docbarge.model.records import display_path
-from docbarge.search.highlight import Marking
-from docbarge.search.long_texts import found_further_on
-from docbarge.search.lookups import meta_values, scan_for, source_field
-from docbarge.search.query import NOTHING, Translation, own_fields
-from docbarge.search.scope import Scope
-from docbarge.search.tree import Every, Has, Term, Words, leaves_of, terms_of, words_in
-from docbarge.search.word_clauses import Clause
+from docbarge.query.patterns import Pattern, Span
+from docbarge.query.tree import Every, Has, Term, Words, leaves_of, terms_of, words_in
+from docbarge.search.scope import Scope, own_fields
+from docbarge.search.translate.long_texts import found_further_on
+from docbarge.search.translate.lookups import meta_values, scan_for, source_field
+from docbarge.search.translate.translation import Translation
+from docbarge.search.translate.word_clauses import EVERYTHING, NOTHING, Clause
 
-EVERYTHING: Clause = {"match_all": {}}
+_ALWAYS_MARKED = ("title", "relative_path", "path", "author")
 _NO_SPACE = r"\S"
 _SINCE_VERSION_2 = (
     *PEOPLE,
     *"subject sent sender addresses attachments file_owner file_group restricted".split(),
 )
+
+
+@dataclass(frozen=True)
+class Marking:
+    """What a query wants marked. A clause is None if no term applies."""
+
+    sections: Clause | None  # finds the sections whose text may have a match
+    in_text: Clause | None
+    in_fields: Clause | None
+    fields: Sequence[str]  # those of `in_fields` and `patterns`, other than the text
+    named: Collection[str]  # those that the query names
+    patterns: Sequence[tuple[Pattern, Collection[str]]]  # the server cannot mark these; each with its fields
+    is_slow: bool  # the server must split each text into words again, as for a wildcard
+    words: Sequence[Words] = ()  # those of `in_text`
+
+    @property
+    def first_fields(self) -> list[str]:
+        return [name for name in self.fields if name in self.named or source_field(name) in _ALWAYS_MARKED]
+
+    def spans(self, field: str, value: str) -> list[Span]:
+        return [span for pattern, fields in self.patterns if field in fields for span in pattern.spans(value)]
 
 
 @dataclass(frozen=True)

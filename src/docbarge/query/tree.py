@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from docbarge.search.patterns import Pattern
-from docbarge.search.ranges import Limits
+from docbarge.query.patterns import Pattern
+from docbarge.query.ranges import Limits
 
 PATH_FIELDS = ("folders", "root", "container")  # the fields whose values are whole paths
 

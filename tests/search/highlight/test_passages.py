@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from docbarge.search.highlight import LENGTH, best_passage
+from docbarge.search.highlight.passages import LENGTH, best_passage
 
 
 def passage(text, pattern="pilot|buoy"):

@@ -9,9 +9,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from docbarge.elastic.reader import IS_FURTHER_SECTION, IndexReader, RawHit
+from docbarge.query.tree import Words
 from docbarge.search.scope import Scope
-from docbarge.search.tree import Words
-from docbarge.search.word_clauses import Clause
+from docbarge.search.translate.word_clauses import Clause
 
 _MAX_BUCKETS = 60_000  # of one reply, and values of one `terms` query
 _SCORED = 100  # this many matches in further sections get a score of their own, and the rest rank last

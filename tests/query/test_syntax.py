@@ -1,8 +1,8 @@
 import pytest
 
 from docbarge.errors import UsageError
-from docbarge.search.syntax import MAX_TERMS, parse
-from docbarge.search.tree import Either, Every, Has, Near, Not, Range, Term
+from docbarge.query.syntax import MAX_TERMS, parse
+from docbarge.query.tree import Either, Every, Has, Near, Not, Range, Term
 
 FIELDS = {"title": "text", "meta": "flattened", "date": "date", "size": "long", "attachments": "integer"}
 FIELDS |= {"folders": "keyword", "type": "keyword", "status": "keyword"}
