@@ -70,7 +70,7 @@ def _paths(server: Server, query: str) -> set[Path]:
         "_source": False,
         "docvalue_fields": ["path"],
     }
-    return {Path(hit["fields"]["path"][0]) for hit in scope.reader.search(body)["hits"]["hits"]}
+    return {Path(hit["fields"]["path"][0]) for hit in scope.index_reader.search(body)["hits"]["hits"]}
 
 
 _scope = cache(open_scope)

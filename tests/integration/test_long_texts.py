@@ -17,7 +17,7 @@ from docbarge.search.run import SearchRequest, browse
 from docbarge.search.scope import open_scope
 from docbarge.search.translate import long_texts
 from docbarge.search.translate.facets import Facet
-from docbarge.search.views.document import LAST_MATCH, Place, open_document
+from docbarge.search.views.document import LAST_MATCH, Cursor, open_document
 from docbarge.search.views.status import status
 from tests.making import record_line
 
@@ -81,29 +81,29 @@ def test_a_phrase_at_a_seam_is_found_and_each_match_is_shown_once(server, index)
     assert (hit.page, hit.section) == (97, 1)
     assert open_document(scope, hit.id).starts[97] == open_document(scope, hit.id).fields["section_starts"][1]
 
-    def pages(place, step):
-        while place:
-            view = open_document(scope, hit.id, "mark", place)
-            assert ("mark", view.place.match) in view.pieces(*view.bounds(view.place.page))
-            yield view.place.page
-            place = step(view, view.place)
+    def pages(cursor, step):
+        while cursor:
+            view = open_document(scope, hit.id, "mark", cursor)
+            assert ("mark", view.cursor.match) in view.pieces(*view.bounds(view.cursor.page))
+            yield view.cursor.page
+            cursor = step(view, view.cursor)
 
     def forwards(view, at):
-        return (at.match < len(view.matches) or view.later) and Place(0, at.section, at.match + 1)
+        return (at.match < len(view.matches) or view.later) and Cursor(0, at.section, at.match + 1)
 
     def backwards(view, at):
         return (
-            Place(0, at.section, at.match - 1)
+            Cursor(0, at.section, at.match - 1)
             if at.match > 1
-            else view.earlier and Place(0, view.earlier, LAST_MATCH)
+            else view.earlier and Cursor(0, view.earlier, LAST_MATCH)
         )
 
-    assert list(pages(Place(), forwards)) == [3, 97, 98, 195, 250]
-    assert list(pages(Place(page=250), backwards)) == [250, 195, 98, 97, 3]
+    assert list(pages(Cursor(), forwards)) == [3, 97, 98, 195, 250]
+    assert list(pages(Cursor(page=250), backwards)) == [250, 195, 98, 97, 3]
     for page in (98, 195):
         (hit,) = search(server, f"mark{page}", index=index).hits
         assert (
-            open_document(scope, hit.id, f"mark{page}", Place(0, hit.section, hit.match)).place.page
+            open_document(scope, hit.id, f"mark{page}", Cursor(0, hit.section, hit.match)).cursor.page
             == hit.page
             == page
         )
@@ -114,10 +114,10 @@ def test_the_parts_of_a_text_without_pages_make_up_the_text(server, index):
     load(index, record_line("/a", text))
     scope, (hit,) = open_scope(server, index), search(server, "169999", index=index).hits
     views = (
-        open_document(scope, hit.id, place=Place(n + 1))
+        open_document(scope, hit.id, cursor=Cursor(n + 1))
         for n in range(len(open_document(scope, hit.id).starts))
     )
-    parts = [piece for view in views for piece, _ in view.pieces(*view.bounds(view.place.page))]
+    parts = [piece for view in views for piece, _ in view.pieces(*view.bounds(view.cursor.page))]
     assert [word for part in parts for word in part.split()] == text.split()
 
 

@@ -73,7 +73,7 @@ class Listing:
         total = sum(side.summary.documents for side in self.sides)
         with self._reporter.step("Listing", "documents", total) as progress:
             for number, side in enumerate(self.sides):
-                for hits in side.reader.scan({"_source": NAMING_FIELDS, "size": _PAGE}):
+                for hits in side.index_reader.scan({"_source": NAMING_FIELDS, "size": _PAGE}):
                     rows = []
                     for hit in hits:
                         file = file_of(hit)
@@ -122,4 +122,4 @@ def _read(side: Side, ids: list[str]) -> _SourcesByKey:
     body = {"query": {"ids": {"values": ids}}, "size": size, "sort": ["_doc"], "track_total_hits": False}
     # filter_path is not used: the server would parse every source to apply it, which costs 50% more.
     hits = side.search(body)["hits"]["hits"]
-    return {(hit["_index"], hit["_id"]): side.reader.whole(hit) for hit in hits}
+    return {(hit["_index"], hit["_id"]): side.index_reader.whole(hit) for hit in hits}

@@ -118,10 +118,10 @@ def _widened(listing: Listing, side: int, query: str, own: Answer, other: Answer
 def _order(own: Answer, other: Answer) -> list[Name]:
     """Ranks the hits by score. Ties follow the other side's scores, so that they cause no difference."""
 
-    def place(name: Name) -> tuple[float, float, Name]:
+    def sort_key(name: Name) -> tuple[float, float, Name]:
         return -own.hits[name].score, -other.hits[name].score if name in other.hits else inf, name
 
-    return sorted(own.hits, key=place)[:TOP]
+    return sorted(own.hits, key=sort_key)[:TOP]
 
 
 def _ranking(answer: Answer, order: list[Name], other_order: list[Name]) -> Ranking:

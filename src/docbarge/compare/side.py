@@ -36,12 +36,12 @@ class Side:
         return self.summary.name
 
     @property
-    def reader(self) -> IndexReader:
+    def index_reader(self) -> IndexReader:
         return IndexReader(self.server, self.name)
 
     @cached_property
     def scope(self) -> Scope:
-        return Scope(self.reader, self.indices)
+        return Scope(self.index_reader, self.indices)
 
     @property
     def properties(self) -> dict[str, Any]:
@@ -60,7 +60,7 @@ class Side:
 
     def search(self, body: dict[str, Any], **options: Any) -> dict[str, Any]:
         # Always use the same shard copies: replicas merge at different times, and so score differently.
-        return self.reader.search(body, preference=PREFERENCE, **options)
+        return self.index_reader.search(body, preference=PREFERENCE, **options)
 
 
 def open_side(server: Server, name: str) -> Side:
@@ -122,7 +122,7 @@ class Watch:
         return self._read_state() != self._state
 
     def _read_state(self) -> tuple[int, float]:
-        return self._side.reader.write_count()
+        return self._side.index_reader.write_count()
 
 
 def _seconds(interval: str) -> float:

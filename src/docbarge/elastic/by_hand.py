@@ -142,10 +142,11 @@ def _is_alike(original: Tree | None, present: Tree, new: Tree) -> bool:
     if _type_of(present) == _type_of(new) and (original or not _type_of(new)):
         return True
     # Either the type changes, or docbarge now uses a name that the user had taken.
-    known = original or comparable(new)
+    expected = original or comparable(new)
     keys = present.keys() | (original or {}).keys()
     return (
-        bool(new) and {key for key in keys if comparable(present.get(key)) != known.get(key)} <= _FOR_ANY_TYPE
+        bool(new)
+        and {key for key in keys if comparable(present.get(key)) != expected.get(key)} <= _FOR_ANY_TYPE
     )
 
 
@@ -155,7 +156,7 @@ def _type_of(definition: Tree) -> str | None:
 
 
 def _extended_alike(original: Any, present: Any, new: Any) -> list[Any] | None:
-    """Repeats additions at the ends of a list. Among docbarge's filters, the right place is unknown."""
+    """Repeats additions at the ends of a list. Among docbarge's filters, the right position is unknown."""
     if all(isinstance(one, list) for one in (original, present, new)):
         for start in range(len(present)):
             if present[start : start + len(original)] == original:

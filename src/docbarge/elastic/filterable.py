@@ -57,8 +57,8 @@ def _check_queries(queries: dict[str, Any] | Iterable[dict[str, Any]]) -> None:
         for kind, content in query.items():
             if kind == "terms" and any(isinstance(values, dict) for values in content.values()):
                 raise Unfilterable("terms lookup")
-            for place in _SUBQUERIES.get(kind, ()):
-                _check_queries(content.get(place, []))
+            for key in _SUBQUERIES.get(kind, ()):
+                _check_queries(content.get(key, []))
 
 
 def _check_aggregations(by_name: dict[str, Any]) -> None:

@@ -20,7 +20,7 @@ from docbarge.elastic.schema import IndexLayout, shards_for
 from docbarge.elastic.server import Server
 from docbarge.errors import UsageError
 
-# These aliases mark an index as a rebuild's temporary one, which docbarge may delete.
+# These aliases identify an index as a rebuild's temporary one, which docbarge may delete.
 FILLING = "{}-filling"
 _RETIRED = "{}-retired"
 _DRAIN_SECONDS = 30

@@ -107,8 +107,8 @@ class Originals:
         for archive in self._archives_of(_file_of(documents[0])):
             with suppress(UsageError):
                 if archive.passwords:
-                    known = read_passwords(archive.passwords, archive.folder)
-                    each = (known.to_try(_relative(str(one["path"]), archive)) for one in documents)
+                    listed = read_passwords(archive.passwords, archive.folder)
+                    each = (listed.to_try(_relative(str(one["path"]), archive)) for one in documents)
                     return list(dict.fromkeys(password for some in each for password in some))
         return []
 

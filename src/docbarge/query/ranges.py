@@ -1,9 +1,9 @@
-"""Parses the dates, numbers and sizes of a query into the limits of a range."""
+"""Parses the dates, numbers and sizes of a query into the ends of a range."""
 
 import re
 from datetime import date
 
-Limits = tuple[tuple[str, str], ...]  # such as (("gte", "2019||/y"),), in the server's terms
+Ends = tuple[tuple[str, str], ...]  # such as (("gte", "2019||/y"),), in the server's terms
 
 DATE_FORMAT = "yyyy-MM-dd||yyyy-MM||yyyy"
 BRACKETS = r"([\[{])\s*([^\s\]}]+)\s+(?i:TO)\s+([^\s\]}]+)\s*([\]}])"
@@ -27,7 +27,7 @@ def is_ordered(kind: str) -> bool:
     return kind == "date" or kind in _LARGEST
 
 
-def limits_of(text: str, kind: str, *, is_size: bool = False) -> Limits:
+def ends_of(text: str, kind: str, *, is_size: bool = False) -> Ends:
     """Parses `X`, `>X`, `X..Y` or `[X TO Y]`. Raises ValueError if a value is not of this kind."""
     if brackets := re.fullmatch(BRACKETS, text):
         typed = [(_OF_BRACKET[brackets[1]], brackets[2]), (_OF_BRACKET[brackets[4]], brackets[3])]
@@ -37,18 +37,18 @@ def limits_of(text: str, kind: str, *, is_size: bool = False) -> Limits:
         value = text.lstrip("<>=")
         if text.removesuffix(value) not in _COMPARISONS or value == "*":
             raise ValueError(text)
-        typed = [(limit, value) for limit in _COMPARISONS[text.removesuffix(value)]]
+        typed = [(operator, value) for operator in _COMPARISONS[text.removesuffix(value)]]
     return tuple(
-        (limit, _period(value) if kind == "date" else _number(value, kind, is_size))
-        for limit, value in typed
+        (operator, _period(value) if kind == "date" else _number(value, kind, is_size))
+        for operator, value in typed
         if value != "*"
     )
 
 
-def is_backwards(limits: Limits) -> bool:
-    if len(limits) < 2:
+def is_backwards(ends: Ends) -> bool:
+    if len(ends) < 2:
         return False
-    low, high = ([int(part) for part in re.findall(r"\d+", value)] for _, value in limits)
+    low, high = ([int(part) for part in re.findall(r"\d+", value)] for _, value in ends)
     return low[: len(high)] > high[: len(low)]
 
 

@@ -10,7 +10,7 @@ from docbarge.errors import UsageError
 from docbarge.model.records import Status
 from docbarge.model.sections import MAX_PHRASE
 from docbarge.query.patterns import BadPattern, Pattern, from_regex, from_wildcards
-from docbarge.query.ranges import BRACKETS, is_backwards, is_ordered, limits_of
+from docbarge.query.ranges import BRACKETS, ends_of, is_backwards, is_ordered
 from docbarge.query.tree import (
     PATH_FIELDS,
     Either,
@@ -213,16 +213,16 @@ class _Parser:
     def _range(self, text: str, field: str) -> Query | None:
         kind = self._fields[field]
         try:
-            limits = limits_of(text, kind, is_size=field == "size")
+            ends = ends_of(text, kind, is_size=field == "size")
         except ValueError:
             example = (
                 "2019-03-31, 2019-03 or 2019" if kind == "date" else "1.5MB" if field == "size" else "20"
             )
             self.notices.append(f"`{field}:{text}` is taken as words. Write a value such as {example}.")
             return _plain(f"{field}:{text}", None)
-        if is_backwards(limits):
+        if is_backwards(ends):
             self.notices.append(f"`{field}:{text}` ends before it starts.")
-        return Range(field, limits) if limits else Has(field)
+        return Range(field, ends) if ends else Has(field)
 
     def _word(self, text: str, field: str | None) -> Query | None:
         if fuzzy := _FUZZY.fullmatch(text):

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from docbarge.query.patterns import Pattern
-from docbarge.query.ranges import Limits
+from docbarge.query.ranges import Ends
 
 PATH_FIELDS = ("folders", "root", "container")  # the fields whose values are whole paths
 
@@ -38,7 +38,7 @@ class Near:
 @dataclass(frozen=True)
 class Range:
     field: str
-    limits: Limits
+    ends: Ends
 
 
 @dataclass(frozen=True)

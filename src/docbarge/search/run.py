@@ -63,7 +63,7 @@ def browse(scope: Scope, wanted: SearchRequest) -> ResultPage:
     # Counting needs no scores, so it is a request of its own, and runs while the hits are marked.
     with ThreadPoolExecutor(1) as thread:
         counting = thread.submit(_count, search, wanted, filters, folder)
-        found = scope.reader.search(body, preference=PREFERENCE)["hits"]
+        found = scope.index_reader.search(body, preference=PREFERENCE)["hits"]
         total, hits = found["total"]["value"], to_hits(search, found["hits"][:PAGE_SIZE])
         counts, in_folder = counting.result()
     return ResultPage(
@@ -93,8 +93,8 @@ def _prepare(scope: Scope, wanted: SearchRequest, filters: dict[str, Clause]) ->
 
 
 def _filters(scope: Scope, wanted: SearchRequest) -> dict[str, Clause]:
-    known = facets.facets_of(scope, every=True)
-    if unknown := next((facet for facet in wanted.filters if facet not in known), None):
+    offered = facets.facets_of(scope, every=True)
+    if unknown := next((facet for facet in wanted.filters if facet not in offered), None):
         raise UsageError(f"this index has no filter {unknown}.")
     filters = {facet: facets.facet_filter(facet, value, scope) for facet, value in wanted.filters.items()}
     if wanted.is_shallow and Facet.FOLDER in filters:
@@ -112,7 +112,7 @@ def _count(
         return {}, 0
     aggregations = {facet: _aggregation(facet, scope, wanted, filters, folder) for facet in names}
     body = {"query": {"bool": {"filter": search.clause}}, "size": 0, "aggs": aggregations}
-    tallies = scope.reader.search(body, preference=PREFERENCE)["aggregations"]
+    tallies = scope.index_reader.search(body, preference=PREFERENCE)["aggregations"]
     counts = {facet: facets.counts_of(tallies[facet].get("values", tallies[facet])) for facet in names}
     below = sum(counts[Facet.FOLDER].by_value.values()) + counts[Facet.FOLDER].others
     return counts, tallies[Facet.FOLDER]["doc_count"] - below if folder else 0

@@ -25,10 +25,10 @@ IndexNames = str | Sequence[str]  # a name may also be several, with commas
 
 @dataclass(frozen=True)
 class Scope:
-    reader: IndexReader
+    index_reader: IndexReader
     indices: Sequence[Index]
     may_have_sections: bool = True
-    user: User | None = None  # if it is set, the reader sees only what this user could open
+    user: User | None = None  # if it is set, a search sees only what this user could open
 
     @cached_property
     def properties(self) -> dict[str, Any]:
@@ -56,7 +56,9 @@ class Scope:
         roots = sorted({archive.root for index in self.indices for archive in index.archives})
         if self.user and len(roots) > 1:
             body = {"size": 0, "aggs": {"roots": {"terms": {"field": "root", "size": len(roots) + 1000}}}}
-            seen = {bucket["key"] for bucket in self.reader.search(body)["aggregations"]["roots"]["buckets"]}
+            seen = {
+                bucket["key"] for bucket in self.index_reader.search(body)["aggregations"]["roots"]["buckets"]
+            }
             return [root for root in roots if root in seen]
         return roots
 
@@ -70,18 +72,18 @@ class Scope:
 
     def name_of(self, concrete: str) -> str:
         """Returns the name under which a concrete index was asked for."""
-        names = self.reader.name.split(",")
+        names = self.index_reader.name.split(",")
         aliases = next((index.aliases for index in self.indices if index.name == concrete), [])
         return next((name for name in names if name == concrete or name in aliases), names[0])
 
     def index_of(self, concrete: str) -> Index:
         """A rebuild may have swapped in another concrete index since the scope was opened."""
-        known = (index for index in self.indices if index.name == concrete)
-        return next(known, None) or require_indices(self.reader.server, concrete)[0]
+        opened = (index for index in self.indices if index.name == concrete)
+        return next(opened, None) or require_indices(self.index_reader.server, concrete)[0]
 
     def with_sections_counted(self) -> "Scope":
         """Spends one request now, to save one for each query if no text is long."""
-        return replace(self, may_have_sections=self.reader.all_sections().count(IS_FURTHER_SECTION) > 0)
+        return replace(self, may_have_sections=self.index_reader.all_sections().count(IS_FURTHER_SECTION) > 0)
 
 
 def index_names(index: IndexNames) -> list[str]:
@@ -100,8 +102,10 @@ def open_scope(server: Server, index: IndexNames, as_user: str | None = None) ->
                     f"the index {name} has no field {' or '.join(lacking)}, so docbarge cannot read it."
                 )
             found[one.name] = one
-    reader = IndexReader(server, ",".join(names), visible=filter_for(user) if user else None, may_lag=True)
-    return Scope(reader, list(found.values()), user=user)
+    index_reader = IndexReader(
+        server, ",".join(names), visible=filter_for(user) if user else None, may_lag=True
+    )
+    return Scope(index_reader, list(found.values()), user=user)
 
 
 def field_types(properties: dict[str, Any]) -> dict[str, str]:

@@ -28,7 +28,7 @@ def suggest(search: Search) -> str | None:
     scope, text = search.scope, search.text
     # The server's suggester takes no filter. Checking its words for hits would not be enough: a stemmer finds
     # `merger` for `mergers`, and hidden words would still push visible ones off the list.
-    corrections = _from_visible_documents if scope.reader.visible else _from_whole_index
+    corrections = _from_visible_documents if scope.index_reader.visible else _from_whole_index
     for word, best in corrections(scope, words):
         text = re.sub(rf"(?<![^\W\d_]){word}(?![^\W\d_]|:)", best, text)
     with suppress(UsageError):
@@ -44,7 +44,7 @@ def _from_whole_index(scope: Scope, words: list[str]) -> Iterator[tuple[str, str
         for number, word in enumerate(words)
         for field in _FIELDS
     }
-    answers = scope.reader.search({"query": {"match_none": {}}, "size": 0, "suggest": asked})["suggest"]
+    answers = scope.index_reader.search({"query": {"match_none": {}}, "size": 0, "suggest": asked})["suggest"]
     for number, word in enumerate(words):
         options = [
             one for field in _FIELDS for token in answers[f"{field} {number}"] for one in token["options"]
@@ -68,12 +68,12 @@ def _from_visible_documents(scope: Scope, words: list[str]) -> Iterator[tuple[st
 def _words_close_to(scope: Scope, word: str, edits: int) -> Iterator[str]:
     search = prepare(scope, " OR ".join(f"{field}:{word}~{edits}" for field in _FIELDS))
     body = {"query": search.clause, "size": _DOCUMENTS_READ, "sort": ["_doc"], "track_total_hits": False}
-    hits = scope.reader.search(body | hit_options(scope))["hits"]["hits"]
-    sections = best_sections(scope.reader, hits, search.marking.sections)
+    hits = scope.index_reader.search(body | hit_options(scope))["hits"]["hits"]
+    sections = best_sections(scope.index_reader, hits, search.marking.sections)
     for marked in filter(None, highlighted(scope, search.marking, sections, ["path"], search.marking.fields)):
         for value, matches in [(marked.text, marked.matches), *marked.in_fields.values()]:
             yield from (value[start:end].lower() for start, end in matches)
 
 
 def _has_hits(scope: Scope, query: str) -> bool:
-    return scope.reader.count(prepare(scope, query).clause) > 0
+    return scope.index_reader.count(prepare(scope, query).clause) > 0

@@ -15,18 +15,18 @@ def user_filter(name: str) -> dict[str, Any]:
 
 def filter_for(user: User) -> dict[str, Any]:
     """The filter depends on the user's groups and not on the index, so it stays right after a chmod."""
-    is_known = {"term": {_FIELD: KNOWN}}
+    has_rules = {"term": {_FIELD: KNOWN}}
     if user.is_root:
-        return is_known
+        return has_rules
     principals = sorted(user.principals)
-    by_name = [denied_term(place, who) for place in range(MAX_RULES) for who in filter(is_user, principals)]
+    by_name = [denied_term(rule, who) for rule in range(MAX_RULES) for who in filter(is_user, principals)]
     without_allowance = [
         {
             "bool": {
-                "filter": {"terms": {_FIELD: [denied_term(place, who) for who in (CLOSED, *principals)]}},
-                "must_not": {"terms": {_FIELD: [allowed_term(place, who) for who in principals]}},
+                "filter": {"terms": {_FIELD: [denied_term(rule, who) for who in (CLOSED, *principals)]}},
+                "must_not": {"terms": {_FIELD: [allowed_term(rule, who) for who in principals]}},
             }
         }
-        for place in range(MAX_RULES)
+        for rule in range(MAX_RULES)
     ]
-    return {"bool": {"filter": is_known, "must_not": [{"terms": {_FIELD: by_name}}, *without_allowance]}}
+    return {"bool": {"filter": has_rules, "must_not": [{"terms": {_FIELD: by_name}}, *without_allowance]}}

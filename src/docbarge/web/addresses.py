@@ -10,7 +10,7 @@ from flask import g
 from docbarge.search.request import SortOrder
 from docbarge.search.run import MAX_PAGES, SearchRequest
 from docbarge.search.translate.facets import Facet
-from docbarge.search.views.document import LAST_MATCH, Place
+from docbarge.search.views.document import LAST_MATCH, Cursor
 
 FILE_VIEWS = ("original", "picture")  # the browser shows these as they are
 
@@ -28,8 +28,8 @@ class DocumentAddress:
         back = _encoded(_search_state(self.search, q="", page=self.search.page))
         return {"q": self.search.query, "index": self.index, "back": back}
 
-    def view(self, **place: object) -> str:
-        return self.url("document", **self.state, **place)
+    def view(self, **cursor: object) -> str:
+        return self.url("document", **self.state, **cursor)
 
     def url(self, kind: str, **arguments: object) -> str:
         if kind in FILE_VIEWS and "key_of" in g:
@@ -60,9 +60,9 @@ def search_behind(arguments: Mapping[str, str]) -> SearchRequest:
     return search_from({**dict(parse_qsl(arguments.get("back", ""))), "q": arguments.get("q", "")})
 
 
-def place_from(arguments: Mapping[str, str]) -> Place:
+def cursor_from(arguments: Mapping[str, str]) -> Cursor:
     match = LAST_MATCH if arguments.get("match") == "last" else number_from(arguments, "match")
-    return Place(number_from(arguments, "page"), number_from(arguments, "section"), match)
+    return Cursor(number_from(arguments, "page"), number_from(arguments, "section"), match)
 
 
 def number_from(arguments: Mapping[str, str], name: str, most: int = sys.maxsize) -> int:

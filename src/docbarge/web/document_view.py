@@ -65,7 +65,7 @@ class _Stretch:
 
 def _table(originals: Originals, document: DocumentView, sheet: int) -> Table | None:
     sheet_start = document.fields.get("page_starts", [0])[sheet - 1]
-    start, end = document.bounds(document.place.page)
+    start, end = document.bounds(document.cursor.page)
     content = document.fields.get("checksum") or document.id
     rows = _rows(_Stretch(content, sheet, (start - sheet_start, end - sheet_start), originals, document))
     return table_of(document, rows, sheet_start)

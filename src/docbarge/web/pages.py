@@ -25,7 +25,7 @@ from docbarge.search.views.document import find_fields, open_document
 from docbarge.search.views.overview import overview
 from docbarge.text import LINE_BREAK
 from docbarge.users import UnknownUser
-from docbarge.web.addresses import DocumentAddress, number_from, place_from, search_behind, search_from
+from docbarge.web.addresses import DocumentAddress, cursor_from, number_from, search_behind, search_from
 from docbarge.web.document_view import surroundings_of
 from docbarge.web.downloads import send_download, send_original
 from docbarge.web.guard import Guard, install
@@ -82,7 +82,7 @@ def make_app(
     @app.get("/document/<path:document_id>")
     def view(document_id: str) -> Response:
         wanted, opened = search_behind(request.args), scope()
-        if (document := open_document(opened, document_id, wanted.query, place_from(request.args))) is None:
+        if (document := open_document(opened, document_id, wanted.query, cursor_from(request.args))) is None:
             raise NotFound(_GONE)
         return page(
             "document.html",
@@ -117,7 +117,7 @@ def make_app(
 
     @app.get("/text/<path:document_id>")
     def text(document_id: str) -> Response:
-        for _, fields in scope().reader.fetch(iter([document_id])):
+        for _, fields in scope().index_reader.fetch(iter([document_id])):
             lines = str(fields.get("text", "")).replace(LINE_BREAK, "\n").encode(errors="replace")
             return send_download([lines], f"{_name_of(fields)}.txt", "text/plain")
         raise NotFound(_GONE)

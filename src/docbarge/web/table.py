@@ -22,7 +22,7 @@ class Table:
 
 def table_of(document: DocumentView, rows: Sequence[SheetRow], sheet_start: int) -> Table | None:
     """Returns None if the cells do not have the indexed text, or are too many."""
-    start, end = document.bounds(document.place.page)
+    start, end = document.bounds(document.cursor.page)
 
     def pieces(cell: Cell) -> Pieces | None:
         first, last = sheet_start + cell.start, sheet_start + cell.end
@@ -41,7 +41,7 @@ def table_of(document: DocumentView, rows: Sequence[SheetRow], sheet_start: int)
             if (marked := pieces(cell)) is None:
                 return None
             cells |= dict.fromkeys(_columns(cell), marked)
-            if not current and any(number and number == document.place.match for _, number in marked):
+            if not current and any(number and number == document.cursor.match for _, number in marked):
                 current = row.number
         is_name = not row.number and not row.cells[0].start and LINE_BREAK not in row.cells[0].text
         if is_name and not any(number for _, number in cells[0]):  # the view names the sheet anyway

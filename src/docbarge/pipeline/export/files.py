@@ -34,7 +34,7 @@ _NEW_FILE = os.O_WRONLY | os.O_CREAT | os.O_EXCL
 _UNFIT = re.compile(r'[\x00-\x1f\x7f-\x9f\\:*?"<>|\u202a-\u202e\u2066-\u2069\ud800-\udfff]')
 
 
-class Outcome(StrEnum):
+class FileResult(StrEnum):
     CHECKED = "checked"
     UNCHECKED = "copied with no checksum"  # the file was not read, so only its size is compared
     CHANGED = "changed"
@@ -43,20 +43,20 @@ class Outcome(StrEnum):
     HELD_BACK = "held back"
 
 
-NOT_EXPORTED = (Outcome.CHANGED, Outcome.MISSING, Outcome.HELD_BACK)
+NOT_EXPORTED = (FileResult.CHANGED, FileResult.MISSING, FileResult.HELD_BACK)
 
 
 def write_files(
-    scope: Scope, hits: AllHits, originals: Originals, place: Path, reporter: Reporter
+    scope: Scope, hits: AllHits, originals: Originals, directory: Path, reporter: Reporter
 ) -> tuple[Path, dict[str, int]]:
-    """Returns the list's path, and the count of each outcome. The list names no folder above an archive."""
-    place.mkdir(mode=0o700, parents=True, exist_ok=True)
+    """Returns the list's path, and the count of each result. The list names no folder above an archive."""
+    directory.mkdir(mode=0o700, parents=True, exist_ok=True)
     hits.index_by_id()
     negated = list(dict.fromkeys(part for query in hits.queries.values() for part in negated_in(query)))
     documents = with_members(scope, hits, negated, (one for one, _ in hits.documents(with_text=False)))
-    outcomes = Counter[str]()
+    results = Counter[str]()
     with (
-        closing(_Folder(place)) as folder,
+        closing(_Folder(directory)) as folder,
         closing(Isolated()) as isolated,
         reporter.step("Copying", "files", hits.count_documents()) as progress,
     ):
@@ -78,15 +78,15 @@ def write_files(
                         if found:
                             _check_survey(found, hits, one, has_negation=bool(negated))
                         file = folder.copy(original, one)
-                    outcome = Outcome.CHECKED if digest else Outcome.UNCHECKED
+                    result = FileResult.CHECKED if digest else FileResult.UNCHECKED
                 except NoOriginal as error:
-                    outcome, reason = _outcome_of(error, one, members)
-                    if outcome in NOT_EXPORTED:
+                    result, reason = _result_of(error, one, members)
+                    if result in NOT_EXPORTED:
                         reporter.problem(f"{one.fields.get('path')} is not exported. {error}")
-                listing.write(csv_line([_relative(one), file, outcome, reason, digest, one.index, one.id]))
-                outcomes[outcome.value] += 1
-                progress.advance(failures=outcome in NOT_EXPORTED)
-    return place / name, dict(outcomes)
+                listing.write(csv_line([_relative(one), file, result, reason, digest, one.index, one.id]))
+                results[result.value] += 1
+                progress.advance(failures=result in NOT_EXPORTED)
+    return directory / name, dict(results)
 
 
 def _check_members(members: Members) -> None:
@@ -112,13 +112,13 @@ def _are_indexed(hits: AllHits, concrete: str, ids: list[str]) -> bool:
     return {hit["_id"] for hit in found if hit["_index"] == concrete} == set(ids)
 
 
-def _outcome_of(error: NoOriginal, one: Found, members: Members) -> tuple[Outcome, str]:
+def _result_of(error: NoOriginal, one: Found, members: Members) -> tuple[FileResult, str]:
     if isinstance(error, HeldBack):
         is_unpacked = members.has_hit and is_collection(str(one.fields.get("type")))
-        return Outcome.UNPACKED if is_unpacked else Outcome.HELD_BACK, str(error)
+        return FileResult.UNPACKED if is_unpacked else FileResult.HELD_BACK, str(error)
     if isinstance(error, Changed):
-        return Outcome.CHANGED, str(error)
-    return Outcome.MISSING, "It cannot be opened."  # the error names this machine's folders
+        return FileResult.CHANGED, str(error)
+    return FileResult.MISSING, "It cannot be opened."  # the error names this machine's folders
 
 
 def _relative(found: Found) -> str:
@@ -129,8 +129,8 @@ def _relative(found: Found) -> str:
 class _Folder:
     """Creates files below a folder. It follows no link there, and replaces nothing."""
 
-    def __init__(self, place: Path) -> None:
-        self._top = os.open(place, os.O_RDONLY | os.O_DIRECTORY)
+    def __init__(self, directory: Path) -> None:
+        self._top = os.open(directory, os.O_RDONLY | os.O_DIRECTORY)
 
     def close(self) -> None:
         os.close(self._top)

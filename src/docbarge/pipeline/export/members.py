@@ -21,7 +21,7 @@ class Members:
     """Of one document, at any depth."""
 
     has_hit: bool = False
-    has_other: bool = False  # it is known only for a collection
+    has_other: bool = False  # this is looked up only for a collection
     has_negated: bool = False  # one that is no hit, and that a NOT term matches
 
 

@@ -32,7 +32,7 @@ _Started = tuple[Search, Iterable[RawHit]] | UsageError
 class ExportSummary:
     queries: list[QueryCount]
     documents: int  # one that several queries find counts once
-    files: dict[str, int] = field(default_factory=dict)  # the originals, by outcome
+    files: dict[str, int] = field(default_factory=dict)  # the originals, by their `FileResult`
     file_list: str = ""  # the path of the CSV file that lists them
 
     def clean(self) -> bool:
@@ -75,8 +75,8 @@ def export(
             )
         if files is None:
             return ExportSummary(counts, hits.count_documents())
-        listing, outcomes = write_files(scope, hits, originals, Path(files).expanduser(), reporter)
-        return ExportSummary(counts, hits.count_documents(), outcomes, str(listing))
+        listing, results = write_files(scope, hits, originals, Path(files).expanduser(), reporter)
+        return ExportSummary(counts, hits.count_documents(), results, str(listing))
 
 
 def _check_outputs(csv: Output | None, jsonl: Output | None, by_page: bool, files: str | Path | None) -> None:

@@ -57,7 +57,7 @@ def highlighted(
 
     Matches are also looked for in the `marked` fields. With `only_start`, a text may be marked only in part.
     """
-    if scope.reader.server.dialect.marks_phrases:
+    if scope.index_reader.server.dialect.marks_phrases:
         yield from _from_server(scope, marking, hits, fields, marked, only_start)
         return
     for batch in batches(hits):
@@ -125,7 +125,7 @@ def _from_server(
 ) -> Iterator[Marked | None]:
     # Without indexed offsets, the server fails on a longer text unless a limit is set. With offsets, no limit
     # is set, because it would hide matches late in the text.
-    limit = scope.reader.server.dialect.highlight_limit
+    limit = scope.index_reader.server.dialect.highlight_limit
     has_offsets = all(index.properties["text"].get("index_options") == "offsets" for index in scope.indices)
     how: dict[str, Any] = {"highlight_query": marking.in_text or NOTHING, "no_match_size": LENGTH}
     if only_start or not has_offsets:
@@ -143,13 +143,13 @@ def _from_server(
             "highlight": tags | {"fields": {"text": how, **others}},
         }
         try:
-            reply = scope.reader.all_sections().search(body)
+            reply = scope.index_reader.all_sections().search(body)
         except ServerError as error:
             if "max_analyzed_offset" not in error.fault.reason or not others:
                 raise
             # Another field is too long to mark. A limit costs time for each field, so it is set only now.
             limited = {name: options | {limit: START} for name, options in others.items()}
-            reply = scope.reader.all_sections().search(
+            reply = scope.index_reader.all_sections().search(
                 body | {"highlight": tags | {"fields": {"text": how, **limited}}}
             )
         found = {(one["_index"], one["_id"]): one for one in reply["hits"]["hits"]}
@@ -162,7 +162,7 @@ def _marked(hit: RawHit, marking: Marking, scanned: list[str], has_offsets: bool
     source, passages = hit.get("_source", {}), hit.get("highlight", {})
     in_text = passages.pop("text", ())
     whole = source.pop("text", None)
-    text, matches = _placed(in_text, whole if isinstance(whole, str) else None)
+    text, matches = _located(in_text, whole if isinstance(whole, str) else None)
     is_cut = len(in_text) >= _PASSAGES or (not has_offsets and len(text) >= _UNKNOWN - LENGTH)
     found = [(source_field(name), *_unmark(values[0])) for name, values in passages.items()]
     found += [
@@ -220,7 +220,7 @@ def batches(hits: Iterable[RawHit]) -> Iterator[list[RawHit]]:
         yield batch
 
 
-def _placed(passages: Sequence[str], text: str | None) -> tuple[str, list[Span]]:
+def _located(passages: Sequence[str], text: str | None) -> tuple[str, list[Span]]:
     """Returns the text and the positions of its matches, given the highlighted passages.
 
     If `text` is None, the passages make up the whole text. Otherwise they occur in `text`, in order.

@@ -89,11 +89,11 @@ def search(
         raise UsageError("--unique needs an index that this version of docbarge has loaded.")
     prepared = prepare(scope, query)
     body = request_for(prepared, sort, unique=unique) | {"size": size}
-    reply = scope.reader.search(body, preference=PREFERENCE)["hits"]
+    reply = scope.index_reader.search(body, preference=PREFERENCE)["hits"]
     total, hits = reply["total"]["value"], to_hits(prepared, reply["hits"])
     return Results(
         query,
-        scope.reader.name,
+        scope.index_reader.name,
         total,
         hits,
         prepared.notices_for(total),
@@ -120,11 +120,11 @@ def to_hits(search: Search, hits: list[RawHit]) -> list[Hit]:
     scope, marking = search.scope, search.marking
     with ThreadPoolExecutor(1) as thread:
         counting = thread.submit(_count_copies, scope, hits)
-        sections = best_sections(scope.reader, hits, marking.sections)
+        sections = best_sections(scope.index_reader, hits, marking.sections)
         marks = _marks(search, sections)
         # Only a text's first section says where its pages start.
         later = [hit for hit, section in zip(hits, sections, strict=True) if section_number(section) > 1]
-        firsts, copies = first_sections(scope.reader, later, _FIELDS), counting.result()
+        firsts, copies = first_sections(scope.index_reader, later, _FIELDS), counting.result()
     return [
         replace(
             _hit(hit, section_number(section), marked._replace(source=firsts.get(hit["_id"], marked.source))),
@@ -162,15 +162,15 @@ def _marks(search: Search, sections: list[RawHit]) -> list[Marked | None]:
         highlighted(scope, marking, sections, _FIELDS, marking.first_fields, only_start=marking.is_slow)
     )
     again = [
-        place
-        for place, (one, section) in enumerate(zip(marks, sections, strict=True))
+        rank
+        for rank, (one, section) in enumerate(zip(marks, sections, strict=True))
         if one and not one.matches
         if (marking.fields and not one.in_fields)
         or (marking.is_slow and (value_of(section, "characters") or math.inf) > START)
     ]
-    whole = highlighted(scope, marking, [sections[place] for place in again], _FIELDS, marking.fields)
-    for place, marked in zip(again, whole, strict=True):
-        marks[place] = marked
+    whole = highlighted(scope, marking, [sections[rank] for rank in again], _FIELDS, marking.fields)
+    for rank, marked in zip(again, whole, strict=True):
+        marks[rank] = marked
     return marks
 
 
@@ -178,7 +178,9 @@ def _count_copies(scope: Scope, hits: list[RawHit]) -> dict[str, int]:
     if not (contents := list(filter(None, (value_of(hit, _CONTENT) for hit in hits)))):
         return {}
     tally = {"terms": {"field": _CONTENT, "size": len(contents), "execution_hint": "map"}}
-    reply = scope.reader.search({"query": {"terms": {_CONTENT: contents}}, "size": 0, "aggs": {"by": tally}})
+    reply = scope.index_reader.search(
+        {"query": {"terms": {_CONTENT: contents}}, "size": 0, "aggs": {"by": tally}}
+    )
     return {bucket["key"]: bucket["doc_count"] for bucket in reply["aggregations"]["by"]["buckets"]}
 
 

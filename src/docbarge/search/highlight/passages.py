@@ -27,20 +27,20 @@ def best_passage(text: str, matches: Sequence[Span]) -> Span:
 
 def _densest(text: str, matches: Sequence[Span]) -> Span:
     words = [text[start:end].lower() for start, end in matches]
-    places: dict[str, list[int]] = {}
-    for place, word in enumerate(words):
-        places.setdefault(word, []).append(place)
+    by_word: dict[str, list[int]] = {}
+    for number, word in enumerate(words):
+        by_word.setdefault(word, []).append(number)
     # A passage with all the words must contain the rarest one, so matches of rare words are tried first.
-    rare_first = [place for found in sorted(places.values(), key=len) for place in found][:_MATCHES_TRIED]
+    rare_first = [number for found in sorted(by_word.values(), key=len) for number in found][:_MATCHES_TRIED]
     best, most = matches[0], 0
-    for place in rare_first:
-        low = high = place
-        while low and matches[place][1] - matches[low - 1][0] <= LENGTH // 2:
+    for number in rare_first:
+        low = high = number
+        while low and matches[number][1] - matches[low - 1][0] <= LENGTH // 2:
             low -= 1
         while high + 1 < len(matches) and matches[high + 1][1] - matches[low][0] <= LENGTH - _LEAD:
             high += 1
         if (count := len(set(words[low : high + 1]))) > most:
             best, most = (matches[low][0], matches[high][1]), count
-        if most == len(places):
+        if most == len(by_word):
             break
     return best

@@ -22,7 +22,7 @@ _AT_ONCE = 8_000_000
 _IS_LONG = {"exists": {"field": "section_count"}}
 
 
-def scan_for(reader: IndexReader, term: Term, fields: list[str], narrowed: Clause) -> Clause:
+def scan_for(index_reader: IndexReader, term: Term, fields: list[str], narrowed: Clause) -> Clause:
     """Tries a pattern of several words on each document that has those words and matches `narrowed`."""
     assert term.pattern
     fields = [field.partition("^")[0] for field in fields]
@@ -32,10 +32,10 @@ def scan_for(reader: IndexReader, term: Term, fields: list[str], narrowed: Claus
     ]
     # The rest of a query is about whole files, so it cannot rule out one section.
     query = {"bool": {"filter": [{"bool": {"should": one}} for one in (needs, [narrowed, _IS_LONG])]}}
-    reader, began = reader.all_sections(), time.monotonic()
-    page = _checked_page_size(reader, term, query, has_text="text" in sources)
+    index_reader, began = index_reader.all_sections(), time.monotonic()
+    page = _checked_page_size(index_reader, term, query, has_text="text" in sources)
     found: dict[str, set[str]] = defaultdict(set)
-    for hits in reader.scan({"query": query, "size": page, "_source": sources}) if page else ():
+    for hits in index_reader.scan({"query": query, "size": page, "_source": sources}) if page else ():
         for hit in hits:
             if time.monotonic() - began > MAX_SCAN_SECONDS:
                 raise UsageError(f"{term.text} took over {MAX_SCAN_SECONDS} s. Add a word or a filter.")
@@ -49,13 +49,13 @@ def scan_for(reader: IndexReader, term: Term, fields: list[str], narrowed: Claus
     return {"bool": {"should": clauses}} if clauses else NOTHING
 
 
-def meta_values(reader: IndexReader, term: Term) -> Clause | None:
+def meta_values(index_reader: IndexReader, term: Term) -> Clause | None:
     """Finds the values of a key of raw metadata that contain the term. Returns None if no file has the key.
 
     Elasticsearch matches only whole values under a key, or parts of values under any key. OpenSearch cannot
     list the values of a key, but it takes a pattern for them.
     """
-    field, dialect = str(term.field), reader.server.dialect
+    field, dialect = str(term.field), index_reader.server.dialect
     with_key = has_key(field, dialect.key_value_type)
     wanted = term.text.strip("*") if term.is_prefix else term.text
     pieces = re.split(r"([*?])", wanted) if term.is_prefix else [wanted]
@@ -63,7 +63,7 @@ def meta_values(reader: IndexReader, term: Term) -> Clause | None:
     if not dialect.can_aggregate_keys:
         before, after = ("(.*[^0-9])?" if is_number[0] else ".*"), ("([^0-9].*)?" if is_number[1] else ".*")
         clause = {"regexp": {field: before + _shape(pieces, _in_any_case) + after}}
-        return {"constant_score": {"filter": clause}} if reader.count(with_key) else None
+        return {"constant_score": {"filter": clause}} if index_reader.count(with_key) else None
     ends = (r"(?<!\d)" if is_number[0] else ""), (r"(?!\d)" if is_number[1] else "")
     contains = re.compile(_shape(pieces, re.escape).join(ends), re.IGNORECASE).search
     # The server ignores the case of ASCII letters only.
@@ -75,12 +75,12 @@ def meta_values(reader: IndexReader, term: Term) -> Clause | None:
         "size": 0,
         "aggs": {"values": {"terms": by_value}},
     }
-    tally = reader.search(body)["aggregations"]["values"]
+    tally = index_reader.search(body)["aggregations"]["values"]
     if tally["sum_other_doc_count"]:
         raise UsageError(f"{field}:{term.text} may stand for over {MAX_VALUES:,} values. Type more of one.")
     if values := [bucket["key"] for bucket in tally["buckets"] if contains(bucket["key"])]:
         return {"terms": {field: values}}
-    return NOTHING if reader.count(with_key) else None
+    return NOTHING if index_reader.count(with_key) else None
 
 
 def _shape(pieces: list[str], escape: Callable[[str], str]) -> str:
@@ -109,11 +109,13 @@ def values_in(source: Mapping[str, Any], field: str) -> list[str]:
     return [one for one in (value if isinstance(value, list) else [value]) if isinstance(one, str)]
 
 
-def _checked_page_size(reader: IndexReader, term: Term, query: Clause, *, has_text: bool) -> int:
+def _checked_page_size(index_reader: IndexReader, term: Term, query: Clause, *, has_text: bool) -> int:
     """Returns how many documents to fetch at a time, or 0 if there are none. Raises if there are too many."""
     lengths = {"stats": {"field": "characters", "missing": 10 * _PER_DOCUMENT}}
     short = {"filter": {"bool": {"must_not": _IS_LONG}}, "aggs": {"lengths": lengths}}
-    reply = reader.search({"query": query, "size": 0, "track_total_hits": True, "aggs": {"short": short}})
+    reply = index_reader.search(
+        {"query": query, "size": 0, "track_total_hits": True, "aggs": {"short": short}}
+    )
     count, stats = reply["hits"]["total"]["value"], reply["aggregations"]["short"]["lengths"]
     sections = count - stats["count"]
     characters = stats["sum"] + sections * MAX_CHARACTERS if has_text else 0

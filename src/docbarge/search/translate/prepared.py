@@ -92,7 +92,7 @@ def _translate(scope: Scope, query: Every, within: Clause, notices: list[str]) -
     translation = Translation(query, scope.properties, looked_up)
     in_text = translation.text_clauses()
     has_sections = scope.may_have_sections and "section_of" in scope.properties
-    elsewhere = found_further_on(scope.reader, in_text) if in_text and has_sections else {}
+    elsewhere = found_further_on(scope.index_reader, in_text) if in_text and has_sections else {}
     return _for_each_mapping(scope, query, looked_up, elsewhere), _marking(query, translation, looked_up)
 
 
@@ -114,7 +114,7 @@ def _look_up(scope: Scope, query: Every, within: Clause, notices: list[str]) -> 
     ]
     for term in terms:
         if not term.needs_scan:
-            if not (values := meta_values(scope.reader, term)):
+            if not (values := meta_values(scope.index_reader, term)):
                 notices.append(_no_such_key(term.field))
             found[term] = values or NOTHING
     for term in terms:
@@ -125,7 +125,7 @@ def _look_up(scope: Scope, query: Every, within: Clause, notices: list[str]) -> 
             narrowed = [within, *([_for_each_mapping(scope, rest, found, {})] if rest.parts else [])]
             each = (Translation(query, index.properties, {}).fields_of(term) for index in scope.indices)
             fields = sorted({field for some in each for field in some})
-            found[term] = scan_for(scope.reader, term, fields, {"bool": {"filter": narrowed}})
+            found[term] = scan_for(scope.index_reader, term, fields, {"bool": {"filter": narrowed}})
     return found
 
 
@@ -185,8 +185,8 @@ def _old_archive_notices(scope: Scope, fields: set[str | None]) -> Iterator[str]
         old = [one.root for one in index.archives if one.format < 3]
         if old and "access_terms" in index.properties:
             # A user's filter hides these documents, and the user must not learn the archives' names either.
-            reader = replace(scope.reader, name=index.name, visible=None)
-            if oldest := reader.roots_without_permissions(old):
+            index_reader = replace(scope.index_reader, name=index.name, visible=None)
+            if oldest := index_reader.roots_without_permissions(old):
                 named = "an archive" if scope.user else " and ".join(map(display_path, oldest))
                 yield f"{' and '.join(lacking)} can find nothing of {named}, until it is ingested again."
             if scope.user and oldest != sorted(old):
@@ -201,7 +201,9 @@ def _field_notices(scope: Scope, query: Every) -> Iterator[str]:
     yield from _old_archive_notices(scope, {leaf.field for leaf in leaves_of(query)})
     for leaf in leaves_of(query):
         is_key = isinstance(leaf, Has) and (leaf.field or "").startswith("meta.")
-        if is_key and not scope.reader.count(has_key(str(leaf.field), scope.properties["meta"].get("type"))):
+        if is_key and not scope.index_reader.count(
+            has_key(str(leaf.field), scope.properties["meta"].get("type"))
+        ):
             yield _no_such_key(leaf.field)
     for field in dict.fromkeys(leaf.field for leaf in leaves_of(query) if leaf.field in scope.properties):
         if field in own:

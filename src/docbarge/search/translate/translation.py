@@ -115,8 +115,8 @@ class Translation:
 
     def _range(self, wanted: Range) -> Clause:
         if self._types.get(wanted.field) != "date":
-            return {"range": {wanted.field: dict(wanted.limits)}}
-        days = {"range": {day_field(self._types, wanted.field): dict(wanted.limits, format=DATE_FORMAT)}}
+            return {"range": {wanted.field: dict(wanted.ends)}}
+        days = {"range": {day_field(self._types, wanted.field): dict(wanted.ends, format=DATE_FORMAT)}}
         return {"bool": {"must": days, "filter": {"exists": {"field": wanted.field}}}}
 
     def _words(self, words: Words) -> Clause:
@@ -162,11 +162,11 @@ def _type_clause(term: Term) -> Clause:
     name = name.removeprefix("*.").removeprefix(".")
     clauses = [_wildcard("name.keyword", f"*.{name}")]
     if (
-        known := MAIL_TYPES
+        types := MAIL_TYPES
         if name in ("mail", "email")
         else [one for one in FILE_TYPES if label_of(one).lower() == name]
     ):
-        clauses.append({"terms": {"type": known}})
+        clauses.append({"terms": {"type": types}})
     elif name.isascii() and name.isalnum() and len(name) < 100:
         kinds = _PROGRAMS.get(name, name)
         clauses.append({"regexp": {"type": f"(.*[^a-z])?(ms)?({kinds})((processing)?ml)?([^a-z0-9].*)?"}})

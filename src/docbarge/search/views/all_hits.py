@@ -46,7 +46,7 @@ class Matches:
 
 
 class AllHits:
-    """Each query is known by the number that it was added under. Hits are listed in order of path."""
+    """Each query has the number that it was added under. Hits are listed in order of path."""
 
     def __init__(self, scope: Scope) -> None:
         self._scope, self._database = scope, scratch_database(_SCHEMA)
@@ -62,11 +62,11 @@ class AllHits:
         return self.every(body)
 
     def every(self, body: dict[str, Any]) -> Iterable[RawHit]:
-        reader = self._scope.reader
-        few = reader.search(body | {"size": _FEW, "sort": ["_doc"], "track_total_hits": False})["hits"][
+        index_reader = self._scope.index_reader
+        few = index_reader.search(body | {"size": _FEW, "sort": ["_doc"], "track_total_hits": False})["hits"][
             "hits"
         ]
-        return few if len(few) < _FEW else chain.from_iterable(reader.scan(body))
+        return few if len(few) < _FEW else chain.from_iterable(index_reader.scan(body))
 
     def add(self, number: int, search: Search, hits: Iterable[RawHit]) -> int:
         """Keeps what `find` gave, and returns the number of hits."""
@@ -119,7 +119,7 @@ class AllHits:
         rows = self._database.execute(
             "SELECT hit, json_group_array(query) FROM hits GROUP BY path, concrete, id ORDER BY path"
         )
-        reader = self._scope.reader
+        index_reader = self._scope.index_reader
         hits = (json.loads(hit) | {"queries": sorted(json.loads(queries))} for hit, queries in rows)
         for batch in batches(hits):
             body = {
@@ -127,10 +127,10 @@ class AllHits:
                 "size": min(10_000, len(batch) * len(self._scope.indices)),
                 "_source": with_text or {"excludes": ["text", "meta", "headings", "page_*", "section_*"]},
             }
-            fetched = {(one["_index"], one["_id"]): one for one in reader.search(body)["hits"]["hits"]}
+            fetched = {(one["_index"], one["_id"]): one for one in index_reader.search(body)["hits"]["hits"]}
             for hit in batch:
                 if one := fetched.get((hit["_index"], hit["_id"])):
-                    yield self._found(hit, reader.whole(one)), hit["queries"]
+                    yield self._found(hit, index_reader.whole(one)), hit["queries"]
 
     def _found(self, hit: RawHit, fields: StoredDocument) -> Found:
         return Found(self._scope.name_of(hit["_index"]), hit["_id"], fields, hit["_index"])
@@ -143,8 +143,8 @@ class AllHits:
             starts = [start + at for at, _ in marked.matches if start + at < end]
             count, is_cut = count + len(starts), is_cut or marked.is_cut
             snippet = snippet or (passage(marked.text, marked.matches)[0].text if starts else "")
-            places = (page_at(first.source, position) for position in starts)
-            pages |= dict.fromkeys(name or str(number) for number, name in places if number)
+            on_pages = (page_at(first.source, position) for position in starts)
+            pages |= dict.fromkeys(name or str(number) for number, name in on_pages if number)
         return Matches(count, is_cut, list(pages), snippet or passage(first.text, [])[0].text)
 
     def _sections(
@@ -153,7 +153,9 @@ class AllHits:
         spans = list(pairwise([*first.source.get("section_starts", [0]), float("inf")]))
         yield spans[0], first
         if len(spans) > 1 and marking.sections:
-            matching = matching_sections(self._scope.reader, value_of(hit, "fingerprint"), marking.sections)
+            matching = matching_sections(
+                self._scope.index_reader, value_of(hit, "fingerprint"), marking.sections
+            )
             for number in sorted(matching.keys() - {1}):
                 for marked in highlighted(self._scope, marking, [matching[number]], ["path"]):
                     if marked:

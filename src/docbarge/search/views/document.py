@@ -26,7 +26,7 @@ _MAX_PAGE = 200_000  # a text with a longer page is shown in parts too
 
 
 @dataclass(frozen=True)
-class Place:
+class Cursor:
     """Where to open a document: at a page, or at a match in a section. All count from 1, and 0 is unset."""
 
     page: int = 0
@@ -46,15 +46,15 @@ class DocumentView:
     text: str  # of the section
     matches: list[Span]  # those that start in the section
     is_cut: bool  # the section may have further matches
-    place: Place = Place()  # what is shown
+    cursor: Cursor = Cursor()  # what is shown
     earlier: int = 0  # the nearest sections with more matches
     later: int = 0
 
     @property
     def own_page(self) -> tuple[int | None, str | None]:
         """The number and name of the document's own page that is shown."""
-        number, name = page_at(self.fields, self.starts[self.place.page - 1])
-        return self.place.page if self.has_pages else number, name
+        number, name = page_at(self.fields, self.starts[self.cursor.page - 1])
+        return self.cursor.page if self.has_pages else number, name
 
     def page_at(self, position: int) -> int:
         return max(1, bisect_right(self.starts, position))
@@ -67,12 +67,12 @@ class DocumentView:
 
     def pieces(self, start: int, end: int) -> Iterator[tuple[str, int]]:
         """Yields a stretch of the text as (piece, match number) pairs. The number is 0 between matches."""
-        for place in range(max(0, bisect_left(self.matches, (start, 0)) - 1), len(self.matches)):
-            first, last = max(start, self.matches[place][0]), min(end, self.matches[place][1])
+        for number in range(max(0, bisect_left(self.matches, (start, 0)) - 1), len(self.matches)):
+            first, last = max(start, self.matches[number][0]), min(end, self.matches[number][1])
             if first >= end:
                 break
             if first < last:  # a phrase may run over from the page before
-                yield from ((self._between(start, first), 0), (self._between(first, last), place + 1))
+                yield from ((self._between(start, first), 0), (self._between(first, last), number + 1))
                 start = last
         yield self._between(start, end), 0
 
@@ -82,20 +82,22 @@ class DocumentView:
 
 def find_fields(scope: Scope, document_id: str) -> tuple[dict[str, Any], Index] | None:
     """Returns all of a document's fields except the text, and its index; or None if it does not exist."""
-    found = _find(scope.reader, document_id, {"_source": {"excludes": ["text"]}})
+    found = _find(scope.index_reader, document_id, {"_source": {"excludes": ["text"]}})
     return None if found is None else (dict(found.get("_source", {})), scope.index_of(found["_index"]))
 
 
 def open_document(
-    scope: Scope, document_id: str, query: str = "", place: Place = Place()
+    scope: Scope, document_id: str, query: str = "", cursor: Cursor = Cursor()
 ) -> DocumentView | None:
-    found = _find(scope.reader, document_id, {"_source": {"excludes": ["text"]}, "seq_no_primary_term": True})
+    found = _find(
+        scope.index_reader, document_id, {"_source": {"excludes": ["text"]}, "seq_no_primary_term": True}
+    )
     if found is None:
         return None
     document = _Document(scope, found, query)
-    if place.page and not place.match:
-        return document.at_page(place.page)
-    return document.at_match(place.section, place.match)
+    if cursor.page and not cursor.match:
+        return document.at_page(cursor.page)
+    return document.at_match(cursor.section, cursor.match)
 
 
 @dataclass(frozen=True)
@@ -116,7 +118,7 @@ class _Document:
         fingerprint = fields["fingerprint"] if len(self._sections) > 1 else None
         # An index that is made again has the same name and numbers, but another uuid.
         version = (
-            scope.reader,
+            scope.index_reader,
             *[index.settings["uuid"] for index in scope.indices],
             hit["_index"],
             hit["_seq_no"],
@@ -131,7 +133,7 @@ class _Document:
         view = self._view(section := bisect_right(self._sections, self._starts[page - 1]))
         match = view.matches_before(page) + 1
         is_here = match <= len(view.matches) and view.page_at(view.matches[match - 1][0]) == page
-        return replace(view, place=Place(page, section, match if is_here else 0))
+        return replace(view, cursor=Cursor(page, section, match if is_here else 0))
 
     def at_match(self, section: int, match: int) -> DocumentView:
         view = self._view(
@@ -146,7 +148,7 @@ class _Document:
         if not view.matches:
             return self.at_page(1)
         match = min(match, len(view.matches))
-        return replace(view, place=Place(view.page_at(view.matches[match - 1][0]), section, match))
+        return replace(view, cursor=Cursor(view.page_at(view.matches[match - 1][0]), section, match))
 
     def _view(self, section: int) -> DocumentView:
         start, end = [*self._sections, self._length][section - 1 : section + 1]
@@ -176,8 +178,8 @@ def _matching(text: _Text) -> dict[int, RawHit]:
     if not (wanted := _marking(text).sections):
         return {}
     if text.fingerprint:
-        return matching_sections(text.scope.reader, text.fingerprint, wanted)
-    hit = _find(text.scope.reader, text.id, hit_options(text.scope))
+        return matching_sections(text.scope.index_reader, text.fingerprint, wanted)
+    hit = _find(text.scope.index_reader, text.id, hit_options(text.scope))
     return {1: hit} if hit else {}
 
 
@@ -189,13 +191,13 @@ def _section(text: _Text, number: int) -> tuple[str, list[Span], bool]:
             if one and one.matches:
                 return one.text, one.matches, one.is_cut
     if text.fingerprint and number > 1:
-        return text.scope.reader.section_text(text.fingerprint, number), [], False
-    found = _find(text.scope.reader, text.id, {"_source": ["text"]}) or {}
+        return text.scope.index_reader.section_text(text.fingerprint, number), [], False
+    found = _find(text.scope.index_reader, text.id, {"_source": ["text"]}) or {}
     return str(found.get("_source", {}).get("text", "")), [], False
 
 
-def _find(reader: IndexReader, document_id: str, body: dict[str, Any]) -> dict[str, Any] | None:
-    hits = reader.search(body | {"query": {"ids": {"values": [document_id]}}})["hits"]["hits"]
+def _find(index_reader: IndexReader, document_id: str, body: dict[str, Any]) -> dict[str, Any] | None:
+    hits = index_reader.search(body | {"query": {"ids": {"values": [document_id]}}})["hits"]["hits"]
     return hits[0] if hits else None
 
 

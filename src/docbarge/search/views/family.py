@@ -36,7 +36,7 @@ def family_of(scope: Scope, fields: Mapping[str, Any]) -> Family:
             "track_total_hits": True,
             "_source": {"excludes": ["text", "meta", "headings", "page_*", "section_*"]},
         }
-        found = scope.reader.search(body)["hits"]
+        found = scope.index_reader.search(body)["hits"]
         return [Relative(hit["_id"], hit["_source"]) for hit in found["hits"]], found["total"]["value"]
 
     def at(path: str) -> Relative | None:

@@ -21,14 +21,14 @@ class Overview:
 
 def overview(scope: Scope, after: str = "") -> Overview:
     """Summarizes the index. `after` is the id of the last unread file on the previous page."""
-    reader = scope.reader
+    index_reader = scope.index_reader
     facets = [facet for facet in facets_of(scope) if facet in (Facet.TYPE, Facet.YEAR, Facet.STATUS)]
     body = {
         "size": 0,
         "track_total_hits": True,
         "aggs": {facet: facet_aggregation(facet, scope) for facet in facets},
     }
-    reply = reader.search(body)
+    reply = index_reader.search(body)
     counts = {facet: counts_of(reply["aggregations"][facet]) for facet in facets}
     unread_count = sum(counts[Facet.STATUS].by_value.get(status, 0) for status in UNREAD) if counts else 0
     unread = _unread(scope, after) if unread_count else []
@@ -43,13 +43,13 @@ def overview(scope: Scope, after: str = "") -> Overview:
 
 
 def _unread(scope: Scope, after: str) -> list[tuple[str, str, UnreadFile]]:
-    reader = scope.reader
+    index_reader = scope.index_reader
     body = {"sort": ["path", "id"], "_source": ["path", "status", "error"], "size": UNREAD_PAGE + 1}
     for last in (
-        reader.search(body | {"query": {"ids": {"values": [after]}}})["hits"]["hits"] if after else ()
+        index_reader.search(body | {"query": {"ids": {"values": [after]}}})["hits"]["hits"] if after else ()
     ):
         body["search_after"] = last["sort"]
-    hits = reader.search(body | {"query": {"terms": {"status": UNREAD}}})["hits"]["hits"]
+    hits = index_reader.search(body | {"query": {"terms": {"status": UNREAD}}})["hits"]["hits"]
     found = ((scope.name_of(hit["_index"]), hit["_id"], hit["_source"]) for hit in hits)
     return [
         (index, key, UnreadFile(one["path"], one["status"], one.get("error", "")))

@@ -52,17 +52,17 @@ class ClusterStatus:
     indices: list[IndexStatus]
 
 
-def status(server: Server, index: str | None = None, known: Iterable[str] = ()) -> ClusterStatus:
+def status(server: Server, index: str | None = None, loaded: Iterable[str] = ()) -> ClusterStatus:
     """Returns the status of one index, or of all indices that have the fields `path`, `title` and `text`.
 
-    If the user may not list the indices, only those named in `known` are looked at.
+    If the user may not list the indices, only those named in `loaded` are looked at.
     """
-    found = open_scope(server, checked_name(index)).indices[:1] if index else _listed(server, known)
+    found = open_scope(server, checked_name(index)).indices[:1] if index else _listed(server, loaded)
     readable = [one for one in found if {"path", "title", "text"} <= one.properties.keys()]
     return ClusterStatus(server.target.address, [_status(server, one) for one in readable])
 
 
-def _listed(server: Server, known: Iterable[str]) -> list[Index]:
+def _listed(server: Server, loaded: Iterable[str]) -> list[Index]:
     """By default, OpenSearch refuses a narrow role the whole list, where Elasticsearch shortens it."""
     try:
         return indices_with_text(server)
@@ -70,7 +70,7 @@ def _listed(server: Server, known: Iterable[str]) -> list[Index]:
         if refusal.fault.status != 403 or not refusal.fault.kind:
             raise
     found = []
-    for name in sorted(known):
+    for name in sorted(loaded):
         with suppress(Denied):
             found += read_indices(server, name)
     if not found:
@@ -131,14 +131,16 @@ def _shards(server: Server, index: Index) -> list[Shard]:
     if index.layout.shards is None:  # Serverless hides them
         return []
     reply = server.call(lambda client: client.search_shards(index=index.name))
-    placed = [
+    assigned = [
         Shard(copy["shard"], copy["primary"], copy["state"], reply["nodes"].get(copy["node"], {}).get("name"))
         for copies in reply["shards"]
         for copy in copies
     ]
     shards = []
     for number in range(index.layout.shards):
-        copies = sorted((copy for copy in placed if copy.number == number), key=lambda copy: not copy.primary)
+        copies = sorted(
+            (copy for copy in assigned if copy.number == number), key=lambda copy: not copy.primary
+        )
         if not copies or not copies[0].primary:
             copies.insert(0, Shard(number, True, "UNASSIGNED", None))
         shards += copies + [Shard(number, False, "UNASSIGNED", None)] * (
