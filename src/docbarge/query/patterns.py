@@ -6,7 +6,6 @@ have each of the words, and the pattern is matched here.
 """
 
 import re
-import unicodedata
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
@@ -16,17 +15,14 @@ import regex
 
 from docbarge.errors import UsageError
 from docbarge.query.folding import FoldedText, fold, may_fold_further
-from docbarge.text import UNSPACED
+from docbarge.query.words import SEPARATOR, WORD_EDGE, Kind, Span, kind_of
 
 MAX_LENGTH = 200
 MAX_REPEAT = 100
 MAX_SECONDS = 5  # for one text
 _MAX_ON_SERVER = 900  # characters; the server takes a regular expression of 1,000
 
-_LETTER = rf"(?![{UNSPACED}])[\p{{L}}\p{{M}}]"
-_WORD_EDGE = rf"(?!(?<={_LETTER}){_LETTER}|(?<=\d)\d)"
-_is_at_word_edge = regex.compile(_WORD_EDGE).match
-_is_unspaced = re.compile(f"[{UNSPACED}]").match
+_is_at_word_edge = regex.compile(WORD_EDGE).match
 _TOKEN = re.compile(
     r"""(?P<open>\((?:\?:)?)
       | (?P<repeat>[*+?]|\{(?P<least>\d+)(?P<comma>,)?(?P<most>\d+)?\})\??
@@ -36,20 +32,30 @@ _TOKEN = re.compile(
 )
 _MEMBER = re.compile(r"\\[A-Za-z]|\\?(.)(?:-\\?(.))?", re.DOTALL)
 
-Span = tuple[int, int]
-
 
 class BadPattern(ValueError):
     """The text is no regular expression, or uses syntax that docbarge lacks."""
 
 
 class _Kind(Enum):
+    """What an item of a pattern may match."""
+
     LETTER = auto()
     DIGIT = auto()
     UNSPACED = auto()  # a character that is a word by itself
     GAP = auto()
     WILD = auto()  # a wildcard, which stays inside a word unless the rest of the pattern leaves it
     UNKNOWN = auto()
+
+
+_KINDS = {
+    Kind.LETTER: _Kind.LETTER,
+    Kind.DIGIT: _Kind.DIGIT,
+    Kind.UNSPACED: _Kind.UNSPACED,
+    Kind.UNSPACED_ACCENT: _Kind.UNKNOWN,
+    Kind.NUMERAL: _Kind.GAP,
+    Kind.SEPARATOR: _Kind.GAP,
+}
 
 
 @dataclass(frozen=True)
@@ -105,8 +111,8 @@ def from_wildcards(text: str) -> Pattern:
     for piece in re.findall(r"\*+|[^\w*?]+|.", "".join(filter(fold, text))):
         if piece[0] in "*?":
             items.append(_ONE_IN_WORD if piece == "?" else _MANY_IN_WORD)
-        elif _kind_of(piece[0]) is _Kind.GAP:
-            items.append(_Item(r"[\W_]{1,4}", "", frozenset([_Kind.GAP])))
+        elif _KINDS[kind_of(piece[0])] is _Kind.GAP:
+            items.append(_Item(SEPARATOR + "{1,4}", "", frozenset([_Kind.GAP])))
         else:
             items += map(_one_of, piece)
     # One question mark at the end may only be the end of a question.
@@ -147,7 +153,7 @@ def _pattern(alternatives: list[list[_Item]]) -> Pattern:
     whole = _group(alternatives)
     is_word = whole.kinds - {_Kind.WILD} in ({_Kind.LETTER}, {_Kind.DIGIT}, set())
     return Pattern(
-        whole.here + _WORD_EDGE,
+        whole.here + WORD_EDGE,
         whole.on_server if is_word and len(whole.on_server) <= _MAX_ON_SERVER else "",
         tuple(tuple(word for word in _words(one) if len(word) <= _MAX_ON_SERVER) for one in alternatives),
     )
@@ -240,7 +246,7 @@ def _class(members: str, *, negated: bool) -> _Item:
 
 def _one_of(characters: Collection[str]) -> _Item:
     folded = set(map(fold, characters)) - {""} or set(characters)
-    kinds = frozenset(_Kind.UNKNOWN if may_fold_further(one) else _kind_of(one[0]) for one in folded)
+    kinds = frozenset(_Kind.UNKNOWN if may_fold_further(one) else _KINDS[kind_of(one[0])] for one in folded)
     # Another program's index may have the letters as they are typed.
     typed = {one.lower() for one in characters if one.isalpha()}
     return _Item(_choice(folded, regex.escape, "(?:"), _choice(folded | typed, str, "("), kinds)
@@ -251,14 +257,3 @@ def _choice(texts: set[str], escape: Callable[[str], str], bracket: str) -> str:
     if longer := sorted(escape(one) for one in texts if len(one) > 1):
         return bracket + "|".join([f"[{single}]", *longer] if single else longer) + ")"
     return single if len(texts) == 1 else f"[{single}]"
-
-
-def _kind_of(character: str) -> _Kind:
-    category = unicodedata.category(character)
-    if category == "Nd":
-        return _Kind.DIGIT
-    if category[0] == "L":
-        return _Kind.UNSPACED if _is_unspaced(character) else _Kind.LETTER
-    if category[0] == "M":
-        return _Kind.UNKNOWN if _is_unspaced(character) else _Kind.LETTER
-    return _Kind.GAP

@@ -25,7 +25,7 @@ from docbarge.query.tree import (
     terms_of,
     words_in,
 )
-from docbarge.text import EMOJI, UNSPACED
+from docbarge.query.words import has_word, is_one_word
 
 MAX_TERMS = 64
 MAX_DISTANCE = 500  # words, which must fit in the text that two sections share
@@ -48,9 +48,7 @@ _TOKEN = re.compile(
 )
 _NEAR = re.compile(r"(w|near|pre)/([1-9]\d{0,8})", re.IGNORECASE | re.ASCII)
 _FUZZY = re.compile(r"(.*\w)~([\d.]*)")
-_ONE_WORD = re.compile(rf"\d+|(?:(?![{UNSPACED}])[^\W\d_]|[\u0900-\u0dff])+")
 _WORD_AND_BLANKS = re.compile(r"([^\W\d_]{2,})(\?{2,})")
-_EMOJI = re.compile(f"[{EMOJI}]")
 _URL_ARGUMENT = re.compile(r"\?[\w.-]+=")  # as in ?id=7, where the question mark is no wildcard
 
 # What other programs call a field.
@@ -227,7 +225,7 @@ class _Parser:
     def _word(self, text: str, field: str | None) -> Query | None:
         if fuzzy := _FUZZY.fullmatch(text):
             edits = fuzzy[2] or str(MAX_EDITS)
-            if edits.isdecimal() and _ONE_WORD.fullmatch(fuzzy[1]):
+            if edits.isdecimal() and is_one_word(fuzzy[1]):
                 if len(edits) > 1 or int(edits) > MAX_EDITS:
                     raise UsageError(f"~ allows at most {MAX_EDITS} changed letters.")
                 return Term(fuzzy[1], field, edits=int(edits))
@@ -236,7 +234,7 @@ class _Parser:
         # A star beside punctuation adds nothing, since a word ends there anyway.
         text = re.sub(r"\A\*+(?=[^\w*?])", "", text)
         stem = text.rstrip("*")
-        if not re.search("[*?]", _URL_ARGUMENT.sub("", stem)) or not _has_word(text):
+        if not re.search("[*?]", _URL_ARGUMENT.sub("", stem)) or not has_word(text):
             return _plain(stem, field, is_prefix=stem != text)
         if text[0] in "*?" and sum(map(str.isalnum, text)) < _MIN_AFTER_WILDCARD:
             raise UsageError(
@@ -322,12 +320,8 @@ def _text_of(token: re.Match[str]) -> str:
     return token["phrase"] or token["word"] or token["iban"] or ""
 
 
-def _has_word(text: str) -> bool:
-    return any(map(str.isalnum, text)) or bool(_EMOJI.search(text))
-
-
 def _plain(text: str, field: str | None, *, is_prefix: bool = False, slop: int = 0) -> Term | None:
     """Returns None for punctuation alone. It is not indexed, so demanding it would find nothing."""
-    if not _has_word(text):
+    if not has_word(text):
         return Term(text, field) if field and text else None
     return Term(text, field, is_prefix, slop=slop)

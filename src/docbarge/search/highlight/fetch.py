@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 from docbarge.elastic.faults import ServerError
 from docbarge.elastic.reader import RawHit
 from docbarge.model.sections import MAX_CHARACTERS
-from docbarge.query.patterns import Span
 from docbarge.query.tree import Near, Term
+from docbarge.query.words import Span
 from docbarge.search.highlight.marks import TermGroup, near_each_other, neighbours_joined, term_groups
 from docbarge.search.highlight.passages import LENGTH
 from docbarge.search.scope import Scope

@@ -11,7 +11,7 @@ from docbarge.elastic.destination import DEFAULT_INDEX
 from docbarge.elastic.reader import RawHit
 from docbarge.elastic.server import Server
 from docbarge.errors import UsageError
-from docbarge.query.patterns import Span
+from docbarge.query.words import Span
 from docbarge.search.highlight.fetch import START, Marked, highlighted
 from docbarge.search.highlight.passages import best_passage
 from docbarge.search.request import SortOrder, sort_of

@@ -10,17 +10,12 @@ from itertools import islice, pairwise
 
 import regex
 
-from docbarge.query.patterns import Span
 from docbarge.query.spellings import spellings
 from docbarge.query.tree import Near, Term
+from docbarge.query.words import WORD, Span
 from docbarge.search.translate.word_clauses import Clause, phrase, words_clause
-from docbarge.text import EMOJI, UNSPACED
 
-# A word, as the index splits them.
-_WORD = regex.compile(
-    rf"[{UNSPACED}]\p{{M}}*|(?=\p{{L}})(?:(?![{UNSPACED}])[\p{{L}}\p{{M}}\u00ad\u200c\u200d])+"
-    rf"|\d+|\p{{No}}+|[{EMOJI}]"
-)
+_WORD = regex.compile(WORD)
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from docbarge.query.patterns import Span
+from docbarge.query.words import Span
 
 LENGTH = 200
 _LEAD = 70  # characters of context before the first match

@@ -8,8 +8,9 @@ from dataclasses import dataclass, replace
 from docbarge.elastic.dialect import has_key
 from docbarge.model.documents import PEOPLE
 from docbarge.model.records import display_path
-from docbarge.query.patterns import Pattern, Span
+from docbarge.query.patterns import Pattern
 from docbarge.query.tree import Every, Has, Term, Words, leaves_of, terms_of, words_in
+from docbarge.query.words import Span
 from docbarge.search.scope import Scope, own_fields
 from docbarge.search.translate.long_texts import found_further_on
 from docbarge.search.translate.lookups import meta_values, scan_for, source_field

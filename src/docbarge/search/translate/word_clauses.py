@@ -1,21 +1,18 @@
 """The clauses that find words, phrases and patterns in fields of words. A field may have a `^weight`."""
 
-import re
 import unicodedata
-from itertools import takewhile
 from typing import Any
 
 from docbarge.query.folding import fold
 from docbarge.query.spellings import spellings
 from docbarge.query.tree import Near, Term, Words
-from docbarge.text import UNSPACED
+from docbarge.query.words import has_unspaced, last_word
 
 Clause = dict[str, Any]
 
 EVERYTHING: Clause = {"match_all": {}}
 NOTHING: Clause = {"match_none": {}}
 
-_UNSPACED = re.compile(f"[{UNSPACED}]")
 _IN_ORDER = {"ordered": True, "max_gaps": 0}
 
 
@@ -26,7 +23,7 @@ def words_clause(words: Words, fields: list[str], *, is_negated: bool = False) -
         return regex_clause(words.pattern.word, fields)
     if words.edits:  # the other fuzzy queries either take only the 50 closest words, or do not fold the word
         return _in_any(_interval(words), fields)
-    if words.is_prefix and (last := _last_word(words.text)):
+    if words.is_prefix and (last := last_word(words.text)):
         # `match_phrase_prefix` is not used, because it drops matches in silence when many words begin alike.
         is_alone = not any(map(str.isalnum, words.text.removesuffix(last)))
         return _expanded(f"{last}*", fields) if is_alone else _in_any(_interval(words), fields)
@@ -36,7 +33,7 @@ def words_clause(words: Words, fields: list[str], *, is_negated: bool = False) -
     ]
     # A path is indexed as it is, and macOS takes its kana and Hangul apart.
     paths = [field for field in fields if field.startswith(("path.words", "relative_path"))]
-    if paths and _UNSPACED.search(words.text) and not unicodedata.is_normalized("NFD", words.text):
+    if paths and has_unspaced(words.text) and not unicodedata.is_normalized("NFD", words.text):
         clauses.append(phrase(unicodedata.normalize("NFD", words.text), paths, words.slop))
     return best_of(clauses)
 
@@ -63,15 +60,6 @@ def _expanded(word: str, fields: list[str]) -> Clause:
     return {"query_string": {"query": word, "fields": fields}}
 
 
-def _last_word(text: str) -> str:
-    """Returns the digits or the letters that end a text, if an indexed word could go on after them."""
-
-    def is_letter(character: str) -> bool:
-        return unicodedata.category(character)[0] in "LM" and not _UNSPACED.match(character)
-
-    return "".join(takewhile(str.isdecimal if text[-1].isdecimal() else is_letter, reversed(text)))[::-1]
-
-
 def _in_any(rule: Clause, fields: list[str]) -> Clause:
     return best_of([{"intervals": {field.partition("^")[0]: rule}} for field in fields])
 
@@ -90,7 +78,7 @@ def _interval(term: Term) -> Clause:
         return {"regexp": {"pattern": term.pattern.word}}
     if term.edits:
         return {"fuzzy": {"term": fold(term.text), "fuzziness": term.edits}}
-    if term.is_prefix and (last := _last_word(term.text)):
+    if term.is_prefix and (last := last_word(term.text)):
         before, prefix = term.text.removesuffix(last), {"prefix": {"prefix": last}}
         if not any(map(str.isalnum, before)):
             return prefix

@@ -12,7 +12,7 @@ from typing import Any
 
 from docbarge.elastic.indices import Index
 from docbarge.elastic.reader import IndexReader, RawHit
-from docbarge.query.patterns import Span
+from docbarge.query.words import Span
 from docbarge.search.highlight.fetch import highlighted
 from docbarge.search.highlight.hits import page_at
 from docbarge.search.scope import Scope
