@@ -41,9 +41,18 @@ class Dialect:
         headers = {"Accept": _JSON} | ({} if body is None else {"Content-Type": _JSON})
         return self.client.perform_request(method, path, headers=headers, body=body)
 
-    def adapted(self, body: Any) -> Any:
-        """Returns a search request, or a part of one, in the form that this server answers best."""
-        return body
+    def fuzzy_query(self, field: str, word: str, edits: int) -> dict[str, Any]:
+        """Returns the query for every word within `edits` changes of a folded word."""
+        # The other fuzzy queries either take only the 50 closest words, or do not fold the word.
+        return {"intervals": {field: {"fuzzy": {"term": word, "fuzziness": edits}}}}
+
+    def prefix_rule(self, start: str) -> dict[str, Any]:
+        """Returns the rule of an `intervals` query for the words that start like this."""
+        return {"prefix": {"prefix": start}}
+
+    def regexp_rule(self, pattern: str) -> dict[str, Any]:
+        """Returns the rule of an `intervals` query for the words that fit a pattern."""
+        return {"regexp": {"pattern": pattern}}
 
     def open_point_in_time(self, index: str, keep_alive: str, **options: Any) -> ApiResponse[Any]:
         """Opens a point in time. The reply has its `id` or `pit_id`."""
@@ -57,6 +66,7 @@ class OpenSearchDialect(Dialect):
     """The behaviour of OpenSearch 2.19 and 3.
 
     Its client began as a copy of Elasticsearch's, and the calls that docbarge makes are the same in both.
+    Its `intervals` query expands a pattern to only 128 words, so the clauses here avoid or raise that limit.
     """
 
     key_value_type = "flat_object"
@@ -86,24 +96,17 @@ class OpenSearchDialect(Dialect):
     def request(self, method: str, path: str, body: Any = None) -> Any:
         return self._own.transport.perform_request(method, path, body=body)
 
-    def adapted(self, body: Any) -> Any:
-        """Avoids a limit of 128 words for each pattern in an `intervals` query, wherever that is possible."""
-        match body:
-            case {"intervals": dict(by_field)} if fuzzy := next(iter(by_field.values())).get("fuzzy"):
-                (field,), word, edits = by_field, fuzzy["term"], fuzzy["fuzziness"]
-                # Version 2 takes all words only in the first. Only the second folds just as the index does.
-                every = {"fuzzy": {field: {"value": word, "fuzziness": edits, "rewrite": "constant_score"}}}
-                folded = {"query": f"{word}~{edits}", "fields": [field], "fuzzy_rewrite": "constant_score"}
-                return {"constant_score": {"filter": {"bool": {"should": [every, {"query_string": folded}]}}}}
-            case {"prefix": {"prefix": str(start)}}:
-                return {"wildcard": {"pattern": f"{start}*", "max_expansions": _MOST_WORDS}}
-            case {"regexp": {"pattern": str(pattern)}}:
-                return {"regexp": {"pattern": pattern, "max_expansions": _MOST_WORDS}}
-            case dict():
-                return {key: self.adapted(value) for key, value in body.items()}
-            case [dict(), *_]:
-                return list(map(self.adapted, body))
-        return body
+    def fuzzy_query(self, field: str, word: str, edits: int) -> dict[str, Any]:
+        # Version 2 takes all words only in the first. Only the second folds just as the index does.
+        every = {"fuzzy": {field: {"value": word, "fuzziness": edits, "rewrite": "constant_score"}}}
+        folded = {"query": f"{word}~{edits}", "fields": [field], "fuzzy_rewrite": "constant_score"}
+        return {"constant_score": {"filter": {"bool": {"should": [every, {"query_string": folded}]}}}}
+
+    def prefix_rule(self, start: str) -> dict[str, Any]:
+        return {"wildcard": {"pattern": f"{start}*", "max_expansions": _MOST_WORDS}}
+
+    def regexp_rule(self, pattern: str) -> dict[str, Any]:
+        return {"regexp": {"pattern": pattern, "max_expansions": _MOST_WORDS}}
 
     def open_point_in_time(self, index: str, keep_alive: str, **options: Any) -> Any:
         # By default it would be made from whichever shards are available.

@@ -157,7 +157,6 @@ class IndexReader:
         limits = {"filter": self.visible, "must_not": None if self.with_sections else IS_FURTHER_SECTION}
         if limits := {name: clause for name, clause in limits.items() if clause}:
             body = body | {"query": {"bool": {"must": body.get("query", {"match_all": {}}), **limits}}}
-        body = self.server.dialect.adapted(body)
         reply: dict[str, Any] = self.server.call(
             lambda client: client.search(body=body, allow_partial_search_results=False, **options),
             is_hopeless=lambda busy: "pit" in body and _has_lost_a_shard(busy),

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from docbarge.arguments import as_list
+from docbarge.elastic.dialect import Dialect
 from docbarge.elastic.indices import Index, checked_name, require_indices
 from docbarge.elastic.reader import IS_FURTHER_SECTION, IndexReader
 from docbarge.elastic.server import Server
@@ -61,6 +62,10 @@ class Scope:
             }
             return [root for root in roots if root in seen]
         return roots
+
+    @property
+    def dialect(self) -> Dialect:
+        return self.index_reader.server.dialect
 
     @property
     def is_docbarges(self) -> bool:

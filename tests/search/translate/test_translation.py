@@ -14,7 +14,9 @@ PROPERTIES = mapping(Dialect.key_value_type)["properties"] | OWN
 
 def only(query, properties=PROPERTIES):
     """The clause for a query of one term, without the bonus for a match in the title."""
-    must = Translation(parse(query, field_types(properties)).query, properties, {}).clause()["bool"]["must"]
+    must = Translation(parse(query, field_types(properties)).query, properties, Dialect(None), {}).clause()[
+        "bool"
+    ]["must"]
     (clause,) = must if isinstance(must, list) else must["bool"]["must"]
     return clause
 

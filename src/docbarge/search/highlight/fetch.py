@@ -57,7 +57,7 @@ def highlighted(
 
     Matches are also looked for in the `marked` fields. With `only_start`, a text may be marked only in part.
     """
-    if scope.index_reader.server.dialect.marks_phrases:
+    if scope.dialect.marks_phrases:
         yield from _from_server(scope, marking, hits, fields, marked, only_start)
         return
     for batch in batches(hits):
@@ -82,7 +82,7 @@ def _by_groups(
     only_start: bool,
 ) -> list[Marked | None]:
     """Marks the terms in the text, and all else that `marking` wants. Most queries take one request."""
-    groups = term_groups(terms)
+    groups = term_groups(terms, scope.dialect)
     first = groups.pop(0) if groups and not marking.patterns else None
     whole = replace(marking, in_text=first.clause if first else None)
     found = [_joined(one, first) for one in _from_server(scope, whole, hits, fields, marked, only_start)]
@@ -125,7 +125,7 @@ def _from_server(
 ) -> Iterator[Marked | None]:
     # Without indexed offsets, the server fails on a longer text unless a limit is set. With offsets, no limit
     # is set, because it would hide matches late in the text.
-    limit = scope.index_reader.server.dialect.highlight_limit
+    limit = scope.dialect.highlight_limit
     has_offsets = all(index.properties["text"].get("index_options") == "offsets" for index in scope.indices)
     how: dict[str, Any] = {"highlight_query": marking.in_text or NOTHING, "no_match_size": LENGTH}
     if only_start or not has_offsets:

@@ -10,6 +10,7 @@ from itertools import islice, pairwise
 
 import regex
 
+from docbarge.elastic.dialect import Dialect
 from docbarge.query.spellings import spellings
 from docbarge.query.tree import Near, Term
 from docbarge.query.words import WORD, Span
@@ -39,13 +40,13 @@ class TermGroup:
         ]
 
 
-def term_groups(terms: Iterable[Term]) -> list[TermGroup]:
+def term_groups(terms: Iterable[Term], dialect: Dialect) -> list[TermGroup]:
     clauses: dict[tuple[int, int], list[Clause]] = defaultdict(list)
     for term in terms:
         if term.pattern or term.edits:
-            clauses[1, 0].append(words_clause(term, ["text"]))
+            clauses[1, 0].append(words_clause(term, ["text"], dialect))
         elif term.is_prefix:
-            clauses[_count_words(term.text), 0].append(words_clause(term, ["text"]))
+            clauses[_count_words(term.text), 0].append(words_clause(term, ["text"], dialect))
         else:
             for text in spellings(term.text):
                 clauses[_count_words(text), term.slop].append(phrase(text, ["text"], term.slop))

@@ -12,7 +12,7 @@ from docbarge.errors import UsageError
 from docbarge.model.sections import MAX_CHARACTERS
 from docbarge.query.patterns import Pattern
 from docbarge.query.tree import Term
-from docbarge.search.translate.word_clauses import NOTHING, Clause, regex_clause
+from docbarge.search.translate.word_clauses import NOTHING, Clause, regex_clause, unweighted
 
 MAX_SCANNED = 100_000_000  # characters
 MAX_SCAN_SECONDS = 30
@@ -25,7 +25,7 @@ _IS_LONG = {"exists": {"field": "section_count"}}
 def scan_for(index_reader: IndexReader, term: Term, fields: list[str], narrowed: Clause) -> Clause:
     """Tries a pattern of several words on each document that has those words and matches `narrowed`."""
     assert term.pattern
-    fields = [field.partition("^")[0] for field in fields]
+    fields = [unweighted(field) for field in fields]
     sources = sorted({source_field(field) for field in fields})
     needs = [
         {"bool": {"filter": [regex_clause(word, fields) for word in words]}} for words in term.pattern.needs

@@ -15,7 +15,7 @@ from docbarge.search.scope import Scope, own_fields
 from docbarge.search.translate.long_texts import found_further_on
 from docbarge.search.translate.lookups import meta_values, scan_for, source_field
 from docbarge.search.translate.translation import Translation
-from docbarge.search.translate.word_clauses import EVERYTHING, NOTHING, Clause
+from docbarge.search.translate.word_clauses import EVERYTHING, NOTHING, Clause, unweighted
 
 _ALWAYS_MARKED = ("title", "relative_path", "path", "author")
 _NO_SPACE = r"\S"
@@ -90,7 +90,7 @@ def clause_for(scope: Scope, query: Every, within: Clause) -> Clause:
 
 def _translate(scope: Scope, query: Every, within: Clause, notices: list[str]) -> tuple[Clause, Marking]:
     looked_up = _look_up(scope, query, within, notices)
-    translation = Translation(query, scope.properties, looked_up)
+    translation = Translation(query, scope.properties, scope.dialect, looked_up)
     in_text = translation.text_clauses()
     has_sections = scope.may_have_sections and "section_of" in scope.properties
     elsewhere = found_further_on(scope.index_reader, in_text) if in_text and has_sections else {}
@@ -101,7 +101,7 @@ def marking_for(scope: Scope, query: Every) -> Marking:
     """Returns what to mark in a document that is already chosen. This makes no request."""
     # A pattern is tried on every section.
     looked_up = {words: EVERYTHING for words in words_in(query) if _needs_lookup(words)}
-    return _marking(query, Translation(query, scope.properties, looked_up), looked_up)
+    return _marking(query, Translation(query, scope.properties, scope.dialect, looked_up), looked_up)
 
 
 def _needs_lookup(words: Words) -> bool:
@@ -124,7 +124,10 @@ def _look_up(scope: Scope, query: Every, within: Clause, notices: list[str]) -> 
                 tuple(part for part in query.parts if not set(words_in(part)) & (set(terms) - set(found)))
             )
             narrowed = [within, *([_for_each_mapping(scope, rest, found, {})] if rest.parts else [])]
-            each = (Translation(query, index.properties, {}).fields_of(term) for index in scope.indices)
+            each = (
+                Translation(query, index.properties, scope.dialect, {}).fields_of(term)
+                for index in scope.indices
+            )
             fields = sorted({field for some in each for field in some})
             found[term] = scan_for(scope.index_reader, term, fields, {"bool": {"filter": narrowed}})
     return found
@@ -136,7 +139,7 @@ def _for_each_mapping(
     """Translates the query for each index, since their fields may differ."""
     clauses: dict[str, tuple[Clause, list[str]]] = {}
     for index in scope.indices:
-        clause = Translation(query, index.properties, looked_up).clause(elsewhere)
+        clause = Translation(query, index.properties, scope.dialect, looked_up).clause(elsewhere)
         clauses.setdefault(json.dumps(clause), (clause, []))[1].append(index.name)
     if len(clauses) == 1:
         return clause
@@ -150,7 +153,7 @@ def _for_each_mapping(
 def _marking(query: Every, translation: Translation, looked_up: Mapping[Words, Clause]) -> Marking:
     wanted = list(dict.fromkeys(words_in(query, with_negated=False)))
     in_text = {words: clause for words, clause in translation.text_clauses().items() if words in wanted}
-    fields = {words: [name.partition("^")[0] for name in translation.fields_of(words)] for words in wanted}
+    fields = {words: [unweighted(name) for name in translation.fields_of(words)] for words in wanted}
     short = {words: [name for name in names if name != "text"] for words, names in fields.items()}
     on_server = {words: clause for words, clause in in_text.items() if words not in looked_up}
     return Marking(

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from docbarge.elastic.dialect import has_key
+from docbarge.elastic.dialect import Dialect, has_key
 from docbarge.errors import UsageError
 from docbarge.formats.registry import FILE_TYPES, MAIL_TYPES, label_of
 from docbarge.model.documents import PEOPLE, addresses_in
@@ -42,8 +42,10 @@ class Translation:
     `looked_up` gives the clause of each term that took a search of its own. See `lookups.py`.
     """
 
-    def __init__(self, query: Every, properties: dict[str, Any], looked_up: Mapping[Words, Clause]) -> None:
-        self._query, self._looked_up = query, looked_up
+    def __init__(
+        self, query: Every, properties: dict[str, Any], dialect: Dialect, looked_up: Mapping[Words, Clause]
+    ) -> None:
+        self._query, self._dialect, self._looked_up = query, dialect, looked_up
         self._types = dict(mapped_types(properties))
         self._own = {name: f"fields.{name}" for name in own_fields(properties)}
         self._wanted = words_in(query, with_negated=False)
@@ -67,7 +69,9 @@ class Translation:
     def in_fields(self, words: Words, fields: list[str]) -> Clause:
         if words in self._looked_up:
             return self._looked_up[words]
-        return words_clause(words, fields, is_negated=words not in self._wanted) if fields else NOTHING
+        if not fields:
+            return NOTHING
+        return words_clause(words, fields, self._dialect, is_negated=words not in self._wanted)
 
     def fields_of(self, words: Words) -> list[str]:
         """Returns the fields of words in which a term is looked for, with their weights."""
@@ -126,7 +130,7 @@ class Translation:
         if isinstance(words, Near) or words in self._looked_up or not field or words.pattern or words.edits:
             return self.in_fields(words, fields)
         if field in PEOPLE and "addresses" in self._types and not (words.slop or words.is_prefix):
-            return _person_clause(words, field)
+            return _person_clause(words, field, self._dialect)
         if self._types.get(field) == "text":
             return self.in_fields(words, fields)
         if field == "type" and self._types.get(field) == "keyword":
@@ -142,15 +146,18 @@ class Translation:
         return _wildcard(field, text) if words.is_prefix else phrase(text, [field])
 
 
-def _person_clause(term: Term, field: str) -> Clause:
+def _person_clause(term: Term, field: str, dialect: Dialect) -> Clause:
     """Finds a whole address exactly, and a name also with a middle name or as `Berg, Ida`."""
     if addresses := addresses_in(field, term.text):
         return {"terms": {"addresses": addresses}}
     if len(names := term.text.split()) not in (2, 3):
-        return words_clause(term, [field])
+        return words_clause(term, [field], dialect)
     orders = [names[cut:] + names[:cut] for cut in range(1, len(names))]
     return best_of(
-        [words_clause(replace(term, slop=1), [field]), *(phrase(" ".join(one), [field]) for one in orders)]
+        [
+            words_clause(replace(term, slop=1), [field], dialect),
+            *(phrase(" ".join(one), [field]) for one in orders),
+        ]
     )
 
 

@@ -3,6 +3,7 @@
 import unicodedata
 from typing import Any
 
+from docbarge.elastic.dialect import Dialect
 from docbarge.query.folding import fold
 from docbarge.query.spellings import spellings
 from docbarge.query.tree import Near, Term, Words
@@ -16,17 +17,19 @@ NOTHING: Clause = {"match_none": {}}
 _IN_ORDER = {"ordered": True, "max_gaps": 0}
 
 
-def words_clause(words: Words, fields: list[str], *, is_negated: bool = False) -> Clause:
+def words_clause(words: Words, fields: list[str], dialect: Dialect, *, is_negated: bool = False) -> Clause:
     if isinstance(words, Near):
-        return _in_any(_near(words), fields)
+        return _in_any(_near(words, dialect), fields)
     if words.pattern:
         return regex_clause(words.pattern.word, fields)
-    if words.edits:  # the other fuzzy queries either take only the 50 closest words, or do not fold the word
-        return _in_any(_interval(words), fields)
+    if words.edits:
+        return best_of(
+            [dialect.fuzzy_query(unweighted(one), fold(words.text), words.edits) for one in fields]
+        )
     if words.is_prefix and (last := last_word(words.text)):
         # `match_phrase_prefix` is not used, because it drops matches in silence when many words begin alike.
         is_alone = not any(map(str.isalnum, words.text.removesuffix(last)))
-        return _expanded(f"{last}*", fields) if is_alone else _in_any(_interval(words), fields)
+        return _expanded(f"{last}*", fields) if is_alone else _in_any(_interval(words, dialect), fields)
     # A negated term has one spelling, since another may be another number, and must not hide a document.
     clauses = [
         phrase(text, fields, words.slop) for text in ([words.text] if is_negated else spellings(words.text))
@@ -51,6 +54,10 @@ def phrase(text: str, fields: list[str], slop: int = 0) -> Clause:
     return {"multi_match": match | {"slop": slop} if slop else match}
 
 
+def unweighted(field: str) -> str:
+    return field.partition("^")[0]
+
+
 def best_of(clauses: list[Clause]) -> Clause:
     return {"dis_max": {"queries": clauses}} if len(clauses) > 1 else clauses[0]
 
@@ -61,11 +68,11 @@ def _expanded(word: str, fields: list[str]) -> Clause:
 
 
 def _in_any(rule: Clause, fields: list[str]) -> Clause:
-    return best_of([{"intervals": {field.partition("^")[0]: rule}} for field in fields])
+    return best_of([{"intervals": {unweighted(field): rule}} for field in fields])
 
 
-def _near(near: Near) -> Clause:
-    sides = [_any_of([_interval(term) for term in side]) for side in (near.left, near.right)]
+def _near(near: Near, dialect: Dialect) -> Clause:
+    sides = [_any_of([_interval(term, dialect) for term in side]) for side in (near.left, near.right)]
     # Without an order, one word could stand for both sides.
     orders = [sides] if near.is_ordered else [sides, sides[::-1]]
     return _any_of(
@@ -73,13 +80,13 @@ def _near(near: Near) -> Clause:
     )
 
 
-def _interval(term: Term) -> Clause:
+def _interval(term: Term, dialect: Dialect) -> Clause:
     if term.pattern:
-        return {"regexp": {"pattern": term.pattern.word}}
+        return dialect.regexp_rule(term.pattern.word)
     if term.edits:
         return {"fuzzy": {"term": fold(term.text), "fuzziness": term.edits}}
     if term.is_prefix and (last := last_word(term.text)):
-        before, prefix = term.text.removesuffix(last), {"prefix": {"prefix": last}}
+        before, prefix = term.text.removesuffix(last), dialect.prefix_rule(last)
         if not any(map(str.isalnum, before)):
             return prefix
         return {"all_of": {"intervals": [{"match": {"query": before, **_IN_ORDER}}, prefix], **_IN_ORDER}}
