@@ -8,9 +8,9 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from statistics import median
 
+from docbarge.api import search
 from docbarge.formats.mail.mapi import Tag
 from docbarge.sandbox.elasticsearch.configure import HEAP_VARIABLE
-from docbarge.search.highlight.hits import search
 from scripts.benchmark.measure import DOCBARGE, measure, own_sandbox
 from tests.formats.archives.making import rar5_pieces
 from tests.formats.mail.pst_file import Item, PstWriter

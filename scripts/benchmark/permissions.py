@@ -8,9 +8,9 @@ from functools import partial
 from itertools import cycle
 from pathlib import Path
 
+from docbarge.api import search
 from docbarge.elastic.server import Server
 from docbarge.model.records import decode
-from docbarge.search.highlight.hits import search
 from scripts.benchmark.engines import made_up_texts
 from scripts.benchmark.measure import DOCBARGE, Measure, drop_index, measure, own_sandbox, race
 from scripts.benchmark.page import sample_queries, write_small

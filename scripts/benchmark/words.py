@@ -15,7 +15,7 @@ from pathlib import Path
 
 from docbarge.api import Settings, ingest
 from docbarge.elastic.server import Server
-from docbarge.search.highlight.hits import request_for
+from docbarge.search.request import SearchRequest
 from docbarge.search.scope import open_scope
 from docbarge.search.translate.prepared import prepare
 from scripts.benchmark.measure import own_sandbox
@@ -65,7 +65,8 @@ def run(archive: Path, samples: int, texts: Path | None, rounds: int) -> None:
 def _paths(server: Server, query: str) -> set[Path]:
     """Searches as `docbarge search` does, but fetches no snippets."""
     scope = _scope(server, "words")
-    body = request_for(prepare(scope, f"text:{query}")) | {
+    body = {
+        "query": prepare(scope, SearchRequest(f"text:{query}")).clause,
         "size": 1000,
         "_source": False,
         "docvalue_fields": ["path"],

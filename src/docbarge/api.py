@@ -26,7 +26,8 @@ from docbarge.pipeline.load import index_records
 from docbarge.pipeline.verify import Verification, verify
 from docbarge.report import Progress, Reporter
 from docbarge.sandbox import cluster
-from docbarge.search.highlight.hits import Hit, Results, search
+from docbarge.search.results import FacetCounts, Hit, Results
+from docbarge.search.run import search
 from docbarge.search.views.status import ClusterStatus, status, unread_documents
 from docbarge.search.visibility import user_filter
 from docbarge.web.comparison import write_report
@@ -40,6 +41,7 @@ __all__ = [
     "DocbargeError",
     "ExportSummary",
     "ExtractSummary",
+    "FacetCounts",
     "HadoopEngine",
     "Hit",
     "IndexLayout",

@@ -8,6 +8,7 @@ import shutil
 
 import pytest
 
+from docbarge.api import search
 from docbarge.elastic.analysis import LANGUAGES
 from docbarge.elastic.destination import Destination
 from docbarge.elastic.indices import require_index
@@ -17,7 +18,6 @@ from docbarge.errors import DocbargeError, UsageError
 from docbarge.extract.run import extract
 from docbarge.model.fields import FIELDS
 from docbarge.pipeline.load import index_records
-from docbarge.search.highlight.hits import search
 from tests.making import record_line, write_pdf
 from tests.running import Listening, run, run_json
 

@@ -4,6 +4,7 @@ import io
 
 import pytest
 
+from docbarge.api import search
 from docbarge.compare.run import compare
 from docbarge.elastic.destination import Destination
 from docbarge.elastic.reader import IndexReader
@@ -12,11 +13,9 @@ from docbarge.index.forget import forget
 from docbarge.pipeline.ingest import ingest
 from docbarge.pipeline.load import index_records
 from docbarge.pipeline.verify import verify
-from docbarge.search.highlight.hits import search
-from docbarge.search.run import SearchRequest, browse
+from docbarge.search.request import Facet
 from docbarge.search.scope import open_scope
 from docbarge.search.translate import long_texts
-from docbarge.search.translate.facets import Facet
 from docbarge.search.views.document import LAST_MATCH, Cursor, open_document
 from docbarge.search.views.status import status
 from tests.making import record_line
@@ -57,7 +56,7 @@ def test_a_query_is_about_the_whole_file(server, index, monkeypatch):
         found = search(server, query, index=index)
         assert (found.total, sorted(hit.path[1] for hit in found.hits)) == (len(files), list(files)), query
     assert {hit.path: hit.page for hit in search(server, "cable", index=index).hits} == {"/a": 250, "/b": 200}
-    page = browse(open_scope(server, index), SearchRequest("tide"))
+    page = search(server, "tide", index=index, facets=True)
     assert page.facets[Facet.TYPE].by_value == {"application/pdf": 2}
     assert status(server, index).indices[0].documents == 3
     plain = server.request("GET", f"/{index}/_search?q=text:buoy")["hits"]["hits"]

@@ -7,12 +7,12 @@ from fnmatch import fnmatchcase
 
 import pytest
 
+from docbarge.api import search
 from docbarge.elastic.destination import Destination
 from docbarge.elastic.schema import IndexLayout
 from docbarge.errors import UsageError
 from docbarge.pipeline.load import index_records
 from docbarge.query.folding import fold, may_fold_further
-from docbarge.search.highlight.hits import search
 from docbarge.search.translate import lookups
 from tests.making import record_line
 

@@ -6,13 +6,13 @@ import threading
 
 import pytest
 
+from docbarge.api import search
 from docbarge.elastic.destination import Destination
 from docbarge.elastic.indices import read_indices, require_index
 from docbarge.elastic.schema import IndexLayout
 from docbarge.errors import DocbargeError
 from docbarge.pipeline.ingest import ingest
 from docbarge.pipeline.load import index_records
-from docbarge.search.highlight.hits import search
 from tests.gateway import ELASTIC, gateway
 from tests.making import record_line, write_pdf
 from tests.running import run, run_json

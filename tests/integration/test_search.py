@@ -6,12 +6,12 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from docbarge.api import search
 from docbarge.elastic.destination import Destination
 from docbarge.elastic.faults import ServerError
 from docbarge.errors import UsageError
 from docbarge.pipeline.ingest import ingest
 from docbarge.pipeline.load import index_records
-from docbarge.search.highlight.hits import search
 from tests.making import record_line, write_pdf
 from tests.running import run
 

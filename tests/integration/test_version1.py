@@ -6,6 +6,7 @@ import shutil
 
 import pytest
 
+from docbarge.api import search
 from docbarge.elastic.destination import Destination
 from docbarge.elastic.indices import read_indices, require_index
 from docbarge.elastic.reader import IndexReader
@@ -13,10 +14,7 @@ from docbarge.pipeline.ingest import ingest
 from docbarge.pipeline.load import index_records
 from docbarge.pipeline.record_places import DefaultFolders
 from docbarge.pipeline.verify import verify
-from docbarge.search.highlight.hits import search
-from docbarge.search.run import SearchRequest, browse
-from docbarge.search.scope import open_scope
-from docbarge.search.translate.facets import Facet
+from docbarge.search.request import Facet
 from tests.crashing import Crash, crashing_requests
 from tests.released.stored import ROOT, as_in_version_1, restore_files, restore_index
 from tests.running import run
@@ -45,7 +43,7 @@ def test_it_is_searched_and_verified_as_it_is(folder, server, index):
     restore_index(server, index, folder)
     for query in ("dredged", "dues", "station", "cargo", "quay", "fee:12", "dred*"):
         assert search(server, query, index=index).total == 1, query
-    assert browse(open_scope(server, index), SearchRequest("date:>1990")).facets[Facet.YEAR].by_value
+    assert search(server, "date:>1990", index=index, facets=True).facets[Facet.YEAR].by_value
     assert "options: --exclude private/" in run("status", "--index", index).stdout
     assert not verify(folder, index, deep=True).counts
     assert "loading upgrades it" in run("index", folder, "--index", index, "--dry-run").stderr

@@ -2,11 +2,11 @@
 
 import pytest
 
+from docbarge.api import search
 from docbarge.elastic.destination import Destination
 from docbarge.extract.runners import local
 from docbarge.extract.settings.options import Settings
 from docbarge.pipeline.ingest import ingest
-from docbarge.search.highlight.hits import search
 from tests.making import scan_of, write_pdf, write_zip
 from tests.programs import require
 from tests.running import run, run_json

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from docbarge.search.highlight.hits import search
+from docbarge.api import search
 from tests.programs import require
 from tests.running import run
 

@@ -5,14 +5,12 @@ import unicodedata
 
 import pytest
 
+from docbarge.api import search
 from docbarge.elastic.destination import Destination
 from docbarge.elastic.schema import IndexLayout
 from docbarge.errors import UsageError
 from docbarge.pipeline.load import index_records
-from docbarge.search.highlight.hits import search
-from docbarge.search.run import SearchRequest, browse
-from docbarge.search.scope import open_scope
-from docbarge.search.translate.facets import Facet
+from docbarge.search.request import Facet
 from tests.integration.words import PLAIN, STEMMED
 from tests.making import record_line
 
@@ -78,5 +76,5 @@ def test_a_document_is_found_under_its_own_day(server, index):
     assert paths(server, index, "created:2024-01-01") == paths(server, index, "created:<2030") == {"/east"}
     assert paths(server, index, "date:2024-01-01") == {"/east", "/none"}
     assert not paths(server, index, "created:2023 OR date:<2024")
-    page = browse(open_scope(server, index), SearchRequest(filters={Facet.YEAR: "2024"}))
+    page = search(server, "", filters={Facet.YEAR: "2024"}, index=index, facets=True)
     assert (page.total, page.facets[Facet.YEAR].by_value) == (2, {"2024": 2})

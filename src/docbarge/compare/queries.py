@@ -15,6 +15,7 @@ from docbarge.compare.documents import words_of
 from docbarge.compare.listing import Listing, fetch, shuffle_key
 from docbarge.compare.result import Agreement, Origin, QueryComparison, RankedHit, Ranking, SideSummary
 from docbarge.compare.side import NAMING_FIELDS, Side, file_of
+from docbarge.search.request import SearchRequest
 from docbarge.search.translate.prepared import prepare
 
 TOP = 25
@@ -55,7 +56,7 @@ def explained_hits(side: Side, query: str, ids: set[str]) -> Answer:
 
 
 def _ask(side: Side, query: str, options: dict[str, Any]) -> Answer:
-    clause = prepare(side.scope, query).clause
+    clause = prepare(side.scope, SearchRequest(query)).clause
     body = {"query": clause, "track_total_hits": True, "_source": NAMING_FIELDS, **options}
     # Without this, each shard scores by its own term statistics.
     found = side.search(body, search_type="dfs_query_then_fetch")["hits"]

@@ -1,12 +1,13 @@
-"""The orders in which hits can be listed."""
+"""What a search asks for. The command, the page, `export` and the library each translate to this."""
 
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import TYPE_CHECKING, Any
 
+from docbarge.arguments import as_list, as_text, wrong_type
 from docbarge.errors import UsageError
 
-if TYPE_CHECKING:
-    from docbarge.search.scope import Scope
+DEFAULT_SIZE = 10
 
 
 class SortOrder(StrEnum):
@@ -17,20 +18,46 @@ class SortOrder(StrEnum):
     PATH = "path"
 
 
-_KEYS: dict[str, dict[str, str]] = {
-    SortOrder.NEWEST: {"date": "desc"},
-    SortOrder.OLDEST: {"date": "asc"},
-    SortOrder.LARGEST: {"size": "desc"},
-    SortOrder.PATH: {"path": "asc"},
-}
+class Facet(StrEnum):
+    """What hits can be filtered and counted by. An own field is a facet too, under the name `fields.NAME`."""
+
+    TYPE = "type"
+    YEAR = "year"
+    FOLDER = "folder"
+    SENDER = "sender"
+    STATUS = "status"
 
 
-def sort_of(scope: "Scope", order: str) -> dict[str, Any]:
-    """Returns the part of a search request that sorts it."""
-    if order == SortOrder.RELEVANCE:
-        return {}
-    if order not in _KEYS:
-        raise UsageError(f"sort must be one of {', '.join(SortOrder)}, not {order!r}.")
-    if not scope.is_docbarges:
-        raise UsageError("only an index that docbarge made can be sorted.")
-    return {"sort": [_KEYS[order], "id"]}
+@dataclass(frozen=True)
+class SearchRequest:
+    query: str = ""  # an empty query matches every document
+    # A further query that hits must match. The two are parsed apart, so that an operator or an open bracket
+    # in one cannot reach into the other.
+    narrowed_by: str = ""
+    filters: Mapping[str, str] = field(default_factory=dict)  # the value that hits must have, by facet
+    is_shallow: bool = False  # the folder filter leaves out subfolders
+    unique: bool = False  # identical files are one hit
+    sort: str = SortOrder.RELEVANCE
+    offset: int = 0  # how many hits to skip
+    size: int = DEFAULT_SIZE
+    facets: Sequence[str] | bool = False  # the facets to count; True for the usual ones
+    expanded: str = ""  # the facet whose counts list all its values, and not only the most common
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.query, str):
+            raise wrong_type("query", "a string", self.query)
+        if self.sort not in list(SortOrder):
+            raise UsageError(f"sort must be one of {', '.join(SortOrder)}, not {self.sort!r}.")
+        for name, number in (("offset", self.offset), ("size", self.size)):
+            if type(number) is not int or number < 0:
+                raise UsageError(f"{name} must be a whole number from 0 up, not {number!r}.")
+        if not isinstance(self.filters, Mapping):
+            raise wrong_type("filters", "a dictionary", self.filters)
+        filters = {facet: as_text(f"the filter {facet}", value) for facet, value in self.filters.items()}
+        object.__setattr__(self, "filters", filters)
+        if not isinstance(self.facets, bool):
+            object.__setattr__(self, "facets", as_list("facets", self.facets))
+
+    @property
+    def named_facets(self) -> Sequence[str]:
+        return () if isinstance(self.facets, bool) else self.facets

@@ -1,129 +1,103 @@
-"""Returns one page of search hits, with facet counts for filtering them."""
+"""Answers a search request with one page of results."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field, replace
 from typing import Any
 
+from docbarge.elastic.destination import DEFAULT_INDEX
+from docbarge.elastic.server import Server
 from docbarge.errors import UsageError
-from docbarge.search.highlight.hits import Hit, can_fold_copies, request_for, to_hits
-from docbarge.search.request import SortOrder
-from docbarge.search.scope import PREFERENCE, Scope
+from docbarge.search.highlight.hits import to_hits
+from docbarge.search.request import DEFAULT_SIZE, SearchRequest, SortOrder
+from docbarge.search.results import Results
+from docbarge.search.scope import CONTENT_ID, PREFERENCE, IndexNames, Scope, open_scope
 from docbarge.search.suggestions import suggest
-from docbarge.search.translate import facets
-from docbarge.search.translate.facets import Facet, FacetCounts
+from docbarge.search.translate.facets import check_facets, count_facets
+from docbarge.search.translate.long_texts import hit_options
 from docbarge.search.translate.prepared import Search, prepare
-from docbarge.search.translate.word_clauses import Clause
 
-PAGE_SIZE = 10
-MAX_PAGES = 999  # the server gives no hit past the 10,000th, and one more than a page is asked for
-
-
-@dataclass(frozen=True)
-class SearchRequest:
-    query: str = ""  # an empty query matches every document
-    filters: Mapping[str, str] = field(default_factory=dict)  # by facet
-    order: SortOrder = SortOrder.RELEVANCE
-    page: int = 1
-    is_shallow: bool = False  # the folder filter leaves out the folder's subfolders
-    with_copies: bool = False  # identical files are separate hits
-    expanded: str = ""  # the facet that lists all its values
+_SORT_KEYS: dict[str, dict[str, str]] = {
+    SortOrder.NEWEST: {"date": "desc"},
+    SortOrder.OLDEST: {"date": "asc"},
+    SortOrder.LARGEST: {"size": "desc"},
+    SortOrder.PATH: {"path": "asc"},
+}
 
 
-@dataclass(frozen=True)
-class ResultPage:
-    total: int
-    hits: list[Hit]
-    has_more: bool
-    facets: dict[str, FacetCounts]  # each facet counts the hits that match the other facets' filters
-    folder: str  # the one whose subfolders are counted
-    in_folder: int  # the hits that lie directly in it
-    top_folder: str
-    can_sort: bool
-    notices: list[str]
-    suggestion: str | None
+def search(
+    server: Server,
+    query: str,
+    *,
+    index: IndexNames = DEFAULT_INDEX,
+    as_user: str | None = None,
+    filters: Mapping[str, str] | None = None,
+    unique: bool = False,
+    sort: str = SortOrder.RELEVANCE,
+    offset: int = 0,
+    size: int = DEFAULT_SIZE,
+    facets: Sequence[str] | bool = False,
+    expanded: str = "",
+) -> Results:
+    """Searches any indices that have `path`, `title` and `text`.
 
-
-def browse(scope: Scope, wanted: SearchRequest) -> ResultPage:
-    filters, top = _filters(scope, wanted), facets.top_folder(scope)
-    search, folder = _prepare(scope, wanted, filters), wanted.filters.get(Facet.FOLDER, top)
-    order = (
-        SortOrder.NEWEST if wanted.order == SortOrder.RELEVANCE and not wanted.query.strip() else wanted.order
+    With `as_user`, only files that the user could open count. The later arguments are `SearchRequest`'s.
+    """
+    request = SearchRequest(
+        query,
+        filters=filters or {},
+        unique=unique,
+        sort=sort,
+        offset=offset,
+        size=size,
+        facets=facets,
+        expanded=expanded,
     )
-    body = request_for(
-        search,
-        order if scope.is_docbarges else SortOrder.RELEVANCE,
-        unique=can_fold_copies(scope) and not wanted.with_copies,
-    )
-    body |= {
-        "from": (wanted.page - 1) * PAGE_SIZE,
-        "size": PAGE_SIZE + 1,
-        "query": {"bool": {"must": search.clause, "filter": list(filters.values())}},
-    }
+    return run_search(open_scope(server, index, as_user), request)
+
+
+def run_search(scope: Scope, request: SearchRequest) -> Results:
+    _check(scope, request)
+    prepared = prepare(scope, request)
+    body = _body(prepared)
     # Counting needs no scores, so it is a request of its own, and runs while the hits are marked.
     with ThreadPoolExecutor(1) as thread:
-        counting = thread.submit(_count, search, wanted, filters, folder)
-        found = scope.index_reader.search(body, preference=PREFERENCE)["hits"]
-        total, hits = found["total"]["value"], to_hits(search, found["hits"][:PAGE_SIZE])
-        counts, in_folder = counting.result()
-    return ResultPage(
+        counting = thread.submit(count_facets, scope, request, prepared.matching, prepared.filters)
+        reply = scope.index_reader.search(body, preference=PREFERENCE)["hits"]
+        total, hits = reply["total"]["value"], to_hits(prepared, reply["hits"][: request.size])
+    is_last = len(reply["hits"]) < body["size"] or request.offset + request.size >= total
+    return Results(
+        query=request.query,
+        index=scope.index_reader.name,
         total=total,
         hits=hits,
-        has_more=len(found["hits"]) > PAGE_SIZE,
-        facets=counts,
-        folder=folder,
-        in_folder=in_folder,
-        top_folder=top,
-        can_sort=scope.is_docbarges,
-        notices=search.notices_for(total),
-        suggestion=None if total else suggest(search),
+        notices=prepared.notices_for(total),
+        suggestion=None if total else suggest(prepared),
+        offset=request.offset,
+        has_more=not is_last,
+        facets=counting.result(),
     )
 
 
-def filtered_search(scope: Scope, wanted: SearchRequest) -> Search:
-    """Returns the search for all the hits of a request, on whatever page."""
-    filters = _filters(scope, wanted)
-    search = _prepare(scope, wanted, filters)
-    return replace(search, clause={"bool": {"must": search.clause, "filter": list(filters.values())}})
+def _check(scope: Scope, request: SearchRequest) -> None:
+    if request.unique and not scope.can_fold_copies:
+        raise UsageError("--unique needs an index that this version of docbarge has loaded.")
+    if request.sort != SortOrder.RELEVANCE and not scope.is_docbarges:
+        raise UsageError("only an index that docbarge made can be sorted.")
+    if request.offset + request.size > scope.max_hits:
+        raise UsageError(
+            f"the server pages only to hit {scope.max_hits:,}, and offset {request.offset:,} with size "
+            f"{request.size:,} goes past that. Narrow the search, or get every hit with `docbarge export`."
+        )
+    check_facets(scope, request.named_facets)
 
 
-def _prepare(scope: Scope, wanted: SearchRequest, filters: dict[str, Clause]) -> Search:
-    # The filters limit the texts that a pattern is tried on, so a facet then counts only its chosen value.
-    return prepare(scope, wanted.query, {"bool": {"filter": list(filters.values())}})
-
-
-def _filters(scope: Scope, wanted: SearchRequest) -> dict[str, Clause]:
-    offered = facets.facets_of(scope, every=True)
-    if unknown := next((facet for facet in wanted.filters if facet not in offered), None):
-        raise UsageError(f"this index has no filter {unknown}.")
-    filters = {facet: facets.facet_filter(facet, value, scope) for facet, value in wanted.filters.items()}
-    if wanted.is_shallow and Facet.FOLDER in filters:
-        deeper = {"prefix": {"folders": wanted.filters[Facet.FOLDER].rstrip("/") + "/"}}
-        filters[Facet.FOLDER] = {"bool": {"filter": filters[Facet.FOLDER], "must_not": deeper}}
-    return filters
-
-
-def _count(
-    search: Search, wanted: SearchRequest, filters: dict[str, Clause], folder: str
-) -> tuple[dict[str, FacetCounts], int]:
-    """Returns each facet's counts, and the number of hits that lie directly in `folder`."""
-    scope = search.scope
-    if not (names := list(dict.fromkeys([*facets.facets_of(scope), *filters]))):
-        return {}, 0
-    aggregations = {facet: _aggregation(facet, scope, wanted, filters, folder) for facet in names}
-    body = {"query": {"bool": {"filter": search.clause}}, "size": 0, "aggs": aggregations}
-    tallies = scope.index_reader.search(body, preference=PREFERENCE)["aggregations"]
-    counts = {facet: facets.counts_of(tallies[facet].get("values", tallies[facet])) for facet in names}
-    below = sum(counts[Facet.FOLDER].by_value.values()) + counts[Facet.FOLDER].others
-    return counts, tallies[Facet.FOLDER]["doc_count"] - below if folder else 0
-
-
-def _aggregation(
-    facet: str, scope: Scope, wanted: SearchRequest, filters: dict[str, Clause], folder: str
-) -> dict[str, Any]:
-    others = [clause for name, clause in filters.items() if name != facet]
-    if facet == Facet.FOLDER and folder:
-        others.append(facets.facet_filter(facet, folder, scope))
-    size = facets.MAX_CHOICES if facet == wanted.expanded else facets.CHOICES
-    values = facets.facet_aggregation(facet, scope, folder, size)
-    return {"filter": {"bool": {"filter": others}}, "aggs": {"values": values}} if others else values
+def _body(prepared: Search) -> dict[str, Any]:
+    scope, request = prepared.scope, prepared.request
+    body = {"query": prepared.clause, "from": request.offset, "size": request.size, "track_total_hits": True}
+    if request.sort != SortOrder.RELEVANCE:
+        body["sort"] = [_SORT_KEYS[request.sort], "id"]
+    if request.unique:
+        body["collapse"] = {"field": CONTENT_ID}
+        # The total counts every copy, so only one more hit can show whether another page follows.
+        body["size"] = min(request.size + 1, scope.max_hits - request.offset)
+    return body | hit_options(scope)

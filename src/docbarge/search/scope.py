@@ -18,6 +18,8 @@ from docbarge.users import User, find_user
 # A fixed search `preference`, so that every page is read from the same shard copies. Replicas may order equal
 # scores differently.
 PREFERENCE = "docbarge"
+CONTENT_ID = "content_id"  # the field that identical files share
+_DEFAULT_WINDOW = 10_000
 # The field that holds the day of a date in its own time zone.
 _LOCAL_DAYS = {"date": "local_date", "sent": "local_date", "created": "local_created"}
 
@@ -70,6 +72,15 @@ class Scope:
     @property
     def is_docbarges(self) -> bool:
         return all(index.mark for index in self.indices)
+
+    @property
+    def can_fold_copies(self) -> bool:
+        return self.is_docbarges and CONTENT_ID in self.shared_fields
+
+    @property
+    def max_hits(self) -> int:
+        """How far the server can page."""
+        return min(int(index.settings.get("max_result_window", _DEFAULT_WINDOW)) for index in self.indices)
 
     def parse(self, text: str) -> Parsed:
         is_german = any(index.layout.language == "german" for index in self.indices)

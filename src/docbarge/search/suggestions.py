@@ -8,6 +8,7 @@ from contextlib import suppress
 from docbarge.errors import UsageError
 from docbarge.query.tree import terms_of, words_in
 from docbarge.search.highlight.fetch import highlighted
+from docbarge.search.request import SearchRequest
 from docbarge.search.scope import Scope
 from docbarge.search.translate.long_texts import best_sections, hit_options
 from docbarge.search.translate.prepared import Search, prepare
@@ -25,14 +26,14 @@ def suggest(search: Search) -> str | None:
     words = list(dict.fromkeys(_WORD.findall(" ".join(plain))))[:20]
     if not words:
         return None
-    scope, text = search.scope, search.text
+    scope, text = search.scope, search.request.query
     # The server's suggester takes no filter. Checking its words for hits would not be enough: a stemmer finds
     # `merger` for `mergers`, and hidden words would still push visible ones off the list.
     corrections = _from_visible_documents if scope.index_reader.visible else _from_whole_index
     for word, best in corrections(scope, words):
         text = re.sub(rf"(?<![^\W\d_]){word}(?![^\W\d_]|:)", best, text)
     with suppress(UsageError):
-        return text if text != search.text and _has_hits(scope, text) else None
+        return text if text != search.request.query and _has_hits(scope, text) else None
     return None
 
 
@@ -66,7 +67,7 @@ def _from_visible_documents(scope: Scope, words: list[str]) -> Iterator[tuple[st
 
 
 def _words_close_to(scope: Scope, word: str, edits: int) -> Iterator[str]:
-    search = prepare(scope, " OR ".join(f"{field}:{word}~{edits}" for field in _FIELDS))
+    search = prepare(scope, SearchRequest(" OR ".join(f"{field}:{word}~{edits}" for field in _FIELDS)))
     body = {"query": search.clause, "size": _DOCUMENTS_READ, "sort": ["_doc"], "track_total_hits": False}
     hits = scope.index_reader.search(body | hit_options(scope))["hits"]["hits"]
     sections = best_sections(scope.index_reader, hits, search.marking.sections)
@@ -76,4 +77,4 @@ def _words_close_to(scope: Scope, word: str, edits: int) -> Iterator[str]:
 
 
 def _has_hits(scope: Scope, query: str) -> bool:
-    return scope.index_reader.count(prepare(scope, query).clause) > 0
+    return scope.index_reader.count(prepare(scope, SearchRequest(query)).clause) > 0

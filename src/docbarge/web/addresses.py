@@ -7,11 +7,11 @@ from urllib.parse import parse_qsl, quote, urlencode
 
 from flask import g
 
-from docbarge.search.request import SortOrder
-from docbarge.search.run import MAX_PAGES, SearchRequest
-from docbarge.search.translate.facets import Facet
+from docbarge.search.request import Facet, SearchRequest, SortOrder
 from docbarge.search.views.document import LAST_MATCH, Cursor
 
+PAGE_SIZE = 10
+MAX_PAGES = 999  # the server gives no hit past the 10,000th, and one more than a page is asked for
 FILE_VIEWS = ("original", "picture")  # the browser shows these as they are
 
 
@@ -21,11 +21,11 @@ class DocumentAddress:
 
     id: str
     index: str = ""  # needed only if several are served
-    search: SearchRequest = field(default_factory=SearchRequest)
+    search: SearchRequest = field(default_factory=lambda: search_from({}))
 
     @property
     def state(self) -> dict[str, str]:
-        back = _encoded(_search_state(self.search, q="", page=self.search.page))
+        back = _encoded(_search_state(self.search, q="", page=page_number(self.search)))
         return {"q": self.search.query, "index": self.index, "back": back}
 
     def view(self, **cursor: object) -> str:
@@ -47,12 +47,18 @@ def search_from(arguments: Mapping[str, str]) -> SearchRequest:
             for name, value in arguments.items()
             if value and (name in list(Facet) or name.startswith("fields."))
         },
-        order=SortOrder(sort) if sort in list(SortOrder) else SortOrder.RELEVANCE,
-        page=number_from(arguments, "page", MAX_PAGES) or 1,
+        sort=sort if sort in list(SortOrder) else SortOrder.RELEVANCE,
+        offset=((number_from(arguments, "page", MAX_PAGES) or 1) - 1) * PAGE_SIZE,
+        size=PAGE_SIZE,
         is_shallow=bool(arguments.get("shallow") and arguments.get(Facet.FOLDER)),
-        with_copies=bool(arguments.get("copies")),
+        unique=not arguments.get("copies"),
+        facets=True,
         expanded=arguments.get("all", ""),
     )
+
+
+def page_number(wanted: SearchRequest) -> int:
+    return wanted.offset // PAGE_SIZE + 1
 
 
 def search_behind(arguments: Mapping[str, str]) -> SearchRequest:
@@ -73,11 +79,11 @@ def number_from(arguments: Mapping[str, str], name: str, most: int = sys.maxsize
 
 def kept_arguments(wanted: SearchRequest) -> dict[str, object]:
     """Returns the arguments that a new query keeps: the filters and the order."""
-    order = "" if wanted.order == SortOrder.RELEVANCE else wanted.order
+    order = "" if wanted.sort == SortOrder.RELEVANCE else wanted.sort
     state = {
         **wanted.filters,
         "shallow": int(wanted.is_shallow),
-        "copies": int(wanted.with_copies),
+        "copies": int(not wanted.unique),
         "sort": order,
     }
     return {name: value for name, value in state.items() if value}

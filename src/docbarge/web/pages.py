@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing
+from dataclasses import replace
 from typing import Any
 
 from flask import Flask, Response, g, request
@@ -18,14 +19,24 @@ from docbarge.originals.release import HeldBack, Release
 from docbarge.originals.views import has_picture, picture_of
 from docbarge.pipeline.export.table import QueryCount, csv_lines
 from docbarge.report import Reporter
-from docbarge.search.run import MAX_PAGES, PAGE_SIZE, browse, filtered_search
+from docbarge.search.request import SearchRequest, SortOrder
+from docbarge.search.run import run_search
 from docbarge.search.scope import Scope, open_scope
+from docbarge.search.translate.facets import top_folder
+from docbarge.search.translate.prepared import prepare
 from docbarge.search.views.all_hits import AllHits
 from docbarge.search.views.document import find_fields, open_document
 from docbarge.search.views.overview import overview
 from docbarge.text import LINE_BREAK
 from docbarge.users import UnknownUser
-from docbarge.web.addresses import DocumentAddress, cursor_from, number_from, search_behind, search_from
+from docbarge.web.addresses import (
+    MAX_PAGES,
+    DocumentAddress,
+    cursor_from,
+    number_from,
+    search_behind,
+    search_from,
+)
 from docbarge.web.document_view import surroundings_of
 from docbarge.web.downloads import send_download, send_original
 from docbarge.web.guard import Guard, install
@@ -56,17 +67,23 @@ def make_app(
 
     @app.get("/")
     def results() -> Response:
-        wanted = search_from(request.args)
-        listing = browse(scope(), wanted)
+        wanted, opened = search_from(request.args), scope()
+        fitted = _fitted(wanted, opened)
         return page(
-            "results.html", **served, wanted=wanted, listing=listing, last=MAX_PAGES, page_size=PAGE_SIZE
+            "results.html",
+            **served,
+            wanted=wanted,
+            listing=run_search(opened, fitted),
+            order=fitted.sort if opened.is_docbarges else None,
+            top_folder=top_folder(opened),
+            last=MAX_PAGES,
         )
 
     @app.get("/results.csv")
     def results_as_csv() -> Response:
-        search = filtered_search(scope(), search_from(request.args))
+        search = prepare(scope(), search_from(request.args))
         hits = AllHits(search.scope)
-        count = QueryCount(search.text, hits.add(0, search, hits.find(search)), search.notices)
+        count = QueryCount(search.request.query, hits.add(0, search, hits.find(search)), search.notices)
 
         def lines() -> Iterator[bytes]:
             with closing(hits):
@@ -131,6 +148,18 @@ def make_app(
         return Response(drawn, mimetype="image/jpeg")
 
     return app
+
+
+def _fitted(wanted: SearchRequest, scope: Scope) -> SearchRequest:
+    """Leaves out what these indices cannot do. With no query to rank by, the newest documents come first."""
+    sort = (
+        SortOrder.NEWEST if wanted.sort == SortOrder.RELEVANCE and not wanted.query.strip() else wanted.sort
+    )
+    return replace(
+        wanted,
+        sort=sort if scope.is_docbarges else SortOrder.RELEVANCE,
+        unique=wanted.unique and scope.can_fold_copies,
+    )
 
 
 def _name_of(fields: dict[str, Any]) -> str:

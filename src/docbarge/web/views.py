@@ -13,6 +13,7 @@ TEMPLATES.globals["UNREAD"] = UNREAD
 TEMPLATES.globals |= {
     "url": addresses.link,
     "search_url": addresses.search_url,
+    "page_number": addresses.page_number,
     "kept_arguments": addresses.kept_arguments,
     "address_of": addresses.DocumentAddress,
     "name_in": name_in,

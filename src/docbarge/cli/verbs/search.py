@@ -8,15 +8,16 @@ from docbarge.amounts import counted
 from docbarge.cli import options, queries
 from docbarge.cli.output import safe, show, show_json
 from docbarge.cli.progress import reporter
-from docbarge.search.request import SortOrder
+from docbarge.search.request import DEFAULT_SIZE, SortOrder
 
 if TYPE_CHECKING:
-    from docbarge.search.highlight.hits import Hit
+    from docbarge.search.results import Hit
 
 
 @click.command("search", context_settings=queries.CONTEXT)
 @click.argument("query", nargs=-1, required=True)
-@options.valued("--size", "N", 10, click.IntRange(0, 10_000), "How many hits to show.")
+@options.valued("--size", "N", DEFAULT_SIZE, click.IntRange(0, 10_000), "How many hits to show.")
+@options.valued("--offset", "N", 0, click.IntRange(0), "How many hits to skip.")
 @click.option(
     "--sort",
     type=click.Choice([order.value for order in SortOrder], case_sensitive=False),
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
 def command(
     query: tuple[str, ...],
     size: int,
+    offset: int,
     sort: str,
     unique: bool,
     as_user: str | None,
@@ -52,7 +54,7 @@ def command(
       docbarge search 'size:>1MB' 'date:[2019-01 TO 2019-06]'
     """
     from docbarge.pipeline.connect import connect_for_reading
-    from docbarge.search.highlight.hits import search
+    from docbarge.search.run import search
 
     text = queries.typed(query)
     results = search(
@@ -60,6 +62,7 @@ def command(
         text,
         index=index,
         size=size,
+        offset=offset,
         sort=sort,
         unique=unique,
         as_user=as_user,
@@ -69,10 +72,15 @@ def command(
         show([f"Did you mean: {results.suggestion}"], err=True)
     if as_json:
         return show_json(results)
-    for rank, hit in enumerate(results.hits, 1):
+    for rank, hit in enumerate(results.hits, offset + 1):
         _show_hit(rank, hit, names_index="," in results.index)
     shown, which = len(results.hits), "best" if sort == SortOrder.RELEVANCE else "first"
-    if unique and 0 < shown < min(size, results.total):
+    if offset and shown:
+        some = f"{offset + 1:,} is" if shown == 1 else f"{offset + 1:,} to {offset + shown:,} are"
+        rest = f"; {'number' if shown == 1 else 'numbers'} {some} shown"
+    elif offset and size and results.total:
+        rest = f"; they end before number {offset + 1:,}"
+    elif unique and 0 < shown < min(size, results.total):
         rest = f"; {counted(shown, 'different file')}"
     else:
         some = "is" if shown == 1 else f"{shown:,} are"

@@ -20,6 +20,7 @@ from docbarge.pipeline.export.json_lines import json_lines
 from docbarge.pipeline.export.table import QueryCount, csv_lines
 from docbarge.report import SILENT, Reporter
 from docbarge.scratch import scratch_folder
+from docbarge.search.request import SearchRequest
 from docbarge.search.scope import IndexNames, Scope, open_scope
 from docbarge.search.translate.prepared import Search, prepare
 from docbarge.search.views.all_hits import AllHits, map_ahead
@@ -106,7 +107,7 @@ def _find(
 ) -> list[QueryCount]:
     def start(text: str) -> _Started:
         try:
-            return (search := prepare(scope, text, narrowed_by=narrowed_by)), hits.find(search)
+            return (search := prepare(scope, SearchRequest(text, narrowed_by))), hits.find(search)
         except UsageError as error:
             if len(texts) == 1 or isinstance(error, Denied):
                 raise

@@ -1,122 +1,34 @@
-"""`search`: hits, each with a snippet and its page."""
+"""Makes hits of the server's reply, each with a snippet and its page."""
 
 import math
 from bisect import bisect_left, bisect_right
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import Any
 
-from docbarge.elastic.destination import DEFAULT_INDEX
 from docbarge.elastic.reader import RawHit
-from docbarge.elastic.server import Server
-from docbarge.errors import UsageError
+from docbarge.model.documents import PEOPLE
 from docbarge.query.words import Span
 from docbarge.search.highlight.fetch import START, Marked, highlighted
 from docbarge.search.highlight.passages import best_passage
-from docbarge.search.request import SortOrder, sort_of
-from docbarge.search.scope import PREFERENCE, IndexNames, Scope, open_scope
-from docbarge.search.suggestions import suggest
+from docbarge.search.results import FieldMatch, Hit
+from docbarge.search.scope import CONTENT_ID, Scope
 from docbarge.search.translate.long_texts import (
     best_sections,
     first_sections,
-    hit_options,
     section_number,
     value_of,
 )
-from docbarge.search.translate.prepared import Search, prepare
+from docbarge.search.translate.lookups import values_in
+from docbarge.search.translate.prepared import Search
 
 PAGE_FIELDS = ["page_starts", "pages_end", "page_names", "section_starts"]
-_FIELDS = ["path", "title", "status", "type", "date", *PAGE_FIELDS]
-_CONTENT = "content_id"
-
-
-@dataclass(frozen=True)
-class FieldMatch:
-    """A match outside the text, such as in the title, the path or the author."""
-
-    text: str  # the field's value, or a passage of a long one
-    highlights: list[Span]
-
-
-@dataclass(frozen=True)
-class Hit:
-    id: str
-    score: float
-    path: str
-    title: str
-    status: str | None
-    type: str | None
-    date: str | None
-    page: int | None  # the page of the snippet's first match
-    match: int | None  # that match's number, from 1, in the document or in its section
-    snippet: str
-    highlights: list[Span]  # start and end in the snippet
-    page_name: str | None = None  # if the page is a sheet
-    section: int | None = None  # the snippet's section, if the text is long enough to have several
-    index: str = ""
-    matched: dict[str, FieldMatch] = field(default_factory=dict)  # by the name of the field
-    copies: int = 0  # if identical files are shown once: how many others the indices hold
-    content_id: str | None = None  # then also what those files share
-
-
-@dataclass(frozen=True)
-class Results:
-    query: str
-    index: str
-    total: int  # identical files all count
-    hits: list[Hit]
-    notices: list[str] = field(default_factory=list)  # about parts of the query that were not understood
-    suggestion: str | None = None  # if nothing was found: another spelling that has hits
-
-
-def search(
-    server: Server,
-    query: str,
-    *,
-    index: IndexNames = DEFAULT_INDEX,
-    size: int = 10,
-    sort: str = SortOrder.RELEVANCE,
-    unique: bool = False,
-    as_user: str | None = None,
-) -> Results:
-    """The first `size` hits in any indices that have `path`, `title` and `text`.
-
-    With `unique`, identical files are one hit. With `as_user`, only files that the user could open count.
-    """
-    scope = open_scope(server, index, as_user)
-    if unique and not can_fold_copies(scope):
-        raise UsageError("--unique needs an index that this version of docbarge has loaded.")
-    prepared = prepare(scope, query)
-    body = request_for(prepared, sort, unique=unique) | {"size": size}
-    reply = scope.index_reader.search(body, preference=PREFERENCE)["hits"]
-    total, hits = reply["total"]["value"], to_hits(prepared, reply["hits"])
-    return Results(
-        query,
-        scope.index_reader.name,
-        total,
-        hits,
-        prepared.notices_for(total),
-        None if total else suggest(prepared),
-    )
-
-
-def can_fold_copies(scope: Scope) -> bool:
-    return scope.is_docbarges and _CONTENT in scope.shared_fields
-
-
-def request_for(search: Search, sort: str = SortOrder.RELEVANCE, *, unique: bool = False) -> dict[str, Any]:
-    body = {
-        "query": search.clause,
-        "track_total_hits": True,
-        **hit_options(search.scope),
-        **sort_of(search.scope, sort),
-    }
-    return body | {"collapse": {"field": _CONTENT}} if unique else body
+_FIELDS = ["path", "title", "status", "type", "date", "fields", *PEOPLE, *PAGE_FIELDS]
 
 
 def to_hits(search: Search, hits: list[RawHit]) -> list[Hit]:
-    """Adds snippets and page numbers to the raw hits of a search that `request_for` built."""
+    """Adds snippets and page numbers to the raw hits of a search that has `hit_options`."""
     scope, marking = search.scope, search.marking
     with ThreadPoolExecutor(1) as thread:
         counting = thread.submit(_count_copies, scope, hits)
@@ -129,8 +41,8 @@ def to_hits(search: Search, hits: list[RawHit]) -> list[Hit]:
         replace(
             _hit(hit, section_number(section), marked._replace(source=firsts.get(hit["_id"], marked.source))),
             index=scope.name_of(hit["_index"]),
-            copies=copies.get(value_of(hit, _CONTENT), 1) - 1,
-            content_id=value_of(hit, _CONTENT),
+            copies=copies.get(value_of(hit, CONTENT_ID), 1) - 1,
+            content_id=value_of(hit, CONTENT_ID),
         )
         for hit, section, marked in zip(hits, sections, marks, strict=True)
         if marked
@@ -156,7 +68,7 @@ def passage(text: str, matches: Sequence[Span]) -> tuple[FieldMatch, int]:
 
 
 def _marks(search: Search, sections: list[RawHit]) -> list[Marked | None]:
-    """Marks what is quick to mark, and the rest only in hits that would show too little."""
+    """Highlights in a quick pass first, and then fully where that pass found nothing."""
     scope, marking = search.scope, search.marking
     marks = list(
         highlighted(scope, marking, sections, _FIELDS, marking.first_fields, only_start=marking.is_slow)
@@ -175,11 +87,11 @@ def _marks(search: Search, sections: list[RawHit]) -> list[Marked | None]:
 
 
 def _count_copies(scope: Scope, hits: list[RawHit]) -> dict[str, int]:
-    if not (contents := list(filter(None, (value_of(hit, _CONTENT) for hit in hits)))):
+    if not (contents := list(filter(None, (value_of(hit, CONTENT_ID) for hit in hits)))):
         return {}
-    tally = {"terms": {"field": _CONTENT, "size": len(contents), "execution_hint": "map"}}
+    tally = {"terms": {"field": CONTENT_ID, "size": len(contents), "execution_hint": "map"}}
     reply = scope.index_reader.search(
-        {"query": {"terms": {_CONTENT: contents}}, "size": 0, "aggs": {"by": tally}}
+        {"query": {"terms": {CONTENT_ID: contents}}, "size": 0, "aggs": {"by": tally}}
     )
     return {bucket["key"]: bucket["doc_count"] for bucket in reply["aggregations"]["by"]["buckets"]}
 
@@ -203,6 +115,9 @@ def _hit(hit: RawHit, section: int, marked: Marked) -> Hit:
         snippet=snippet.text,
         highlights=snippet.highlights,
         section=section if sections else None,
+        sender=next(iter(values_in(source, "from")), None),
+        recipients=[person for name in ("to", "cc", "bcc") for person in values_in(source, name)],
+        fields=own if isinstance(own := source.get("fields"), dict) else {},
         matched={
             name: FieldMatch(text, spans) if name == "path" or len(text) <= 200 else passage(text, spans)[0]
             for name, (text, spans) in marked.in_fields.items()

@@ -1,28 +1,24 @@
-"""Makes a user's query ready to send: its clause, what to mark in the hits, and what to tell the user."""
+"""Makes a request ready to send: its clause, what to mark in the hits, and what to tell the user."""
 
 import json
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
 
-from docbarge.elastic.dialect import has_key
-from docbarge.model.documents import PEOPLE
-from docbarge.model.records import display_path
 from docbarge.query.patterns import Pattern
-from docbarge.query.tree import Every, Has, Term, Words, leaves_of, terms_of, words_in
+from docbarge.query.tree import Every, Term, Words, terms_of, words_in
 from docbarge.query.words import Span
-from docbarge.search.scope import Scope, own_fields
+from docbarge.search.request import SearchRequest
+from docbarge.search.scope import Scope
+from docbarge.search.translate.facets import filter_clauses
 from docbarge.search.translate.long_texts import found_further_on
 from docbarge.search.translate.lookups import meta_values, scan_for, source_field
+from docbarge.search.translate.notices import no_such_key, notices_about
 from docbarge.search.translate.translation import Translation
 from docbarge.search.translate.word_clauses import EVERYTHING, NOTHING, Clause, unweighted
 
 _ALWAYS_MARKED = ("title", "relative_path", "path", "author")
 _NO_SPACE = r"\S"
-_SINCE_VERSION_2 = (
-    *PEOPLE,
-    *"subject sent sender addresses attachments file_owner file_group restricted".split(),
-)
 
 
 @dataclass(frozen=True)
@@ -32,11 +28,11 @@ class Marking:
     sections: Clause | None  # finds the sections whose text may have a match
     in_text: Clause | None
     in_fields: Clause | None
-    fields: Sequence[str]  # those of `in_fields` and `patterns`, other than the text
-    named: Collection[str]  # those that the query names
-    patterns: Sequence[tuple[Pattern, Collection[str]]]  # the server cannot mark these; each with its fields
+    fields: Sequence[str]  # the fields that `in_fields` and `patterns` search, other than the text
+    named: Collection[str]  # the fields that the query names
+    patterns: Sequence[tuple[Pattern, Collection[str]]]  # marked by docbarge, each in its fields
     is_slow: bool  # the server must split each text into words again, as for a wildcard
-    words: Sequence[Words] = ()  # those of `in_text`
+    words: Sequence[Words] = ()  # the terms in `in_text`
 
     @property
     def first_fields(self) -> list[str]:
@@ -48,12 +44,22 @@ class Marking:
 
 @dataclass(frozen=True)
 class Search:
+    """A request that is ready to send."""
+
     scope: Scope
-    text: str
+    request: SearchRequest
     query: Every
-    clause: Clause  # finds the matching files
+    matching: Clause  # finds the files that match the query
+    filters: dict[str, Clause]  # by facet
     marking: Marking
     notices: list[str]
+
+    @property
+    def clause(self) -> Clause:
+        """Finds the request's hits, on whatever page."""
+        if not self.filters:
+            return self.matching
+        return {"bool": {"must": self.matching, "filter": list(self.filters.values())}}
 
     def notices_for(self, hits: int) -> list[str]:
         """Returns the notices. If nothing was found, they also name the wildcards that may be too narrow."""
@@ -70,18 +76,16 @@ class Search:
         ]
 
 
-def prepare(scope: Scope, text: str, within: Clause = EVERYTHING, narrowed_by: str = "") -> Search:
-    """An empty query matches every file. The result is valid only for the documents that match `within`.
-
-    `narrowed_by` is a further query that hits must match. The two are parsed apart, so that an operator or an
-    open bracket in one cannot reach into the other.
-    """
-    both = [scope.parse(one) for one in (narrowed_by, text) if one.strip()]
+def prepare(scope: Scope, request: SearchRequest) -> Search:
+    filters = filter_clauses(scope, request)
+    both = [scope.parse(one) for one in (request.narrowed_by, request.query) if one.strip()]
     parts = [one.query.parts for one in both]
     query = Every(sum(parts, ()) if all(parts) else ())
-    notices = [*(notice for one in both for notice in one.notices), *_field_notices(scope, query)]
-    clause, marking = _translate(scope, query, within, notices)
-    return Search(scope, text, query, clause if both else EVERYTHING, marking, list(dict.fromkeys(notices)))
+    notices = [*(notice for one in both for notice in one.notices), *notices_about(scope, request, query)]
+    # The filters limit the texts that a pattern is tried on, so a facet then counts only its chosen value.
+    clause, marking = _translate(scope, query, {"bool": {"filter": list(filters.values())}}, notices)
+    matching = clause if both else EVERYTHING
+    return Search(scope, request, query, matching, filters, marking, list(dict.fromkeys(notices)))
 
 
 def clause_for(scope: Scope, query: Every, within: Clause) -> Clause:
@@ -116,7 +120,7 @@ def _look_up(scope: Scope, query: Every, within: Clause, notices: list[str]) -> 
     for term in terms:
         if not term.needs_scan:
             if not (values := meta_values(scope.index_reader, term)):
-                notices.append(_no_such_key(term.field))
+                notices.append(no_such_key(term.field))
             found[term] = values or NOTHING
     for term in terms:
         if term.needs_scan:
@@ -176,42 +180,3 @@ def _marking(query: Every, translation: Translation, looked_up: Mapping[Words, C
 
 def _any(clauses: list[Clause]) -> Clause | None:
     return {"bool": {"should": clauses}} if clauses else None
-
-
-def _no_such_key(field: str | None) -> str:
-    return f"No document has `{field}`. `docbarge inspect` shows a file's keys."
-
-
-def _old_archive_notices(scope: Scope, fields: set[str | None]) -> Iterator[str]:
-    """An index can be upgraded while some of its archives still have the records of an earlier version."""
-    lacking = [f"`{name}:`" for name in _SINCE_VERSION_2 if name in fields] + ["--as"] * bool(scope.user)
-    for index in scope.indices if lacking else ():
-        old = [one.root for one in index.archives if one.format < 3]
-        if old and "access_terms" in index.properties:
-            # A user's filter hides these documents, and the user must not learn the archives' names either.
-            index_reader = replace(scope.index_reader, name=index.name, visible=None)
-            if oldest := index_reader.roots_without_permissions(old):
-                named = "an archive" if scope.user else " and ".join(map(display_path, oldest))
-                yield f"{' and '.join(lacking)} can find nothing of {named}, until it is ingested again."
-            if scope.user and oldest != sorted(old):
-                yield "The permissions of the folders above an archive count only once it is ingested again."
-
-
-def _field_notices(scope: Scope, query: Every) -> Iterator[str]:
-    own = own_fields(scope.properties)
-    for index in scope.indices if scope.user else ():
-        if "access_terms" not in index.properties:
-            yield f"The index {scope.name_of(index.name)} has no permissions, so it shows a user nothing."
-    yield from _old_archive_notices(scope, {leaf.field for leaf in leaves_of(query)})
-    for leaf in leaves_of(query):
-        is_key = isinstance(leaf, Has) and (leaf.field or "").startswith("meta.")
-        if is_key and not scope.index_reader.count(
-            has_key(str(leaf.field), scope.properties["meta"].get("type"))
-        ):
-            yield _no_such_key(leaf.field)
-    for field in dict.fromkeys(leaf.field for leaf in leaves_of(query) if leaf.field in scope.properties):
-        if field in own:
-            yield f"`{field}:` is docbarge's field. Your own is `fields.{field}:`."
-        for index in scope.indices:
-            if field not in index.properties:
-                yield f"The index {scope.name_of(index.name)} has no field `{field}`."

@@ -3,8 +3,10 @@
 from dataclasses import dataclass
 
 from docbarge.model.records import UNREAD, UnreadFile, display_path
+from docbarge.search.request import Facet
+from docbarge.search.results import FacetCounts
 from docbarge.search.scope import Scope
-from docbarge.search.translate.facets import Facet, FacetCounts, counts_of, facet_aggregation, facets_of
+from docbarge.search.translate.facets import counts_of, facet_aggregation, facets_of
 
 UNREAD_PAGE = 100
 

@@ -1,0 +1,62 @@
+"""Tells the user which parts of a request these indices cannot answer."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from docbarge.elastic.dialect import has_key
+from docbarge.model.documents import PEOPLE
+from docbarge.model.records import display_path
+from docbarge.query.tree import Every, Has, leaves_of
+from docbarge.search.request import Facet, SearchRequest
+from docbarge.search.scope import Scope, own_fields
+from docbarge.search.translate.facets import is_year
+
+_SINCE_VERSION_2 = (
+    *PEOPLE,
+    *"subject sent sender addresses attachments file_owner file_group restricted".split(),
+)
+
+
+def notices_about(scope: Scope, request: SearchRequest, query: Every) -> Iterator[str]:
+    yield from _field_notices(scope, query)
+    if not is_year(year := request.filters.get(Facet.YEAR, "0000")):
+        yield f"`{year}` is no year. Write four digits."
+
+
+def no_such_key(field: str | None) -> str:
+    return f"No document has `{field}`. `docbarge inspect` shows a file's keys."
+
+
+def _old_archive_notices(scope: Scope, fields: set[str | None]) -> Iterator[str]:
+    """An index can be upgraded while some of its archives still have the records of an earlier version."""
+    lacking = [f"`{name}:`" for name in _SINCE_VERSION_2 if name in fields] + ["--as"] * bool(scope.user)
+    for index in scope.indices if lacking else ():
+        old = [one.root for one in index.archives if one.format < 3]
+        if old and "access_terms" in index.properties:
+            # A user's filter hides these documents, and the user must not learn the archives' names either.
+            index_reader = replace(scope.index_reader, name=index.name, visible=None)
+            if oldest := index_reader.roots_without_permissions(old):
+                named = "an archive" if scope.user else " and ".join(map(display_path, oldest))
+                yield f"{' and '.join(lacking)} can find nothing of {named}, until it is ingested again."
+            if scope.user and oldest != sorted(old):
+                yield "The permissions of the folders above an archive count only once it is ingested again."
+
+
+def _field_notices(scope: Scope, query: Every) -> Iterator[str]:
+    own = own_fields(scope.properties)
+    for index in scope.indices if scope.user else ():
+        if "access_terms" not in index.properties:
+            yield f"The index {scope.name_of(index.name)} has no permissions, so it shows a user nothing."
+    yield from _old_archive_notices(scope, {leaf.field for leaf in leaves_of(query)})
+    for leaf in leaves_of(query):
+        is_key = isinstance(leaf, Has) and (leaf.field or "").startswith("meta.")
+        if is_key and not scope.index_reader.count(
+            has_key(str(leaf.field), scope.properties["meta"].get("type"))
+        ):
+            yield no_such_key(leaf.field)
+    for field in dict.fromkeys(leaf.field for leaf in leaves_of(query) if leaf.field in scope.properties):
+        if field in own:
+            yield f"`{field}:` is docbarge's field. Your own is `fields.{field}:`."
+        for index in scope.indices:
+            if field not in index.properties:
+                yield f"The index {scope.name_of(index.name)} has no field `{field}`."
