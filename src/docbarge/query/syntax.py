@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from docbarge.errors import UsageError
 from docbarge.model.records import Status
 from docbarge.model.sections import MAX_PHRASE
+from docbarge.query.languages import language_code, language_notices
 from docbarge.query.patterns import BadPattern, Pattern, from_regex, from_wildcards
 from docbarge.query.ranges import BRACKETS, ends_of, is_backwards, is_ordered
 from docbarge.query.tree import (
@@ -16,6 +17,7 @@ from docbarge.query.tree import (
     Either,
     Every,
     Has,
+    InLanguage,
     Near,
     Not,
     Query,
@@ -27,6 +29,7 @@ from docbarge.query.tree import (
 )
 from docbarge.query.words import has_word, is_one_word
 
+LANGUAGE_TYPE = "language"  # among the types that `parse` is given, that of the detected language
 MAX_TERMS = 64
 MAX_DISTANCE = 500  # words, which must fit in the text that two sections share
 MAX_EDITS = 2
@@ -147,7 +150,7 @@ class _Parser:
         value = _text_of(token)
         if name == "has":
             if wanted := next(filter(self._is_field, (value.lower(), f"{value.lower()}s")), None):
-                return Has(wanted)
+                return self._has(wanted)
             self.notices.append(f"`has:{value}` is taken as words, since this index has no such field.")
         elif not value.startswith(("//", "\\")) and name[0].isalpha():
             self._note_unknown(name)
@@ -170,7 +173,10 @@ class _Parser:
     def _leaf(self, token: re.Match[str], field: str | None, is_alone: bool) -> Query | None:
         text, field = _text_of(token), field or self._groups[-1].field
         if token["word"] == "*":
-            return Has(field)
+            return self._has(field)
+        if field and self._fields.get(field) == LANGUAGE_TYPE:
+            self.notices += language_notices(text)
+            return InLanguage(field, language_code(text))
         if field and is_ordered(self._fields.get(field, "")):
             return self._range(text, field)
         if field and token["word"] and re.fullmatch(rf"\d+\.\.\d+|{BRACKETS}", text):
@@ -200,6 +206,9 @@ class _Parser:
         if re.search(r"\w\*|\*\w", text):
             self.notices.append("Inside quotes, * is no wildcard. For a phrase, write `annual pre/1 rep*`.")
         return _plain(text, field, slop=_distance(token["slop"] or "0"))
+
+    def _has(self, field: str | None) -> Query:
+        return InLanguage(field, None) if field and self._fields.get(field) == LANGUAGE_TYPE else Has(field)
 
     def _note_foreign(self, text: str, is_alone: bool) -> None:
         if text.endswith(":") and text[:-1].lower() in self._fields:
@@ -296,7 +305,7 @@ class _Group:
 
 
 def _alternatives(query: Query | None) -> tuple[Term, ...]:
-    """Returns the terms on one side of `w/5`, or none if that cannot take this query."""
+    """Returns the terms on one side of `w/5`, or none if the query cannot stand there."""
     if isinstance(query, Either) or (isinstance(query, Every) and len(query.parts) == 1):
         parts = [_alternatives(part) for part in query.parts]
         return sum(parts, ()) if all(parts) else ()

@@ -47,6 +47,12 @@ class Has:
 
 
 @dataclass(frozen=True)
+class InLanguage:
+    field: str  # as it was typed
+    code: str | None  # None matches any language
+
+
+@dataclass(frozen=True)
 class Not:
     part: "Query"
 
@@ -62,7 +68,7 @@ class Either:
 
 
 Words = Term | Near
-Leaf = Words | Range | Has
+Leaf = Words | Range | Has | InLanguage
 Query = Leaf | Not | Every | Either
 
 

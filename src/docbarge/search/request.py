@@ -25,6 +25,7 @@ class Facet(StrEnum):
     YEAR = "year"
     FOLDER = "folder"
     SENDER = "sender"
+    LANGUAGE = "language"
     STATUS = "status"
 
 

@@ -34,6 +34,7 @@ class Hit:
     content_id: str | None = None  # with `unique`, the checksum of the identical files
     sender: str | None = None  # as the mail names them; an attachment has its mail's sender and recipients
     recipients: list[str] = field(default_factory=list)  # from `to`, `cc` and `bcc`, in that order
+    language: str | None = None  # an ISO 639 code
     fields: dict[str, str | list[str]] = field(default_factory=dict)  # the user's own
 
 

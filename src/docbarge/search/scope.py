@@ -9,9 +9,10 @@ from docbarge.arguments import as_list
 from docbarge.elastic.dialect import Dialect
 from docbarge.elastic.indices import Index, checked_name, require_indices
 from docbarge.elastic.reader import IS_FURTHER_SECTION, IndexReader
+from docbarge.elastic.schema import mapping as docbarge_mapping
 from docbarge.elastic.server import Server
 from docbarge.errors import UsageError
-from docbarge.query.syntax import Parsed, parse
+from docbarge.query.syntax import LANGUAGE_TYPE, Parsed, parse
 from docbarge.search.visibility import filter_for
 from docbarge.users import User, find_user
 
@@ -20,6 +21,7 @@ from docbarge.users import User, find_user
 PREFERENCE = "docbarge"
 CONTENT_ID = "content_id"  # the field that identical files share
 _DEFAULT_WINDOW = 10_000
+_LANGUAGE_MAPPING: object = docbarge_mapping(Dialect.key_value_type)["properties"]["language"]
 # The field that holds the day of a date in its own time zone.
 _LOCAL_DAYS = {"date": "local_date", "sent": "local_date", "created": "local_created"}
 
@@ -84,7 +86,21 @@ class Scope:
 
     def parse(self, text: str) -> Parsed:
         is_german = any(index.layout.language == "german" for index in self.indices)
-        return parse(text, field_types(self.properties), is_german=is_german)
+        return parse(text, self._query_fields, is_german=is_german)
+
+    @cached_property
+    def _query_fields(self) -> dict[str, str]:
+        """The type of each field that a query may name, with both names of the detected language."""
+        types, language = field_types(self.properties), dict.fromkeys(("language", "lang"), LANGUAGE_TYPE)
+        if any(map(has_languages, self.indices)):
+            # An own field is still there as `fields.lang`, but one that was mapped by hand has no other name.
+            return (
+                types
+                | language
+                | ({"lang": types["lang"]} if "lang" in types and "lang" in self.properties else {})
+            )
+        # An older index keeps its fields of these names. Otherwise the names parse, and get a notice.
+        return language | types if self.is_docbarges else types
 
     def name_of(self, concrete: str) -> str:
         """Returns the name under which a concrete index was asked for."""
@@ -122,6 +138,11 @@ def open_scope(server: Server, index: IndexNames, as_user: str | None = None) ->
         server, ",".join(names), visible=filter_for(user) if user else None, may_lag=True
     )
     return Scope(index_reader, list(found.values()), user=user)
+
+
+def has_languages(index: Index) -> bool:
+    """Whether the index has docbarge's field `language`, and not another program's or one mapped by hand."""
+    return index.properties.get("language") == _LANGUAGE_MAPPING
 
 
 def field_types(properties: dict[str, Any]) -> dict[str, str]:

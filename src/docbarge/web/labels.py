@@ -7,6 +7,7 @@ from typing import Any
 from docbarge.amounts import size
 from docbarge.formats.registry import label_of
 from docbarge.model.fields import FIELDS, FieldType
+from docbarge.model.languages import LANGUAGES
 from docbarge.model.records import Status
 
 _STATUSES: dict[str, str] = {
@@ -28,6 +29,10 @@ def type_label(mime: str) -> str:
 
 def status_label(status: str) -> str:
     return _STATUSES.get(status, status)
+
+
+def language_label(code: str) -> str:
+    return LANGUAGES.get(code, code)
 
 
 def facet_label(name: str) -> str:
@@ -56,6 +61,8 @@ def facts(fields: Mapping[str, Any]) -> dict[str, str]:
         found["Size"] = size(fields["size"])
     if "Type" in found:
         found["Type"] = type_label(found["Type"])
+    if "Language" in found:
+        found["Language"] = language_label(found["Language"])
     return found | group(fields, "fields")
 
 

@@ -21,6 +21,7 @@ TEMPLATES.globals |= {
 for name in (
     "type_label",
     "status_label",
+    "language_label",
     "facet_label",
     "pieces",
     "facts",

@@ -73,6 +73,20 @@ def test_filters_reach_every_folder_sender_and_own_field_and_are_kept(server, ar
         expect(page.locator("a.hit")).to_have_text(["tom", "69.txt"])
 
 
+def test_languages_are_shown_by_name_in_the_overview_the_filters_and_a_document(server, index, page):
+    lines = (record_line(f"/x/{n}", language=code) for n, code in enumerate(["de", "de", "gd"]))
+    run("index", "-", "--index", index, stdin=b"".join(lines))
+    with serving(index) as site:
+        page.goto(site.url)
+        page.get_by_role("link", name="Overview").click()
+        page.get_by_role("link", name="German 2").click()
+        expect(heading(page)).to_have_text("2 documents")
+        expect(page.locator(".chips")).to_contain_text("Language: German")
+        page.get_by_label("Language").get_by_role("link", name="Scottish Gaelic 1").click()
+        page.locator("a.hit").click()
+        expect(page.locator("dt:text-is('Language') + dd")).to_have_text("Scottish Gaelic")
+
+
 def test_filters_are_a_few_keys_away_and_a_small_phone_shows_the_button(server, index, page):
     lines = (record_line(f"/x/{n}", type="text/plain", modified="2019") for n in range(12))
     run("index", "-", "--index", index, stdin=b"".join(lines))

@@ -51,6 +51,7 @@ def command(
       docbarge search payment w/6 minister   within six words
       docbarge search '/inv[0-9]+/'          a regular expression
       docbarge search from:berg type:docx    in one field
+      docbarge search vertrag lang:german    in documents of one language
       docbarge search 'size:>1MB' 'date:[2019-01 TO 2019-06]'
     """
     from docbarge.pipeline.connect import connect_for_reading

@@ -24,7 +24,7 @@ from docbarge.search.translate.lookups import values_in
 from docbarge.search.translate.prepared import Search
 
 PAGE_FIELDS = ["page_starts", "pages_end", "page_names", "section_starts"]
-_FIELDS = ["path", "title", "status", "type", "date", "fields", *PEOPLE, *PAGE_FIELDS]
+_FIELDS = ["path", "title", "status", "type", "date", "language", "fields", *PEOPLE, *PAGE_FIELDS]
 
 
 def to_hits(search: Search, hits: list[RawHit]) -> list[Hit]:
@@ -117,6 +117,7 @@ def _hit(hit: RawHit, section: int, marked: Marked) -> Hit:
         section=section if sections else None,
         sender=next(iter(values_in(source, "from")), None),
         recipients=[person for name in ("to", "cc", "bcc") for person in values_in(source, name)],
+        language=next(iter(values_in(source, "language")), None),
         fields=own if isinstance(own := source.get("fields"), dict) else {},
         matched={
             name: FieldMatch(text, spans) if name == "path" or len(text) <= 200 else passage(text, spans)[0]

@@ -7,9 +7,10 @@ from typing import Any
 
 from docbarge.errors import UsageError
 from docbarge.model.records import display_path
+from docbarge.query.languages import language_code
 from docbarge.search.request import Facet, SearchRequest
 from docbarge.search.results import FacetCounts, FolderCounts
-from docbarge.search.scope import PREFERENCE, Scope, day_field, own_fields
+from docbarge.search.scope import PREFERENCE, Scope, day_field, has_languages, own_fields
 from docbarge.search.translate.word_clauses import NOTHING, Clause
 
 CHOICES = 50
@@ -21,7 +22,10 @@ _MAX_PATTERN = 990  # the server's limit for a regular expression
 def facets_of(scope: Scope, *, every: bool = False) -> list[str]:
     """Returns the facets. Another program's index has none, since its fields may mean anything."""
     own = sorted(own_fields(scope.properties))[: None if every else _OWN_FIELDS]
-    return [*Facet, *(f"fields.{name}" for name in own)] if scope.is_docbarges else []
+    # A field `language` that was mapped by hand may be one that the server cannot count.
+    is_taken = any("language" in index.properties and not has_languages(index) for index in scope.indices)
+    built_in = [facet for facet in Facet if not (facet == Facet.LANGUAGE and is_taken)]
+    return [*built_in, *(f"fields.{name}" for name in own)] if scope.is_docbarges else []
 
 
 def check_facets(scope: Scope, names: Iterable[str]) -> None:
@@ -96,7 +100,7 @@ def counts_of(tally: dict[str, Any]) -> FacetCounts:
 
 def _filter(facet: str, value: str, scope: Scope) -> Clause:
     if facet != Facet.YEAR:
-        return {"term": {_field(facet, scope): value}}
+        return {"term": {_field(facet, scope): language_code(value) if facet == Facet.LANGUAGE else value}}
     if not is_year(value):
         return NOTHING
     return {"range": {_field(facet, scope): {"gte": f"{value}||/y", "lte": f"{value}||/y", "format": "uuuu"}}}

@@ -16,6 +16,7 @@ from docbarge.query.tree import (
     Either,
     Every,
     Has,
+    InLanguage,
     Near,
     Not,
     Query,
@@ -32,7 +33,7 @@ _WEIGHTS = {field.name: field.weight for field in FIELDS if field.weight}
 _NAMING = [field.name for field in FIELDS if field.names_document]
 # This is more than BM25 gives for a word in the body, however rare the word is and however often it occurs.
 _NAMING_BONUS = 100
-# The newer types of these programs do not have the program's name.
+# The MIME types of xlsx and pptx do not contain the program's name.
 _PROGRAMS = {"excel": "excel|spreadsheet", "powerpoint": "powerpoint|presentation"}
 
 
@@ -109,6 +110,10 @@ class Translation:
                 return has_key(field, self._types.get("meta", ""))
             case Has(field):
                 return {"exists": {"field": self._mapped(field)}} if field else {"match_all": {}}
+            case InLanguage(code=None):
+                return {"exists": {"field": "language"}}
+            case InLanguage(code=code):
+                return {"term": {"language": code}}
             case Range():
                 return self._range(query)
             case _ if by_name and not query.field:

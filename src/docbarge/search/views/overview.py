@@ -17,14 +17,16 @@ class Overview:
     archives: list[str]
     facets: dict[str, FacetCounts]  # none if docbarge did not make the index
     unread_count: int
-    unread: list[tuple[str, str, UnreadFile]]  # with the index and the id; one page of them, in order of path
+    unread: list[tuple[str, str, UnreadFile]]  # one page in order of path, each with its index and id
     has_more: bool
 
 
 def overview(scope: Scope, after: str = "") -> Overview:
     """Summarizes the index. `after` is the id of the last unread file on the previous page."""
     index_reader = scope.index_reader
-    facets = [facet for facet in facets_of(scope) if facet in (Facet.TYPE, Facet.YEAR, Facet.STATUS)]
+    facets = [
+        facet for facet in facets_of(scope) if facet in (Facet.TYPE, Facet.YEAR, Facet.LANGUAGE, Facet.STATUS)
+    ]
     body = {
         "size": 0,
         "track_total_hits": True,
