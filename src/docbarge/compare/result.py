@@ -100,7 +100,7 @@ class DocumentComparison:
 
     same: bool
     equal: int
-    reflowed: int  # how many of the equal ones have the same words in a different layout
+    reflowed: int  # how many equal documents have the same words in a different layout
     only_a: int
     only_b: int
     changed: int
@@ -130,10 +130,10 @@ class QueryComparison:
     query: str
     origin: Origin
     agreement: Agreement
-    reason: str  # empty where they are the same
+    reason: str  # empty if the two sides agree
     overlap: int  # hits that are in both rankings
     rank_biased_overlap: float
-    score_gap: float  # the largest, among the hits in both rankings
+    score_gap: float  # the largest difference in score, among the hits in both rankings
     a: Ranking
     b: Ranking
 

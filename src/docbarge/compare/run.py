@@ -19,7 +19,7 @@ from docbarge.report import SILENT, Reporter
 from docbarge.search.scope import field_types
 
 SHOWN = 10
-REPORTED = 1000  # of each kind, in an HTML report
+REPORTED = 1000  # how many differences of each kind an HTML report lists
 
 
 @dataclass(frozen=True)

@@ -112,7 +112,7 @@ def definitions_summary(differences: Sequence[DefinitionDifference]) -> str:
 
 
 def shared_first(differences: Iterable[DefinitionDifference]) -> list[DefinitionDifference]:
-    """Sorts definitions that both sides have before those that one lacks, which are less informative."""
+    """Sorts first the definitions that both sides have. A definition that one side lacks says less."""
     return sorted(differences, key=lambda one: one.a is None or one.b is None)
 
 

@@ -20,11 +20,11 @@ class Dialect:
     """The behaviour of Elasticsearch 8 and 9, and a client for it."""
 
     key_value_type = "flattened"  # the mapping type for an object with any number of keys
-    can_aggregate_keys = True  # the keys of such an object
+    can_aggregate_keys = True  # whether the values under one such key can be counted
     scan_order = "_shard_doc"
     is_scan_order_unique = True
     highlight_limit = "max_analyzed_offset"
-    marks_phrases = True  # as a whole, and only where they match
+    marks_phrases = True  # whether a phrase is marked as a whole, and only where it matches
     has_spark_connector = True
     # The `preference` of a search that must see every refreshed write. Here, any copy of a shard shows those.
     up_to_date_copies: str | None = None
@@ -97,7 +97,7 @@ class OpenSearchDialect(Dialect):
         return self._own.transport.perform_request(method, path, body=body)
 
     def fuzzy_query(self, field: str, word: str, edits: int) -> dict[str, Any]:
-        # Version 2 takes all words only in the first. Only the second folds just as the index does.
+        # In version 2, only `fuzzy` takes every word. Only `query_string` folds exactly as the index does.
         every = {"fuzzy": {field: {"value": word, "fuzziness": edits, "rewrite": "constant_score"}}}
         folded = {"query": f"{word}~{edits}", "fields": [field], "fuzzy_rewrite": "constant_score"}
         return {"constant_score": {"filter": {"bool": {"should": [every, {"query_string": folded}]}}}}

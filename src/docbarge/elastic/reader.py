@@ -34,7 +34,7 @@ class IndexReader:
     name: str
     # Unless this is set, the further sections of long texts are left out, so that each file is one hit.
     with_sections: bool = False
-    # If this is set, every query sees only the documents that match it, and what could see others is refused.
+    # If this is set, queries see only the documents that match it. A request that could bypass it is refused.
     visible: dict[str, Any] | None = field(default=None, hash=False)
     # If this is set, replicas may answer even where they can be behind. That spreads the load of users'
     # searches, but nothing may be sent, deleted or checked by such an answer.
@@ -56,7 +56,7 @@ class IndexReader:
         return int(self.search(body)["hits"]["total"]["value"])
 
     def roots_without_permissions(self, roots: list[str]) -> list[str]:
-        """Returns those of these archives that have documents from records of format version 1."""
+        """Returns the roots, among `roots`, that have documents from records of format version 1."""
         query = {
             "bool": {"filter": {"terms": {"root": roots}}, "must_not": {"exists": {"field": "restricted"}}}
         }

@@ -1,4 +1,4 @@
-"""The gate on the way out: an original leaves only if its index would take it, and all that it holds."""
+"""The gate on the way out: an original leaves only if its index would admit it and every member."""
 
 import os
 from collections import deque
@@ -12,7 +12,7 @@ from docbarge.index.gate import Gate, Verdict, exact_path_of
 from docbarge.originals.opening import Fields, NoOriginal, Originals
 from docbarge.originals.survey import Original, Survey, survey
 
-# The latest files that were looked through and passed. A PDF viewer asks for one file in many ranges.
+# The files that most recently passed the check. A PDF viewer asks for one file in many ranges.
 _passed = deque[tuple[object, ...]](maxlen=64)
 
 

@@ -24,7 +24,7 @@ class Original:
     id: str
     name: str
     type: str  # as it was indexed
-    exclusions: Sequence[tuple[Rules, str]]  # each with the path that it knows the original by
+    exclusions: Sequence[tuple[Rules, str]]  # each with the original's path relative to its archive
     passwords: Sequence[str]
     may_be_unlocked: bool  # it was loaded with passwords, so a member that is locked now may have been read
     lists_all: bool = False  # the members of mails and documents too
@@ -48,7 +48,7 @@ def survey(isolated: Isolated, file: BinaryIO, original: Original) -> Survey:
 
 def _survey(file: BinaryIO, original: Original) -> bytes:
     looking = _Looking(original, file.seek(0, 2))
-    # The empty path makes each member's path one that can be added to the original's.
+    # With an empty path here, each member's path can be appended to the original's.
     looking.look_in(Item("", original.id), original.name, file, type_of(file, original.name, original.type))
     return json.dumps(asdict(looking.found)).encode()
 

@@ -26,7 +26,7 @@ def spellings(text: str) -> list[str]:
         choices += [[text[done : found.start()]], [found[0], *_other_forms(found)]]
         done = found.end()
     choices.append([text[done:]])
-    # A phrase may have too many numbers to try each combination, so those that treat all alike come first.
+    # A phrase may have too many combinations, so first come spellings that write every number the same way.
     alike = [
         [forms[0] for forms in choices],
         [min(forms, key=len) for forms in choices],

@@ -17,7 +17,7 @@ FILE_VIEWS = ("original", "picture")  # the browser shows these as they are
 
 @dataclass(frozen=True)
 class DocumentAddress:
-    """The URLs of one document. Those of its view carry the search that led to it."""
+    """The URLs of one document. The URL of its view carries the search that led to it."""
 
     id: str
     index: str = ""  # needed only if several are served

@@ -17,7 +17,7 @@ from docbarge.web.table import Table, table_of
 class Surroundings:
     family: Family
     may_open: bool
-    has_changed: bool  # for a member: the file that holds it has
+    has_changed: bool  # for a member, this is about the file that holds it
     notice: str  # why the original, or the table, is not shown
     picture: int  # the page to draw, or 0
     table: Table | None

@@ -15,9 +15,9 @@ Pieces = list[tuple[str, int]]  # as `DocumentView.pieces` gives them
 
 @dataclass(frozen=True)
 class Table:
-    columns: list[str]  # the letters of those that have text
+    columns: list[str]  # the letters of the columns that have text
     rows: list[tuple[int, list[Pieces]]]  # a row numbered 0 is text beside the table, and has one cell
-    current_row: int  # the one with the current match, or 0
+    current_row: int  # the number of the row with the current match, or 0
 
 
 def table_of(document: DocumentView, rows: Sequence[SheetRow], sheet_start: int) -> Table | None:

@@ -39,7 +39,7 @@ class FileResult(StrEnum):
     UNCHECKED = "copied with no checksum"  # the file was not read, so only its size is compared
     CHANGED = "changed"
     MISSING = "missing"
-    UNPACKED = "unpacked"  # a collection of which only some members are hits; those have their own rows
+    UNPACKED = "unpacked"  # a collection of which only some members are hits; each hit has its own row
     HELD_BACK = "held back"
 
 

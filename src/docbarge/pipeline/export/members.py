@@ -18,11 +18,11 @@ _MAX_KEYWORD = 8191  # a longer path is not indexed
 
 @dataclass
 class Members:
-    """Of one document, at any depth."""
+    """What one document holds, at any depth."""
 
     has_hit: bool = False
     has_other: bool = False  # this is looked up only for a collection
-    has_negated: bool = False  # one that is no hit, and that a NOT term matches
+    has_negated: bool = False  # a member is no hit, and a NOT term matches it
 
 
 def with_members(

@@ -24,7 +24,7 @@ from docbarge.text import LINE_BREAK
 _AT_ONCE = 2_000_000
 _MOST_HITS = 500
 START = 50_000  # characters
-# An index of format version 1 has a long text as one document. In one this long, only some passages are
+# An index of format version 1 has a long text as one document. Past this length, only some passages are
 # marked.
 _TOO_LONG = 6_000_000
 _PASSAGES = 500
@@ -40,7 +40,7 @@ class Marked(NamedTuple):
     source: dict[str, Any]
     text: str  # only its start, if nothing matches
     matches: list[Span]
-    in_fields: dict[str, tuple[str, list[Span]]]  # of each other field with a match: a value and its matches
+    in_fields: dict[str, tuple[str, list[Span]]]  # for each other field that matches: a value and its matches
     is_cut: bool  # the text may have further matches
 
 
@@ -81,7 +81,7 @@ def _by_groups(
     marked: Sequence[str],
     only_start: bool,
 ) -> list[Marked | None]:
-    """Marks the terms in the text, and all else that `marking` wants. Most queries take one request."""
+    """Marks the terms in the text, and `marking`'s fields and patterns. Most queries take one request."""
     groups = term_groups(terms, scope.dialect)
     first = groups.pop(0) if groups and not marking.patterns else None
     whole = replace(marking, in_text=first.clause if first else None)

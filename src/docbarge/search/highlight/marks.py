@@ -28,7 +28,7 @@ class TermGroup:
     slop: int
 
     def joined(self, text: str, marks: Sequence[Span]) -> list[Span]:
-        """Returns the matches that the marks make up. Marks that make up none are dropped."""
+        """Joins marked words into whole matches, and drops the words that are left over."""
         if self.words == 1:
             return list(marks)
         if self.slop:
@@ -58,7 +58,7 @@ def neighbours_joined(text: str, marks: Sequence[Span], gap: int = 0) -> list[Sp
 
 
 def near_each_other(text: str, near: Near, left: Iterable[Span], right: Iterable[Span]) -> Iterator[Span]:
-    """Yields the matches of the two sides that are close enough to one of the other side."""
+    """Yields each pair of a left and a right match that are near enough to each other."""
     sides = set(left), set(right)
     for one, other in pairwise(sorted(sides[0] | sides[1])):
         is_forward = one in sides[0] and other in sides[1]

@@ -2,7 +2,7 @@
 
 A query is about whole files: its words may lie in different sections, and an excluded word in any. So the
 further sections are searched first, for each term. The main query then runs on first sections alone, and
-takes a term as matched in the files that this found.
+counts a term as matched in every file that has it in a further section.
 """
 
 from collections.abc import Sequence
@@ -13,7 +13,7 @@ from docbarge.query.tree import Words
 from docbarge.search.scope import Scope
 from docbarge.search.translate.word_clauses import Clause
 
-_MAX_BUCKETS = 60_000  # of one reply, and values of one `terms` query
+_MAX_BUCKETS = 60_000  # the most buckets in one reply, and the most values in one `terms` query
 _SCORED = 100  # this many matches in further sections get a score of their own, and the rest rank last
 _MAX_SECTIONS = 10_000
 

@@ -16,7 +16,7 @@ from docbarge.search.translate.word_clauses import NOTHING, Clause, regex_clause
 
 MAX_SCANNED = 100_000_000  # characters
 MAX_SCAN_SECONDS = 30
-MAX_VALUES = 50_000  # of one `terms` query
+MAX_VALUES = 50_000  # the most in one `terms` query
 _PER_DOCUMENT = 1000  # what fetching a document costs, in characters
 _AT_ONCE = 8_000_000
 _IS_LONG = {"exists": {"field": "section_count"}}

@@ -30,7 +30,7 @@ def words_clause(words: Words, fields: list[str], dialect: Dialect, *, is_negate
         # `match_phrase_prefix` is not used, because it drops matches in silence when many words begin alike.
         is_alone = not any(map(str.isalnum, words.text.removesuffix(last)))
         return _expanded(f"{last}*", fields) if is_alone else _in_any(_interval(words, dialect), fields)
-    # A negated term has one spelling, since another may be another number, and must not hide a document.
+    # A negated term matches only as it is typed. Its other spellings could exclude a different number.
     clauses = [
         phrase(text, fields, words.slop) for text in ([words.text] if is_negated else spellings(words.text))
     ]

@@ -69,7 +69,7 @@ class AllHits:
         return few if len(few) < _FEW else chain.from_iterable(index_reader.scan(body))
 
     def add(self, number: int, search: Search, hits: Iterable[RawHit]) -> int:
-        """Keeps what `find` gave, and returns the number of hits."""
+        """Stores the hits that `find` returned, and returns their number."""
         self.queries[number] = search.query
         rows = (
             (number, value_of(hit, "path") or "", hit["_index"], hit["_id"], json.dumps(hit)) for hit in hits
@@ -163,7 +163,7 @@ class AllHits:
 
 
 def map_ahead(function: Callable[[_Item], _Result], items: Iterable[_Item]) -> Iterator[_Result]:
-    """Like `map`, but a few calls run ahead in threads. Unlike `Executor.map`, it holds only those few."""
+    """Like `map`, but a few calls run ahead in threads. `Executor.map` would submit them all at once."""
     running = deque[Future[_Result]]()
     with ThreadPoolExecutor(_AT_ONCE) as threads:
         for item in items:

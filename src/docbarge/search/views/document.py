@@ -1,6 +1,6 @@
 """Loads one document for viewing page by page, with the positions of a query's matches.
 
-Of a long text, only the section that is shown is loaded, and matches are numbered within it.
+A long text is loaded one section at a time, and matches are numbered within that section.
 """
 
 from bisect import bisect_left, bisect_right
@@ -40,11 +40,11 @@ class DocumentView:
 
     id: str
     fields: dict[str, Any]  # all but the text
-    starts: list[int]  # of each page or, unless `has_pages`, of each part that is shown as one
+    starts: list[int]  # where each page starts; without `has_pages`, the text is cut into parts instead
     has_pages: bool
     span: Span  # of the section
     text: str  # of the section
-    matches: list[Span]  # those that start in the section
+    matches: list[Span]  # the matches that start in the section
     is_cut: bool  # the section may have further matches
     cursor: Cursor = Cursor()  # what is shown
     earlier: int = 0  # the nearest sections with more matches
@@ -107,7 +107,7 @@ class _Text:
     scope: Scope = field(compare=False)
     id: str
     query: str
-    fingerprint: str | None  # only if it has several sections
+    fingerprint: str | None  # None unless the text has several sections
     version: object
 
 

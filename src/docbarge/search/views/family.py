@@ -13,14 +13,14 @@ MEMBERS_SHOWN = 50
 @dataclass(frozen=True)
 class Relative:
     id: str
-    fields: dict[str, Any]  # all but the text and the lists that grow with it
+    fields: dict[str, Any]  # without the text, raw metadata, headings, pages and sections
 
 
 @dataclass(frozen=True)
 class Family:
     container: Relative | None = None
     outer: Relative | None = None  # the file on disk that holds the document
-    members: tuple[Relative, ...] = ()  # the first ones
+    members: tuple[Relative, ...] = ()  # at most MEMBERS_SHOWN
     member_count: int = 0
 
 
