@@ -1,8 +1,10 @@
 """From a typed query to the server's query language."""
 
+from unittest.mock import Mock
+
 import pytest
 
-from docbarge.elastic.dialect import Dialect
+from docbarge.elastic.dialect import Dialect, OpenSearchDialect
 from docbarge.elastic.schema import mapping
 from docbarge.query.syntax import parse
 from docbarge.search.scope import field_types
@@ -12,9 +14,9 @@ OWN = {"fields": {"properties": {"matter": {"type": "text"}, "title": {"type": "
 PROPERTIES = mapping(Dialect.key_value_type)["properties"] | OWN
 
 
-def only(query, properties=PROPERTIES):
+def only(query, properties=PROPERTIES, dialect=Dialect):
     """The clause for a query of one term, without the bonus for a match in the title."""
-    must = Translation(parse(query, field_types(properties)).query, properties, Dialect(None), {}).clause()[
+    must = Translation(parse(query, field_types(properties)).query, properties, dialect(Mock()), {}).clause()[
         "bool"
     ]["must"]
     (clause,) = must if isinstance(must, list) else must["bool"]["must"]
@@ -46,3 +48,40 @@ def test_another_programs_index_is_searched_in_the_fields_that_it_has():
 def test_a_named_field(query, text, fields):
     match = only(query)["multi_match"]
     assert (match["query"], match["fields"]) == (text, fields)
+
+
+def test_a_negated_number_has_only_the_typed_spelling():
+    assert [one["multi_match"]["query"] for one in only("text:48250")["dis_max"]["queries"]] == [
+        "48250",
+        "48 250",
+    ]
+    assert only("-text:48250")["bool"]["must_not"]["multi_match"]["query"] == "48250"
+
+
+def test_a_whole_address_is_matched_exactly():
+    assert only("to:Ida@Harbour.example") == {"terms": {"addresses": ["to:ida@harbour.example"]}}
+
+
+@pytest.mark.parametrize(("lacking", "field"), [("", "local_date"), ("local_date", "date")])
+def test_a_date_goes_by_the_local_day_if_the_index_has_it(lacking, field):
+    properties = {name: one for name, one in PROPERTIES.items() if name != lacking}
+    assert list(only("date:2019", properties)["bool"]["must"]["range"]) == [field]
+
+
+@pytest.mark.parametrize(
+    ("dialect", "prefix", "limit"),
+    [
+        (Dialect, {"prefix": {"prefix": "pay"}}, None),
+        (OpenSearchDialect, {"wildcard": {"pattern": "pay*", "max_expansions": 1024}}, 1024),
+    ],
+)
+def test_patterns_near_each_other_take_the_servers_own_rules(dialect, prefix, limit):
+    rule = only("text:pay* pre/3 text:m?n", dialect=dialect)["intervals"]["text"]["all_of"]
+    left, right = rule["intervals"]
+    assert (left, right["regexp"].get("max_expansions"), rule["max_gaps"]) == (prefix, limit, 2)
+
+
+def test_a_fuzzy_word_is_folded_and_takes_the_servers_own_query():
+    assert only("text:Pétrov~1") == {"intervals": {"text": {"fuzzy": {"term": "petrov", "fuzziness": 1}}}}
+    every, _ = only("text:Pétrov~1", dialect=OpenSearchDialect)["constant_score"]["filter"]["bool"]["should"]
+    assert every["fuzzy"]["text"]["value"] == "petrov"
