@@ -1,4 +1,4 @@
-"""Runs that die on cue, while they write to a record folder or an index."""
+"""Runs that die on cue, while they write to a record folder or an index, and damaged catalogues."""
 
 import itertools
 from contextlib import contextmanager
@@ -6,7 +6,29 @@ from contextlib import contextmanager
 import pytest
 from elasticsearch import Elasticsearch
 
+from docbarge.catalogue.file import claim_file
 from docbarge.storage.local import LocalStore
+
+
+def catalogue_of(records):
+    with claim_file(str(records)) as file:
+        return file
+
+
+def spoil_catalogue(file, chance):
+    """Deletes it, cuts it short, or overwrites a few bytes or a stretch of it."""
+    content = bytearray(file.read_bytes() if file.exists() else b"")
+    how = chance.randrange(4) if content else 0
+    if how == 0:
+        return file.unlink(missing_ok=True)
+    if how == 1:
+        del content[chance.randrange(len(content)) :]
+    for _ in range(200 if how == 2 else 0):
+        content[chance.randrange(len(content))] ^= 1
+    if how == 3:
+        start = chance.randrange(len(content))
+        content[start : start + 9000] = bytes(9000)
+    return file.write_bytes(content)
 
 
 class Crash(BaseException):

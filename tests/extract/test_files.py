@@ -8,10 +8,9 @@ from pypdf import PdfWriter
 from pypdf.generic import ArrayObject, BooleanObject, DictionaryObject, NameObject
 
 from docbarge.extract.run import extract
-from docbarge.extract.worker.to_record import join_pages
 from docbarge.formats.read import reader_of
 from docbarge.formats.registry import Format
-from docbarge.model.records import decode, decode_path
+from docbarge.model.records import decode, decode_path, join_pages
 from tests.making import write_pdf
 from tests.reading import read, read_all
 

@@ -12,9 +12,9 @@ from docbarge.extract.run import extract
 from docbarge.extract.runners import local
 from docbarge.extract.settings.options import Limits, Settings
 from docbarge.extract.worker import read_file
-from docbarge.extract.worker.known import KnownReadings
 from docbarge.extract.worker.reuse import ReadingCache
 from docbarge.extract.worker.status import WorkerStatus
+from docbarge.extract.worker.stored import StoredReadings
 from docbarge.extract.worker.task import Outcome
 from docbarge.folder import writer
 from docbarge.formats import api, registry
@@ -40,8 +40,8 @@ def readers(monkeypatch):
         called.append(context.name)
         return read_document(file, context)
 
-    def read_files(tasks, limits, table):
-        known, cache = KnownReadings(*((table.file.fileno(), table.records) if table else ())), ReadingCache()
+    def read_files(tasks, limits, sources):
+        known, cache = StoredReadings(sources), ReadingCache()
         for task in tasks:
             outcome = Outcome(task)
             outcome.is_reused = read_file.read_file(task, outcome.add, WorkerStatus(), cache, known)

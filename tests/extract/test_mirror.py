@@ -16,7 +16,7 @@ from docbarge.errors import DocbargeError, UsageError
 from docbarge.extract.run import extract
 from docbarge.extract.runners import local
 from docbarge.extract.settings.options import Limits, Settings
-from docbarge.extract.worker.to_record import failed_outcome
+from docbarge.extract.worker.new_rows import failed_outcome
 from docbarge.folder import writer
 from docbarge.folder.deletions import DeletionLimit
 from docbarge.model.records import Cause

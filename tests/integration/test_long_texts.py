@@ -8,8 +8,8 @@ from docbarge.api import search
 from docbarge.compare.run import compare
 from docbarge.elastic.destination import Destination
 from docbarge.elastic.reader import IndexReader
-from docbarge.extract.worker.to_record import join_pages
 from docbarge.index.forget import forget
+from docbarge.model.records import join_pages
 from docbarge.pipeline.ingest import ingest
 from docbarge.pipeline.load import index_records
 from docbarge.pipeline.verify import verify

@@ -15,6 +15,7 @@ ADDED = {
     *KEYS,
     "access_terms",
     "attachments",
+    "language",
     "local_date",
     "local_created",
     "relative_path",

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from docbarge.api import extract, unread_records
+from docbarge.api import Limits, extract, unread_records
 from docbarge.model.permissions import KEYS
 from tests.crashing import Crash, CrashingStore
 from tests.making import read_records
@@ -14,9 +14,11 @@ from tests.released.stored import ROOT, restore_files
 
 
 def without_permissions(records):
-    """Those depend on who runs the tests, and where."""
+    """Those depend on who runs the tests, and where. The language, which is new, is left out too."""
     return {
-        name: replace(one, meta={key: value for key, value in one.meta.items() if key not in KEYS})
+        name: replace(
+            one, meta={key: value for key, value in one.meta.items() if key not in (*KEYS, "language")}
+        )
         for name, one in read_records(records).items()
     }
 
@@ -39,6 +41,13 @@ def test_the_next_run_keeps_its_records_and_options(stored, archive, records):
     assert [name for name, one in read_records(records).items() if "restricted" in one.meta] == [RESTRICTED]
     assert {"--exclude private/", "--set project=harbour"} <= set(summary.options)
     assert extract(archive, records).unchanged == summary.files
+
+
+def test_the_next_run_adds_languages_and_deletes_the_old_caches(stored, archive, records):
+    assert (records / "_summaries").exists()
+    extract(archive, records, limits=Limits(time_limit=0))
+    assert "en" in {one.meta.get("language") for one in read_records(records).values()}
+    assert not (records / "_summaries").exists()
 
 
 def test_that_run_survives_a_crash_at_any_step(stored, archive, records, tmp_path):

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from docbarge.cli.options import COUNT, Decorator, max_unread, together, valued
-from docbarge.extract.settings.options import Limits, Ocr
+from docbarge.extract.settings.options import Limits, OcrMode
 from docbarge.extract.settings.own_fields import name_of_field
 from docbarge.formats.api import PdfEngine
 
@@ -86,11 +86,17 @@ reading = together(
     ),
     click.option(
         "--ocr",
-        type=click.Choice([mode.value for mode in Ocr], case_sensitive=False),
+        type=click.Choice([mode.value for mode in OcrMode], case_sensitive=False),
         help="auto, the default, reads scans; always reads photographs and every PDF page too.",
     ),
     click.option(
         "--ocr-language", metavar="CODES", help="Tesseract's, such as deu or eng+fra. Default: eng."
+    ),
+    click.option(
+        "--enrich",
+        metavar="NAME,…",
+        multiple=True,
+        help="Turn on further enrichers, or with no-NAME turn one off. `language` is on by default.",
     ),
     click.option("--passwords", metavar="FILE", help="One a line, or a path pattern, a tab and a password."),
     click.option("--metatags", metavar="A,B", multiple=True, help="Keep only these meta tags of HTML pages."),

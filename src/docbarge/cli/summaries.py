@@ -44,6 +44,7 @@ def extract_lines(summary: ExtractSummary, max_unread: float, *, listed: bool = 
         yield f"  updated without reading: {counted(summary.restamped, 'file')}"
     if summary.ocr_read:
         yield f"  by OCR: {counted(summary.ocr_read, 'file')}"
+    yield from (f"  by {name}: {counted(files, 'file')}" for name, files in summary.enriched.items())
     yield f"  by status: {format_counts(summary.statuses) or 'none'}"
     if summary.unsupported:
         types = list(summary.unsupported.items())
@@ -71,6 +72,8 @@ def extract_lines(summary: ExtractSummary, max_unread: float, *, listed: bool = 
         yield f"The time limit left {counted(summary.pending, 'file')} to read. Run it again to continue."
     if summary.ocr_lacks:
         yield f"Scans wait for OCR. {summary.ocr_lacks} The next run then reads them."
+    for name, advice in summary.enrichers_lack.items():
+        yield f"The enricher {name} cannot run. {advice} Or turn it off with --enrich no-{name}."
     if summary.unread_containers:
         yield (
             f"{counted(summary.unread_containers, 'container')} not fully read. The messages or files that "
@@ -90,10 +93,12 @@ def extract_lines(summary: ExtractSummary, max_unread: float, *, listed: bool = 
 def ingest_lines(summary: "IngestSummary", max_unread: float) -> Iterator[str]:
     yield from extract_lines(summary.extract, max_unread)
     yield from index_lines(summary.index)
+    steps = " and ".join([*["OCR"] * bool(summary.extract.ocr_read), *summary.extract.enriched])
     if (later := summary.after_ocr) and later.clean():
-        yield f"  with the text from OCR: {counted(later.sent + later.stragglers, 'record')} indexed again"
+        what = "the text from OCR" if steps == "OCR" else f"the results of {steps}"
+        yield f"  with {what}: {counted(later.sent + later.stragglers, 'record')} indexed again"
     elif later:
-        yield from ("After OCR:", *index_lines(later))
+        yield from (f"After {steps}:", *index_lines(later))
 
 
 def index_lines(summary: IndexSummary) -> Iterator[str]:

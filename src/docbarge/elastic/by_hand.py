@@ -12,11 +12,11 @@ from copy import deepcopy
 from typing import Any
 
 from docbarge.elastic.definitions import Tree, comparable, definitions_of
-from docbarge.elastic.earlier_definitions import earlier_definitions
 from docbarge.elastic.faults import ServerError
 from docbarge.elastic.indices import Index
 from docbarge.elastic.schema import flat_settings
 from docbarge.errors import UsageError
+from docbarge.migrate.definitions import earlier_definitions
 
 _DROP = "DOCBARGE_DROP_CHANGES"
 # These describe one concrete index, come from its layout, or are merged.

@@ -7,7 +7,7 @@ from docbarge.elastic.analysis import NAME_PARTS, WORDS, analysis
 from docbarge.model.fields import FIELDS, Field, FieldType
 
 # An index with an earlier version of the mapping and the analysis is rebuilt by the next run that loads it.
-SCHEMA_VERSION = 5
+SCHEMA_VERSION = 6
 SHARD_BYTES = 30 << 30
 
 # Lucene refuses a document with a term over 32,766 bytes, and a character takes up to four.

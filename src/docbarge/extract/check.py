@@ -2,15 +2,16 @@
 
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from itertools import islice
 
-from docbarge.extract.inventory import Inventory
-from docbarge.extract.plan import Removals
+from docbarge.catalogue.tables import open_catalogue
+from docbarge.extract.plan.files import Plan, make_plan
+from docbarge.extract.plan.judge import Change
+from docbarge.extract.plan.removals import Removals
 from docbarge.extract.settings.archive import Archive
-from docbarge.extract.settings.options import cores
+from docbarge.extract.settings.options import Limits, cores
 from docbarge.extract.stats import RunStats
-from docbarge.extract.upgrade import full_rows
 from docbarge.folder.deletions import DeletionLimit
 from docbarge.folder.layout import Part, RecordFolder
 from docbarge.model.differences import Difference, DifferenceKind, Needs
@@ -22,33 +23,45 @@ _AT_A_TIME = 256
 
 
 @contextmanager
-def read_inventory(
-    archive: Archive, folder: RecordFolder, parts: list[Part], reporter: Reporter
-) -> Iterator[Inventory]:
-    """Builds an inventory without locking the folder, for a run that changes nothing."""
-    with closing(Inventory(archive)) as inventory:
-        inventory.load_parts((part, full_rows(folder, part)) for part in parts)
-        inventory.walk_archive(reporter)
-        RunStats(inventory, folder.store.place, reporter).report_unlisted()
-        yield inventory
+def read_only_plan(
+    archive: Archive,
+    folder: RecordFolder,
+    parts: list[Part],
+    reporter: Reporter,
+    limits: Limits = Limits(),
+    deletions: DeletionLimit = DeletionLimit(),
+    *,
+    deep: bool = False,
+) -> Iterator[Plan]:
+    """Makes the plan without locking the folder, for a run that changes nothing."""
+    with open_catalogue(folder if parts else None, anew=deep) as catalogue:
+        catalogue.sync(parts)
+        with make_plan(archive, catalogue, reporter, limits, deletions) as plan:
+            RunStats(archive, folder.store.place, reporter).start(plan)
+            yield plan
 
 
-def file_differences(inventory: Inventory, *, deep: bool) -> Iterator[Difference]:
+def file_differences(plan: Plan, *, deep: bool) -> Iterator[Difference]:
     """Yields the differences between the archive's files and their records.
 
     With `deep`, a file that differs only in its ctime, as a copy does, is not reported here.
     `content_differences` compares its checksum instead.
     """
-    archive = inventory.archive
-    for relative, reason in inventory.unlisted.items():
+    archive, unchanged = plan.archive, (Change.NONE, Change.INODE) if deep else (Change.NONE,)
+    for relative, reason in plan.unlisted.items():
         yield Difference(DifferenceKind.UNREADABLE, archive.recorded_path(relative), reason)
-    for source, recorded, same_size_and_date in inventory.differing(by_ctime=not deep):
+    for file in plan.files(f"change < {Change.MISSING}"):
+        # A record without permissions has none that could be wrong.
+        has_other_readers = file.old_permissions and file.new_permissions not in (None, file.old_permissions)
+        if file.change in unchanged and not (file.has_new_fields or has_other_readers):
+            continue
+        source, recorded = file.source, file.change != Change.NEW
         if reason := _why_unreadable(archive, source):
             kept = "; its record is from an earlier run" if recorded else ""
             yield Difference(DifferenceKind.UNREADABLE, source, f"{reason}{kept}")
         elif not recorded:
             yield Difference(DifferenceKind.NOT_EXTRACTED, source, "the file has no record")
-        elif same_size_and_date:
+        elif file.change != Change.CONTENT:
             yield Difference(
                 DifferenceKind.CHANGED,
                 source,
@@ -56,7 +69,7 @@ def file_differences(inventory: Inventory, *, deep: bool) -> Iterator[Difference
             )
         else:
             yield Difference(DifferenceKind.CHANGED, source, "its size or date differs from the record's")
-    removals = Removals(inventory, DeletionLimit())
+    removals = Removals(plan)
     for source, why in removals.missing():
         needs = Needs.FORCE if removals.holds_back(source, why) else None
         yield Difference(
@@ -69,16 +82,21 @@ def file_differences(inventory: Inventory, *, deep: bool) -> Iterator[Difference
 
 
 def content_differences(
-    inventory: Inventory, folder: RecordFolder, parts: list[Part], reporter: Reporter
+    plan: Plan, folder: RecordFolder, parts: list[Part], reporter: Reporter
 ) -> Iterator[Difference]:
     """Yields the files that look unchanged, but whose checksums differ from those in their records."""
-    archive = inventory.archive
+    archive = plan.archive
+
+    def looks_unchanged(part: Part, source: str) -> bool:
+        planned = plan.file(source)
+        is_found = planned.change in (Change.NONE, Change.INODE) if planned else plan.covers(source)
+        return is_found and plan.catalogue.part_of(source) == part.name
 
     def recorded() -> Iterator[tuple[str, str]]:
         for part in parts:
             for line, row in zip(folder.lines(part), folder.rows(part), strict=False):
                 progress.advance(len(line))
-                if not row.member and inventory.is_current(part.number, row.source):
+                if not row.member and looks_unchanged(part, row.source):
                     try:
                         if digest := decode(normalize_line(line)).meta.get("checksum"):
                             yield row.source, digest
@@ -105,14 +123,6 @@ def content_differences(
         waiting = recorded()
         while batch := list(islice(waiting, _AT_A_TIME)):
             yield from filter(None, pool.map(compare, batch))
-
-
-def mark_changed_content(
-    inventory: Inventory, folder: RecordFolder, parts: list[Part], reporter: Reporter
-) -> None:
-    """Marks files to be read again if their content has changed although their size and date have not."""
-    differences = content_differences(inventory, folder, parts, reporter)
-    inventory.mark_stale([difference.path for difference in differences])
 
 
 def _why_unreadable(archive: Archive, source: str) -> str:

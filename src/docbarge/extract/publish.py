@@ -1,159 +1,188 @@
 """The end of a pass: rewriting the parts that contain anything outdated, and publishing the result."""
 
-from collections.abc import Iterator, Sequence
-from itertools import chain, groupby, zip_longest
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack
+from functools import cached_property
+from itertools import chain, groupby
+from operator import itemgetter
+from typing import IO
 
 from docbarge.errors import DocbargeError
-from docbarge.extract.inventory import Inventory
-from docbarge.extract.overlay import restamp, with_permissions
+from docbarge.extract.plan.files import Plan
+from docbarge.extract.plan.judge import Change
+from docbarge.extract.worker.file_records import FileRecords
+from docbarge.extract.worker.overlay import restamped
 from docbarge.extract.worker.task import RecordEntry, RecordListener
-from docbarge.extract.worker.to_record import has_own_ocr
 from docbarge.folder.layout import Part
-from docbarge.folder.rows import Row, SideFile, Span, fingerprints_in
+from docbarge.folder.rows import SideFile, Span, fingerprints_in
 from docbarge.folder.writer import FolderWriter
 from docbarge.model.documents import fingerprint
 from docbarge.model.records import decode_path, normalize_line
 from docbarge.report import Reporter
 
 
-def publish(
-    inventory: Inventory,
-    writer: FolderWriter,
-    reporter: Reporter,
-    listener: RecordListener | None,
-    *,
-    may_merge: bool,
-    has_seen_all: bool,
-    is_complete: bool,
-) -> int:
-    """Rewrites outdated parts and publishes. Returns the number of files whose records were restamped."""
-    outdated = inventory.outdated_parts()
-    dropped = [part for part in writer.parts if part.number in outdated]
-    if may_merge:
-        dropped += writer.small_parts(skip=dropped)
-    may_publish_again = bool(dropped) and inventory.wants_ocr()
-    if may_publish_again or not has_seen_all:  # both need to know every file of these parts
-        inventory.open_parts(dropped)
-    retired, restamped = list(writer.retired), 0
-    if not has_seen_all:
-        writer.retire(_text_from_ocr(inventory, writer, dropped))
-    if dropped:
-        with reporter.step("Rewriting records", "bytes", sum(part.size for part in dropped)) as progress:
-            for part in dropped:
-                restamped += _carry_over(inventory, writer, part, listener, noting=may_publish_again)
-                progress.advance(part.size)
-    writer.publish(dropped, complete=is_complete)
-    writer.delete_retired(retired)
-    return restamped
+class Publisher:
+    """Publishes a run's passes. The catalogue must have the writer's parts whenever it is called."""
+
+    def __init__(self, plan: Plan, writer: FolderWriter, reporter: Reporter, *, may_merge: bool) -> None:
+        self._plan, self._catalogue, self._writer = plan, plan.catalogue, writer
+        self._reporter, self._may_merge = reporter, may_merge
+        self._planned_parts = {part.name for part in writer.parts}
+        # The files whose current records are removed or restamped, by the name of their part.
+        plan.db.execute(
+            "CREATE TABLE leaving (part, source, is_removed, PRIMARY KEY (part, source)) WITHOUT ROWID"
+        )
+
+    def remove(self, sources: Iterable[str]) -> int:
+        """Has the next `publish` drop these files' records. Returns their number."""
+        rows = ((self._catalogue.part_of(source), source) for source in sources)
+        return self._plan.db.executemany("INSERT INTO leaving VALUES (?, ?, 1)", rows).rowcount
+
+    def restamp(self) -> int:
+        """Has the next `publish` restamp the unread files that need it. Returns their number."""
+        found = (
+            (self._catalogue.part_of(file.source), file.source) for file in self._plan.files("is_restamped")
+        )
+        unread = (pair for pair in found if pair[0] in self._planned_parts)
+        return self._plan.db.executemany("INSERT OR IGNORE INTO leaving VALUES (?, ?, 0)", unread).rowcount
+
+    def publish(self, listener: RecordListener | None, *, has_seen_all: bool, is_complete: bool) -> None:
+        """With `has_seen_all`, content that is in no current record is certainly not in the archive."""
+        writer, db = self._writer, self._plan.db
+        outdated = {name for (name,) in db.execute("SELECT DISTINCT part FROM leaving")}
+        outdated |= self._catalogue.parts_with_superseded()
+        dropped = [part for part in writer.parts if part.name in outdated]
+        if self._may_merge:
+            dropped += writer.small_parts(skip=dropped)
+        retired = list(writer.retired)
+        if not has_seen_all:
+            writer.retire(self._costly_results([*dropped, *retired]))
+        if dropped:
+            with self._reporter.step(
+                "Rewriting records", "bytes", sum(part.size for part in dropped)
+            ) as progress:
+                for part in dropped:
+                    self._carry_over(part, listener)
+                    progress.advance(part.size)
+        writer.publish(dropped, complete=is_complete)
+        writer.delete_retired(retired)
+        db.execute("DELETE FROM leaving")
+
+    def _leaving(self, part: Part) -> dict[str, bool]:
+        return dict(
+            self._plan.db.execute("SELECT source, is_removed FROM leaving WHERE part = ?", [part.name])
+        )
+
+    def _carry_over(self, part: Part, listener: RecordListener | None) -> None:
+        """Copies a part's current records into a new part. Only those that are restamped are parsed."""
+        leaving = self._leaving(part)
+        with _PartReader(self._writer, part) as reader:
+            for source, group in groupby(self._catalogue.spans(part, leaving), itemgetter(1)):
+                spans = [span for span, _, _ in group]
+                if leaving.get(source, True):
+                    for span in spans:
+                        reader.copy_up_to(span)
+                else:
+                    reader.copy_up_to(
+                        Span(spans[0].line_start, spans[-1].line_end, spans[0].row_start, spans[-1].row_end)
+                    )
+                    self._writer.add(
+                        self._restamped(source, chain.from_iterable(map(reader.entries, spans)), listener)
+                    )
+            reader.copy_rest()
+
+    def _restamped(
+        self, source: str, entries: Iterable[RecordEntry], listener: RecordListener | None
+    ) -> Iterator[RecordEntry]:
+        planned, row, config = (
+            self._plan.file(source),
+            self._catalogue.file_row(source),
+            self._plan.archive.config,
+        )
+        assert planned and row
+        if planned.new_permissions is not None:
+            row = row._replace(permissions=planned.new_permissions)
+            if planned.change == Change.NONE:
+                row = row._replace(
+                    changed=planned.changed, inode=planned.inode, mode_digest=planned.mode_digest
+                )
+        made: list[RecordEntry] = []
+        records = FileRecords(config, made.append)
+        for document in restamped(config, row, self._plan.fields.of(source), entries):
+            records.add(document)
+            if listener:
+                listener(made)
+            for problem in made[-1][1].failures:
+                self._reporter.problem(problem)
+            yield from made
+            made.clear()
+
+    def _costly_results(self, parts: Sequence[Part]) -> Iterator[RecordEntry]:
+        """Yields the records with results of a costly enricher that are about to be dropped.
+
+        They are worth keeping, since a file that this run has not seen may have the same content.
+        """
+        config = self._plan.archive.config
+        for part in parts:
+            removed = [source for source, is_removed in self._leaving(part).items() if is_removed]
+            spans = [span for span, _, has_results in self._catalogue.spans(part, removed) if has_results]
+            with _PartReader(self._writer, part) as reader:
+                for line, row in chain.from_iterable(map(reader.entries, spans)):
+                    if not config.rules.keeps_out(config.relative(decode_path(row.path))):
+                        yield line, row._replace(read_as="", members=0)
 
 
-def _carry_over(
-    inventory: Inventory, writer: FolderWriter, part: Part, listener: RecordListener | None, *, noting: bool
-) -> int:
-    """Copies a part's current records into a new part. Returns the number of files that were restamped.
+class _PartReader(ExitStack):
+    """Reads a part once from front to back, and checks each line. It opens nothing until it has to."""
 
-    With `noting`, the inventory is updated with the new part of each copied file, which is slow.
-    """
-    live, archive = inventory.files_in(part.number), inventory.archive
-    new_fields = inventory.with_new_fields(part.number)
-    new_permissions = inventory.new_permissions(part.number)
-    to_restamp = new_fields | new_permissions.keys()
+    def __init__(self, writer: FolderWriter, part: Part) -> None:
+        super().__init__()
+        self._writer, self._part = writer, part
+        self._position = 0  # in the part
+        self._copied = Span(0, 0, 0, 0)  # the last span that `copy_up_to` has left out
 
-    def is_live(row: Row) -> bool:
-        """Whether the row is current. A part of format version 1 can contain a file's record twice."""
-        if row.member or live.get(row.source) != row.fingerprint:
-            return bool(row.member) and row.source in live
-        del live[row.source]
-        return True
+    def entries(self, span: Span) -> Iterator[RecordEntry]:
+        self._skip_to(span.line_start)
+        for _, row in self._side.rows_between(span.row_start, span.row_end):
+            yield normalize_line(self._next_line(row.fingerprint)), row
 
-    settled = inventory.settled
-    if settled and part in settled.closed:
-        stretches = _between_copies(writer, part, *settled.unchanged_spans(part))
-    else:
-        stretches = iter([_checked_entries(writer, part)] if live else [])
-    current = (filter(lambda entry: is_live(entry[1]), entries) for entries in stretches)
-    for source, group in chain.from_iterable(groupby(one, lambda entry: entry[1].source) for one in current):
-        number = writer.number
-        if source in to_restamp:
-            rows: list[Row] = []
-            changed: Iterator[RecordEntry] = group
-            if source in new_permissions:
-                changed = with_permissions(new_permissions[source], changed)
-            if source in new_fields:
-                changed = restamp(archive.config, archive.fields_of(source), changed)
-            writer.add(_noting_rows(changed, rows, listener))
-            inventory.add_recorded(number, rows)
-        else:
-            writer.add(group)
-            if noting:
-                inventory.move(source, part.number, number)
-    return len(to_restamp)
+    def copy_up_to(self, span: Span) -> None:
+        """Copies the records between the previous span and this one to the writer."""
+        between, self._copied = (
+            Span(self._copied.line_end, span.line_start, self._copied.row_end, span.row_start),
+            span,
+        )
+        if between.line_end > between.line_start:
+            self._skip_to(between.line_start)
+            rows = self._side.content[between.row_start : between.row_end]
+            self._writer.copy(self._part, between, map(self._next_line, fingerprints_in(rows)), rows)
 
+    def copy_rest(self) -> None:
+        if self._copied.line_end < (size := self._part.size):
+            self.copy_up_to(Span(size, size, self._side.end_of_rows, self._side.end_of_rows))
 
-def _noting_rows(
-    entries: Iterator[RecordEntry], rows: list[Row], listener: RecordListener | None
-) -> Iterator[RecordEntry]:
-    for line, row in entries:
-        rows.append(row)
-        if listener:
-            listener([(line, row)])
-        yield line, row
+    @cached_property
+    def _side(self) -> SideFile:
+        if not (side := self._writer.folder.side_file(self._part)):
+            raise self._altered()
+        return side
 
+    @cached_property
+    def _file(self) -> IO[bytes]:
+        return self.enter_context(self._writer.folder.store.open(self._part.file))
 
-def _text_from_ocr(
-    inventory: Inventory, writer: FolderWriter, dropped: Sequence[Part]
-) -> Iterator[RecordEntry]:
-    """Yields the records with OCR text that are about to be dropped.
+    def _skip_to(self, position: int) -> None:
+        for block in iter(lambda: self._file.read(min(position - self._position, 1 << 20)), b""):
+            self._position += len(block)
 
-    They are worth keeping, since a file that this run has not seen may have the same content.
-    """
-    config = inventory.archive.config
-    for part in [*dropped, *writer.retired]:
-        live = inventory.files_in(part.number) if part in dropped else {}
+    def _next_line(self, expected: str) -> bytes:
+        if fingerprint(normalize_line(line := self._file.readline())) != expected:
+            raise self._altered()
+        self._position += len(line)
+        return line
 
-        def is_wanted(row: Row, live: dict[str, str] = live) -> bool:
-            is_leaving = row.source not in live and has_own_ocr(row)
-            return is_leaving and not config.rules.keeps_out(config.relative(decode_path(row.path)))
-
-        if any(map(is_wanted, writer.folder.rows(part))):
-            for line, row in _checked_entries(writer, part):
-                if is_wanted(row):
-                    yield line, row._replace(read_as="", members=0)
-
-
-def _between_copies(
-    writer: FolderWriter, part: Part, side: SideFile, unchanged: list[Span]
-) -> Iterator[Iterator[RecordEntry]]:
-    """Copies a part's unchanged spans without parsing them. Yields the records before each, and after all."""
-    with writer.folder.store.open(part.file) as file:
-
-        def next_line(expected: str) -> bytes:
-            if fingerprint(normalize_line(line := file.readline())) != expected:
-                raise _altered(writer, part)
-            return line
-
-        def between(start: int, end: int) -> Iterator[RecordEntry]:
-            return (
-                (normalize_line(next_line(row.fingerprint)), row) for row in side.rows_between(start, end)
-            )
-
-        passed = 0
-        for start, end, rows_start, rows_end in unchanged:
-            yield between(passed, rows_start)
-            rows, passed = side.content[rows_start:rows_end], rows_end
-            writer.copy(map(next_line, fingerprints_in(rows)), end - start, rows)
-        yield between(passed, side.end_of_rows)
-
-
-def _checked_entries(writer: FolderWriter, part: Part) -> Iterator[RecordEntry]:
-    folder = writer.folder
-    for line, row in zip_longest(map(normalize_line, folder.lines(part)), folder.rows(part)):
-        if line is None or row is None or (row.source and fingerprint(line) != row.fingerprint):
-            raise _altered(writer, part)
-        yield line, row
-
-
-def _altered(writer: FolderWriter, part: Part) -> DocbargeError:
-    """Has the next run read the part's files again, and returns the error that ends this one."""
-    writer.invalidate(part)
-    return DocbargeError(f"{writer.folder.store.locate(part.file)} was altered. Run again to repair it.")
+    def _altered(self) -> DocbargeError:
+        """Has the next run read the part's files again, and returns the error that ends this one."""
+        self._writer.invalidate(self._part)
+        place = self._writer.folder.store.locate(self._part.file)
+        return DocbargeError(f"{place} was altered. Run again to repair it.")

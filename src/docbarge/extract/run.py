@@ -1,34 +1,32 @@
-"""Bringing a record folder up to date with its archive: plan, read the files, and publish the records."""
+"""Bringing a record folder up to date with its archive: plan, read the files, enrich them, and publish."""
 
-import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
-from itertools import groupby
-from operator import itemgetter
 
-from docbarge.errors import DocbargeError
-from docbarge.extract.check import mark_changed_content
-from docbarge.extract.inventory import Inventory
-from docbarge.extract.part_summaries import PartSummaries
-from docbarge.extract.plan import ReadList, make_plan, plan_ocr, plan_ocr_copies
-from docbarge.extract.publish import publish
+from docbarge.catalogue.tables import Catalogue, open_catalogue
+from docbarge.enrich.api import Enricher
+from docbarge.errors import DocbargeError, UsageError
+from docbarge.extract.check import content_differences
+from docbarge.extract.plan.files import Plan, make_plan
+from docbarge.extract.plan.passes import EnricherPass, ReadList, first_pass
+from docbarge.extract.plan.removals import Removals
+from docbarge.extract.publish import Publisher
 from docbarge.extract.runners.local import LocalRunner
 from docbarge.extract.runners.runner import BatchResult, ReadRequest, Runner
 from docbarge.extract.settings.archive import Archive
 from docbarge.extract.settings.options import Limits, Settings
-from docbarge.extract.settled import SettledFiles
 from docbarge.extract.stats import RunStats
 from docbarge.extract.summary import ExtractSummary
-from docbarge.extract.upgrade import full_rows, upgrade_unless_busy
 from docbarge.extract.visited import KnownArchive, remember_archive
-from docbarge.extract.worker.known import KnownTable, write_table
-from docbarge.extract.worker.task import Outcome, RecordListener
+from docbarge.extract.worker.stored import ReadingSource
+from docbarge.extract.worker.task import RecordListener
 from docbarge.folder.deletions import DeletionLimit
-from docbarge.folder.layout import Marker, RecordFolder
+from docbarge.folder.layout import RETIRED, Marker, RecordFolder
 from docbarge.folder.writer import FolderWriter, check_output, open_writer
+from docbarge.migrate.side_files import begin_upgrade, upgrade_unless_busy
 from docbarge.model.documents import Contents
-from docbarge.model.records import FORMAT_VERSION, encode_path
+from docbarge.model.records import encode_path
 from docbarge.report import SILENT, Progress, Reporter
 from docbarge.sources.locate import locate_archive
 from docbarge.storage.places import Place, open_store
@@ -44,16 +42,21 @@ def extract(
     deep: bool = False,
     runner: Runner | None = None,
     reporter: Reporter = SILENT,
+    within: str = "",
 ) -> ExtractSummary:
-    """Make the record folder at `place` mirror the archive. Only new content is read."""
+    """Makes the record folder at `place` mirror the archive. Only new content is read.
+
+    With `within`, a path relative to the archive, only that folder or file is looked at.
+    """
     folder = RecordFolder(open_store(place))
     opened = open_archive(archive, folder, settings)
     reporter.note(f"Records: {folder.store.place}")
     opened.report_options(reporter)
-    with open_mirror(opened, folder, runner or LocalRunner(), limits, reporter, deep=deep) as mirror:
-        mirror.first_pass(deletions)
-        mirror.ocr_pass()
-        return mirror.stats.finish()
+    runner = runner or LocalRunner()
+    with open_run(opened, folder, runner, limits, deletions, reporter, deep=deep, within=within) as run:
+        run.first_pass()
+        run.enrich()
+        return run.stats.finish()
 
 
 def open_archive(
@@ -66,129 +69,141 @@ def open_archive(
     found = Archive(locate_archive(archive), settings, [folder.store.place], folder.marker() or like)
     check_output(folder, encode_path(found.root))
     found.require_files()
-    # A bad password file or manifest must fail before its path is stored in the marker.
-    _ = found.passwords, found.manifest
+    found.check_named_files()
     return found
 
 
 @contextmanager
-def open_mirror(
+def open_run(
     archive: Archive,
     folder: RecordFolder,
     runner: Runner,
     limits: Limits,
+    deletions: DeletionLimit,
     reporter: Reporter,
     *,
     deep: bool = False,
     others: Sequence[RecordFolder] = (),
-) -> Iterator["Mirror"]:
-    """Lock the folder and walk the archive. With `deep`, contents are checked, not only dates.
+    within: str = "",
+) -> Iterator["ExtractRun"]:
+    """Locks the folder and makes the plan. With `deep`, contents are checked, not only dates.
 
     Readings are also copied from `others`, which are record folders on this machine.
     """
     runner.check(folder.store)
-    if (earlier := folder.marker()) and earlier.format < FORMAT_VERSION:
-        reporter.note(
-            f"Upgrading {folder.store.place} to format version {FORMAT_VERSION}. No OCR is repeated."
-        )
+    if within and (archive.changes or archive.settings.follow_links):
+        raise UsageError("a run that changes options, or follows links, must cover the whole archive.")
     for other in others:
         upgrade_unless_busy(other)
-    summaries = PartSummaries(folder)
-    settled = SettledFiles(folder, summaries, archive.config)
-    with (
-        open_writer(folder, archive.marker, reporter) as writer,
-        closing(Inventory(archive, settled)) as inventory,
-    ):
+    with ExitStack() as held:
+        writer = held.enter_context(open_writer(folder, archive.marker, reporter))
+        begin_upgrade(folder, archive.marker, reporter)
         passwords, share_root = archive.settings.passwords or "", archive.config.source.share_root
         remember_archive(KnownArchive(archive.root, archive.folder, passwords, share_root))
-        if deep:
-            for part in filter(folder.is_altered, writer.parts):
-                writer.invalidate(part)
-        stats = RunStats(inventory, folder.store.place, reporter, is_job=runner.is_job)
-        # With a manifest, any file's own fields may have changed.
-        may_close = not (deep or archive.settings.manifest) and writer.is_as_published()
-        inventory.load_parts(
-            (part, (may_close and settled.close(part)) or full_rows(folder, part, writer.write_side_file))
-            for part in writer.parts
+        for part in filter(folder.is_altered, writer.parts) if deep else ():
+            writer.invalidate(part)
+        stats = RunStats(archive, folder.store.place, reporter)
+        catalogue = held.enter_context(open_catalogue(folder, anew=deep))
+        _sync(catalogue, writer)
+        catalogue.watch_dropped()
+        plan = held.enter_context(
+            make_plan(archive, catalogue, reporter, limits, deletions, is_job=runner.is_job, within=within)
         )
-        inventory.walk_archive(reporter)
-        stats.report_unlisted()
+        stats.start(plan)
         if deep:
-            mark_changed_content(inventory, folder, writer.parts, reporter)
-        yield Mirror(inventory, writer, summaries, runner, limits, stats, reporter, others)
+            differences = content_differences(plan, folder, writer.parts, reporter)
+            plan.read_again([one.path for one in differences], is_stale=True)
+        yield ExtractRun(plan, writer, runner, stats, reporter, others)
 
 
-class Mirror:
+def _sync(catalogue: Catalogue, writer: FolderWriter) -> None:
+    catalogue.sync([*writer.parts, *writer.retired], writer.copies, writer.write_side_file)
+    writer.copies.clear()
+
+
+class ExtractRun:
     """One run on a locked record folder."""
 
     def __init__(
         self,
-        inventory: Inventory,
+        plan: Plan,
         writer: FolderWriter,
-        summaries: PartSummaries,
         runner: Runner,
-        limits: Limits,
         stats: RunStats,
         reporter: Reporter,
         others: Sequence[RecordFolder],
     ) -> None:
-        self.inventory, self.stats, self.summary = inventory, stats, stats.summary
-        self._writer, self._runner, self._limits = writer, runner, limits
-        self._reporter, self._others, self._summaries = reporter, others, summaries
-        self._has_begun = False
-        self._has_seen_all = False  # if true, content that is in no record is certainly not in the archive
+        self.plan, self.stats, self.summary = plan, stats, stats.summary
+        self._catalogue, self._limits = plan.catalogue, plan.judge.limits
+        self._writer, self._runner, self._reporter, self._others = writer, runner, reporter, others
+        # Merging small parts would pass a job's text through this process.
+        self._publisher = Publisher(plan, writer, reporter, may_merge=not runner.is_job)
+        published = writer.folder.published() if plan.within else None
+        self._rest_is_complete = not plan.within or bool(published and published.complete)
+        self._has_begun = self._has_seen_all = False
 
-    def first_pass(self, deletions: DeletionLimit, listener: RecordListener | None = None) -> None:
-        """Read new and changed files without OCR, remove the records of those that are gone, and publish."""
-        inventory, summary = self.inventory, self.summary
-        plan = make_plan(inventory, self._limits, deletions, can_ocr=self.stats.ocr_can_follow())
-        self._read("Reading", plan.read, listener, may_ocr=False)
-        self.stats.end_first_pass(plan.read.files)
-        summary.held_back, summary.not_included = plan.remove.held_back, plan.remove.not_included
-        summary.held_back_members = plan.remove.held_back_members
-        summary.removed = inventory.remove(plan.remove.sources(moves=not summary.pending))
-        inventory.narrow_missing()
+    def first_pass(self, listener: RecordListener | None = None) -> None:
+        """Reads new and changed files, removes the records of those that are gone, and publishes."""
+        summary, removals, todo = self.summary, Removals(self.plan), first_pass(self.plan)
+        self._read("Reading", todo, listener)
+        self.stats.end_first_pass(todo.files)
+        summary.held_back, summary.not_included = removals.held_back, removals.not_included
+        summary.held_back_members = removals.held_back_members
+        summary.removed = self._publisher.remove(removals.sources(moves=not summary.pending))
+        removals.tighten_permissions("source NOT IN (SELECT source FROM leaving)")
+        summary.restamped = self._publisher.restamp()
         self._has_seen_all = not (
-            summary.pending or summary.unreachable or inventory.has_unopened(self._limits.max_attempts)
+            summary.pending or summary.unreachable or self.plan.within or self._has_unopened()
         )
         self._publish(listener)
 
-    def ocr_pass(self, listener: RecordListener | None = None) -> None:
-        """Read the files that wait for OCR, if there are any and OCR can run, and publish again."""
-        if self.summary.pending or not self.stats.ocr_can_follow():
-            return
-        scans, first_part = plan_ocr(self.inventory, self._limits), self._writer.number
-        if not scans.files:
-            return
-        self._read("OCR", scans, listener, may_ocr=True)
-        if not (self.summary.pending or self.summary.ocr_lacks):
-            copies = plan_ocr_copies(self.inventory, self._limits, scans)
-            self._read("Copying text from OCR", copies, listener, may_ocr=True)
-        self.summary.ocr_read = self.inventory.count_recorded(since_part=first_part)
-        self._publish(listener)
+    def enrich(self, listener: RecordListener | None = None) -> bool:
+        """Runs each costly enricher on the files that wait for it, and publishes. Returns whether any ran."""
+        first_part = self._writer.number
+        for enricher in self.plan.archive.config.costly_enrichers:
+            if not self.summary.pending and self._catalogue.count_files(enricher.is_due):
+                self._run_enricher(enricher, listener)
+        return self._writer.number > first_part
 
     def contents(self) -> Contents | None:
         """Returns what is known of the published records without reading them, if anything."""
-        totals = self._summaries.totals(self._writer.parts)
-        return totals and Contents(*totals, self.inventory.lost_ids(Contents.MAX_LOST))
+        lost, totals = self._catalogue.lost_ids(Contents.MAX_LOST), self._catalogue.totals
+        return None if lost is None else Contents(totals(restricted=False), totals(restricted=True), lost)
 
-    def _read(self, step: str, todo: ReadList, listener: RecordListener | None, *, may_ocr: bool) -> None:
+    def _run_enricher(self, enricher: Enricher, listener: RecordListener | None) -> None:
+        if not self.plan.judge.can_run(enricher):
+            return
+        its_pass, first_part = EnricherPass(self.plan, enricher), self._writer.number
+        if not (originals := its_pass.originals()).files:
+            return
+        self._read(enricher.label, originals, listener, enricher)
+        if not (self.summary.pending or enricher.name in self.stats.lacking):
+            self._read(f"Copying results of {enricher.label}", its_pass.copies(), listener, enricher)
+        self.stats.enriched[enricher.name] = self._catalogue.count_files_since(first_part)
+        self._publish(listener)
+
+    def _has_unopened(self) -> bool:
+        """Whether some file's content is unknown, after a failure that later runs will try again."""
+        failed = self._catalogue.files(lambda row: row.attempts)
+        return any(not row.checksum and row.attempts < self._limits.max_attempts for row in failed)
+
+    def _read(self, step: str, todo: ReadList, listener: RecordListener | None, *running: Enricher) -> None:
         limits, store = self._limits, self._writer.folder.store
         self.summary.pending, seconds_left = todo.files, self.stats.seconds_left(limits)
         # Every run starts at least one file, so that repeated runs with a short time limit still finish.
         if not todo.files or (self._has_begun and seconds_left <= 0):
             return
         self._has_begun = True
-        config = self.inventory.archive.reading_config(may_ocr=may_ocr, retry_failed=limits.retry_failed)
+        config = self.plan.archive.reading_config(running, retry_failed=limits.retry_failed)
         with (
-            self._known_readings() as known,
+            self._reading_sources() as sources,
             self._reporter.step(step, "files", todo.files, todo.work) as progress,
         ):
             request = ReadRequest(
-                todo.tasks(config), todo.work, config, limits, seconds_left, self._reporter, store, known
+                todo.tasks(config), todo.work, config, limits, seconds_left, self._reporter, store, sources
             )
             try:
-                self._runner.read(request, partial(self._commit, listener, progress))
+                self._runner.read(request, partial(self._commit, listener, progress, config.running))
             except (KeyboardInterrupt, DocbargeError):
                 with suppress(DocbargeError, OSError):
                     self._writer.close_part()  # so that the next run need not read these again
@@ -196,46 +211,38 @@ class Mirror:
         self._writer.close_part()
         if self._runner.is_job:
             self._writer.remove_leftovers()
+        _sync(self._catalogue, self._writer)
 
-    def _commit(self, listener: RecordListener | None, progress: Progress, batch: BatchResult) -> None:
+    def _commit(
+        self, listener: RecordListener | None, progress: Progress, running: frozenset[str], batch: BatchResult
+    ) -> None:
         for file, side_file, size in batch.parts:
-            part = self._writer.adopt(file, side_file, size)
-            self.inventory.add_recorded(part.number, self._writer.folder.rows(part))
-        written = [(self._write(outcome, listener), outcome) for outcome in batch.outcomes]
-        for number, same in groupby(written, itemgetter(0)):
-            self.inventory.add_recorded(number, (row for _, outcome in same for _, row in outcome))
-        self.stats.add(batch, progress)
+            self._writer.adopt(file, side_file, size)
+        for outcome in batch.outcomes:
+            self._writer.add(outcome)
+            if listener:
+                old = self._catalogue.fingerprints(outcome.row.source) if outcome.task.previous else ()
+                listener((line, row) for line, row in outcome if row.fingerprint not in old)
+        self.stats.add(batch, progress, running)
         self._writer.checkpoint()
         if listener:
             listener(())
 
-    def _write(self, outcome: Outcome, listener: RecordListener | None) -> int:
-        """Returns the number of the part that the file's records go into."""
-        old = self.inventory.fingerprints(outcome.row.source) if listener and outcome.task.previous else set()
-        number = self._writer.number
-        self._writer.add(outcome)
-        if listener:
-            listener((line, row) for line, row in outcome if row.fingerprint not in old)
-        return number
-
     @contextmanager
-    def _known_readings(self) -> Iterator[KnownTable | None]:
-        parts = [*self._writer.parts, *self._writer.retired]
-        if not (parts or self._others):
-            yield None
-            return
-        with tempfile.TemporaryFile() as file:
-            write_table(file, self._writer.folder, parts, self._others, self._summaries.readings)
-            yield KnownTable(file, self._writer.folder.store)
+    def _reading_sources(self) -> Iterator[list[ReadingSource]]:
+        if not self._catalogue.file.is_intact():
+            _sync(self._catalogue, self._writer)
+        catalogues = [self._catalogue] if self._writer.parts or self._writer.retired else []
+        with ExitStack() as held:
+            for other in self._others:
+                with suppress(OSError):  # another run may be rewriting it
+                    catalogue = held.enter_context(open_catalogue(other))
+                    catalogue.sync([*other.all_parts(), *other.parts(RETIRED)])
+                    catalogues.append(catalogue)
+            yield [ReadingSource(str(one.path), one.folder.store) for one in catalogues if one.folder]
 
     def _publish(self, listener: RecordListener | None) -> None:
-        self.summary.restamped += publish(
-            self.inventory,
-            self._writer,
-            self._reporter,
-            listener,
-            may_merge=not self._runner.is_job,  # merging would pass a job's text through this process
-            has_seen_all=self._has_seen_all,
-            is_complete=not (self.summary.unreachable or self.summary.pending),
-        )
-        self._summaries.complete(self._writer.parts)
+        is_complete = self._rest_is_complete and not (self.summary.unreachable or self.summary.pending)
+        self._publisher.publish(listener, has_seen_all=self._has_seen_all, is_complete=is_complete)
+        _sync(self._catalogue, self._writer)
+        self._catalogue.note_fields(self.plan.fields.version)

@@ -4,88 +4,131 @@ import math
 import os
 import time
 from collections import Counter
+from collections.abc import Collection, Iterable
 
-from docbarge.extract.inventory import Inventory
+from docbarge.catalogue.tables import Catalogue
+from docbarge.enrich.ocr import Ocr
+from docbarge.extract.plan.files import Plan
 from docbarge.extract.runners.runner import BatchResult
+from docbarge.extract.settings.archive import Archive
 from docbarge.extract.settings.options import Limits
 from docbarge.extract.summary import FIRST_UNREAD, ExtractSummary, unread_statuses
 from docbarge.extract.worker.task import RecordOrigin
-from docbarge.model.records import UnreadFile, display_path
+from docbarge.folder.rows import Row
+from docbarge.formats.registry import format_of
+from docbarge.model.records import Cause, Status, UnreadFile, display_path
 from docbarge.report import Progress, Reporter
 from docbarge.sources.patterns import LeftOut
 from docbarge.text import escaped
 
+_OUTER_SIZE = "(SELECT size FROM records AS file WHERE (file.source, file.member) = (records.source, ''))"
+
 
 class RunStats:
-    """Counts a run's results as they arrive, and completes the summary from the inventory."""
+    """Counts a run's results as they arrive, and completes the summary from the plan and the catalogue."""
 
-    def __init__(self, inventory: Inventory, place: str, reporter: Reporter, *, is_job: bool = False) -> None:
-        self._inventory, self._archive, self._reporter = inventory, inventory.archive, reporter
-        self._is_job, self._began = is_job, time.monotonic()
+    _plan: Plan
+
+    def __init__(self, archive: Archive, place: str, reporter: Reporter) -> None:
+        self._archive, self._reporter, self._began = archive, reporter, time.monotonic()
         self._origins, self._vanished = Counter[str](), 0
-        archive = inventory.archive
+        self.enriched: dict[str, int] = {}  # files, by the name of a costly enricher
+        self.lacking: dict[str, str] = {}  # what each enricher lacks on a job's executors
         self.summary = ExtractSummary(escaped(archive.root), escaped(place), archive.options, archive.changes)
 
     def seconds_left(self, limits: Limits) -> float:
         return math.inf if limits.time_limit is None else self._began + limits.time_limit - time.monotonic()
 
-    def report_unlisted(self) -> None:
+    def start(self, plan: Plan) -> None:
         """Reports the paths that the walk could not read."""
-        for relative, reason in sorted(self._inventory.unlisted.items()):
+        self._plan = plan
+        for relative, reason in sorted(plan.unlisted.items()):
             self._report_unreachable(os.path.join(self._archive.folder, relative), reason)
 
-    def add(self, batch: BatchResult, progress: Progress) -> None:
+    def add(self, batch: BatchResult, progress: Progress, running: Collection[str] = ()) -> None:
         for file, reason in batch.kept:
             self._report_unreachable(file, reason)
+        for problem in batch.problems:
+            self._reporter.problem(problem)
         self._origins.update(batch.origins)
         self._vanished += len(batch.vanished)
         self.summary.pending -= batch.files
-        self.summary.ocr_lacks = self.summary.ocr_lacks or batch.ocr_lacks
+        if batch.lacks:
+            self.lacking |= dict.fromkeys(running, batch.lacks)
         if batch.files:
             progress.advance(batch.files, failures=batch.failures, work=batch.work)
 
     def end_first_pass(self, planned: int) -> None:
-        """Sets the read, moved and unchanged counts. They cover the first pass only, not the OCR pass."""
+        """Sets the read, moved and unchanged counts. They do not cover the passes of enrichers."""
         summary, origins = self.summary, self._origins
         summary.read, summary.moved = origins[RecordOrigin.READ], origins[RecordOrigin.MOVED]
-        summary.unchanged = self._inventory.count_found() - planned + origins[RecordOrigin.UNCHANGED]
-
-    def ocr_can_follow(self) -> bool:
-        """Whether some record waits for OCR, and OCR can run."""
-        return self._inventory.wants_ocr() and not (self._archive.config.ocr_is_off or self._ocr_lacks())
+        summary.unchanged = self._plan.found - planned + origins[RecordOrigin.UNCHANGED]
 
     def finish(self) -> ExtractSummary:
-        summary, inventory, config = self.summary, self._inventory, self._archive.config
-        summary.statuses, summary.files = inventory.statuses(), inventory.count_recorded()
-        summary.members = sum(summary.statuses.values()) - summary.files
+        summary, catalogue = self.summary, self._plan.catalogue
+        statuses = catalogue.count_by(lambda row: row.status)
+        summary.statuses = {status.value: statuses[status] for status in Status if statuses[status]}
+        summary.files = catalogue.count_files()
+        summary.members = catalogue.count() - summary.files
         summary.kept = summary.files - summary.read - summary.moved - summary.unchanged
-        summary.unsupported = inventory.unsupported_types()
-        left_out = inventory.left_out + inventory.members_left_out()
-        left_out += Counter({LeftOut.VANISHED: self._vanished})
-        summary.left_out = {reason.value: count for reason, count in sorted(left_out.items())}
-        has_matched = (
-            config.rules.watched_matched or left_out[LeftOut.EXCLUDED_MEMBER] or inventory.had_excluded
-        )
-        if any(self._archive.given.exclude or ()) and not has_matched:
-            self._reporter.problem("--exclude matched nothing. Patterns start from the archive's own folder.")
-        summary.unmatched_rows = inventory.unmatched_rows()
+        types = catalogue.count_by(lambda row: row.type, lambda row: row.status == Status.UNSUPPORTED)
+        summary.unsupported = dict(sorted(types.items(), key=lambda item: (-item[1], item[0])))
+        self._count_left_out(catalogue)
+        summary.unmatched_rows = [] if self._plan.within else self._plan.fields.unmatched()
         for row in summary.unmatched_rows:
             self._reporter.problem(f"the manifest's {row} matches no file.")
-        summary.ocr_is_off = config.ocr_is_off
-        summary.ocr_lacks = self._ocr_lacks() if inventory.wants_ocr() else ""
-        unread = inventory.unread(unread_statuses(ocr_is_off=config.ocr_is_off), FIRST_UNREAD)
-        summary.unread_containers, containers = inventory.unread_containers(FIRST_UNREAD)
-        summary.first_unread, summary.first_unread_containers = (
-            [UnreadFile(display_path(row.path), row.status, row.error) for row in rows]
-            for rows in (unread, containers)
-        )
+        self._count_enriched(catalogue)
+        self._name_unread(catalogue)
         summary.seconds = round(time.monotonic() - self._began, 2)
         return summary
 
-    def _ocr_lacks(self) -> str:
-        """Says what is missing for OCR. In a job, only the tasks can detect that, on their own machines."""
-        return self.summary.ocr_lacks if self._is_job else self._archive.why_no_ocr
+    def _count_left_out(self, catalogue: Catalogue) -> None:
+        files = catalogue.kinds(lambda row: not row.member)
+        skipped, excluded = sum(kind.skipped for kind in files), sum(kind.excluded for kind in files)
+        more = {LeftOut.MEMBER: skipped - excluded, LeftOut.EXCLUDED_MEMBER: excluded}
+        left_out = self._plan.left_out + Counter(more | {LeftOut.VANISHED: self._vanished})
+        self.summary.left_out = {reason.value: count for reason, count in sorted(left_out.items())}
+        if any(self._archive.given.exclude or ()) and not (
+            self._archive.config.rules.watched_matched or excluded or self._plan.has("is_leaking")
+        ):
+            self._reporter.problem("--exclude matched nothing. Patterns start from the archive's own folder.")
+
+    def _count_enriched(self, catalogue: Catalogue) -> None:
+        summary, config = self.summary, self._archive.config
+        for enricher in config.enrichers:
+            if catalogue.count_files(enricher.is_due):
+                runs_elsewhere = enricher.is_costly and self._plan.judge.can_run(enricher)
+                if lacks := self.lacking.get(enricher.name, "") if runs_elsewhere else config.lacks(enricher):
+                    summary.enrichers_lack[enricher.name] = lacks
+        summary.enriched = dict(self.enriched)
+        summary.ocr_is_off = config.ocr_is_off
+        summary.ocr_read = summary.enriched.pop(Ocr.name, 0)
+        summary.ocr_lacks = summary.enrichers_lack.pop(Ocr.name, "")
+
+    def _name_unread(self, catalogue: Catalogue) -> None:
+        summary, statuses = self.summary, unread_statuses(ocr_is_off=self.summary.ocr_is_off)
+        # Files that merely have no reader come last.
+        order = f"cause = '{Cause.NO_READER}', source, member"
+        summary.first_unread = _named(
+            catalogue.records(lambda row: row.status in statuses, order, FIRST_UNREAD)
+        )
+        summary.unread_containers = catalogue.count(_is_unread_container)
+        largest = catalogue.records(
+            _is_unread_container, f"member != '', {_OUTER_SIZE} DESC, source", FIRST_UNREAD
+        )
+        summary.first_unread_containers = _named(largest)
 
     def _report_unreachable(self, path: str, reason: str) -> None:
         self.summary.unreachable += 1
         self._reporter.problem(f"cannot read {path}: {reason}. Any records of it stay as they are.")
+
+
+def _is_unread_container(row: Row) -> bool:
+    return (
+        row.status in (Status.PARTIAL, Status.ENCRYPTED, Status.FAILED)
+        and format_of(row.type).row.is_container
+    )
+
+
+def _named(rows: Iterable[Row]) -> list[UnreadFile]:
+    return [UnreadFile(display_path(row.path), row.status, row.error) for row in rows]

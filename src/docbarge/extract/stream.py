@@ -3,19 +3,20 @@
 import gzip
 import math
 import tempfile
-from contextlib import closing, nullcontext
+from contextlib import nullcontext
 from typing import IO
 
+from docbarge.catalogue.tables import open_catalogue
 from docbarge.errors import UsageError
-from docbarge.extract.inventory import Inventory
-from docbarge.extract.plan import make_plan
+from docbarge.extract.plan.files import make_plan
+from docbarge.extract.plan.passes import first_pass
 from docbarge.extract.runners.local import LocalRunner
 from docbarge.extract.runners.runner import BatchResult, ReadRequest
 from docbarge.extract.settings.archive import Archive
 from docbarge.extract.settings.options import Limits, Settings
 from docbarge.extract.stats import RunStats
 from docbarge.extract.summary import ExtractSummary, unread_statuses
-from docbarge.folder.deletions import DeletionLimit
+from docbarge.folder.rows import Row
 from docbarge.model.records import display_path, normalize_line
 from docbarge.report import SILENT, Reporter
 from docbarge.sources.locate import locate_archive
@@ -23,6 +24,8 @@ from docbarge.storage.lines import read_lines
 from docbarge.storage.places import STANDARD_STREAM, Place, open_store
 from docbarge.storage.store import Store
 from docbarge.text import escaped
+
+_ROWS_AT_A_TIME = 5000
 
 
 def extract_to_stream(
@@ -40,11 +43,10 @@ def extract_to_stream(
     opened.require_files()
     config = opened.one_pass_config(plain=plain)
     unread = unread_statuses(ocr_is_off=config.ocr_is_off)
-    with closing(Inventory(opened)) as inventory:
-        stats = RunStats(inventory, place, reporter)
-        inventory.walk_archive(reporter)
-        stats.report_unlisted()
-        todo = make_plan(inventory, limits, DeletionLimit(), can_ocr=False).read
+    stats = RunStats(opened, place, reporter)
+    with open_catalogue(None) as catalogue, make_plan(opened, catalogue, reporter, limits) as plan:
+        stats.start(plan)
+        todo, rows = first_pass(plan), list[Row]()
         stats.summary.pending = todo.files
 
         def write(batch: BatchResult) -> None:
@@ -53,7 +55,10 @@ def extract_to_stream(
                     output.write(line + b"\n")
                     if row.status in unread:
                         reporter.problem(f"{display_path(row.path)}: {row.status}: {row.error}")
-                inventory.add_recorded(0, (row for _, row in outcome))
+                    rows.append(row)
+            if len(rows) > _ROWS_AT_A_TIME:
+                catalogue.add(rows)
+                rows.clear()
             stats.add(batch, progress)
             output.flush()
 
@@ -62,6 +67,7 @@ def extract_to_stream(
             LocalRunner().read(
                 ReadRequest(todo.tasks(config), todo.work, config, limits, math.inf, reporter), write
             )
+        catalogue.add(rows)
         stats.end_first_pass(todo.files)
         return stats.finish()
 

@@ -24,12 +24,15 @@ class ExtractSummary:
     read: int = 0
     moved: int = 0  # moved or copied: the content was known from another path, so it was not read again
     unchanged: int = 0  # files whose content has not changed
-    restamped: int = 0  # files whose own fields were updated or excluded members removed, without reading
+    restamped: int = 0  # files whose records were changed without reading them
     kept: int = 0  # files that were missing or unreadable in this run, and keep their old records
     pending: int = 0  # files left for the next run because of the time limit
-    ocr_read: int = 0  # files that went through the second pass
     ocr_is_off: bool = False
+    ocr_read: int = 0  # files that went through OCR's pass
     ocr_lacks: str = ""  # what to install, if scans are waiting for OCR
+    # The same two for other enrichers, by name.
+    enriched: dict[str, int] = field(default_factory=dict)
+    enrichers_lack: dict[str, str] = field(default_factory=dict)
     removed: int = 0
     held_back: int = 0  # files whose records would be removed with force
     held_back_members: int = 0  # the members of those

@@ -19,10 +19,8 @@ SUCCESS = "_SUCCESS"
 COMMIT = "_commit"
 STAGED = "_staged"
 SIDE = "_rows"
-SUMMARIES = "_summaries"
-RETIRED = "_retired"  # OCR text of removed files, kept while unread files may have the same content
+RETIRED = "_retired"  # removed records with costly results, kept while unread files may have their content
 JOBS = "_jobs"  # where a job's tasks report what they have written
-KNOWN = f"{JOBS}/known"  # the table of known readings, for a job's tasks
 _SENT_TO = "_sent_to"
 _INDICES = "_indices"
 _PART = re.compile(r"part-(\d+)-[0-9a-f]+\.tsv")
@@ -64,6 +62,10 @@ class Part:
         return self.folder == STAGED
 
     @property
+    def is_retired(self) -> bool:
+        return self.folder == RETIRED
+
+    @property
     def file(self) -> str:
         return f"{self.folder}/{self.name}" if self.folder else self.name
 
@@ -71,20 +73,12 @@ class Part:
     def side_file(self) -> str:
         return side_file(self.name)
 
-    @property
-    def summary_file(self) -> str:
-        return summary_file(self.name)
-
 
 def is_own(name: str) -> bool:
     """Whether a run that writes to a record folder may have made a file of this name there."""
     top = name.partition("/")[0]
-    is_fixed = top in (MARKER, SUCCESS, COMMIT, LOCK, STAGED, SIDE, SUMMARIES, RETIRED, JOBS)
+    is_fixed = top in (MARKER, SUCCESS, COMMIT, LOCK, STAGED, SIDE, RETIRED, JOBS)
     return is_fixed or name.startswith(TEMPORARY) or bool(_PART.fullmatch(name))
-
-
-def summary_file(part_name: str) -> str:
-    return f"{SUMMARIES}/{part_name}.bin"
 
 
 def side_file(part_name: str) -> str:

@@ -14,9 +14,10 @@ from typing import Any, NamedTuple
 from urllib.parse import quote, unquote
 
 from docbarge.model.documents import fingerprint
-from docbarge.model.records import BadRecord, decode, normalize_line
+from docbarge.model.records import BadRecord, decode, display_path, normalize_line
 
-ROWS_VERSION = 2  # the latest format version that changed the rows
+ROWS_VERSION = 2  # the latest format version that moved a field of the rows
+CHECKSUM_DIGITS = 32  # the number of hex digits of a checksum that a row stores
 _FINGERPRINT = re.compile(r'\n\["\w*","(\w*)')
 _JSON = json.JSONEncoder(separators=(",", ":"))
 
@@ -59,10 +60,44 @@ class Row(NamedTuple):
     place: str = ""  # the string that is hashed to make a member's id
     extra: dict[str, Any] | None = None  # data of the reading that the line does not contain
     length: int = 0  # of the line in its part, with its line end
+    # Rows of format version 2 end here.
+    enriched: str = ""  # in an outer file's row, the `tag` of each enricher that has seen the whole file
 
     @property
     def path(self) -> str:
         return self.member or self.source
+
+    @property
+    def embedded(self) -> list[str]:
+        """The names of embedded files that have no record, but whose name or text is in this one."""
+        return self.extra.get("embedded", []) if self.extra else []
+
+    @property
+    def results(self) -> dict[str, list[Any]]:
+        """By enricher: its version, the fields that it found and, if it is costly, a hash of the text."""
+        return self.extra.get("results", {}) if self.extra else {}
+
+    @property
+    def failures(self) -> list[str]:
+        """A message for each enricher that failed on the file when its records were made."""
+        return [f"{display_path(self.source)}: {one}" for one in (self.extra or {}).get("failures", ())]
+
+    @property
+    def has_own_ocr(self) -> bool:
+        return bool(self.extra and "ocr" in self.extra)
+
+    @property
+    def has_costly_results(self) -> bool:
+        return self.has_own_ocr or any(len(result) > 2 for result in self.results.values())
+
+    @property
+    def uses_passwords(self) -> bool:
+        return " passwords=" in f" {self.uses}"
+
+    @property
+    def depends_on_path(self) -> bool:
+        """Whether the same content might give a different reading at another path."""
+        return bool(self.skipped) or self.uses_passwords
 
 
 # The placeholder row for a line that is not a record, so that rows and lines stay aligned.
@@ -71,11 +106,8 @@ DAMAGED = Row("", "", "", "", "", "", "")
 _BASIC = Row._fields.index("checksum")
 
 
-class Dependency(NamedTuple):
-    """Something that a reading depends on: a setting, or the reader of a MIME type."""
-
-    name: str
-    version: str
+# Something that a reading depends on, which is a setting or the reader of a MIME type, and its version.
+Dependency = tuple[str, str]
 
 
 def encode_uses(uses: Iterable[Dependency]) -> str:
@@ -85,17 +117,17 @@ def encode_uses(uses: Iterable[Dependency]) -> str:
 
 @lru_cache(1024)
 def _encode_use(use: Dependency) -> str:
-    return f"{quote(use.name, '/+', errors='replace')}={use.version}"
+    return f"{quote(use[0], '/+', errors='replace')}={use[1]}"
 
 
 @lru_cache(1024)
 def decode_uses(encoded: str) -> frozenset[Dependency]:
     pairs = (use.split("=") for use in encoded.split())
-    return frozenset(Dependency(unquote(name), version) for name, version in pairs)
+    return frozenset((unquote(name), version) for name, version in pairs)
 
 
 def encode_row(row: Row, length: int) -> bytes:
-    return _JSON.encode((*row[:-1], length)).encode() + b"\n"
+    return _JSON.encode((*row[:-2], length, row.enriched)).encode() + b"\n"
 
 
 def fingerprints_in(rows: bytes) -> list[str]:
@@ -108,9 +140,13 @@ def seal(part_size: int, checksum: int, version: int = ROWS_VERSION) -> bytes:
     return b'{"size":%d,"crc32":%d%b}\n' % (part_size, checksum, mark)
 
 
-# Where the records of whole outer files are: the start and the end of their lines in the part, and those of
-# their rows in its side file.
-Span = tuple[int, int, int, int]
+class Span(NamedTuple):
+    """Where some records are: the offsets of their lines in a part, and of their rows in its side file."""
+
+    line_start: int
+    line_end: int
+    row_start: int
+    row_end: int
 
 
 class SideFile(NamedTuple):
@@ -119,42 +155,30 @@ class SideFile(NamedTuple):
     version: int
     content: bytes
 
-    def arrays(self) -> Iterator[tuple[int, list[Any]]]:
-        """Yields each row's length in bytes and its values."""
-        side = io.BytesIO(self.content)
-        while lines := side.readlines(1 << 20):
-            lines = lines[:-1] if side.tell() == len(self.content) else lines  # the last is the seal
-            yield from zip(map(len, lines), json.loads(b"[%b]" % b",".join(lines)), strict=True)
+    @classmethod
+    def of(cls, rows: Iterable[Row], part_size: int) -> "SideFile":
+        """Each row's `length` must be set."""
+        content = b"".join(encode_row(row, row.length) for row in rows)
+        return cls(ROWS_VERSION, content + seal(part_size, zlib.crc32(content)))
 
     @property
     def end_of_rows(self) -> int:
         return self.content.rfind(b"\n", 0, -1) + 1
 
-    @property
-    def seal(self) -> str:
-        return self.content[self.end_of_rows :].decode()
+    def arrays(self, start: int = 0, end: int | None = None) -> Iterator[tuple[int, list[Any]]]:
+        """Yields each row's length in bytes and its values."""
+        side = io.BytesIO(self.content[start : self.end_of_rows if end is None else end])
+        while lines := side.readlines(1 << 20):
+            yield from zip(map(len, lines), json.loads(b"[%b]" % b",".join(lines)), strict=True)
 
-    def rows_between(self, start: int, end: int) -> Iterator[Row]:
-        return map(Row._make, map(json.loads, io.BytesIO(self.content[start:end])))
-
-    def files(self) -> Iterator[tuple[Span, list[Row]]]:
-        """Yields the span and the rows of each outer file, its own last."""
-        start = end = rows_start = rows_end = 0
-        rows = []
-        for length, values in self.arrays():
-            rows.append(row := Row._make(values))
-            end, rows_end = end + row.length, rows_end + length
-            if not row.member:
-                yield (start, end, rows_start, rows_end), rows
-                start, rows_start, rows = end, rows_end, []
-        if rows:
-            yield (start, end, rows_start, rows_end), rows
+    def rows_between(self, start: int, end: int) -> Iterator[tuple[int, Row]]:
+        """Yields each row after its length in bytes."""
+        return ((length, Row(*values)) for length, values in self.arrays(start, end))
 
     def rows(self) -> Iterator[Row]:
         """Returns the rows. In a side file of an earlier format version, only the basic fields are set."""
-        if self.version == ROWS_VERSION:
-            return (Row._make(values) for _, values in self.arrays())
-        return (Row(*values[:_BASIC]) for _, values in self.arrays())
+        fields = None if self.version == ROWS_VERSION else _BASIC
+        return (Row(*values[:fields]) for _, values in self.arrays())
 
 
 def open_side_file(content: bytes | None, part_size: int) -> SideFile | None:

@@ -13,7 +13,7 @@ import zlib
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import asdict, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from docbarge.errors import DocbargeError, UsageError
 from docbarge.folder.layout import (
@@ -24,16 +24,14 @@ from docbarge.folder.layout import (
     SIDE,
     STAGED,
     SUCCESS,
-    SUMMARIES,
     Marker,
     Part,
     Published,
     RecordFolder,
     is_own,
     side_file,
-    summary_file,
 )
-from docbarge.folder.rows import Row, encode_row, seal
+from docbarge.folder.rows import Row, SideFile, Span, encode_row, seal
 from docbarge.model.records import FORMAT_VERSION
 from docbarge.report import SILENT, Reporter
 from docbarge.storage.store import LOCK, TEMPORARY, Store
@@ -41,6 +39,15 @@ from docbarge.storage.store import LOCK, TEMPORARY, Store
 PART_BYTES = 32 << 20
 CHECKPOINT_SECONDS = 20
 _MOST_SMALL_PARTS = 8
+
+
+class Copy(NamedTuple):
+    """Records that were copied from one part to another without a change."""
+
+    old: str  # the part's name
+    span: Span
+    new: int  # the part's number
+    to: Span
 
 
 class Draft:
@@ -70,11 +77,12 @@ class Draft:
         # records.
         self._whole = size, rows_size, checksum
 
-    def copy(self, lines: Iterable[bytes], rows: bytes) -> None:
-        """Writes the lines and the rows of whole outer files, as another part has them."""
+    def copy(self, lines: Iterable[bytes], rows: bytes) -> Span:
+        """Writes the lines and the rows of whole outer files, as another part has them. Returns where."""
         size = sum(map(self._lines.write, lines))
         before, rows_size, checksum = self._whole
         self._whole = before + size, rows_size + self._rows.write(rows), zlib.crc32(rows, checksum)
+        return Span(before, before + size, rows_size, rows_size + len(rows))
 
     def save(self, store: Store, name: str, side_name: str) -> None:
         """Writes the side file and then the part, and empties the draft."""
@@ -144,6 +152,7 @@ class FolderWriter:
     def __init__(self, folder: RecordFolder, marker: Marker, draft: Draft) -> None:
         self.folder, self._store, self._marker, self._draft = folder, folder.store, marker, draft
         self._started = 0.0
+        self.copies: list[Copy] = []
         # Finish an interrupted commit. If it is missing or unreadable, the result is still correct, since the
         # newest part that contains each file wins.
         if (commit := self._store.read_bytes(COMMIT)) and folder.published():
@@ -166,11 +175,6 @@ class FolderWriter:
                 self._store.delete(part.file)
                 self.parts.remove(part)
 
-    def is_as_published(self) -> bool:
-        """Whether the parts are just those of the last finished run, so that no file is in two of them."""
-        published = self.folder.published()
-        return published is not None and published.parts == {part.file: part.size for part in self.parts}
-
     def add(self, records: Iterable[tuple[bytes, Row]]) -> None:
         """Write all records of one outer file."""
         if not self._draft.size:
@@ -179,11 +183,11 @@ class FolderWriter:
         if self._draft.size >= PART_BYTES:
             self.close_part()
 
-    def copy(self, lines: Iterable[bytes], size: int, rows: bytes) -> None:
+    def copy(self, part: Part, span: Span, lines: Iterable[bytes], rows: bytes) -> None:
         """Like `add`, for records that are copied from another part without a change."""
-        if self._draft.size + size > PART_BYTES * 5 // 4:
+        if self._draft.size + span.line_end - span.line_start > PART_BYTES * 5 // 4:
             self.close_part()
-        self._draft.copy(lines, rows)
+        self.copies.append(Copy(part.name, span, self.number, self._draft.copy(lines, rows)))
         if self._draft.size >= PART_BYTES:
             self.close_part()
 
@@ -199,15 +203,14 @@ class FolderWriter:
             self.parts.append(part)
             self.number += 1
 
-    def adopt(self, file: str, its_side_file: str, size: int) -> Part:
-        """Stage a part that a job's task has written into this folder."""
+    def adopt(self, file: str, its_side_file: str, size: int) -> None:
+        """Stages a part that a job's task has written into this folder."""
         self.close_part()
         part = self._next_part(size)
         self._store.rename(its_side_file, part.side_file)
         self._store.rename(file, part.file)
         self.parts.append(part)
         self.number += 1
-        return part
 
     def _next_part(self, size: int, folder: str = STAGED) -> Part:
         # A number can be reused after the last part is dropped. The random suffix keeps names unique.
@@ -241,10 +244,8 @@ class FolderWriter:
             self._store.delete(part.side_file)
         self.retired = [part for part in self.retired if part not in parts]
 
-    def write_side_file(self, part: Part, rows: Iterable[Row]) -> None:
-        """Replaces a part's side file. Each row's `length` must be set."""
-        content = b"".join(encode_row(row, row.length) for row in rows)
-        self._store.write_bytes(part.side_file, content + seal(part.size, zlib.crc32(content)))
+    def write_side_file(self, part: Part, side: SideFile) -> None:
+        self._store.write_bytes(part.side_file, side.content)
 
     def publish(self, dropped: Sequence[Part], *, complete: bool) -> None:
         """Publishes the staged parts and removes `dropped`, as one change."""
@@ -264,7 +265,7 @@ class FolderWriter:
 
     def _finish(self, commit: dict[str, Any]) -> None:
         for name in commit["drop"]:
-            for file in (name, f"{STAGED}/{name}", side_file(name), summary_file(name)):
+            for file in (name, f"{STAGED}/{name}", side_file(name)):
                 self._store.delete(file)
         waiting = self._store.listing(STAGED)
         for name in commit["add"]:
@@ -277,12 +278,9 @@ class FolderWriter:
         """Removes half-written files, side files that have no part, and files left by a job."""
         for name in self._store.listing(JOBS):
             self._store.delete(f"{JOBS}/{name}")
-        in_use = {
-            file for part in (*self.parts, *self.retired) for file in (part.side_file, part.summary_file)
-        }
-        for folder in (SIDE, SUMMARIES):
-            for name in self._store.listing(folder):
-                if f"{folder}/{name}" not in in_use:
-                    self._store.delete(f"{folder}/{name}")
+        in_use = {part.side_file for part in (*self.parts, *self.retired)}
+        for name in self._store.listing(SIDE):
+            if f"{SIDE}/{name}" not in in_use:
+                self._store.delete(f"{SIDE}/{name}")
         for folder in (STAGED, RETIRED):
             _remove_temporary(self._store, folder)

@@ -42,6 +42,16 @@ def reader_version(mime: str) -> str:
     return f"unknown.{DETECTION_VERSION}" if mime in (UNKNOWN, *PROGRAMS) else known.name.lower()
 
 
+def reader_use(mime: str, version: str = "") -> tuple[str, str]:
+    """Returns the dependency on the reader of a MIME type, as a name and a version.
+
+    A container can declare any text as a member's type, even the name of a setting, so a type without a slash
+    is treated as unknown.
+    """
+    mime = mime if "/" in mime else UNKNOWN
+    return mime, version or reader_version(mime)
+
+
 def read_as(context: Context) -> str:
     """Returns, as one string, what the reader needs besides the bytes: the type, and any charset or name."""
     row = format_of(context.type).row

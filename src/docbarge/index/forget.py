@@ -6,6 +6,7 @@ from functools import partial
 from itertools import chain
 
 from docbarge.amounts import counted
+from docbarge.catalogue.file import delete_catalogue
 from docbarge.elastic import generations
 from docbarge.elastic.archive_list import update_archives, update_mark
 from docbarge.elastic.destination import Destination
@@ -15,7 +16,7 @@ from docbarge.elastic.server import Server
 from docbarge.errors import DocbargeError, UsageError
 from docbarge.index.engines.local import delete_documents
 from docbarge.index.lookup import under, under_roots
-from docbarge.model.records import encode_path
+from docbarge.model.records import decode_path, encode_path
 from docbarge.report import SILENT, Reporter
 from docbarge.storage.paths import as_listed
 from docbarge.storage.places import is_remote, open_store
@@ -55,6 +56,7 @@ def forget(
             )
         # The archive leaves the list last, so that an interrupted run can be repeated.
         update_archives(server, alias, lambda now: [one for one in now.archives if one.root != listed.root])
+    delete_catalogue(decode_path(listed.records))  # it names the archive's files
     return Forgotten(name, listed.root, listed.records, deleted)
 
 

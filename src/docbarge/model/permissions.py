@@ -142,6 +142,12 @@ def record_keys(encoded: str) -> dict[str, Any]:
     return keys
 
 
+@lru_cache(1024)
+def intersection(one: str, other: str) -> str:
+    """Returns the encoded permissions that admit only the users whom both of these admit."""
+    return Permissions.decode(one).joined(Permissions.decode(other)).encode()
+
+
 def is_restricted(encoded: str) -> bool:
     return "restricted" in record_keys(encoded)
 

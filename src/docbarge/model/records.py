@@ -6,10 +6,11 @@ import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
+from itertools import pairwise
 from typing import Any
 from urllib.parse import quote_from_bytes, unquote_to_bytes
 
-from docbarge.text import UNPRINTABLE, escaped
+from docbarge.text import LINE_BREAK, UNPRINTABLE, escaped
 
 FORMAT_VERSION = 3  # of record folders and indices
 LINE_VERSION = 1  # the `v` of a record
@@ -133,6 +134,21 @@ def _decode_meta(column: str) -> dict[str, Any]:
     if type(meta.get("pages_end", 0)) is not int or not isinstance(meta.get("page_names", []), list):
         raise BadRecord('"pages_end" is not a whole number, or "page_names" is not a list')
     return meta
+
+
+def join_pages(pages: Sequence[str]) -> tuple[str, list[int]]:
+    """Returns the joined text and each page's offset in it. An empty page starts where the next one does."""
+    text = LINE_BREAK.join(filter(None, pages))
+    starts, offset = [], 0
+    for page in pages:
+        starts.append(min(offset, len(text)))
+        offset += len(page) + len(LINE_BREAK) if page else 0
+    return text, starts
+
+
+def split_pages(text: str, starts: Sequence[int]) -> list[str]:
+    """The inverse of `join_pages`."""
+    return [text[start:end].removesuffix(LINE_BREAK) for start, end in pairwise([*starts, len(text)])]
 
 
 def make_id(exact_path: bytes) -> str:

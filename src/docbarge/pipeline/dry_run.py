@@ -11,9 +11,11 @@ from docbarge.elastic.destination import Destination
 from docbarge.elastic.indices import Index, Restricted, own_index
 from docbarge.elastic.reader import IndexReader
 from docbarge.elastic.server import Server
-from docbarge.extract.check import mark_changed_content, read_inventory
-from docbarge.extract.inventory import Inventory
-from docbarge.extract.plan import Removals, make_plan, plan_ocr, plan_ocr_copies
+from docbarge.extract.check import content_differences, read_only_plan
+from docbarge.extract.plan.files import Plan
+from docbarge.extract.plan.judge import Change
+from docbarge.extract.plan.passes import due_files
+from docbarge.extract.plan.removals import Removals
 from docbarge.extract.run import open_archive
 from docbarge.extract.settings.archive import Archive
 from docbarge.extract.settings.options import Limits, Settings
@@ -30,6 +32,7 @@ from docbarge.index.inputs import RecordInput, folder_input, open_input
 from docbarge.index.rebuild import needs_upgrade
 from docbarge.index.restricted import choice_for
 from docbarge.index.withdraw import to_withdraw
+from docbarge.model.permissions import is_restricted
 from docbarge.model.records import decode_path, display_path
 from docbarge.pipeline.ingest import set_up_ingest
 from docbarge.pipeline.load import connect_and_check
@@ -154,40 +157,40 @@ class _Steps:
 
     def extraction(self, archive: Archive, folder: RecordFolder, limits: Limits, deep: bool) -> None:
         parts = folder.all_parts()
-        with read_inventory(archive, folder, parts, self._reporter) as inventory:
+        with read_only_plan(
+            archive, folder, parts, self._reporter, limits, self._deletions, deep=deep
+        ) as plan:
             if deep:
-                for part in filter(folder.is_altered, parts):
-                    inventory.mark_stale([row.source for row in folder.rows(part)])
-                mark_changed_content(inventory, folder, parts, self._reporter)
-            can_ocr = inventory.wants_ocr() and archive.can_ocr
-            plan = make_plan(inventory, limits, self._deletions, can_ocr=can_ocr)
-            read = [plan.read]
-            if can_ocr:
-                read += [scans := plan_ocr(inventory, limits), plan_ocr_copies(inventory, limits, scans)]
-            self._note_extraction(inventory, chain.from_iterable(one.sources() for one in read), plan.remove)
+                altered = [
+                    row.source for part in filter(folder.is_altered, parts) for row in folder.rows(part)
+                ]
+                plan.read_again(altered, is_stale=True)
+                differences = content_differences(plan, folder, parts, self._reporter)
+                plan.read_again([one.path for one in differences], is_stale=True)
+            self._note_plan(plan, Removals(plan))
 
-    def _note_extraction(self, inventory: Inventory, read: Iterable[str], removals: Removals) -> None:
-        def records_of(sources: Iterable[str]) -> Iterator[tuple[str, str]]:
-            return chain.from_iterable(inventory.records_of(one) or [_new_record(one)] for one in sources)
+    def _note_plan(self, plan: Plan, removals: Removals) -> None:
+        def records_of(source: str) -> list[tuple[str, str]]:
+            return [(row.id, row.path) for row in plan.catalogue.records_of(source)] or [_new_record(source)]
 
-        self._add(Step.READ, (("", source) for source in read))
-        self._add(Step.REMOVE, records_of(removals.sources()))
-        self._add(Step.UPDATE, (("", source) for source in inventory.to_restamp()))
-        self._db.execute(
-            """DELETE FROM steps
-               WHERE step = 'update' AND path IN (SELECT path FROM steps WHERE step != 'update')"""
-        )
-        self._db.execute("CREATE TABLE changing AS SELECT path FROM steps WHERE id = ''")
-
-        def changing() -> Iterator[str]:
-            return (source for (source,) in self._db.execute("SELECT path FROM changing"))
-
-        self._add(Step.REMOVE, chain.from_iterable(map(inventory.leaving_members, changing())))
-        whole = chain(inventory.to_restamp(), inventory.with_changed_permissions())
-        remade = chain(map(_new_record, changing()), records_of(whole))
-        self._db.executemany("INSERT OR IGNORE INTO remade VALUES (?, ?)", remade)
-        self._db.executemany("INSERT INTO restricted VALUES (?, ?)", records_of(inventory.restricted_files()))
         self._held_back += removals.held_back + removals.held_back_members
+        self._add(Step.REMOVE, chain.from_iterable(map(records_of, removals.sources())))
+        for enricher in plan.archive.config.costly_enrichers:
+            if plan.catalogue.count_files(enricher.is_due) and plan.judge.can_run(enricher):
+                plan.read_again(row.source for row in due_files(plan, enricher))
+        is_removed = "SELECT 1 FROM steps WHERE step = 'remove' AND (id, path) = (?, ?)"
+        for file in plan.files():
+            itself = _new_record(file.source)
+            if file.change == Change.MISSING and self._db.execute(is_removed, itself).fetchone():
+                continue
+            if file.is_read or file.is_restamped:
+                self._add(Step.READ if file.is_read else Step.UPDATE, [("", file.source)])
+                self._add(Step.REMOVE, ((row.id, row.path) for row in plan.judge.leaving_members(file)))
+                are_all_remade = file.is_restamped or file.permissions != file.old_permissions
+                remade = records_of(file.source) if are_all_remade else [itself]
+                self._db.executemany("INSERT OR IGNORE INTO remade VALUES (?, ?)", remade)
+            if file.is_found and is_restricted(file.permissions):
+                self._db.executemany("INSERT INTO restricted VALUES (?, ?)", records_of(file.source))
 
     def indexing(
         self,

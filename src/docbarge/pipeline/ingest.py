@@ -12,7 +12,7 @@ from docbarge.elastic.destination import Destination
 from docbarge.elastic.indices import IndexedArchive, checked_name, own_index, require_index
 from docbarge.elastic.server import Server
 from docbarge.errors import DocbargeError
-from docbarge.extract.run import open_archive, open_mirror
+from docbarge.extract.run import open_archive, open_run
 from docbarge.extract.runners.local import LocalRunner
 from docbarge.extract.runners.runner import Runner
 from docbarge.extract.settings.archive import Archive, as_recorded
@@ -51,7 +51,7 @@ class IngestSummary:
 
     extract: ExtractSummary
     index: IndexSummary
-    after_ocr: IndexSummary | None  # if there was a second pass
+    after_ocr: IndexSummary | None  # if OCR or another costly enricher has run
     seconds: float
 
 
@@ -112,23 +112,23 @@ def _ingest(
     # 1. Lock the record folder, find the files, and make the index.
     with ExitStack() as stack:
         with meanwhile(partial(keep_start, server, destination.index, incoming.root, began, "ingest")):
-            mirror = stack.enter_context(
-                open_mirror(opened, folder, runner, limits, reporter, deep=deep, others=others)
+            extraction = stack.enter_context(
+                open_run(opened, folder, runner, limits, deletions, reporter, deep=deep, others=others)
             )
         # Again, since a new folder did not exist above.
         folder.remember_destination(address, destination.index)
         register(server, destination, incoming)
         if not destination.rebuild:
-            prepare_index(server, destination, incoming, int(mirror.inventory.bytes_found() * _TEXT_SHARE))
+            prepare_index(server, destination, incoming, int(extraction.plan.bytes_found() * _TEXT_SHARE))
 
         # 2. Read what is new or changed. Records are sent as they are made.
         upgrades = needs_upgrade(own_index(server, destination.index))
         with _early_sender(server, destination, incoming, engine, upgrades=upgrades) as sender:
-            mirror.first_pass(deletions, sender.listener)
+            extraction.first_pass(sender.listener)
 
         # 3. Compare the records with the index: send what it lacks, and delete what has no record.
         if (
-            mirror.summary.pending
+            extraction.summary.pending
             and (destination.rebuild or upgrades)
             and own_index(server, destination.index)
         ):
@@ -141,7 +141,7 @@ def _ingest(
             load = load_records if destination.rebuild or upgrades else sync_index
             indexed = load(
                 server,
-                replace(published, contents=mirror.contents()),
+                replace(published, contents=extraction.contents()),
                 destination,
                 deletions,
                 reporter,
@@ -149,16 +149,16 @@ def _ingest(
             )
         indexed.count_as_sent(sender.sent)
 
-        # 4. Run OCR on the scans, and compare again.
+        # 4. Run the costly enrichers, such as OCR, and compare again.
         destination, after_ocr = destination.without_rebuild(), None
         with _early_sender(server, destination, incoming, engine) as sender:
-            mirror.ocr_pass(sender.listener)
-        if mirror.summary.ocr_read:
+            has_enriched = extraction.enrich(sender.listener)
+        if has_enriched:
             with open_input(folder.store, deep=deep) as published:
-                published = replace(published, contents=mirror.contents())
+                published = replace(published, contents=extraction.contents())
                 after_ocr = sync_index(server, published, destination, deletions, reporter, engine)
             after_ocr.count_as_sent(sender.sent)
-        return mirror.stats.finish(), indexed, after_ocr
+        return extraction.stats.finish(), indexed, after_ocr
 
 
 @dataclass

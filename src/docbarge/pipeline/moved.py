@@ -12,7 +12,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
-from functools import partial
 from itertools import chain, islice
 
 from docbarge.elastic.faults import Denied
@@ -20,10 +19,10 @@ from docbarge.elastic.indices import Index, IndexedArchive, own_index, refresh
 from docbarge.elastic.reader import IndexReader
 from docbarge.elastic.server import Server
 from docbarge.errors import DocbargeError, UsageError
-from docbarge.extract.upgrade import full_rows
 from docbarge.extract.visited import known_archives
 from docbarge.folder.layout import RecordFolder
 from docbarge.index.archives import IncomingArchive, LiftedRestrictions, inside
+from docbarge.migrate.side_files import current_side_file
 from docbarge.model.records import decode_path, display_path, encode_path
 from docbarge.storage.paths import lies_in
 from docbarge.storage.places import is_remote, open_store
@@ -204,7 +203,7 @@ def _in_index(server: Server, index: Index, archive: IndexedArchive, folder: str
 
 def recorded_files(folder: RecordFolder, root: str) -> Iterator[File]:
     """Yields the files of a record folder that are not empty."""
-    for row in chain.from_iterable(map(partial(full_rows, folder), folder.parts())):
+    for row in chain.from_iterable(current_side_file(folder, part)[0].rows() for part in folder.parts()):
         if row.size and not row.member:
             yield decode_path(row.source).removeprefix(f"{decode_path(root)}/"), row.size
 

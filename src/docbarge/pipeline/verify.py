@@ -10,9 +10,9 @@ from pathlib import Path
 from docbarge.elastic.destination import DEFAULT_INDEX, Destination
 from docbarge.elastic.indices import own_index
 from docbarge.errors import UsageError
-from docbarge.extract.check import content_differences, file_differences, read_inventory
+from docbarge.extract.check import content_differences, file_differences, read_only_plan
 from docbarge.extract.settings.archive import Archive
-from docbarge.extract.settings.options import Ocr, Settings
+from docbarge.extract.settings.options import OcrMode, Settings
 from docbarge.extract.summary import MAX_UNREAD, count_unread, too_many_unread
 from docbarge.folder.layout import Marker, RecordFolder
 from docbarge.index.archives import gate_for
@@ -105,7 +105,7 @@ def verify(
         return Verification(
             *(encode_path(files.place), marker.root, records.place, server.target.address, index, deep),
             statuses=statuses,
-            unread=count_unread(statuses, ocr_is_off=marker.settings.get("ocr") == Ocr.NEVER),
+            unread=count_unread(statuses, ocr_is_off=marker.settings.get("ocr") == OcrMode.NEVER),
             counts=findings.counts(),
             differences=list(islice(findings.differences(), MAX_NAMED)),
             remedy=Remedy.INGEST if before_index else Remedy.INDEX if in_index else None,
@@ -124,10 +124,10 @@ def _in_files(
         yield Difference(DifferenceKind.UNREADABLE, encode_path(files.place), str(error))
         return
     parts = folder.parts()
-    with read_inventory(archive, folder, parts, reporter) as inventory:
-        yield from file_differences(inventory, deep=deep)
+    with read_only_plan(archive, folder, parts, reporter, deep=deep) as plan:
+        yield from file_differences(plan, deep=deep)
         if deep:
-            yield from content_differences(inventory, folder, parts, reporter)
+            yield from content_differences(plan, folder, parts, reporter)
 
 
 def _find_records(place: Place, index: str, url: str | None, reporter: Reporter) -> RecordFolder:

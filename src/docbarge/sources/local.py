@@ -13,7 +13,7 @@ from docbarge.formats.api import Heartbeat
 from docbarge.model.permissions import Permissions
 from docbarge.sources.local_permissions import Mode, PermissionReader
 from docbarge.sources.patterns import LeftOut, Rules
-from docbarge.sources.source import FolderListing, FoundFile, NoLongerAFile, Source, Walk
+from docbarge.sources.source import FolderListing, FoundFile, NoLongerAFile, Source, Walk, stamp
 from docbarge.storage.paths import is_listed
 
 THREADS = 32
@@ -72,74 +72,79 @@ class LocalWalk(Walk):
                 yield partial(self._follow, link)
 
     def _list(self, folder: str, real: str, permissions: Permissions) -> FolderListing:
-        found = FolderListing()
+        found = FolderListing(folder)
         try:
             permissions = self._permissions.entered(permissions, real)
             with os.scandir(real) as listing:
-                entries = [(e.name, e.path, e.is_symlink(), e.is_dir(follow_symlinks=False)) for e in listing]
+                entries = list(listing)
+            links = {entry.name for entry in entries if entry.is_symlink()}  # on some mounts this can fail
         except OSError as error:
             if folder and has_vanished(real, error):
                 return FolderListing(left_out=[LeftOut.VANISHED])
             return FolderListing(unreadable={folder: reason_of(error)})
+        if only := self._only_name(folder):
+            entries = [entry for entry in entries if entry.name == only]
         files, prefix = [], f"{folder}/" if folder else ""
-        for name, path, is_link, is_folder in entries:
-            relative = prefix + name
-            if is_link and self._follow_links:
-                found.links.append(relative)
-            elif is_link or path in self._covered:
+        for entry in entries:
+            if entry.name in links:
+                if self._follow_links:
+                    found.links.append(prefix + entry.name)
+                else:
+                    found.left_out.append(LeftOut.LINK)
+            elif (path := entry.path) in self._covered:
                 found.left_out.append(LeftOut.LINK)
             elif path in self._own:
                 found.left_out.append(LeftOut.OWN)
-            elif reason := self._rules.leave_out(relative, is_folder=is_folder):
+            elif reason := self._rules.leave_out(
+                prefix + entry.name, is_folder=(is_folder := entry.is_dir())
+            ):
                 found.left_out.append(reason)
             elif is_folder:
-                found.more.append(partial(self._list, relative, path, permissions))
+                found.more.append(partial(self._list, prefix + entry.name, path, permissions))
             else:
-                files.append((relative, path))
+                files.append((entry.name, path))
+        stamps = self._stamps_of(folder)
         for start in range(0, len(files), _STATS_PER_TASK):
-            found.more.append(partial(self._stat, files[start : start + _STATS_PER_TASK], permissions))
+            some = files[start : start + _STATS_PER_TASK]
+            found.more.append(partial(self._stat, folder, some, permissions, stamps))
         return found
 
-    def _stat(self, files: list[tuple[str, str]], folder: Permissions) -> FolderListing:
-        found, is_known, previous = FolderListing(), self._is_known, None
-        for relative, path in files:
+    def _stat(
+        self, folder: str, files: list[tuple[str, str]], above: Permissions, stamps: dict[str, int]
+    ) -> FolderListing:
+        """`files` are the name and the real path of each."""
+        found, previous, prefix = FolderListing(folder), None, f"{folder}/" if folder else ""
+        for name, path in files:
             try:
                 info = _lstat(path)
                 # A file that had no ACL and has the same ctime still has none, which saves asking for it.
-                if is_known:
+                if name in stamps:
                     if (own := (info.st_mode, info.st_uid, info.st_gid)) != previous:
-                        previous, (permissions, digest) = (
-                            own,
-                            self._permissions.of_file(folder, Mode(*own)),
-                        )
-                    if is_known(
-                        relative,
-                        info.st_size,
-                        info.st_mtime_ns // 1000,
-                        info.st_ctime_ns,
-                        permissions,
-                        info.st_ino % 2**63,
-                        digest,
+                        previous, (permissions, digest) = own, self._permissions.of_file(above, Mode(*own))
+                    modified, inode = info.st_mtime_ns // 1000, info.st_ino % 2**63
+                    if stamps[name] == stamp(
+                        info.st_size, modified, info.st_ctime_ns, permissions, inode, digest
                     ):
-                        found.known.append(relative)
+                        del stamps[name]
+                        found.unchanged.append(name)
                         continue
                 mode = self._permissions.mode(path, info) if stat.S_ISREG(info.st_mode) else None
             except OSError as error:
                 if has_vanished(path, error):
                     found.left_out.append(LeftOut.VANISHED)
                 else:
-                    found.unreadable[relative] = reason_of(error)
+                    found.unreadable[prefix + name] = reason_of(error)
                 continue
             if mode:
-                self._add(self._described(relative, info, folder, mode), found)
+                self._add(self._described(prefix + name, info, above, mode), name, stamps, found)
             else:
                 found.left_out.append(LeftOut.SPECIAL)
         return found
 
     def _described(self, relative: str, info: os.stat_result, folder: Permissions, mode: Mode) -> FoundFile:
         permissions, digest = self._permissions.of_file(folder, mode)
-        stamp = info.st_size, info.st_mtime_ns // 1000, info.st_ctime_ns
-        return FoundFile(relative, *stamp, permissions, info.st_ino % 2**63, digest)
+        size_and_times = info.st_size, info.st_mtime_ns // 1000, info.st_ctime_ns
+        return FoundFile(relative, *size_and_times, permissions, info.st_ino % 2**63, digest)
 
     def _follow(self, link: str) -> FolderListing:
         real = os.path.realpath(os.path.join(self._archive, link))
@@ -159,7 +164,10 @@ class LocalWalk(Walk):
         if reason := self._rules.leave_out(link, is_folder=is_folder):
             return FolderListing(left_out=[reason])
         self._covered.add(real)
-        return self._list(link, real, above) if is_folder else self._stat([(link, real)], above)
+        if is_folder:
+            return self._list(link, real, above)
+        folder, _, name = link.rpartition("/")
+        return self._stat(folder, [(name, real)], above, self._stamps_of(folder))
 
 
 def open_regular(

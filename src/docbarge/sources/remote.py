@@ -97,8 +97,9 @@ class _StoreWalk(Walk):
             return self._unreadable(folder, error)
         if page is None:
             return FolderListing()
-        found = FolderListing(more=[partial(self._next_page, folder, permissions, pages)])
-        for name, entry in page:
+        found = FolderListing(folder, more=[partial(self._next_page, folder, permissions, pages)])
+        stamps, only = self._stamps_of(folder), self._only_name(folder)
+        for name, entry in (one for one in page if one[0] == only) if only else page:
             relative = f"{folder}/{name}" if folder else name
             if self._store.locate(relative) in self._own:
                 found.left_out.append(LeftOut.OWN)
@@ -110,7 +111,12 @@ class _StoreWalk(Walk):
                 found.more.append(partial(self._list, relative, permissions, entry))
             else:
                 encoded = self._permissions.of_file(permissions, relative, entry)
-                self._add(FoundFile(relative, entry.size, entry.modified, entry.version, encoded), found)
+                self._add(
+                    FoundFile(relative, entry.size, entry.modified, entry.version, encoded),
+                    name,
+                    stamps,
+                    found,
+                )
         return found
 
     def _unreadable(self, folder: str, error: DocbargeError) -> FolderListing:

@@ -8,6 +8,7 @@ from collections.abc import Callable, Collection, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import chain
 from typing import BinaryIO, ClassVar, NamedTuple, Self
 
@@ -35,16 +36,27 @@ class FoundFile(NamedTuple):
     mode_digest: int = 0
 
 
-# Takes the fields of a `FoundFile`, in any thread.
-IsKnown = Callable[[str, int, int, int, str, int, int], bool]
+def stamp(size: int, modified: int, changed: int, permissions: str, inode: int, mode_digest: int) -> int:
+    """Returns a hash of all that a walk says about a file, except its path."""
+    return hash((size, modified, changed, inode, access_digest(permissions, mode_digest)))
+
+
+@lru_cache(4096)
+def access_digest(permissions: str, mode_digest: int) -> int:
+    return int.from_bytes(hashlib.sha256(f"{mode_digest} {permissions}".encode()).digest()[:7])
+
+
+# Returns the stamps of a folder's recorded files, by name. It is called in any thread.
+StampsOf = Callable[[str], dict[str, int]]
 
 
 @dataclass
 class FolderListing:
     """What one step of a walk found in one folder, and the steps that follow from it."""
 
+    folder: str = ""
     files: list[FoundFile] = field(default_factory=list)
-    known: list[str] = field(default_factory=list)  # the paths of the files for which `is_known` holds
+    unchanged: list[str] = field(default_factory=list)  # the names of the files with their recorded stamps
     left_out: list[LeftOut] = field(default_factory=list)
     unreadable: dict[str, str] = field(default_factory=dict)
     links: list[str] = field(default_factory=list)
@@ -63,14 +75,19 @@ class Walk(ABC):
         self.unreadable: dict[str, str] = {}  # the reason, by relative path
         self._rules, self._own, self._threads = rules, set(own), threads
         self._links: list[str] = []
-        self._is_known: IsKnown | None = None
+        self._stamps_of: StampsOf = lambda folder: {}
+        self._within = ""
 
     def __iter__(self) -> Iterator[FoundFile]:
         return chain.from_iterable(found.files for found in self.listings())
 
-    def listings(self, is_known: IsKnown | None = None) -> Iterator[FolderListing]:
-        """Yields what each step found. A file that the caller knows already costs less, and is only named."""
-        self._is_known, pool = is_known, ThreadPoolExecutor(self._threads)
+    def listings(self, stamps_of: StampsOf | None = None, within: str = "") -> Iterator[FolderListing]:
+        """Yields what each step found, in the whole archive or only `within` one folder or file.
+
+        A file that has its recorded stamp costs less: it is only named, and its stamp is taken out.
+        """
+        self._stamps_of, self._within = stamps_of or self._stamps_of, within
+        pool = ThreadPoolExecutor(self._threads)
         try:
             for first in self._first_steps():
                 for found in self._run(pool, first):
@@ -88,9 +105,15 @@ class Walk(ABC):
         Each one is run to completion, with all the steps that follow from it, before the next is requested.
         """
 
-    def _add(self, file: FoundFile, found: FolderListing) -> None:
-        if self._is_known and self._is_known(*file):
-            found.known.append(file.relative)
+    def _only_name(self, folder: str) -> str:
+        """Returns the one name in a folder that leads to the part of the tree to walk, if it lies below."""
+        is_above = self._within.startswith(prefix := f"{folder}/" if folder else "")
+        return self._within.removeprefix(prefix).partition("/")[0] if is_above else ""
+
+    def _add(self, file: FoundFile, name: str, stamps: dict[str, int], found: FolderListing) -> None:
+        if name in stamps and stamps[name] == stamp(*file[1:]):
+            del stamps[name]
+            found.unchanged.append(name)
         else:
             found.files.append(file)
 

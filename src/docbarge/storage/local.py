@@ -34,7 +34,8 @@ class LocalStore(Store):
         except (FileNotFoundError, NotADirectoryError):
             return None
         is_folder = stat.S_ISDIR(found.st_mode)
-        return Entry(found.st_size, is_folder, is_special=not (is_folder or stat.S_ISREG(found.st_mode)))
+        is_special = not (is_folder or stat.S_ISREG(found.st_mode))
+        return Entry(found.st_size, is_folder, is_special, modified=found.st_mtime_ns // 1000)
 
     def listing(self, folder: str = "") -> dict[str, Entry]:
         try:

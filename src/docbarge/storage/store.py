@@ -30,8 +30,8 @@ class Entry:
     size: int
     is_folder: bool
     is_special: bool = False  # a pipe or device
-    # Only remote stores fill these in.
     modified: int = field(default=0, compare=False)  # microseconds
+    # Only remote stores fill these in.
     version: int = field(default=0, compare=False)  # changes when the file is replaced: an inode, or an ETag
     ownership: Ownership | None = field(default=None, compare=False)
 

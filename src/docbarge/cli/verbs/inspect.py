@@ -6,7 +6,7 @@ import click
 
 from docbarge.cli import extract_options, options
 from docbarge.cli.output import show, show_json
-from docbarge.extract.settings.options import Limits, Ocr, Settings
+from docbarge.extract.settings.options import Limits, OcrMode, Settings
 from docbarge.extract.summary import unread_statuses
 
 _SHORT = 600
@@ -34,7 +34,7 @@ def command(file: str, full: bool, settings: Settings, limits: Limits, as_json: 
         show_json(fields)
     else:
         show(_lines(fields, full))
-    unread = unread_statuses(ocr_is_off=settings.ocr == Ocr.NEVER)
+    unread = unread_statuses(ocr_is_off=settings.ocr == OcrMode.NEVER)
     return 1 if any(document["status"] in unread for document in (fields, *fields.get("members", ()))) else 0
 
 

@@ -5,7 +5,7 @@ If a worker crashes, stalls or uses too much memory, only the document that it w
 
 import time
 from collections import deque
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing
 from itertools import chain, islice, takewhile
 from multiprocessing.connection import wait
@@ -14,7 +14,7 @@ from typing import ClassVar
 from docbarge.extract.runners.process import TICK, Worker
 from docbarge.extract.runners.runner import BatchResult, ReadRequest
 from docbarge.extract.settings.options import Limits
-from docbarge.extract.worker.known import KnownTable
+from docbarge.extract.worker.stored import ReadingSource
 from docbarge.extract.worker.task import Outcome, Task
 from docbarge.model.records import Cause
 from docbarge.storage.store import Store
@@ -36,7 +36,7 @@ class LocalRunner:
     def read(self, request: ReadRequest, commit: Callable[[BatchResult], None]) -> None:
         deadline = time.monotonic() + request.seconds_left
         tasks = while_time_lasts(request.tasks, lambda: time.monotonic() < deadline, first=1)
-        with closing(read_files(tasks, request.limits, request.known)) as finished:
+        with closing(read_files(tasks, request.limits, request.sources)) as finished:
             for outcomes in finished:
                 result = BatchResult()
                 result.outcomes = [outcome for outcome in outcomes if result.count(outcome)]
@@ -50,7 +50,7 @@ def while_time_lasts(tasks: Iterable[Task], has_time: Callable[[], bool], *, fir
 
 
 def read_files(
-    tasks: Iterable[Task], limits: Limits, known: KnownTable | None = None
+    tasks: Iterable[Task], limits: Limits, sources: Sequence[ReadingSource] = ()
 ) -> Generator[list[Outcome], None, None]:
     """Reads files in worker processes, and yields lists of outcomes as they complete.
 
@@ -67,7 +67,7 @@ def read_files(
                 if not (batch := again.popleft() if again else next(fresh, None)):
                     break
                 if not idle:
-                    idle.append(Worker(limits, known))
+                    idle.append(Worker(limits, sources))
                     workers += idle
                 idle.pop().submit(batch)
             busy = [worker for worker in workers if worker.waiting]
@@ -100,7 +100,7 @@ def batches(tasks: Iterable[Task], workers: int) -> Iterator[list[Task]]:
     batch: list[Task] = []
     size = 0
     for count, task in enumerate(tasks):
-        small = size + task.size <= _BATCH_BYTES and not task.scans
+        small = size + task.size <= _BATCH_BYTES and not task.enricher_work
         fits = small and len(batch) < min(_BATCH_FILES, count // (4 * workers))
         if batch and not fits and not (len(batch) < _MAX_SAME_SIZE and task.size == batch[-1].size > 1000):
             yield batch

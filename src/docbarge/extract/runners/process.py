@@ -8,6 +8,7 @@ import sys
 import tempfile
 import time
 from collections import deque
+from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 from multiprocessing import Pipe
@@ -16,10 +17,10 @@ import psutil
 
 from docbarge.errors import DocbargeError
 from docbarge.extract.settings.options import Limits
-from docbarge.extract.worker.known import KnownTable
+from docbarge.extract.worker.new_rows import failed_outcome
 from docbarge.extract.worker.status import BROKEN, WorkerStatus
+from docbarge.extract.worker.stored import ReadingSource
 from docbarge.extract.worker.task import Outcome, PreviousRecord, Retry, Task, WorkerFault
-from docbarge.extract.worker.to_record import failed_outcome
 from docbarge.model.records import Cause
 from docbarge.scratch import scratch_folder
 
@@ -47,10 +48,10 @@ def _ending(code: int | None) -> str:
 class Worker:
     """The parent's handle on one worker process. It enforces the timeout and the memory limit."""
 
-    def __init__(self, limits: Limits, known: KnownTable | None) -> None:
+    def __init__(self, limits: Limits, sources: Sequence[ReadingSource]) -> None:
         self.waiting: deque[Outcome] = deque()  # one for each task that it has not finished
         self.left_over: list[Task] = []  # after a failure: the tasks that another worker must do
-        self._limits, self._has_known = limits, known is not None
+        self._limits, self._has_stored = limits, bool(sources)
         self._finished = self._beats = 0
         self._quiet = 0.0
         self._looked = self._measured_at = time.monotonic()
@@ -67,14 +68,14 @@ class Worker:
                 stdin=subprocess.PIPE,
                 stdout=subprocess.DEVNULL,
                 stderr=self._errors,
-                pass_fds=[*descriptors, *([known.file.fileno()] if known else [])],
+                pass_fds=descriptors,
                 env=worker_environment(scratch),
                 umask=WORKER_UMASK,
                 start_new_session=True,  # Ctrl-C is for the parent
             )
         held.enter_context(self._process.stdin)
         with suppress(ConnectionError):
-            self.connection.send((known.file.fileno(), known.records) if known else ())
+            self.connection.send(sources)
 
     def submit(self, batch: list[Task]) -> None:
         self.waiting.extend(map(Outcome, batch))
@@ -173,10 +174,10 @@ class Worker:
 
     def _retry(self, task: Task, document: int) -> Retry:
         earlier = task.faults.get(document)
-        if task.config.may_ocr and not earlier:
-            return Retry.WITHOUT_OCR
+        if task.config.running and not earlier:
+            return Retry.WITHOUT_ENRICHER
         # A file with an unchanged size and date keeps its records anyway, so it needs no lookup.
-        may_be_known = self._has_known and (document > 0 or task.previous != PreviousRecord.SAME)
-        if may_be_known and (not earlier or earlier.retry is Retry.WITHOUT_OCR):
+        may_be_stored = self._has_stored and (document > 0 or task.previous != PreviousRecord.SAME)
+        if may_be_stored and (not earlier or earlier.retry is Retry.WITHOUT_ENRICHER):
             return Retry.WITHOUT_READER
         return Retry.NONE

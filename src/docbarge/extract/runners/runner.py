@@ -1,12 +1,12 @@
 """The interface of a runner, which reads a run's files on this machine or on others."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import ClassVar, Protocol
 
 from docbarge.extract.settings.config import ExtractConfig
 from docbarge.extract.settings.options import Limits
-from docbarge.extract.worker.known import KnownTable
+from docbarge.extract.worker.stored import ReadingSource
 from docbarge.extract.worker.task import Outcome, Task
 from docbarge.report import Reporter
 from docbarge.storage.store import Store
@@ -23,7 +23,7 @@ class ReadRequest:
     seconds_left: float  # no files are started after this time, except that the first file always is
     reporter: Reporter
     records: Store | None = None  # the record folder, unless the records go to a stream
-    known: KnownTable | None = None
+    sources: Sequence[ReadingSource] = ()  # of stored readings
 
 
 @dataclass
@@ -39,7 +39,8 @@ class BatchResult:
     files: int = 0  # the number of files in the batch, whatever their result
     failures: int = 0
     work: int = 0
-    ocr_lacks: str = ""  # what is missing for OCR on that machine; if set, the files were not read
+    lacks: str = ""  # what the pass's enricher lacks on that machine; if set, the files were not read
+    problems: list[str] = field(default_factory=list)  # the failures of enrichers
 
     def count(self, outcome: Outcome) -> bool:
         """Counts one file. Returns whether its records should be written."""
@@ -52,6 +53,7 @@ class BatchResult:
         if outcome.is_worse_than_previous:
             self.kept.append((outcome.task.file, outcome.row.error))
             return False
+        self.problems += outcome.row.failures
         self.origins[outcome.origin] = self.origins.get(outcome.origin, 0) + 1
         return True
 

@@ -13,12 +13,14 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import ClassVar
 
+from docbarge.catalogue.content import write_snapshot
 from docbarge.errors import DocbargeError, UsageError
 from docbarge.extract.runners.runner import BatchResult, ReadRequest
 from docbarge.extract.runners.spark_task import JobSpec, divide, encode_batch
 from docbarge.extract.worker.task import Task
-from docbarge.folder.layout import JOBS, KNOWN
+from docbarge.folder.layout import JOBS
 from docbarge.report import Reporter
+from docbarge.scratch import scratch_folder
 from docbarge.sources.source import Source
 from docbarge.storage.places import is_remote
 from docbarge.storage.store import Store
@@ -53,9 +55,13 @@ class SparkRunner(SparkOptions):
         deadline = time.time() + request.seconds_left
         with request.config.source.delegated() as source, records.delegated() as outbox:
             config = replace(request.config, source=source)
-            spec = JobSpec(secrets.token_hex(6), config, request.limits, deadline, outbox)
-            if request.known:
-                records.write(KNOWN, request.known.file)
+            stores = [outbox if one.records is records else one.records for one in request.sources]
+            spec = JobSpec(secrets.token_hex(6), config, request.limits, deadline, outbox, stores)
+            for number, stored in enumerate(request.sources):
+                with scratch_folder() as folder:
+                    write_snapshot(stored.catalogue, folder / "snapshot")
+                    with open(folder / "snapshot", "rb") as snapshot:
+                        records.write(spec.snapshot_file(number), snapshot)
             records.write_bytes(f"{JOBS}/{spec.job}", b"")
             inbox = Inbox(records, spec.job, request.config.source, commit)
             with tempfile.TemporaryFile() as spool:

@@ -9,9 +9,8 @@ import json
 import pickle
 import secrets
 import shutil
-import tempfile
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
@@ -22,11 +21,11 @@ from docbarge.extract.runners.local import read_files, while_time_lasts
 from docbarge.extract.runners.runner import BatchResult
 from docbarge.extract.settings.config import ExtractConfig
 from docbarge.extract.settings.options import Limits
-from docbarge.extract.worker.known import KnownTable
+from docbarge.extract.worker.stored import ReadingSource
 from docbarge.extract.worker.task import Outcome, Task
-from docbarge.folder.layout import JOBS, KNOWN, SIDE, STAGED
+from docbarge.folder.layout import JOBS, SIDE, STAGED
 from docbarge.folder.writer import PART_BYTES, Draft
-from docbarge.formats.ocr.tesseract import install_advice
+from docbarge.scratch import scratch_folder
 from docbarge.storage.store import TEMPORARY, Store
 
 # The bounds on a batch's work. Each batch has to start a worker, so it should not be tiny. A failed batch is
@@ -44,6 +43,11 @@ class JobSpec:
     limits: Limits
     deadline: float
     records: Store
+    sources: Sequence[Store] = ()  # the record folders whose readings may be copied
+
+    def snapshot_file(self, number: int) -> str:
+        """Returns the file that says where one of `sources` has which content."""
+        return f"{JOBS}/content-{number}"
 
     @property
     def batches_file(self) -> str:
@@ -74,30 +78,28 @@ def read_batch(packed_spec: str, offset: int, length: int, cores: int) -> None:
     number, tasks = decode_batch(spec.records.read_range(spec.batches_file, offset, length), spec.config)
     name = f"{spec.job}-{number}-{secrets.token_hex(4)}"
     result = BatchResult()
-    if spec.config.may_ocr and (lacks := install_advice(spec.config.ocr_language)):
-        result.ocr_lacks, result.files = f"On the executors: {lacks}", len(tasks)
+    if lacks := " ".join(one.lacks() for one in spec.config.enrichers if one.name in spec.config.running):
+        result.lacks, result.files = f"On the executors: {lacks}", len(tasks)
     else:
         # The job's first file is always started, so that repeated runs with a short time limit still finish.
         in_time = while_time_lasts(tasks, lambda: time.time() < spec.deadline, first=1 if number == 0 else 0)
-        with _known_readings(spec.records) as known:
-            _read(in_time, replace(spec.limits, workers=cores), known, _Parts(spec.records, name, result))
+        with _reading_sources(spec) as sources:
+            _read(in_time, replace(spec.limits, workers=cores), sources, _Parts(spec.records, name, result))
     spec.records.write_bytes(f"{JOBS}/{name}", json.dumps(asdict(result)).encode())
 
 
 @contextmanager
-def _known_readings(records: Store) -> Iterator[KnownTable | None]:
-    if records.entry(KNOWN) is None:
-        yield None
-        return
-    with tempfile.TemporaryFile() as copy:
-        with records.open(KNOWN) as table:
-            shutil.copyfileobj(table, copy, 1 << 20)
-        copy.flush()
-        yield KnownTable(copy, records)
+def _reading_sources(spec: JobSpec) -> Iterator[list[ReadingSource]]:
+    with scratch_folder() as folder:
+        sources = [ReadingSource(str(folder / str(n)), store) for n, store in enumerate(spec.sources)]
+        for number, source in enumerate(sources):
+            with spec.records.open(spec.snapshot_file(number)) as file, open(source.catalogue, "wb") as copy:
+                shutil.copyfileobj(file, copy, 1 << 20)
+        yield sources
 
 
-def _read(tasks: Iterable[Task], limits: Limits, known: KnownTable | None, parts: "_Parts") -> None:
-    with closing(parts), closing(read_files(tasks, limits, known)) as batches:
+def _read(tasks: Iterable[Task], limits: Limits, sources: list[ReadingSource], parts: "_Parts") -> None:
+    with closing(parts), closing(read_files(tasks, limits, sources)) as batches:
         for outcomes in batches:
             for outcome in outcomes:
                 parts.take(outcome)
@@ -107,8 +109,8 @@ def _read(tasks: Iterable[Task], limits: Limits, known: KnownTable | None, parts
 class _Parts:
     def __init__(self, records: Store, name: str, result: BatchResult) -> None:
         self._records, self._name, self._result = records, name, result
-        # Files with scans go into separate parts. The OCR pass then replaces those parts entirely, and the
-        # driver has no other text to copy out of them.
+        # Files that wait for a costly enricher go into separate parts. Its pass then replaces those parts
+        # entirely, and the driver has no other text to copy out of them.
         self._drafts = Draft(), Draft()
 
     def close(self) -> None:
@@ -117,7 +119,8 @@ class _Parts:
 
     def take(self, outcome: Outcome) -> None:
         if self._result.count(outcome):
-            (draft := self._drafts[bool(outcome.row.scans)]).add(outcome)
+            waits = any(one.is_due(outcome.row) for one in outcome.task.config.costly_enrichers)
+            (draft := self._drafts[waits]).add(outcome)
             if draft.size >= PART_BYTES:
                 self._save(draft)
 

@@ -7,11 +7,11 @@ from functools import cached_property
 
 import psutil
 
+from docbarge.enrich.api import Enricher
 from docbarge.errors import UsageError
 from docbarge.extract.settings.config import ExtractConfig, make_config
-from docbarge.extract.settings.manifest import Manifest, read_manifest
+from docbarge.extract.settings.manifest import manifest_content, read_manifest
 from docbarge.extract.settings.options import Settings
-from docbarge.extract.settings.own_fields import OwnFields
 from docbarge.extract.settings.passwords import Passwords, read_passwords
 from docbarge.extract.settings.remembered import effective_settings
 from docbarge.folder.layout import Marker
@@ -80,13 +80,13 @@ class Archive:
             read_passwords(self.settings.passwords, self.folder) if self.settings.passwords else Passwords()
         )
 
-    @cached_property
-    def manifest(self) -> Manifest:
-        file = self.settings.manifest
-        return read_manifest(file, [self.folder, self.root]) if file else Manifest()
-
-    def fields_of(self, source: str) -> OwnFields:
-        return self.config.fields.with_listed(self.manifest.of(self.relative(source)))
+    def check_named_files(self) -> None:
+        """Raises for a bad password file or manifest, before the marker remembers its path."""
+        _ = self.passwords
+        if (manifest := self.settings.manifest) and manifest != self._earlier.settings.get("manifest"):
+            read_manifest(manifest, [self.folder, self.root])
+        elif manifest:
+            manifest_content(manifest)
 
     def report_options(self, reporter: Reporter) -> None:
         if self.options:
@@ -107,27 +107,20 @@ class Archive:
                     "Exclude FOLDER/* in place of FOLDER/."
                 )
 
-    @cached_property
-    def why_no_ocr(self) -> str:
-        """Says what to install if OCR is enabled but cannot run. Otherwise it is empty."""
-        from docbarge.formats.ocr.tesseract import install_advice
-
-        return "" if self.config.ocr_is_off else install_advice(self.config.ocr_language)
-
-    @property
-    def can_ocr(self) -> bool:
-        return not (self.config.ocr_is_off or self.why_no_ocr)
-
     def reading_config(
-        self, *, may_ocr: bool = False, retry_failed: bool = False, plain: bool = False
+        self, running: Iterable[Enricher] = (), *, retry_failed: bool = False, plain: bool = False
     ) -> ExtractConfig:
+        names = frozenset(one.name for one in running)
         return replace(
-            self.config, passwords=self.passwords, may_ocr=may_ocr, retry_failed=retry_failed, plain=plain
+            self.config, passwords=self.passwords, running=names, retry_failed=retry_failed, plain=plain
         )
 
     def one_pass_config(self, *, plain: bool = False) -> ExtractConfig:
-        """Returns a config that runs OCR at once, for a run with no record folder and so no second pass."""
-        return self.reading_config(may_ocr=self.can_ocr, plain=plain)
+        """Returns a config that runs all enrichers at once, for a run that has no record folder."""
+        config = self.config
+        return self.reading_config(
+            [one for one in config.costly_enrichers if not config.lacks(one)], plain=plain
+        )
 
     @cached_property
     def marker(self) -> Marker:

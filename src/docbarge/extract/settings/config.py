@@ -2,18 +2,20 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from importlib.util import find_spec
 
+from docbarge.enrich.api import Enricher
+from docbarge.enrich.ocr import Ocr
+from docbarge.enrich.registry import chosen_enrichers
 from docbarge.errors import UsageError
-from docbarge.extract.settings.options import Ocr, Settings
+from docbarge.extract.settings.options import OcrMode, Settings
 from docbarge.extract.settings.own_fields import OwnFields, by_name
 from docbarge.extract.settings.passwords import Passwords, passwords_version
 from docbarge.folder.rows import Dependency, Row, decode_uses, encode_uses
 from docbarge.formats.api import MAX_TEXT, PdfEngine, ReaderOptions, SettingKey, version_of
 from docbarge.formats.read import reader_version
-from docbarge.formats.registry import UNKNOWN
 from docbarge.sources.patterns import Rules
 from docbarge.sources.source import Source
 
@@ -33,9 +35,10 @@ class ExtractConfig(ReaderOptions):
     max_file_size: int
     passwords_version: str
     has_tika: bool
+    enrichers: tuple[Enricher, ...] = ()  # those that are turned on
     # These are set for each pass that reads files.
     passwords: Passwords = field(default_factory=Passwords)
-    may_ocr: bool = False
+    running: frozenset[str] = frozenset()  # the names of the costly enrichers that run in it
     retry_failed: bool = False
     plain: bool = False
 
@@ -57,18 +60,53 @@ class ExtractConfig(ReaderOptions):
         return {key: version_of(value) for key, value in values.items()}
 
     def uses_of(self, keys: Iterable[SettingKey]) -> set[Dependency]:
-        return {Dependency(key, self.versions[key]) for key in keys}
+        return {(key, self.versions[key]) for key in keys}
 
-    def outdated(self, uses: str) -> set[str]:
-        """Returns the settings and the MIME types in a row's `uses` whose version has changed since."""
-        return {name for name, version in decode_uses(uses) if version != self._present_version(name)}
+    def outdated(self, row: Row) -> set[str]:
+        """Returns the settings and the MIME types under which the document would now be read differently.
+
+        This is the one test of whether a reading is current.
+        """
+        changed = {name for name, version in decode_uses(row.uses) if version != self._present_version(name)}
+        if row.largest > self.max_file_size:
+            changed.add(SettingKey.MAX_FILE_SIZE)
+        if row.longest > self.max_text:
+            changed.add(SettingKey.MAX_TEXT)
+        return changed
 
     def with_current_versions(self, uses: str, only: SettingKey | None = None) -> str:
         """Returns a row's `uses` with the current version of every dependency, or of `only` that one."""
         return encode_uses(
-            Dependency(name, self._present_version(name) if only in (None, name) else version)
+            (name, self._present_version(name) if only in (None, name) else version)
             for name, version in decode_uses(uses)
         )
+
+    @property
+    def may_ocr(self) -> bool:
+        return Ocr.name in self.running
+
+    @cached_property
+    def text_enrichers(self) -> list[Enricher]:
+        """Those that work on a record's text, which are all but OCR."""
+        return [one for one in self.enrichers if not isinstance(one, Ocr)]
+
+    @cached_property
+    def costly_enrichers(self) -> list[Enricher]:
+        return [one for one in self.enrichers if one.is_costly]
+
+    def lacks(self, enricher: Enricher) -> str:
+        """Says what an enricher lacks on this machine. Each is asked only once."""
+        if enricher.name not in self._lacking:
+            self._lacking[enricher.name] = enricher.lacks()
+        return self._lacking[enricher.name]
+
+    @cached_property
+    def _lacking(self) -> dict[str, str]:
+        return {}
+
+    def __getstate__(self) -> dict[str, object]:
+        """Leaves out what is cached, since another machine may lack other things."""
+        return {field.name: getattr(self, field.name) for field in fields(self)}
 
     def _present_version(self, name: str) -> str:
         return self.versions[SettingKey(name)] if name in self.versions else reader_version(name)
@@ -76,25 +114,6 @@ class ExtractConfig(ReaderOptions):
     def relative(self, path: str) -> str:
         """Returns a recorded path relative to the root, which is what patterns are matched against."""
         return path.removeprefix(self.root).lstrip("/")
-
-
-def reader_use(mime: str, version: str = "") -> Dependency:
-    """Returns the dependency on the reader of a MIME type.
-
-    A container can declare any text as a member's type, even the name of a setting, so a type without a slash
-    is treated as unknown.
-    """
-    mime = mime if "/" in mime else UNKNOWN
-    return Dependency(mime, version or reader_version(mime))
-
-
-def uses_passwords(row: Row) -> bool:
-    return f" {SettingKey.PASSWORDS}=" in f" {row.uses}"
-
-
-def depends_on_path(row: Row) -> bool:
-    """Whether the same content might give a different reading at another path."""
-    return bool(row.skipped) or uses_passwords(row)
 
 
 def make_config(settings: Settings, source: Source, root: str, watched: Sequence[str] = ()) -> ExtractConfig:
@@ -106,8 +125,8 @@ def make_config(settings: Settings, source: Source, root: str, watched: Sequence
         metatags=[] if "*" in metatags else metatags,
         select=(settings.select or "").strip(),
         capture=by_name("--capture", settings.capture),
-        ocr_always=settings.ocr == Ocr.ALWAYS,
-        ocr_is_off=settings.ocr == Ocr.NEVER,
+        ocr_always=settings.ocr == OcrMode.ALWAYS,
+        ocr_is_off=settings.ocr == OcrMode.NEVER,
         ocr_language="+".join(languages) or ReaderOptions.ocr_language,
         max_text=settings.max_text or MAX_TEXT,
         source=replace(
@@ -126,7 +145,7 @@ def make_config(settings: Settings, source: Source, root: str, watched: Sequence
         raise UsageError(f"--max-text can be at most {_HIGHEST_MAX_TEXT >> 20} MB.")
     if config.select or config.capture:
         _check_selectors(config)
-    return config
+    return replace(config, enrichers=chosen_enrichers(settings.enrich or (), config))
 
 
 def _check_selectors(config: ExtractConfig) -> None:

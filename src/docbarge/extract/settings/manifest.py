@@ -5,14 +5,14 @@ import datetime
 import io
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice, zip_longest
 from pathlib import Path
 
 from docbarge.charsets import decode
 from docbarge.errors import UsageError
-from docbarge.extract.settings.own_fields import MAX_NAME, MAX_NAMES, Values
+from docbarge.extract.settings.own_fields import MAX_NAME, MAX_NAMES
 from docbarge.text import one_line
 
 _PATH_COLUMNS = ("path", "file_path", "filepath", "relative_path")
@@ -30,30 +30,20 @@ class Manifest:
     rows: dict[str, str] = field(default_factory=dict)  # describes each path's first row
     without_path: list[str] = field(default_factory=list)
 
-    def of(self, relative: str) -> Values:
-        """Returns a file's fields. For each, the row of the nearest path that gives it a value wins."""
-        found: dict[str, list[str]] = {}
-        for path in _with_folders(relative) if self.fields else ():
-            found = self.fields.get(path, {}) | found
-        return found
 
-    def unmatched(self, files: Iterable[str]) -> list[str]:
-        """Describes the rows that apply to none of these files."""
-        left = dict(self.rows)
-        for path in (path for file in files for path in _with_folders(file)) if left else ():
-            left.pop(path, None)
-        return [*left.values(), *self.without_path]
-
-
-def read_manifest(file: str, roots: Sequence[str]) -> Manifest:
-    """Reads a CSV file or a workbook. A path may also start with one of the archive's `roots`."""
+def manifest_content(file: str) -> bytes:
     try:
-        content = Path(file).read_bytes()
+        return Path(file).read_bytes()
     except OSError as error:
         raise UsageError(
             f"cannot read the manifest {file}: {error.strerror}. "
             "Name it again with --manifest, or give --manifest '' to drop its fields."
         ) from None
+
+
+def read_manifest(file: str, roots: Sequence[str], content: bytes | None = None) -> Manifest:
+    """Reads a CSV file or a workbook. A path may also start with one of the archive's `roots`."""
+    content = manifest_content(file) if content is None else content
     tables = _sheets(file, content) if content.startswith(_WORKBOOKS) else [_csv_rows(file, decode(content))]
     manifest, names = Manifest(), set[str]()
     for table in tables:
@@ -104,21 +94,13 @@ def _field_name(cell: str) -> str:
 
 
 def _relative(typed: str, roots: Sequence[str]) -> str:
-    path = _normalized(typed)
-    root = next((root for root in map(_normalized, roots) if f"{path}/".startswith(f"{root}/")), "")
+    path = normalized(typed)
+    root = next((root for root in map(normalized, roots) if f"{path}/".startswith(f"{root}/")), "")
     return "/".join(part for part in path.removeprefix(root).split("/") if part not in ("", "."))
 
 
-def _normalized(path: str) -> str:
+def normalized(path: str) -> str:
     return unicodedata.normalize("NFC", path).replace("\\", "/").replace("\xa0", " ")
-
-
-def _with_folders(relative: str) -> Iterator[str]:
-    path = _normalized(relative)
-    while path:
-        yield path
-        path = path.rpartition("/")[0]
-    yield ""
 
 
 def _csv_rows(file: str, text: str) -> Iterator[_Row]:

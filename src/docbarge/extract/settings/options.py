@@ -11,16 +11,16 @@ from docbarge.errors import UsageError
 from docbarge.formats.api import PdfEngine
 
 
-class Ocr(StrEnum):
+class OcrMode(StrEnum):
     AUTO = "auto"
     ALWAYS = "always"
     NEVER = "never"
 
 
-_LISTS = ("include", "exclude", "drop_exclude", "metatags", "constants", "fields", "capture")
+_LISTS = ("include", "exclude", "drop_exclude", "metatags", "constants", "fields", "capture", "enrich")
 _SWITCHES = ("hidden", "follow_links")
 _SIZES = ("max_file_size", "max_text")
-_CHOICES: dict[str, list[str]] = {"pdf_engine": list(PdfEngine), "ocr": list(Ocr)}
+_CHOICES: dict[str, list[str]] = {"pdf_engine": list(PdfEngine), "ocr": list(OcrMode)}
 
 
 @dataclass(frozen=True)
@@ -46,6 +46,7 @@ class Settings:
     drop_exclude: Sequence[str] | None = None  # remembered exclusions to remove
     manifest: str | None = None  # the path of a table of own fields
     share_root: str | None = None  # where a mounted share begins; the permissions above it do not count
+    enrich: Sequence[str] | None = None  # NAME or no-NAME; added to the remembered ones
 
     def __post_init__(self) -> None:
         for name, value in vars(self).items():

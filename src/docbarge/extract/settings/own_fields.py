@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from docbarge.errors import UsageError
-from docbarge.formats.api import Reading, version_of
+from docbarge.formats.api import version_of
 from docbarge.formats.metadata import all_of
 from docbarge.text import one_line
 
@@ -32,19 +32,26 @@ class OwnFields:
         """Adds a file's values from the manifest. They replace the constants of the same names."""
         return replace(self, constants={**self.constants, **listed}) if listed else self
 
-    def of(self, reading: Reading) -> dict[str, str | list[str]]:
-        """Returns a reading's own fields. A name that is given several times collects all its values."""
+    def of(self, meta: dict[str, str | list[str]], *more: Values) -> dict[str, str | list[str]]:
+        """Returns the own fields of a document with this raw metadata. `more` are values from its content.
+
+        A name that is given several times collects all its values.
+        """
         found: dict[str, list[str]] = {}
         for name, constants in self.constants.items():
             found.setdefault(name, []).extend(map(one_line, constants))
         for name, keys in self.keys.items():
             for key in map(str.lower, keys):
                 # `inspect` and queries show keys with the prefix `meta.`, and users copy them from there.
-                found.setdefault(name, []).extend(all_of(dict(reading.meta), key, key.removeprefix("meta.")))
-        for name, captured in reading.captured.items():
-            found.setdefault(name, []).extend(captured)
+                found.setdefault(name, []).extend(all_of(meta, key, key.removeprefix("meta.")))
+        for name, values in (pair for one in more for pair in one.items()):
+            found.setdefault(name, []).extend(values)
         distinct = {name: list(dict.fromkeys(filter(None, values))) for name, values in sorted(found.items())}
         return {name: values if len(values) > 1 else values[0] for name, values in distinct.items() if values}
+
+
+def is_field_name(name: str) -> bool:
+    return bool(_NAME.fullmatch(name)) and name == name.lower()
 
 
 def name_of_field(text: str) -> str:

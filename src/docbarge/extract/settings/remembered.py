@@ -9,6 +9,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import fields, replace
 from typing import Any
 
+from docbarge.enrich.registry import merged_choice
 from docbarge.errors import UsageError
 from docbarge.extract.settings.options import Settings
 from docbarge.extract.settings.own_fields import name_of_field
@@ -30,6 +31,7 @@ def effective_settings(given: Settings, remembered: Mapping[str, Any], archive: 
         constants=_by_name(given.constants, earlier.constants),
         fields=_by_name(given.fields, earlier.fields),
         capture=_by_name(given.capture, earlier.capture),
+        enrich=None if given.enrich is None else merged_choice(given.enrich, earlier.enrich or []),
     )
     return replace(earlier, **typed.chosen())
 

@@ -12,10 +12,10 @@ import time
 from contextlib import suppress
 from multiprocessing.connection import Connection
 
-from docbarge.extract.worker.known import KnownReadings
 from docbarge.extract.worker.read_file import read_file
 from docbarge.extract.worker.reuse import ReadingCache
 from docbarge.extract.worker.status import BROKEN, WorkerStatus
+from docbarge.extract.worker.stored import StoredReadings
 from docbarge.extract.worker.task import RecordEntry
 
 _MESSAGE_BYTES = 256 << 10
@@ -47,11 +47,11 @@ class _Outbox:
 def serve(connection: Connection, status: WorkerStatus) -> None:
     outbox, cache = _Outbox(connection), ReadingCache()
     with suppress(EOFError, ConnectionError):
-        known = KnownReadings(*connection.recv())
+        stored = StoredReadings(connection.recv())
         while batch := connection.recv():
             for task in batch:
                 status.begin_task()
-                is_reused = read_file(task, outbox.add, status, cache, known)
+                is_reused = read_file(task, outbox.add, status, cache, stored)
                 outbox.end_task(is_reused=is_reused, is_last=task is batch[-1])
 
 

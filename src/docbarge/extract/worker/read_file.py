@@ -7,15 +7,15 @@ from dataclasses import replace
 from functools import partial
 from typing import BinaryIO, cast
 
-from docbarge.extract.overlay import relocate
-from docbarge.extract.settings.config import reader_use
-from docbarge.extract.worker.known import KnownReading, KnownReadings, StaleTable
+from docbarge.extract.worker.file_records import FileRecords
 from docbarge.extract.worker.members import MAX_DEPTH, Item, OverBudget, UnpackBudget, shown_name
+from docbarge.extract.worker.new_rows import FileStats, failed_outcome, item_of, placed
+from docbarge.extract.worker.overlay import relocated
 from docbarge.extract.worker.reuse import ReadingCache, Reuse
 from docbarge.extract.worker.status import WorkerStatus
+from docbarge.extract.worker.stored import PartGone, StoredReading, StoredReadings
 from docbarge.extract.worker.task import RecordEntry, Retry, Task
-from docbarge.extract.worker.to_record import CHECKSUM_DIGITS, FileStats, failed_outcome, item_of, make_entry
-from docbarge.folder.rows import Row
+from docbarge.folder.rows import CHECKSUM_DIGITS, Row
 from docbarge.formats.api import Context, Member, OcrPage, Reading, SettingKey
 from docbarge.formats.detect.content import non_document_type, type_of
 from docbarge.formats.read import (
@@ -24,6 +24,7 @@ from docbarge.formats.read import (
     bounded,
     read_as,
     read_document,
+    reader_use,
     text_bytes,
     without_reader,
 )
@@ -53,7 +54,7 @@ def read_file(
     emit: Callable[[RecordEntry], None],
     status: WorkerStatus,
     cache: ReadingCache,
-    known: KnownReadings = KnownReadings(),
+    stored: StoredReadings = StoredReadings(),
 ) -> bool:
     """Passes each record to `emit`, the file's own last. A file that has vanished produces none.
 
@@ -70,11 +71,11 @@ def read_file(
             if task.config.source.is_local and not _matches_walk(task, found := os.fstat(file.fileno())):
                 task = replace(task, size=found.st_size, modified=found.st_mtime_ns // 1000, changed=None)
                 task = replace(task, permissions=_with_own_rule(task, file))
-            return _Unpacking(task, file, emit, status, cache, known).read()
+            return _Unpacking(task, file, emit, status, cache, stored).read()
     except OSError as error:
         if not (isinstance(error, NoLongerAFile) or has_vanished(task.file, error)):
             emit(*failed_outcome(task, Cause.UNREADABLE, reason_of(error)))
-    except StaleTable:
+    except PartGone:
         emit(*failed_outcome(task, Cause.UNREADABLE, "its stored reading went away while it was copied"))
     return False
 
@@ -110,10 +111,11 @@ class _Unpacking:
         emit: Callable[[RecordEntry], None],
         status: WorkerStatus,
         cache: ReadingCache,
-        known: KnownReadings,
+        stored: StoredReadings,
     ) -> None:
-        self._task, self._config, self._file, self._emit = task, task.config, file, emit
-        self._status, self._cache, self._known = status, cache, known
+        self._task, self._config, self._file = task, task.config, file
+        self._records = FileRecords(task.config, emit, task, stored)
+        self._status, self._cache, self._stored = status, cache, stored
         self._as_opened = self._size_and_date()
         self._budget = UnpackBudget(task.size)
         self._members = 0
@@ -150,18 +152,18 @@ class _Unpacking:
         """
         digest, fault = checksum(file, self._status.beat), self._task.faults.get(number)
         may_ocr = self._config.may_ocr and digest[:CHECKSUM_DIGITS] not in self._task.deferred
-        stats, found = FileStats(), [] if damage else self._known.find(digest, item.id)
+        stats, found = FileStats(), [] if damage else self._stored.find(digest, item.id)
         context = self._context(item, number, stats, mime, charset, may_ocr=may_ocr and not fault)
-        reuse = Reuse(self._known, self._config, item, read_as(context), context.may_ocr, self._status.beat)
+        reuse = Reuse(self._stored, self._config, item, read_as(context), context.may_ocr, self._status.beat)
         if fault and fault.retry is Retry.WITHOUT_READER:
-            if known := reuse.outdated(found):
-                return self._copy_reading(item, known, f"{fault.cause}: {fault.detail}")
+            if earlier := reuse.outdated(found):
+                return self._copy_reading(item, earlier, f"{fault.cause}: {fault.detail}")
             return self._record(item, Reading.failure(fault.cause, fault.detail, mime))
-        if not fault and (known := reuse.current(found)) and self._charge_budget(known):
-            return self._copy_reading(item, known)
+        if not fault and (earlier := reuse.current(found)) and self._charge_budget(earlier):
+            return self._copy_reading(item, earlier)
 
         version = self._config.ocr_version
-        context.earlier_ocr = self._known.ocr(found, version) | self._recognised.get(digest, {})
+        context.earlier_ocr = self._stored.ocr(found, version) | self._recognised.get(digest, {})
         reading, is_steady = self._read_once(item, file, digest, context)
         if self._stop:
             raise self._stop
@@ -237,31 +239,32 @@ class _Unpacking:
             now = checksum(cast(BinaryIO, unbuffered), self._status.beat)
         return now != digest or self._size_and_date() != self._as_opened
 
-    def _charge_budget(self, known: KnownReading) -> bool:
+    def _charge_budget(self, earlier: StoredReading) -> bool:
         """Charges a stored reading's members to the budget. Returns False if they do not fit.
 
         Without this, many copies of a known container could flood a run with records.
         """
-        if self._members + known.row.members > self._budget.members:
+        if self._members + earlier.row.members > self._budget.members:
             return False
         try:
-            self._budget.spend(known.bytes_of_members)
+            self._budget.spend(earlier.bytes_of_members)
         except OverBudget:
             return False
         return True
 
-    def _copy_reading(self, item: Item, known: KnownReading, failure: str = "") -> Row:
-        for entry in relocate(self._task, item, known.row, partial(self._known.entries, known), failure):
+    def _copy_reading(self, item: Item, earlier: StoredReading, failure: str = "") -> Row:
+        for document in relocated(
+            self._task, item, earlier.row, partial(self._stored.entries, earlier), failure
+        ):
             self._status.beat()
-            self._emit(entry)
-        self._members += known.row.members
+            self._records.add(document)
+        self._members += earlier.row.members
         self._is_reused = not (item.container or failure)
-        return entry[1]
+        return document.row
 
     def _record(self, item: Item, reading: Reading, digest: str = "", stats: FileStats | None = None) -> Row:
-        entry = make_entry(self._task, item, reading, digest, stats or FileStats())
-        self._emit(entry)
-        return entry[1]
+        self._records.add(document := placed(self._task, item, reading, digest, stats or FileStats()))
+        return document.row
 
     def _record_too_large(self, item: Item, mime: str) -> Row:
         reading = Reading.failure(Cause.TOO_LARGE, "raise --max-file-size", mime)

@@ -4,11 +4,11 @@ from collections import OrderedDict
 from collections.abc import Hashable
 from dataclasses import dataclass
 
-from docbarge.extract.overlay import holds_excluded
-from docbarge.extract.settings.config import ExtractConfig, uses_passwords
-from docbarge.extract.worker.known import KnownReading, KnownReadings, StaleTable
+from docbarge.enrich.ocr import Ocr
+from docbarge.extract.settings.config import ExtractConfig
 from docbarge.extract.worker.members import MAX_DEPTH, Item
-from docbarge.extract.worker.to_record import has_own_ocr
+from docbarge.extract.worker.overlay import holds_excluded
+from docbarge.extract.worker.stored import PartGone, StoredReading, StoredReadings
 from docbarge.folder.rows import Row
 from docbarge.formats.api import Heartbeat, Reading, SettingKey
 from docbarge.model.records import INSIDE, Status, decode_path
@@ -31,35 +31,33 @@ class Reuse:
     A container's reading is reused together with those of all its members, or not at all.
     """
 
-    known: KnownReadings
+    stored: StoredReadings
     config: ExtractConfig
     item: Item
     read_as: str
     may_ocr: bool
     beat: Heartbeat
 
-    def current(self, found: list[KnownReading]) -> KnownReading | None:
-        return self._best([known for known in found if self._is_current(known.row)])
+    def current(self, found: list[StoredReading]) -> StoredReading | None:
+        return self._best([earlier for earlier in found if self._is_current(earlier.row)])
 
-    def outdated(self, found: list[KnownReading]) -> KnownReading | None:
+    def outdated(self, found: list[StoredReading]) -> StoredReading | None:
         """Returns a fallback for a document whose reader has failed, even one from an outdated reader."""
-        allowed = (known for known in found if self.config.outdated(known.row.uses).isdisjoint(_RESTRICTING))
-        return self._best([known for known in allowed if known.row.status != Status.FAILED])
+        allowed = (earlier for earlier in found if self.config.outdated(earlier.row).isdisjoint(_RESTRICTING))
+        return self._best([earlier for earlier in allowed if earlier.row.status != Status.FAILED])
 
-    def _best(self, found: list[KnownReading]) -> KnownReading | None:
+    def _best(self, found: list[StoredReading]) -> StoredReading | None:
         version = self.config.ocr_version
-        found.sort(key=lambda known: (known.row.attempts, known.row.scans, known.row.ocr != version))
+        found.sort(key=lambda earlier: (earlier.row.attempts, earlier.row.scans, earlier.row.ocr != version))
         return next(
-            (known for known in found if self._fits_here(known.row) and self._is_reusable(known)), None
+            (earlier for earlier in found if self._fits_here(earlier.row) and self._is_reusable(earlier)),
+            None,
         )
 
     def _is_current(self, row: Row) -> bool:
-        config = self.config
-        if row.attempts or row.largest > config.max_file_size or row.longest > config.max_text:
+        if row.attempts or (self.may_ocr and Ocr(self.config).is_due(row)):
             return False
-        if self.may_ocr and (row.scans or row.ocr not in ("", config.ocr_version)):
-            return False
-        return config.outdated(row.uses) <= (set() if row.skipped else {SettingKey.PATTERNS})
+        return self.config.outdated(row) <= (set() if row.skipped else {SettingKey.PATTERNS})
 
     def _fits_here(self, row: Row) -> bool:
         """Whether the reading is valid for this item's type and path.
@@ -69,24 +67,24 @@ class Reuse:
         if row.read_as != self.read_as:
             return False
         skips_by_path = row.excluded or (row.skipped and self.config.rules.has_include)
-        unlocks_by_path = uses_passwords(row) and self.config.passwords.has_patterns
+        unlocks_by_path = row.uses_passwords and self.config.passwords.has_patterns
         return row.id == self.item.id or not (skips_by_path or unlocks_by_path)
 
-    def _is_reusable(self, known: KnownReading) -> bool:
+    def _is_reusable(self, earlier: StoredReading) -> bool:
         """Whether all of the reading's records can be reused.
 
         They are all checked first, since a record cannot be withdrawn once it is emitted.
         """
-        old_path = decode_path(known.row.path)
+        old_path = decode_path(earlier.row.path)
         try:
-            for _, row in self.known.entries(known):
+            for _, row in self.stored.entries(earlier):
                 self.beat()
                 path = self.item.path + decode_path(row.path).removeprefix(old_path)
-                if (row.id != known.row.id and not self._is_taken(path, row)) or self._must_be_read(
+                if (row.id != earlier.row.id and not self._is_taken(path, row)) or self._must_be_read(
                     path, row
                 ):
                     return False
-        except StaleTable:
+        except PartGone:
             return False
         return True
 
@@ -104,9 +102,9 @@ class Reuse:
 
     def _has_better_ocr(self, row: Row) -> bool:
         """Whether a stored duplicate has OCR text for more pages, or from another language or version."""
-        is_outdated = has_own_ocr(row) and row.ocr != self.config.ocr_version
-        copies = self.known.find(row.checksum) if row.checksum and (row.scans or is_outdated) else []
-        others = (copy.row for copy in copies if has_own_ocr(copy.row))
+        is_outdated = row.has_own_ocr and row.ocr != self.config.ocr_version
+        copies = self.stored.find(row.checksum) if row.checksum and (row.scans or is_outdated) else []
+        others = (copy.row for copy in copies if copy.row.has_own_ocr)
         return any(other.scans < row.scans or (is_outdated and other.ocr != row.ocr) for other in others)
 
 

@@ -14,8 +14,7 @@ from docbarge.folder.rows import Row
 from docbarge.model.records import Cause, Status
 
 _IN_MEMORY = 4 << 20
-# Work is measured in bytes to read. These are the equivalent costs of opening a file and of OCR on one page.
-FILE_WORK, SCAN_WORK = 20_000, 8_000_000
+FILE_WORK = 20_000  # work is measured in bytes to read, and opening a file costs as much as this many
 
 RecordEntry = tuple[bytes, Row]  # a record's line, and its row
 # Receives new or changed records. It is called several times a second, even if there are none.
@@ -42,7 +41,7 @@ class RecordOrigin(StrEnum):
 class Retry(Enum):
     """How a document is retried after it has killed a worker."""
 
-    WITHOUT_OCR = auto()
+    WITHOUT_ENRICHER = auto()  # without the costly one that this pass runs
     WITHOUT_READER = auto()  # only look for a stored reading of the same content
     NONE = auto()
 
@@ -67,10 +66,10 @@ class Task:
     changed: int | None = None  # the inode's change time
     attempts: int = 0
     limits: str = ""
-    scans: int = 0
+    enricher_work: int = 0
     previous: PreviousRecord = PreviousRecord.NOTHING
     checksum: str = ""  # the checksum in the file's existing row
-    deferred: Collection[str] = ()  # the checksums of scans in this file whose OCR another task runs
+    deferred: Collection[str] = ()  # the checksums of documents in this file that another task enriches
     listed: Values = field(default_factory=dict)  # its fields in the manifest
     permissions: str = ""  # this and the next two are as in `FoundFile`
     inode: int = 0
@@ -86,7 +85,7 @@ class Task:
 
     @property
     def work(self) -> int:
-        return FILE_WORK + self.size + self.scans * SCAN_WORK
+        return FILE_WORK + self.size + self.enricher_work
 
 
 class Outcome:

@@ -4,17 +4,17 @@ The parts themselves are not rewritten.
 """
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from itertools import zip_longest
 from typing import Any, NamedTuple
 
 from docbarge.errors import DocbargeError
-from docbarge.extract.settings.config import reader_use
-from docbarge.extract.worker.to_record import CHECKSUM_DIGITS, split_pages
-from docbarge.folder.layout import Part, RecordFolder
+from docbarge.folder.layout import Marker, Part, RecordFolder
 from docbarge.folder.rows import (
+    CHECKSUM_DIGITS,
+    DAMAGED,
     ROWS_VERSION,
     Dependency,
     Row,
@@ -25,10 +25,23 @@ from docbarge.folder.rows import (
 )
 from docbarge.folder.writer import open_writer, write_marker
 from docbarge.formats.api import SettingKey, version_of
+from docbarge.formats.read import reader_use
 from docbarge.formats.registry import EMPTY, UNKNOWN, Format, format_of, type_by_name
 from docbarge.model.documents import MAX_META_KEY, MAX_META_KEYS, MAX_META_VALUE, fingerprint
-from docbarge.model.records import INSIDE, BadRecord, Cause, Record, Status, decode, normalize_line
+from docbarge.model.records import (
+    FORMAT_VERSION,
+    INSIDE,
+    BadRecord,
+    Cause,
+    Record,
+    Status,
+    decode,
+    normalize_line,
+    split_pages,
+)
+from docbarge.report import Reporter
 
+_SUMMARIES = "_summaries"
 _UNKNOWN = "unknown"  # a version that is never the current one
 _WITH_OCR = (Format.PDF, Format.IMAGE)
 _OF_A_MEMBER = (SettingKey.PDF_ENGINE, SettingKey.OCR_ALWAYS, SettingKey.PASSWORDS, SettingKey.MAX_TEXT)
@@ -56,20 +69,25 @@ class _OuterRow(NamedTuple):
         return dict(decode_uses(self.uses))
 
 
-def full_rows(
-    folder: RecordFolder, part: Part, save: Callable[[Part, list[Row]], None] = lambda part, rows: None
-) -> Iterable[Row]:
-    """Returns a part's rows with all fields. If they had to be rebuilt, they are also passed to `save`."""
+def current_side_file(folder: RecordFolder, part: Part) -> tuple[SideFile, bool]:
+    """Returns a part's side file in the current format, and whether the folder has it in that form."""
     side = folder.side_file(part)
     if side and side.version == ROWS_VERSION:
-        return side.rows()
-    rows = None
+        return side, True
     with suppress(BadRecord):
-        rows = list(_from_version_1(folder.lines(part), side)) if side else None
-    if rows is None:
-        rows = list(map(_from_line_alone, folder.lines(part)))
-    save(part, rows)
-    return rows
+        if side:
+            return SideFile.of(_from_version_1(folder.lines(part), side), part.size), False
+    return SideFile.of(map(_from_line_alone, folder.lines(part)), part.size), False
+
+
+def begin_upgrade(folder: RecordFolder, marker: Marker, reporter: Reporter) -> None:
+    """If a locked folder has an earlier format, says so, and deletes the caches that version 2 kept in it."""
+    if marker.format < FORMAT_VERSION:
+        reporter.note(
+            f"Upgrading {folder.store.place} to format version {FORMAT_VERSION}. No OCR is repeated."
+        )
+        if folder.store.entry(_SUMMARIES):
+            folder.store.below(_SUMMARIES).remove()
 
 
 def upgrade_unless_busy(folder: RecordFolder) -> None:
@@ -78,7 +96,9 @@ def upgrade_unless_busy(folder: RecordFolder) -> None:
     if marker and marker.format < ROWS_VERSION:
         with suppress(DocbargeError), open_writer(folder, marker) as writer:
             for part in writer.parts:
-                full_rows(folder, part, writer.write_side_file)
+                side, is_stored = current_side_file(folder, part)
+                if not is_stored:
+                    writer.write_side_file(part, side)
             write_marker(folder.store, replace(marker, format=ROWS_VERSION))
 
 
@@ -87,7 +107,7 @@ def _from_line_alone(line: bytes) -> Row:
 
     A scan keeps its text until OCR has been run on it again.
     """
-    (row,) = rebuild_rows([line])
+    (row,) = rebuild_rows([line]) if line.endswith(b"\n") else [DAMAGED]
     if row.source and format_of(row.type) in _WITH_OCR:
         record = decode(normalize_line(line))
         pages = _ocr_pages(record, row, _UNKNOWN, is_guess=True, may_wait=True)
@@ -112,7 +132,7 @@ def _from_version_1(lines: Iterable[bytes], side: SideFile) -> Iterator[Row]:
         last_container = record.meta.get("container")
         if not row.member:
             changed, _, own_fields = outer.stamp.partition("/")
-            settings = [use for use in decode_uses(outer.uses) if use.name != "language"]
+            settings = [use for use in decode_uses(outer.uses) if use[0] != "language"]
             shared = {name: value for name, value in outer._asdict().items() if name in Row._fields}
             row = row._replace(**shared)._replace(
                 changed=int(changed) if changed else None,
@@ -141,7 +161,7 @@ def _upgraded(record: Record, row: Row, outer: _OuterRow, *, has_members: bool) 
     may_have_members = has_members or (outer.skipped and known_format is Format.PDF)
     is_simple = known_format in _WITH_OCR or (known_format.row.is_text and not row.member)
     is_reusable = is_simple and not (may_have_members or outer.attempts) and row.status != Status.FAILED
-    settings = [use for use in decode_uses(outer.uses) if use.name in _OF_A_MEMBER]
+    settings = [use for use in decode_uses(outer.uses) if use[0] in _OF_A_MEMBER]
     container = format_of(type_by_name(row.member.rpartition(INSIDE)[0]))
     return row._replace(
         checksum=_checksum(record),

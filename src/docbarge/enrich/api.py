@@ -1,0 +1,87 @@
+"""What an enricher is, and what it is given. `docs/architecture.md` shows how to add one."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import ClassVar
+
+from docbarge.folder.rows import Row
+from docbarge.formats.api import ReaderOptions
+
+# What an enricher found in one document, by the name of a field. A name that has a row in `model/fields.py`
+# fills that field, and any other name becomes an own field.
+Fields = Mapping[str, str | Sequence[str]]
+
+
+@dataclass(frozen=True)
+class DocumentText:
+    """A document as an enricher sees it. It has no path, since copies of a file share their results."""
+
+    type: str  # the MIME type
+    pieces: Sequence[bytes]  # the text in UTF-8
+
+    @cached_property
+    def text(self) -> str:
+        return b"".join(self.pieces).decode()
+
+    @property
+    def size(self) -> int:
+        """The bytes of the text, which can be hundreds of megabytes."""
+        return sum(map(len, self.pieces))
+
+    def excerpt(self, start: int, size: int) -> str:
+        """Returns about `size` bytes of the text from the byte `start` on, without decoding the rest."""
+        found = []
+        for piece in self.pieces:
+            found.append(piece[max(start, 0) : max(start + size, 0)])
+            start -= len(piece)
+        return b"".join(found).decode(errors="ignore")
+
+
+class Enricher:
+    """Adds fields to documents. A subclass needs `name`, `version` and `run`.
+
+    Results are stored with the records, and copied to every document with the same content. So nothing is
+    computed again until the version or the text changes.
+    """
+
+    name: ClassVar[str]  # for --enrich
+    version: int | str
+    is_default: ClassVar[bool] = False
+    # A cheap enricher runs in the worker, right after the reader. A costly one runs in a pass of its own,
+    # once everything else can be searched.
+    is_costly: ClassVar[bool] = False
+    batch_size: ClassVar[int] = 32  # for a costly one. A batch has documents of only one file
+
+    def __init__(self, options: ReaderOptions) -> None:
+        """It is created in every run and pickled for the workers, so load a model in `run`, not here."""
+
+    def wants(self, document: DocumentText) -> bool:
+        return document.size > 0
+
+    def run(self, documents: Sequence[DocumentText]) -> Sequence[Fields]:
+        """Returns the fields of each document, in order."""
+        raise NotImplementedError
+
+    def lacks(self) -> str:
+        """Says what to install if it cannot run on this machine. Its documents then wait."""
+        return ""
+
+    # The rest needs to be changed only for an enricher that works inside the readers, as OCR does.
+
+    @property
+    def label(self) -> str:
+        return self.name
+
+    @cached_property
+    def tag(self) -> str:
+        """What `Row.enriched` holds once the enricher has seen a whole file."""
+        return f"{self.name}={self.version}"
+
+    def is_due(self, row: Row) -> bool:
+        """Whether it still has work to do on a file, or may have on a member."""
+        return self.tag not in row.enriched.split()
+
+    def work(self, row: Row) -> int:
+        """Estimates what a file costs, as the number of bytes that a reader takes in the same time."""
+        return (row.longest + 1000) * (row.members + 1) * 100

@@ -1,0 +1,135 @@
+"""The last step for one file's documents: the enrichers see them, and they become records."""
+
+import hashlib
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from docbarge.enrich.api import DocumentText, Enricher, Fields
+from docbarge.extract.settings.config import ExtractConfig
+from docbarge.extract.settings.own_fields import is_field_name
+from docbarge.extract.worker.overlay import Placed, to_entry
+from docbarge.extract.worker.stored import StoredReadings
+from docbarge.extract.worker.task import RecordEntry, Retry, Task
+from docbarge.text import one_line
+
+_BATCH_BYTES = 8 << 20
+
+_Result = list[Any]  # as in `Row.results`
+
+
+class FileRecords:
+    """Takes a file's documents, the file's own last, and passes their records to `emit`.
+
+    Without a task, no costly enricher runs, and no other copy of the content is looked at.
+    """
+
+    def __init__(
+        self,
+        config: ExtractConfig,
+        emit: Callable[[RecordEntry], None],
+        task: Task | None = None,
+        stored: StoredReadings = StoredReadings(),
+    ) -> None:
+        self._config, self._emit, self._task, self._stored = config, emit, task, stored
+        self._enrichers = () if config.plain else config.text_enrichers
+        self._running = [one for one in self._enrichers if one.name in config.running] if task else []
+        self._batch_size = max((one.batch_size for one in self._running), default=1)
+        self._batch: list[Placed] = []
+        self._bytes = 0
+        self._unfinished: set[str] = set()  # the enrichers that some document of this file waits for
+        self._failures: dict[Enricher, str] = {}
+        self._computed: dict[tuple[str, str], _Result] = {}  # by a costly enricher and the text's hash
+        for fault in task.faults.values() if task else ():
+            if fault.retry is Retry.WITHOUT_ENRICHER:
+                self._failures = dict.fromkeys(self._running, f"{fault.cause}: {fault.detail}")
+
+    def add(self, document: Placed) -> None:
+        self._batch.append(document)
+        self._bytes += sum(map(len, document.content.text))
+        if document.row.member and len(self._batch) < self._batch_size and self._bytes < _BATCH_BYTES:
+            return
+        batch, self._batch, self._bytes = self._batch, [], 0
+        earlier = [one.content.extra.get("results") or {} for one in batch]
+        for one in batch:
+            one.content.extra["results"] = {}
+        for enricher in self._enrichers:
+            self._enrich(enricher, batch, [results.get(enricher.name) for results in earlier])
+        for one in batch:
+            self._emit(to_entry(self._config, one) if one.row.member else self._outer_entry(one))
+
+    def _enrich(self, enricher: Enricher, batch: list[Placed], earlier: list[_Result | None]) -> None:
+        wanted: list[tuple[Placed, DocumentText, str]] = []
+        for document, result in zip(batch, earlier, strict=True):
+            text = DocumentText(document.row.type, document.content.text)
+            if not (result and result[0] == enricher.version):
+                if not enricher.wants(text):
+                    continue
+                digest = _digest(text) if enricher.is_costly else ""
+                if copied := digest and self._of_copy(enricher, document.row.checksum, digest):
+                    result = copied
+                elif self._may_run(enricher, document):
+                    wanted.append((document, text, digest))
+                else:
+                    self._unfinished.add(enricher.name)
+            if result:  # one of an earlier version stays until it has been replaced
+                document.content.extra["results"][enricher.name] = result
+        if wanted:
+            self._run(enricher, wanted)
+
+    def _of_copy(self, enricher: Enricher, checksum: str, digest: str) -> _Result | None:
+        stored = (
+            (one.row.results.get(enricher.name) for one in self._stored.find(checksum)) if checksum else ()
+        )
+        results = (self._computed.get((enricher.name, digest)), *stored)
+        return next((one for one in results if one and one[::2] == [enricher.version, digest]), None)
+
+    def _may_run(self, enricher: Enricher, document: Placed) -> bool:
+        if not enricher.is_costly:
+            return not self._config.lacks(enricher)
+        is_deferred = self._task and document.row.checksum in self._task.deferred
+        return enricher in self._running and enricher not in self._failures and not is_deferred
+
+    def _run(self, enricher: Enricher, wanted: list[tuple[Placed, DocumentText, str]]) -> None:
+        """Equal texts are given to a costly enricher once. If it fails, the file is tried again later."""
+        texts = {digest or document.row.id: text for document, text, digest in wanted}
+        try:
+            found = dict(zip(texts, map(_checked, enricher.run(list(texts.values()))), strict=True))
+        except Exception as error:
+            self._failures[enricher] = type(error).__name__  # its message may quote the text
+            if enricher.is_costly:
+                self._unfinished.add(enricher.name)
+                return
+            found = {key: {} for key in texts}
+        for document, _, digest in wanted:
+            result: _Result = [enricher.version, found[digest or document.row.id]]
+            if digest:
+                result = self._computed[enricher.name, digest] = [*result, digest]
+            document.content.extra["results"][enricher.name] = result
+
+    def _outer_entry(self, file: Placed) -> RecordEntry:
+        # An unfinished enricher is named too, so that its results are found and dropped if it is turned off.
+        tags = (f"{one.name}=" if one.name in self._unfinished else one.tag for one in self._enrichers)
+        row: dict[str, Any] = {"enriched": " ".join(tags)}
+        if self._failures:
+            failed = [one for one in self._failures if not one.is_costly or one.name in self._unfinished]
+            file.content.extra["failures"] = [f"{one.label} failed: {self._failures[one]}" for one in failed]
+            if self._task and any(one.is_costly for one in failed):
+                row |= {"attempts": self._task.attempts + 1, "limits": self._task.limits}
+        return to_entry(self._config, file, **row)
+
+
+def _digest(document: DocumentText) -> str:
+    digest = hashlib.sha256()
+    for piece in document.pieces:
+        digest.update(piece)
+    return digest.hexdigest()[:16]
+
+
+def _checked(fields: Fields) -> dict[str, str | list[str]]:
+    if not all(map(is_field_name, fields)):
+        raise ValueError
+    return {name: _one_line(value) for name, value in fields.items()}
+
+
+def _one_line(value: str | Sequence[str]) -> str | list[str]:
+    return one_line(value) if isinstance(value, str) else list(map(one_line, value))

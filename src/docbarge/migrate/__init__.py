@@ -1,0 +1,1 @@
+"""What earlier releases stored, and how it is brought to the current format."""
