@@ -43,7 +43,17 @@ def languages(records):
         ("港湾委員会は火曜日に、来春からすべての船の料金を上げることを決めました。", "ja"),
         (f"a < b, and {ENGLISH} so c > d", "en"),
         (f"{GERMAN}\0\x85\ufffe\ufdd0\U0001ffff{GERMAN}", "de"),
-        *((text, None) for text in ("OK", "Invoice 2023", "Ελλάδα", "12.50 13.75 99.00 " * 200, "?!  ...")),
+        *(
+            (text, None)
+            for text in (
+                "OK",
+                "Invoice 2023",
+                "Ελλάδα",
+                "12.50 13.75 99.00 " * 200,
+                "?!  ...",
+                bytes(range(256)).hex(" ", 4),
+            )
+        ),
     ],
 )
 def test_a_text_has_its_language_or_none(text, expected):

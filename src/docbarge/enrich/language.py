@@ -13,6 +13,8 @@ _SHARE, _SMALLEST, _LARGEST = 1 / 16, 400, 8000
 _FEWEST_LETTERS = 32  # in bytes. CLD2 names a language for fewer, and is then often wrong
 _ENOUGH_LETTERS = 300  # if so many are in no language at all, the text is taken to have none
 _LEAST_PERCENT, _CLEAR_PERCENT = 50, 90
+# CLD2 calls much plain Russian unreliable, so a guess with this score counts too. Hex digits reach 330.
+_LEAST_SCORE = 400
 _CODES = {"iw": "he", "jw": "jv", "zh-Hant": "zh"}  # where CLD2's differ from the standard
 # CLD2 refuses control characters and noncharacters.
 _PLANE_ENDS = "".join(chr(plane << 16 | end) for plane in range(17) for end in (0xFFFE, 0xFFFF))
@@ -38,7 +40,7 @@ def _language(document: DocumentText) -> str:
     """Looks at a small sample, and at a large one only if that leaves a doubt."""
     sample = int(min(max(document.size * _SHARE, _SMALLEST), _LARGEST))
     code, percent, letters = _detect(document, sample)
-    is_settled = (code and percent >= _CLEAR_PERCENT) or (not percent and letters >= _ENOUGH_LETTERS)
+    is_settled = percent >= _CLEAR_PERCENT or (not percent and letters >= _ENOUGH_LETTERS)
     if not is_settled and sample < document.size:
         code, percent, letters = _detect(document, _LARGEST * 4)
     return code if code in LANGUAGES and percent >= _LEAST_PERCENT and letters >= _FEWEST_LETTERS else ""
@@ -54,6 +56,9 @@ def _detect(document: DocumentText, sample: int) -> tuple[str, int, int]:
         step, length = size // _EXCERPTS, sample // _EXCERPTS
         text = " ".join([document.excerpt(n * step + (step - length) // 2, length) for n in range(_EXCERPTS)])
     text = text if text.isprintable() else _REFUSED.sub(" ", text)
-    is_reliable, letters, found = pycld2.detect(text, isPlainText=True)
-    _, code, percent, _ = max(found, key=lambda language: language[2])
-    return _CODES.get(code, code) if is_reliable else "", percent, letters
+    for is_guess in (False, True):
+        is_reliable, letters, found = pycld2.detect(text, isPlainText=True, bestEffort=is_guess)
+        _, code, percent, score = max(found, key=lambda language: language[2])
+        if score >= _LEAST_SCORE if is_guess else is_reliable:
+            return _CODES.get(code, code), percent, letters
+    return "", 0, letters
