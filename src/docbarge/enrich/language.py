@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from importlib.util import find_spec
+from typing import NamedTuple
 
 from docbarge.enrich.api import DocumentText, Enricher, Fields
 from docbarge.model.languages import LANGUAGES
@@ -11,7 +12,8 @@ _EXCERPTS = 4
 # The sample is this share of the text, within these bounds in bytes. CLD2's time grows with it.
 _SHARE, _SMALLEST, _LARGEST = 1 / 16, 400, 8000
 _FEWEST_LETTERS = 32  # in bytes. CLD2 names a language for fewer, and is then often wrong
-_ENOUGH_LETTERS = 300  # if so many are in no language at all, the text is taken to have none
+# If a sample has so many letters and scores below this, the rest of the text is not looked at.
+_ENOUGH_LETTERS, _GIBBERISH_SCORE = 300, 120
 _LEAST_PERCENT, _CLEAR_PERCENT = 50, 90
 # CLD2 calls much plain Russian unreliable, so a guess with this score counts too. Hex digits reach 330.
 _LEAST_SCORE = 400
@@ -19,6 +21,13 @@ _CODES = {"iw": "he", "jw": "jv", "zh-Hant": "zh"}  # where CLD2's differ from t
 # CLD2 refuses control characters and noncharacters.
 _PLANE_ENDS = "".join(chr(plane << 16 | end) for plane in range(17) for end in (0xFFFE, 0xFFFF))
 _REFUSED = re.compile(f"[\x00-\x1f\x7f-\x9f\ufdd0-\ufdef{_PLANE_ENDS}]")
+
+
+class _Finding(NamedTuple):
+    code: str  # of a sample's main language, if it has one
+    percent: int  # of the sample that is in that language
+    letters: int  # the bytes of letters in the sample
+    score: float
 
 
 class Language(Enricher):
@@ -39,15 +48,15 @@ class Language(Enricher):
 def _language(document: DocumentText) -> str:
     """Looks at a small sample, and at a large one only if that leaves a doubt."""
     sample = int(min(max(document.size * _SHARE, _SMALLEST), _LARGEST))
-    code, percent, letters = _detect(document, sample)
-    is_settled = percent >= _CLEAR_PERCENT or (not percent and letters >= _ENOUGH_LETTERS)
-    if not is_settled and sample < document.size:
-        code, percent, letters = _detect(document, _LARGEST * 4)
-    return code if code in LANGUAGES and percent >= _LEAST_PERCENT and letters >= _FEWEST_LETTERS else ""
+    found = _detect(document, sample)
+    is_gibberish = not found.code and found.letters >= _ENOUGH_LETTERS and found.score < _GIBBERISH_SCORE
+    if found.percent < _CLEAR_PERCENT and not is_gibberish and sample < document.size:
+        found = _detect(document, _LARGEST * 4)
+    is_clear = found.percent >= _LEAST_PERCENT and found.letters >= _FEWEST_LETTERS
+    return found.code if is_clear and found.code in LANGUAGES else ""
 
 
-def _detect(document: DocumentText, sample: int) -> tuple[str, int, int]:
-    """Returns a sample's main language, its percentage of the sample, and the bytes of letters in that."""
+def _detect(document: DocumentText, sample: int) -> _Finding:
     import pycld2
 
     if (size := document.size) <= sample:
@@ -60,5 +69,5 @@ def _detect(document: DocumentText, sample: int) -> tuple[str, int, int]:
         is_reliable, letters, found = pycld2.detect(text, isPlainText=True, bestEffort=is_guess)
         _, code, percent, score = max(found, key=lambda language: language[2])
         if score >= _LEAST_SCORE if is_guess else is_reliable:
-            return _CODES.get(code, code), percent, letters
-    return "", 0, letters
+            return _Finding(_CODES.get(code, code), percent, letters, score)
+    return _Finding("", 0, letters, score)
