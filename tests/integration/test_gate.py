@@ -19,7 +19,7 @@ from docbarge.api import (
     search,
 )
 from docbarge.elastic import generations
-from docbarge.elastic.archive_list import update_mark
+from docbarge.elastic.archive_list import update_meta
 from docbarge.elastic.indices import read_indices, require_index
 from docbarge.index import forget as forgetting
 from docbarge.sandbox.paths import SandboxPaths
@@ -131,7 +131,7 @@ def test_an_index_that_skips_is_not_clean_while_it_has_documents_without_permiss
     restore_files(archive, records)
     restore_index(server, index, tmp_path / "gone")
     ingest(other := write(tmp_path / "other", news="pilots"), index)
-    update_mark(server, index, restricted="skip")
+    update_meta(server, index, restricted="skip")
     before = words()
     assert ROOT in run("ingest", other, "--index", index, code=1).stderr
     with pytest.raises(DocbargeError, match="was not replaced: the documents of"):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from docbarge.errors import DocbargeError
 from docbarge.folder.layout import Part
 
-_PLACE = "part, line_start, row_start, first_line, first_row"
+_POSITION = "part, line_start, row_start, first_line, first_row"
 _FOUND = """SELECT variant, number, parts.name, parts.size, parts.folder,
                    line_start, row_start, first_line, first_row
             FROM records CROSS JOIN parts USING (part) WHERE seal != ''"""
@@ -16,7 +16,7 @@ _FOUND = """SELECT variant, number, parts.name, parts.size, parts.folder,
 Offsets = tuple[int, int]  # in a part, and in its side file
 
 
-class RecordPlace(NamedTuple):
+class RecordPosition(NamedTuple):
     part: Part
     own: Offsets
     first: Offsets  # of the document's first member, or else its own
@@ -34,7 +34,7 @@ class ContentIndex:
     def close(self) -> None:
         self._db.close()
 
-    def find(self, checksum: str, document_id: str) -> list[RecordPlace]:
+    def find(self, checksum: str, document_id: str) -> list[RecordPosition]:
         """Returns one record for each way in which the content was read.
 
         If a reading may depend on the path, the document's own record comes first.
@@ -47,7 +47,7 @@ class ContentIndex:
         if found and found[0][0] < 0:
             own = f"{_FOUND} AND id = ? AND variant < 0 AND +checksum = ?"
             found = [*self._db.execute(own, [document_id, checksum]), *found]
-        return [RecordPlace(Part(*one[1:5]), one[5:7], one[7:]) for one in found]
+        return [RecordPosition(Part(*one[1:5]), one[5:7], one[7:]) for one in found]
 
 
 def write_snapshot(catalogue: str, snapshot: Path) -> None:
@@ -58,10 +58,10 @@ def write_snapshot(catalogue: str, snapshot: Path) -> None:
             f"""PRAGMA journal_mode = OFF;
                 CREATE TABLE parts (part INTEGER PRIMARY KEY, name, number, folder, size, seal);
                 INSERT INTO parts SELECT part, name, number, folder, size, seal FROM whole.parts;
-                CREATE TABLE records (checksum, variant, id, {_PLACE}, PRIMARY KEY (checksum, variant, id))
+                CREATE TABLE records (checksum, variant, id, {_POSITION}, PRIMARY KEY (checksum, variant, id))
                     WITHOUT ROWID;
                 INSERT OR IGNORE INTO records
-                    SELECT checksum, variant, CASE WHEN variant < 0 THEN id ELSE '' END, {_PLACE}
+                    SELECT checksum, variant, CASE WHEN variant < 0 THEN id ELSE '' END, {_POSITION}
                     FROM whole.records WHERE variant NOTNULL ORDER BY checksum, variant;
                 CREATE INDEX by_id ON records (id) WHERE variant < 0"""
         )

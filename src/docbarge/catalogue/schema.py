@@ -37,7 +37,7 @@ CREATE TABLE records (
     id, fingerprint, source, member, error, checksum, cause, integral, scans, attempts, largest, longest,
     skipped, excluded, size, modified, changed, own_fields, permissions, inode, mode_digest, limits, length
 );
-CREATE INDEX by_place ON records (part, line_start);
+CREATE INDEX by_position ON records (part, line_start);
 CREATE INDEX by_source ON records (source, member);
 CREATE INDEX by_kind ON records (kind);
 CREATE INDEX by_folder ON records (folder, name, stamp) WHERE state = {CURRENT} AND folder NOTNULL;

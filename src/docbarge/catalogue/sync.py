@@ -92,10 +92,10 @@ class Sync:
                 {
                     "new": key,
                     "old": old,
-                    "start": copy.span.line_start,
-                    "end": copy.span.line_end,
-                    "lines": copy.to.line_start - copy.span.line_start,
-                    "rows": copy.to.row_start - copy.span.row_start,
+                    "start": copy.extent.line_start,
+                    "end": copy.extent.line_end,
+                    "lines": copy.to.line_start - copy.extent.line_start,
+                    "rows": copy.to.row_start - copy.extent.row_start,
                 },
             )
             line_start, row_start = copy.to.line_end, copy.to.row_end

@@ -21,7 +21,7 @@ from docbarge.catalogue.schema import (
 from docbarge.catalogue.sync import TEMPORARY_TABLES, SaveSideFile, Sync
 from docbarge.errors import DocbargeError
 from docbarge.folder.layout import STAGED, Part, RecordFolder
-from docbarge.folder.rows import Row, Span
+from docbarge.folder.rows import Extent, Row
 from docbarge.folder.writer import Copy
 from docbarge.model.documents import Totals
 
@@ -29,7 +29,7 @@ from docbarge.model.documents import Totals
 KindTest = Callable[[Row], object]
 
 
-class Kind(NamedTuple):
+class RecordKind(NamedTuple):
     """The current records that have the same status, type, versions and so on."""
 
     key: int
@@ -66,7 +66,7 @@ class Catalogue:
 
     def __init__(self, folder: RecordFolder | None, file: CatalogueFile) -> None:
         self.folder, self.file = folder, file
-        self._kinds: list[Kind] | None = None
+        self._kinds: list[RecordKind] | None = None
         self._knows_dropped = False
 
     @property
@@ -102,11 +102,13 @@ class Catalogue:
 
     # Counts.
 
-    def kinds(self, test: KindTest = bool) -> list[Kind]:
+    def kinds(self, test: KindTest = bool) -> list[RecordKind]:
         if self._kinds is None:
             query = f"""SELECT kind, records, bytes, skipped, excluded, fingerprints, {KIND_COLUMNS}
                         FROM kinds WHERE records"""
-            self._kinds = [Kind(one[0], example_of(one[6:]), *one[1:6]) for one in self.db.execute(query)]
+            self._kinds = [
+                RecordKind(one[0], example_of(one[6:]), *one[1:6]) for one in self.db.execute(query)
+            ]
         return [kind for kind in self._kinds if test(kind.example)]
 
     def count(self, test: KindTest = bool) -> int:
@@ -198,7 +200,7 @@ class Catalogue:
         query = f"SELECT name FROM parts WHERE part IN (SELECT part FROM records WHERE state = {SUPERSEDED})"
         return {name for (name,) in self.db.execute(query)}
 
-    def spans(self, part: Part, sources: Collection[str]) -> list[tuple[Span, str, bool]]:
+    def extents(self, part: Part, sources: Collection[str]) -> list[tuple[Extent, str, bool]]:
         """Returns where a part has records that are not current, or that belong to these files.
 
         Each comes with its source, which is empty unless it is current, and with whether it holds results of
@@ -213,7 +215,7 @@ class Catalogue:
         for source in sources:
             of_file = f"{query} WHERE source = ? AND state = {CURRENT} AND +{in_part}"
             found += self.db.execute(of_file, [source, part.name])
-        return [(Span(*one[:4]), one[4], one[5]) for one in sorted(found)]
+        return [(Extent(*one[:4]), one[4], one[5]) for one in sorted(found)]
 
     def watch_dropped(self) -> None:
         """Starts to note the ids of the records that leave the catalogue."""

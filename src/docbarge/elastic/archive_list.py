@@ -28,23 +28,23 @@ def update_archives(server: Server, name: str, change: Callable[[Index], Sequenc
     if list(change(index)) == index.archives:
         return
     with _locked(server, index.name) as index:
-        _put(server, index, docbarge_meta(index.mark, change(index)))
+        _put(server, index, docbarge_meta(index.meta, change(index)))
 
 
 def note_run(server: Server, name: str, is_wanted: Callable[[IndexedArchive], bool], run: Run) -> None:
     """Keeps a run as the last one of the listed archives that are wanted, if there are any."""
     index = own_index(server, name)
     # A list of format version 1 is left alone, so that a run that fails does not change the index's format.
-    if index and index.mark["format"] > 1 and any(map(is_wanted, index.archives)):
+    if index and index.meta["format"] > 1 and any(map(is_wanted, index.archives)):
         with _locked(server, index.name) as index:
             noted = [replace(one, last_run=asdict(run)) if is_wanted(one) else one for one in index.archives]
-            _put(server, index, docbarge_meta(index.mark, noted))
+            _put(server, index, docbarge_meta(index.meta, noted))
 
 
-def update_mark(server: Server, name: str, **values: str) -> Index:
-    if not values.items() <= (index := require_index(server, name)).mark.items():
+def update_meta(server: Server, name: str, **values: str) -> Index:
+    if not values.items() <= (index := require_index(server, name)).meta.items():
         with _locked(server, index.name) as index:
-            _put(server, index, docbarge_meta(index.mark | values, index.archives))
+            _put(server, index, docbarge_meta(index.meta | values, index.archives))
     return require_index(server, name)
 
 

@@ -93,10 +93,10 @@ def _settings(new: Tree, old: Index) -> Tree:
 
 
 def _original(index: Index) -> Tree:
-    if "defined" in index.mark:
-        return deepcopy(dict(index.mark["defined"]))
+    if "defined" in index.meta:
+        return deepcopy(dict(index.meta["defined"]))
     key_value_type = _at(index.properties, "meta").get("type", "")
-    release = 2 if "schema" in index.mark else 1  # its format rises whenever a later release writes to it
+    release = 2 if "schema" in index.meta else 1  # its format rises whenever a later release writes to it
     return earlier_definitions(release, index.layout.language or "none", key_value_type)
 
 

@@ -94,7 +94,7 @@ def unfinished(server: Server, name: str) -> dict[str, Index]:
 
 
 def _is_generation(index: Index, name: str) -> bool:
-    return bool(index.mark and re.fullmatch(rf"{re.escape(name)}-\d{{6}}", index.name))
+    return bool(index.meta and re.fullmatch(rf"{re.escape(name)}-\d{{6}}", index.name))
 
 
 def _leftover(server: Server, name: str, role: str) -> Index | None:

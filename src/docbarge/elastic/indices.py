@@ -62,24 +62,24 @@ class Index:
         )
 
     @property
-    def mark(self) -> dict[str, Any]:
+    def meta(self) -> dict[str, Any]:
         """docbarge's entry in the mapping's `_meta`. It is empty unless docbarge created the index."""
-        mark: dict[str, Any] = self.mappings.get("_meta", {}).get("docbarge", {})
-        return mark
+        meta: dict[str, Any] = self.mappings.get("_meta", {}).get("docbarge", {})
+        return meta
 
     @property
     def archives(self) -> list[IndexedArchive]:
-        return [IndexedArchive(**entry) for entry in self.mark.get("archives", [])]
+        return [IndexedArchive(**entry) for entry in self.meta.get("archives", [])]
 
     @property
     def restricted(self) -> Restricted:
         """An index of format version 1 took every file."""
-        return Restricted(self.mark.get("restricted", Restricted.INCLUDE))
+        return Restricted(self.meta.get("restricted", Restricted.INCLUDE))
 
     @property
     def is_outdated(self) -> bool:
         """Whether docbarge made the index with an earlier mapping or analysis."""
-        return bool(self.mark) and self.mark.get("schema", 1) < SCHEMA_VERSION
+        return bool(self.meta) and self.meta.get("schema", 1) < SCHEMA_VERSION
 
     @property
     def is_closed(self) -> bool:
@@ -147,7 +147,7 @@ def indices_holding(server: Server, is_wanted: Callable[[IndexedArchive], bool])
     except Denied:
         return set()
     current = (index for index in found if index.name.rpartition("-")[0] in index.aliases)
-    readable = (index for index in current if index.mark.get("format", 0) <= FORMAT_VERSION)
+    readable = (index for index in current if index.meta.get("format", 0) <= FORMAT_VERSION)
     return {index.aliases[0] for index in readable if any(map(is_wanted, index.archives))}
 
 
@@ -176,15 +176,15 @@ def own_index(server: Server, name: str, layout: IndexLayout = IndexLayout()) ->
     if not found:
         return None
     index = found[0]
-    if len(found) > 1 or not index.mark:
+    if len(found) > 1 or not index.meta:
         raise UsageError(
             f"docbarge did not make the index {name}, and will not write to it. Use another --index."
         )
     if index.name == name:
         alias = index.aliases[0] if index.aliases else "NAME"
         raise UsageError(f"docbarge writes only through an alias, and {name} is none. Use --index {alias}.")
-    if index.mark["format"] > FORMAT_VERSION:
-        raise UsageError(f"the index {name} has format version {index.mark['format']}. Upgrade docbarge.")
+    if index.meta["format"] > FORMAT_VERSION:
+        raise UsageError(f"the index {name} has format version {index.meta['format']}. Upgrade docbarge.")
     for option, wanted in asdict(layout).items():
         if wanted is not None and (actual := getattr(index.layout, option)) not in (wanted, None):
             raise UsageError(
@@ -251,6 +251,6 @@ def refresh(server: Server, name: str) -> None:
     server.call(lambda client: client.indices.refresh(index=checked_name(name)))
 
 
-def docbarge_meta(mark: dict[str, Any], archives: Sequence[IndexedArchive]) -> dict[str, Any]:
-    """Returns docbarge's part of `_meta`: `mark` with this list of archives."""
-    return {"docbarge": mark | {"format": FORMAT_VERSION, "archives": list(map(asdict, archives))}}
+def docbarge_meta(meta: dict[str, Any], archives: Sequence[IndexedArchive]) -> dict[str, Any]:
+    """Returns docbarge's part of `_meta`: the given one, with this list of archives."""
+    return {"docbarge": meta | {"format": FORMAT_VERSION, "archives": list(map(asdict, archives))}}

@@ -7,7 +7,7 @@ from itertools import islice
 
 from docbarge.catalogue.tables import open_catalogue
 from docbarge.extract.plan.files import Plan, make_plan
-from docbarge.extract.plan.judge import Change
+from docbarge.extract.plan.judge import FileChange
 from docbarge.extract.plan.removals import Removals
 from docbarge.extract.settings.archive import Archive
 from docbarge.extract.settings.options import Limits, cores
@@ -47,21 +47,21 @@ def file_differences(plan: Plan, *, deep: bool) -> Iterator[Difference]:
     With `deep`, a file that differs only in its ctime, as a copy does, is not reported here.
     `content_differences` compares its checksum instead.
     """
-    archive, unchanged = plan.archive, (Change.NONE, Change.INODE) if deep else (Change.NONE,)
+    archive, unchanged = plan.archive, (FileChange.NONE, FileChange.INODE) if deep else (FileChange.NONE,)
     for relative, reason in plan.unlisted.items():
         yield Difference(DifferenceKind.UNREADABLE, archive.recorded_path(relative), reason)
-    for file in plan.files(f"change < {Change.MISSING}"):
+    for file in plan.files(f"change < {FileChange.MISSING}"):
         # A record without permissions has none that could be wrong.
         has_other_readers = file.old_permissions and file.new_permissions not in (None, file.old_permissions)
         if file.change in unchanged and not (file.has_new_fields or has_other_readers):
             continue
-        source, recorded = file.source, file.change != Change.NEW
+        source, recorded = file.source, file.change != FileChange.NEW
         if reason := _why_unreadable(archive, source):
             kept = "; its record is from an earlier run" if recorded else ""
             yield Difference(DifferenceKind.UNREADABLE, source, f"{reason}{kept}")
         elif not recorded:
             yield Difference(DifferenceKind.NOT_EXTRACTED, source, "the file has no record")
-        elif file.change != Change.CONTENT:
+        elif file.change != FileChange.CONTENT:
             yield Difference(
                 DifferenceKind.CHANGED,
                 source,
@@ -89,7 +89,7 @@ def content_differences(
 
     def looks_unchanged(part: Part, source: str) -> bool:
         planned = plan.file(source)
-        is_found = planned.change in (Change.NONE, Change.INODE) if planned else plan.covers(source)
+        is_found = planned.change in (FileChange.NONE, FileChange.INODE) if planned else plan.covers(source)
         return is_found and plan.catalogue.part_of(source) == part.name
 
     def recorded() -> Iterator[tuple[str, str]]:

@@ -9,12 +9,12 @@ from typing import IO
 
 from docbarge.errors import DocbargeError
 from docbarge.extract.plan.files import Plan
-from docbarge.extract.plan.judge import Change
+from docbarge.extract.plan.judge import FileChange
 from docbarge.extract.worker.file_records import FileRecords
 from docbarge.extract.worker.overlay import restamped
 from docbarge.extract.worker.task import RecordEntry, RecordListener
 from docbarge.folder.layout import Part
-from docbarge.folder.rows import SideFile, Span, fingerprints_in
+from docbarge.folder.rows import Extent, SideFile, fingerprints_in
 from docbarge.folder.writer import FolderWriter
 from docbarge.model.documents import fingerprint
 from docbarge.model.records import decode_path, normalize_line
@@ -77,17 +77,22 @@ class Publisher:
         """Copies a part's current records into a new part. Only those that are restamped are parsed."""
         leaving = self._leaving(part)
         with _PartReader(self._writer, part) as reader:
-            for source, group in groupby(self._catalogue.spans(part, leaving), itemgetter(1)):
-                spans = [span for span, _, _ in group]
+            for source, group in groupby(self._catalogue.extents(part, leaving), itemgetter(1)):
+                extents = [extent for extent, _, _ in group]
                 if leaving.get(source, True):
-                    for span in spans:
-                        reader.copy_up_to(span)
+                    for extent in extents:
+                        reader.copy_up_to(extent)
                 else:
                     reader.copy_up_to(
-                        Span(spans[0].line_start, spans[-1].line_end, spans[0].row_start, spans[-1].row_end)
+                        Extent(
+                            extents[0].line_start,
+                            extents[-1].line_end,
+                            extents[0].row_start,
+                            extents[-1].row_end,
+                        )
                     )
                     self._writer.add(
-                        self._restamped(source, chain.from_iterable(map(reader.entries, spans)), listener)
+                        self._restamped(source, chain.from_iterable(map(reader.entries, extents)), listener)
                     )
             reader.copy_rest()
 
@@ -102,7 +107,7 @@ class Publisher:
         assert planned and row
         if planned.new_permissions is not None:
             row = row._replace(permissions=planned.new_permissions)
-            if planned.change == Change.NONE:
+            if planned.change == FileChange.NONE:
                 row = row._replace(
                     changed=planned.changed, inode=planned.inode, mode_digest=planned.mode_digest
                 )
@@ -125,9 +130,11 @@ class Publisher:
         config = self._plan.archive.config
         for part in parts:
             removed = [source for source, is_removed in self._leaving(part).items() if is_removed]
-            spans = [span for span, _, has_results in self._catalogue.spans(part, removed) if has_results]
+            extents = [
+                extent for extent, _, has_results in self._catalogue.extents(part, removed) if has_results
+            ]
             with _PartReader(self._writer, part) as reader:
-                for line, row in chain.from_iterable(map(reader.entries, spans)):
+                for line, row in chain.from_iterable(map(reader.entries, extents)):
                     if not config.rules.keeps_out(config.relative(decode_path(row.path))):
                         yield line, row._replace(read_as="", members=0)
 
@@ -139,18 +146,18 @@ class _PartReader(ExitStack):
         super().__init__()
         self._writer, self._part = writer, part
         self._position = 0  # in the part
-        self._copied = Span(0, 0, 0, 0)  # the last span that `copy_up_to` has left out
+        self._copied = Extent(0, 0, 0, 0)  # the last extent that `copy_up_to` has left out
 
-    def entries(self, span: Span) -> Iterator[RecordEntry]:
-        self._skip_to(span.line_start)
-        for _, row in self._side.rows_between(span.row_start, span.row_end):
+    def entries(self, extent: Extent) -> Iterator[RecordEntry]:
+        self._skip_to(extent.line_start)
+        for _, row in self._side.rows_between(extent.row_start, extent.row_end):
             yield normalize_line(self._next_line(row.fingerprint)), row
 
-    def copy_up_to(self, span: Span) -> None:
-        """Copies the records between the previous span and this one to the writer."""
+    def copy_up_to(self, extent: Extent) -> None:
+        """Copies the records between the previous extent and this one to the writer."""
         between, self._copied = (
-            Span(self._copied.line_end, span.line_start, self._copied.row_end, span.row_start),
-            span,
+            Extent(self._copied.line_end, extent.line_start, self._copied.row_end, extent.row_start),
+            extent,
         )
         if between.line_end > between.line_start:
             self._skip_to(between.line_start)
@@ -159,7 +166,7 @@ class _PartReader(ExitStack):
 
     def copy_rest(self) -> None:
         if self._copied.line_end < (size := self._part.size):
-            self.copy_up_to(Span(size, size, self._side.end_of_rows, self._side.end_of_rows))
+            self.copy_up_to(Extent(size, size, self._side.end_of_rows, self._side.end_of_rows))
 
     @cached_property
     def _side(self) -> SideFile:

@@ -18,14 +18,14 @@ from docbarge.extract.settings.archive import Archive
 from docbarge.extract.settings.options import Limits, Settings
 from docbarge.extract.stats import RunStats
 from docbarge.extract.summary import ExtractSummary
-from docbarge.extract.visited import KnownArchive, remember_archive
+from docbarge.extract.visited import VisitedArchive, remember_archive
 from docbarge.extract.worker.stored import ReadingSource
 from docbarge.extract.worker.task import RecordListener
 from docbarge.folder.deletions import DeletionLimit
 from docbarge.folder.layout import RETIRED, Marker, RecordFolder
 from docbarge.folder.writer import FolderWriter, check_output, open_writer
 from docbarge.migrate.side_files import begin_upgrade, upgrade_unless_busy
-from docbarge.model.documents import Contents
+from docbarge.model.documents import FolderTotals
 from docbarge.model.records import encode_path
 from docbarge.report import SILENT, Progress, Reporter
 from docbarge.sources.locate import locate_archive
@@ -99,7 +99,7 @@ def open_run(
         writer = held.enter_context(open_writer(folder, archive.marker, reporter))
         begin_upgrade(folder, archive.marker, reporter)
         passwords, share_root = archive.settings.passwords or "", archive.config.source.share_root
-        remember_archive(KnownArchive(archive.root, archive.folder, passwords, share_root))
+        remember_archive(VisitedArchive(archive.root, archive.folder, passwords, share_root))
         for part in filter(folder.is_altered, writer.parts) if deep else ():
             writer.invalidate(part)
         stats = RunStats(archive, folder.store.place, reporter)
@@ -165,10 +165,10 @@ class ExtractRun:
                 self._run_enricher(enricher, listener)
         return self._writer.number > first_part
 
-    def contents(self) -> Contents | None:
+    def totals(self) -> FolderTotals | None:
         """Returns what is known of the published records without reading them, if anything."""
-        lost, totals = self._catalogue.lost_ids(Contents.MAX_LOST), self._catalogue.totals
-        return None if lost is None else Contents(totals(restricted=False), totals(restricted=True), lost)
+        lost, totals = self._catalogue.lost_ids(FolderTotals.MAX_LOST), self._catalogue.totals
+        return None if lost is None else FolderTotals(totals(restricted=False), totals(restricted=True), lost)
 
     def _run_enricher(self, enricher: Enricher, listener: RecordListener | None) -> None:
         if not self.plan.judge.can_run(enricher):

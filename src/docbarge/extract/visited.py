@@ -12,14 +12,14 @@ from docbarge.storage.local import LocalStore
 
 
 @dataclass(frozen=True)
-class KnownArchive:
+class VisitedArchive:
     root: str  # as it is recorded
     folder: str  # where the files are
     passwords: str = ""  # the path of the password file
     share_root: str = ""
 
 
-def remember_archive(archive: KnownArchive) -> None:
+def remember_archive(archive: VisitedArchive) -> None:
     store, content = LocalStore(data_folder() / "archives"), json.dumps(asdict(archive)).encode()
     name = f"{make_id(os.fsencode(archive.root))}.json"
     with suppress(OSError, DocbargeError):  # a user without a home folder can still extract
@@ -28,9 +28,9 @@ def remember_archive(archive: KnownArchive) -> None:
             store.write_bytes(name, content)
 
 
-def known_archives() -> list[KnownArchive]:
+def visited_archives() -> list[VisitedArchive]:
     found = []
     for file in sorted((data_folder() / "archives").glob("*.json")):
         with suppress(OSError, ValueError, TypeError):
-            found.append(KnownArchive(**json.loads(file.read_bytes())))
+            found.append(VisitedArchive(**json.loads(file.read_bytes())))
     return found

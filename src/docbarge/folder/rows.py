@@ -57,7 +57,7 @@ class Row(NamedTuple):
     # The following fields are needed to reuse the reading at another path.
     read_as: str = ""  # the type, plus the charset or name if the reader needs it; empty if not reusable
     members: int = 0  # how many of the rows directly before this one are its members, at any depth
-    place: str = ""  # the string that is hashed to make a member's id
+    id_seed: str = ""  # the string that is hashed to make a member's id
     extra: dict[str, Any] | None = None  # data of the reading that the line does not contain
     length: int = 0  # of the line in its part, with its line end
     # Rows of format version 2 end here.
@@ -136,11 +136,11 @@ def fingerprints_in(rows: bytes) -> list[str]:
 
 
 def seal(part_size: int, checksum: int, version: int = ROWS_VERSION) -> bytes:
-    mark = b',"format":%d' % version if version > 1 else b""
-    return b'{"size":%d,"crc32":%d%b}\n' % (part_size, checksum, mark)
+    version_key = b',"format":%d' % version if version > 1 else b""
+    return b'{"size":%d,"crc32":%d%b}\n' % (part_size, checksum, version_key)
 
 
-class Span(NamedTuple):
+class Extent(NamedTuple):
     """Where some records are: the offsets of their lines in a part, and of their rows in its side file."""
 
     line_start: int

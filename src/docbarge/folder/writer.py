@@ -31,7 +31,7 @@ from docbarge.folder.layout import (
     is_own,
     side_file,
 )
-from docbarge.folder.rows import Row, SideFile, Span, encode_row, seal
+from docbarge.folder.rows import Extent, Row, SideFile, encode_row, seal
 from docbarge.model.records import FORMAT_VERSION
 from docbarge.report import SILENT, Reporter
 from docbarge.storage.store import LOCK, TEMPORARY, Store
@@ -45,9 +45,9 @@ class Copy(NamedTuple):
     """Records that were copied from one part to another without a change."""
 
     old: str  # the part's name
-    span: Span
+    extent: Extent
     new: int  # the part's number
-    to: Span
+    to: Extent
 
 
 class Draft:
@@ -77,12 +77,12 @@ class Draft:
         # records.
         self._whole = size, rows_size, checksum
 
-    def copy(self, lines: Iterable[bytes], rows: bytes) -> Span:
+    def copy(self, lines: Iterable[bytes], rows: bytes) -> Extent:
         """Writes the lines and the rows of whole outer files, as another part has them. Returns where."""
         size = sum(map(self._lines.write, lines))
         before, rows_size, checksum = self._whole
         self._whole = before + size, rows_size + self._rows.write(rows), zlib.crc32(rows, checksum)
-        return Span(before, before + size, rows_size, rows_size + len(rows))
+        return Extent(before, before + size, rows_size, rows_size + len(rows))
 
     def save(self, store: Store, name: str, side_name: str) -> None:
         """Writes the side file and then the part, and empties the draft."""
@@ -183,11 +183,11 @@ class FolderWriter:
         if self._draft.size >= PART_BYTES:
             self.close_part()
 
-    def copy(self, part: Part, span: Span, lines: Iterable[bytes], rows: bytes) -> None:
+    def copy(self, part: Part, extent: Extent, lines: Iterable[bytes], rows: bytes) -> None:
         """Like `add`, for records that are copied from another part without a change."""
-        if self._draft.size + span.line_end - span.line_start > PART_BYTES * 5 // 4:
+        if self._draft.size + extent.line_end - extent.line_start > PART_BYTES * 5 // 4:
             self.close_part()
-        self.copies.append(Copy(part.name, span, self.number, self._draft.copy(lines, rows)))
+        self.copies.append(Copy(part.name, extent, self.number, self._draft.copy(lines, rows)))
         if self._draft.size >= PART_BYTES:
             self.close_part()
 

@@ -8,7 +8,7 @@ from itertools import chain
 from operator import add
 
 from docbarge.elastic import generations
-from docbarge.elastic.archive_list import update_archives, update_mark
+from docbarge.elastic.archive_list import update_archives, update_meta
 from docbarge.elastic.bulk import Refusal
 from docbarge.elastic.destination import Destination
 from docbarge.elastic.indices import Index, Restricted, refresh, require_index
@@ -84,17 +84,17 @@ def _already_in_index(
     server: Server, records: RecordInput, destination: Destination, reporter: Reporter
 ) -> IndexSummary | None:
     """Returns the summary if totals show that there is nothing to send. Only what it deletes is listed."""
-    name, incoming, contents = destination.index, records.incoming, records.contents
-    if not (contents and incoming) or records.deep or records.damage():
+    name, incoming, totals = destination.index, records.incoming, records.totals
+    if not (totals and incoming) or records.deep or records.damage():
         return None
     with reporter.step("Comparing the index with the records"):
         index = prepare_index(server, destination, incoming, records.size)
         refresh(server, name)
-        expected, restricted, roots = contents.unrestricted, contents.restricted, incoming.roots(index)
+        expected, restricted, roots = totals.unrestricted, totals.restricted, incoming.roots(index)
         if takes_all := index.restricted is Restricted.INCLUDE:
             expected = Totals(*map(add, expected, restricted))
         # Documents from another record folder are subject to the deletion limit.
-        lost = contents.lost if all(map(incoming.is_listed_as, incoming.covered(index))) else ()
+        lost = totals.lost if all(map(incoming.is_listed_as, incoming.covered(index))) else ()
         if index.is_outdated or not has_totals(server, name, roots, expected, besides=lost):
             return None
         gate = gate_for(index, index.restricted, incoming)
@@ -104,7 +104,7 @@ def _already_in_index(
             or unjudged_archives(server, name, gate, but=roots)
         ):
             return None
-    count = contents.unrestricted.documents + restricted.documents
+    count = totals.unrestricted.documents + restricted.documents
     summary = IndexSummary(
         server.target.address, name, escaped(records.place), count, unchanged=expected.documents
     )
@@ -253,7 +253,7 @@ class _Run:
                 to_withdraw(server, alias, diff.gate), diff.stray_sections(), diff.with_sections(ids)
             )
             if first := next(outdated, None):
-                update_mark(server, alias, begun_from="")  # its files keep the text, so it is not resumed
+                update_meta(server, alias, begun_from="")  # its files keep the text, so it is not resumed
                 self._delete_from(alias, chain([first], outdated))
 
     def _delete_from(self, index: str, documents: Iterable[Indexed]) -> int:

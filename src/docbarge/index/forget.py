@@ -8,7 +8,7 @@ from itertools import chain
 from docbarge.amounts import counted
 from docbarge.catalogue.file import delete_catalogue
 from docbarge.elastic import generations
-from docbarge.elastic.archive_list import update_archives, update_mark
+from docbarge.elastic.archive_list import update_archives, update_meta
 from docbarge.elastic.destination import Destination
 from docbarge.elastic.indices import Index, IndexedArchive, own_index, refresh, require_index
 from docbarge.elastic.reader import IndexReader
@@ -42,7 +42,7 @@ def forget(
     listed = _find([one for index in indices.values() for one in index.archives], archive, name)
     for alias in indices:
         if alias != name:  # its files keep the text, so it is not resumed
-            update_mark(server, alias, begun_from="")
+            update_meta(server, alias, begun_from="")
         # If this run is stopped, the gate keeps the rest of the archive from coming back.
         update_archives(server, alias, partial(_with_forgotten, listed.root))
         refresh(server, alias)

@@ -12,7 +12,7 @@ from docbarge.errors import DocbargeError, UsageError
 from docbarge.folder.layout import SUCCESS, Part, Published, RecordFolder
 from docbarge.index.archives import IncomingArchive
 from docbarge.model.differences import Difference, DifferenceKind, Needs
-from docbarge.model.documents import Contents, fingerprint
+from docbarge.model.documents import FolderTotals, fingerprint
 from docbarge.model.records import normalize_line
 from docbarge.scratch import scratch_folder
 from docbarge.storage.lines import read_lines
@@ -67,7 +67,7 @@ class RecordInput:
     incoming: IncomingArchive | None = None
     published: Published | None = None
     deep: bool = False  # compare documents by their content, not just by their fingerprints
-    contents: Contents | None = None
+    totals: FolderTotals | None = None
 
     @property
     def size(self) -> int:

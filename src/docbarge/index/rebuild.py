@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from docbarge.elastic import generations
-from docbarge.elastic.archive_list import update_archives, update_mark
+from docbarge.elastic.archive_list import update_archives, update_meta
 from docbarge.elastic.bulk import Action, Refusal, bulk_writer
 from docbarge.elastic.destination import Destination
 from docbarge.elastic.indices import Index, IndexedArchive, read_indices, refresh, require_index
@@ -83,7 +83,7 @@ def rebuild(
         begun_from = fingerprint(json.dumps(sources).encode())
         anew = not _only_lacks_documents(server, filling.index, begun_from, inputs, gate)
         generations.begin_next(server, destination.index, old, layout, gate.choice, anew=anew)
-        update_mark(server, filling.index, begun_from=begun_from)
+        update_meta(server, filling.index, begun_from=begun_from)
         update_archives(server, filling.index, lambda _: old.archives)
         copied = _copy(server, old, destination, to_copy, gate, reporter)
         summaries = [
@@ -117,7 +117,7 @@ def _only_lacks_documents(
 ) -> bool:
     """Whether an unfinished index can be completed without deleting or replacing any of its documents."""
     begun = next(iter(read_indices(server, filling)), None)
-    if not begun or begun.mark.get("begun_from") != begun_from:
+    if not begun or begun.meta.get("begun_from") != begun_from:
         return False
     for records in inputs:
         with compared(server, begun, records, gate, SILENT) as diff:

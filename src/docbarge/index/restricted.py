@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from docbarge.elastic.archive_list import update_mark
+from docbarge.elastic.archive_list import update_meta
 from docbarge.elastic.destination import Destination
 from docbarge.elastic.indices import Index, Restricted, ensure_index, own_index, refresh
 from docbarge.elastic.server import Server
@@ -55,7 +55,7 @@ def with_choice(server: Server, destination: Destination, index: Index) -> Index
             note.touch()
         else:
             note.unlink(missing_ok=True)
-    return index if choice is index.restricted else update_mark(server, index.name, restricted=choice)
+    return index if choice is index.restricted else update_meta(server, index.name, restricted=choice)
 
 
 def _note_of_skip(index: str) -> Path:

@@ -60,7 +60,7 @@ class Totals(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Contents:
+class FolderTotals:
     """What the run that wrote a record folder knows of it, so that an index can be checked by its totals."""
 
     MAX_LOST: ClassVar[int] = 50_000  # a query takes 65,536 terms

@@ -13,9 +13,9 @@ from urllib.parse import quote
 
 # The keys of a record's fourth column, in order. They come after all others.
 KEYS = ("file_owner", "file_group", "access", "restricted")
-# A user's filter has a clause for each place in a document's list of rules. A longer list admits no one.
+# A user's filter has a clause for each position in a document's list of rules. A longer list admits no one.
 MAX_RULES = 20
-KNOWN, CLOSED = "known", "closed"
+HAS_RULES, CLOSED = "known", "closed"
 
 _OTHERS, _NO_ONE, _SUPERUSER = "*", "-", "uid:0"
 
@@ -157,19 +157,19 @@ def access_terms(rules: Sequence[str]) -> list[str]:
     """Returns the terms that a user's filter is matched against. `search/visibility.py` makes that filter."""
     narrowing = [rule for rule in map(Rule.parse, rules) if rule.denied or not rule.others]
 
-    def terms(place: int, rule: Rule) -> Iterator[str]:
-        yield from (allowed_term(place, who) for who in sorted(rule.allowed))
-        yield from (denied_term(place, who) for who in sorted(rule.denied))
-        yield from () if rule.others else [denied_term(place, CLOSED)]
+    def terms(position: int, rule: Rule) -> Iterator[str]:
+        yield from (allowed_term(position, who) for who in sorted(rule.allowed))
+        yield from (denied_term(position, who) for who in sorted(rule.denied))
+        yield from () if rule.others else [denied_term(position, CLOSED)]
 
     if not rules or len(narrowing) > MAX_RULES:
         return []
-    return [KNOWN, *(term for place, rule in enumerate(narrowing) for term in terms(place, rule))]
+    return [HAS_RULES, *(term for position, rule in enumerate(narrowing) for term in terms(position, rule))]
 
 
-def allowed_term(place: int, who: str) -> str:
-    return f"{place}+{who}"
+def allowed_term(position: int, who: str) -> str:
+    return f"{position}+{who}"
 
 
-def denied_term(place: int, who: str) -> str:
-    return f"{place}-{who}"
+def denied_term(position: int, who: str) -> str:
+    return f"{position}-{who}"

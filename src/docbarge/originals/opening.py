@@ -17,7 +17,7 @@ from typing import Any, BinaryIO, TypeVar
 from docbarge.arguments import as_list
 from docbarge.errors import DocbargeError, UsageError
 from docbarge.extract.settings.passwords import read_passwords
-from docbarge.extract.visited import KnownArchive, known_archives
+from docbarge.extract.visited import VisitedArchive, visited_archives
 from docbarge.extract.worker.isolated import Isolated
 from docbarge.model.records import decode_path
 from docbarge.originals.unpack import WantedMembers, unpacked
@@ -133,12 +133,12 @@ class Originals:
                 why = str(error)
             yield from ((key, partial(open_copy, member_id)) for key, member_id, _ in members)
 
-    def _archives_of(self, path: str) -> list[KnownArchive]:
+    def _archives_of(self, path: str) -> list[VisitedArchive]:
         if "\0" in path or not {".", ".."}.isdisjoint(path.split("/")):
             return []
         # Read on every call, since an archive may be ingested while the page is being served.
         return [
-            one for one in (*self._named, *known_archives()) if path.startswith(os.path.join(one.root, ""))
+            one for one in (*self._named, *visited_archives()) if path.startswith(os.path.join(one.root, ""))
         ]
 
     def _open_file(self, path: str) -> BinaryIO:
@@ -167,7 +167,7 @@ class Originals:
         raise NoOriginal(why)
 
 
-def _if_allowed(user: User, file: BinaryIO, archive: KnownArchive, paths: list[str]) -> BinaryIO:
+def _if_allowed(user: User, file: BinaryIO, archive: VisitedArchive, paths: list[str]) -> BinaryIO:
     """`paths` are the file's own path, and the path without links by which it was opened."""
     with ExitStack() as undo:
         undo.enter_context(file)
@@ -200,21 +200,21 @@ def _check_stamp(fields: Fields, size: int, modified: float) -> None:
             raise Changed(_CHANGED)
 
 
-def _relative(path: str, archive: KnownArchive) -> str:
+def _relative(path: str, archive: VisitedArchive) -> str:
     return path.removeprefix(archive.root).lstrip("/")
 
 
-def _key(path: str, archive: KnownArchive) -> str:
+def _key(path: str, archive: VisitedArchive) -> str:
     """Like `_relative`, but keeps a further slash at the start, which is part of a key in S3."""
     return path.removeprefix(os.path.join(archive.root, ""))
 
 
-def _named_root(typed: str) -> KnownArchive:
+def _named_root(typed: str) -> VisitedArchive:
     recorded, equals, folder = typed.partition("=")
     if not equals or is_remote(typed) or os.path.isdir(os.path.expanduser(typed)):
         recorded, folder = "", typed
     folder = locate_archive(folder).place
-    return KnownArchive(as_root(recorded) if recorded else folder, folder)
+    return VisitedArchive(as_root(recorded) if recorded else folder, folder)
 
 
 def _file_of(fields: Mapping[str, Any]) -> str:

@@ -13,7 +13,7 @@ from docbarge.elastic.reader import IndexReader
 from docbarge.elastic.server import Server
 from docbarge.extract.check import content_differences, read_only_plan
 from docbarge.extract.plan.files import Plan
-from docbarge.extract.plan.judge import Change
+from docbarge.extract.plan.judge import FileChange
 from docbarge.extract.plan.passes import due_files
 from docbarge.extract.plan.removals import Removals
 from docbarge.extract.run import open_archive
@@ -181,7 +181,7 @@ class _Steps:
         is_removed = "SELECT 1 FROM steps WHERE step = 'remove' AND (id, path) = (?, ?)"
         for file in plan.files():
             itself = _new_record(file.source)
-            if file.change == Change.MISSING and self._db.execute(is_removed, itself).fetchone():
+            if file.change == FileChange.MISSING and self._db.execute(is_removed, itself).fetchone():
                 continue
             if file.is_read or file.is_restamped:
                 self._add(Step.READ if file.is_read else Step.UPDATE, [("", file.source)])

@@ -141,7 +141,7 @@ def _ingest(
             load = load_records if destination.rebuild or upgrades else sync_index
             indexed = load(
                 server,
-                replace(published, contents=extraction.contents()),
+                replace(published, totals=extraction.totals()),
                 destination,
                 deletions,
                 reporter,
@@ -155,7 +155,7 @@ def _ingest(
             has_enriched = extraction.enrich(sender.listener)
         if has_enriched:
             with open_input(folder.store, deep=deep) as published:
-                published = replace(published, contents=extraction.contents())
+                published = replace(published, totals=extraction.totals())
                 after_ocr = sync_index(server, published, destination, deletions, reporter, engine)
             after_ocr.count_as_sent(sender.sent)
         return extraction.stats.finish(), indexed, after_ocr

@@ -19,7 +19,7 @@ from docbarge.elastic.indices import Index, IndexedArchive, own_index, refresh
 from docbarge.elastic.reader import IndexReader
 from docbarge.elastic.server import Server
 from docbarge.errors import DocbargeError, UsageError
-from docbarge.extract.visited import known_archives
+from docbarge.extract.visited import visited_archives
 from docbarge.folder.layout import RecordFolder
 from docbarge.index.archives import IncomingArchive, LiftedRestrictions, inside
 from docbarge.migrate.side_files import current_side_file
@@ -76,7 +76,7 @@ def check_not_moved(
     if not (index := own_index(server, name)):
         return
     others = [one for one in index.archives if not inside(one.root, incoming.root)]
-    folders = {encode_path(one.root): one.folder for one in known_archives()} if others else {}
+    folders = {encode_path(one.root): one.folder for one in visited_archives()} if others else {}
     if is_listed := incoming.root in {one.root for one in index.archives}:
         others = [one for one in others if one.patterns and _is_gone(folders.get(one.root))]
     if others:

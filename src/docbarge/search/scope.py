@@ -73,7 +73,7 @@ class Scope:
 
     @property
     def is_docbarges(self) -> bool:
-        return all(index.mark for index in self.indices)
+        return all(index.meta for index in self.indices)
 
     @property
     def can_fold_copies(self) -> bool:

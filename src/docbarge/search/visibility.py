@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from docbarge.model.permissions import CLOSED, KNOWN, MAX_RULES, allowed_term, denied_term, is_user
+from docbarge.model.permissions import CLOSED, HAS_RULES, MAX_RULES, allowed_term, denied_term, is_user
 from docbarge.users import User, find_user
 
 _FIELD = "access_terms"
@@ -15,7 +15,7 @@ def user_filter(name: str) -> dict[str, Any]:
 
 def filter_for(user: User) -> dict[str, Any]:
     """The filter depends on the user's groups and not on the index, so it stays right after a chmod."""
-    has_rules = {"term": {_FIELD: KNOWN}}
+    has_rules = {"term": {_FIELD: HAS_RULES}}
     if user.is_root:
         return has_rules
     principals = sorted(user.principals)

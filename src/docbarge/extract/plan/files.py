@@ -11,7 +11,7 @@ from contextlib import closing, contextmanager
 from docbarge.catalogue.stamps import RecordedStamps
 from docbarge.catalogue.tables import Catalogue
 from docbarge.enrich.api import Enricher
-from docbarge.extract.plan.judge import Change, Judge, PlannedFile
+from docbarge.extract.plan.judge import FileChange, Judge, PlannedFile
 from docbarge.extract.settings.archive import Archive
 from docbarge.extract.settings.listed_fields import ListedFields
 from docbarge.extract.settings.options import Limits
@@ -93,7 +93,7 @@ class Plan:
                 self.put(judge.judge(file, row))
 
         # 2. A recorded file that the walk has neither matched nor added is missing.
-        self._look_at(filter(self.covers, stamps.not_matched(self.within)), Change.MISSING)
+        self._look_at(filter(self.covers, stamps.not_matched(self.within)), FileChange.MISSING)
 
         # 3. An unchanged file needs work if a setting, a reader, an enricher or its own fields have changed.
         self._look_at(row.source for row in catalogue.files(judge.may_need_work))
@@ -112,7 +112,7 @@ class Plan:
         for source in sources:
             planned = self.file(source)
             if (is_stale or not (planned and planned.is_read)) and (row := self.catalogue.file_row(source)):
-                file = planned or self._as_recorded(row, Change.NONE)
+                file = planned or self._as_recorded(row, FileChange.NONE)
                 self.put(self.judge.judge(file, row, is_stale=is_stale, must_read=True))
 
     def covers(self, source: str) -> bool:
@@ -123,7 +123,7 @@ class Plan:
         if not (planned := self.file(row.source)):
             return self.covers(row.source)
         judged = self.judge.judge(planned, row)
-        return judged.change == Change.NONE and not judged.is_narrowed
+        return judged.change == FileChange.NONE and not judged.is_narrowed
 
     def file(self, source: str) -> PlannedFile | None:
         found = self.db.execute("SELECT * FROM files WHERE source = ?", [source]).fetchone()
@@ -144,7 +144,7 @@ class Plan:
 
     def bytes_found(self) -> int:
         """Returns about how large the archive is."""
-        (new,) = self.db.execute(f"SELECT total(size) FROM files WHERE change = {Change.NEW}").fetchone()
+        (new,) = self.db.execute(f"SELECT total(size) FROM files WHERE change = {FileChange.NEW}").fetchone()
         return int(new) + sum(kind.bytes for kind in self.catalogue.kinds())
 
     def _note(self, found: FolderListing, progress: Progress) -> list[tuple[object, ...]]:
@@ -163,13 +163,13 @@ class Plan:
                 }
         return [(self.archive.recorded_path(relative), *about) for relative, *about in found.files]
 
-    def _look_at(self, sources: Iterable[str], change: Change = Change.NONE) -> None:
+    def _look_at(self, sources: Iterable[str], change: FileChange = FileChange.NONE) -> None:
         for source in sources:
             if not self.file(source) and (row := self.catalogue.file_row(source)):
                 self.put(self.judge.judge(self._as_recorded(row, change), row))
 
-    def _as_recorded(self, row: Row, change: Change) -> PlannedFile:
-        return PlannedFile.as_recorded(row, change if self.covers(row.source) else Change.UNSEEN)
+    def _as_recorded(self, row: Row, change: FileChange) -> PlannedFile:
+        return PlannedFile.as_recorded(row, change if self.covers(row.source) else FileChange.UNSEEN)
 
 
 def _needs_ocr(row: Row) -> bool:

@@ -22,7 +22,7 @@ from docbarge.sources.patterns import LeftOut
 _SETTINGS = frozenset(SettingKey)
 
 
-class Change(IntEnum):
+class FileChange(IntEnum):
     """How a file differs from its row."""
 
     NONE = 0
@@ -45,7 +45,7 @@ class PlannedFile(NamedTuple):
     permissions: str
     inode: int
     mode_digest: int
-    change: int = Change.NEW
+    change: int = FileChange.NEW
     is_read: bool = True
     previous: int = PreviousRecord.NOTHING
     attempts: int = 0
@@ -60,7 +60,7 @@ class PlannedFile(NamedTuple):
     is_narrowed: bool = False  # --include no longer takes some of its members, so it is not read
 
     @classmethod
-    def as_recorded(cls, row: Row, change: Change) -> "PlannedFile":
+    def as_recorded(cls, row: Row, change: FileChange) -> "PlannedFile":
         return cls(
             row.source,
             row.size,
@@ -74,7 +74,7 @@ class PlannedFile(NamedTuple):
 
     @property
     def is_found(self) -> bool:
-        return self.change < Change.MISSING
+        return self.change < FileChange.MISSING
 
 
 @dataclass(frozen=True)
@@ -104,8 +104,8 @@ class Judge:
             is_stale = bool(is_stale or may_gain_members or is_leaking or reasons)
         # A rebuilt row does not say which members are taken regardless of --include.
         is_narrowed = self.keeps_not_included and LeftOut.NOT_INCLUDED in reasons and row.uses != ""
-        change = _change(file, row, is_stale=is_stale) if file.is_found else Change(file.change)
-        is_as_read = change is Change.NONE and outdated <= _SETTINGS
+        change = _change(file, row, is_stale=is_stale) if file.is_found else FileChange(file.change)
+        is_as_read = change is FileChange.NONE and outdated <= _SETTINGS
         is_retried = row.attempts > 0 and self.is_worth_a_try(row) and not self._waits_for_enricher(row)
         # A rebuilt row has no `own_fields`, and too little data to make them again.
         has_new_fields = row.own_fields not in ("", self.fields.of(row.source).version)
@@ -183,21 +183,21 @@ def previous_record(row: Row, *, is_same: bool) -> PreviousRecord:
     return PreviousRecord.SAME if is_same else PreviousRecord.OLDER
 
 
-def _change(file: PlannedFile, row: Row, *, is_stale: bool) -> Change:
+def _change(file: PlannedFile, row: Row, *, is_stale: bool) -> FileChange:
     if (file.size, file.modified) != (row.size, row.modified):
-        return Change.CONTENT
+        return FileChange.CONTENT
     if is_stale or row.changed is None:
-        return Change.STALE
+        return FileChange.STALE
     # Renaming a folder changes no time of its files, and some mounts have no ctime of their own. So the inode
     # and the mode count too, if the row has them.
     is_same_inode = not row.inode or (file.inode, file.mode_digest) == (row.inode, row.mode_digest)
-    return Change.NONE if is_same_inode and file.changed == row.changed else Change.INODE
+    return FileChange.NONE if is_same_inode and file.changed == row.changed else FileChange.INODE
 
 
-def _new_permissions(file: PlannedFile, row: Row, change: Change) -> str | None:
+def _new_permissions(file: PlannedFile, row: Row, change: FileChange) -> str | None:
     if (file.permissions, file.mode_digest) == (row.permissions, row.mode_digest):
         return None
-    if change is Change.NONE:
+    if change is FileChange.NONE:
         return file.permissions
     # Until a changed file has been read, its old text must not gain readers.
     narrowed = intersection(row.permissions, file.permissions)

@@ -7,7 +7,7 @@ from enum import IntEnum
 from functools import lru_cache, reduce
 
 from docbarge.extract.plan.files import Plan
-from docbarge.extract.plan.judge import Change, PlannedFile
+from docbarge.extract.plan.judge import FileChange, PlannedFile
 from docbarge.model.permissions import intersection
 from docbarge.model.records import decode_path
 from docbarge.sources.patterns import LeftOut
@@ -18,7 +18,7 @@ CREATE TABLE missing (source PRIMARY KEY, absence, members) WITHOUT ROWID;
 CREATE TABLE arrivals (size, modified, permissions, source, PRIMARY KEY (size, modified, permissions, source))
     WITHOUT ROWID;
 """
-_IS_MISSING = f"change = {Change.MISSING}"
+_IS_MISSING = f"change = {FileChange.MISSING}"
 
 
 class Absence(IntEnum):
@@ -53,7 +53,7 @@ class Removals:
                 held[why] += 1
                 self.held_back_members += members
         # The containers that would lose members to --include.
-        narrowed = plan.files(f"is_narrowed AND change < {Change.MISSING}") if catalogue.count() else ()
+        narrowed = plan.files(f"is_narrowed AND change < {FileChange.MISSING}") if catalogue.count() else ()
         self.narrowed = [file.source for file in narrowed]
         self.held_back = held.total() + len(self.narrowed)
         self.not_included = held[Absence.NOT_INCLUDED] + len(self.narrowed)
@@ -99,10 +99,10 @@ class Removals:
 
     def _find_arrivals(self) -> None:
         plan, add = self._plan, "INSERT OR IGNORE INTO arrivals"
-        has_changed = f"change BETWEEN {Change.NEW} AND {Change.INODE}"
+        has_changed = f"change BETWEEN {FileChange.NEW} AND {FileChange.INODE}"
         self._db.execute(f"{add} SELECT size, modified, permissions, source FROM files WHERE {has_changed}")
         for row in plan.catalogue.staged_files():
-            file = plan.file(row.source) or PlannedFile.as_recorded(row, Change.NONE)
+            file = plan.file(row.source) or PlannedFile.as_recorded(row, FileChange.NONE)
             if file.is_found:
                 self._db.execute(
                     f"{add} VALUES (?, ?, ?, ?)", [file.size, file.modified, file.permissions, file.source]

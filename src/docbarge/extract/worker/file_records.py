@@ -7,7 +7,7 @@ from typing import Any
 from docbarge.enrich.api import DocumentText, Enricher, Fields
 from docbarge.extract.settings.config import ExtractConfig
 from docbarge.extract.settings.own_fields import is_field_name
-from docbarge.extract.worker.overlay import Placed, to_entry
+from docbarge.extract.worker.overlay import Located, to_entry
 from docbarge.extract.worker.stored import StoredReadings
 from docbarge.extract.worker.task import RecordEntry, Retry, Task
 from docbarge.text import one_line
@@ -34,7 +34,7 @@ class FileRecords:
         self._enrichers = () if config.plain else config.text_enrichers
         self._running = [one for one in self._enrichers if one.name in config.running] if task else []
         self._batch_size = max((one.batch_size for one in self._running), default=1)
-        self._batch: list[Placed] = []
+        self._batch: list[Located] = []
         self._bytes = 0
         self._unfinished: set[str] = set()  # the enrichers that some document of this file waits for
         self._failures: dict[Enricher, str] = {}
@@ -43,7 +43,7 @@ class FileRecords:
             if fault.retry is Retry.WITHOUT_ENRICHER:
                 self._failures = dict.fromkeys(self._running, f"{fault.cause}: {fault.detail}")
 
-    def add(self, document: Placed) -> None:
+    def add(self, document: Located) -> None:
         self._batch.append(document)
         self._bytes += sum(map(len, document.content.text))
         if document.row.member and len(self._batch) < self._batch_size and self._bytes < _BATCH_BYTES:
@@ -57,8 +57,8 @@ class FileRecords:
         for one in batch:
             self._emit(to_entry(self._config, one) if one.row.member else self._outer_entry(one))
 
-    def _enrich(self, enricher: Enricher, batch: list[Placed], earlier: list[_Result | None]) -> None:
-        wanted: list[tuple[Placed, DocumentText, str]] = []
+    def _enrich(self, enricher: Enricher, batch: list[Located], earlier: list[_Result | None]) -> None:
+        wanted: list[tuple[Located, DocumentText, str]] = []
         for document, result in zip(batch, earlier, strict=True):
             text = DocumentText(document.row.type, document.content.text)
             if not (result and result[0] == enricher.version):
@@ -83,13 +83,13 @@ class FileRecords:
         results = (self._computed.get((enricher.name, digest)), *stored)
         return next((one for one in results if one and one[::2] == [enricher.version, digest]), None)
 
-    def _may_run(self, enricher: Enricher, document: Placed) -> bool:
+    def _may_run(self, enricher: Enricher, document: Located) -> bool:
         if not enricher.is_costly:
             return not self._config.lacks(enricher)
         is_deferred = self._task and document.row.checksum in self._task.deferred
         return enricher in self._running and enricher not in self._failures and not is_deferred
 
-    def _run(self, enricher: Enricher, wanted: list[tuple[Placed, DocumentText, str]]) -> None:
+    def _run(self, enricher: Enricher, wanted: list[tuple[Located, DocumentText, str]]) -> None:
         """Equal texts are given to a costly enricher once. If it fails, the file is tried again later."""
         texts = {digest or document.row.id: text for document, text, digest in wanted}
         try:
@@ -106,7 +106,7 @@ class FileRecords:
                 result = self._computed[enricher.name, digest] = [*result, digest]
             document.content.extra["results"][enricher.name] = result
 
-    def _outer_entry(self, file: Placed) -> RecordEntry:
+    def _outer_entry(self, file: Located) -> RecordEntry:
         # An unfinished enricher is named too, so that its results are found and dropped if it is turned off.
         tags = (f"{one.name}=" if one.name in self._unfinished else one.tag for one in self._enrichers)
         row: dict[str, Any] = {"enriched": " ".join(tags)}

@@ -24,7 +24,7 @@ class Item:
     modified: str = ""
     container: "Item | None" = None
     # For a member: its container's id, its name, and which occurrence of that name it is, joined by NUL.
-    place: str = ""
+    id_seed: str = ""
     is_integral: bool = False
     envelope: Envelope = field(default_factory=dict)  # of the nearest mail that holds it
     permissions: str = ""  # an outer file's, which its members have too
@@ -37,11 +37,11 @@ class Item:
     def next_member(self, member: Member) -> "Item":
         """Returns the item for the next member. Call it once per member, in order, since names can repeat."""
         self._names[member.name] += 1
-        place = f"{self.id}\0{member.name}\0{self._names[member.name]}"
+        id_seed = f"{self.id}\0{member.name}\0{self._names[member.name]}"
         path = f"{self.path}{INSIDE}{shown_name(member.name)}"
         envelope = inherited(member.envelope, self.envelope)
         return Item(
-            path, member_id(place), member.size, member.modified, self, place, member.integral, envelope
+            path, member_id(id_seed), member.size, member.modified, self, id_seed, member.integral, envelope
         )
 
     @property
@@ -53,8 +53,8 @@ class Item:
         return self.container.outer if self.container else self
 
 
-def member_id(place: str) -> str:
-    return make_id(place.encode(errors="surrogatepass"))
+def member_id(id_seed: str) -> str:
+    return make_id(id_seed.encode(errors="surrogatepass"))
 
 
 def shown_name(name: str) -> str:

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from docbarge.extract.worker.content import Content
 from docbarge.extract.worker.file_records import FileRecords
 from docbarge.extract.worker.members import Item
-from docbarge.extract.worker.overlay import Placed, location_fields
+from docbarge.extract.worker.overlay import Located, location_fields
 from docbarge.extract.worker.task import Outcome, Task
 from docbarge.folder.rows import CHECKSUM_DIGITS, Dependency, Row, decode_uses, encode_uses
 from docbarge.formats.api import Reading, SettingKey
@@ -49,7 +49,7 @@ def item_of(task: Task) -> Item:
     return Item.of_file(task.path, task.size, _iso_date(task.modified), task.permissions)
 
 
-def placed(task: Task, item: Item, reading: Reading, checksum: str, stats: FileStats) -> Placed:
+def located(task: Task, item: Item, reading: Reading, checksum: str, stats: FileStats) -> Located:
     """`stats` must already include the document's members."""
     content = Content.of_reading(reading, checksum, list(stats.embedded))
     uses = stats.uses or {reader_use(reading.type)}
@@ -74,12 +74,12 @@ def placed(task: Task, item: Item, reading: Reading, checksum: str, stats: FileS
         members=stats.members,
         **location_fields(task, item, is_transient=is_transient),
     )
-    return Placed(item, content, row, task.fields)
+    return Located(item, content, row, task.fields)
 
 
 def failed_outcome(task: Task, cause: Cause, detail: str) -> Outcome:
     outcome, reading = Outcome(task), Reading.failure(cause, detail, type_by_name(task.path))
-    FileRecords(task.config, outcome.add).add(placed(task, item_of(task), reading, "", FileStats()))
+    FileRecords(task.config, outcome.add).add(located(task, item_of(task), reading, "", FileStats()))
     return outcome
 
 

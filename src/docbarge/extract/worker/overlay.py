@@ -28,8 +28,8 @@ _WITHHELD = "it holds a file that is now excluded, and waits to be read again"
 _STANDARD_FIELDS = frozenset(field.name for field in FIELDS if field.is_copied)
 
 
-class Placed(NamedTuple):
-    """A document's content at one place. Its row still lacks the fingerprint and `extra`."""
+class Located(NamedTuple):
+    """A document's content at one path. Its row still lacks the fingerprint and `extra`."""
 
     item: Item
     content: Content
@@ -37,7 +37,7 @@ class Placed(NamedTuple):
     own: OwnFields
 
 
-def to_entry(config: ExtractConfig, document: Placed, **more_of_row: Any) -> RecordEntry:
+def to_entry(config: ExtractConfig, document: Located, **more_of_row: Any) -> RecordEntry:
     item, content, row, own = document
     folder, name = os.path.split(item.path)
     if config.plain:
@@ -83,7 +83,7 @@ def location_fields(task: Task, item: Item, *, is_transient: bool) -> dict[str, 
         "id": item.id,
         "source": encode_path(task.path),
         "member": "" if is_outer else encode_path(item.path),
-        "place": item.place,
+        "id_seed": item.id_seed,
         "integral": item.is_integral,
         "attempts": (task.attempts + 1 if is_outer else 1) if is_transient else 0,
         "size": task.size if is_outer else 0,
@@ -101,7 +101,7 @@ def location_fields(task: Task, item: Item, *, is_transient: bool) -> dict[str, 
 
 def relocated(
     task: Task, item: Item, top: Row, entries: Callable[[], Iterable[RecordEntry]], failure: str = ""
-) -> Iterator[Placed]:
+) -> Iterator[Located]:
     """Yields a stored document and its members at the location of `item`.
 
     `top` is the document's stored row. The caller must have checked that the patterns include every member at
@@ -119,11 +119,11 @@ def relocated(
             envelopes[row.id] = Content.of_record(line, row)[0].envelope
 
     def moved(row: Row, size: int | None = None, modified: str = "") -> Item:
-        container_id, _, name = row.place.partition("\0")
+        container_id, _, name = row.id_seed.partition("\0")
         container = containers[container_id]
-        path, place = item.path + decode_path(row.member).removeprefix(old_path), f"{container.id}\0{name}"
+        path, id_seed = item.path + decode_path(row.member).removeprefix(old_path), f"{container.id}\0{name}"
         envelope = inherited(envelopes[container_id], container.envelope)
-        return Item(path, member_id(place), size, modified, container, place, row.integral, envelope)
+        return Item(path, member_id(id_seed), size, modified, container, id_seed, row.integral, envelope)
 
     for row in reversed(inner):
         containers[row.id] = moved(row)
@@ -138,14 +138,14 @@ def relocated(
             row = row._replace(status=kept.status.value, error=kept.error, attempts=1, uses=uses)
         elif not row.skipped:
             row = row._replace(uses=task.config.with_current_versions(row.uses, only=SettingKey.PATTERNS))
-        yield Placed(
+        yield Located(
             here, content, row._replace(**location_fields(task, here, is_transient=row.attempts > 0)), own
         )
 
 
 def restamped(
     config: ExtractConfig, file: Row, own: OwnFields, entries: Iterable[RecordEntry]
-) -> Iterator[Placed]:
+) -> Iterator[Located]:
     """Yields one file's stored documents where they are, without anything that is now excluded.
 
     `file` is the outer file's row, with the permissions that the documents get. No file is opened.
@@ -172,7 +172,7 @@ def restamped(
         if has_lost and (row.members or not row.member or is_withheld):
             row = row._replace(read_as="", members=0, changed=None)
         item = _item_as_recorded(meta, row, file.permissions or Permissions.in_record(meta).encode())
-        yield Placed(
+        yield Located(
             item, content, row._replace(restricted=restricted if file.permissions else row.restricted), own
         )
 

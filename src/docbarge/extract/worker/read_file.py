@@ -9,7 +9,7 @@ from typing import BinaryIO, cast
 
 from docbarge.extract.worker.file_records import FileRecords
 from docbarge.extract.worker.members import MAX_DEPTH, Item, OverBudget, UnpackBudget, shown_name
-from docbarge.extract.worker.new_rows import FileStats, failed_outcome, item_of, placed
+from docbarge.extract.worker.new_rows import FileStats, failed_outcome, item_of, located
 from docbarge.extract.worker.overlay import relocated
 from docbarge.extract.worker.reuse import ReadingCache, Reuse
 from docbarge.extract.worker.status import WorkerStatus
@@ -263,7 +263,7 @@ class _Unpacking:
         return document.row
 
     def _record(self, item: Item, reading: Reading, digest: str = "", stats: FileStats | None = None) -> Row:
-        self._records.add(document := placed(self._task, item, reading, digest, stats or FileStats()))
+        self._records.add(document := located(self._task, item, reading, digest, stats or FileStats()))
         return document.row
 
     def _record_too_large(self, item: Item, mime: str) -> Row:

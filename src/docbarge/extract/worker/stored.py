@@ -10,7 +10,7 @@ from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
-from docbarge.catalogue.content import ContentIndex, Offsets, RecordPlace
+from docbarge.catalogue.content import ContentIndex, Offsets, RecordPosition
 from docbarge.errors import DocbargeError
 from docbarge.extract.worker.task import RecordEntry
 from docbarge.folder.rows import CHECKSUM_DIGITS, Row
@@ -32,12 +32,12 @@ class ReadingSource(NamedTuple):
 
 class StoredReading(NamedTuple):
     row: Row
-    source: int  # the position of its `ReadingSource`
-    place: RecordPlace
+    source: int  # the number of its `ReadingSource`
+    position: RecordPosition
 
     @property
     def bytes_of_members(self) -> int:
-        return self.place.own[0] - self.place.first[0]
+        return self.position.own[0] - self.position.first[0]
 
 
 class PartGone(Exception):
@@ -56,42 +56,42 @@ class StoredReadings:
         """Returns the stored readings of this content, including that of `document_id` if it has one."""
         found, checksum = [], checksum[:CHECKSUM_DIGITS]
         for source, index in enumerate(self._indices):
-            for place in index.find(checksum, document_id):
+            for position in index.find(checksum, document_id):
                 try:
-                    (row,) = self._rows(source, place, place.own, 1)
+                    (row,) = self._rows(source, position, position.own, 1)
                 except PartGone:
                     continue
                 if row.checksum == checksum:
-                    found.append(StoredReading(row, source, place))
+                    found.append(StoredReading(row, source, position))
         return found
 
     def entries(self, stored: StoredReading) -> Iterator[RecordEntry]:
         """Returns the members' records, followed by the document's own. Iterating may raise PartGone."""
-        return self._entries(stored, stored.place.first, stored.row.members + 1)
+        return self._entries(stored, stored.position.first, stored.row.members + 1)
 
     def ocr(self, found: Iterable[StoredReading], version: str) -> dict[int, OcrPage]:
         """Returns the best stored OCR text for each page. If several are equal, the run's own folder wins."""
         pages: list[tuple[int, OcrPage]] = []
         with_ocr = (stored for stored in found if stored.row.has_own_ocr)
-        for stored in sorted(with_ocr, key=lambda one: (one.source, one.place.part), reverse=True):
+        for stored in sorted(with_ocr, key=lambda one: (one.source, one.position.part), reverse=True):
             try:
-                ((line, row),) = self._entries(stored, stored.place.own, 1)
+                ((line, row),) = self._entries(stored, stored.position.own, 1)
             except PartGone:
                 continue
             pages += _ocr_pages(line, row)
         return dict(sorted(pages, key=lambda pair: (pair[1].version == version, not pair[1].is_guess)))
 
     def _entries(self, stored: StoredReading, start: Offsets, count: int) -> Iterator[RecordEntry]:
-        rows = self._rows(stored.source, stored.place, start, count)
+        rows = self._rows(stored.source, stored.position, start, count)
         for row, line in zip(
-            rows, self._lines(stored.source, stored.place.part.file, start[0]), strict=False
+            rows, self._lines(stored.source, stored.position.part.file, start[0]), strict=False
         ):
             if fingerprint(line := normalize_line(line)) != row.fingerprint:
                 raise PartGone
             yield line, row
 
-    def _rows(self, source: int, place: RecordPlace, start: Offsets, count: int) -> Iterator[Row]:
-        for line in islice(self._lines(source, place.part.side_file, start[1]), count):
+    def _rows(self, source: int, position: RecordPosition, start: Offsets, count: int) -> Iterator[Row]:
+        for line in islice(self._lines(source, position.part.side_file, start[1]), count):
             try:
                 yield Row(*json.loads(line))
             except (ValueError, TypeError):

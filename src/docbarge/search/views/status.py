@@ -90,12 +90,12 @@ def unread_documents(server: Server, index: str) -> Iterator[UnreadFile]:
 
 
 def _status(server: Server, index: Index) -> IndexStatus:
-    name = index.aliases[0] if index.mark and index.aliases else index.name
+    name = index.aliases[0] if index.meta and index.aliases else index.name
     shards = [] if index.is_closed else _shards(server, index)
     documents, counts = None, {"status": Counter[str](), "root": Counter[str]()}
     is_ready = all(shard.node and shard.state != "INITIALIZING" for shard in shards if shard.primary)
     if is_ready and not index.is_closed:
-        tallies = {field: {"terms": {"field": field, "size": 10_000}} for field in counts if index.mark}
+        tallies = {field: {"terms": {"field": field, "size": 10_000}} for field in counts if index.meta}
         reply = IndexReader(server, index.name).search({"size": 0, "track_total_hits": True, "aggs": tallies})
         documents = reply["hits"]["total"]["value"]
         for field in tallies:
@@ -123,7 +123,7 @@ def _status(server: Server, index: Index) -> IndexStatus:
         statuses,
         archives,
         shards,
-        index.restricted if index.mark else None,
+        index.restricted if index.meta else None,
     )
 
 
