@@ -1,6 +1,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 QUERY ?= python
+COMMIT ?= HEAD
 BIN := $(VENV)/bin
 PYTEST := $(BIN)/pytest -n 2 --dist loadgroup --no-loadscope-reorder
 INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt --editable
@@ -10,7 +11,7 @@ export DEMO_ARCHIVE := $(or $(value ARCHIVE),examples/archive)
 export DEMO_QUERY := $(value QUERY)
 DEMO_INDEX := $(if $(value ARCHIVE),docs,docbarge-example)
 
-.PHONY: demo demo-cluster test test-matrix test-hosts test-kills lint docs constraints clean
+.PHONY: demo demo-cluster test test-matrix test-hosts test-kills bench lint docs constraints clean
 
 # Exit code 1 means that some files were unread. The rest can still be searched.
 demo: $(VENV)/.ready
@@ -36,6 +37,10 @@ test-hosts: $(VENV)/.with-dev
 test-kills: $(VENV)/.with-dev
 	$(BIN)/python -m scripts.faults --kills 50 --on minio
 	$(BIN)/python -m scripts.faults --kills 50 --on opensearch-3.5
+
+# Compares this checkout with a commit: make bench COMMIT=main
+bench: $(VENV)/.with-dev
+	$(BIN)/python -m scripts.benchmark --rounds 4 against $(COMMIT)
 
 lint: $(VENV)/.with-dev
 	$(BIN)/ruff check .

@@ -5,6 +5,7 @@ from types import ModuleType
 
 import docbarge
 from scripts.benchmark import (
+    against,
     engines,
     exports,
     growth,
@@ -39,6 +40,7 @@ def add(name: str, module: ModuleType, *paths: str) -> argparse.ArgumentParser:
     return one
 
 
+add("against", against).add_argument("commit")
 race = add("pdfs", pdfs, "archive")
 race.add_argument("--against", nargs="*", choices=pdfs.PEERS, default=list(pdfs.PEERS))
 race.add_argument("--twice", action="store_true", help="also load two copies of the files")
@@ -59,7 +61,11 @@ as_user = add("permissions", permissions)
 as_user.add_argument("--documents", type=int, default=200_000)
 as_user.add_argument("--files", type=int, default=20_000)
 add("engines", engines).add_argument("--records", type=int, default=200_000)
-add("reruns", reruns).add_argument("--files", type=int, nargs="+", default=[100_000, 1_000_000])
+nights = add("reruns", reruns)
+nights.add_argument("--files", type=int, nargs="+", default=[100_000, 1_000_000])
+nights.add_argument(
+    "--manifest", action="store_true", help="also with a manifest that has a row for each file"
+)
 add("s3", objects, "archive").add_argument("--objects", type=int, default=100_000)
 texts = add("small", small)
 texts.add_argument("--records", type=int, default=60_000, help="for `index` against plain bulks")

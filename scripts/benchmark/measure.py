@@ -11,6 +11,7 @@ import uuid
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import astuple, dataclass
+from functools import partial
 from pathlib import Path
 from statistics import median
 
@@ -69,13 +70,22 @@ def _node_cpu() -> float:
     return sum(sum(node.cpu_times()[:2]) for node in _nodes)
 
 
-def race(contenders: Mapping[str, Callable[[], Measure]], rounds: int) -> dict[str, list[Measure]]:
-    """Print each contender's figures, and the ratio of its time to the first one's in the same round."""
+def in_turns(contenders: Mapping[str, Callable[[], Measure]], rounds: int) -> dict[str, list[Measure]]:
     results: dict[str, list[Measure]] = {name: [] for name in contenders}
     for number in range(rounds):
         for name in list(contenders)[:: -1 if number % 2 else 1]:
             results[name].append(contenders[name]())
-            print(f"round {number + 1}: {name}: {results[name][-1]}", file=sys.stderr)
+    return results
+
+
+def race(contenders: Mapping[str, Callable[[], Measure]], rounds: int) -> dict[str, list[Measure]]:
+    """Prints each contender's figures, and the ratio of its time to the first one's in the same round."""
+
+    def telling(name: str) -> Measure:
+        print(f"{name}: {(took := contenders[name]())}", file=sys.stderr)
+        return took
+
+    results = in_turns({name: partial(telling, name) for name in contenders}, rounds)
     first = next(iter(results))
     print(f"| | Time | Against {first}: median (range) | CPU: own, the node's | Memory: largest, together |")
     print("|---|---|---|---|---|")

@@ -24,23 +24,23 @@ def write_archive(archive: Path, count: int) -> None:
         file_of(archive, number).write_text(f"Note {number}. {text[number % 97 :]}")
 
 
-def run(files: list[int], rounds: int) -> None:
+def run(files: list[int], manifest: bool, rounds: int) -> None:
     editions = itertools.count(1)
     with own_sandbox() as (server, scratch):
 
-        def ingest(count: int, *, change: bool = False) -> Measure:
-            archive, index = scratch / str(count), f"reruns-{count}"
+        def ingest(archive: Path, count: int, *options: str | Path, change: bool = False) -> Measure:
+            index = f"reruns-{archive.name}"
             if change:
                 with file_of(archive, (edition := next(editions)) * 7919 % count).open("a") as file:
                     file.write(f" Edition {edition}.")
-            took = measure([*DOCBARGE, "ingest", archive, "--index", index, "--max-unread", "0"])
+            took = measure([*DOCBARGE, "ingest", archive, "--index", index, "--max-unread", "0", *options])
             if (found := server.request("GET", f"/{index}/_count")["count"]) != count:
                 sys.exit(f"{index} holds {found} documents")
             return took
 
         for count in files:
             write_archive(archive := scratch / str(count), count)
-            first = ingest(count)
+            first = ingest(archive, count)
             print(
                 f"\n{count:,} files. The first load: {first.seconds:.0f} s, {first.largest:.0f} MB",
                 flush=True,
@@ -48,7 +48,13 @@ def run(files: list[int], rounds: int) -> None:
             walk = [sys.executable, "-P", str(Path(__file__).with_name("bare_walk.py")), str(archive)]
             contenders = {
                 "a bare walk": partial(measure, walk),
-                "none changed": partial(ingest, count),
-                "one changed": partial(ingest, count, change=True),
+                "none changed": partial(ingest, archive, count),
+                "one changed": partial(ingest, archive, count, change=True),
             }
+            if manifest:
+                write_archive(listed := scratch / f"{count}-listed", count)
+                rows = (f"{file_of(Path(), number)},{number // 1000},B-{number}\n" for number in range(count))
+                (table := scratch / f"{count}.csv").write_text("".join(["path,box,number\n", *rows]))
+                ingest(listed, count, "--manifest", table)
+                contenders["one changed, with a manifest"] = partial(ingest, listed, count, change=True)
             race(contenders, rounds)
