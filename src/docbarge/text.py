@@ -16,7 +16,7 @@ EMOJI = "\u2600-\u27bf\U0001f000-\U0001faff"
 
 # Control characters, Unicode line separators, and surrogates (which UTF-8 cannot encode).
 UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
-# The characters of UNSPELLABLE that `str.split` does not treat as white space, plus two non-characters.
+# The characters of UNPRINTABLE that `str.split` does not treat as white space, plus two non-characters.
 _BLANK = re.compile("[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\ud800-\udfff\ufffe\uffff]")
 
 

@@ -16,6 +16,7 @@ from typing import Any
 from docbarge.elastic.faults import ServerError
 from docbarge.elastic.indices import LOCK, Index, IndexedArchive, docbarge_meta, own_index, require_index
 from docbarge.elastic.server import Server
+from docbarge.migrate.versions import WITH_LAST_RUNS
 from docbarge.model.runs import Run
 
 # A run holds its lock for only two requests, so a lock older than this was left by a run that died.
@@ -34,8 +35,8 @@ def update_archives(server: Server, name: str, change: Callable[[Index], Sequenc
 def note_run(server: Server, name: str, is_wanted: Callable[[IndexedArchive], bool], run: Run) -> None:
     """Keeps a run as the last one of the listed archives that are wanted, if there are any."""
     index = own_index(server, name)
-    # A list of format version 1 is left alone, so that a run that fails does not change the index's format.
-    if index and index.meta["format"] > 1 and any(map(is_wanted, index.archives)):
+    # An older list is left alone, so that a run that fails does not change the index's format.
+    if index and index.meta["format"] >= WITH_LAST_RUNS and any(map(is_wanted, index.archives)):
         with _locked(server, index.name) as index:
             noted = [replace(one, last_run=asdict(run)) if is_wanted(one) else one for one in index.archives]
             _put(server, index, docbarge_meta(index.meta, noted))

@@ -17,6 +17,7 @@ from docbarge.elastic.indices import Index
 from docbarge.elastic.schema import flat_settings
 from docbarge.errors import UsageError
 from docbarge.migrate.definitions import earlier_definitions
+from docbarge.migrate.versions import release_of
 
 _DROP = "DOCBARGE_DROP_CHANGES"
 # These describe one concrete index, come from its layout, or are merged.
@@ -96,8 +97,7 @@ def _original(index: Index) -> Tree:
     if "defined" in index.meta:
         return deepcopy(dict(index.meta["defined"]))
     key_value_type = _at(index.properties, "meta").get("type", "")
-    release = 2 if "schema" in index.meta else 1  # its format rises whenever a later release writes to it
-    return earlier_definitions(release, index.layout.language or "none", key_value_type)
+    return earlier_definitions(release_of(index.meta), index.layout.language or "none", key_value_type)
 
 
 class _Merge:

@@ -22,6 +22,7 @@ from docbarge.index.inputs import RecordInput, open_input
 from docbarge.index.rebuild import needs_upgrade, rebuild, upgrade
 from docbarge.index.restricted import check_choice, with_choice
 from docbarge.index.summary import IndexSummary
+from docbarge.migrate.versions import WITH_PERMISSIONS
 from docbarge.model.records import encode_path
 from docbarge.pipeline.connect import cluster_address, connect
 from docbarge.pipeline.last_run import keep_run, keep_start, keeping_failure
@@ -96,7 +97,7 @@ def connect_and_check(
         check_archive(server, destination, records.incoming, records.folder)
         files = partial(recorded_files, records.folder, records.incoming.root)
         check_not_moved(server, destination.index, records.incoming, files, force=deletions.force)
-    has_permissions = records.incoming and records.incoming.format > 1
+    has_permissions = records.incoming and records.incoming.format >= WITH_PERMISSIONS
     check_choice(server, destination, records.incoming if has_permissions else None)
     return server
 

@@ -6,17 +6,13 @@ from dataclasses import replace
 from docbarge.elastic.dialect import has_key
 from docbarge.elastic.indices import Index
 from docbarge.model.documents import PEOPLE
+from docbarge.migrate.versions import FIELDS_SINCE_2, WITH_LANGUAGES
 from docbarge.model.records import display_path
 from docbarge.query.languages import language_notices
 from docbarge.query.tree import Every, Has, InLanguage, leaves_of
 from docbarge.search.request import Facet, SearchRequest
 from docbarge.search.scope import Scope, has_languages, own_fields
 from docbarge.search.translate.facets import is_year
-
-_SINCE_VERSION_2 = (
-    *PEOPLE,
-    *"subject sent sender addresses attachments file_owner file_group restricted".split(),
-)
 
 
 def notices_about(scope: Scope, request: SearchRequest, query: Every) -> Iterator[str]:
@@ -36,7 +32,7 @@ def no_such_key(field: str | None) -> str:
 
 def _old_archive_notices(scope: Scope, fields: set[str | None]) -> Iterator[str]:
     """An index can be upgraded while some of its archives still have the records of an earlier version."""
-    lacking = [f"`{name}:`" for name in _SINCE_VERSION_2 if name in fields] + ["--as"] * bool(scope.user)
+    lacking = [f"`{name}:`" for name in FIELDS_SINCE_2 if name in fields] + ["--as"] * bool(scope.user)
     for index in scope.indices if lacking else ():
         if (old := _old_roots(index)) and "access_terms" in index.properties:
             # A user's filter hides these documents, and the user must not learn the archives' names either.
@@ -57,7 +53,7 @@ def _missing_languages(scope: Scope) -> Iterator[str]:
 
 
 def _old_roots(index: Index) -> list[str]:
-    return [one.root for one in index.archives if one.format < 3]
+    return [one.root for one in index.archives if one.format < WITH_LANGUAGES]
 
 
 def _until_ingested(scope: Scope, lacking: list[str], roots: list[str]) -> str:
