@@ -1,6 +1,7 @@
 """An enricher sees each content once, and its results follow the content."""
 
 import shutil
+from pkgutil import resolve_name
 
 import pytest
 
@@ -51,6 +52,16 @@ def test_a_cheap_one_runs_with_the_reader_and_is_remembered(archive, records):
         "loud": "ONE",
         "length": "3 v1",
     }
+
+
+def test_the_manuals_example_works(archive, records, tmp_path, monkeypatch):
+    section = (CHECKOUT / "docs/architecture.md").read_text().partition("## Add an enricher")[2]
+    (tmp_path / "manuals_amounts.py").write_text(section.partition("```python\n")[2].partition("```")[0])
+    monkeypatch.syspath_prepend(tmp_path)
+    registry.ENRICHERS.append(resolve_name("manuals_amounts:Amounts"))
+    write(archive, a="12 EUR and 3 USD", b="no sum")
+    extract(archive, records, settings=Settings(enrich="amounts"))
+    assert fields(records) == {"a.txt": {"currency": ["EUR", "USD"]}}
 
 
 def test_turning_a_cheap_one_on_or_off_opens_no_file(archive, records, monkeypatch):

@@ -7,7 +7,9 @@ WITH_PERMISSIONS = WITH_LAST_RUNS = 2
 WITH_LANGUAGES = 3  # and with the permissions of the folders above an archive
 
 # The fields that version 2 added and that a query can name.
-FIELDS_SINCE_2 = "from to cc bcc subject sent sender addresses attachments file_owner file_group restricted".split()
+FIELDS_SINCE_2 = (
+    "from to cc bcc subject sent sender addresses attachments file_owner file_group restricted".split()
+)
 
 
 def release_of(index_meta: Mapping[str, Any]) -> int:

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from docbarge.elastic.dialect import has_key
 from docbarge.elastic.indices import Index
-from docbarge.model.documents import PEOPLE
 from docbarge.migrate.versions import FIELDS_SINCE_2, WITH_LANGUAGES
 from docbarge.model.records import display_path
 from docbarge.query.languages import language_notices
