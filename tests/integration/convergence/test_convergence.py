@@ -7,6 +7,7 @@ CONVERGENCE_SEED is the first.
 
 import itertools
 import os
+import random
 import shutil
 import sys
 import time
@@ -35,7 +36,7 @@ from docbarge.pipeline.ingest import ingest
 from docbarge.pipeline.record_places import DefaultFolders
 from docbarge.pipeline.verify import verify
 from docbarge.report import Progress, Reporter
-from tests.crashing import Crash, crashing_requests, crashing_stores
+from tests.crashing import Crash, crashing_requests, crashing_stores, spoil_catalogue
 from tests.integration.convergence.archives import TRACKED, Archive, Content, Maker
 from tests.integration.convergence.expected import DEFAULTS, EXCLUDES, FIRST_OPTIONS, Choice, Load, in_english
 from tests.making import read_records
@@ -89,6 +90,7 @@ class Nights(RuleBasedStateMachine):
         self.tesseract, self.seen = tesseract, seen
         self.maker, self.loads = Maker(home / "scratch"), {}
         self.archives = {name: Archive(home / name, self.maker) for name in ("main", "second")}
+        self.chance = random.Random(home.name)
         self.choices = {"public": Choice(), "staff": Choice()}
 
     @initialize(
@@ -297,6 +299,10 @@ class Nights(RuleBasedStateMachine):
             one.must_have -= one.restricted
         if choice.wanted == "skip" and not load.has_permissions:
             load.must_have.clear()  # until its file is read again, a record may be of a restricted one
+        for catalogue in sorted(self.home.glob("data/catalogues/*/catalogue.sqlite")):
+            if self.chance.random() < 0.15:
+                spoil_catalogue(catalogue, self.chance)
+                self.seen["spoilt catalogue"] += 1
         self.tesseract.calls()
         summary = self.ingest(archive, name, ending, when, retry, rebuild)
         self.seen[ending if summary is None or summary.extract.pending else "whole"] += 1
@@ -437,6 +443,7 @@ def test_no_text_is_lost_and_none_leaks(server, index, tesseract, tmp_path, monk
             "version 1",
             "version 2",
             "renamed",
+            "spoilt catalogue",
             "checked",
             "unpacked",
         ),
