@@ -102,6 +102,7 @@ def test_an_upgrade_survives_a_kill_before_each_request(
     """Reads change nothing, so one kill stands for all those between two writes."""
     shutil.copytree(folder, saved := tmp_path / "saved")
     monkeypatch.setattr("docbarge.elastic.generations._DRAIN_SECONDS", 0)
+    monkeypatch.setattr("docbarge.elastic.archive_list._ABANDONED_SECONDS", 0.1)
     for writes in itertools.count():
         shutil.rmtree(folder)
         shutil.copytree(saved, folder)

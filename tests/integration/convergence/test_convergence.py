@@ -408,6 +408,7 @@ def under(load, path):
 def test_no_text_is_lost_and_none_leaks(server, index, tesseract, tmp_path, monkeypatch):
     monkeypatch.setattr(writer, "PART_BYTES", 1500)
     monkeypatch.setattr(generations, "_DRAIN_SECONDS", 0)
+    monkeypatch.setattr("docbarge.elastic.archive_list._ABANDONED_SECONDS", 0.1)
     examples, seen = itertools.count(), Counter()
 
     def begin(version):
