@@ -3,6 +3,8 @@
 import compileall
 import io
 import itertools
+import random
+import re
 import shutil
 import subprocess
 import sys
@@ -103,12 +105,11 @@ def _works(folder: Path, sides: list[Side]) -> dict[str, Callable[[Side], Measur
         folder / name for name in ("texts", "pdfs", "office", "mail", "scans")
     )
     reruns.write_archive(texts, _TEXT_FILES)
-    pages = (
-        "\n".join(text[start : start + 80] for start in range(0, 2000, 80))
-        for text in made_up_texts(_PDFS * _PAGES)
-    )
+    # A PDF of made-up words would be taken for one with a wrong character map, and go to OCR.
+    words, chance = re.findall("[a-z]{2,}", (_CHECKOUT / "LICENSE").read_text()), random.Random(1)
     for number in range(_PDFS):
-        write_pdf(pdfs / f"{number}.pdf", *itertools.islice(pages, _PAGES))
+        pages = ("\n".join(" ".join(chance.choices(words, k=12)) for _ in range(40)) for _ in range(_PAGES))
+        write_pdf(pdfs / f"{number}.pdf", *pages)
     mixed.write_archive(pdfs, office, _MIXED)
     mail.mkdir()
     coming = mailbox.write_mailbox(mail / "inbox.mbox", _MAILBOX_MEGABYTES)

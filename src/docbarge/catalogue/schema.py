@@ -7,7 +7,7 @@ from typing import Any
 
 from docbarge.folder.rows import Row
 from docbarge.model.records import decode_path, encode_path, make_id
-from docbarge.sources.source import stamp
+from docbarge.sources.source import access_digest, stamp
 
 # What a record's `state` can be. A record is superseded if a newer part has its file too, or if its line is
 # damaged. A retired record belongs to no file, and is kept only for what enrichers found in it.
@@ -46,7 +46,7 @@ CREATE INDEX by_id ON records (id) WHERE variant < 0;
 CREATE INDEX superseded ON records (part) WHERE state = {SUPERSEDED}
 """
 # Raise the first number when a row would be stored differently. Stamps may differ between Python versions.
-VERSION = zlib.crc32(f"1 {SCHEMA} {stamp(1, 2, 3, '', 4, 5)}".encode()) >> 1
+VERSION = zlib.crc32(f"1 {SCHEMA} {stamp(1, 2, 3, 4, 5)}".encode()) >> 1
 
 KIND_COLUMNS = (
     "is_member, status, type, restricted, has_scans, ocr, has_attempts, uses, enriched, "
@@ -112,7 +112,7 @@ def for_walk(row: Row) -> tuple[int, str, int]:
     return (
         folder_key(f"{folder}/"),
         name if name.isprintable() or encode_path(name) == name else f"/{row.id}",
-        stamp(row.size, row.modified, changed, row.permissions, row.inode, row.mode_digest),
+        stamp(row.size, row.modified, changed, row.inode, access_digest(row.permissions, row.mode_digest)),
     )
 
 

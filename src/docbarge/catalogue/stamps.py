@@ -1,5 +1,6 @@
 """Comparing a walk with the catalogue, one folder at a time."""
 
+import json
 import threading
 from collections.abc import Iterator
 
@@ -8,6 +9,10 @@ from docbarge.catalogue.tables import Catalogue
 from docbarge.model.records import encode_path
 
 _IN_WALK = f"FROM records INDEXED BY by_folder WHERE state = {CURRENT} AND folder NOTNULL"
+# Two strings are fetched faster than a row for each file.
+_OF_FOLDER = (
+    f"SELECT group_concat(name, char(10)), '[' || group_concat(stamp) || ']' {_IN_WALK} AND folder = ?"
+)
 _MOST_OPEN = 1000
 
 
@@ -35,7 +40,8 @@ class RecordedStamps:
                 self._left = {folder: stamps for folder, stamps in self._left.items() if stamps}
                 self._tidy_at = len(self._left) * 2 + _MOST_OPEN
             self._visited.add(key)
-            stamps = dict(self._catalogue.db.execute(f"SELECT name, stamp {_IN_WALK} AND folder = ?", [key]))
+            names, numbers = self._catalogue.db.execute(_OF_FOLDER, [key]).fetchone()
+            stamps = dict(zip(names.split("\n"), json.loads(numbers), strict=True)) if names else {}
             self._left[key], self._given = stamps, self._given + len(stamps)
             return stamps
 

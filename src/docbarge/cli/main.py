@@ -33,6 +33,7 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
         os._exit(INTERRUPTED)  # without waiting for a thread that is stuck on a share or a socket
     except BrokenPipeError:
         os._exit(PIPE_CLOSED)
+    gc.freeze()  # or Python would search every module for cycles before it exits
     sys.exit(code)
 
 

@@ -36,7 +36,9 @@ from docbarge.model.records import FORMAT_VERSION
 from docbarge.report import SILENT, Reporter
 from docbarge.storage.store import LOCK, TEMPORARY, Store
 
-PART_BYTES = 32 << 20
+# One changed file rewrites its whole part. So a part has only a share of its folder, within these bounds.
+_SMALLEST_PART_BYTES, PART_BYTES = 4 << 20, 32 << 20
+_PARTS_WANTED = 32
 CHECKPOINT_SECONDS = 20
 _MOST_SMALL_PARTS = 8
 
@@ -165,6 +167,7 @@ class FolderWriter:
         self.remove_leftovers()
         # The number of the part that the next record goes into.
         self.number = self.parts[-1].number + 1 if self.parts else 1
+        self._part_bytes = self._next_size()
 
     def _remove_late_parts(self) -> None:
         """A part is staged after its side file, so one without it came late. It may hold erased text."""
@@ -180,15 +183,15 @@ class FolderWriter:
         if not self._draft.size:
             self._started = time.monotonic()
         self._draft.add(records)
-        if self._draft.size >= PART_BYTES:
+        if self._draft.size >= self._part_bytes:
             self.close_part()
 
     def copy(self, part: Part, extent: Extent, lines: Iterable[bytes], rows: bytes) -> None:
         """Like `add`, for records that are copied from another part without a change."""
-        if self._draft.size + extent.line_end - extent.line_start > PART_BYTES * 5 // 4:
+        if self._draft.size + extent.line_end - extent.line_start > self._part_bytes * 5 // 4:
             self.close_part()
         self.copies.append(Copy(part.name, extent, self.number, self._draft.copy(lines, rows)))
-        if self._draft.size >= PART_BYTES:
+        if self._draft.size >= self._part_bytes:
             self.close_part()
 
     def checkpoint(self) -> None:
@@ -202,6 +205,7 @@ class FolderWriter:
             self._draft.save(self._store, part.file, part.side_file)
             self.parts.append(part)
             self.number += 1
+            self._part_bytes = self._next_size()
 
     def adopt(self, file: str, its_side_file: str, size: int) -> None:
         """Stages a part that a job's task has written into this folder."""
@@ -212,13 +216,19 @@ class FolderWriter:
         self.parts.append(part)
         self.number += 1
 
+    def _next_size(self) -> int:
+        return min(
+            PART_BYTES, max(_SMALLEST_PART_BYTES, sum(part.size for part in self.parts) // _PARTS_WANTED)
+        )
+
     def _next_part(self, size: int, folder: str = STAGED) -> Part:
         # A number can be reused after the last part is dropped. The random suffix keeps names unique.
         return Part(self.number, f"part-{self.number:06d}-{secrets.token_hex(4)}.tsv", size, folder)
 
     def small_parts(self, skip: Collection[Part]) -> list[Part]:
         """Returns the small parts that are not in `skip`, if there are enough of them to be worth merging."""
-        small = [part for part in self.parts if part.size < PART_BYTES // 4 and part not in skip]
+        limit = min(PART_BYTES, _SMALLEST_PART_BYTES) // 4
+        small = [part for part in self.parts if part.size < limit and part not in skip]
         return small if len(small) > _MOST_SMALL_PARTS else []
 
     def invalidate(self, part: Part) -> None:

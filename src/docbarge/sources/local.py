@@ -5,19 +5,30 @@ import os
 import stat
 import time
 from collections.abc import Callable, Collection, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
+from itertools import filterfalse
 from typing import BinaryIO
 
 from docbarge.formats.api import Heartbeat
 from docbarge.model.permissions import Permissions
 from docbarge.sources.local_permissions import Mode, PermissionReader
 from docbarge.sources.patterns import LeftOut, Rules
-from docbarge.sources.source import FolderListing, FoundFile, NoLongerAFile, Source, Walk, stamp
+from docbarge.sources.source import (
+    FolderListing,
+    FoundFile,
+    NoLongerAFile,
+    Source,
+    Walk,
+    access_digest,
+    stamp,
+)
 from docbarge.storage.paths import is_listed
 
 THREADS = 32
 _STATS_PER_TASK = 32
+_INODES = 2**63  # SQLite's integers have a sign
 # By default, Linux gives the holder of a file lease 45 seconds to release it.
 _LEASE_SECONDS = 60
 
@@ -60,6 +71,7 @@ class LocalWalk(Walk):
     ) -> None:
         super().__init__(rules, own, threads)
         self._archive, self._follow_links = archive, follow_links
+        self._above_own = {os.path.dirname(path) for path in own}
         self._covered, self._permissions = {archive}, PermissionReader(archive, share_root)
 
     def _first_steps(self) -> Iterator[Callable[[], FolderListing]]:
@@ -77,74 +89,101 @@ class LocalWalk(Walk):
             permissions = self._permissions.entered(permissions, real)
             with os.scandir(real) as listing:
                 entries = list(listing)
-            links = {entry.name for entry in entries if entry.is_symlink()}  # on some mounts this can fail
+            if only := self._only_name(folder):
+                entries = [entry for entry in entries if entry.name == only]
+            files = [entry.name for entry in entries if entry.is_file(follow_symlinks=False)]
+            if self._follow_links or real in self._above_own or not self._rules.takes_all(files):
+                files = self._sort_out(entries, permissions, found)
+            elif len(files) < len(entries):
+                others = [entry for entry in entries if not entry.is_file(follow_symlinks=False)]
+                files += self._sort_out(others, permissions, found)
         except OSError as error:
             if folder and has_vanished(real, error):
                 return FolderListing(left_out=[LeftOut.VANISHED])
             return FolderListing(unreadable={folder: reason_of(error)})
-        if only := self._only_name(folder):
-            entries = [entry for entry in entries if entry.name == only]
-        files, prefix = [], f"{folder}/" if folder else ""
-        for entry in entries:
-            if entry.name in links:
-                if self._follow_links:
-                    found.links.append(prefix + entry.name)
-                else:
-                    found.left_out.append(LeftOut.LINK)
-            elif (path := entry.path) in self._covered:
-                found.left_out.append(LeftOut.LINK)
-            elif path in self._own:
-                found.left_out.append(LeftOut.OWN)
-            elif reason := self._rules.leave_out(
-                prefix + entry.name, is_folder=(is_folder := entry.is_dir())
-            ):
-                found.left_out.append(reason)
-            elif is_folder:
-                found.more.append(partial(self._list, prefix + entry.name, path, permissions))
-            else:
-                files.append((entry.name, path))
         stamps = self._stamps_of(folder)
         for start in range(0, len(files), _STATS_PER_TASK):
             some = files[start : start + _STATS_PER_TASK]
-            found.more.append(partial(self._stat, folder, some, permissions, stamps))
+            found.more.append(partial(self._stat, folder, real, some, permissions, stamps))
         return found
+
+    def _sort_out(
+        self, entries: list[os.DirEntry[str]], permissions: Permissions, found: FolderListing
+    ) -> list[str]:
+        """Adds the links, the folders and what is left out to `found`. Returns the names of the rest."""
+        files, prefix = [], f"{found.folder}/" if found.folder else ""
+        for entry in entries:
+            relative, path, is_folder = prefix + entry.name, entry.path, entry.is_dir(follow_symlinks=False)
+            if self._follow_links and entry.is_symlink():
+                found.links.append(relative)
+            elif entry.is_symlink() or path in self._covered:
+                found.left_out.append(LeftOut.LINK)
+            elif path in self._own:
+                found.left_out.append(LeftOut.OWN)
+            elif reason := self._rules.leave_out(relative, is_folder=is_folder):
+                found.left_out.append(reason)
+            elif is_folder:
+                found.more.append(partial(self._list, relative, path, permissions))
+            else:
+                files.append(entry.name)
+        return files
 
     def _stat(
-        self, folder: str, files: list[tuple[str, str]], above: Permissions, stamps: dict[str, int]
+        self, folder: str, real: str, names: list[str], above: Permissions, stamps: dict[str, int]
     ) -> FolderListing:
-        """`files` are the name and the real path of each."""
-        found, previous, prefix = FolderListing(folder), None, f"{folder}/" if folder else ""
-        for name, path in files:
-            try:
-                info = _lstat(path)
-                # A file that had no ACL and has the same ctime still has none, which saves asking for it.
-                if name in stamps:
-                    if (own := (info.st_mode, info.st_uid, info.st_gid)) != previous:
-                        previous, (permissions, digest) = own, self._permissions.of_file(above, Mode(*own))
-                    modified, inode = info.st_mtime_ns // 1000, info.st_ino % 2**63
-                    if stamps[name] == stamp(
-                        info.st_size, modified, info.st_ctime_ns, permissions, inode, digest
-                    ):
-                        del stamps[name]
-                        found.unchanged.append(name)
-                        continue
-                mode = self._permissions.mode(path, info) if stat.S_ISREG(info.st_mode) else None
-            except OSError as error:
-                if has_vanished(path, error):
-                    found.left_out.append(LeftOut.VANISHED)
-                else:
-                    found.unreadable[prefix + name] = reason_of(error)
-                continue
-            if mode:
-                self._add(self._described(prefix + name, info, above, mode), name, stamps, found)
-            else:
-                found.left_out.append(LeftOut.SPECIAL)
+        found = FolderListing(folder)
+        if stamps:
+            with suppress(OSError):  # the remaining files get a closer look, which explains the error
+                self._take_unchanged(real, names, above, stamps, found.unchanged)
+        if len(found.unchanged) < len(names):
+            for name in filterfalse(set(found.unchanged).__contains__, names):
+                self._describe(name, os.path.join(real, name), above, stamps, found)
         return found
 
-    def _described(self, relative: str, info: os.stat_result, folder: Permissions, mode: Mode) -> FoundFile:
-        permissions, digest = self._permissions.of_file(folder, mode)
+    def _take_unchanged(
+        self, real: str, names: list[str], above: Permissions, stamps: dict[str, int], unchanged: list[str]
+    ) -> None:
+        """A nightly run spends most of its time here.
+
+        A file that had no ACL and has the same ctime still has none, which saves asking for it.
+        """
+        descriptor, previous = os.open(real, os.O_RDONLY | os.O_DIRECTORY), None
+        try:
+            for name in names:
+                info = os.lstat(name, dir_fd=descriptor)
+                if (own := (info.st_mode, info.st_uid, info.st_gid)) != previous:
+                    previous, access = own, access_digest(*self._permissions.of_file(above, Mode(*own)))
+                modified, inode = info.st_mtime_ns // 1000, info.st_ino % _INODES
+                if stamps.get(name) == stamp(info.st_size, modified, info.st_ctime_ns, inode, access):
+                    del stamps[name]
+                    unchanged.append(name)
+        finally:
+            os.close(descriptor)
+
+    def _describe(
+        self, name: str, path: str, above: Permissions, stamps: dict[str, int], found: FolderListing
+    ) -> None:
+        relative = f"{found.folder}/{name}" if found.folder else name
+        try:
+            info = _lstat(path)
+            mode = self._permissions.mode(path, info) if stat.S_ISREG(info.st_mode) else None
+        except OSError as error:
+            if has_vanished(path, error):
+                found.left_out.append(LeftOut.VANISHED)
+            else:
+                found.unreadable[relative] = reason_of(error)
+            return
+        if not mode:
+            found.left_out.append(LeftOut.SPECIAL)
+            return
+        permissions, digest = self._permissions.of_file(above, mode)
         size_and_times = info.st_size, info.st_mtime_ns // 1000, info.st_ctime_ns
-        return FoundFile(relative, *size_and_times, permissions, info.st_ino % 2**63, digest)
+        self._add(
+            FoundFile(relative, *size_and_times, permissions, info.st_ino % _INODES, digest),
+            name,
+            stamps,
+            found,
+        )
 
     def _follow(self, link: str) -> FolderListing:
         real = os.path.realpath(os.path.join(self._archive, link))
@@ -167,7 +206,8 @@ class LocalWalk(Walk):
         if is_folder:
             return self._list(link, real, above)
         folder, _, name = link.rpartition("/")
-        return self._stat(folder, [(name, real)], above, self._stamps_of(folder))
+        self._describe(name, real, above, self._stamps_of(folder), found := FolderListing(folder))
+        return found
 
 
 def open_regular(

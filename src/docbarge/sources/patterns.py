@@ -111,6 +111,12 @@ class Rules:
             return LeftOut.NOT_INCLUDED
         return None
 
+    def takes_all(self, names: Sequence[str]) -> bool:
+        """Whether `leave_out` certainly takes files with these names. This is faster than asking it."""
+        joined = "/".join(["", *names]).lower()
+        may_hide = "/." in joined or "/~$" in joined or not _SYSTEM_NAMES.isdisjoint(joined.split("/"))
+        return not (self._has_exclude or self.has_include or (may_hide and not self._hidden))
+
     def leave_out_member(
         self, container: str, name: str, *, integral: bool, is_lost: bool = False
     ) -> LeftOut | None:

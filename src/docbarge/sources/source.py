@@ -5,7 +5,7 @@ import time
 from abc import ABC, abstractmethod
 from collections import Counter, deque
 from collections.abc import Callable, Collection, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -16,8 +16,7 @@ from docbarge.formats.api import Heartbeat
 from docbarge.model.permissions import Permissions
 from docbarge.sources.patterns import LeftOut, Rules
 
-_MOMENT = 0.02  # seconds
-_FIRST_STEPS = 64
+_MOMENT = 0.01  # seconds
 _PARALLEL_STEPS = 2000  # after these, the walk looks again whether it still has to wait
 
 
@@ -36,9 +35,9 @@ class FoundFile(NamedTuple):
     mode_digest: int = 0
 
 
-def stamp(size: int, modified: int, changed: int, permissions: str, inode: int, mode_digest: int) -> int:
-    """Returns a hash of all that a walk says about a file, except its path."""
-    return hash((size, modified, changed, inode, access_digest(permissions, mode_digest)))
+def stamp(size: int, modified: int, changed: int, inode: int, access: int) -> int:
+    """Returns a hash of all that a walk says about a file, except its path. See `access_digest`."""
+    return hash((size, modified, changed, inode, access))
 
 
 @lru_cache(4096)
@@ -61,6 +60,9 @@ class FolderListing:
     unreadable: dict[str, str] = field(default_factory=dict)
     links: list[str] = field(default_factory=list)
     more: list[Callable[[], "FolderListing"]] = field(default_factory=list)
+
+
+_Step = Callable[[], FolderListing]
 
 
 class Walk(ABC):
@@ -91,7 +93,8 @@ class Walk(ABC):
         try:
             for first in self._first_steps():
                 for found in self._run(pool, first):
-                    self.left_out.update(found.left_out)
+                    if found.left_out:
+                        self.left_out.update(found.left_out)
                     self.unreadable |= found.unreadable
                     self._links += found.links
                     yield found
@@ -111,44 +114,59 @@ class Walk(ABC):
         return self._within.removeprefix(prefix).partition("/")[0] if is_above else ""
 
     def _add(self, file: FoundFile, name: str, stamps: dict[str, int], found: FolderListing) -> None:
-        if name in stamps and stamps[name] == stamp(*file[1:]):
+        if name in stamps and stamps[name] == stamp(
+            file.size,
+            file.modified,
+            file.changed,
+            file.inode,
+            access_digest(file.permissions, file.mode_digest),
+        ):
             del stamps[name]
             found.unchanged.append(name)
         else:
             found.files.append(file)
 
-    def _run(self, pool: ThreadPoolExecutor, first: Callable[[], FolderListing]) -> Iterator[FolderListing]:
-        """Runs steps in parallel at first, and whenever they have to wait.
+    def _run(self, pool: ThreadPoolExecutor, first: _Step) -> Iterator[FolderListing]:
+        """Runs steps one at a time while they keep the processor busy, and in parallel when they wait.
 
-        Steps that keep the processor busy run one at a time, since threads would get in each other's way.
-        They still run in a thread, so that Ctrl-C works on a share that hangs.
+        Busy threads would get in each other's way. Even single steps run in a thread, so that Ctrl-C works on
+        a share that hangs.
         """
         waiting = [first]
-        yield from self._in_parallel(pool, waiting, _FIRST_STEPS)
         while waiting:
-            listings, has_waited = pool.submit(_one_at_a_time, waiting).result()
+            single = pool.submit(_one_at_a_time, waiting)
+            while not wait([single], _MOMENT * 3).done:
+                yield from self._in_parallel(pool, waiting)
+            listings, has_waited = single.result()
             yield from listings
             if has_waited:
-                yield from self._in_parallel(pool, waiting, _PARALLEL_STEPS)
+                yield from self._in_parallel(pool, waiting)
 
-    def _in_parallel(
-        self, pool: ThreadPoolExecutor, waiting: list[Callable[[], FolderListing]], steps: int
-    ) -> Iterator[FolderListing]:
+    def _in_parallel(self, pool: ThreadPoolExecutor, waiting: list[_Step]) -> Iterator[FolderListing]:
         running: deque[Future[FolderListing]] = deque()
-        started = 0
-        while running or (waiting and started < steps):
-            while waiting and started < steps and len(running) < self._threads * 4:
-                running.append(pool.submit(waiting.pop()))
-                started += 1
+        steps = _PARALLEL_STEPS
+        while True:
+            while steps and len(running) < self._threads * 4 and (step := _take(waiting)):
+                running.append(pool.submit(step))
+                steps -= 1
+            if not running:
+                return
             waiting += (found := running.popleft().result()).more
             yield found
 
 
-def _one_at_a_time(waiting: list[Callable[[], FolderListing]]) -> tuple[list[FolderListing], bool]:
+def _take(waiting: list[_Step]) -> _Step | None:
+    try:
+        return waiting.pop()
+    except IndexError:  # another thread may have taken the last one
+        return None
+
+
+def _one_at_a_time(waiting: list[_Step]) -> tuple[list[FolderListing], bool]:
     """Runs steps for a moment. Also returns whether most of that time went on waiting."""
     began, busy, listings = time.monotonic(), time.thread_time(), []
-    while waiting and time.monotonic() - began < _MOMENT:
-        listings.append(waiting.pop()())
+    while time.monotonic() - began < _MOMENT and (step := _take(waiting)):
+        listings.append(step())
         waiting += listings[-1].more
     return listings, time.thread_time() - busy < (time.monotonic() - began) / 3
 
