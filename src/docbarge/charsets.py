@@ -74,7 +74,7 @@ def decode_blocks(file: BinaryIO, claimed: str = "") -> Iterator[str]:
         while b"\0" not in (block := file.read(_BLOCK) + file.readline(_BLOCK)) and b"\x1b$" not in block:
             if not block:
                 return
-            yield block.decode("utf-8-sig")
+            yield block.removeprefix(codecs.BOM_UTF8).decode()
     block += file.read(_BLOCK)  # the first such byte may be near the block's end
     decoder = codecs.getincrementaldecoder(charset_of(block, claimed))("replace")
     while block:

@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterable
 
 LINE_BREAK = "  "
+_LONG, _PRINTABLE_ASCII = 200, bytes(range(32, 127))
 
 # These two are the contents of character classes.
 # Scripts in which spaces do not mark each word: Thai, Lao, Myanmar, Khmer, Chinese, Japanese and Korean.
@@ -20,11 +21,18 @@ UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 _BLANK = re.compile("[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\ud800-\udfff\ufffe\uffff]")
 
 
+def is_printable(text: str) -> bool:
+    """Like `str.isprintable`, but several times as fast for a long text in ASCII."""
+    return not text.encode().translate(None, _PRINTABLE_ASCII) if text.isascii() else text.isprintable()
+
+
 def flatten(text: str) -> str:
     """Returns body text in NFC, with two spaces for a line break and one for other white space."""
     # Every page passes through here and most lines need no cleaning, so those take a fast path.
     lines = [
-        line if line.isprintable() and "  " not in line else " ".join(_BLANK.sub(" ", line).split())
+        line
+        if (line.isprintable() if len(line) < _LONG else is_printable(line)) and "  " not in line
+        else " ".join(_BLANK.sub(" ", line).split())
         for line in filter(None, map(str.strip, text.splitlines()))
     ]
     return unicodedata.normalize("NFC", LINE_BREAK.join(filter(None, lines)))

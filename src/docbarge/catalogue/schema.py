@@ -126,8 +126,12 @@ def variant_of(row: Row) -> int | None:
     """Returns a hash of how a document was read. It is negative if the reading may depend on the path."""
     if not row.checksum:
         return None
-    results = " ".join(f"{name}={result[0]}" for name, result in row.results.items())
-    variant = _hashed(row.read_as, row.uses, row.ocr, row.scans, row.attempts > 0, row.status, results)
+    costly = (
+        [f"{name}={result[0]}" for name, result in row.results.items() if len(result) > 2]
+        if row.extra
+        else ()
+    )
+    variant = _hashed(row.read_as, row.uses, row.ocr, row.scans, row.attempts > 0, row.status, *costly)
     return -1 - variant if row.depends_on_path else variant
 
 

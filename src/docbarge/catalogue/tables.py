@@ -67,6 +67,7 @@ class Catalogue:
     def __init__(self, folder: RecordFolder | None, file: CatalogueFile) -> None:
         self.folder, self.file = folder, file
         self._kinds: list[RecordKind] | None = None
+        self._parts: Sequence[Part] | None = None  # those of the last `sync`
         self._knows_dropped = False
 
     @property
@@ -83,10 +84,11 @@ class Catalogue:
         """Makes the catalogue hold just these parts. A rebuilt side file is passed to `save`."""
         if not self.file.is_intact():
             self.file.start_again()
-            self._knows_dropped = False
-        if self.folder:
+            self._knows_dropped, self._parts = False, None
+        if self.folder and parts != self._parts:
             with self._changing() as sync:
                 sync.match(self.folder, parts, copies, save)
+            self._parts = parts
 
     def add(self, rows: Iterable[Row]) -> None:
         """Counts records that go to a stream."""

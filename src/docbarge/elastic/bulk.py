@@ -5,7 +5,7 @@ import queue
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -67,7 +67,8 @@ def bulk_writer(server: Server, index: str, writers: int, listener: BulkListener
     writer = BulkWriter(server, index, writers, listener)
     try:
         yield writer
-        writer.finish()
+        writer.flush()
+        writer.wait()
     finally:
         writer.cancel()
 
@@ -94,7 +95,7 @@ class BulkWriter:
     def add(self, action: Action) -> None:
         """Blocks while all writers are busy."""
         if self._bytes + len(action.body) > self._max_bytes or len(self._batch) >= BULK_DOCUMENTS:
-            self._flush()
+            self.flush()
         if not self._batch:
             self._since = time.monotonic()
         self._batch.append(action)
@@ -109,19 +110,22 @@ class BulkWriter:
     def flush_if_due(self) -> None:
         """Sends the current batch, even if it is not full, once it has waited `_LINGER_SECONDS`."""
         if time.monotonic() - self._since > _LINGER_SECONDS:
-            self._flush()
+            self.flush()
 
-    def finish(self) -> None:
-        self._flush()
-        for _ in range(self._writers):
-            self._await_writer()
+    def wait(self) -> None:
+        """Waits for the requests that are under way. Another thread may add more meanwhile."""
+        with ExitStack() as taken:
+            for _ in range(self._writers):
+                taken.enter_context(self._free)
+        if self._error:
+            raise self._error
 
     def cancel(self) -> None:
         self._cancelled.set()
         for _ in range(self._writers):
             self._batches.put(None)
 
-    def _flush(self) -> None:
+    def flush(self) -> None:
         if self._batch:
             self._await_writer()
             self._batches.put(self._batch)
@@ -130,6 +134,7 @@ class BulkWriter:
     def _await_writer(self) -> None:
         self._free.acquire()
         if self._error:
+            self._free.release()
             raise self._error
 
     def _work(self) -> None:

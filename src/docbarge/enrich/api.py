@@ -1,7 +1,6 @@
 """What an enricher is, and what it is given. `docs/architecture.md` shows how to add one."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from typing import ClassVar
 
@@ -13,24 +12,22 @@ from docbarge.formats.api import ReaderOptions
 Fields = Mapping[str, str | Sequence[str]]
 
 
-@dataclass(frozen=True)
 class DocumentText:
     """A document as an enricher sees it. It has no path, since copies of a file share their results."""
 
-    type: str  # the MIME type
-    pieces: Sequence[bytes]  # the text in UTF-8
+    def __init__(self, type: str, pieces: Sequence[bytes]) -> None:
+        self.type = type  # the MIME type
+        self.pieces = pieces  # the text in UTF-8
+        self.size = sum(map(len, pieces))  # it can be hundreds of megabytes
 
     @cached_property
     def text(self) -> str:
         return b"".join(self.pieces).decode()
 
-    @property
-    def size(self) -> int:
-        """The bytes of the text, which can be hundreds of megabytes."""
-        return sum(map(len, self.pieces))
-
     def excerpt(self, start: int, size: int) -> str:
         """Returns about `size` bytes of the text from the byte `start` on, without decoding the rest."""
+        if start + size <= len(self.pieces[0]):
+            return self.pieces[0][start : start + size].decode(errors="ignore")
         found = []
         for piece in self.pieces:
             found.append(piece[max(start, 0) : max(start + size, 0)])

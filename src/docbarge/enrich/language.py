@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from importlib.util import find_spec
+from operator import itemgetter
 from typing import NamedTuple
 
 from docbarge.enrich.api import DocumentText, Enricher, Fields
@@ -15,8 +16,8 @@ _FEWEST_LETTERS = 32  # in bytes. CLD2 names a language for fewer, and is then o
 # If a sample has so many letters and scores below this, the rest of the text is not looked at.
 _ENOUGH_LETTERS, _GIBBERISH_SCORE = 300, 120
 _LEAST_PERCENT, _CLEAR_PERCENT = 50, 90
-# CLD2 calls much plain Russian unreliable, so a guess with this score counts too. Hex digits reach 330.
-_LEAST_SCORE = 400
+# CLD2 calls much plain Russian unreliable, so that is asked only below this score. Hex digits reach 330.
+_SURE_SCORE = 400
 _CODES = {"iw": "he", "jw": "jv", "zh-Hant": "zh"}  # where CLD2's differ from the standard
 # CLD2 refuses control characters and noncharacters.
 _PLANE_ENDS = "".join(chr(plane << 16 | end) for plane in range(17) for end in (0xFFFE, 0xFFFF))
@@ -65,9 +66,8 @@ def _detect(document: DocumentText, sample: int) -> _Finding:
         step, length = size // _EXCERPTS, sample // _EXCERPTS
         text = " ".join([document.excerpt(n * step + (step - length) // 2, length) for n in range(_EXCERPTS)])
     text = text if text.isprintable() else _REFUSED.sub(" ", text)
-    for is_guess in (False, True):
-        is_reliable, letters, found = pycld2.detect(text, isPlainText=True, bestEffort=is_guess)
-        _, code, percent, score = max(found, key=lambda language: language[2])
-        if score >= _LEAST_SCORE if is_guess else is_reliable:
-            return _Finding(_CODES.get(code, code), percent, letters, score)
-    return _Finding("", 0, letters, score)
+    _, letters, found = pycld2.detect(text, isPlainText=True, bestEffort=True)
+    _, code, percent, score = max(found, key=itemgetter(2))
+    if score < _SURE_SCORE and (score < _GIBBERISH_SCORE or not pycld2.detect(text, isPlainText=True)[0]):
+        return _Finding("", 0, letters, score)
+    return _Finding(_CODES.get(code, code), percent, letters, score)

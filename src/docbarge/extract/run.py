@@ -1,6 +1,6 @@
 """Bringing a record folder up to date with its archive: plan, read the files, enrich them, and publish."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 
@@ -142,10 +142,14 @@ class ExtractRun:
         self._rest_is_complete = not plan.within or bool(published and published.complete)
         self._has_begun = self._has_seen_all = False
 
-    def first_pass(self, listener: RecordListener | None = None) -> None:
+    def first_pass(
+        self, listener: RecordListener | None = None, when_read: Callable[[], None] = lambda: None
+    ) -> None:
         """Reads new and changed files, removes the records of those that are gone, and publishes."""
         summary, removals, todo = self.summary, Removals(self.plan), first_pass(self.plan)
         self._read("Reading", todo, listener)
+        when_read()
+        _sync(self._catalogue, self._writer)
         self.stats.end_first_pass(todo.files)
         summary.held_back, summary.not_included = removals.held_back, removals.not_included
         summary.held_back_members = removals.held_back_members
@@ -177,8 +181,10 @@ class ExtractRun:
         if not (originals := its_pass.originals()).files:
             return
         self._read(enricher.label, originals, listener, enricher)
+        _sync(self._catalogue, self._writer)
         if not (self.summary.pending or enricher.name in self.stats.lacking):
             self._read(f"Copying results of {enricher.label}", its_pass.copies(), listener, enricher)
+            _sync(self._catalogue, self._writer)
         self.stats.enriched[enricher.name] = self._catalogue.count_files_since(first_part)
         self._publish(listener)
 
@@ -211,7 +217,6 @@ class ExtractRun:
         self._writer.close_part()
         if self._runner.is_job:
             self._writer.remove_leftovers()
-        _sync(self._catalogue, self._writer)
 
     def _commit(
         self, listener: RecordListener | None, progress: Progress, running: frozenset[str], batch: BatchResult
@@ -230,8 +235,7 @@ class ExtractRun:
 
     @contextmanager
     def _reading_sources(self) -> Iterator[list[ReadingSource]]:
-        if not self._catalogue.file.is_intact():
-            _sync(self._catalogue, self._writer)
+        _sync(self._catalogue, self._writer)  # in case its file has been deleted
         catalogues = [self._catalogue] if self._writer.parts or self._writer.retired else []
         with ExitStack() as held:
             for other in self._others:

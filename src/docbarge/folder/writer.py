@@ -56,7 +56,7 @@ class Draft:
     """A part and its side file, buffered in temporary files until they are saved."""
 
     def __init__(self) -> None:
-        self._lines, self._rows = tempfile.TemporaryFile(), tempfile.TemporaryFile()  # noqa: SIM115
+        self._lines, self._rows = (tempfile.TemporaryFile(buffering=1 << 18) for _ in range(2))  # noqa: SIM115
         # The size of the lines, the size of the rows and the rows' checksum, after the last complete file.
         self._whole = (0, 0, 0)
 

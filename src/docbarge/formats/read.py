@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import cache
 from pkgutil import resolve_name
-from typing import BinaryIO, cast
+from typing import BinaryIO, TypeVar, cast
 
 from docbarge.formats.api import (
     MAX_NAME,
@@ -24,6 +24,8 @@ from docbarge.text import LINE_BREAK
 ReadFunction = Callable[[BinaryIO, Context], Reading]
 
 MAX_FIELD = 1 << 20
+
+_Copied = TypeVar("_Copied", Context, Reading)
 
 
 @cache
@@ -85,16 +87,24 @@ def read_document(file: BinaryIO, context: Context) -> Reading:
             context.uses.add(SettingKey.EXCLUDES_FOLDERS)
         return context.take(member)
 
+    for_reader = _shallow_copy(context, take=take)
     try:
         file.seek(0)
-        reading = reader(file, replace(context, take=take))
+        reading = reader(file, for_reader)
     except Exception as error:
         reading = as_reading(
             error, Reading.failure(Cause.CRASHED, f"the reader raised {type(error).__name__}")
         )
     if has_cut_name:
         reading = as_partial(reading, f"a member's name is cut at {MAX_NAME:,} characters")
-    return reading if reading.type else replace(reading, type=context.type)
+    return reading if reading.type else _shallow_copy(reading, type=context.type)
+
+
+def _shallow_copy(original: _Copied, **changes: object) -> _Copied:
+    """Like `replace`, which takes five times as long and would be a tenth of a small file's time."""
+    copy = object.__new__(type(original))
+    vars(copy).update(vars(original), **changes)
+    return copy
 
 
 def as_reading(error: Exception, otherwise: Reading) -> Reading:
@@ -130,12 +140,12 @@ def bounded(reading: Reading, max_text: int) -> Reading:
         reading = replace(reading, pages=pages, text=text, cut=True)
     if reading.cut:
         reading = as_partial(reading, "the text is cut; raise --max-text")
-    if _size(reading.headings) > MAX_FIELD:
+    if reading.headings and _size(reading.headings) > MAX_FIELD:
         reading = replace(reading, headings=_kept(reading.headings))
         if reading.type == PDF:  # other formats have their headings in the text too
             reading = as_partial(reading, f"the bookmarks are cut at {MAX_FIELD >> 20} MB")
     values = [[reading.author], [reading.description], reading.keywords, *reading.captured.values()]
-    if max(map(_size, values)) > MAX_FIELD:
+    if any(_size(texts) > MAX_FIELD for texts in values if any(texts)):
         reading = replace(
             as_partial(reading, f"a field is cut at {MAX_FIELD >> 20} MB"),
             author=_cut([reading.author], MAX_FIELD)[0],

@@ -15,7 +15,7 @@ from docbarge.model.dates import with_dates
 from docbarge.model.fields import FIELDS
 from docbarge.model.permissions import access_terms
 from docbarge.model.records import BadRecord, Record, Status, decode, display_path, record_id
-from docbarge.text import UNPRINTABLE, one_line
+from docbarge.text import UNPRINTABLE, is_printable, one_line
 
 # Elasticsearch rejects the whole document if a key and its value in a flattened field exceed 32,766 bytes.
 MAX_META_KEYS = 1000
@@ -99,9 +99,9 @@ def to_fields(line: bytes) -> dict[str, Any]:
 
 
 def _fields(record: Record, line: bytes) -> dict[str, Any]:
-    # Each character is replaced by exactly one space, so that page offsets stay correct. The `isprintable`
+    # Each character is replaced by exactly one space, so that page offsets stay correct. The first
     # test is only a fast path.
-    text = record.text if record.text.isprintable() else UNPRINTABLE.sub(" ", record.text)
+    text = record.text if is_printable(record.text) else UNPRINTABLE.sub(" ", record.text)
     fields = _described(record, text) if record.meta else _plain(record, text)
     return with_derived(
         {

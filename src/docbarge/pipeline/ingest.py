@@ -1,7 +1,7 @@
 """`ingest`: extraction and indexing at once."""
 
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from docbarge.elastic.bulk import BulkWriter, Refusal, bulk_writer
 from docbarge.elastic.destination import Destination
-from docbarge.elastic.indices import IndexedArchive, checked_name, own_index, require_index
+from docbarge.elastic.indices import IndexedArchive, checked_name, own_index, refresh, require_index
 from docbarge.elastic.server import Server
 from docbarge.errors import DocbargeError
 from docbarge.extract.run import open_archive, open_run
@@ -124,7 +124,7 @@ def _ingest(
         # 2. Read what is new or changed. Records are sent as they are made.
         upgrades = needs_upgrade(own_index(server, destination.index))
         with _early_sender(server, destination, incoming, engine, upgrades=upgrades) as sender:
-            extraction.first_pass(sender.listener)
+            extraction.first_pass(sender.listener, sender.when_read)
 
         # 3. Compare the records with the index: send what it lacks, and delete what has no record.
         if (
@@ -164,6 +164,7 @@ def _ingest(
 @dataclass
 class _EarlySender:
     listener: RecordListener | None = None
+    when_read: Callable[[], None] = lambda: None
     sent: int = 0
 
     def count(self, accepted: int, _refused: list[Refusal]) -> None:
@@ -188,7 +189,22 @@ def _early_sender(
     if destination.rebuild or upgrades or not isinstance(engine, LocalEngine):
         yield sender
         return
-    with bulk_writer(server, destination.index, destination.max_writers, sender.count) as writer:
+    with (
+        bulk_writer(server, destination.index, destination.max_writers, sender.count) as writer,
+        ExitStack() as waiting,
+    ):
+
+        def settle() -> None:
+            writer.wait()
+            refresh(server, destination.index)
+
+        def start_settling() -> None:
+            """After a large load, the server makes the documents searchable while the run publishes."""
+            if sender.sent:
+                writer.flush()
+                waiting.enter_context(meanwhile(settle))
+
+        sender.when_read = start_settling
         index = require_index(server, destination.index)
         sender.listener = partial(_send, writer, gate_for(index, index.restricted, incoming), incoming.root)
         yield sender

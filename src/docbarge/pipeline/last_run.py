@@ -30,13 +30,13 @@ def keep_start(server: Server, index: str, root: str, began: float, command: str
 
 
 @contextmanager
-def meanwhile(note: Callable[[], object]) -> Iterator[None]:
-    """Makes a note while the block runs, since a change to a mapping is mostly waiting for the server."""
+def meanwhile(request: Callable[[], object]) -> Iterator[None]:
+    """Makes a request while the block runs, since it is mostly waiting for the server."""
     done = Future[object]()
 
     def make() -> None:
         try:
-            done.set_result(note())
+            done.set_result(request())
         except BaseException as error:
             done.set_exception(error)
 

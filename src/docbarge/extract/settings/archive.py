@@ -69,7 +69,7 @@ class Archive:
         typed_exclusions = as_patterns(given.exclude, folder) or []
         self.config = make_config(self.settings, replace(source, place=folder), self.root, typed_exclusions)
         self._own = {*output, str(data_folder()), str(cache_folder().resolve())}
-        self._prefix = os.path.join(self.root, "")
+        self._prefix, self._inside = os.path.join(self.root, ""), os.path.join(folder, "")
         if self.settings.passwords:  # leave the password file out, or it would be read as a document
             self._own.add(os.path.realpath(self.settings.passwords))
 
@@ -166,4 +166,4 @@ class Archive:
         return decode_path(source).removeprefix(self._prefix)
 
     def file(self, source: str) -> str:
-        return os.path.join(self.folder, "") + self.relative(source)  # a key in S3 may start with a slash
+        return self._inside + self.relative(source)  # a key in S3 may start with a slash

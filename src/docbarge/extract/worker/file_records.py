@@ -104,7 +104,8 @@ class FileRecords:
             result: _Result = [enricher.version, found[digest or document.row.id]]
             if digest:
                 result = self._computed[enricher.name, digest] = [*result, digest]
-            document.content.extra["results"][enricher.name] = result
+            if digest or result[1]:  # if a cheap one has found nothing, that is not worth storing
+                document.content.extra["results"][enricher.name] = result
 
     def _outer_entry(self, file: Located) -> RecordEntry:
         # An unfinished enricher is named too, so that its results are found and dropped if it is turned off.

@@ -1,7 +1,6 @@
 """The path and id of a file or member, and the limit on how much one file may unpack to."""
 
 import os
-from collections import Counter
 from dataclasses import dataclass, field
 
 from docbarge.formats.api import MAX_NAME, Envelope, Member, ReadFailure
@@ -28,7 +27,7 @@ class Item:
     is_integral: bool = False
     envelope: Envelope = field(default_factory=dict)  # of the nearest mail that holds it
     permissions: str = ""  # an outer file's, which its members have too
-    _names: Counter[str] = field(default_factory=Counter)
+    _names: dict[str, int] = field(default_factory=dict)  # how often each member's name has come up
 
     @classmethod
     def of_file(cls, path: str, size: int | None = None, modified: str = "", permissions: str = "") -> "Item":
@@ -36,7 +35,7 @@ class Item:
 
     def next_member(self, member: Member) -> "Item":
         """Returns the item for the next member. Call it once per member, in order, since names can repeat."""
-        self._names[member.name] += 1
+        self._names[member.name] = self._names.get(member.name, 0) + 1
         id_seed = f"{self.id}\0{member.name}\0{self._names[member.name]}"
         path = f"{self.path}{INSIDE}{shown_name(member.name)}"
         envelope = inherited(member.envelope, self.envelope)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from functools import lru_cache
 
 from docbarge.extract.worker.content import Content
 from docbarge.extract.worker.file_records import FileRecords
@@ -46,7 +47,7 @@ class FileStats:
 
 
 def item_of(task: Task) -> Item:
-    return Item.of_file(task.path, task.size, _iso_date(task.modified), task.permissions)
+    return Item.of_file(task.path, task.size, _iso_date(task.modified // 10**6), task.permissions)
 
 
 def located(task: Task, item: Item, reading: Reading, checksum: str, stats: FileStats) -> Located:
@@ -83,8 +84,9 @@ def failed_outcome(task: Task, cause: Cause, detail: str) -> Outcome:
     return outcome
 
 
-def _iso_date(microseconds: int) -> str:
+@lru_cache(1024)
+def _iso_date(seconds: int) -> str:
     try:
-        return datetime.fromtimestamp(microseconds // 10**6, UTC).isoformat().replace("+00:00", "Z")
+        return datetime.fromtimestamp(seconds, UTC).isoformat().replace("+00:00", "Z")
     except (ValueError, OverflowError, OSError):
         return ""

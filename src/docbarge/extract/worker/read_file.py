@@ -1,6 +1,7 @@
 """Reading one file, and its members to any depth. Content that has been read before is not read again."""
 
 import os
+import shutil
 import tempfile
 from collections.abc import Callable
 from dataclasses import replace
@@ -38,7 +39,7 @@ from docbarge.sources.source import NoLongerAFile, checksum
 from docbarge.text import escaped
 
 _HEAD = 64 << 10
-_IN_MEMORY = 16 << 20
+_SMALL, _IN_MEMORY = 16 << 10, 16 << 20
 # Reading a container restarts after each member that kills a worker, so the number of those is limited.
 _MAX_FAULTS = 20
 _OVER_BUDGET = "it unpacks to far more than its size"
@@ -71,7 +72,15 @@ def read_file(
             if task.config.source.is_local and not _matches_walk(task, found := os.fstat(file.fileno())):
                 task = replace(task, size=found.st_size, modified=found.st_mtime_ns // 1000, changed=None)
                 task = replace(task, permissions=_with_own_rule(task, file))
-            return _Unpacking(task, file, emit, status, cache, stored).read()
+            is_copy = not task.config.source.is_local
+            if is_copy or task.size > _SMALL:
+                return _Unpacking(task, file, emit, status, cache, stored, is_copy=is_copy).read()
+            # A copy cannot change while it is read, so it needs no second checksum.
+            with tempfile.SpooledTemporaryFile(_IN_MEMORY) as copy:
+                shutil.copyfileobj(file, copy, _SMALL)
+                return _Unpacking(
+                    task, cast(BinaryIO, copy), emit, status, cache, stored, is_copy=True
+                ).read()
     except OSError as error:
         if not (isinstance(error, NoLongerAFile) or has_vanished(task.file, error)):
             emit(*failed_outcome(task, Cause.UNREADABLE, reason_of(error)))
@@ -112,10 +121,13 @@ class _Unpacking:
         status: WorkerStatus,
         cache: ReadingCache,
         stored: StoredReadings,
+        *,
+        is_copy: bool,
     ) -> None:
         self._task, self._config, self._file = task, task.config, file
         self._records = FileRecords(task.config, emit, task, stored)
         self._status, self._cache, self._stored = status, cache, stored
+        self._is_copy = is_copy
         self._as_opened = self._size_and_date()
         self._budget = UnpackBudget(task.size)
         self._members = 0
@@ -224,8 +236,8 @@ class _Unpacking:
         return reading, True
 
     def _size_and_date(self) -> tuple[int, int] | None:
-        """Returns the file's size and mtime, or None for a remote file, which is read from a copy."""
-        found = os.fstat(self._file.fileno()) if self._config.source.is_local else None
+        """Returns the file's size and mtime, or None if it is read from a copy."""
+        found = None if self._is_copy else os.fstat(self._file.fileno())
         return found and (found.st_size, found.st_mtime_ns)
 
     def _has_changed(self, digest: str) -> bool:

@@ -54,7 +54,7 @@ class WorkerFault(NamedTuple):
     retry: Retry
 
 
-@dataclass(frozen=True)
+@dataclass  # not frozen, since that would triple the time to make one
 class Task:
     """One file to read, as the walk saw it."""
 
