@@ -39,3 +39,8 @@ class Slow(Enricher):
         if "BROKEN" in os.environ and "fatal" in texts:
             os.abort()
         return [{"length": [f"{len(text)} v{self.version}"]} for text in texts]
+
+
+class Everything(Slow):
+    def wants(self, document):
+        return True

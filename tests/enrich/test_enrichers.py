@@ -5,13 +5,14 @@ from pkgutil import resolve_name
 
 import pytest
 
-from docbarge.api import Limits, Settings, UsageError, extract, inspect
+from docbarge.api import DocbargeError, Limits, Settings, UsageError, extract, inspect
 from docbarge.enrich import registry
 from docbarge.extract.runners import local
-from tests.enrich.steps import LOG, Shout, Slow
+from tests.enrich.steps import LOG, Everything, Shout, Slow
 from tests.extract.runners.test_spark import InProcess
 from tests.making import read_records, write_pdf, write_zip
 from tests.running import CHECKOUT, Listening
+from tests.scans import scan
 
 RUNNERS = pytest.mark.parametrize("runner", [None, InProcess()], ids=["local", "job"])
 SLOW = Settings(enrich="slow")
@@ -181,13 +182,65 @@ def test_a_failure_is_named_loses_no_text_and_is_tried_again_but_not_for_ever(
     assert (len(fields(records)), extract(archive, records).unchanged) == (2, 2)
 
 
+def test_a_failure_costs_only_its_document_and_its_enricher(archive, records, tesseract, monkeypatch):
+    write_zip(
+        archive / "a.zip", {"b.txt": "one", "c.txt": "poison", "d.txt": "two", "e.txt": "x", "f.png": scan(0)}
+    )
+    monkeypatch.setenv("BROKEN", "1")
+    for _ in range(4):
+        summary = extract(archive, records, settings=Settings(enrich="slow", ocr="never"))
+    assert (summary.enriched, summary.enrichers_failed, len(fields(records))) == ({}, {"slow": 1}, 3)
+    summary = extract(archive, records, settings=Settings(ocr="auto"))
+    assert (summary.ocr_read, summary.enriched, summary.enrichers_failed) == (1, {}, {"slow": 1})
+    monkeypatch.delenv("BROKEN")
+    monkeypatch.setattr(Slow, "version", 2)
+    assert (extract(archive, records).enrichers_failed, len(fields(records))) == ({}, 4)
+
+
 @pytest.mark.parametrize("is_on_at_first", [True, False])
-def test_a_cheap_ones_failure_is_named_once(archive, records, is_on_at_first):
+def test_a_cheap_ones_failure_is_named_and_tried_again_but_not_for_ever(archive, records, is_on_at_first):
     write(archive, a="poison", b="two")
     if not is_on_at_first:
         extract(archive, records)
     reporter = Listening()
-    for _ in range(2):
-        extract(archive, records, settings=Settings(enrich="shout"), reporter=reporter)
-    assert reporter.problems == [f"{archive}/a.txt: shout failed: ValueError"]
+    for _ in range(4):
+        summary = extract(archive, records, settings=Settings(enrich="shout"), reporter=reporter)
+    assert reporter.problems == [f"{archive}/a.txt: shout failed: ValueError"] * 3
+    assert (summary.enrichers_failed, summary.restamped) == ({"shout": 1}, 0)
     assert (read_records(records)["a.txt"].text, list(fields(records))) == ("poison", ["b.txt"])
+    with pytest.raises(DocbargeError, match="shout failed"):
+        inspect(archive / "a.txt", settings=Settings(enrich="shout"))
+
+
+@pytest.mark.parametrize("found", [{}, {"author": "Bob", "status": "lost"}])
+def test_a_new_version_replaces_the_old_results_and_none_of_the_readers(archive, records, monkeypatch, found):
+    write(archive, a="one")
+    extract(archive, records, settings=Settings(enrich="shout"))
+    monkeypatch.setattr(Shout, "version", 2)
+    monkeypatch.setattr(Shout, "run", lambda self, documents: [found])
+    extract(archive, records)
+    meta = read_records(records)["a.txt"].meta
+    assert (meta.get("fields", {}), meta["status"], "author" in meta) == (found, "ok", False)
+
+
+def test_a_version_with_a_space_is_refused(archive, records, monkeypatch):
+    write(archive, a="one")
+    monkeypatch.setattr(Shout, "version", "1 b")
+    with pytest.raises(UsageError, match="without spaces"):
+        extract(archive, records, settings=Settings(enrich="shout"))
+
+
+def test_a_retired_record_that_names_an_excluded_file_goes_at_once(archive, records, monkeypatch):
+    shutil.copy(CHECKOUT / "tests/formats/golden/files/letter.msg", archive)
+    monkeypatch.setattr(registry, "ENRICHERS", [Everything])
+    extract(archive, records, settings=SLOW)
+    (archive / "letter.msg").unlink()
+    write(archive, x="one", y="two", z="three")
+
+    def is_named():
+        return any(b"a.txt" in file.read_bytes() for file in records.rglob("part-*"))
+
+    extract(archive, records, limits=Limits(time_limit=0))
+    assert is_named()
+    extract(archive, records, settings=Settings(exclude="letter.msg!/a.txt"), limits=Limits(time_limit=0))
+    assert not is_named()

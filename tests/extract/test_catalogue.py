@@ -252,7 +252,8 @@ def test_names_that_are_not_plain_text_are_matched_and_missed(archive, records):
 
 
 @pytest.mark.parametrize(
-    ("within", "read", "removed"), [("1", 2, 2), ("1/deep", 1, 1), ("1/5.txt", 0, 1), ("gone", 0, 1)]
+    ("within", "read", "removed"),
+    [("1", 2, 2), ("1/deep", 1, 1), ("1/5.txt", 0, 1), ("gone", 0, 1), ("gone/a.txt", 0, 1)],
 )
 def test_a_plan_can_cover_one_folder_or_file(archive, records, monkeypatch, within, read, removed):
     fill(archive)
@@ -272,6 +273,9 @@ def test_a_plan_can_cover_one_folder_or_file(archive, records, monkeypatch, with
     assert (summary.read, summary.removed) == (4 - read, 4 - removed)
     with pytest.raises(UsageError, match="whole archive"):
         extract(archive, records, settings=Settings(exclude="2/"), within=within)
+    for typed in (f"./{within}", f"{within}/", str(archive / within)):
+        with pytest.raises(UsageError, match="plain path"):
+            extract(archive, records, within=typed)
 
 
 def test_a_renamed_folder_of_like_files_asks_once_whom_its_new_paths_admit(archive, records, monkeypatch):

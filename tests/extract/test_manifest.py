@@ -120,3 +120,12 @@ def test_inspect_takes_a_members_path(archive):
     assert inspect(f"{archive}/Yes!/m.eml!/in.zip")["member_count"] == 2
     with pytest.raises(UsageError, match=r"has no member c\.txt"):
         inspect(f"{archive}/in.zip!/c.txt")
+
+
+def test_a_name_that_is_not_utf8_gets_the_fields_of_its_folder(archive, records, tmp_path):
+    (archive / "board/caf\udce9").mkdir(parents=True)
+    (archive / "board/caf\udce9/d\udce9j\udce0.txt").write_text("words")
+    (tmp_path / "m.csv").write_text("path,matter\nboard,17\n")
+    for _ in range(2):
+        assert extract(archive, records, settings=Settings(manifest=tmp_path / "m.csv")).clean()
+    assert list(fields_in(records).values()) == [{"matter": "17"}]

@@ -13,7 +13,7 @@ _IN_WALK = f"FROM records INDEXED BY by_folder WHERE state = {CURRENT} AND folde
 _OF_FOLDER = (
     f"SELECT group_concat(name, char(10)), '[' || group_concat(stamp) || ']' {_IN_WALK} AND folder = ?"
 )
-_MOST_OPEN = 1000
+_FOLDERS_BETWEEN_TIDYING = 1000
 
 
 class RecordedStamps:
@@ -27,7 +27,7 @@ class RecordedStamps:
         self._visited: set[int] = set()
         self._given = 0
         self._left: dict[int, dict[str, int]] = {}
-        self._tidy_at = _MOST_OPEN
+        self._tidy_at = _FOLDERS_BETWEEN_TIDYING
         self._lock = threading.Lock()
 
     def of_folder(self, relative: str) -> dict[str, int]:
@@ -38,7 +38,7 @@ class RecordedStamps:
                 return self._left.get(key, {})
             if len(self._left) > self._tidy_at:
                 self._left = {folder: stamps for folder, stamps in self._left.items() if stamps}
-                self._tidy_at = len(self._left) * 2 + _MOST_OPEN
+                self._tidy_at = len(self._left) * 2 + _FOLDERS_BETWEEN_TIDYING
             self._visited.add(key)
             names, numbers = self._catalogue.db.execute(_OF_FOLDER, [key]).fetchone()
             stamps = dict(zip(names.split("\n"), json.loads(numbers), strict=True)) if names else {}
@@ -58,7 +58,8 @@ class RecordedStamps:
         if self._given < self._catalogue.count_files():
             # A path that is not plain text is recorded as a URI.
             below = """SELECT DISTINCT folder FROM records WHERE +folder NOTNULL AND (
-                            source BETWEEN ?1 || '/' AND ?1 || '0' OR source BETWEEN 'file:' AND 'file;')"""
+                            source = ?1 OR source BETWEEN ?1 || '/' AND ?1 || '0'
+                            OR source BETWEEN 'file:' AND 'file;')"""
             every = f"SELECT DISTINCT folder {_IN_WALK}"
             for (folder,) in db.execute(below, [encode_path(subtree)]) if within else db.execute(every):
                 if folder not in self._visited:

@@ -162,7 +162,8 @@ class Catalogue:
         return self.records(lambda row: not row.member and test(row))
 
     def staged_files(self) -> Iterator[Row]:
-        return self._rows(f"part IN (SELECT part FROM parts WHERE folder = '{STAGED}') AND +member = ''")
+        staged = self.db.execute("SELECT part FROM parts WHERE folder = ?", [STAGED]).fetchall()
+        return (row for part in staged for row in self._rows("part = ? AND +member = ''", part))
 
     def with_copy(self, test: KindTest, copy: KindTest) -> Iterator[Row]:
         """Returns the records that pass `test`, and have the same content as one that passes `copy`."""

@@ -44,7 +44,7 @@ def extract_lines(summary: ExtractSummary, max_unread: float, *, listed: bool = 
         yield f"  updated without reading: {counted(summary.restamped, 'file')}"
     if summary.ocr_read:
         yield f"  by OCR: {counted(summary.ocr_read, 'file')}"
-    yield from (f"  by {name}: {counted(files, 'file')}" for name, files in summary.enriched.items())
+    yield from (f"  given to {name}: {counted(files, 'file')}" for name, files in summary.enriched.items())
     yield f"  by status: {format_counts(summary.statuses) or 'none'}"
     if summary.unsupported:
         types = list(summary.unsupported.items())
@@ -74,6 +74,8 @@ def extract_lines(summary: ExtractSummary, max_unread: float, *, listed: bool = 
         yield f"Scans wait for OCR. {summary.ocr_lacks} The next run then reads them."
     for name, advice in summary.enrichers_lack.items():
         yield f"The enricher {name} cannot run. {advice} Or turn it off with --enrich no-{name}."
+    for name, files in summary.enrichers_failed.items():
+        yield f"The enricher {name} has failed on {counted(files, 'file')}. --retry-failed tries it again."
     if summary.unread_containers:
         yield (
             f"{counted(summary.unread_containers, 'container')} not fully read. The messages or files that "

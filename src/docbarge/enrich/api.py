@@ -7,8 +7,8 @@ from typing import ClassVar
 from docbarge.folder.rows import Row
 from docbarge.formats.api import ReaderOptions
 
-# What an enricher found in one document, by the name of a field. A name that has a row in `model/fields.py`
-# fills that field, and any other name becomes an own field.
+# What an enricher found in one document. A name has lower-case letters, digits, _ and -. It fills the field
+# of that name if `model/fields.py` marks one as `is_enriched`, and otherwise an own field.
 Fields = Mapping[str, str | Sequence[str]]
 
 
@@ -38,12 +38,12 @@ class DocumentText:
 class Enricher:
     """Adds fields to documents. A subclass needs `name`, `version` and `run`.
 
-    Results are stored with the records, and copied to every document with the same content. So nothing is
-    computed again until the version or the text changes.
+    Results are stored with the records, and copied to every document with the same content. So a costly
+    one computes nothing again until the version or the text changes.
     """
 
-    name: ClassVar[str]  # for --enrich
-    version: int | str
+    name: ClassVar[str]  # for --enrich; in lower case
+    version: int | str  # without spaces
     is_default: ClassVar[bool] = False
     # A cheap enricher runs in the worker, right after the reader. A costly one runs in a pass of its own,
     # once everything else can be searched.
@@ -78,6 +78,11 @@ class Enricher:
     def is_due(self, row: Row) -> bool:
         """Whether it still has work to do on a file, or may have on a member."""
         return self.tag not in row.enriched.split()
+
+    def failures(self, row: Row) -> int:
+        """Returns in how many runs this version has failed on a file. `Row.enriched` has that after a `!`."""
+        tags = (tag.partition("!") for tag in row.enriched.split())
+        return next((int(count) for tag, _, count in tags if tag == self.tag and count), 0)
 
     def work(self, row: Row) -> int:
         """Estimates what a file costs, as the number of bytes that a reader takes in the same time."""

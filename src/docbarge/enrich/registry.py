@@ -37,4 +37,10 @@ def chosen_enrichers(choice: Sequence[str], options: ReaderOptions) -> tuple[Enr
             raise UsageError(f"--enrich has no {name}. {advice}")
     off = [*choice, _OFF + Ocr.name] if options.ocr_is_off else choice
     on = (one for one in ENRICHERS if (one.is_default or one.name in choice) and _OFF + one.name not in off)
-    return tuple(one(options) for one in on)
+    chosen = tuple(one(options) for one in on)
+    for one in chosen:
+        if not re.fullmatch(r"[a-z][a-z0-9_-]*=[\w.+-]+", one.tag) or one.name.startswith(_OFF):
+            raise UsageError(
+                f"the enricher {one.tag!r} needs a lower-case name, and a version without spaces."
+            )
+    return chosen

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 from typing import Any
 
-from docbarge.errors import UsageError
+from docbarge.errors import DocbargeError, UsageError
 from docbarge.extract.runners.local import read_files
 from docbarge.extract.settings.archive import Archive
 from docbarge.extract.settings.options import Limits, Settings
@@ -51,6 +51,8 @@ def inspect(
         only_member=wanted if inside else "",
     )
     (outcome,) = (outcome for batch in read_files([task], limits) for outcome in batch)
+    if outcome and outcome.row.failures:
+        raise DocbargeError(f"{outcome.row.failures[0]}.")
     members: list[dict[str, Any]] = []
     for count, (line, row) in enumerate(outcome):
         if display_path(row.path) == wanted:

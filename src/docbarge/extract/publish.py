@@ -11,7 +11,7 @@ from docbarge.errors import DocbargeError
 from docbarge.extract.plan.files import Plan
 from docbarge.extract.plan.judge import FileChange
 from docbarge.extract.worker.file_records import FileRecords
-from docbarge.extract.worker.overlay import restamped
+from docbarge.extract.worker.overlay import holds_excluded, restamped
 from docbarge.extract.worker.task import RecordEntry, RecordListener
 from docbarge.folder.layout import Part
 from docbarge.folder.rows import Extent, SideFile, fingerprints_in
@@ -135,7 +135,10 @@ class Publisher:
             ]
             with _PartReader(self._writer, part) as reader:
                 for line, row in chain.from_iterable(map(reader.entries, extents)):
-                    if not config.rules.keeps_out(config.relative(decode_path(row.path))):
+                    path = decode_path(row.path)
+                    if not (
+                        config.rules.keeps_out(config.relative(path)) or holds_excluded(config, path, row)
+                    ):
                         yield line, row._replace(read_as="", members=0)
 
 

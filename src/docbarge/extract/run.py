@@ -91,6 +91,8 @@ def open_run(
     Readings are also copied from `others`, which are record folders on this machine.
     """
     runner.check(folder.store)
+    if within and not {"", ".", ".."}.isdisjoint(within.split("/")):
+        raise UsageError(f"{within} must be a plain path relative to the archive, such as reports/2019.")
     if within and (archive.changes or archive.settings.follow_links):
         raise UsageError("a run that changes options, or follows links, must cover the whole archive.")
     for other in others:

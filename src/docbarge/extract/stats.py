@@ -96,6 +96,8 @@ class RunStats:
     def _count_enriched(self, catalogue: Catalogue) -> None:
         summary, config = self.summary, self._archive.config
         for enricher in config.enrichers:
+            if failed := catalogue.count_files(enricher.failures):
+                summary.enrichers_failed[enricher.name] = failed
             if catalogue.count_files(enricher.is_due):
                 runs_elsewhere = enricher.is_costly and self._plan.judge.can_run(enricher)
                 if lacks := self.lacking.get(enricher.name, "") if runs_elsewhere else config.lacks(enricher):

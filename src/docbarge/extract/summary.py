@@ -33,6 +33,7 @@ class ExtractSummary:
     # The same two for other enrichers, by name.
     enriched: dict[str, int] = field(default_factory=dict)
     enrichers_lack: dict[str, str] = field(default_factory=dict)
+    enrichers_failed: dict[str, int] = field(default_factory=dict)  # the files that lack its fields
     removed: int = 0
     held_back: int = 0  # files whose records would be removed with force
     held_back_members: int = 0  # the members of those

@@ -39,6 +39,7 @@ class Field:
     weight: float = 0  # the boost in a search that names no field; 0 excludes the field
     names_document: bool = False  # a match here ranks above any match in the text
     has_parts: bool = False  # NAME.parts has its words split further, where their case changes
+    is_enriched: bool = False  # an enricher fills it, and no reader does
     page_row: int = 0  # its position in the table on a document's page; 0 omits it
 
     @property
@@ -85,7 +86,13 @@ FIELDS = (
     Field("page_starts", FieldType.STORED_INTEGER, "Where each page starts in the text, in characters"),
     Field("pages_end", FieldType.STORED_INTEGER, "Where the pages end, if text that is on no page follows"),
     Field("page_names", FieldType.STORED_TEXT, "The name of each sheet"),
-    Field("language", FieldType.EXACT, "The main language of the text, as an ISO 639 code", page_row=9),
+    Field(
+        "language",
+        FieldType.EXACT,
+        "The main language of the text, as an ISO 639 code",
+        is_enriched=True,
+        page_row=9,
+    ),
     Field("checksum", FieldType.EXACT, "The SHA-256 of the file's bytes"),
     Field(
         "fields",

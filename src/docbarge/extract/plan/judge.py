@@ -96,9 +96,8 @@ class Judge:
         """Completes the line of a file that has a row."""
         outdated, reasons, is_leaking = self.config.outdated(row), set[LeftOut](), False
         is_stale = is_stale or bool(outdated & _SETTINGS - {SettingKey.PATTERNS})
-        if (
-            SettingKey.PATTERNS in outdated or not row.uses
-        ):  # a row that was rebuilt from its line has no `uses`
+        # A row that was rebuilt from its line has no `uses`.
+        if SettingKey.PATTERNS in outdated or not row.uses:
             reasons, is_leaking = self._under_new_patterns(row)
             may_gain_members = row.skipped or row.status == Status.PARTIAL
             is_stale = bool(is_stale or may_gain_members or is_leaking or reasons)
@@ -133,6 +132,11 @@ class Judge:
         limits = self.limits
         return row.attempts < limits.max_attempts or row.limits != limits.per_file or limits.retry_failed
 
+    def has_work(self, enricher: Enricher, row: Row) -> bool:
+        """Whether an enricher is due on a file, and has not failed on it too often."""
+        may_try = enricher.failures(row) < self.limits.max_attempts or self.limits.retry_failed
+        return may_try and enricher.is_due(row)
+
     def leaving_members(self, file: PlannedFile) -> Iterator[Row]:
         """Yields the recorded members of a file that the patterns now take away."""
         leaving = set[str]()
@@ -159,7 +163,7 @@ class Judge:
 
     def _waits_for_enricher(self, row: Row) -> bool:
         """If it does, that enricher's pass tries the file again."""
-        return any(one.is_due(row) and self.can_run(one) for one in self.config.costly_enrichers)
+        return any(self.has_work(one, row) and self.can_run(one) for one in self.config.costly_enrichers)
 
     def _has_other_results(self, row: Row) -> bool:
         """Whether a cheap enricher has not seen the file, or one that has seen it is now turned off."""
@@ -169,7 +173,7 @@ class Judge:
         names = {tag.partition("=")[0] for tag in row.enriched.split()}
         cheap = (one for one in config.text_enrichers if not one.is_costly)
         return bool(names - {one.name for one in config.text_enrichers}) or any(
-            one.is_due(row) and not config.lacks(one) for one in cheap
+            self.has_work(one, row) and not config.lacks(one) for one in cheap
         )
 
     @cached_property

@@ -13,7 +13,7 @@ from docbarge.extract.settings.manifest import manifest_content, normalized, rea
 from docbarge.extract.settings.own_fields import OwnFields, Values
 
 _NAME = "manifest.sqlite"
-_VERSION = 1  # raise it when a manifest would be parsed differently
+_VERSION = 2  # raise it when a manifest would be parsed differently
 _SCHEMA = """
 CREATE TABLE listed (path PRIMARY KEY, position, row, fields) WITHOUT ROWID;
 CREATE TABLE file (version, paths, without_path)
@@ -58,12 +58,14 @@ class ListedFields:
     def unmatched(self) -> list[str]:
         """Describes the manifest's rows that apply to no file that the walk has found."""
         query = "SELECT position, row FROM listed WHERE path = ?"
-        rows = [self._file.db.execute(query, [path]).fetchone() for path in self._unmatched if self._file]
+        rows = [
+            self._file.db.execute(query, [_key(path)]).fetchone() for path in self._unmatched if self._file
+        ]
         return [*(row for _, row in sorted(rows)), *self._without_path]
 
     def _of_path(self, path: str) -> Values:
         assert self._file
-        found = self._file.db.execute("SELECT fields FROM listed WHERE path = ?", [path]).fetchone()
+        found = self._file.db.execute("SELECT fields FROM listed WHERE path = ?", [_key(path)]).fetchone()
         above = self._of_folder(path.rpartition("/")[0]) if path else {}
         return {**above, **json.loads(found[0])} if found else above
 
@@ -75,7 +77,7 @@ class ListedFields:
             manifest = read_manifest(path, roots, content)
             stored = json.dumps(list(manifest.rows)), json.dumps(manifest.without_path)
             rows = (
-                (one, position, row, json.dumps(manifest.fields[one]))
+                (_key(one), position, row, json.dumps(manifest.fields[one]))
                 for position, (one, row) in enumerate(manifest.rows.items())
             )
             file.start_again()
@@ -84,6 +86,10 @@ class ListedFields:
                 file.db.execute("INSERT INTO file VALUES (?, ?, ?)", [version, *stored])
         self.version += f" {version}"
         self._unmatched, self._without_path = set(json.loads(stored[0])), json.loads(stored[1])
+
+
+def _key(path: str) -> bytes:
+    return path.encode(errors="surrogatepass")  # a file's name need not be UTF-8
 
 
 def _folders_above(path: str) -> Iterator[str]:

@@ -37,11 +37,12 @@ class FileRecords:
         self._batch: list[Located] = []
         self._bytes = 0
         self._unfinished: set[str] = set()  # the enrichers that some document of this file waits for
-        self._failures: dict[Enricher, str] = {}
+        self._failures: dict[Enricher, str] = {}  # the last of each
         self._computed: dict[tuple[str, str], _Result] = {}  # by a costly enricher and the text's hash
         for fault in task.faults.values() if task else ():
             if fault.retry is Retry.WITHOUT_ENRICHER:
                 self._failures = dict.fromkeys(self._running, f"{fault.cause}: {fault.detail}")
+        self._running = [one for one in self._running if one not in self._failures]
 
     def add(self, document: Located) -> None:
         self._batch.append(document)
@@ -87,36 +88,55 @@ class FileRecords:
         if not enricher.is_costly:
             return not self._config.lacks(enricher)
         is_deferred = self._task and document.row.checksum in self._task.deferred
-        return enricher in self._running and enricher not in self._failures and not is_deferred
+        return enricher in self._running and not is_deferred
 
     def _run(self, enricher: Enricher, wanted: list[tuple[Located, DocumentText, str]]) -> None:
-        """Equal texts are given to a costly enricher once. If it fails, the file is tried again later."""
-        texts = {digest or document.row.id: text for document, text, digest in wanted}
-        try:
-            found = dict(zip(texts, map(_checked, enricher.run(list(texts.values()))), strict=True))
-        except Exception as error:
-            self._failures[enricher] = type(error).__name__  # its message may quote the text
-            if enricher.is_costly:
-                self._unfinished.add(enricher.name)
-                return
-            found = {key: {} for key in texts}
+        """Equal texts are given to a costly enricher once."""
+        found = self._fields_of(
+            enricher, {digest or document.row.id: text for document, text, digest in wanted}
+        )
         for document, _, digest in wanted:
-            result: _Result = [enricher.version, found[digest or document.row.id]]
-            if digest:
-                result = self._computed[enricher.name, digest] = [*result, digest]
-            if digest or result[1]:  # if a cheap one has found nothing, that is not worth storing
-                document.content.extra["results"][enricher.name] = result
+            results, fields = document.content.extra["results"], found.get(digest or document.row.id)
+            if fields is None:
+                self._unfinished.add(enricher.name)
+            elif digest:
+                results[enricher.name] = self._computed[enricher.name, digest] = [
+                    enricher.version,
+                    fields,
+                    digest,
+                ]
+            elif fields:
+                results[enricher.name] = [enricher.version, fields]
+            else:  # a cheap one's empty result is not worth storing
+                results.pop(enricher.name, None)
+
+    def _fields_of(self, enricher: Enricher, texts: dict[str, DocumentText]) -> dict[str, Fields]:
+        """Leaves out the documents on which the enricher fails."""
+        try:
+            return dict(zip(texts, map(_checked, enricher.run(list(texts.values()))), strict=True))
+        except Exception as error:
+            if len(texts) > 1:
+                alone = (self._fields_of(enricher, {key: text}) for key, text in texts.items())
+                return {key: fields for found in alone for key, fields in found.items()}
+            # The message of any other error may quote the text.
+            self._failures[enricher] = str(error) if isinstance(error, _BadName) else type(error).__name__
+            return {}
 
     def _outer_entry(self, file: Located) -> RecordEntry:
-        # An unfinished enricher is named too, so that its results are found and dropped if it is turned off.
-        tags = (f"{one.name}=" if one.name in self._unfinished else one.tag for one in self._enrichers)
-        row: dict[str, Any] = {"enriched": " ".join(tags)}
-        if self._failures:
-            failed = [one for one in self._failures if not one.is_costly or one.name in self._unfinished]
-            file.content.extra["failures"] = [f"{one.label} failed: {self._failures[one]}" for one in failed]
-            if self._task and any(one.is_costly for one in failed):
-                row |= {"attempts": self._task.attempts + 1, "limits": self._task.limits}
-        return to_entry(self._config, file, **row)
+        failed = [one for one in self._failures if one.name in self._unfinished]
+        file.content.extra["failures"] = [f"{one.label} failed: {self._failures[one]}" for one in failed]
+
+        def tag(enricher: Enricher) -> str:
+            """An unfinished enricher is named too, so that its results are dropped if it is turned off."""
+            if enricher.name not in self._unfinished:
+                return enricher.tag
+            return f"{enricher.tag}!{enricher.failures(file.row) + (enricher in failed)}"
+
+        return to_entry(self._config, file, enriched=" ".join(map(tag, self._enrichers)))
+
+
+class _BadName(Exception):
+    pass
 
 
 def _digest(document: DocumentText) -> str:
@@ -128,7 +148,7 @@ def _digest(document: DocumentText) -> str:
 
 def _checked(fields: Fields) -> dict[str, str | list[str]]:
     if not all(map(is_field_name, fields)):
-        raise ValueError
+        raise _BadName("a field's name can have only lower-case letters, digits, _ and -")
     return {name: _one_line(value) for name, value in fields.items()}
 
 

@@ -25,7 +25,7 @@ from docbarge.model.records import INSIDE, LINE_VERSION, Record, Status, decode_
 from docbarge.text import escaped
 
 _WITHHELD = "it holds a file that is now excluded, and waits to be read again"
-_STANDARD_FIELDS = frozenset(field.name for field in FIELDS if field.is_copied)
+_STANDARD_FIELDS = frozenset(field.name for field in FIELDS if field.is_enriched)
 
 
 class Located(NamedTuple):
@@ -95,7 +95,7 @@ def location_fields(task: Task, item: Item, *, is_transient: bool) -> dict[str, 
         "inode": task.inode if is_outer else 0,
         "mode_digest": task.mode_digest if is_outer else 0,
         "limits": task.limits if is_outer and is_transient else "",
-        "enriched": "",
+        "enriched": task.enriched if is_outer else "",
     }
 
 

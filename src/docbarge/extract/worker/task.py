@@ -67,6 +67,7 @@ class Task:
     attempts: int = 0
     limits: str = ""
     enricher_work: int = 0
+    enriched: str = ""  # as in its row, in the pass of a costly enricher
     previous: PreviousRecord = PreviousRecord.NOTHING
     checksum: str = ""  # the checksum in the file's existing row
     deferred: Collection[str] = ()  # the checksums of documents in this file that another task enriches
