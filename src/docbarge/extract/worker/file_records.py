@@ -105,10 +105,8 @@ class FileRecords:
                     fields,
                     digest,
                 ]
-            elif fields:
+            else:
                 results[enricher.name] = [enricher.version, fields]
-            else:  # a cheap one's empty result is not worth storing
-                results.pop(enricher.name, None)
 
     def _fields_of(self, enricher: Enricher, texts: dict[str, DocumentText]) -> dict[str, Fields]:
         """Leaves out the documents on which the enricher fails."""
