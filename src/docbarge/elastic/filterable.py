@@ -17,6 +17,7 @@ _REQUEST = {
 _QUERIES = {
     *("bool", "dis_max", "constant_score", "match_all", "match_none", "ids", "exists", "range", "term"),
     *("terms", "prefix", "wildcard", "regexp", "match", "multi_match", "query_string", "intervals"),
+    "fuzzy",
 }
 # Where the allowed queries hold further ones.
 _SUBQUERIES = {
@@ -57,6 +58,9 @@ def _check_queries(queries: dict[str, Any] | Iterable[dict[str, Any]]) -> None:
         for kind, content in query.items():
             if kind == "terms" and any(isinstance(values, dict) for values in content.values()):
                 raise Unfilterable("terms lookup")
+            # By default it takes only the closest words, and those of hidden files would count among them.
+            if kind == "fuzzy" and any(one.get("rewrite") != "constant_score" for one in content.values()):
+                raise Unfilterable("fuzzy")
             for key in _SUBQUERIES.get(kind, ()):
                 _check_queries(content.get(key, []))
 
