@@ -20,6 +20,7 @@ ESCAPING = [
     ("retriever", {"retriever": {"knn": VECTOR}}),
     ("suggest", {"suggest": {"a": {"text": "salaris", "term": {"field": "text"}}}}),
     ("rescore", {"rescore": {"query": {"rescore_query": LOOKUP}}}),
+    ("fuzzy", {"query": {"fuzzy": {"text": {"value": "salaris"}}}}),
     ("explain", {"explain": True}),
     ("profile", {"profile": True}),
     ("runtime_mappings", {"runtime_mappings": {"a": {"type": "lookup", "target_index": "a"}}}),
