@@ -9,7 +9,8 @@ from tests.running import CHECKOUT, run_json
 
 
 def test_the_example_of_a_new_format_works(tmp_path):
-    reader, row = re.findall(r"```python\n(.*?)```", (CHECKOUT / "docs/architecture.md").read_text(), re.S)
+    section = (CHECKOUT / "docs/architecture.md").read_text().partition("## Add a format")[2]
+    reader, row = re.findall(r"```python\n(.*?)```", section.partition("\n## ")[0], re.S)
     formats = shutil.copytree(CHECKOUT / "src/docbarge", tmp_path / "src/docbarge") / "formats"
     (formats / "recipe.py").write_text(reader)
     registry, last = formats / "registry.py", "    def __init__(self, row"
