@@ -253,6 +253,15 @@ class Nights(RuleBasedStateMachine):
                     forget(self.server, load.root, self.index(name))
                     load.root, load.must_have = str(moved.folder), set()
                 self.run(archive, name)
+            else:
+                # If `skip` has kept every run waiting since a `forget`, the index has no path to keep.
+                roots = {
+                    one.root
+                    for found in read_indices(self.server, self.index(name))
+                    for one in found.archives
+                }
+                if roots.isdisjoint([load.root]) and not (load.typed and load.typed.path_prefix):
+                    load.root = str(moved.folder)
 
     @rule(name=INDICES, pick=st.none() | PICK)
     def export(self, name, pick):
