@@ -254,7 +254,7 @@ class Nights(RuleBasedStateMachine):
                     load.root, load.must_have = str(moved.folder), set()
                 self.run(archive, name)
             else:
-                # If `skip` has kept every run waiting since a `forget`, the index has no path to keep.
+                # If `skip` has kept its runs waiting, the index may have no path of it to keep.
                 roots = {
                     one.root
                     for found in read_indices(self.server, self.index(name))
