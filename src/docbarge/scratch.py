@@ -29,7 +29,7 @@ def scratch_folder(parent: Path | None = None) -> Iterator[Path]:
     with ExitStack() as held:
         folder = Path(tempfile.mkdtemp(prefix=prefix, dir=parent))
         with suppress(OSError):  # only a locked folder gets the name that other runs look for
-            held.enter_context(_locked(folder))
+            held.enter_context(locked_folder(folder))
             folder = folder.rename(f"{folder}.{machine}")
         held.callback(_remove, folder)
         held.enter_context(_marked_as_alive(folder))
@@ -40,7 +40,7 @@ def _remove_abandoned(parent: Path, pattern: str) -> None:
     for folder in parent.glob(pattern):
         with suppress(OSError):
             if folder.lstat().st_uid == os.geteuid():
-                with _locked(folder):
+                with locked_folder(folder):
                     _remove(folder)
 
 
@@ -53,7 +53,8 @@ def _remove(folder: Path) -> None:
 
 
 @contextmanager
-def _locked(folder: Path) -> Iterator[None]:
+def locked_folder(folder: Path) -> Iterator[None]:
+    """Holds a lock on a folder. Raises OSError at once if another process has it."""
     descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
     try:
         fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)

@@ -1,6 +1,5 @@
 """The catalogue's file: where it lies, who may use it, and whether it can be trusted."""
 
-import fcntl
 import os
 import shutil
 import sqlite3
@@ -11,7 +10,7 @@ from pathlib import Path
 
 from docbarge.home import data_folder, make_private
 from docbarge.model.records import make_id
-from docbarge.scratch import scratch_folder
+from docbarge.scratch import locked_folder, scratch_folder
 
 _NAME = "catalogue.sqlite"
 _UNUSED_SECONDS = 30 * 24 * 3600
@@ -29,10 +28,12 @@ def claim_file(records: str | None) -> Iterator[Path]:
     if there is no record folder.
     """
     with ExitStack() as held:
-        try:
-            folder = held.enter_context(_locked(make_private(_folder_of(records)))) if records else None
-        except OSError:
-            folder = None
+        folder = None
+        if records:
+            with suppress(OSError):
+                held.enter_context(locked_folder(own := make_private(_folder_of(records))))
+                os.utime(own)  # this also fails on a disk that is read-only
+                folder = own
         if folder:
             _delete_unused(folder.parent)
         yield (folder or held.enter_context(scratch_folder())) / _NAME
@@ -46,23 +47,12 @@ def _folder_of(records: str) -> Path:
     return data_folder() / "catalogues" / make_id(os.fsencode(records))
 
 
-@contextmanager
-def _locked(folder: Path) -> Iterator[Path]:
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        os.utime(folder)  # this also fails on a disk that is read-only
-        yield folder
-    finally:
-        os.close(descriptor)
-
-
 def _delete_unused(catalogues: Path) -> None:
     """Deletes the catalogues that have not been used for a month. Their record folders may be gone."""
     for folder in catalogues.iterdir():
         with suppress(OSError):
             if time.time() - folder.stat().st_mtime > _UNUSED_SECONDS:
-                with _locked(folder):
+                with locked_folder(folder):
                     shutil.rmtree(folder)
 
 
