@@ -3,7 +3,8 @@
 import hashlib
 import json
 import os
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
 
@@ -13,10 +14,11 @@ from docbarge.extract.settings.manifest import manifest_content, normalized, rea
 from docbarge.extract.settings.own_fields import OwnFields, Values
 
 _NAME = "manifest.sqlite"
-_VERSION = 2  # raise it when a manifest would be parsed differently
+_VERSION = 3  # raise it when a manifest would be parsed differently
 _SCHEMA = """
 CREATE TABLE listed (path PRIMARY KEY, position, row, fields) WITHOUT ROWID;
-CREATE TABLE file (version, paths, without_path)
+CREATE TABLE folders (path PRIMARY KEY, names); -- the last parts of the listed paths, with NUL between them
+CREATE TABLE file (version, without_path)
 """
 
 
@@ -26,7 +28,7 @@ class ListedFields:
     def __init__(self, archive: Archive, catalogue: Path) -> None:
         self._archive, self._file = archive, None
         self.version = archive.config.fields.version  # of all files' fields together
-        self._unmatched: set[str] = set()
+        self._not_found: dict[str, list[str]] = {}  # the listed names, for each folder that the walk has seen
         self._without_path: list[str] = []
         self._of_folder = lru_cache(4096)(self._of_path)
         if archive.settings.manifest:
@@ -46,22 +48,36 @@ class ListedFields:
         """Returns a file's values in the manifest. For each field, the nearest path that has one wins."""
         return self._of_path(normalized(self._archive.relative(source))) if self._file else {}
 
-    def see(self, folder: str, names: Iterable[str]) -> None:
+    def see(self, folder: str, names: Sequence[str]) -> None:
         """Notes that the walk has found files with these names in a folder."""
-        if self._unmatched and (joined := f"\0{folder}/".join(names) if folder else "\0".join(names)):
-            joined = f"{folder}/{joined}" if folder else joined
-            paths = normalized(joined).split("\0")
-            self._unmatched.difference_update(paths)
-            for path in paths if "\\" in joined else paths[:1]:  # a backslash in a name counts as a slash
-                self._unmatched.difference_update(_folders_above(path))
+        joined = normalized("\0".join(names))
+        found = {normalized(folder): joined.split("\0")}
+        if "/" in joined:  # a backslash in a name counts as a slash
+            found = _by_folder(normalized(f"{folder}/{name}" if folder else name) for name in names)
+        for path, some in found.items():
+            listed = self._not_found[path] if path in self._not_found else self._names_in(path)
+            self._not_found[path] = list(set(listed).difference(some))
 
     def unmatched(self) -> list[str]:
         """Describes the manifest's rows that apply to no file that the walk has found."""
+        if not self._file:
+            return []
+        db, seen = self._file.db, self._not_found
+        folders = (key.decode(errors="surrogatepass") for (key,) in db.execute("SELECT path FROM folders"))
+        paths = {
+            f"{folder}/{name}" if folder else name
+            for folder in folders
+            for name in (seen[folder] if folder in seen else self._names_in(folder))
+        }
+        paths.difference_update(seen, (above for folder in seen for above in _folders_above(folder)))
         query = "SELECT position, row FROM listed WHERE path = ?"
-        rows = [
-            self._file.db.execute(query, [_key(path)]).fetchone() for path in self._unmatched if self._file
-        ]
-        return [*(row for _, row in sorted(rows)), *self._without_path]
+        rows = sorted(db.execute(query, [_key(path)]).fetchone() for path in paths)
+        return [*(row for _, row in rows), *self._without_path]
+
+    def _names_in(self, folder: str) -> list[str]:
+        assert self._file
+        found = self._file.db.execute("SELECT names FROM folders WHERE path = ?", [_key(folder)]).fetchone()
+        return found[0].decode(errors="surrogatepass").split("\0") if found else []
 
     def _of_path(self, path: str) -> Values:
         assert self._file
@@ -72,10 +88,10 @@ class ListedFields:
     def _load(self, file: CatalogueFile, path: str) -> None:
         content, roots = manifest_content(path), [self._archive.folder, self._archive.root]
         version = hashlib.sha256(os.fsencode("\0".join(roots)) + content).hexdigest()
-        query = "SELECT paths, without_path FROM file WHERE version = ?"
+        query = "SELECT without_path FROM file WHERE version = ?"
         if not (stored := file.db.execute(query, [version]).fetchone()):
             manifest = read_manifest(path, roots, content)
-            stored = json.dumps(list(manifest.rows)), json.dumps(manifest.without_path)
+            stored = [json.dumps(manifest.without_path)]
             rows = (
                 (_key(one), position, row, json.dumps(manifest.fields[one]))
                 for position, (one, row) in enumerate(manifest.rows.items())
@@ -83,13 +99,24 @@ class ListedFields:
             file.start_again()
             with file.transaction():
                 file.db.executemany("INSERT INTO listed VALUES (?, ?, ?, ?)", rows)
-                file.db.execute("INSERT INTO file VALUES (?, ?, ?)", [version, *stored])
+                folders = (
+                    map(_key, (path, "\0".join(names))) for path, names in _by_folder(manifest.rows).items()
+                )
+                file.db.executemany("INSERT INTO folders VALUES (?, ?)", map(tuple, folders))
+                file.db.execute("INSERT INTO file VALUES (?, ?)", [version, *stored])
         self.version += f" {version}"
-        self._unmatched, self._without_path = set(json.loads(stored[0])), json.loads(stored[1])
+        self._without_path = json.loads(stored[0])
 
 
 def _key(path: str) -> bytes:
     return path.encode(errors="surrogatepass")  # a file's name need not be UTF-8
+
+
+def _by_folder(paths: Iterable[str]) -> dict[str, list[str]]:
+    names = defaultdict(list)
+    for folder, _, name in (path.rpartition("/") for path in paths):
+        names[folder].append(name)
+    return names
 
 
 def _folders_above(path: str) -> Iterator[str]:
