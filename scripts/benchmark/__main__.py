@@ -6,12 +6,15 @@ from types import ModuleType
 import docbarge
 from scripts.benchmark import (
     against,
+    answers,
+    embedding,
     engines,
     exports,
     growth,
     large,
     long_pdf,
     mailbox,
+    many_passages,
     markup,
     mixed,
     objects,
@@ -20,6 +23,7 @@ from scripts.benchmark import (
     pdfs,
     permissions,
     pictures,
+    questions,
     reruns,
     scans,
     small,
@@ -94,6 +98,11 @@ found.add_argument("--samples", type=int, default=1000, help="queries for each s
 found.add_argument("--texts", type=Path, help="a folder that keeps pdftotext's texts for the next run")
 exact = add("values", values, "archive")
 exact.add_argument("--samples", type=int, default=300, help="queries for each kind of value")
+judged = add("questions", questions, "sets")
+judged.add_argument("--most", type=int, default=400, help="questions of each set")
+for with_model in (judged, add("answers", answers, "archive"), add("embedding", embedding, "archive")):
+    with_model.add_argument("--model")
+add("passages", many_passages, "archive").add_argument("--passages", type=int, default=1_000_000)
 
 # An installed package has its bytecode, and a checkout may be told to keep none.
 compileall.compile_dir(Path(docbarge.__file__).parent, quiet=1)

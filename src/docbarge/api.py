@@ -26,7 +26,8 @@ from docbarge.pipeline.load import index_records
 from docbarge.pipeline.verify import Verification, verify
 from docbarge.report import Progress, Reporter
 from docbarge.sandbox import cluster
-from docbarge.search.results import FacetCounts, Hit, Results
+from docbarge.search.ask.run import ask
+from docbarge.search.results import Answer, FacetCounts, Hit, Passage, Results
 from docbarge.search.run import search
 from docbarge.search.views.status import ClusterStatus, status, unread_documents
 from docbarge.search.visibility import user_filter
@@ -34,6 +35,7 @@ from docbarge.web.comparison import write_report
 from docbarge.web.serving import Proxy, serve
 
 __all__ = [
+    "Answer",
     "ClusterStatus",
     "Comparison",
     "DeletionLimit",
@@ -48,6 +50,7 @@ __all__ = [
     "IndexSummary",
     "IngestSummary",
     "Limits",
+    "Passage",
     "Preview",
     "Progress",
     "Proxy",
@@ -60,6 +63,7 @@ __all__ = [
     "Status",
     "UsageError",
     "Verification",
+    "ask",
     "cluster",
     "compare",
     "connect",

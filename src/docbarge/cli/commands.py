@@ -4,6 +4,7 @@ import click
 
 from docbarge import __version__
 from docbarge.cli.verbs import (
+    ask,
     cluster,
     compare,
     export,
@@ -12,6 +13,7 @@ from docbarge.cli.verbs import (
     index,
     ingest,
     inspect,
+    mcp,
     search,
     serve,
     status,
@@ -28,6 +30,7 @@ def docbarge() -> None:
     \b
       docbarge ingest ~/Documents
       docbarge search python
+      docbarge ask 'How do I install a package?'
 
     With no server named, docbarge runs one of its own: the sandbox. For your cluster, set DOCBARGE_ES_URL,
     with DOCBARGE_ES_USER and DOCBARGE_ES_PASSWORD or DOCBARGE_ES_API_KEY, and DOCBARGE_ES_CA_CERT for TLS.
@@ -39,8 +42,10 @@ for verb in (
     extract,
     index,
     search,
+    ask,
     export,
     serve,
+    mcp,
     user_filter,
     compare,
     verify,

@@ -99,17 +99,15 @@ json_output = click.option(
     "--json", "as_json", is_flag=True, callback=_note_json, help="Print one JSON object, also on failure."
 )
 metrics = click.option("--metrics", metavar="FILE", help="Write the last run there, for Prometheus.")
-common = together(
-    json_output,
-    click.option(
-        "--config",
-        metavar="FILE",
-        is_eager=True,
-        expose_value=False,
-        callback=load_config,
-        help="A TOML file of option values.",
-    ),
+config = click.option(
+    "--config",
+    metavar="FILE",
+    is_eager=True,
+    expose_value=False,
+    callback=load_config,
+    help="A TOML file of option values.",
 )
+common = together(json_output, config)
 es_url = click.option(
     "--es-url",
     "url",

@@ -42,7 +42,7 @@ def note_run(server: Server, name: str, is_wanted: Callable[[IndexedArchive], bo
             _put(server, index, docbarge_meta(index.meta, noted))
 
 
-def update_meta(server: Server, name: str, **values: str) -> Index:
+def update_meta(server: Server, name: str, **values: object) -> Index:
     if not values.items() <= (index := require_index(server, name)).meta.items():
         with _locked(server, index.name) as index:
             _put(server, index, docbarge_meta(index.meta | values, index.archives))

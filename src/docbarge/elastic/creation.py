@@ -38,6 +38,12 @@ def advice_on_refusal(name: str, fault: ErrorReply, address: str) -> str | None:
             "docbarge cannot use. Use another --index, or add a template for "
             f"{name.rpartition('-')[0]}-* with a higher priority and no data_stream."
         )
+    if re.search(r"unknown setting \[index\.knn\]|No handler for type \[knn_vector\]", fault.reason):
+        return (
+            f"{address} lacks the k-NN plugin, which `--enrich meaning` needs. On each node, run "
+            "`bin/opensearch-plugin install org.opensearch.plugin:opensearch-knn:VERSION.0`, and restart it. "
+            "Or give `--enrich no-meaning`: `ask` also works by words alone."
+        )
     if "Unknown tokenizer type" in fault.reason:
         return (
             f"{address} lacks the tokenizer simple_pattern. If it is a sandbox that an "

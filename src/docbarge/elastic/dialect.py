@@ -29,6 +29,7 @@ class Dialect:
     # The `preference` of a search that must see every refreshed write. Here, any copy of a shard shows those.
     up_to_date_copies: str | None = None
     packages: tuple[str, ...] = ()  # what a job's tasks need for it, beside the usual ones
+    vector_settings: tuple[str, ...] = ()  # those that an index with vectors must turn on
 
     def __init__(self, client: Elasticsearch) -> None:
         self.client = client
@@ -54,6 +55,16 @@ class Dialect:
         """Returns the rule of an `intervals` query for the words that fit a pattern."""
         return {"regexp": {"pattern": pattern}}
 
+    def vector_mapping(self, dimensions: int) -> dict[str, Any]:
+        """Returns the mapping of a vector of bytes."""
+        return {"type": "dense_vector", "dims": dimensions, "element_type": "byte", "similarity": "cosine"}
+
+    def nearest_query(
+        self, field: str, vector: list[int], count: int, among: dict[str, Any]
+    ) -> dict[str, Any]:
+        """Returns the query for the nested vectors of the `count` nearest documents."""
+        return {"knn": {"field": field, "query_vector": vector, "num_candidates": count, "filter": among}}
+
     def open_point_in_time(self, index: str, keep_alive: str, **options: Any) -> ApiResponse[Any]:
         """Opens a point in time. The reply has its `id` or `pit_id`."""
         return self.client.open_point_in_time(index=index, keep_alive=keep_alive, **options)
@@ -78,6 +89,7 @@ class OpenSearchDialect(Dialect):
     has_spark_connector = False
     up_to_date_copies = "_primary"  # with segment replication, a refresh does not wait for the replicas
     packages = ("opensearchpy", "requests", "idna", "dateutil", "six", "events")
+    vector_settings = ("knn",)
 
     def __init__(self, client: Elasticsearch) -> None:
         try:
@@ -107,6 +119,16 @@ class OpenSearchDialect(Dialect):
 
     def regexp_rule(self, pattern: str) -> dict[str, Any]:
         return {"regexp": {"pattern": pattern, "max_expansions": _MOST_WORDS}}
+
+    def vector_mapping(self, dimensions: int) -> dict[str, Any]:
+        # Lucene's engine needs no native library.
+        method = {"name": "hnsw", "engine": "lucene", "space_type": "cosinesimil"}
+        return {"type": "knn_vector", "dimension": dimensions, "data_type": "byte", "method": method}
+
+    def nearest_query(
+        self, field: str, vector: list[int], count: int, among: dict[str, Any]
+    ) -> dict[str, Any]:
+        return {"knn": {field: {"vector": vector, "k": count, "filter": among}}}
 
     def open_point_in_time(self, index: str, keep_alive: str, **options: Any) -> Any:
         # By default it would be made from whichever shards are available.

@@ -17,13 +17,14 @@ _REQUEST = {
 _QUERIES = {
     *("bool", "dis_max", "constant_score", "match_all", "match_none", "ids", "exists", "range", "term"),
     *("terms", "prefix", "wildcard", "regexp", "match", "multi_match", "query_string", "intervals"),
-    "fuzzy",
+    *("fuzzy", "nested", "knn"),
 }
 # Where the allowed queries hold further ones.
 _SUBQUERIES = {
     "bool": ("must", "should", "filter", "must_not"),
     "dis_max": ("queries",),
     "constant_score": ("filter",),
+    "nested": ("query",),
 }
 _AGGREGATIONS = {"aggs", "filter", "filters", "terms", "composite", "date_histogram", "sum", "stats"}
 
@@ -61,6 +62,10 @@ def _check_queries(queries: dict[str, Any] | Iterable[dict[str, Any]]) -> None:
             # By default it takes only the closest words, and those of hidden files would count among them.
             if kind == "fuzzy" and any(one.get("rewrite") != "constant_score" for one in content.values()):
                 raise Unfilterable("fuzzy")
+            if kind == "nested":
+                _allow(content, {"path", "query", "score_mode", "ignore_unmapped"})
+            if kind == "knn":
+                _check_queries(list(_values_of("filter", content)))
             for key in _SUBQUERIES.get(kind, ()):
                 _check_queries(content.get(key, []))
 

@@ -19,6 +19,7 @@ from docbarge.elastic.indices import (
 from docbarge.elastic.schema import IndexLayout, shards_for
 from docbarge.elastic.server import Server
 from docbarge.errors import UsageError
+from docbarge.model.vectors import VectorModel
 
 # These aliases identify an index as a rebuild's temporary one, which docbarge may delete.
 FILLING = "{}-filling"
@@ -38,20 +39,31 @@ def next_layout(old: Index, given: IndexLayout, text_bytes: int) -> IndexLayout:
 
 
 def begin_next(
-    server: Server, name: str, old: Index, layout: IndexLayout, restricted: Restricted, *, anew: bool = False
+    server: Server,
+    name: str,
+    old: Index,
+    layout: IndexLayout,
+    restricted: Restricted,
+    model: VectorModel | None,
+    *,
+    anew: bool = False,
 ) -> bool:
     """Creates the next index behind the alias FILLING.
 
     Returns True if it resumes an unfinished one instead.
     """
-    body = with_changes_by_hand(index_body(server, layout, 0, restricted), old)
+    body = with_changes_by_hand(index_body(server, layout, 0, restricted, model), old)
     if retired := _leftover(server, name, _RETIRED):
         _delete(server, retired)
     number = old.name.rpartition("-")[2]
     wanted = f"{name}-{int(number) + 1 if number.isdigit() else 1:06d}"
     if begun := _leftover(server, name, FILLING):
         fits = begun.name == wanted and next_layout(begun, IndexLayout(), 0) == layout
-        if fits and begun.restricted == restricted and not (anew or begun.is_outdated):
+        if (
+            fits
+            and (begun.restricted, begun.model) == (restricted, model)
+            and not (anew or begun.is_outdated)
+        ):
             return True
         _delete(server, begun)
     with naming_changes_if_refused(old):

@@ -9,10 +9,18 @@ from typing import Any
 from docbarge.elastic.creation import advice_on_refusal, settings_to_retry
 from docbarge.elastic.definitions import comparable, definitions_of
 from docbarge.elastic.faults import Denied, ServerError
-from docbarge.elastic.schema import SCHEMA_VERSION, IndexLayout, index_settings, mapping, section_properties
+from docbarge.elastic.schema import (
+    SCHEMA_VERSION,
+    IndexLayout,
+    index_settings,
+    mapping,
+    section_properties,
+    with_vectors,
+)
 from docbarge.elastic.server import Server
 from docbarge.errors import UsageError
 from docbarge.model.records import FORMAT_VERSION
+from docbarge.model.vectors import MEANING, VectorModel
 
 _NAME = re.compile(r"""(?![-_+.])[^\\/*?"<>|,#:\s\x00-\x1f\ud800-\udfff]+""")
 _NAMES_AT_ONCE = 5  # a request's line is limited to 4 kB
@@ -42,6 +50,10 @@ class IndexedArchive:
     last_run: dict[str, Any] | None = field(default=None, compare=False)  # the fields of a `Run`
     format: int = 2  # of the records that its documents were made from; 2 also stands for 1
     is_forgotten: bool = False  # its documents are being deleted
+
+    @property
+    def has_vectors(self) -> bool:
+        return MEANING in (self.options or {}).get("enrich", ())
 
 
 @dataclass(frozen=True)
@@ -80,6 +92,14 @@ class Index:
     def is_outdated(self) -> bool:
         """Whether docbarge made the index with an earlier mapping or analysis."""
         return bool(self.meta) and self.meta.get("schema", 1) < SCHEMA_VERSION
+
+    @property
+    def model(self) -> VectorModel | None:
+        """The model whose vectors it can search."""
+        return VectorModel.of(self.meta.get("model"))
+
+    def lacks_vectors_of(self, model: VectorModel | None) -> bool:
+        return bool(model and model.field not in self.properties)
 
     @property
     def is_closed(self) -> bool:
@@ -199,11 +219,12 @@ def ensure_index(
     layout: IndexLayout,
     text_bytes: int,
     restricted: Restricted = Restricted.UNDECIDED,
+    model: VectorModel | None = None,
 ) -> Index:
     """Returns the index behind the alias, made if need be, and ready to take documents."""
     index = own_index(server, name, layout)
     if index is None:
-        body = index_body(server, layout, text_bytes, restricted)
+        body = index_body(server, layout, text_bytes, restricted, model)
         return create_index(server, f"{name}-000001", name, layout, body)
     # Until it is upgraded, an outdated index takes documents too.
     if not (added := section_properties()).keys() <= index.properties.keys():
@@ -212,13 +233,21 @@ def ensure_index(
 
 
 def index_body(
-    server: Server, layout: IndexLayout, text_bytes: int, restricted: Restricted
+    server: Server,
+    layout: IndexLayout,
+    text_bytes: int,
+    restricted: Restricted,
+    model: VectorModel | None = None,
 ) -> dict[str, Any]:
     """Returns the settings and mappings of a new index."""
     settings, mappings = index_settings(layout, text_bytes), mapping(server.dialect.key_value_type)
-    defined = comparable(definitions_of(settings, mappings))
-    meta = docbarge_meta({"schema": SCHEMA_VERSION, "restricted": restricted, "defined": defined}, [])
-    return {"settings": settings, "mappings": mappings | {"_meta": meta}}
+    meta: dict[str, Any] = {"schema": SCHEMA_VERSION, "restricted": restricted}
+    if model:
+        settings |= dict.fromkeys(server.dialect.vector_settings, True)
+        mappings = with_vectors(mappings, model.field, server.dialect.vector_mapping(model.dimensions))
+        meta["model"] = vars(model)
+    meta["defined"] = comparable(definitions_of(settings, mappings))
+    return {"settings": settings, "mappings": mappings | {"_meta": docbarge_meta(meta, [])}}
 
 
 def create_index(server: Server, name: str, alias: str, layout: IndexLayout, body: dict[str, Any]) -> Index:

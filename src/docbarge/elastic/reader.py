@@ -12,6 +12,7 @@ from docbarge.elastic.indices import checked_name
 from docbarge.elastic.server import Backoff, Busy, Server
 from docbarge.errors import DocbargeError
 from docbarge.model import sections
+from docbarge.model.vectors import VectorModel
 
 PAGE = 10_000
 PAGE_CHARACTERS = 4_000_000
@@ -54,6 +55,19 @@ class IndexReader:
     def count(self, query: dict[str, Any] | None = None) -> int:
         body = {"query": query or {"match_all": {}}, "size": 0, "track_total_hits": True}
         return int(self.search(body)["hits"]["total"]["value"])
+
+    def nearest_clause(
+        self, model: VectorModel, vector: list[int], count: int, among: dict[str, Any]
+    ) -> dict[str, Any]:
+        """Returns the query for the documents that have the passages nearest to a vector.
+
+        The user's filter goes inside it too, or hidden documents would take the places of visible ones.
+        """
+        among = {"bool": {"filter": [among, *filter(None, [self.visible])]}}
+        nearest = self.server.dialect.nearest_query(f"{model.field}.vector", vector, count, among)
+        return {
+            "nested": {"path": model.field, "query": nearest, "score_mode": "max", "ignore_unmapped": True}
+        }
 
     def roots_without_permissions(self, roots: list[str]) -> list[str]:
         """Returns the roots, among `roots`, that have documents from records of format version 1."""

@@ -5,6 +5,7 @@ from typing import Any
 
 from docbarge.elastic.analysis import NAME_PARTS, WORDS, analysis, analyzers_of
 from docbarge.model.fields import FIELDS, FieldType
+from docbarge.model.vectors import PACKED, UNPACKED
 
 # An index with an earlier version of the mapping and the analysis is rebuilt by the next run that loads it.
 SCHEMA_VERSION = 7
@@ -43,6 +44,15 @@ def mapping(key_value_type: str) -> dict[str, Any]:
         "dynamic_templates": [{"own": own_fields}],
         "properties": {field.name: by_type[field.type] for field in FIELDS},
     }
+
+
+def with_vectors(mappings: dict[str, Any], field: str, vector_mapping: dict[str, Any]) -> dict[str, Any]:
+    """Adds the fields of a model's vectors. The server keeps them only packed, which is faster to load."""
+    fields = {
+        PACKED: {"properties": {"key": _KEYWORD}},
+        field: {"type": "nested", "properties": {"vector": vector_mapping}},
+    }
+    return mappings | {"_source": {"excludes": [UNPACKED]}, "properties": mappings["properties"] | fields}
 
 
 def section_properties() -> dict[str, Any]:

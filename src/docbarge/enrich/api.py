@@ -1,22 +1,31 @@
 """What an enricher is, and what it is given. `docs/architecture.md` shows how to add one."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from functools import cached_property
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from docbarge.folder.rows import Row
 from docbarge.formats.api import ReaderOptions
+from docbarge.model.vectors import VectorModel
 
 # What an enricher found in one document. A name has lower-case letters, digits, _ and -. It fills the field
-# of that name if `model/fields.py` marks one as `is_enriched`, and otherwise an own field.
-Fields = Mapping[str, str | Sequence[str]]
+# of that name if `model/fields.py` marks one as `is_enriched`, and otherwise an own field. A value is a
+# string or a list of strings, except for the packed vectors.
+Fields = Mapping[str, Any]
+
+
+@dataclass(frozen=True, kw_only=True)
+class EnricherOptions(ReaderOptions):
+    model: VectorModel | None = None  # if `meaning` is on
 
 
 class DocumentText:
     """A document as an enricher sees it. It has no path, since copies of a file share their results."""
 
-    def __init__(self, type: str, pieces: Sequence[bytes]) -> None:
+    def __init__(self, type: str, pieces: Sequence[bytes], page_starts: Sequence[int] = ()) -> None:
         self.type = type  # the MIME type
+        self.page_starts = page_starts  # in characters
         self.pieces = pieces  # the text in UTF-8
         self.size = sum(map(len, pieces))  # it can be hundreds of megabytes
 
@@ -50,7 +59,11 @@ class Enricher:
     is_costly: ClassVar[bool] = False
     batch_size: ClassVar[int] = 32  # for a costly one. A batch has documents of only one file
 
-    def __init__(self, options: ReaderOptions) -> None:
+    # The worker sets these. Call `beat` during long work, or the file times out.
+    beat: Callable[[], None] = staticmethod(lambda: None)
+    cores: Callable[[], int] = staticmethod(lambda: 1)  # how many it may use now
+
+    def __init__(self, options: EnricherOptions) -> None:
         """It is created in every run and pickled for the workers, so load a model in `run`, not here."""
 
     def wants(self, document: DocumentText) -> bool:

@@ -3,14 +3,14 @@
 import re
 from collections.abc import Sequence
 
-from docbarge.enrich.api import Enricher
+from docbarge.enrich.api import Enricher, EnricherOptions
 from docbarge.enrich.language import Language
+from docbarge.enrich.meaning import Meaning
 from docbarge.enrich.ocr import Ocr
 from docbarge.errors import UsageError
-from docbarge.formats.api import ReaderOptions
 
 # They run in this order.
-ENRICHERS: list[type[Enricher]] = [Ocr, Language]
+ENRICHERS: list[type[Enricher]] = [Ocr, Language, Meaning]
 
 _OFF = "no-"
 
@@ -29,7 +29,7 @@ def merged_choice(typed: Sequence[str], remembered: Sequence[str]) -> list[str]:
     return sorted(set(chosen.values()) - (defaults - {Ocr.name}) - dropped)
 
 
-def chosen_enrichers(choice: Sequence[str], options: ReaderOptions) -> tuple[Enricher, ...]:
+def chosen_enrichers(choice: Sequence[str], options: EnricherOptions) -> tuple[Enricher, ...]:
     names = [one.name for one in ENRICHERS if one is not Ocr]
     for name in (word.removeprefix(_OFF) for word in choice):
         if name not in names:

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from itertools import zip_longest
 from typing import Any
 
@@ -35,9 +35,11 @@ class Marker:
     settings: dict[str, Any]
     mounts: list[str]  # folders inside the archive that have been seen to be mount points
     format: int = FORMAT_VERSION
+    model: dict[str, Any] | None = None  # the fields of a `VectorModel`, if the enricher `meaning` is on
 
     def encode(self) -> bytes:
-        return json.dumps(asdict(self), indent=2).encode()
+        given = {name: value for name, value in asdict(self).items() if value is not None}
+        return json.dumps(given, indent=2).encode()
 
 
 @dataclass(frozen=True)
@@ -102,9 +104,8 @@ class RecordFolder:
                 raise UsageError(
                     f"{self.store.place} has format version {stored['format']}. Upgrade docbarge to use it."
                 )
-            return Marker(
-                stored["root"], stored["archives"], stored["settings"], stored["mounts"], stored["format"]
-            )
+            required = (stored[name] for name in ("root", "archives", "settings", "mounts", "format"))
+            return replace(Marker(*required), model=stored.get("model"))
         except (ValueError, KeyError, TypeError):
             raise UsageError(
                 f"{self.store.locate(MARKER)} is damaged. Restore it, or extract to a new folder."

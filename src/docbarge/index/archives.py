@@ -10,6 +10,7 @@ from docbarge.folder.layout import Marker
 from docbarge.folder.options import changed_options, format_options
 from docbarge.index.gate import Gate
 from docbarge.model.records import FORMAT_VERSION, decode_path, encode_path
+from docbarge.model.vectors import VectorModel
 from docbarge.storage.paths import is_same_folder, lies_in
 
 NARROWING = ("include", "exclude")
@@ -40,10 +41,12 @@ class IncomingArchive:
     settings: Mapping[str, Any]  # the options that the record folder remembers
     folder: str  # where the files really are; differs from `root` if a path prefix is set
     format: int = FORMAT_VERSION
+    model: VectorModel | None = None  # of its vectors
 
     @classmethod
     def of(cls, marker: Marker, place: str) -> "IncomingArchive":
-        return cls(marker.root, place, marker.settings, marker.archives[-1], marker.format)
+        model = VectorModel.of(marker.model)
+        return cls(marker.root, place, marker.settings, marker.archives[-1], marker.format, model)
 
     @property
     def patterns(self) -> dict[str, list[str]]:

@@ -58,6 +58,8 @@ def index_differences(server: Server, index: Index | None, diff: IndexDiff) -> I
             )
         elif diff.gate.choice is Restricted.UNDECIDED:
             yield Difference(DifferenceKind.RESTRICTED, path, "it waits for --restricted include or skip")
+    if index and index.lacks_vectors_of(diff.input.model):
+        yield Difference(DifferenceKind.STALE, diff.input.place, "the index has no field for its vectors")
     if index:
         reader = IndexReader(server, index.name, with_sections=True)
         strays = {stray.section_of: stray.id for stray in diff.stray_sections()}

@@ -29,6 +29,7 @@ from docbarge.model.documents import (
     with_derived,
 )
 from docbarge.model.records import BadRecord, decode, display_path, normalize_line, record_id
+from docbarge.model.vectors import is_unpacked
 
 _SCHEMA = """
 CREATE TABLE lines (
@@ -348,4 +349,5 @@ def _as_stored(line: bytes) -> StoredDocument:
 def _digest(source: StoredDocument) -> str:
     # A document of format version 1 lacks the derived fields. Those that a document has are taken as stored.
     completed = with_derived(source) | with_dates(source)
+    completed = {name: value for name, value in completed.items() if not is_unpacked(name)}
     return hashlib.sha256(json.dumps(completed, sort_keys=True).encode()).hexdigest()[:32]

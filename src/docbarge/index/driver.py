@@ -26,8 +26,10 @@ from docbarge.index.lookup import Indexed, matching, under, with_ids
 from docbarge.index.restricted import ensure_with_choice
 from docbarge.index.summary import MAX_NAMED, IndexSummary, Refused
 from docbarge.index.totals import has_totals
+from docbarge.index.vectors import follow_model
 from docbarge.index.withdraw import explain_unjudged, to_withdraw, unjudged_archives
 from docbarge.model.documents import Totals
+from docbarge.model.vectors import VectorModel
 from docbarge.report import Reporter
 from docbarge.text import escaped
 
@@ -36,16 +38,21 @@ _MAX_JOB_LINE = 40 << 20
 
 
 def prepare_index(
-    server: Server, destination: Destination, incoming: IncomingArchive | None, text_bytes: int
+    server: Server,
+    destination: Destination,
+    incoming: IncomingArchive | None,
+    text_bytes: int,
+    model: VectorModel | None,
 ) -> Index:
     """Creates the index if needed, and adds the archive to its list before any documents are sent.
 
     Returns the index as it was before that addition. `gate_for` allows for it.
     """
-    index = ensure_with_choice(server, destination, text_bytes)
+    index = ensure_with_choice(server, destination, text_bytes, model)
     if incoming:
         incoming.check(index)
         update_archives(server, index.name, incoming.admitted)
+        follow_model(server, index, model)
     return index
 
 
@@ -68,7 +75,7 @@ def sync_index(
         run.read_input()
         if not may_create:
             require_index(server, destination.index)
-        index = prepare_index(server, destination, records.incoming, records.size)
+        index = prepare_index(server, destination, records.incoming, records.size, records.model)
         run.send(gate_for(index, index.restricted, records.incoming), engine)
         run.delete_stray_sections()
         if records.incoming:
@@ -88,7 +95,7 @@ def _already_in_index(
     if not (totals and incoming) or records.deep or records.damage():
         return None
     with reporter.step("Comparing the index with the records"):
-        index = prepare_index(server, destination, incoming, records.size)
+        index = prepare_index(server, destination, incoming, records.size, records.model)
         refresh(server, name)
         expected, restricted, roots = totals.unrestricted, totals.restricted, incoming.roots(index)
         if takes_all := index.restricted is Restricted.INCLUDE:

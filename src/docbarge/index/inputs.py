@@ -1,9 +1,11 @@
 """Opens the input of `index`: a record folder, a folder of record files, a single file, or a stream."""
 
+import re
 import shutil
 from collections.abc import Generator, Iterable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 from typing import IO
@@ -13,12 +15,16 @@ from docbarge.folder.layout import SUCCESS, Part, Published, RecordFolder
 from docbarge.index.archives import IncomingArchive
 from docbarge.model.differences import Difference, DifferenceKind, Needs
 from docbarge.model.documents import FolderTotals, fingerprint
-from docbarge.model.records import normalize_line
+from docbarge.model.records import BadRecord, decode, normalize_line
+from docbarge.model.vectors import PACKED, VectorModel, unpacked_field
 from docbarge.scratch import scratch_folder
 from docbarge.storage.lines import read_lines
 from docbarge.storage.local import LocalStore
 from docbarge.storage.places import Place, open_store
 from docbarge.storage.store import Store
+
+_HAS_VECTORS = re.compile(f'"{PACKED}":'.encode())
+_LINES_TO_SHOW_MODEL = 100
 
 
 @dataclass(frozen=True)
@@ -72,6 +78,19 @@ class RecordInput:
     @property
     def size(self) -> int:
         return sum(file.size for file in self.files)
+
+    @cached_property
+    def model(self) -> VectorModel | None:
+        """The model of the records' vectors. Without a record folder, the first lines must show it."""
+        if self.incoming:
+            return self.incoming.model
+        for file in self.files[:1]:
+            with closing(file.raw_lines()) as lines:
+                for line in filter(_HAS_VECTORS.search, islice(lines, _LINES_TO_SHOW_MODEL)):
+                    with suppress(BadRecord):
+                        unpacked_field(packed := decode(normalize_line(line)).meta.get(PACKED, {}))
+                        return VectorModel.of(packed)
+        return None
 
     def damaged_files(self) -> list[Difference]:
         """Returns the ways in which a record folder's files differ from the list in its `_SUCCESS`."""

@@ -25,16 +25,23 @@ from docbarge.index.gate import Gate, Verdict
 from docbarge.index.inputs import RecordInput, open_input
 from docbarge.index.restricted import choice_for
 from docbarge.index.summary import IndexSummary, Rebuilt
+from docbarge.index.vectors import next_model
 from docbarge.index.withdraw import explain_unjudged
 from docbarge.model import sections
 from docbarge.model.documents import documents_of, fingerprint, with_derived
 from docbarge.model.records import decode_path
+from docbarge.model.vectors import VectorModel
 from docbarge.report import SILENT, Reporter
 
 
-def needs_upgrade(index: Index | None) -> bool:
-    """Whether the next load rebuilds this index. A rebuild must not get round a block on writes."""
-    return index is not None and index.is_outdated and "true" not in index.settings.get("blocks", {}).values()
+def needs_upgrade(index: Index | None, model: VectorModel | None) -> bool:
+    """Whether loading records with this model's vectors rebuilds the index.
+
+    A rebuild must not get round a block on writes.
+    """
+    if index is None or "true" in index.settings.get("blocks", {}).values():
+        return False
+    return index.is_outdated or index.lacks_vectors_of(model)
 
 
 def upgrade(
@@ -52,7 +59,8 @@ def upgrade(
     except DocbargeError as error:
         reporter.problem(f"the upgrade must wait for the next run: {error}")
         summary = sync_index(server, records, destination, deletions, reporter, engine)
-        is_outdated = require_index(server, destination.index).is_outdated  # another run may have done it
+        # Another run may have done it.
+        is_outdated = needs_upgrade(require_index(server, destination.index), records.model)
         return replace(summary, not_upgraded=str(error) if is_outdated else "")
 
 
@@ -82,7 +90,8 @@ def rebuild(
         sources = gate.encode(), roots, IndexReader(server, old.name, visible=to_copy).write_count()
         begun_from = fingerprint(json.dumps(sources).encode())
         anew = not _only_lacks_documents(server, filling.index, begun_from, inputs, gate)
-        generations.begin_next(server, destination.index, old, layout, gate.choice, anew=anew)
+        model = next_model(old, records.incoming, records.model)
+        generations.begin_next(server, destination.index, old, layout, gate.choice, model, anew=anew)
         update_meta(server, filling.index, begun_from=begun_from)
         update_archives(server, filling.index, lambda _: old.archives)
         copied = _copy(server, old, destination, to_copy, gate, reporter)

@@ -11,6 +11,7 @@ from docbarge.home import data_folder, make_private
 from docbarge.index.archives import IncomingArchive
 from docbarge.index.gate import Gate
 from docbarge.index.withdraw import explain_unjudged, unjudged_archives
+from docbarge.model.vectors import VectorModel
 from docbarge.sandbox import cluster
 
 
@@ -38,10 +39,12 @@ def check_choice(server: Server, destination: Destination, incoming: IncomingArc
             raise UsageError(f"--restricted skip must wait: {explain_unjudged(roots)}. Nothing was changed.")
 
 
-def ensure_with_choice(server: Server, destination: Destination, text_bytes: int) -> Index:
+def ensure_with_choice(
+    server: Server, destination: Destination, text_bytes: int, model: VectorModel | None = None
+) -> Index:
     """Creates the index if needed, and makes it remember the destination's choice."""
     choice = choice_for(server, destination, None)
-    index = ensure_index(server, destination.index, destination.layout, text_bytes, choice)
+    index = ensure_index(server, destination.index, destination.layout, text_bytes, choice, model)
     return with_choice(server, destination, index)
 
 

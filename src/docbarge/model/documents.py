@@ -15,6 +15,7 @@ from docbarge.model.dates import with_dates
 from docbarge.model.fields import FIELDS
 from docbarge.model.permissions import access_terms
 from docbarge.model.records import JSON, BadRecord, Record, Status, decode, display_path, record_id
+from docbarge.model.vectors import PACKED, unpacked_field
 from docbarge.text import UNPRINTABLE, has_change_of_case, is_printable, one_line
 
 # Elasticsearch rejects the whole document if a key and its value in a flattened field exceed 32,766 bytes.
@@ -25,7 +26,7 @@ MAX_META_VALUE = 7900
 PEOPLE = ("from", "to", "cc", "bcc")
 SHARED_ENVELOPE = "shared_envelope"
 
-_COPIED = {field.name for field in FIELDS if field.is_copied}
+_COPIED = {field.name for field in FIELDS if field.is_copied} | {PACKED}
 _NO_FOLDER = re.compile(r"((\w*hdfs|s3):/?)?")  # the root of a path or a URI, which is not a folder
 _ADDRESS = re.compile(r"""[^\s<>"(),;@]{1,64}@[^\s<>"(),;@]+""")
 _WHOLE_ADDRESS = re.compile(r"(?<![\w.+%&=-])\w[\w.+%&='-]{0,63}@[\w-]+(?:\.[\w-]+)+")
@@ -84,6 +85,8 @@ def to_documents(line: bytes) -> Iterator[Document]:
 
 def documents_of(record_id: str, path: str, fields: dict[str, Any]) -> Iterator[Document]:
     for document_id, section in sections.split(record_id, fields):
+        if PACKED in section:
+            section = section | unpacked_field(section[PACKED])
         try:
             source = JSON.encode(section)
         except ValueError:

@@ -159,6 +159,11 @@ def split_pages(text: str, starts: Sequence[int]) -> list[str]:
     return [text[start:end].removesuffix(LINE_BREAK) for start, end in pairwise([*starts, len(text)])]
 
 
+def page_edges(fields: Mapping[str, Any]) -> list[int]:
+    """Returns where each page starts in a document's text, and where the text that is on no page does."""
+    return [*(fields.get("page_starts") or ()), *filter(None, [fields.get("pages_end")])]
+
+
 def make_id(exact_path: bytes) -> str:
     return hashlib.sha256(exact_path).hexdigest()[:32]
 

@@ -11,6 +11,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import Any
 
+from docbarge.model.vectors import PACKED
 from docbarge.text import LINE_BREAK
 
 MAX_CHARACTERS = 1_000_000
@@ -18,7 +19,8 @@ MAX_CHARACTERS = 1_000_000
 MAX_PHRASE = 10_000
 _OVERLAP = 2 * MAX_PHRASE  # at most, since it ends between words
 _SLACK = 200_000  # how much shorter a section may be, to end where a page does
-_ONLY_IN_FIRST = ("page_starts", "page_names", "headings", "section_starts")  # these grow with the text
+# These grow with the text.
+_ONLY_IN_FIRST = ("page_starts", "page_names", "headings", "section_starts", PACKED)
 _UP_TO_A_GAP = re.compile(r".*\W", re.DOTALL)
 
 Fields = dict[str, Any]

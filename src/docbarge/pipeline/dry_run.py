@@ -202,7 +202,9 @@ class _Steps:
         index = own_index(server, destination.index)
         gate = gate_for(index, choice_for(server, destination, index), incoming)
         with compared(server, index, published, gate, self._reporter) as diff:
-            is_rebuilt = destination.rebuild or needs_upgrade(index)
+            is_rebuilt = destination.rebuild or needs_upgrade(
+                index, incoming.model if incoming else published.model
+            )
             self._add(Step.SEND, diff.passing() if is_rebuilt else (one[:2] for one in diff.differing()))
             self._add(Step.WITHHOLD, (one[:2] for one in diff.withheld() if one.verdict in _WAITING))
             self._add(Step.DELETE, (one[:2] for one in diff.to_withdraw()))

@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 from docbarge.elastic.bulk import BulkWriter, Refusal, bulk_writer
 from docbarge.elastic.destination import Destination
-from docbarge.elastic.indices import IndexedArchive, checked_name, own_index, refresh, require_index
+from docbarge.elastic.indices import Index, IndexedArchive, checked_name, own_index, refresh, require_index
 from docbarge.elastic.server import Server
+from docbarge.enrich.registry import merged_choice
 from docbarge.errors import DocbargeError
 from docbarge.extract.run import open_archive, open_run
 from docbarge.extract.runners.local import LocalRunner
@@ -30,6 +31,7 @@ from docbarge.index.rebuild import needs_upgrade
 from docbarge.index.restricted import check_choice
 from docbarge.index.summary import IndexSummary
 from docbarge.model.records import decode_path, encode_path
+from docbarge.model.vectors import MEANING
 from docbarge.pipeline.connect import cluster_address, connect
 from docbarge.pipeline.last_run import keep_run, keep_start, keeping_failure, meanwhile
 from docbarge.pipeline.load import announce, check_archive, load_records, register
@@ -119,10 +121,11 @@ def _ingest(
         folder.remember_destination(address, destination.index)
         register(server, destination, incoming)
         if not destination.rebuild:
-            prepare_index(server, destination, incoming, int(extraction.plan.bytes_found() * _TEXT_SHARE))
+            text_bytes = int(extraction.plan.bytes_found() * _TEXT_SHARE)
+            prepare_index(server, destination, incoming, text_bytes, incoming.model)
 
         # 2. Read what is new or changed. Records are sent as they are made.
-        upgrades = needs_upgrade(own_index(server, destination.index))
+        upgrades = needs_upgrade(own_index(server, destination.index), incoming.model)
         with _early_sender(server, destination, incoming, engine, upgrades=upgrades) as sender:
             extraction.first_pass(sender.listener, sender.when_read)
 
@@ -247,6 +250,9 @@ def set_up_ingest(
         server = connect(url, reporter, records=defaults.folders[0])
         folder, like = defaults.for_new_index(server, index)
     folder = folder or defaults.for_new_archive()
+    if settings.enrich and settings.model is None and MEANING in merged_choice(settings.enrich, ()):
+        server = server or connect(url, reporter, records=folder)
+        settings = _with_model_of(own_index(server, index), settings, folder)
     opened = open_archive(archive, folder, settings, like)
     related = defaults.folders
     if former := former_place(earlier, opened.folder, partial(_files_of, opened)):
@@ -255,7 +261,7 @@ def set_up_ingest(
         opened = open_archive(archive, folder, settings, defaults.after_move(index))
     incoming = IncomingArchive.of(opened.marker, folder.store.place)
     server = server or connect(url, reporter, records=folder)
-    announce(server, destination, incoming.place, reporter)
+    announce(server, destination, incoming.place, incoming, incoming.model, reporter)
     opened.report_options(reporter)
     lifts = _lifts(settings, opened.folder)
     check_archive(server, destination, incoming, folder, lifts, related)
@@ -270,6 +276,14 @@ def set_up_ingest(
     others = [*([] if records else related), *_taken_over(server, index, incoming)]
     by_place = {one.store.place: one for one in others if one.store.place != incoming.place}
     return IngestSetup(opened, folder, incoming, server, list(by_place.values()))
+
+
+def _with_model_of(index: Index | None, settings: Settings, folder: RecordFolder) -> Settings:
+    """An archive that has no model yet takes the index's."""
+    has_own = (marker := folder.marker()) and (marker.model or marker.settings.get("model"))
+    return (
+        replace(settings, model=index.model.exact_name) if index and index.model and not has_own else settings
+    )
 
 
 def _files_of(archive: Archive) -> Iterator[tuple[str, int]]:

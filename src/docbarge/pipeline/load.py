@@ -22,8 +22,10 @@ from docbarge.index.inputs import RecordInput, open_input
 from docbarge.index.rebuild import needs_upgrade, rebuild, upgrade
 from docbarge.index.restricted import check_choice, with_choice
 from docbarge.index.summary import IndexSummary
+from docbarge.index.vectors import check_model
 from docbarge.migrate.versions import WITH_PERMISSIONS
 from docbarge.model.records import encode_path
+from docbarge.model.vectors import VectorModel
 from docbarge.pipeline.connect import cluster_address, connect
 from docbarge.pipeline.last_run import keep_run, keep_start, keeping_failure
 from docbarge.pipeline.moved import check_not_moved, recorded_files
@@ -74,7 +76,7 @@ def load_records(
     engine: Engine = LocalEngine(),
 ) -> IndexSummary:
     old = own_index(server, destination.index)
-    if old and (destination.rebuild or needs_upgrade(old)):
+    if old and (destination.rebuild or needs_upgrade(old, records.model)):
         replace_index = rebuild if destination.rebuild else upgrade
         return replace_index(server, old, records, destination, deletions, reporter, engine)
     return sync_index(server, records, destination, deletions, reporter, engine)
@@ -90,7 +92,7 @@ def connect_and_check(
     """Connects, reports where the records go, and raises if they may not go there. Nothing is written."""
     checked_name(destination.index)
     server = connect(url, reporter, records=records.folder)
-    announce(server, destination, records.place, reporter)
+    announce(server, destination, records.place, records.incoming, records.model, reporter)
     if records.folder and records.incoming:
         if options := format_options(records.incoming.settings):
             reporter.note(f"Options: {' '.join(options)}")
@@ -102,15 +104,26 @@ def connect_and_check(
     return server
 
 
-def announce(server: Server, destination: Destination, place: str, reporter: Reporter) -> None:
+def announce(
+    server: Server,
+    destination: Destination,
+    place: str,
+    incoming: IncomingArchive | None,
+    model: VectorModel | None,
+    reporter: Reporter,
+) -> None:
     """Reports the server, the index and the records. Raises if the index cannot be used as requested."""
     reporter.note(f"Server:  {server.target.address}")
     reporter.note(f"Index:   {destination.index}")
     reporter.note(f"Records: {place}")
     layout = IndexLayout() if destination.rebuild else destination.layout
-    if needs_upgrade(own_index(server, destination.index, layout)):
+    index = own_index(server, destination.index, layout)
+    if not destination.rebuild:
+        check_model(index, incoming, model)
+    if index and needs_upgrade(index, model):
+        why = "has an earlier format" if index.is_outdated else "has no field for this model's vectors"
         reporter.note(
-            "The index has an earlier format, so loading upgrades it: a new index is filled, checked and "
+            f"The index {why}, so loading upgrades it: a new index is filled, checked and "
             "swapped in. Searches go on meanwhile, and the server needs room for both."
         )
 

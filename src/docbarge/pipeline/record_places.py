@@ -90,13 +90,15 @@ class DefaultFolders:
         root = self._root if self._is_root_given else earlier.root
         first = _folder(root)
         folder = first if _is_free(first, server, index, listed.get(root)) else _folder(root, index)
+        mounts = earlier.mounts if root == earlier.root else []
         return folder, Marker(
-            earlier.root, earlier.archives, settings, earlier.mounts if root == earlier.root else []
+            earlier.root, earlier.archives, settings, mounts, model=_model(earlier, settings)
         )
 
     def after_move(self, index: str) -> Marker:
         """Returns the marker that this index's folder starts from once the archive has another path."""
-        return Marker("", [], self._last_options(index, {})[1], [])
+        earlier, settings = self._last_options(index, {})
+        return Marker("", [], settings, [], model=_model(earlier, settings))
 
     def _last_options(self, index: str, listed: dict[str, IndexedArchive]) -> tuple[Marker, dict[str, Any]]:
         """Returns the marker and the settings that a folder for this index starts from.
@@ -117,6 +119,10 @@ class DefaultFolders:
         wide = {name: None for name in WIDENING if not all(one.settings.get(name) for one in markers)}
         include = next(filter(None, (one.settings.get("include") for one in markers)), None)
         return markers[0], markers[0].settings | wide | {"exclude": list(excluded), "include": include}
+
+
+def _model(earlier: Marker, settings: dict[str, Any]) -> dict[str, Any] | None:
+    return earlier.model if settings.get("model") == earlier.settings.get("model") else None
 
 
 def _is_free(folder: RecordFolder, server: Server, index: str, listed: IndexedArchive | None) -> bool:

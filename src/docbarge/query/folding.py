@@ -63,12 +63,18 @@ _PLAIN = plain_spellings()
 _VARIANTS = dict(zip("ßæœþðıĸŋəǝɛɔʉς", "ss ae oe th d i q n a e e o u σ".split(), strict=True))
 _LATIN = re.compile(r"LATIN SMALL LETTER ([A-Z]) WITH .*")
 _WITH_ACCENTS = ("LATIN", "GREEK", "FULLWIDTH", "HALFWIDTH KATAKANA LETTER")
+_ASCII = bytes(range(128))
 _NOT_ASCII = re.compile(r"[^\0-\x7f]")
 _NOT_ASCII_OR_SIGN = re.compile(r"[^\0-\x7f]|[.,']")
 
 
 def fold(text: str) -> str:
-    return _NOT_ASCII.sub(lambda found: _fold_character(found[0]), text).lower()
+    """It works on bytes, and looks at each distinct character once, so that long texts are quick."""
+    data = text.encode(errors="surrogatepass").lower()
+    for character in set(data.translate(None, _ASCII).decode(errors="surrogatepass")):
+        if (folded := _fold_character(character).lower()) != character:
+            data = data.replace(character.encode(), folded.encode())
+    return data.decode(errors="surrogatepass")
 
 
 def may_fold_further(folded: str) -> bool:

@@ -8,6 +8,8 @@ from docbarge.arguments import as_list, as_text, wrong_type
 from docbarge.errors import UsageError
 
 DEFAULT_SIZE = 10
+DEFAULT_PASSAGES, MAX_PASSAGES = 5, 100  # in an answer
+MAX_QUESTION = 2000  # characters
 
 
 class SortOrder(StrEnum):

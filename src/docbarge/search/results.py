@@ -1,4 +1,4 @@
-"""What a search returns: one page of hits, and the counts that were asked for."""
+"""What a search returns, which is one page of hits with their counts, and what a question returns."""
 
 from dataclasses import dataclass, field
 
@@ -59,8 +59,35 @@ class Results:
     total: int  # identical files all count
     hits: list[Hit]
     notices: list[str] = field(default_factory=list)  # about parts of the request that were not understood
-    suggestion: str | None = None  # if nothing was found: another spelling that has hits
+    suggestion: str | None = None  # the first of `suggestions`
     offset: int = 0  # how many hits come before this page
     has_more: bool = False  # whether any come after it
     # Each facet counts the hits that pass the filters of the other facets.
     facets: dict[str, FacetCounts] = field(default_factory=dict)
+    suggestions: list[str] = field(default_factory=list)  # if nothing was found: like queries that have hits
+
+
+@dataclass(frozen=True)
+class Passage:
+    text: str
+    path: str
+    page: int | None  # None if the text has no pages
+    score: float  # from 0 to 1, relative to the other passages for this question
+    citation: str  # the path, with the page, slide or sheet
+    id: str  # of the document
+    title: str
+    index: str
+    type: str | None
+    date: str | None
+    page_name: str | None  # if the page is a sheet
+    start: int  # where it starts in the document's text, in characters
+    highlights: list[Span]  # the question's words in `text`
+
+
+@dataclass(frozen=True)
+class Answer:
+    question: str
+    index: str
+    passages: list[Passage]  # the best first
+    by_meaning: bool  # whether a model ranked them too
+    notices: list[str]

@@ -65,13 +65,15 @@ def run_search(scope: Scope, request: SearchRequest) -> Results:
         reply = scope.index_reader.search(body, preference=PREFERENCE)["hits"]
         total, hits = reply["total"]["value"], to_hits(prepared, reply["hits"][: request.size])
     is_last = len(reply["hits"]) < body["size"] or request.offset + request.size >= total
+    suggestions = [] if total else suggest(prepared)
     return Results(
         query=request.query,
         index=scope.index_reader.name,
         total=total,
         hits=hits,
         notices=prepared.notices_for(total),
-        suggestion=None if total else suggest(prepared),
+        suggestion=next(iter(suggestions), None),
+        suggestions=suggestions,
         offset=request.offset,
         has_more=not is_last,
         facets=counting.result(),

@@ -13,6 +13,7 @@ from docbarge.elastic.schema import mapping as docbarge_mapping
 from docbarge.elastic.server import Server
 from docbarge.errors import UsageError
 from docbarge.migrate.versions import keeps_shapes
+from docbarge.model.vectors import PACKED, VectorModel
 from docbarge.query.syntax import LANGUAGE_TYPE, Parsed, parse
 from docbarge.search.visibility import filter_for
 from docbarge.users import User, find_user
@@ -67,6 +68,15 @@ class Scope:
             }
             return [root for root in roots if root in seen]
         return roots
+
+    @cached_property
+    def models(self) -> dict[str, VectorModel]:
+        """The model of each concrete index, unless all of its archives have turned `meaning` off."""
+        return {
+            index.name: index.model
+            for index in self.indices
+            if index.model and (not index.archives or any(one.has_vectors for one in index.archives))
+        }
 
     @property
     def dialect(self) -> Dialect:
@@ -167,6 +177,8 @@ def day_field(fields: Mapping[str, Any], name: str = "date") -> str:
 
 def mapped_types(properties: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
     for name, mapping in properties.items():
+        if name.startswith(PACKED):
+            continue
         if mapping.get("type", "object") != "object" and mapping.get("index", True):
             yield prefix + name, mapping["type"]
         yield from mapped_types(mapping.get("properties", {}) | mapping.get("fields", {}), f"{prefix}{name}.")

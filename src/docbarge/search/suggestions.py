@@ -1,11 +1,15 @@
-"""Suggests another spelling for a query that finds nothing."""
+"""Suggests like queries that have hits, for one that has none."""
 
 import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
+from functools import cache, partial
+from itertools import islice
 
 from docbarge.errors import UsageError
+from docbarge.query.folding import fold
 from docbarge.query.tree import terms_of, words_in
 from docbarge.search.highlight.fetch import highlighted
 from docbarge.search.request import SearchRequest
@@ -17,28 +21,57 @@ _WORD = re.compile(r"[^\W\d_]{3,}")
 _FIELDS = ("text", "title")
 _CANDIDATES = 5
 _DOCUMENTS_READ = 5
+_MOST_WORDS = 10
 
 
-def suggest(search: Search) -> str | None:
-    """Returns the query with each unknown word replaced by the closest in the index, if that has hits."""
-    terms = (term for words in words_in(search.query, with_negated=False) for term in terms_of(words))
-    plain = [term.text for term in terms if not (term.pattern or term.edits or term.is_prefix)]
-    words = list(dict.fromkeys(_WORD.findall(" ".join(plain))))[:20]
-    if not words:
-        return None
-    scope, text = search.scope, search.request.query
+def suggest(search: Search) -> list[str]:
+    """Returns the query with its unknown words completed or corrected, and the query without them.
+
+    If every word is known, it returns the query without one of them. Each has hits under the same filters.
+    """
+    terms = [term for words in words_in(search.query, with_negated=False) for term in terms_of(words)]
+    plain = [term for term in terms if not (term.pattern or term.edits or term.is_prefix)]
+    text, finds = search.request.query, cache(partial(_has_hits, search))
+    words = list(dict.fromkeys(_WORD.findall(" ".join(term.text for term in plain))))[:_MOST_WORDS]
+    loose = [term.text for term in plain if not term.field and term.text in text.split()][:_MOST_WORDS]
+    unknown = [word for word in words if not finds(f'"{word}"')]
+    corrected = text
+    for word, spellings in _spellings(search.scope, unknown):
+        # A word that is the start of others was more likely cut short than mistyped.
+        choices = [*(one for one in spellings if one.startswith(fold(word))), f"{word}*", *spellings]
+        is_last = word == unknown[-1]
+        tried = ((_replaced(corrected, word, one), one) for one in choices)
+        corrected = next((whole for whole, one in tried if finds(whole if is_last else one)), corrected)
+    if absent := [word for word in loose if not finds(f'"{word}"')]:
+        shorter = [_without(text, absent)]
+    else:
+        shorter = [_without(text, [word]) for word in reversed(loose)]
+    offered = (one for one in [corrected, *shorter] if one != text and one.strip() and finds(one))
+    return list(islice(offered, 2))
+
+
+def _replaced(query: str, word: str, other: str) -> str:
+    return re.sub(rf"(?<![^\W\d_]){word}(?![^\W\d_]|:)", other, query)
+
+
+def _without(query: str, words: list[str]) -> str:
+    """Leaves out words, each with an `AND` beside it."""
+    for word in map(re.escape, words):
+        query = re.sub(rf"(?<!\S)(AND +{word}|{word}( +AND)?)(?!\S)", "", query)
+    return " ".join(query.split())
+
+
+def _spellings(scope: Scope, words: list[str]) -> Iterator[tuple[str, list[str]]]:
+    """Yields each word with the closest that the index has, the best first."""
     # The server's suggester takes no filter. Checking its words for hits would not be enough: a stemmer finds
     # `merger` for `mergers`, and hidden words would still push visible ones off the list.
-    corrections = _from_visible_documents if scope.index_reader.visible else _from_whole_index
-    for word, best in corrections(scope, words):
-        text = re.sub(rf"(?<![^\W\d_]){word}(?![^\W\d_]|:)", best, text)
-    with suppress(UsageError):
-        return text if text != search.request.query and _has_hits(scope, text) else None
-    return None
+    if scope.index_reader.visible:
+        yield from ((word, _from_visible_documents(scope, word)) for word in words)
+    elif words:
+        yield from _from_whole_index(scope, words)
 
 
-def _from_whole_index(scope: Scope, words: list[str]) -> Iterator[tuple[str, str]]:
-    """Yields unknown words, each with its correction."""
+def _from_whole_index(scope: Scope, words: list[str]) -> Iterator[tuple[str, list[str]]]:
     how = {"size": _CANDIDATES, "suggest_mode": "always", "prefix_length": 0, "min_word_length": 3}
     asked = {
         f"{field} {number}": {"text": word, "term": {"field": field, **how}}
@@ -51,19 +84,16 @@ def _from_whole_index(scope: Scope, words: list[str]) -> Iterator[tuple[str, str
             one for field in _FIELDS for token in answers[f"{field} {number}"] for one in token["options"]
         ]
         options.sort(key=lambda option: (option["score"], option["freq"]), reverse=True)
-        if options and not _has_hits(scope, f'"{word}"'):  # the server also corrects words that exist
-            spellings = dict.fromkeys(option["text"].replace("\\", "") for option in options)
-            yield word, next((one for one in spellings if _has_hits(scope, f'"{one}"')), word)
+        yield word, list(dict.fromkeys(option["text"].replace("\\", "") for option in options))
 
 
-def _from_visible_documents(scope: Scope, words: list[str]) -> Iterator[tuple[str, str]]:
-    """Like `_from_whole_index`, but takes each correction from the hits of a search for `word~`."""
-    for word in (word for word in words if not _has_hits(scope, f'"{word}"')):
-        for edits in (1, 2) if len(word) > 3 else (1,):
-            with suppress(UsageError):  # a short word may stand for more than the server takes
-                if close := Counter(filter(_WORD.fullmatch, _words_close_to(scope, word, edits))):
-                    yield word, close.most_common(1)[0][0]
-                    break
+def _from_visible_documents(scope: Scope, word: str) -> list[str]:
+    """Takes the spellings from the hits of a search for `word~`."""
+    for edits in (1, 2) if len(word) > 3 else (1,):
+        with suppress(UsageError):  # a short word may stand for more than the server takes
+            if close := Counter(filter(_WORD.fullmatch, _words_close_to(scope, word, edits))):
+                return [one for one, _ in close.most_common(_CANDIDATES)]
+    return []
 
 
 def _words_close_to(scope: Scope, word: str, edits: int) -> Iterator[str]:
@@ -76,5 +106,10 @@ def _words_close_to(scope: Scope, word: str, edits: int) -> Iterator[str]:
             yield from (value[start:end].lower() for start, end in matches)
 
 
-def _has_hits(scope: Scope, query: str) -> bool:
-    return scope.index_reader.count(prepare(scope, SearchRequest(query)).clause) > 0
+def _has_hits(search: Search, query: str) -> bool:
+    """A query that gets a new notice, as for an `OR` that has lost a side, does not count."""
+    try:
+        other = prepare(search.scope, replace(search.request, query=query))
+        return set(other.notices) <= set(search.notices) and search.scope.index_reader.count(other.clause) > 0
+    except UsageError:
+        return False

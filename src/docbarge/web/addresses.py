@@ -2,16 +2,19 @@
 
 import sys
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import islice
 from urllib.parse import parse_qsl, quote, urlencode
 
 from flask import g
 
 from docbarge.search.request import Facet, SearchRequest, SortOrder
+from docbarge.search.results import Passage
 from docbarge.search.views.document import LAST_MATCH, Cursor
 
 PAGE_SIZE = 10
 MAX_PAGES = 999  # the server gives no hit past the 10,000th, and one more than a page is asked for
+_MOST_MARKED = 20
 FILE_VIEWS = ("original", "picture")  # the browser shows these as they are
 
 
@@ -68,7 +71,8 @@ def search_behind(arguments: Mapping[str, str]) -> SearchRequest:
 
 def cursor_from(arguments: Mapping[str, str]) -> Cursor:
     match = LAST_MATCH if arguments.get("match") == "last" else number_from(arguments, "match")
-    return Cursor(number_from(arguments, "page"), number_from(arguments, "section"), match)
+    page, section, position = (number_from(arguments, name) for name in ("page", "section", "at"))
+    return Cursor(page, section, match, position)
 
 
 def number_from(arguments: Mapping[str, str], name: str, most: int = sys.maxsize) -> int:
@@ -92,6 +96,13 @@ def kept_arguments(wanted: SearchRequest) -> dict[str, object]:
 def search_url(wanted: SearchRequest, path: str = "/", **changes: object) -> str:
     """Returns the search's URL with `changes` applied. It leads to page 1 unless `changes` sets the page."""
     return link(path, _search_state(wanted, **changes))
+
+
+def passage_url(passage: Passage, index: str, wanted: SearchRequest) -> str:
+    """Returns the URL of a passage's place in its document, with the question's words marked."""
+    words = dict.fromkeys(passage.text[start:end].lower() for start, end in passage.highlights)
+    marked = " OR ".join(f'"{word}"' for word in islice(words, _MOST_MARKED))
+    return DocumentAddress(passage.id, index, replace(wanted, query=marked)).view(at=passage.start + 1)
 
 
 def link(path: str, arguments: Mapping[str, object] | None = None) -> str:

@@ -1,34 +1,28 @@
 """The search page's views."""
 
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing
+from collections.abc import Iterator
+from contextlib import closing
 from dataclasses import replace
 from typing import Any
 
-from flask import Flask, Response, g, request
-from werkzeug.exceptions import HTTPException, NotFound
+from flask import Flask, Response, request
+from werkzeug.exceptions import NotFound
 
-from docbarge.elastic.faults import Denied
-from docbarge.elastic.indices import Index
-from docbarge.elastic.server import Server
-from docbarge.errors import DocbargeError, UsageError
-from docbarge.extract.worker.isolated import Isolated
-from docbarge.formats.registry import PDF, type_by_name
-from docbarge.originals.opening import Changed, NoOriginal, Originals
-from docbarge.originals.release import HeldBack, Release
+from docbarge.formats.registry import PDF
+from docbarge.originals.opening import Changed
 from docbarge.originals.views import has_picture, picture_of
 from docbarge.pipeline.export.table import QueryCount, csv_lines
-from docbarge.report import Reporter
+from docbarge.search.ask.run import closest_passages, run_question
 from docbarge.search.request import SearchRequest, SortOrder
 from docbarge.search.run import run_search
-from docbarge.search.scope import Scope, open_scope
+from docbarge.search.scope import Scope
 from docbarge.search.translate.facets import top_folder
 from docbarge.search.translate.prepared import prepare
 from docbarge.search.views.all_hits import AllHits
-from docbarge.search.views.document import find_fields, open_document
+from docbarge.search.views.document import open_document
 from docbarge.search.views.overview import overview
+from docbarge.search.views.text import NoSuchDocument
 from docbarge.text import LINE_BREAK
-from docbarge.users import UnknownUser
 from docbarge.web.addresses import (
     MAX_PAGES,
     DocumentAddress,
@@ -38,46 +32,38 @@ from docbarge.web.addresses import (
     search_from,
 )
 from docbarge.web.document_view import surroundings_of
-from docbarge.web.downloads import send_download, send_original
-from docbarge.web.guard import Guard, install
+from docbarge.web.downloads import send_download
+from docbarge.web.served import Served, name_of
 from docbarge.web.views import error_page, page
 
-_GONE = "The index holds no such document. Its file may have been moved or deleted."
+_CLOSEST, _PASSAGES = 3, 10
 
 
-def make_app(
-    server: Callable[[], Server], indices: list[str], originals: Originals, guard: Guard, reporter: Reporter
-) -> Flask:
-    app = Flask("docbarge.web")
-    app.url_map.merge_slashes = False  # another program's ids may be paths
-    install(app, guard)
-    _explain_errors(app, reporter)
-    served: dict[str, Any] = {"index": ", ".join(indices), "has_several": len(indices) > 1}
-
-    def named_index() -> str:
-        return name if (name := request.args.get("index", "")) in indices else ""
-
-    def scope() -> Scope:
-        return open_scope(server(), named_index() or indices, g.get("user"))
-
-    def find(document_id: str) -> tuple[dict[str, Any], Index, Originals]:
-        if (found := find_fields(opened := scope(), document_id)) is None:
-            raise NotFound(_GONE)
-        return *found, originals.for_user(opened.user)
+def add_pages(app: Flask, source: Served) -> None:
+    served: dict[str, Any] = {"index": ", ".join(source.indices), "has_several": len(source.indices) > 1}
+    scope, find, named_index, originals = source.scope, source.find, source.named_index, source.originals
 
     @app.get("/")
     def results() -> Response:
         wanted, opened = search_from(request.args), scope()
-        fitted = _fitted(wanted, opened)
+        listing = run_search(opened, fitted := _fitted(wanted, opened))
         return page(
             "results.html",
             **served,
             wanted=wanted,
-            listing=run_search(opened, fitted),
+            listing=listing,
+            closest=None if listing.total else closest_passages(opened, fitted, _CLOSEST),
             order=fitted.sort if opened.is_docbarges else None,
             top_folder=top_folder(opened),
             last=MAX_PAGES,
         )
+
+    @app.get("/ask")
+    def passages() -> Response:
+        wanted = search_from(request.args)
+        where = replace(wanted, query="")
+        answer = run_question(scope(), wanted.query, where, _PASSAGES) if wanted.query.strip() else None
+        return page("answer.html", **served, wanted=wanted, answer=answer)
 
     @app.get("/results.csv")
     def results_as_csv() -> Response:
@@ -100,7 +86,7 @@ def make_app(
     def view(document_id: str) -> Response:
         wanted, opened = search_behind(request.args), scope()
         if (document := open_document(opened, document_id, wanted.query, cursor_from(request.args))) is None:
-            raise NotFound(_GONE)
+            raise NoSuchDocument
         return page(
             "document.html",
             **served,
@@ -113,31 +99,23 @@ def make_app(
 
     @app.get("/original/<path:document_id>")
     def original(document_id: str) -> Response:
-        fields, index, allowed = find(document_id)
-        name = _name_of(fields)
         # A viewer asks for a later range only of a file that it has begun to show.
-        is_checked = not (request.args.get("changed") or (request.range and request.range.ranges[0][0]))
+        may_differ = bool(request.args.get("changed") or (request.range and request.range.ranges[0][0]))
+        download = request.args.get("download")
         try:
-            file = allowed.open(document_id, fields, checked=is_checked)
+            return source.original(document_id, may_differ=may_differ, is_download=bool(download))
         except Changed:
-            link = DocumentAddress(document_id, named_index()).url(
-                "original", changed=1, download=request.args.get("download")
-            )
-            detail = f"The file {fields['path']} has changed since it was indexed, so its text may differ."
+            link = DocumentAddress(document_id, named_index()).url("original", changed=1, download=download)
+            path = find(document_id)[0]["path"]
+            detail = f"The file {path} has changed since it was indexed, so its text may differ."
             return error_page(409, "The original has changed", detail, ("Open it as it is now", link))
-        with ExitStack() as undo, closing(Isolated()) as isolated:
-            undo.enter_context(file)
-            Release(index, allowed, isolated).check(document_id, fields, file, may_differ=not is_checked)
-            undo.pop_all()
-        mime = str(fields.get("type") or type_by_name(name))
-        return send_original(file, name, mime, is_download=bool(request.args.get("download")))
 
     @app.get("/text/<path:document_id>")
     def text(document_id: str) -> Response:
         for _, fields in scope().index_reader.fetch(iter([document_id])):
             lines = str(fields.get("text", "")).replace(LINE_BREAK, "\n").encode(errors="replace")
-            return send_download([lines], f"{_name_of(fields)}.txt", "text/plain")
-        raise NotFound(_GONE)
+            return send_download([lines], f"{name_of(fields)}.txt", "text/plain")
+        raise NoSuchDocument
 
     @app.get("/picture/<path:document_id>")
     def picture(document_id: str) -> Response:
@@ -146,8 +124,6 @@ def make_app(
             raise NotFound("Only a PDF or a scan has pictures of its pages.")
         drawn = picture_of(allowed, document_id, fields, number_from(request.args, "page") or 1)
         return Response(drawn, mimetype="image/jpeg")
-
-    return app
 
 
 def _fitted(wanted: SearchRequest, scope: Scope) -> SearchRequest:
@@ -160,44 +136,3 @@ def _fitted(wanted: SearchRequest, scope: Scope) -> SearchRequest:
         sort=sort if scope.is_docbarges else SortOrder.RELEVANCE,
         unique=wanted.unique and scope.can_fold_copies,
     )
-
-
-def _name_of(fields: dict[str, Any]) -> str:
-    return str(fields.get("name") or fields.get("title", ""))
-
-
-def _explain_errors(app: Flask, reporter: Reporter) -> None:
-    @app.errorhandler(HTTPException)
-    def refused(error: HTTPException) -> Response:
-        return error_page(error.code or 500, error.name, error.description or "")
-
-    @app.errorhandler(UnknownUser)
-    def unknown_user(error: UnknownUser) -> Response:
-        return error_page(403, "Your account is not known here", str(error))
-
-    @app.errorhandler(HeldBack)
-    def held_back(error: HeldBack) -> Response:
-        advice = "Its text, and its other members, are on its own page."
-        return error_page(403, "The original is held back", f"{error} {advice}")
-
-    @app.errorhandler(NoOriginal)
-    def no_original(error: NoOriginal) -> Response:
-        return error_page(404, "The original cannot be opened", str(error))
-
-    @app.errorhandler(DocbargeError)
-    def failed(error: DocbargeError) -> Response:
-        if isinstance(error, UsageError) and not isinstance(error, Denied):
-            return error_page(400, "This cannot be searched", str(error))
-        # The message is for whoever runs the page, and speaks of commands and variables.
-        reporter.problem(str(error))
-        if isinstance(error, Denied):
-            heading, advice = (
-                "Elasticsearch refuses this page's credentials",
-                "They may have expired. The page must be started again with valid ones.",
-            )
-        else:
-            heading, advice = (
-                "Elasticsearch does not answer",
-                "It may be restarting. If this lasts, tell whoever runs the page.",
-            )
-        return error_page(503, heading, f"{advice} The details are in the page's log.", ("Try again", ""))

@@ -1,4 +1,4 @@
-"""`serve`: runs the search page, reachable only from this machine."""
+"""`serve`: runs the search page and the JSON API, reachable only from this machine."""
 
 import logging
 import os
@@ -16,11 +16,12 @@ from docbarge.originals.opening import Originals
 from docbarge.pipeline.connect import connect, following_sandbox
 from docbarge.report import SILENT, Reporter
 from docbarge.search.scope import IndexNames, index_names
+from docbarge.web.app import make_app
 from docbarge.web.guard import ProxyGuard, TokenGuard
 from docbarge.web.listening import LOOPBACK, on_path, on_port
-from docbarge.web.pages import make_app
 
 SECRET_VARIABLE = "DOCBARGE_PROXY_SECRET"
+API_TOKEN_VARIABLE = "DOCBARGE_API_TOKEN"
 _MIN_SECRET = 16
 _RETRY_SECONDS = 2  # short, because an error page is more useful than a long wait
 
@@ -46,7 +47,7 @@ def serve(
 ) -> None:
     """Serve until interrupted. `ready` is given the page's address, with its token if it has one."""
     indices, originals = index_names(index), Originals(roots)
-    guard = _proxy_guard(proxy, port) if proxy else TokenGuard(secrets.token_urlsafe(24))
+    guard = _proxy_guard(proxy, port) if proxy else TokenGuard(secrets.token_urlsafe(24), _api_token())
     path = Path(proxy.socket).expanduser().absolute() if proxy and proxy.socket else None
     with on_path(path, proxy.socket_group) if proxy and path else on_port(port) as listener:
         server = connect(url, reporter, retry_seconds=_RETRY_SECONDS)
@@ -73,4 +74,13 @@ def _proxy_guard(proxy: Proxy, port: int | None) -> ProxyGuard:
             f"anyone on this machine could send the header {proxy.user_header}. Give --socket, or set "
             f"{SECRET_VARIABLE} to {_MIN_SECRET} or more random characters, which the proxy sends too."
         )
-    return ProxyGuard(proxy.user_header, secret)
+    return ProxyGuard(proxy.user_header, secret, _api_token())
+
+
+def _api_token() -> str:
+    token = os.environ.get(API_TOKEN_VARIABLE, "").strip()
+    if token and not (len(token) >= _MIN_SECRET and re.fullmatch("[!-~]+", token)):
+        raise UsageError(
+            f"set {API_TOKEN_VARIABLE} to {_MIN_SECRET} or more random characters, without spaces."
+        )
+    return token

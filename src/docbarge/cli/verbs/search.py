@@ -1,14 +1,13 @@
-import re
-import sys
 from typing import TYPE_CHECKING
 
 import click
 
 from docbarge.amounts import counted
 from docbarge.cli import options, queries
+from docbarge.cli.marks import with_marks
 from docbarge.cli.output import safe, show, show_json
 from docbarge.cli.progress import reporter
-from docbarge.formats.registry import page_word
+from docbarge.search.citations import page_label
 from docbarge.search.request import DEFAULT_SIZE, SortOrder
 
 if TYPE_CHECKING:
@@ -70,8 +69,9 @@ def command(
         as_user=as_user,
     )
     show((f"Note: {notice}" for notice in results.notices), err=True)
-    if results.suggestion:
-        show([f"Did you mean: {results.suggestion}"], err=True)
+    show((f"Did you mean: {suggestion}" for suggestion in results.suggestions), err=True)
+    if not (results.total or as_json) and len(text.split()) > 1:
+        show(["A hit must have every word. For the closest passages, use `docbarge ask`."], err=True)
     if as_json:
         return show_json(results)
     for rank, hit in enumerate(results.hits, offset + 1):
@@ -91,11 +91,7 @@ def command(
 
 
 def _show_hit(rank: int, hit: "Hit", *, names_index: bool) -> None:
-    notes = (
-        [f"sheet {hit.page_name}" if hit.page_name else f"{page_word(hit.type)} {hit.page}"]
-        if hit.page
-        else []
-    )
+    notes = [page_label(hit.type, hit.page, hit.page_name)] if hit.page else []
     notes += [hit.status] if hit.status not in (None, "ok") else []
     notes += [f"in {hit.index}"] if names_index else []
     notes += [f"{hit.copies:,} more {'copy' if hit.copies == 1 else 'copies'}"] if hit.copies else []
@@ -103,19 +99,5 @@ def _show_hit(rank: int, hit: "Hit", *, names_index: bool) -> None:
     click.echo(f"    {safe(hit.path, fg='cyan')}" + "".join(f", {safe(str(note))}" for note in notes))
     for field, match in hit.matched.items():
         if field not in ("title", "path"):
-            click.echo(f"    {safe(field)}: {_marked(match.text, match.highlights)}")
-    click.echo(f"    {_marked(hit.snippet, hit.highlights)}\n" if hit.snippet else "")
-
-
-def _marked(text: str, highlights: list[tuple[int, int]]) -> str:
-    marked, shown = "", 0
-    for start, end in highlights:
-        match = _tidy(text[start:end])
-        marked += safe(_tidy(text[shown:start]))
-        marked += safe(match, fg="yellow", bold=True) if sys.stdout.isatty() else f"**{safe(match)}**"
-        shown = end
-    return marked + safe(_tidy(text[shown:]))
-
-
-def _tidy(text: str) -> str:
-    return re.sub(r"\s+", " ", text)
+            click.echo(f"    {safe(field)}: {with_marks(match.text, match.highlights)}")
+    click.echo(f"    {with_marks(hit.snippet, hit.highlights)}\n" if hit.snippet else "")

@@ -28,10 +28,11 @@ def command(
     url: str | None,
     as_json: bool,
 ) -> None:
-    """Serve a search page to this machine's browser, until Ctrl-C.
+    """Serve a search page and a JSON API on this machine, until Ctrl-C.
 
     It prints the page's address, which holds a token. Behind a proxy there is no token, and each user sees
-    only the files that they could open.
+    only the files that they could open. /api/openapi.json describes the API, which also takes the token
+    in DOCBARGE_API_TOKEN.
 
     \b
       docbarge serve --index legal-2019

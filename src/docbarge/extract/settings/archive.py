@@ -11,6 +11,7 @@ from docbarge.enrich.api import Enricher
 from docbarge.errors import UsageError
 from docbarge.extract.settings.config import ExtractConfig, make_config
 from docbarge.extract.settings.manifest import manifest_content, read_manifest
+from docbarge.extract.settings.model import chosen_model
 from docbarge.extract.settings.options import Settings
 from docbarge.extract.settings.passwords import Passwords, read_passwords
 from docbarge.extract.settings.remembered import effective_settings
@@ -18,6 +19,7 @@ from docbarge.folder.layout import Marker
 from docbarge.folder.options import changed_options, format_options
 from docbarge.home import cache_folder, data_folder
 from docbarge.model.records import decode_path, encode_path
+from docbarge.model.vectors import VectorModel
 from docbarge.report import Reporter
 from docbarge.sources.locate import as_root
 from docbarge.sources.patterns import LeftOut, as_patterns, is_among
@@ -67,7 +69,10 @@ class Archive:
         self.changes = changed_options(remembered, self.settings.chosen()) if earlier else []
         self.root = as_root(self.settings.path_prefix) if self.settings.path_prefix else folder
         typed_exclusions = as_patterns(given.exclude, folder) or []
-        self.config = make_config(self.settings, replace(source, place=folder), self.root, typed_exclusions)
+        model = chosen_model(given, self.settings, VectorModel.of(self._earlier.model))
+        self.config = make_config(
+            self.settings, replace(source, place=folder), self.root, typed_exclusions, model
+        )
         self._own = {*output, str(data_folder()), str(cache_folder().resolve())}
         self._prefix, self._inside = os.path.join(self.root, ""), os.path.join(folder, "")
         if self.settings.passwords:  # leave the password file out, or it would be read as a document
@@ -139,6 +144,7 @@ class Archive:
             self.settings.chosen(),
             sorted({*mounts, *self._earlier.mounts}),
             self._earlier.format,  # until the run has published its records
+            vars(self.config.model) if self.config.model else None,
         )
 
     def walk(self) -> Walk:

@@ -7,7 +7,7 @@ from functools import cached_property
 from importlib.util import find_spec
 
 from docbarge.charsets import known_charset
-from docbarge.enrich.api import Enricher
+from docbarge.enrich.api import Enricher, EnricherOptions
 from docbarge.enrich.ocr import Ocr
 from docbarge.enrich.registry import chosen_enrichers
 from docbarge.errors import UsageError
@@ -15,8 +15,9 @@ from docbarge.extract.settings.options import OcrMode, Settings
 from docbarge.extract.settings.own_fields import OwnFields, by_name
 from docbarge.extract.settings.passwords import Passwords, passwords_version
 from docbarge.folder.rows import Dependency, Row, decode_uses, encode_uses
-from docbarge.formats.api import MAX_TEXT, PdfEngine, ReaderOptions, SettingKey, version_of
+from docbarge.formats.api import MAX_TEXT, PdfEngine, SettingKey, version_of
 from docbarge.formats.read import reader_version
+from docbarge.model.vectors import VectorModel
 from docbarge.sources.patterns import Rules
 from docbarge.sources.source import Source
 
@@ -26,7 +27,7 @@ _HIGHEST_MAX_TEXT = 1 << 30
 
 
 @dataclass(frozen=True, kw_only=True)
-class ExtractConfig(ReaderOptions):
+class ExtractConfig(EnricherOptions):
     """Everything that decides how a file becomes records: the settings in force, checked and parsed."""
 
     source: Source
@@ -127,7 +128,13 @@ class ExtractConfig(ReaderOptions):
         return path.removeprefix(self.root).lstrip("/")
 
 
-def make_config(settings: Settings, source: Source, root: str, watched: Sequence[str] = ()) -> ExtractConfig:
+def make_config(
+    settings: Settings,
+    source: Source,
+    root: str,
+    watched: Sequence[str] = (),
+    model: VectorModel | None = None,
+) -> ExtractConfig:
     tags = (name.strip().lower() for typed in settings.metatags or () for name in re.split("[,;]", typed))
     metatags = sorted({name.removeprefix("metatag.") for name in tags if name})
     languages = re.findall(r"[^\s+,]+", settings.ocr_language or "")
@@ -141,6 +148,7 @@ def make_config(settings: Settings, source: Source, root: str, watched: Sequence
         ocr_language="+".join(languages),
         charset=known_charset(settings.charset or ""),
         max_text=settings.max_text or MAX_TEXT,
+        model=model,
         source=replace(
             source, follow_links=bool(settings.follow_links), share_root=settings.share_root or ""
         ),

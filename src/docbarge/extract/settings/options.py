@@ -48,6 +48,7 @@ class Settings:
     share_root: str | None = None  # where a mounted share begins; the permissions above it do not count
     enrich: Sequence[str] | None = None  # NAME or no-NAME; added to the remembered ones
     charset: str | None = None  # of texts that have too few letters to tell
+    model: str | None = None  # for the enricher `meaning`: a name on huggingface.co, or a folder
 
     def __post_init__(self) -> None:
         for name, value in vars(self).items():

@@ -28,12 +28,19 @@ def effective_settings(given: Settings, remembered: Mapping[str, Any], archive: 
         passwords=given.passwords and os.path.abspath(os.path.expanduser(given.passwords)),
         manifest=given.manifest and os.path.abspath(os.path.expanduser(given.manifest)),
         share_root=given.share_root and as_listed(os.path.realpath(os.path.expanduser(given.share_root))),
+        model=given.model and _model_name(given.model),
         constants=_by_name(given.constants, earlier.constants),
         fields=_by_name(given.fields, earlier.fields),
         capture=_by_name(given.capture, earlier.capture),
         enrich=None if given.enrich is None else merged_choice(given.enrich, earlier.enrich or []),
     )
     return replace(earlier, **typed.chosen())
+
+
+def _model_name(typed: str) -> str:
+    from docbarge.embedding.models import as_model_name
+
+    return as_model_name(typed)
 
 
 def _exclusions(given: Settings, remembered: Sequence[str], archive: str) -> list[str] | None:

@@ -10,6 +10,7 @@ from docbarge.formats.api import Envelope, Reading
 from docbarge.formats.mail.envelope import envelope_of
 from docbarge.model.documents import bounded_meta
 from docbarge.model.records import join_pages
+from docbarge.model.vectors import PACKED
 from docbarge.text import one_line
 
 # The keys of a record's fourth column that come from its reading, in their order.
@@ -68,10 +69,10 @@ class Content:
         _, title, text, column = line.split(b"\t")
         meta, extra = json.loads(column), row.extra or {}
         has_title = title.decode() != meta.get("name") or "title" in extra
-        about = {key: meta.get(key) for key in _KEYS}
-        return cls(
-            title.decode() if has_title else "", [text], about, {key: extra.get(key) for key in _EXTRAS}
-        ), meta
+        about, extra = {key: meta.get(key) for key in _KEYS}, {key: extra.get(key) for key in _EXTRAS}
+        if PACKED in meta:
+            extra["results"] = with_vectors(row.results, meta[PACKED])
+        return cls(title.decode() if has_title else "", [text], about, extra), meta
 
     @property
     def raw_meta(self) -> dict[str, str | list[str]]:
@@ -80,3 +81,11 @@ class Content:
     @property
     def envelope(self) -> Envelope:
         return envelope_of(self.about["type"] or "", self.raw_meta, self.about["created"] or "")
+
+
+def with_vectors(results: dict[str, list[Any]], packed: object) -> dict[str, list[Any]]:
+    """Replaces the vectors among enrichers' results. A row has None for them, since they are large."""
+    return {
+        name: [version, found | {PACKED: packed} if PACKED in found else found, *rest]
+        for name, (version, found, *rest) in results.items()
+    }

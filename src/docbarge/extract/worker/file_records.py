@@ -10,6 +10,8 @@ from docbarge.extract.worker.overlay import Located, to_entry
 from docbarge.extract.worker.status import WorkerStatus
 from docbarge.extract.worker.stored import StoredReadings
 from docbarge.extract.worker.task import RecordEntry, Task
+from docbarge.model.records import page_edges
+from docbarge.model.vectors import PACKED
 from docbarge.text import one_line
 
 _BATCH_BYTES = 8 << 20
@@ -53,7 +55,7 @@ class FileRecords:
     def _enrich(self, enricher: Enricher, batch: list[Located], earlier: list[_Result | None]) -> None:
         wanted: list[tuple[Located, DocumentText, str]] = []
         for document, result in zip(batch, earlier, strict=True):
-            text = DocumentText(document.row.type, document.content.text)
+            text = DocumentText(document.row.type, document.content.text, page_edges(document.content.about))
             if not (result and result[0] == enricher.version):
                 if enricher.name not in self._task.crashed and not enricher.wants(text):
                     continue
@@ -70,11 +72,13 @@ class FileRecords:
             self._run(enricher, wanted)
 
     def _of_copy(self, enricher: Enricher, checksum: str, digest: str) -> _Result | None:
-        stored = (
-            (one.row.results.get(enricher.name) for one in self._stored.find(checksum)) if checksum else ()
-        )
-        results = (self._computed.get((enricher.name, digest)), *stored)
-        return next((one for one in results if one and one[::2] == [enricher.version, digest]), None)
+        if computed := self._computed.get((enricher.name, digest)):
+            return computed
+        for stored in self._stored.find(checksum) if checksum else ():
+            is_of_text = stored.row.results.get(enricher.name, [])[::2] == [enricher.version, digest]
+            if is_of_text and (result := self._stored.results(stored).get(enricher.name)):
+                return result
+        return None
 
     def _may_run(self, enricher: Enricher, document: Located) -> bool:
         if enricher.name in self._task.crashed:
@@ -85,6 +89,7 @@ class FileRecords:
 
     def _run(self, enricher: Enricher, wanted: list[tuple[Located, DocumentText, str]]) -> None:
         """Equal texts are given to a costly enricher once."""
+        enricher.beat, enricher.cores = self._status.beat, self._status.cores
         found = self._fields_of(
             enricher, {digest or document.row.id: text for document, text, digest in wanted}
         )
@@ -141,10 +146,10 @@ def _digest(document: DocumentText) -> str:
     return digest.hexdigest()[:16]
 
 
-def _checked(fields: Fields) -> dict[str, str | list[str]]:
+def _checked(fields: Fields) -> Fields:
     if not all(map(is_field_name, fields)):
         raise _BadName("a field's name can have only lower-case letters, digits, _ and -")
-    return {name: _one_line(value) for name, value in fields.items()}
+    return {name: value if name == PACKED else _one_line(value) for name, value in fields.items()}
 
 
 def _one_line(value: str | Sequence[str]) -> str | list[str]:

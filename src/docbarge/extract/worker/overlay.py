@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from docbarge.extract.settings.config import ExtractConfig
 from docbarge.extract.settings.own_fields import OwnFields
-from docbarge.extract.worker.content import Content
+from docbarge.extract.worker.content import Content, with_vectors
 from docbarge.extract.worker.members import Item, member_id
 from docbarge.extract.worker.task import RecordEntry, Task
 from docbarge.folder.rows import Row
@@ -22,10 +22,11 @@ from docbarge.model.documents import fingerprint
 from docbarge.model.fields import FIELDS
 from docbarge.model.permissions import Permissions, is_restricted, record_keys
 from docbarge.model.records import INSIDE, LINE_VERSION, Record, Status, decode_path, encode_path
+from docbarge.model.vectors import PACKED
 from docbarge.text import escaped
 
 _WITHHELD = "it holds a file that is now excluded, and waits to be read again"
-_STANDARD_FIELDS = frozenset(field.name for field in FIELDS if field.is_enriched)
+_STANDARD_FIELDS = {PACKED, *(field.name for field in FIELDS if field.is_enriched)}
 
 
 class Located(NamedTuple):
@@ -71,6 +72,8 @@ def to_entry(config: ExtractConfig, document: Located, **more_of_row: Any) -> Re
     meta = {key: value for key, value in meta.items() if value or value == 0}
     line = Record(item.path, content.title or shown_name, "", meta, content.text).encode()
     extra = {key: value for key, value in content.extra.items() if value}
+    if PACKED in standard:
+        extra["results"] = with_vectors(extra["results"], None)
     if content.title == shown_name:
         extra["title"] = True
     return line, row._replace(fingerprint=fingerprint(line), extra=extra or None, **more_of_row)
@@ -159,7 +162,8 @@ def restamped(
             has_lost = True
             continue
         content, meta = Content.of_record(line, row)
-        content.extra["results"] = {name: one for name, one in row.results.items() if name in turned_on}
+        results = content.extra["results"] or {}
+        content.extra["results"] = {name: one for name, one in results.items() if name in turned_on}
         if is_withheld := holds_excluded(config, path, row):
             reading = Reading(Status.PARTIAL, _WITHHELD, type=row.type)
             has_lost, content = True, Content.of_reading(reading, meta.get("checksum", ""))

@@ -8,10 +8,11 @@ import json
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from docbarge.catalogue.content import ContentIndex, Offsets, RecordPosition
 from docbarge.errors import DocbargeError
+from docbarge.extract.worker.content import Content
 from docbarge.extract.worker.task import RecordEntry
 from docbarge.folder.rows import CHECKSUM_DIGITS, Row
 from docbarge.formats.api import OcrPage
@@ -68,6 +69,14 @@ class StoredReadings:
     def entries(self, stored: StoredReading) -> Iterator[RecordEntry]:
         """Returns the members' records, followed by the document's own. Iterating may raise PartGone."""
         return self._entries(stored, stored.position.first, stored.row.members + 1)
+
+    def results(self, stored: StoredReading) -> dict[str, list[Any]]:
+        """Returns the enrichers' results in full, which a row does not have."""
+        try:
+            ((line, row),) = self._entries(stored, stored.position.own, 1)
+        except PartGone:
+            return {}
+        return Content.of_record(line, row)[0].extra["results"] or {}
 
     def ocr(self, found: Iterable[StoredReading], version: str) -> dict[int, OcrPage]:
         """Returns the best stored OCR text for each page. If several are equal, the run's own folder wins."""

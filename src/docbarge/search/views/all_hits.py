@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 
 from docbarge.elastic.reader import RawHit, StoredDocument
 from docbarge.folder.scratch import scratch_database
+from docbarge.model.vectors import EITHER_FORM
 from docbarge.query.tree import Every
 from docbarge.search.highlight.fetch import Marked, batches, highlighted
 from docbarge.search.highlight.hits import PAGE_FIELDS, page_at, passage
@@ -20,6 +21,7 @@ from docbarge.search.translate.prepared import Marking, Search
 _SCHEMA = """
 CREATE TABLE hits (query, path, concrete, id, hit, PRIMARY KEY (query, path, concrete, id)) WITHOUT ROWID
 """
+_LARGE = ["text", "meta", "headings", "page_*", "section_*"]
 _FEW = 2000  # this many hits take one request, where a scan takes three
 _AT_ONCE = 3  # requests, so that the server and this process work at the same time
 
@@ -125,7 +127,7 @@ class AllHits:
             body = {
                 "query": {"ids": {"values": [hit["_id"] for hit in batch]}},
                 "size": min(10_000, len(batch) * len(self._scope.indices)),
-                "_source": with_text or {"excludes": ["text", "meta", "headings", "page_*", "section_*"]},
+                "_source": {"excludes": [EITHER_FORM, *([] if with_text else _LARGE)]},
             }
             fetched = {(one["_index"], one["_id"]): one for one in index_reader.search(body)["hits"]["hits"]}
             for hit in batch:

@@ -12,6 +12,7 @@ from typing import Any
 
 from docbarge.elastic.indices import Index
 from docbarge.elastic.reader import IndexReader, RawHit
+from docbarge.model.vectors import EITHER_FORM
 from docbarge.query.words import Span
 from docbarge.search.highlight.fetch import highlighted
 from docbarge.search.highlight.hits import page_at
@@ -32,6 +33,7 @@ class Cursor:
     page: int = 0
     section: int = 0
     match: int = 0  # a number past the section's matches counts on into the later sections
+    position: int = 0  # in place of those: a character of the text
 
 
 @dataclass(frozen=True)
@@ -82,7 +84,7 @@ class DocumentView:
 
 def find_fields(scope: Scope, document_id: str) -> tuple[dict[str, Any], Index] | None:
     """Returns all of a document's fields except the text, and its index; or None if it does not exist."""
-    found = _find(scope.index_reader, document_id, {"_source": {"excludes": ["text"]}})
+    found = _find(scope.index_reader, document_id, {"_source": {"excludes": ["text", EITHER_FORM]}})
     return None if found is None else (dict(found.get("_source", {})), scope.index_of(found["_index"]))
 
 
@@ -90,11 +92,15 @@ def open_document(
     scope: Scope, document_id: str, query: str = "", cursor: Cursor = Cursor()
 ) -> DocumentView | None:
     found = _find(
-        scope.index_reader, document_id, {"_source": {"excludes": ["text"]}, "seq_no_primary_term": True}
+        scope.index_reader,
+        document_id,
+        {"_source": {"excludes": ["text", EITHER_FORM]}, "seq_no_primary_term": True},
     )
     if found is None:
         return None
     document = _Document(scope, found, query)
+    if cursor.position:
+        return document.at_position(cursor.position - 1)
     if cursor.page and not cursor.match:
         return document.at_page(cursor.page)
     return document.at_match(cursor.section, cursor.match)
@@ -134,6 +140,12 @@ class _Document:
         match = view.matches_before(page) + 1
         is_here = match <= len(view.matches) and view.page_at(view.matches[match - 1][0]) == page
         return replace(view, cursor=Cursor(page, section, match if is_here else 0))
+
+    def at_position(self, position: int) -> DocumentView:
+        view = self.at_page(max(1, bisect_right(self._starts, position)))
+        before = bisect_left(view.matches, (position, 0))
+        is_here = before < len(view.matches) and view.page_at(view.matches[before][0]) == view.cursor.page
+        return replace(view, cursor=replace(view.cursor, match=before + 1 if is_here else 0))
 
     def at_match(self, section: int, match: int) -> DocumentView:
         view = self._view(

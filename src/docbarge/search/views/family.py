@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from docbarge.model.records import INSIDE, display_path
+from docbarge.model.vectors import EITHER_FORM
 from docbarge.search.scope import Scope
 
 MEMBERS_SHOWN = 50
@@ -34,7 +35,7 @@ def family_of(scope: Scope, fields: Mapping[str, Any]) -> Family:
             "size": size,
             "sort": ["path", "id"],
             "track_total_hits": True,
-            "_source": {"excludes": ["text", "meta", "headings", "page_*", "section_*"]},
+            "_source": {"excludes": ["text", "meta", "headings", "page_*", "section_*", EITHER_FORM]},
         }
         found = scope.index_reader.search(body)["hits"]
         return [Relative(hit["_id"], hit["_source"]) for hit in found["hits"]], found["total"]["value"]

@@ -1,0 +1,78 @@
+"""A vector for each passage of a text, so that `ask` finds it in other words too."""
+
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
+from typing import TYPE_CHECKING
+
+from docbarge.detect_language import can_detect, detect
+from docbarge.enrich.api import DocumentText, Enricher, EnricherOptions, Fields
+from docbarge.folder.rows import Row
+from docbarge.model.records import MAIL_TYPES
+from docbarge.model.vectors import MAX_PASSAGES, MEANING, PACKED, pack
+
+if TYPE_CHECKING:
+    from docbarge.embedding.encoder import Encoder, Vector
+
+_PASSAGES_VERSION = 1
+_LONGEST = 16_000_000  # bytes of a text that are looked at. They hold more than MAX_PASSAGES
+_FEWEST_LETTERS = 0.3  # of a passage's characters. A model cannot tell tables of numbers apart
+_FOREIGN_PERCENT = 70
+_AT_ONCE = 16
+_WORK_PER_BYTE = 700
+
+
+class Meaning(Enricher):
+    name = MEANING
+    is_costly = True
+
+    def __init__(self, options: EnricherOptions) -> None:
+        assert options.model, "the archive chooses it"
+        self._model = options.model
+        self.version = f"{_PASSAGES_VERSION}-{self._model.key}"
+
+    def lacks(self) -> str:
+        from docbarge.embedding.models import NoModel, prepared
+
+        try:
+            prepared(self._model)
+        except NoModel as error:
+            return str(error)[:1].upper() + str(error)[1:]
+        return ""
+
+    def work(self, row: Row) -> int:
+        return max(min(row.longest, _LONGEST), row.size if row.members else 0) * _WORK_PER_BYTE + 1
+
+    def run(self, documents: Sequence[DocumentText]) -> list[Fields]:
+        from docbarge.embedding.models import encoder_of
+
+        encoder = encoder_of(self._model)
+        return [self._fields(encoder, document) for document in documents]
+
+    def _fields(self, encoder: "Encoder", document: DocumentText) -> Fields:
+        text = document.excerpt(0, _LONGEST)
+        spans = list(islice(self._spans(encoder, document, text), MAX_PASSAGES))
+        passages = [text[start:end] for start, end in spans]
+        distinct = list(dict.fromkeys(passages))
+        vectors: dict[str, Vector] = {}
+        for first in range(0, len(distinct), _AT_ONCE):
+            some = distinct[first : first + _AT_ONCE]
+            with ThreadPoolExecutor(cores := self.cores()) as threads:
+                each = threads.map if cores > 1 else map
+                vectors.update(zip(some, each(encoder.of_passage, some), strict=True))
+            self.beat()
+        return {PACKED: pack(self._model, spans, b"".join(vectors[one].tobytes() for one in passages))}
+
+    def _spans(self, encoder: "Encoder", document: DocumentText, text: str) -> Iterator[tuple[int, int]]:
+        """Leaves out the passages for which a vector would mislead. They are still found by their words."""
+        from docbarge.model.passages import Passages, lists_pages
+
+        detects = can_detect()
+        for start, end in Passages(text, document.page_starts, is_mail=document.type in MAIL_TYPES):
+            self.beat()
+            passage = text[start:end]
+            if sum(map(str.isalpha, passage)) < _FEWEST_LETTERS * len(passage) or lists_pages(passage):
+                continue
+            shares = detect(passage).shares if detects else {}
+            if sum(share for code, share in shares.items() if not encoder.knows(code)) < _FOREIGN_PERCENT:
+                yield start, end

@@ -1,0 +1,1 @@
+"""Answering a plain question. The server finds likely texts, and their passages are ranked here."""

@@ -1,0 +1,75 @@
+"""Scoring passages by the question's words, with BM25."""
+
+import heapq
+import math
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from docbarge.query.folding import FoldedText, fold
+from docbarge.query.words import Span
+from docbarge.search.ask.candidates import Counts
+from docbarge.search.ask.question import Term
+from docbarge.search.ask.texts import Section
+
+_SATURATION, _LENGTH_EFFECT = 1.2, 0.6  # BM25's k1 and b
+_USUAL_LENGTH, _SHORTEST = 900, 200  # characters. A heading alone must not win by being short
+_OTHER_FORM = 0.7  # of the weight of the word as it was typed
+
+
+class WordScore(NamedTuple):
+    score: float
+    coverage: float  # how much of the question's weight the passage has, from 0 to 1
+
+
+class WordRanking:
+    """A word's weight is its rarity among blocks, since nearly every long text has nearly every word."""
+
+    def __init__(self, counts: Counts, sections: Sequence[Section]) -> None:
+        self._terms = terms = list(counts.with_term)
+        self._blocks: list[tuple[Section, int, list[int]]] = []
+        with_term, of_those_texts = Counter[int](), Counter[int]()
+        stems = list(enumerate(term.stem for term in terms))
+        for section in sections:
+            found, blocks = Counter[int](), section.passages.blocks
+            for number, (start, end) in enumerate(blocks):
+                text = fold(section.text[start:end])
+                if present := [n for n, stem in stems if stem in text and terms[n].pattern.search(text)]:
+                    found.update(present)
+                    self._blocks.append((section, number, present))
+            with_term.update(found)
+            of_those_texts.update(dict.fromkeys(found, len(blocks)))
+        shares = (
+            counts.share(term) * (with_term[n] + 1) / (of_those_texts[n] + 1) for n, term in enumerate(terms)
+        )
+        self._weights = [-math.log(share) for share in shares]
+
+    def best_blocks(self, count: int) -> list[tuple[Section, int]]:
+        """Chooses by which words a block has. Of equals, those of the server's best texts come first."""
+        best = heapq.nlargest(count, self._blocks, lambda block: sum(self._weights[n] for n in block[2]))
+        return [block[:2] for block in best]
+
+    def score(self, passage: str) -> WordScore:
+        text, score, covered = fold(passage), 0.0, 0.0
+        damping = _SATURATION * (
+            1 - _LENGTH_EFFECT + _LENGTH_EFFECT * max(len(text), _SHORTEST) / _USUAL_LENGTH
+        )
+        for term, weight in zip(self._terms, self._weights, strict=True):
+            if forms := term.pattern.findall(text):
+                is_exact = term.is_unspaced or term.word in forms
+                score += weight * (1 if is_exact else _OTHER_FORM) * len(forms) / (len(forms) + damping)
+                covered += weight
+        return WordScore(score, covered and covered / sum(self._weights))
+
+
+def marks_in(passage: str, terms: Sequence[Term]) -> list[Span]:
+    """Returns where the question's words are. Marks that touch are one."""
+    folded, marks = FoldedText(passage), list[Span]()
+    telling = [term for term in terms if len(term.word) > 1] or terms
+    for span in sorted(found.span() for term in telling for found in term.pattern.finditer(folded.text)):
+        start, end = map(folded.original_position, span)
+        if marks and start <= marks[-1][1]:
+            marks[-1] = marks[-1][0], max(end, marks[-1][1])
+        elif start < end:
+            marks.append((start, end))
+    return marks
