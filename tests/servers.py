@@ -25,7 +25,7 @@ from docbarge.sandbox.ports import free_port
 from tests.programs import missing
 
 PROGRAMS = Path(os.environ.get("DOCBARGE_TEST_PROGRAMS", "/opt/docbarge-ci"))
-ELASTICSEARCH_9, SECURITY_PLUGIN = maven.read_lock(Path(__file__).with_name("servers.lock"))
+ELASTICSEARCH_9, SECURITY_PLUGIN, KNN_2, KNN_3 = maven.read_lock(Path(__file__).with_name("servers.lock"))
 ADMIN = ("admin", "only for tests")
 
 
@@ -57,7 +57,7 @@ def elasticsearch_9(heap="1g"):
 class OpenSearch:
     """A node of conda-forge's build. `name` is its environment: opensearch or opensearch2."""
 
-    def __init__(self, folder, name, *, is_secured=False, heap="1g", settings=None):
+    def __init__(self, folder, name, *, is_secured=False, has_knn=False, heap="1g", settings=None):
         self._prefix, self._home, self._heap = installed(name), Path(folder, "home"), heap
         self._user = "nobody" if os.getuid() == 0 else None
         self._ca_file, port = Path(folder, "ca.pem") if is_secured else None, free_port()
@@ -74,6 +74,10 @@ class OpenSearch:
         shutil.copytree(self._prefix / "libexec/opensearch", self._home)
         for made in ("plugins", "logs", "tmp"):
             (self._home / made).mkdir(exist_ok=True)
+        if has_knn:
+            (plugin,) = maven.fetch([KNN_2 if name == "opensearch2" else KNN_3], "the k-NN plugin")
+            with zipfile.ZipFile(plugin) as members:
+                members.extractall(self._home / "plugins/opensearch-knn")
         if is_secured:
             self._secure()
         (self._home / "config/opensearch.yml").write_text(json.dumps(self._settings))
@@ -218,7 +222,9 @@ def started(product):
         with elasticsearch_9() as variables:
             yield variables
     else:
-        with opensearch("opensearch2" if product == "opensearch-2.19" else "opensearch") as node:
+        with opensearch(
+            "opensearch2" if product == "opensearch-2.19" else "opensearch", has_knn=True
+        ) as node:
             yield node.variables
 
 

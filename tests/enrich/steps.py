@@ -6,6 +6,7 @@ import time
 from pathlib import Path
 
 from docbarge.enrich.api import Enricher
+from docbarge.enrich.meaning import Meaning
 
 LOG = "DOCBARGE_TEST_ENRICHED"  # the variable that names a file, which gets a line for each batch
 
@@ -57,3 +58,10 @@ class Slow(Enricher):
 class Everything(Slow):
     def wants(self, document):
         return True
+
+
+class LoggedMeaning(Meaning):
+    def run(self, documents):
+        with Path(os.environ[LOG]).open("a") as log:
+            log.writelines(f"{one.text}\n" for one in documents)
+        return super().run(documents)

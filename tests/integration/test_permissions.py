@@ -8,10 +8,25 @@ import subprocess
 import pytest
 import urllib3
 
-from docbarge.api import Destination, UsageError, export, extract, index_records, ingest, search, verify
+from docbarge.api import (
+    Destination,
+    Settings,
+    UsageError,
+    ask,
+    export,
+    extract,
+    index_records,
+    ingest,
+    search,
+    verify,
+)
+from docbarge.model.records import make_id
 from docbarge.storage.places import open_store
 from tests.accounts import accounts, as_user, give
+from tests.integration.assistant import assistant
+from tests.integration.web.serving import behind_proxy
 from tests.making import record_line, write_zip
+from tests.models import MODEL
 from tests.programs import require
 from tests.released.stored import restore_files
 from tests.running import run, run_json
@@ -41,7 +56,7 @@ def random_tree(chance, root):
         folders[-1].mkdir()
     for number in range(60):
         files.append(chance.choice(folders) / f"{number}.txt")
-        files[-1].write_text("words")
+        files[-1].write_text(f"words {number}")
     return folders, files
 
 
@@ -61,25 +76,80 @@ def found(server, index, user):
     return {hit.path for hit in search(server, "words", index=index, as_user=user, size=200).hits}
 
 
+def opened_by(user, archive, files):
+    script = 'for file; do if (exec <"$file") 2>/dev/null; then echo "$file"; fi; done'
+    command = ["sh", "-c", script, "sh", *(str(file.relative_to(archive)) for file in files)]
+    opened = subprocess.check_output(command, cwd=archive, text=True, timeout=60, **as_user(user))
+    return {f"{archive}/{name}" for name in opened.split()}
+
+
+def change_rights(chance, paths, names):
+    for path in paths:
+        owner, group, mode, acl = random_rights(chance, names)
+        entries = ["-m", ",".join(acl)] if acl else []
+        subprocess.run([require("setfacl"), "-b", *entries, path], check=True, timeout=30)
+        give(path, mode, owner, group)  # with an ACL, the group's bits are its mask
+
+
 def test_each_user_finds_exactly_what_the_kernel_lets_them_open(server, archive, records, index, names):
     chance, counts = random.Random(1), set()
     folders, files = random_tree(chance, archive)
-    script = 'for file; do if (exec <"$file") 2>/dev/null; then echo "$file"; fi; done'
-    relative = [str(file.relative_to(archive)) for file in files]
     for number in range(ROUNDS):
-        for path in chance.sample(folders + files, 25) if number else folders + files:
-            owner, group, mode, acl = random_rights(chance, names)
-            entries = ["-m", ",".join(acl)] if acl else []
-            subprocess.run([require("setfacl"), "-b", *entries, path], check=True, timeout=30)
-            give(path, mode, owner, group)  # with an ACL, the group's bits are its mask
+        change_rights(chance, chance.sample(folders + files, 25) if number else folders + files, names)
         summary = ingest(archive, Destination(index, restricted="include"), records=records)
         assert summary.extract.read == (0 if number else len(files))
         for user in [*map(names.get, USERS), "nobody", "root"]:
-            command = ["sh", "-c", script, "sh", *relative]
-            opened = subprocess.check_output(command, cwd=archive, text=True, timeout=60, **as_user(user))
-            assert found(server, index, user) == {f"{archive}/{name}" for name in opened.split()}, user
-            counts.add(len(opened.split()))
+            opened = opened_by(user, archive, files)
+            assert found(server, index, user) == opened, user
+            assert {
+                one.path for one in ask(server, "words", index=index, as_user=user, size=100).passages
+            } == opened
+            counts.add(len(opened))
     assert len(counts) > 10
+
+
+@pytest.mark.matrix
+def test_every_json_route_and_mcp_tool_shows_a_user_just_those_files(server, archive, records, index, names):
+    chance, counts = random.Random(1), set()
+    folders, files = random_tree(chance, archive)
+    ids = {str(file): make_id(bytes(file)) for file in files}
+    settings = Settings(enrich="meaning", model=MODEL)
+
+    def paths(results):
+        return {one["path"] for one in results}
+
+    def check_api(user, opened):
+        results = get(user, "/api/search?q=words&size=100").json()
+        assert (paths(results["hits"]), results["total"]) == (opened, len(opened))
+        assert sum(results["facets"]["type"]["by_value"].values()) == len(opened)
+        assert paths(get(user, "/api/ask?q=words&size=100").json()["passages"]) == opened
+        by_meaning = paths(get(user, "/api/ask?q=vocabulary&size=100").json()["passages"])
+        assert by_meaning <= opened and len(by_meaning) >= len(opened) / 2
+        status = get(user, "/api/status").json()
+        assert (status["documents"], status["last_runs"]) == (len(opened), [])
+        assert get(user, "/api/search?as=root").status == 403
+        for path in chance.sample(sorted(ids), 12):
+            routes = (f"/api/documents/{ids[path]}{part}" for part in ("", "/pages/1", "/text", "/original"))
+            assert {get(user, route).status for route in routes} == {200 if path in opened else 404}
+
+    def check_mcp(client, opened):
+        results = client.call("search", query="words", size=25)
+        assert paths(results["hits"]) <= opened and results["total"] == len(opened)
+        asked = paths(client.call("ask", question="words", size=15)["passages"])
+        assert asked <= opened and len(asked) == min(15, len(opened))
+        assert client.call("overview")["documents"] == len(opened)
+        assert {path for path in ids if isinstance(client.call("read", id=ids[path]), dict)} == opened
+        assert {path for path in ids if isinstance(client.call("read", path=path), dict)} == opened
+
+    with behind_proxy(index) as get, assistant("--index", index, "--as", names["cyd"]) as client:
+        for number in range(2):
+            change_rights(chance, chance.sample(folders + files, 25) if number else folders + files, names)
+            ingest(archive, Destination(index, restricted="include"), records=records, settings=settings)
+            for user in map(names.get, USERS):
+                check_api(user, opened := opened_by(user, archive, files))
+                counts.add(len(opened))
+            check_mcp(client, opened_by(names["cyd"], archive, files))
+    assert len(counts) > 4
 
 
 def test_each_user_finds_exactly_what_hdfs_lets_them_open(server, hadoop, records, index, names):

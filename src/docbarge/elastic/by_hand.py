@@ -19,6 +19,7 @@ from docbarge.errors import UsageError
 from docbarge.migrate.analyzers import add_search_analyzers, without_search_analyzers
 from docbarge.migrate.definitions import earlier_definitions
 from docbarge.migrate.versions import keeps_shapes, release_of
+from docbarge.model.vectors import is_unpacked
 
 _DROP = "DOCBARGE_DROP_CHANGES"
 # These describe one concrete index, come from its layout, or are merged.
@@ -114,6 +115,7 @@ class _Merge:
         versions = _original(old), definitions_of(old.settings, old.mappings), deepcopy(new)
         _allow_for_own_fields(*versions)
         _allow_for_language(*versions)
+        _allow_for_vectors(*versions[:2])
         return self._each_key("", *versions)
 
     def _each_key(self, prefix: str, original: Tree, present: Tree, new: Tree) -> Tree:
@@ -184,6 +186,12 @@ def _allow_for_language(original: Tree, present: Tree, new: Tree) -> None:
         first["language"] = language
         if next_one.get("language", "").lower() == language.lower():
             next_one["language"] = language
+
+
+def _allow_for_vectors(original: Tree, present: Tree) -> None:
+    """A server adds its own defaults to the mapping of a vector."""
+    for name in filter(is_unpacked, _at(original, "properties").keys() & _at(present, "properties").keys()):
+        original["properties"][name] = comparable(present["properties"][name])
 
 
 def _at(tree: Tree, *keys: str) -> Tree:

@@ -58,13 +58,25 @@ class _Graph:
         attended = self._node("MultiHeadAttention", *parts, domain=_CONTRIBUTED, num_heads=heads)
         attended = self._dense(attended, f"{name}.attention.output.dense")
         states = self._normalised_sum(attended, states, f"{name}.attention.output")
-        inner = self._node("Gelu", self._dense(states, f"{name}.intermediate.dense"), domain=_CONTRIBUTED)
-        return self._normalised_sum(self._dense(inner, f"{name}.output.dense"), states, f"{name}.output")
+        inner = self._node(
+            "Gelu", self._dense_by_token(states, f"{name}.intermediate.dense"), domain=_CONTRIBUTED
+        )
+        return self._normalised_sum(
+            self._dense_by_token(inner, f"{name}.output.dense"), states, f"{name}.output"
+        )
 
     def _dense(self, states: str, name: str) -> str:
+        return self._node("Add", self._product(states, name), self._weight(f"{name}.bias"))
+
+    def _dense_by_token(self, states: str, name: str) -> str:
+        """Scales each token first. A few have huge values here, and rounding would erase all the others."""
+        largest = self._node("ReduceMax", self._node("Abs", states), np.array([-1]))
+        product = self._node("Mul", self._product(self._node("Div", states, largest), name), largest)
+        return self._node("Add", product, self._weight(f"{name}.bias"))
+
+    def _product(self, states: str, name: str) -> str:
         weights, scales = _rounded(self._weight(f"{name}.weight"), _LARGEST_WEIGHT)
-        inputs = states, weights.T, scales, "", self._weight(f"{name}.bias")
-        return self._node("DynamicQuantizeMatMul", *inputs, domain=_CONTRIBUTED)
+        return self._node("DynamicQuantizeMatMul", states, weights.T, scales, domain=_CONTRIBUTED)
 
     def _normalised_sum(self, one: str, other: str, name: str) -> str:
         scale, bias = (self._weight(f"{name}.LayerNorm.{part}") for part in ("weight", "bias"))

@@ -23,8 +23,11 @@ class EnricherOptions(ReaderOptions):
 class DocumentText:
     """A document as an enricher sees it. It has no path, since copies of a file share their results."""
 
-    def __init__(self, type: str, pieces: Sequence[bytes], page_starts: Sequence[int] = ()) -> None:
+    def __init__(
+        self, type: str, pieces: Sequence[bytes], page_starts: Sequence[int] = (), title: str = ""
+    ) -> None:
         self.type = type  # the MIME type
+        self.title = title  # its own, and never the name of its file
         self.page_starts = page_starts  # in characters
         self.pieces = pieces  # the text in UTF-8
         self.size = sum(map(len, pieces))  # it can be hundreds of megabytes

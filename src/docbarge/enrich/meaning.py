@@ -1,4 +1,4 @@
-"""A vector for each passage of a text, so that `ask` finds it in other words too."""
+"""Vectors for the passages of a text, so that `ask` finds them in other words too."""
 
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -9,16 +9,18 @@ from docbarge.detect_language import can_detect, detect
 from docbarge.enrich.api import DocumentText, Enricher, EnricherOptions, Fields
 from docbarge.folder.rows import Row
 from docbarge.model.records import MAIL_TYPES
-from docbarge.model.vectors import MAX_PASSAGES, MEANING, PACKED, pack
+from docbarge.model.vectors import MAX_VECTORS, MEANING, PACKED, pack
+from docbarge.text import LINE_BREAK
 
 if TYPE_CHECKING:
     from docbarge.embedding.encoder import Encoder, Vector
 
 _PASSAGES_VERSION = 1
-_LONGEST = 16_000_000  # bytes of a text that are looked at. They hold more than MAX_PASSAGES
+_LONGEST = 8_000_000  # bytes of a text that are looked at. They give more than MAX_VECTORS
+_LONGEST_TITLE = 100
 _FEWEST_LETTERS = 0.3  # of a passage's characters. A model cannot tell tables of numbers apart
 _FOREIGN_PERCENT = 70
-_AT_ONCE = 16
+_AT_ONCE = 64
 _WORK_PER_BYTE = 700
 
 
@@ -51,8 +53,12 @@ class Meaning(Enricher):
 
     def _fields(self, encoder: "Encoder", document: DocumentText) -> Fields:
         text = document.excerpt(0, _LONGEST)
-        spans = list(islice(self._spans(encoder, document, text), MAX_PASSAGES))
-        passages = [text[start:end] for start, end in spans]
+        spans = list(islice(self._spans(encoder, document, text), MAX_VECTORS))
+        # Few passages name what their document is about, and many questions do.
+        about = (document.title or text[:_LONGEST_TITLE].partition(LINE_BREAK)[0])[:_LONGEST_TITLE]
+        passages = [
+            f"{about}: {text[start:end]}" if start or document.title else text[:end] for start, end in spans
+        ]
         distinct = list(dict.fromkeys(passages))
         vectors: dict[str, Vector] = {}
         for first in range(0, len(distinct), _AT_ONCE):
@@ -67,12 +73,15 @@ class Meaning(Enricher):
         """Leaves out the passages for which a vector would mislead. They are still found by their words."""
         from docbarge.model.passages import Passages, lists_pages
 
-        detects = can_detect()
-        for start, end in Passages(text, document.page_starts, is_mail=document.type in MAIL_TYPES):
+        detects, passages = (
+            can_detect(),
+            Passages(text, document.page_starts, is_mail=document.type in MAIL_TYPES),
+        )
+        for start, end in passages:
             self.beat()
             passage = text[start:end]
             if sum(map(str.isalpha, passage)) < _FEWEST_LETTERS * len(passage) or lists_pages(passage):
                 continue
             shares = detect(passage).shares if detects else {}
             if sum(share for code, share in shares.items() if not encoder.knows(code)) < _FOREIGN_PERCENT:
-                yield start, end
+                yield from passages.parts_of((start, end))

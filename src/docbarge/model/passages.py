@@ -1,20 +1,22 @@
 """Cutting a text into passages, the stretches that a question is answered with.
 
-A passage lies on one page, and has no running header or footer. Vectors are stored with the passages' spans,
-so a change here needs a new version of the enricher `meaning`.
+A passage lies on one page, and has no running header or footer. Vectors are stored with their spans, so a
+change here needs a new version of the enricher `meaning`.
 """
 
 import math
 import re
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from itertools import pairwise, takewhile
+from operator import itemgetter
 
 from docbarge.text import LINE_BREAK
 
 Span = tuple[int, int]
 
 _SIZE = 1200  # the usual most, in characters of English
-_BLOCK = 4 * _SIZE
+_BLOCK, _PART = 4 * _SIZE, _SIZE // 3
 _EDGE_LINES = 2  # a header or a footer has at most so many
 _LONGEST_HEADER = 150
 _NEARBY = 4  # pages
@@ -49,7 +51,7 @@ class Passages:
             for start, end in pages
             for block in (_cut(text, start, end, _BLOCK) if end - start > _BLOCK else [(start, end)])
         ]
-        self._edge_lines: dict[int, tuple[list[str], list[str]]] = {}
+        self._at_edges: dict[int, set[str]] = {}
 
     def __iter__(self) -> Iterator[Span]:
         return (span for number in range(len(self.blocks)) for span in self.in_block(number))
@@ -62,12 +64,19 @@ class Passages:
             start, end = start + top, end - bottom
         return _cut(self._text, start, end, _SIZE)
 
+    def parts_of(self, passage: Span) -> Iterator[Span]:
+        """Cuts a passage into parts of a few sentences, each of which gets a vector."""
+        return _cut(self._text, *passage, _PART)
+
+    def block_at(self, position: int) -> int:
+        return max(0, bisect_right(self.blocks, position, key=itemgetter(0)) - 1)
+
     def _running_length(self, number: int, lines: list[str]) -> int:
         """Measures those of the lines that nearby pages repeat. The first page keeps them, as its title."""
 
         def repeats(line: str, pages: range) -> int:
-            edges = (self._edges_of(page) for page in pages if 0 <= page < len(self.blocks))
-            return sum(line in map(_without_number, top + bottom) for top, bottom in edges)
+            edges = (self._repeatable(page) for page in pages if 0 <= page < len(self.blocks))
+            return sum(line in lines for lines in edges)
 
         def is_running(line: str) -> bool:
             earlier = repeats(line := _without_number(line), range(number - _NEARBY, number))
@@ -77,11 +86,17 @@ class Passages:
 
     def _edges_of(self, number: int) -> tuple[list[str], list[str]]:
         """Returns the lines that could be a header, and from the end those that could be a footer."""
-        if number not in self._edge_lines:
-            lines = self._text[slice(*self.blocks[number])].removesuffix(LINE_BREAK).split(LINE_BREAK)
-            top = list(takewhile(_is_short, lines[: min(_EDGE_LINES, len(lines) - 1)]))
-            self._edge_lines[number] = top, list(takewhile(_is_short, lines[: len(top) : -1][:_EDGE_LINES]))
-        return self._edge_lines[number]
+        lines = self._text[slice(*self.blocks[number])].removesuffix(LINE_BREAK).split(LINE_BREAK)
+        ends = lines[: len(lines) // 2], lines[: len(lines) // 2 : -1]  # the middle line is neither
+        top, bottom = (list(takewhile(_is_short, some[:_EDGE_LINES])) for some in ends)
+        return top, bottom
+
+    def _repeatable(self, number: int) -> set[str]:
+        if number not in self._at_edges:
+            self._at_edges[number] = {
+                _without_number(line) for some in self._edges_of(number) for line in some
+            }
+        return self._at_edges[number]
 
 
 def quoted_spans(mail: str) -> list[Span]:

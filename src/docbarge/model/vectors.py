@@ -17,7 +17,7 @@ PACKED = "passage_vectors"
 UNPACKED = f"{PACKED}_*"
 EITHER_FORM = f"{PACKED}*"
 MODEL_KEY = f"{PACKED}.key"
-MAX_PASSAGES = 10_000  # of one text. A server takes no more nested objects in a document
+MAX_VECTORS = 10_000  # of one text. A server takes no more nested objects in a document
 
 _KEY = re.compile("[0-9a-f]{12}")
 
@@ -46,7 +46,7 @@ class VectorModel:
 
 
 def pack(model: VectorModel, spans: Sequence[tuple[int, int]], vectors: bytes) -> dict[str, Any]:
-    """`vectors` has one signed byte for each dimension of each passage."""
+    """`vectors` has one signed byte for each dimension of each span."""
     edges = [edge for span in spans for edge in span]
     return vars(model) | {"spans": edges, "vectors": base64.b64encode(vectors).decode()}
 

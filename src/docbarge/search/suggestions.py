@@ -32,9 +32,13 @@ def suggest(search: Search) -> list[str]:
     terms = [term for words in words_in(search.query, with_negated=False) for term in terms_of(words)]
     plain = [term for term in terms if not (term.pattern or term.edits or term.is_prefix)]
     text, finds = search.request.query, cache(partial(_has_hits, search))
-    words = list(dict.fromkeys(_WORD.findall(" ".join(term.text for term in plain))))[:_MOST_WORDS]
+    alone = {
+        word: f'{term.field}:"{word}"' if term.field else f'"{word}"'
+        for term in plain
+        for word in _WORD.findall(term.text)
+    }
     loose = [term.text for term in plain if not term.field and term.text in text.split()][:_MOST_WORDS]
-    unknown = [word for word in words if not finds(f'"{word}"')]
+    unknown = [word for word in islice(alone, _MOST_WORDS) if not finds(alone[word])]
     corrected = text
     for word, spellings in _spellings(search.scope, unknown):
         # A word that is the start of others was more likely cut short than mistyped.

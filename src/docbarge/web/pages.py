@@ -40,10 +40,11 @@ _CLOSEST, _PASSAGES = 3, 10
 
 
 def add_pages(app: Flask, source: Served) -> None:
+    """They use `route`, since the application takes what is added with `get` for a part of the API."""
     served: dict[str, Any] = {"index": ", ".join(source.indices), "has_several": len(source.indices) > 1}
     scope, find, named_index, originals = source.scope, source.find, source.named_index, source.originals
 
-    @app.get("/")
+    @app.route("/")
     def results() -> Response:
         wanted, opened = search_from(request.args), scope()
         listing = run_search(opened, fitted := _fitted(wanted, opened))
@@ -58,14 +59,14 @@ def add_pages(app: Flask, source: Served) -> None:
             last=MAX_PAGES,
         )
 
-    @app.get("/ask")
+    @app.route("/ask")
     def passages() -> Response:
         wanted = search_from(request.args)
         where = replace(wanted, query="")
         answer = run_question(scope(), wanted.query, where, _PASSAGES) if wanted.query.strip() else None
         return page("answer.html", **served, wanted=wanted, answer=answer)
 
-    @app.get("/results.csv")
+    @app.route("/results.csv")
     def results_as_csv() -> Response:
         search = prepare(scope(), search_from(request.args))
         hits = AllHits(search.scope)
@@ -77,12 +78,12 @@ def add_pages(app: Flask, source: Served) -> None:
 
         return send_download(lines(), "results.csv", "text/csv")
 
-    @app.get("/overview")
+    @app.route("/overview")
     def holdings() -> Response:
         after = request.args.get("after", "")
         return page("overview.html", **served, held=overview(scope(), after), after=after)
 
-    @app.get("/document/<path:document_id>")
+    @app.route("/document/<path:document_id>")
     def view(document_id: str) -> Response:
         wanted, opened = search_behind(request.args), scope()
         if (document := open_document(opened, document_id, wanted.query, cursor_from(request.args))) is None:
@@ -97,7 +98,7 @@ def add_pages(app: Flask, source: Served) -> None:
             is_pdf=document.fields.get("type") == PDF,
         )
 
-    @app.get("/original/<path:document_id>")
+    @app.route("/original/<path:document_id>")
     def original(document_id: str) -> Response:
         # A viewer asks for a later range only of a file that it has begun to show.
         may_differ = bool(request.args.get("changed") or (request.range and request.range.ranges[0][0]))
@@ -110,14 +111,14 @@ def add_pages(app: Flask, source: Served) -> None:
             detail = f"The file {path} has changed since it was indexed, so its text may differ."
             return error_page(409, "The original has changed", detail, ("Open it as it is now", link))
 
-    @app.get("/text/<path:document_id>")
+    @app.route("/text/<path:document_id>")
     def text(document_id: str) -> Response:
         for _, fields in scope().index_reader.fetch(iter([document_id])):
             lines = str(fields.get("text", "")).replace(LINE_BREAK, "\n").encode(errors="replace")
             return send_download([lines], f"{name_of(fields)}.txt", "text/plain")
         raise NoSuchDocument
 
-    @app.get("/picture/<path:document_id>")
+    @app.route("/picture/<path:document_id>")
     def picture(document_id: str) -> Response:
         fields, _, allowed = find(document_id)
         if not has_picture(fields):

@@ -55,7 +55,8 @@ class FileRecords:
     def _enrich(self, enricher: Enricher, batch: list[Located], earlier: list[_Result | None]) -> None:
         wanted: list[tuple[Located, DocumentText, str]] = []
         for document, result in zip(batch, earlier, strict=True):
-            text = DocumentText(document.row.type, document.content.text, page_edges(document.content.about))
+            content = document.content
+            text = DocumentText(document.row.type, content.text, page_edges(content.about), content.title)
             if not (result and result[0] == enricher.version):
                 if enricher.name not in self._task.crashed and not enricher.wants(text):
                     continue
@@ -140,7 +141,7 @@ class _BadName(Exception):
 
 
 def _digest(document: DocumentText) -> str:
-    digest = hashlib.sha256()
+    digest = hashlib.sha256(repr((document.type, document.title, document.page_starts)).encode())
     for piece in document.pieces:
         digest.update(piece)
     return digest.hexdigest()[:16]

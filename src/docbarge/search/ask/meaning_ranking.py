@@ -2,9 +2,10 @@
 
 import base64
 import heapq
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, NamedTuple
+from operator import itemgetter
+from typing import TYPE_CHECKING
 
 from docbarge.model.vectors import PACKED, VectorModel
 from docbarge.search.ask.texts import Document
@@ -13,53 +14,50 @@ if TYPE_CHECKING:
     from docbarge.embedding.encoder import Vector
 
 _RANK_OF_ZERO = 100
-
-
-class Near(NamedTuple):
-    score: float
-    document: Document
-    start: int  # in the whole text
-    end: int
+_OF_FEW = 0.1  # how much lower the hundredth cosine is taken to be, if there are only a few
+_OF_NEIGHBOURS = 0.15  # the part of a vector's score that comes from the one before and the one after
 
 
 class MeaningRanking:
-    """The nearest passage scores 1, and the hundredth 0. Models differ too much for a fixed scale."""
+    """The nearest vector scores 1, and the hundredth 0. Models differ too much for a fixed scale."""
 
     def __init__(self, questions: Mapping[VectorModel, "Vector"], documents: Iterable[Document]) -> None:
         self._scores: dict[Document, list[float]] = {}
         documents = [document for document in documents if document.fields.get(PACKED, {}).get("spans")]
         for model, question in questions.items():
-            self._add(question, [one for one in documents if one.fields[PACKED]["key"] == model.key])
+            if of_model := [one for one in documents if one.fields[PACKED]["key"] == model.key]:
+                self._add(question, of_model)
 
     def __bool__(self) -> bool:
         return bool(self._scores)
 
-    def best(self, count: int) -> list[Near]:
-        every = ((score, one, n) for one, scores in self._scores.items() for n, score in enumerate(scores))
-        best = heapq.nlargest(count, every, key=lambda found: found[0])
-        return [Near(score, one, *one.fields[PACKED]["spans"][2 * n : 2 * n + 2]) for score, one, n in best]
+    def nearest(self, count: int) -> list[tuple[Document, int]]:
+        """Returns the documents of the nearest vectors, each with a position in its whole text."""
+        every = ((s, one, n) for one, scores in self._scores.items() for n, s in enumerate(scores) if s >= 0)
+        best = heapq.nlargest(count, every, key=itemgetter(0))
+        return [(one, one.fields[PACKED]["spans"][2 * number]) for _, one, number in best]
 
-    def at(self, document: Document, position: int) -> float | None:
-        """Returns the score of the passage at a position, if it has a vector."""
+    def score(self, document: Document, start: int, end: int) -> float | None:
+        """Returns the best score among the vectors of a stretch of the whole text, if it has any."""
         if document not in self._scores:
             return None
-        edges = bisect_right(document.fields[PACKED]["spans"], position)
-        return self._scores[document][edges // 2] if edges % 2 else None
+        edges = document.fields[PACKED]["spans"]
+        first, last = bisect_right(edges, start) // 2, (bisect_left(edges, end) + 1) // 2
+        return max(self._scores[document][first:last], default=None)
 
     def _add(self, question: "Vector", documents: list[Document]) -> None:
         import numpy as np
 
-        if not documents:
-            return
-        packed = [base64.b64decode(one.fields[PACKED]["vectors"]) for one in documents]
-        vectors = np.frombuffer(b"".join(packed), np.int8).reshape(-1, len(question)).astype(np.float32)
-        # A product of matrices would start the threads of a BLAS, which take longer than this.
-        nearness = np.einsum("ij,j", vectors, question.astype(np.float32)) / np.sqrt(
-            np.einsum("ij,ij->i", vectors, vectors)
-        )
-        highest, lowest = np.sort(nearness)[::-1][:_RANK_OF_ZERO][[0, -1]]
-        scores = (nearness - lowest) / (highest - lowest) if highest > lowest else np.ones_like(nearness)
-        ends = np.cumsum([len(one) // len(question) for one in packed])
-        self._scores.update(
-            zip(documents, (part.tolist() for part in np.split(scores, ends[:-1])), strict=True)
-        )
+        direction, each = (question / np.linalg.norm(question)).astype(np.float32), []
+        for document in documents:
+            packed = base64.b64decode(document.fields[PACKED]["vectors"])
+            vectors = np.frombuffer(packed, np.int8).reshape(-1, len(question)).astype(np.float32)
+            # A product of matrices would start the threads of a BLAS, which takes longer than this.
+            products = np.einsum("ij,j", vectors, direction)
+            own = products / np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
+            around = np.concatenate([own[:1], own[:-1]]) + np.concatenate([own[1:], own[-1:]])
+            each.append(own + _OF_NEIGHBOURS * (around / 2 - own))
+        best = np.sort(np.concatenate(each))[::-1][:_RANK_OF_ZERO]
+        width = best[0] - best[-1] + _OF_FEW * (1 - len(best) / _RANK_OF_ZERO)
+        for document, scores in zip(documents, each, strict=True):
+            self._scores[document] = (1 - (best[0] - scores) / (width or 1)).tolist()

@@ -13,7 +13,7 @@ from docbarge.errors import UsageError
 from docbarge.model.vectors import VectorModel
 from docbarge.query.tree import Every, Term
 from docbarge.search.ask.candidates import Finder, content_of
-from docbarge.search.ask.fusion import Scored, ranked, section_of, without_repeats
+from docbarge.search.ask.fusion import Scored, ranked, without_repeats
 from docbarge.search.ask.meaning_ranking import MeaningRanking
 from docbarge.search.ask.question import Question, parse_question
 from docbarge.search.ask.texts import Document, fetch_documents, fetch_sections, fitting
@@ -33,9 +33,8 @@ if TYPE_CHECKING:
     from docbarge.embedding.encoder import Encoder
 
 _TEXTS = 40  # that the server is asked for, beyond the size of the answer
-_CHARACTERS = 4_000_000  # of those texts, which are fetched
-_BLOCKS = 60
-_NEAREST = 30
+_CHARACTERS = 3_000_000  # of those texts, which are fetched
+_BLOCKS = 50
 
 
 def ask(
@@ -102,11 +101,10 @@ def _answer(scope: Scope, question: Question, within: Clause | None, size: int, 
             model: one for model, one in vectors.items() if not language or encoders[model].knows(language)
         }
     meaning = MeaningRanking(vectors, documents.values())
-    nearest = meaning.best(_NEAREST + size)
     found = [(documents[key], section_number(hit)) for hit in hits if (key := content_of(hit)) in documents]
-    fetch_sections(scope, [*found, *((near.document, section_of(near)) for near in nearest[:size])])
+    fetch_sections(scope, [*found, *((one, one.section_at(at)) for one, at in meaning.nearest(size))])
     words = WordRanking(counts, [section for one in documents.values() for section in one.sections.values()])
-    best_passages = islice(without_repeats(ranked(words, meaning, _BLOCKS + size, nearest)), size)
+    best_passages = islice(without_repeats(ranked(words, meaning, _BLOCKS + size)), size)
     if counts.without_vectors:
         notices.append(
             f"Only the words of {counted(counts.without_vectors, 'document')} were searched, for lack of "

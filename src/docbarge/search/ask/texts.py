@@ -1,5 +1,6 @@
 """Fetching the texts that the server has found, as many as can be ranked quickly."""
 
+from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -10,6 +11,7 @@ from docbarge.model.passages import Passages
 from docbarge.model.records import MAIL_TYPES, page_edges
 from docbarge.model.sections import MAX_CHARACTERS
 from docbarge.model.vectors import PACKED
+from docbarge.query.folding import fold
 from docbarge.search.ask.candidates import content_of
 from docbarge.search.highlight.hits import PAGE_FIELDS
 from docbarge.search.scope import Scope
@@ -32,6 +34,14 @@ class Document:
     @property
     def section_starts(self) -> list[int]:
         return list(self.fields.get("section_starts", [0]))
+
+    @cached_property
+    def names(self) -> str:
+        """Its title and its file's name, folded."""
+        return fold(f"{self.fields.get('title', '')} {str(self.fields.get('path', '')).rpartition('/')[2]}")
+
+    def section_at(self, position: int) -> int:
+        return bisect_right(self.section_starts, position)
 
 
 @dataclass(eq=False)

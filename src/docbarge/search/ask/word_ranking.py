@@ -14,6 +14,7 @@ from docbarge.search.ask.texts import Section
 
 _SATURATION, _LENGTH_EFFECT = 1.2, 0.6  # BM25's k1 and b
 _USUAL_LENGTH, _SHORTEST = 900, 200  # characters. A heading alone must not win by being short
+_IN_TITLE = 0.6  # the least that a word of the title counts, in any passage that has another word
 _OTHER_FORM = 0.7  # of the weight of the word as it was typed
 
 
@@ -27,16 +28,20 @@ class WordRanking:
 
     def __init__(self, counts: Counts, sections: Sequence[Section]) -> None:
         self._terms = terms = list(counts.with_term)
-        self._blocks: list[tuple[Section, int, list[int]]] = []
+        self._blocks: list[tuple[Section, int, set[int]]] = []
+        self._named: dict[Section, set[int]] = {}  # the terms that are in its document's title or name
         with_term, of_those_texts = Counter[int](), Counter[int]()
         stems = list(enumerate(term.stem for term in terms))
         for section in sections:
             found, blocks = Counter[int](), section.passages.blocks
+            self._named[section] = named = {
+                n for n, term in enumerate(terms) if term.pattern.search(section.document.names)
+            }
             for number, (start, end) in enumerate(blocks):
                 text = fold(section.text[start:end])
                 if present := [n for n, stem in stems if stem in text and terms[n].pattern.search(text)]:
                     found.update(present)
-                    self._blocks.append((section, number, present))
+                    self._blocks.append((section, number, named.union(present)))
             with_term.update(found)
             of_those_texts.update(dict.fromkeys(found, len(blocks)))
         shares = (
@@ -49,17 +54,21 @@ class WordRanking:
         best = heapq.nlargest(count, self._blocks, lambda block: sum(self._weights[n] for n in block[2]))
         return [block[:2] for block in best]
 
-    def score(self, passage: str) -> WordScore:
-        text, score, covered = fold(passage), 0.0, 0.0
-        damping = _SATURATION * (
-            1 - _LENGTH_EFFECT + _LENGTH_EFFECT * max(len(text), _SHORTEST) / _USUAL_LENGTH
-        )
-        for term, weight in zip(self._terms, self._weights, strict=True):
+    def score(self, section: Section, passage: str) -> WordScore:
+        text, shares = fold(passage), {}
+        length = max(len(text), _SHORTEST) / _USUAL_LENGTH
+        damping = _SATURATION * (1 - _LENGTH_EFFECT + _LENGTH_EFFECT * length)
+        for number, term in enumerate(self._terms):
             if forms := term.pattern.findall(text):
                 is_exact = term.is_unspaced or term.word in forms
-                score += weight * (1 if is_exact else _OTHER_FORM) * len(forms) / (len(forms) + damping)
-                covered += weight
-        return WordScore(score, covered and covered / sum(self._weights))
+                shares[number] = (1 if is_exact else _OTHER_FORM) * len(forms) / (len(forms) + damping)
+        if not shares:
+            return WordScore(0, 0)
+        shares |= {number: max(shares.get(number, 0), _IN_TITLE) for number in self._named[section]}
+        return WordScore(
+            sum(self._weights[number] * share for number, share in shares.items()),
+            sum(self._weights[number] for number in shares) / sum(self._weights),
+        )
 
 
 def marks_in(passage: str, terms: Sequence[Term]) -> list[Span]:
