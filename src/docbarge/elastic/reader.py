@@ -12,7 +12,7 @@ from docbarge.elastic.indices import checked_name
 from docbarge.elastic.server import Backoff, Busy, Server
 from docbarge.errors import DocbargeError
 from docbarge.model import sections
-from docbarge.model.vectors import VectorModel
+from docbarge.model.vectors import MODEL_KEY, VectorModel
 
 PAGE = 10_000
 PAGE_CHARACTERS = 4_000_000
@@ -63,7 +63,9 @@ class IndexReader:
 
         The user's filter goes inside it too, or hidden documents would take the places of visible ones.
         """
-        among = {"bool": {"filter": [among, *filter(None, [self.visible])]}}
+        # Without a term on the document itself, OpenSearch 2 may test the filter on each nested vector.
+        of_model = {"term": {MODEL_KEY: model.key}}
+        among = {"bool": {"filter": [of_model, among, *filter(None, [self.visible])]}}
         nearest = self.server.dialect.nearest_query(f"{model.field}.vector", vector, count, among)
         return {
             "nested": {"path": model.field, "query": nearest, "score_mode": "max", "ignore_unmapped": True}
