@@ -5,7 +5,7 @@ from email.message import EmailMessage
 
 import pytest
 
-from docbarge.api import UsageError, ask, index_records, ingest, search
+from docbarge.api import Destination, IndexLayout, UsageError, ask, index_records, ingest, search
 from tests.making import record_line, write_pdf
 from tests.running import run, run_json
 
@@ -51,7 +51,7 @@ def test_the_answer_comes_before_contents_and_headers_and_only_once(server, arch
 def test_a_mail_comes_before_the_replies_that_quote_it(server, archive, index):
     bodies = {"first": ANSWER}
     bodies |= {
-        f"reply-{n}": f"Thanks {n}.\n\nIda wrote:\n> {ANSWER[:30]}\n> {ANSWER[30:]}" for n in range(20)
+        f"reply-{n}": f"Thanks {n}.\n\nIda wrote:\n> {ANSWER[:23]}\n> {ANSWER[23:]}" for n in range(20)
     }
     bodies["outlook"] = f"Fine.\n\nFrom: Ida\nSent: Monday\n\n{ANSWER}"
     for name, body in bodies.items():
@@ -64,15 +64,41 @@ def test_a_mail_comes_before_the_replies_that_quote_it(server, archive, index):
     assert paths(server, QUESTION, index) == [f"{archive}/first.eml", f"{archive}/other.txt"]
 
 
+def test_quotes_of_the_question_hide_neither_a_file_nor_a_reply_that_answers_it(server, archive, index):
+    asked = "Does anyone know the alarm code for the warehouse door?"
+    bodies = {f"{n}": f"Not me, says {n}.\n> {asked}" for n in range(60)}
+    bodies |= {"inline": f"Hello.\n> {asked}\nTry 1234.", "forward": f"See.\n> It is 815.\n> > {asked}"}
+    for name, body in bodies.items():
+        (archive / f"{name}.eml").write_text(f"From: ida@harbour.example\nSubject: Re: alarm code\n\n{body}")
+    (archive / "answer.txt").write_text("The warehouse alarm code is 4711.")
+    ingest(archive, index)
+    found = " ".join(one.text for one in ask(server, asked, index=index, size=4).passages)
+    assert [code in found for code in ("4711", "1234", "815")] == [True] * 3
+
+
+def test_it_finds_the_spellings_that_search_finds(server, index):
+    cases = {
+        "Mueller": "Müller",
+        "Köln": "Koeln",
+        "C++": "C++",
+        "40": "40kg",
+        "2019": "INV2019",
+        "1250": "1,250.00",
+    }
+    lines = b"".join(record_line(f"/{typed}", f"See {text} here") for typed, text in cases.items())
+    index_records(io.BytesIO(lines), Destination(index, IndexLayout("german")))
+    assert {typed: paths(server, typed, index) for typed in cases} == {one: [f"/{one}"] for one in cases}
+
+
 def test_drafts_that_differ_in_one_figure_are_both_shown(server, index):
     load(
         index,
         **{
             f"{days}": f"The tenant may end this lease in writing. The notice is {days} days."
-            for days in (30, 60)
+            for days in (1.5, 15)
         },
     )
-    assert sorted(paths(server, "How long is the notice?", index)) == ["/30", "/60"]
+    assert sorted(paths(server, "How long is the notice?", index)) == ["/1.5", "/15"]
 
 
 def test_it_answers_in_every_script(server, index):
@@ -140,6 +166,7 @@ def test_a_search_without_hits_offers_queries_that_have_some_under_its_filters(s
     assert offered("aptit type:pdf")[0] == "audit type:pdf"
     assert offered("holds zeppelin package") == offered("holds AND zeppelin package") == ["holds package"]
     assert offered("audit harbor") == ["audit harbour", "audit"]
+    assert (offered("(holds zeppelin)"), offered("holds -package")) == (["(holds)"], [])
     assert offered("package harbour") == ["package", "harbour"]
     assert offered("harbor", type="text/plain") == offered("zeppelin") == offered("audit") == []
     assert "docbarge ask" in run("search", "package", "harbour", "--index", index).stderr

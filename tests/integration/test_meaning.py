@@ -126,6 +126,12 @@ def test_an_index_has_one_model_and_copies_vectors_that_have_no_records(server, 
     ingest(other, index, settings=Settings(enrich="meaning"))
     assert (require_index(server, index).model.name, stored_vectors(server, index)) == (MODEL, 4)
 
+    ingest(other, Destination(index, rebuild=True), settings=Settings(model=UNCONVERTED))
+    said = run("ingest", lease, "--index", index, "--records", tmp_path / "lost", "--set", "box=7").stderr
+    assert f"--model {UNCONVERTED}@" in said
+    assert best(server, index, "Is the rent due?", where="box:7") == [("lease.pdf", 1)]
+    ingest(other, Destination(index, rebuild=True), settings=Settings(model=MODEL))
+
     shutil.rmtree(tmp_path / "lost")
     assert ingest(other, Destination(index, rebuild=True)).index.rebuilt.copied == 2
     assert best(server, index) == [("lease.pdf", 2)]

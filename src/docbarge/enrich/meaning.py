@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 from docbarge.detect_language import can_detect, detect
 from docbarge.enrich.api import DocumentText, Enricher, EnricherOptions, Fields
 from docbarge.folder.rows import Row
-from docbarge.model.records import MAIL_TYPES
 from docbarge.model.vectors import MAX_VECTORS, MEANING, PACKED, pack
 from docbarge.text import LINE_BREAK
 
@@ -75,12 +74,14 @@ class Meaning(Enricher):
 
         detects, passages = (
             can_detect(),
-            Passages(text, document.page_starts, is_mail=document.type in MAIL_TYPES),
+            Passages(text, document.page_starts, document.type),
         )
         for start, end in passages:
             self.beat()
             passage = text[start:end]
-            if sum(map(str.isalpha, passage)) < _FEWEST_LETTERS * len(passage) or lists_pages(passage):
+            if sum(map(str.isalpha, passage)) < _FEWEST_LETTERS * len(passage) or lists_pages(
+                passage, len(document.page_starts)
+            ):
                 continue
             shares = detect(passage).shares if detects else {}
             if sum(share for code, share in shares.items() if not encoder.knows(code)) < _FOREIGN_PERCENT:

@@ -11,6 +11,7 @@ from docbarge.folder.deletions import DeletionLimit
 from docbarge.index.diff import IndexDiff
 from docbarge.index.gate import Gate, Verdict
 from docbarge.index.inputs import RecordInput
+from docbarge.index.vectors import takes_model
 from docbarge.model.differences import Difference, DifferenceKind, Needs
 from docbarge.report import Reporter
 
@@ -58,7 +59,7 @@ def index_differences(server: Server, index: Index | None, diff: IndexDiff) -> I
             )
         elif diff.gate.choice is Restricted.UNDECIDED:
             yield Difference(DifferenceKind.RESTRICTED, path, "it waits for --restricted include or skip")
-    if index and index.lacks_vectors_of(diff.input.model):
+    if index and takes_model(index, diff.input.incoming, diff.input.model):
         yield Difference(DifferenceKind.STALE, diff.input.place, "the index has no field for its vectors")
     if index:
         reader = IndexReader(server, index.name, with_sections=True)

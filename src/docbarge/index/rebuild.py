@@ -17,7 +17,7 @@ from docbarge.errors import DocbargeError
 from docbarge.folder.deletions import DeletionLimit
 from docbarge.folder.scratch import scratch_database
 from docbarge.index import lookup
-from docbarge.index.archives import gate_for, inside
+from docbarge.index.archives import IncomingArchive, gate_for, inside
 from docbarge.index.check import compared
 from docbarge.index.driver import sync_index
 from docbarge.index.engines.engine import Engine
@@ -25,7 +25,7 @@ from docbarge.index.gate import Gate, Verdict
 from docbarge.index.inputs import RecordInput, open_input
 from docbarge.index.restricted import choice_for
 from docbarge.index.summary import IndexSummary, Rebuilt
-from docbarge.index.vectors import next_model
+from docbarge.index.vectors import next_model, takes_model
 from docbarge.index.withdraw import explain_unjudged
 from docbarge.model import sections
 from docbarge.model.documents import documents_of, fingerprint, with_derived
@@ -34,14 +34,14 @@ from docbarge.model.vectors import VectorModel
 from docbarge.report import SILENT, Reporter
 
 
-def needs_upgrade(index: Index | None, model: VectorModel | None) -> bool:
+def needs_upgrade(index: Index | None, incoming: IncomingArchive | None, model: VectorModel | None) -> bool:
     """Whether loading records with this model's vectors rebuilds the index.
 
     A rebuild must not get round a block on writes.
     """
     if index is None or "true" in index.settings.get("blocks", {}).values():
         return False
-    return index.is_outdated or index.lacks_vectors_of(model)
+    return index.is_outdated or takes_model(index, incoming, model)
 
 
 def upgrade(
@@ -60,7 +60,7 @@ def upgrade(
         reporter.problem(f"the upgrade must wait for the next run: {error}")
         summary = sync_index(server, records, destination, deletions, reporter, engine)
         # Another run may have done it.
-        is_outdated = needs_upgrade(require_index(server, destination.index), records.model)
+        is_outdated = needs_upgrade(require_index(server, destination.index), records.incoming, records.model)
         return replace(summary, not_upgraded=str(error) if is_outdated else "")
 
 
@@ -90,7 +90,7 @@ def rebuild(
         sources = gate.encode(), roots, IndexReader(server, old.name, visible=to_copy).write_count()
         begun_from = fingerprint(json.dumps(sources).encode())
         anew = not _only_lacks_documents(server, filling.index, begun_from, inputs, gate)
-        model = next_model(old, records.incoming, records.model)
+        model = next_model(old, records.incoming, records.model, is_asked=destination.rebuild)
         generations.begin_next(server, destination.index, old, layout, gate.choice, model, anew=anew)
         update_meta(server, filling.index, begun_from=begun_from)
         update_archives(server, filling.index, lambda _: old.archives)

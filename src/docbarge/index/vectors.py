@@ -5,25 +5,32 @@ import shlex
 from docbarge.elastic.archive_list import update_meta
 from docbarge.elastic.indices import Index, IndexedArchive
 from docbarge.elastic.server import Server
-from docbarge.errors import UsageError
 from docbarge.index.archives import IncomingArchive
 from docbarge.model.vectors import VectorModel
 
 
-def check_model(index: Index | None, incoming: IncomingArchive | None, model: VectorModel | None) -> None:
-    """Raises if these vectors would displace those of another archive."""
-    if not (index and index.model and model and index.lacks_vectors_of(model)):
-        return
-    if others := _others_with_vectors(index, incoming):
-        raise UsageError(
-            f"the index has vectors of {others[0].root} from another model than {model.name}. Give "
-            f"--model {shlex.quote(index.model.exact_name)}, or add --rebuild to change the index's model."
-        )
+def takes_model(index: Index, incoming: IncomingArchive | None, model: VectorModel | None) -> bool:
+    """Whether a load changes the index to this model. Unasked, it displaces no other archive's vectors."""
+    return index.lacks_vectors_of(model) and not (index.model and _others_with_vectors(index, incoming))
 
 
-def next_model(old: Index, incoming: IncomingArchive | None, model: VectorModel | None) -> VectorModel | None:
+def clash_of_models(index: Index | None, incoming: IncomingArchive | None, model: VectorModel | None) -> str:
+    """Says what to do if the index will not take these vectors."""
+    if not (index and index.model and index.lacks_vectors_of(model)) or takes_model(index, incoming, model):
+        return ""
+    return (
+        f"the index has vectors of {_others_with_vectors(index, incoming)[0].root} from another model. Give "
+        f"--model {shlex.quote(index.model.exact_name)}, or add --rebuild to change the index's model."
+    )
+
+
+def next_model(
+    old: Index, incoming: IncomingArchive | None, model: VectorModel | None, *, is_asked: bool
+) -> VectorModel | None:
     """Returns the model of a rebuilt index. It has none once every archive has turned `meaning` off."""
-    return model or (old.model if not incoming or _others_with_vectors(old, incoming) else None)
+    if model and (is_asked or not clash_of_models(old, incoming, model)):
+        return model
+    return old.model if not incoming or _others_with_vectors(old, incoming) else None
 
 
 def follow_model(server: Server, index: Index, model: VectorModel | None) -> None:

@@ -8,9 +8,10 @@ import math
 import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from itertools import pairwise, takewhile
+from itertools import chain, pairwise, takewhile
 from operator import itemgetter
 
+from docbarge.model.records import MAIL_TYPES
 from docbarge.text import LINE_BREAK
 
 Span = tuple[int, int]
@@ -20,7 +21,8 @@ _BLOCK, _PART = 4 * _SIZE, _SIZE // 3
 _EDGE_LINES = 2  # a header or a footer has at most so many
 _LONGEST_HEADER = 150
 _NEARBY = 4  # pages
-_PAGE_OF = re.compile(r"\b\d+ ?(?:/|of|von|de|sur) ?\d+\b")
+_NUMBER = re.compile(r"(?<![\w.,])[0-9]{1,5}(?![.,]?\w)")
+_SHEETS = re.compile("spreadsheet|excel|numbers")
 # Where to cut, the best first: after a sentence that ends its line, after any sentence, a line or a word.
 _GAPS = [re.compile(f".*{gap}", re.DOTALL) for gap in (r"[.!?。।]  ", r"(?:[.!?।] |[。！？])", "  ", " ")]
 _LINE_WITH_PAGE = re.compile(r"[^\W\d].*?[ .…·](\d{1,4})")
@@ -41,9 +43,10 @@ class Passages:
     A block is a page, or a part of a long one. In a mail, quoted text has blocks of its own.
     """
 
-    def __init__(self, text: str, page_starts: Sequence[int] = (), *, is_mail: bool = False) -> None:
-        self._text, self._has_pages = text, bool(page_starts)
-        self.quoted = quoted_spans(text) if is_mail else []
+    def __init__(self, text: str, page_starts: Sequence[int] = (), type: str = "") -> None:
+        self._text, self._page_starts = text, page_starts
+        self._may_have_headers = bool(page_starts) and not _SHEETS.search(type)
+        self.quoted = quoted_spans(text) if type in MAIL_TYPES else []
         edges = {*page_starts, *(edge for span in self.quoted for edge in span)}
         pages = pairwise([0, *sorted(edge for edge in edges if 0 < edge < len(text)), len(text)])
         self.blocks = [
@@ -58,7 +61,7 @@ class Passages:
 
     def in_block(self, number: int) -> Iterator[Span]:
         start, end = self.blocks[number]
-        if self._has_pages:
+        if self._may_have_headers:
             end -= len(LINE_BREAK) * self._text.endswith(LINE_BREAK, start, end)
             top, bottom = (self._running_length(number, lines) for lines in self._edges_of(number))
             start, end = start + top, end - bottom
@@ -74,13 +77,12 @@ class Passages:
     def _running_length(self, number: int, lines: list[str]) -> int:
         """Measures those of the lines that nearby pages repeat. The first page keeps them, as its title."""
 
-        def repeats(line: str, pages: range) -> int:
-            edges = (self._repeatable(page) for page in pages if 0 <= page < len(self.blocks))
-            return sum(line in lines for lines in edges)
+        def repeats(forms: set[str], blocks: range) -> int:
+            return sum(bool(forms & self._repeatable(one)) for one in blocks if 0 <= one < len(self.blocks))
 
         def is_running(line: str) -> bool:
-            earlier = repeats(line := _without_number(line), range(number - _NEARBY, number))
-            return earlier > 1 or bool(earlier and repeats(line, range(number + 1, number + 1 + _NEARBY)))
+            earlier = repeats(forms := self._forms(line, number), range(number - _NEARBY, number))
+            return earlier > 1 or bool(earlier and repeats(forms, range(number + 1, number + 1 + _NEARBY)))
 
         return sum(len(line) + len(LINE_BREAK) for line in takewhile(is_running, lines))
 
@@ -93,10 +95,15 @@ class Passages:
 
     def _repeatable(self, number: int) -> set[str]:
         if number not in self._at_edges:
-            self._at_edges[number] = {
-                _without_number(line) for some in self._edges_of(number) for line in some
-            }
+            lines = chain(*self._edges_of(number))
+            self._at_edges[number] = {form for line in lines for form in self._forms(line, number)}
         return self._at_edges[number]
+
+    def _forms(self, line: str, number: int) -> set[str]:
+        """Returns a line, also with each possible page number replaced by its distance from the page's."""
+        page = bisect_right(self._page_starts, self.blocks[number][0])
+        numbers = (one for one in _NUMBER.finditer(line) if int(one[0]) <= len(self._page_starts))
+        return {line, *(f"{line[: one.start()]}\0{int(one[0]) - page}{line[one.end() :]}" for one in numbers)}
 
 
 def quoted_spans(mail: str) -> list[Span]:
@@ -106,27 +113,24 @@ def quoted_spans(mail: str) -> list[Span]:
     return [(found.start(), len(mail))] if (found := _EARLIER_MESSAGE.search(mail)) else []
 
 
-def lists_pages(passage: str) -> bool:
+def lists_pages(passage: str, page_count: int) -> bool:
     """Whether a passage is part of a table of contents or of an index, which only points to an answer."""
     if len(_LEADER.findall(passage)) >= 3:
         return True
     lines = passage.split(LINE_BREAK)
-    if (enough := max(4, len(lines) * 0.6)) > sum(line[-1:].isdigit() for line in lines):
+    if (enough := max(5, len(lines) * 0.6)) > sum(
+        line[-1:].isdigit() for line in lines
+    ) or page_count < enough:
         return False
     if sum(bool(_INDEX_LINE.fullmatch(line)) for line in lines) >= enough:
         return True
     found = (_LINE_WITH_PAGE.fullmatch(line.lstrip("0123456789. ")) for line in lines if len(line) < 200)
     pages = [int(one[1]) for one in found if one]
-    return len(pages) >= enough and pages == sorted(pages) and pages[0] < pages[-1]
+    return len(pages) >= enough and pages == sorted(pages) and pages[0] < pages[-1] <= page_count
 
 
 def _is_short(line: str) -> bool:
     return len(line) <= _LONGEST_HEADER
-
-
-def _without_number(line: str) -> str:
-    """Returns a line without the page's number, which stands at either end or in "Page 3 of 9"."""
-    return _PAGE_OF.sub("", line).strip("0123456789 ")
 
 
 def _cut(text: str, start: int, end: int, most: int) -> Iterator[Span]:

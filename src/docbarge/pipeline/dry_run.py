@@ -203,7 +203,7 @@ class _Steps:
         gate = gate_for(index, choice_for(server, destination, index), incoming)
         with compared(server, index, published, gate, self._reporter) as diff:
             is_rebuilt = destination.rebuild or needs_upgrade(
-                index, incoming.model if incoming else published.model
+                index, incoming, incoming.model if incoming else published.model
             )
             self._add(Step.SEND, diff.passing() if is_rebuilt else (one[:2] for one in diff.differing()))
             self._add(Step.WITHHOLD, (one[:2] for one in diff.withheld() if one.verdict in _WAITING))

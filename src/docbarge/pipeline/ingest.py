@@ -12,7 +12,7 @@ from docbarge.elastic.destination import Destination
 from docbarge.elastic.indices import Index, IndexedArchive, checked_name, own_index, refresh, require_index
 from docbarge.elastic.server import Server
 from docbarge.enrich.registry import merged_choice
-from docbarge.errors import DocbargeError
+from docbarge.errors import DocbargeError, UsageError
 from docbarge.extract.run import open_archive, open_run
 from docbarge.extract.runners.local import LocalRunner
 from docbarge.extract.runners.runner import Runner
@@ -30,6 +30,7 @@ from docbarge.index.inputs import open_input
 from docbarge.index.rebuild import needs_upgrade
 from docbarge.index.restricted import check_choice
 from docbarge.index.summary import IndexSummary
+from docbarge.index.vectors import clash_of_models
 from docbarge.model.records import decode_path, encode_path
 from docbarge.model.vectors import MEANING
 from docbarge.pipeline.connect import cluster_address, connect
@@ -125,7 +126,7 @@ def _ingest(
             prepare_index(server, destination, incoming, text_bytes, incoming.model)
 
         # 2. Read what is new or changed. Records are sent as they are made.
-        upgrades = needs_upgrade(own_index(server, destination.index), incoming.model)
+        upgrades = needs_upgrade(own_index(server, destination.index), incoming, incoming.model)
         with _early_sender(server, destination, incoming, engine, upgrades=upgrades) as sender:
             extraction.first_pass(sender.listener, sender.when_read)
 
@@ -261,6 +262,13 @@ def set_up_ingest(
         opened = open_archive(archive, folder, settings, defaults.after_move(index))
     incoming = IncomingArchive.of(opened.marker, folder.store.place)
     server = server or connect(url, reporter, records=folder)
+    # A model that the folder already has must not stop a run, which may bring exclusions or new permissions.
+    if (
+        not destination.rebuild
+        and opened.has_new_model
+        and (clash := clash_of_models(own_index(server, index), incoming, incoming.model))
+    ):
+        raise UsageError(clash)
     announce(server, destination, incoming.place, incoming, incoming.model, reporter)
     opened.report_options(reporter)
     lifts = _lifts(settings, opened.folder)

@@ -22,7 +22,7 @@ from docbarge.index.inputs import RecordInput, open_input
 from docbarge.index.rebuild import needs_upgrade, rebuild, upgrade
 from docbarge.index.restricted import check_choice, with_choice
 from docbarge.index.summary import IndexSummary
-from docbarge.index.vectors import check_model
+from docbarge.index.vectors import clash_of_models
 from docbarge.migrate.versions import WITH_PERMISSIONS
 from docbarge.model.records import encode_path
 from docbarge.model.vectors import VectorModel
@@ -76,7 +76,7 @@ def load_records(
     engine: Engine = LocalEngine(),
 ) -> IndexSummary:
     old = own_index(server, destination.index)
-    if old and (destination.rebuild or needs_upgrade(old, records.model)):
+    if old and (destination.rebuild or needs_upgrade(old, records.incoming, records.model)):
         replace_index = rebuild if destination.rebuild else upgrade
         return replace_index(server, old, records, destination, deletions, reporter, engine)
     return sync_index(server, records, destination, deletions, reporter, engine)
@@ -118,9 +118,9 @@ def announce(
     reporter.note(f"Records: {place}")
     layout = IndexLayout() if destination.rebuild else destination.layout
     index = own_index(server, destination.index, layout)
-    if not destination.rebuild:
-        check_model(index, incoming, model)
-    if index and needs_upgrade(index, model):
+    if not destination.rebuild and (clash := clash_of_models(index, incoming, model)):
+        reporter.problem(f"`ask` will find these records by their words alone, since {clash}")
+    if index and needs_upgrade(index, incoming, model):
         why = "has an earlier format" if index.is_outdated else "has no field for this model's vectors"
         reporter.note(
             f"The index {why}, so loading upgrades it: a new index is filled, checked and "

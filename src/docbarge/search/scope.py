@@ -95,10 +95,13 @@ class Scope:
         """How far the server can page."""
         return min(int(index.settings.get("max_result_window", _DEFAULT_WINDOW)) for index in self.indices)
 
+    @property
+    def is_german(self) -> bool:
+        return any(index.layout.language == "german" for index in self.indices)
+
     def parse(self, text: str) -> Parsed:
-        is_german = any(index.layout.language == "german" for index in self.indices)
         has_compounds = all(keeps_shapes(index.meta) for index in self.indices)
-        return parse(text, self._query_fields, is_german=is_german, has_compounds=has_compounds)
+        return parse(text, self._query_fields, is_german=self.is_german, has_compounds=has_compounds)
 
     @cached_property
     def _query_fields(self) -> dict[str, str]:

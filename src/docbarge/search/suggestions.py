@@ -37,7 +37,7 @@ def suggest(search: Search) -> list[str]:
         for term in plain
         for word in _WORD.findall(term.text)
     }
-    loose = [term.text for term in plain if not term.field and term.text in text.split()][:_MOST_WORDS]
+    loose = [term.text for term in plain if not term.field and " " not in term.text][:_MOST_WORDS]
     unknown = [word for word in islice(alone, _MOST_WORDS) if not finds(alone[word])]
     corrected = text
     for word, spellings in _spellings(search.scope, unknown):
@@ -61,8 +61,8 @@ def _replaced(query: str, word: str, other: str) -> str:
 def _without(query: str, words: list[str]) -> str:
     """Leaves out words, each with an `AND` beside it."""
     for word in map(re.escape, words):
-        query = re.sub(rf"(?<!\S)(AND +{word}|{word}( +AND)?)(?!\S)", "", query)
-    return " ".join(query.split())
+        query = re.sub(rf"(?<![^\s(])(AND +{word}|{word}[,.?!]*( +AND)?)(?![^\s)])", "", query)
+    return re.sub(r"(?<=\() | (?=\))", "", " ".join(query.split()))
 
 
 def _spellings(scope: Scope, words: list[str]) -> Iterator[tuple[str, list[str]]]:
@@ -111,9 +111,10 @@ def _words_close_to(scope: Scope, word: str, edits: int) -> Iterator[str]:
 
 
 def _has_hits(search: Search, query: str) -> bool:
-    """A query that gets a new notice, as for an `OR` that has lost a side, does not count."""
+    """A query does not count if it only excludes, or gets a new notice, as for an `OR` with one side."""
     try:
         other = prepare(search.scope, replace(search.request, query=query))
-        return set(other.notices) <= set(search.notices) and search.scope.index_reader.count(other.clause) > 0
+        is_usable = words_in(other.query, with_negated=False) and set(other.notices) <= set(search.notices)
+        return bool(is_usable) and search.scope.index_reader.count(other.clause) > 0
     except UsageError:
         return False

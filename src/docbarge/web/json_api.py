@@ -164,9 +164,8 @@ def add_api(app: OpenAPI, source: Served) -> None:
         """Get the text of one page. A text without pages is page 1."""
         admit(query)
         excerpt = read_text(source.scope(), path.id, _MOST_CHARACTERS, (path.page, path.page), query.start)
-        text = next(iter(excerpt.pages), PageText(path.page, None, excerpt.path, query.start, ""))
         return json_reply(
-            OnePage(**vars(text), id=excerpt.id, path=excerpt.path, next_start=excerpt.next_start)
+            OnePage(**vars(excerpt.pages[0]), id=excerpt.id, path=excerpt.path, next_start=excerpt.next_start)
         )
 
     @route("/documents/<path:id>/text", Excerpt)

@@ -48,6 +48,7 @@ def test_each_route(site, archive):
     document = f"/documents/{passage['id']}"
     assert (get(site, document)["pages"], "text" in get(site, document)) == (2, False)
     assert get(site, f"{document}/pages/{passage['page']}")["text"] == "The notice period\nis three months."
+    assert get(site, f"{document}/pages/2?start=999")["citation"] == f"{archive}/lease.pdf, page 2"
     assert [page["page"] for page in get(site, f"{document}/text")["pages"]] == [1, 2]
     assert get(site, f"/documents/{make_id(bytes(archive / 'news.txt'))}/pages/1")["text"] == "harbour news"
     assert site.get(f"/api{document}/original").data == (archive / "lease.pdf").read_bytes()

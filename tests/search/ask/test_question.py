@@ -10,10 +10,12 @@ from docbarge.search.ask.word_ranking import marks_in
     [
         ("When did the war end?", "war end"),
         ("Wann war die Fähre da?", "fahre da"),
-        ('What is "C" -x OR title:dues*', "c x title dues"),
+        ('What is "C" -x OR title:dues*', "c x or title dues"),
         ("Who are you?", "who are you"),
         ("Is 1,250.00 due?", "1,250.00 due"),
         ("港口费ABC", "港口 口费 港 口 费 abc"),
+        ("war casualties", "war casualties"),
+        ("Did the US use C++?", "us use c++"),
         ("?!", ""),
     ],
 )

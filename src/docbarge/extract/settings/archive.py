@@ -69,7 +69,8 @@ class Archive:
         self.changes = changed_options(remembered, self.settings.chosen()) if earlier else []
         self.root = as_root(self.settings.path_prefix) if self.settings.path_prefix else folder
         typed_exclusions = as_patterns(given.exclude, folder) or []
-        model = chosen_model(given, self.settings, VectorModel.of(self._earlier.model))
+        model = chosen_model(given, self.settings, earlier_model := VectorModel.of(self._earlier.model))
+        self.has_new_model = bool(given.model) and model != earlier_model
         self.config = make_config(
             self.settings, replace(source, place=folder), self.root, typed_exclusions, model
         )

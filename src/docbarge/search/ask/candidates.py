@@ -100,7 +100,13 @@ class Finder:
         scope, options = self.scope, hit_options(self.scope)
         options["docvalue_fields"] = [*options["docvalue_fields"], *[CONTENT_ID] * scope.can_fold_copies]
         query = {"bool": {"must": query, "filter": among}} if among else query
-        body = {"query": query, "size": self.count, "track_total_hits": False, **options, **more}
+        body = {
+            "query": query,
+            "size": min(self.count, scope.max_hits),
+            "track_total_hits": False,
+            **options,
+            **more,
+        }
         reader = scope.index_reader.all_sections() if with_sections else scope.index_reader
         hits: list[RawHit] = reader.search(body, preference=PREFERENCE)["hits"]["hits"]
         return hits

@@ -8,7 +8,7 @@ _LISTS = {
     "en": """
         a about an and any are as at be been but by can could did do does for from get had has have how i if
         in into is it its many me much my of on or our s should so t than that the their them then there
-        these they this to us was we were what when where which who whom whose why will with would you your
+        these they this to us was we were what when where which who whom whose why with would you your
     """,
     "de": """
         als am an auf aus bei bis das dass dem den der des die ein eine einem einen einer eines es für gibt
@@ -47,8 +47,8 @@ _WORDS = {language: frozenset(fold(words).split()) for language, words in _LISTS
 def function_words(words: Collection[str]) -> tuple[str, Collection[str]]:
     """Returns the language whose list has most of these folded words, and that list.
 
-    Only one list applies, since `war` and `die` are a subject in English. The language is empty if in doubt.
+    In doubt, the language is empty and the list is the English one, since `war` and `die` may be the subject.
     """
     counts = {language: len(listed.intersection(words)) for language, listed in _WORDS.items()}
     best, second = sorted(counts, key=counts.__getitem__, reverse=True)[:2]
-    return best if counts[best] >= counts[second] + 2 else "", _WORDS[best]
+    return best if counts[best] >= counts[second] + 2 else "", _WORDS[best if counts[best] > 1 else "en"]

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from itertools import chain, islice, zip_longest
-from typing import TYPE_CHECKING
+from itertools import chain, zip_longest
+from typing import TYPE_CHECKING, NamedTuple
 
 from docbarge.amounts import counted
 from docbarge.arguments import wrong_type
@@ -12,7 +12,7 @@ from docbarge.elastic.server import Server
 from docbarge.errors import UsageError
 from docbarge.model.vectors import VectorModel
 from docbarge.query.tree import Every, Term
-from docbarge.search.ask.candidates import Finder, content_of
+from docbarge.search.ask.candidates import Counts, Finder, content_of
 from docbarge.search.ask.fusion import Scored, ranked, without_repeats
 from docbarge.search.ask.meaning_ranking import MeaningRanking
 from docbarge.search.ask.question import Question, parse_question
@@ -20,7 +20,7 @@ from docbarge.search.ask.texts import Document, fetch_documents, fetch_sections,
 from docbarge.search.ask.word_ranking import WordRanking, marks_in
 from docbarge.search.citations import citation
 from docbarge.search.highlight.hits import page_at
-from docbarge.search.request import DEFAULT_PASSAGES, MAX_PASSAGES, SearchRequest
+from docbarge.search.request import DEFAULT_PASSAGES, MAX_PASSAGES, MAX_QUESTION, SearchRequest
 from docbarge.search.results import Answer, Passage
 from docbarge.search.scope import IndexNames, Scope, open_scope
 from docbarge.search.translate.facets import filter_clauses
@@ -33,8 +33,9 @@ if TYPE_CHECKING:
     from docbarge.embedding.encoder import Encoder
 
 _TEXTS = 40  # that the server is asked for, beyond the size of the answer
+_TEXTS_IF_CROWDED = 1000  # in a second try, if most of the passages repeat each other
 _CHARACTERS = 3_000_000  # of those texts, which are fetched
-_BLOCKS = 50
+_FURTHER_BLOCKS = 10  # that are cut into passages, beyond one for each text
 
 
 def ask(
@@ -64,7 +65,7 @@ def run_question(scope: Scope, question: str, where: SearchRequest, size: int) -
         raise UsageError(f"size must be a whole number from 1 to {MAX_PASSAGES}, not {size!r}.")
     search = prepare(scope, where)
     within = search.clause if where.query.strip() or where.filters else None
-    return _answer(scope, parse_question(question), within, size, list(search.notices))
+    return _answer(scope, question, within, size, list(search.notices))
 
 
 def closest_passages(scope: Scope, request: SearchRequest, size: int) -> Answer | None:
@@ -76,17 +77,38 @@ def closest_passages(scope: Scope, request: SearchRequest, size: int) -> Answer 
     clauses = list(filter_clauses(scope, request).values())
     if others := tuple(part for part in parts if part not in words):
         clauses.append(clause_for(scope, Every(others), EVERYTHING))
-    question = parse_question(" ".join(word.text for word in words)[:500])
+    question = " ".join(word.text for word in words)[:MAX_QUESTION]
     return _answer(scope, question, {"bool": {"filter": clauses}} if clauses else None, size, [])
 
 
-def _answer(scope: Scope, question: Question, within: Clause | None, size: int, notices: list[str]) -> Answer:
-    finder, models = Finder(scope, within, _TEXTS + size), scope.models
-    encoders = dict(_encoders(set(models.values()), question, notices))
-    vectors = {model: encoder.of_question(question.text) for model, encoder in encoders.items()}
+def _answer(scope: Scope, text: str, within: Clause | None, size: int, notices: list[str]) -> Answer:
+    question = parse_question(text, is_german=scope.is_german)
+    encoders = dict(_encoders(set(scope.models.values()), question, notices))
+    for count in (_TEXTS + size, _TEXTS_IF_CROWDED):
+        found = _find(Finder(scope, within, count), question, encoders, size)
+        best, repeats = without_repeats(ranked(found.words, found.meaning, count + _FURTHER_BLOCKS), size)
+        if repeats < count / 2:
+            break
+    if waiting := found.counts.without_vectors:
+        notices.append(
+            f"Only the words of {counted(waiting, 'document')} were searched, for lack of vectors. "
+            "`docbarge ingest --enrich meaning` adds them."
+        )
+    passages = [_passage(scope, question, one) for one in best]
+    return Answer(question.text, scope.index_reader.name, passages, bool(found.meaning), notices)
+
+
+class _Found(NamedTuple):
+    counts: Counts
+    words: WordRanking
+    meaning: MeaningRanking
+
+
+def _find(finder: Finder, question: Question, encoders: Mapping[VectorModel, "Encoder"], size: int) -> _Found:
+    scope, vectors = finder.scope, {model: one.of_question(question.text) for model, one in encoders.items()}
     with ThreadPoolExecutor(1) as thread:
         searches = [thread.submit(finder.by_meaning, model, one.tolist()) for model, one in vectors.items()]
-        counts = finder.counts(question.terms, models)
+        counts = finder.counts(question.terms, scope.models)
         by_words = finder.by_words(counts)
     in_turns = chain.from_iterable(zip_longest(by_words, *(one.result() for one in searches)))
     hits = fitting(filter(None, in_turns), _CHARACTERS)
@@ -104,14 +126,7 @@ def _answer(scope: Scope, question: Question, within: Clause | None, size: int, 
     found = [(documents[key], section_number(hit)) for hit in hits if (key := content_of(hit)) in documents]
     fetch_sections(scope, [*found, *((one, one.section_at(at)) for one, at in meaning.nearest(size))])
     words = WordRanking(counts, [section for one in documents.values() for section in one.sections.values()])
-    best_passages = islice(without_repeats(ranked(words, meaning, _BLOCKS + size)), size)
-    if counts.without_vectors:
-        notices.append(
-            f"Only the words of {counted(counts.without_vectors, 'document')} were searched, for lack of "
-            "vectors. `docbarge ingest --enrich meaning` adds them."
-        )
-    passages = [_passage(scope, question, one) for one in best_passages]
-    return Answer(question.text, scope.index_reader.name, passages, bool(meaning), notices)
+    return _Found(counts, words, meaning)
 
 
 def _encoders(

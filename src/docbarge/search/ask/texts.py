@@ -8,7 +8,7 @@ from typing import Any
 
 from docbarge.elastic.reader import RawHit
 from docbarge.model.passages import Passages
-from docbarge.model.records import MAIL_TYPES, page_edges
+from docbarge.model.records import page_edges
 from docbarge.model.sections import MAX_CHARACTERS
 from docbarge.model.vectors import PACKED
 from docbarge.query.folding import fold
@@ -62,7 +62,7 @@ class Section:
         # A section ends with a copy of the next one's start.
         text = self.text[: later[0] - self.start] if later else self.text
         pages = [start - self.start for start in page_edges(fields)]
-        return Passages(text, pages, is_mail=fields.get("type") in MAIL_TYPES)
+        return Passages(text, pages, str(fields.get("type")))
 
 
 def fitting(hits: Iterable[RawHit], characters: int) -> list[RawHit]:
@@ -85,7 +85,7 @@ def fetch_documents(scope: Scope, hits: Sequence[RawHit], *, with_vectors: bool)
     wanted = [{"ids": {"values": ids}}, *[{"terms": {"fingerprint": further}}] * bool(further)]
     body = {
         "query": {"bool": {"should": wanted}},
-        "size": len(one_each) * len(scope.indices),  # several indices may share an id
+        "size": min(len(one_each) * len(scope.indices), scope.max_hits),  # several indices may share an id
         "_source": [*_FIELDS, "text", *[PACKED] * with_vectors],
     }
     found: dict[tuple[str, str | None], Document] = {}

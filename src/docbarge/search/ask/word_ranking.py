@@ -31,7 +31,7 @@ class WordRanking:
         self._blocks: list[tuple[Section, int, set[int]]] = []
         self._named: dict[Section, set[int]] = {}  # the terms that are in its document's title or name
         with_term, of_those_texts = Counter[int](), Counter[int]()
-        stems = list(enumerate(term.stem for term in terms))
+        needles = list(enumerate(term.needle for term in terms))
         for section in sections:
             found, blocks = Counter[int](), section.passages.blocks
             self._named[section] = named = {
@@ -39,7 +39,9 @@ class WordRanking:
             }
             for number, (start, end) in enumerate(blocks):
                 text = fold(section.text[start:end])
-                if present := [n for n, stem in stems if stem in text and terms[n].pattern.search(text)]:
+                if present := [
+                    n for n, needle in needles if needle in text and terms[n].pattern.search(text)
+                ]:
                     found.update(present)
                     self._blocks.append((section, number, named.union(present)))
             with_term.update(found)
@@ -60,7 +62,7 @@ class WordRanking:
         damping = _SATURATION * (1 - _LENGTH_EFFECT + _LENGTH_EFFECT * length)
         for number, term in enumerate(self._terms):
             if forms := term.pattern.findall(text):
-                is_exact = term.is_unspaced or term.word in forms
+                is_exact = not term.has_forms or term.word in forms
                 shares[number] = (1 if is_exact else _OTHER_FORM) * len(forms) / (len(forms) + damping)
         if not shares:
             return WordScore(0, 0)

@@ -14,6 +14,8 @@ from docbarge.search.translate.lookups import values_in
 from docbarge.search.views.document import find_fields
 from docbarge.text import LINE_BREAK
 
+_LEAST_PER_PAGE = 400  # characters that a page counts for, since each comes with its citation
+
 
 class NoSuchDocument(UsageError):
     """The document or its page does not exist. One that the user cannot open gets the same message."""
@@ -67,13 +69,21 @@ def read_text(
             raise NoSuchDocument(f"The document has no page {first}. Its last is {max(count, 1)}.")
         start = max(start, edges[first - 1])
         end = min([start + most + 1, *(edges[max(first, last) :][:1] if last else ())])
-    text = _stretch(scope, document_id, fields, start, end)
-    next_start, end = (start + most, start + most) if len(text) > most else (None, start + len(text))
-    path, pieces = str(fields.get("path", "")), []
-    for begin, stop in pairwise(sorted({start, *(edge for edge in edges if start < edge < end), end})):
-        page, name = page_at(fields, begin)
-        shown = text[begin - start : stop - start].removesuffix(LINE_BREAK).replace(LINE_BREAK, "\n")
-        pieces.append(PageText(page, name, citation(path, fields.get("type"), page, name), begin, shown))
+    later = sorted({edge for edge in edges if edge > start})
+    stop = min([start + most, *later[most // _LEAST_PER_PAGE - 1 :][:1]])
+    text = _stretch(scope, document_id, fields, start, min(end, stop + 1))
+    next_start, end = (stop, stop) if start + len(text) > stop else (None, start + len(text))
+    path = str(fields.get("path", ""))
+
+    def piece(begin: int, until: int, page: int | None, name: str | None) -> PageText:
+        shown = text[begin - start : until - start].removesuffix(LINE_BREAK).replace(LINE_BREAK, "\n")
+        return PageText(page, name, citation(path, fields.get("type"), page, name), begin, shown)
+
+    bounds = pairwise(sorted({start, *(edge for edge in later if edge < end), end}))
+    pieces = [piece(begin, until, *page_at(fields, begin)) for begin, until in bounds]
+    if pages and not pieces:  # it is blank
+        name = next(iter(fields.get("page_names", [])[pages[0] - 1 :]), None)
+        pieces = [piece(start, start, pages[0] if count else None, name)]
     return Excerpt(document_id, path, str(fields.get("title", "")), count or None, pieces, next_start)
 
 
