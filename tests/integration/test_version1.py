@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from docbarge.api import search
+from docbarge.api import ask, search
 from docbarge.elastic.destination import Destination
 from docbarge.elastic.indices import read_indices, require_index
 from docbarge.elastic.reader import IndexReader
@@ -43,6 +43,7 @@ def test_it_is_searched_and_verified_as_it_is(folder, server, index):
     restore_index(server, index, folder)
     for query in ("dredged", "dues", "station", "cargo", "quay", "fee:12", "dred*"):
         assert search(server, query, index=index).total == 1, query
+    assert "dredged" in ask(server, "What was dredged?", index=index).passages[0].text
     assert search(server, "date:>1990", index=index, facets=True).facets[Facet.YEAR].by_value
     assert "options: --exclude private/" in run("status", "--index", index).stdout
     assert not verify(folder, index, deep=True).counts

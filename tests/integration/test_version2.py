@@ -2,7 +2,7 @@
 
 import pytest
 
-from docbarge.api import Destination, ingest, search, verify
+from docbarge.api import Destination, ask, ingest, search, verify
 from docbarge.elastic.reader import IndexReader
 from tests.released.stored import as_in_version_1, restore_files, restore_index
 
@@ -32,6 +32,7 @@ def assert_all_is_found(server, index):
 
 def test_it_is_searched_as_it_is(stored, server, index):
     assert_all_is_found(server, index)
+    assert "dredged" in ask(server, "What was dredged?", index=index).passages[0].text
     assert search(server, "restricted:true", index=index).total == 1
 
 
