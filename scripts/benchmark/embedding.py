@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from docbarge.embedding.models import prepared
+from docbarge.enrich.meaning import model_inputs
 from docbarge.extract.settings.options import cores
 from docbarge.model.records import decode, normalize_line
 from docbarge.model.vectors import PACKED, VectorModel
@@ -27,15 +28,14 @@ def run(archive: Path, model: str | None, rounds: int) -> None:
 
         enrich()
         lines = (line for part in records.glob("part-*") for line in part.read_bytes().splitlines())
-        texts = {one.text: one.meta[PACKED] for one in map(decode, map(normalize_line, lines)) if one.text}
-        passages = [
-            text[start:end]
-            for text, packed in texts.items()
-            for start, end in zip(packed["spans"][::2], packed["spans"][1::2], strict=True)
-        ]
+        texts = {one.text: one for one in map(decode, map(normalize_line, lines)) if one.text}
+        passages = []
+        for text, record in texts.items():
+            title, edges = record.title * (record.title != record.meta["name"]), record.meta[PACKED]["spans"]
+            passages += dict.fromkeys(model_inputs(text, title, zip(edges[::2], edges[1::2], strict=True)))
         listed.write_text(json.dumps(passages))
         print(f"{len(passages):,} passages")
-        used = VectorModel.of(next(iter(texts.values())))
+        used = VectorModel.of(record.meta[PACKED])
         assert used
         script = Path(__file__).with_name("bare_embedding.py")
         bare = [sys.executable, "-P", str(script), str(prepared(used)), str(listed), str(cores())]

@@ -1,6 +1,6 @@
 """Vectors for the passages of a text, so that `ask` finds them in other words too."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 from typing import TYPE_CHECKING
@@ -53,11 +53,7 @@ class Meaning(Enricher):
     def _fields(self, encoder: "Encoder", document: DocumentText) -> Fields:
         text = document.excerpt(0, _LONGEST)
         spans = list(islice(self._spans(encoder, document, text), MAX_VECTORS))
-        # Few passages name what their document is about, and many questions do.
-        about = (document.title or text[:_LONGEST_TITLE].partition(LINE_BREAK)[0])[:_LONGEST_TITLE]
-        passages = [
-            f"{about}: {text[start:end]}" if start or document.title else text[:end] for start, end in spans
-        ]
+        passages = model_inputs(text, document.title, spans)
         distinct = list(dict.fromkeys(passages))
         vectors: dict[str, Vector] = {}
         for first in range(0, len(distinct), _AT_ONCE):
@@ -86,3 +82,9 @@ class Meaning(Enricher):
             shares = detect(passage).shares if detects else {}
             if sum(share for code, share in shares.items() if not encoder.knows(code)) < _FOREIGN_PERCENT:
                 yield from passages.parts_of((start, end))
+
+
+def model_inputs(text: str, title: str, spans: Iterable[tuple[int, int]]) -> list[str]:
+    """Puts the title, or else the first line, before each span. Few name their subject, and questions do."""
+    about = (title or text[:_LONGEST_TITLE].partition(LINE_BREAK)[0])[:_LONGEST_TITLE]
+    return [f"{about}: {text[start:end]}" if start or title else text[:end] for start, end in spans]

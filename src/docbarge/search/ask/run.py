@@ -33,7 +33,7 @@ if TYPE_CHECKING:
     from docbarge.embedding.encoder import Encoder
 
 _TEXTS = 40  # that the server is asked for, beyond the size of the answer
-_TEXTS_IF_CROWDED = 1000  # in a second try, if most of the passages repeat each other
+_TEXTS_IF_CROWDED = 400  # in a second try, if most of the passages repeat each other
 _CHARACTERS = 3_000_000  # of those texts, which are fetched
 _FURTHER_BLOCKS = 10  # that are cut into passages, beyond one for each text
 
