@@ -66,3 +66,7 @@ def unpacked_field(packed: Mapping[str, Any]) -> dict[str, list[dict[str, list[i
 
 def is_unpacked(field: str) -> bool:
     return field.startswith(UNPACKED[:-1])
+
+
+def without_vectors(fields: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in fields.items() if not name.startswith(PACKED)}

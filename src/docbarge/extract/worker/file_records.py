@@ -55,9 +55,9 @@ class FileRecords:
     def _enrich(self, enricher: Enricher, batch: list[Located], earlier: list[_Result | None]) -> None:
         wanted: list[tuple[Located, DocumentText, str]] = []
         for document, result in zip(batch, earlier, strict=True):
-            content = document.content
-            text = DocumentText(document.row.type, content.text, page_edges(content.about), content.title)
             if not (result and result[0] == enricher.version):
+                content = document.content
+                text = DocumentText(document.row.type, content.text, page_edges(content.about), content.title)
                 if enricher.name not in self._task.crashed and not enricher.wants(text):
                     continue
                 digest = _digest(text) if enricher.is_costly else ""

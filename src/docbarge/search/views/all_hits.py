@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 from docbarge.elastic.reader import RawHit, StoredDocument
 from docbarge.folder.scratch import scratch_database
-from docbarge.model.vectors import EITHER_FORM
+from docbarge.model.vectors import EITHER_FORM, PACKED, without_vectors
 from docbarge.query.tree import Every
 from docbarge.search.highlight.fetch import Marked, batches, highlighted
 from docbarge.search.highlight.hits import PAGE_FIELDS, page_at, passage
@@ -21,7 +21,7 @@ from docbarge.search.translate.prepared import Marking, Search
 _SCHEMA = """
 CREATE TABLE hits (query, path, concrete, id, hit, PRIMARY KEY (query, path, concrete, id)) WITHOUT ROWID
 """
-_LARGE = ["text", "meta", "headings", "page_*", "section_*"]
+_LARGE = ["text", "meta", "headings", "page_*", "section_*", EITHER_FORM]
 _FEW = 2000  # this many hits take one request, where a scan takes three
 _AT_ONCE = 3  # requests, so that the server and this process work at the same time
 
@@ -127,12 +127,17 @@ class AllHits:
             body = {
                 "query": {"ids": {"values": [hit["_id"] for hit in batch]}},
                 "size": min(10_000, len(batch) * len(self._scope.indices)),
-                "_source": {"excludes": [EITHER_FORM, *([] if with_text else _LARGE)]},
+                "_source": with_text or {"excludes": _LARGE},
             }
             fetched = {(one["_index"], one["_id"]): one for one in index_reader.search(body)["hits"]["hits"]}
             for hit in batch:
                 if one := fetched.get((hit["_index"], hit["_id"])):
-                    yield self._found(hit, index_reader.whole(one)), hit["queries"]
+                    # Leaving them out on the server would slow the export of every index.
+                    fields = index_reader.whole(one)
+                    yield (
+                        self._found(hit, without_vectors(fields) if PACKED in fields else fields),
+                        hit["queries"],
+                    )
 
     def _found(self, hit: RawHit, fields: StoredDocument) -> Found:
         return Found(self._scope.name_of(hit["_index"]), hit["_id"], fields, hit["_index"])
