@@ -51,6 +51,7 @@ add("against", against).add_argument("commit")
 race = add("pdfs", pdfs, "archive")
 race.add_argument("--against", nargs="*", choices=pdfs.PEERS, default=list(pdfs.PEERS))
 race.add_argument("--twice", action="store_true", help="also load two copies of the files")
+race.add_argument("--commit", help="also measure this one")
 race.add_argument("--chart", type=Path, help="an SVG file to write")
 add("long", long_pdf, "file")
 add("mixed", mixed, "archive").add_argument(

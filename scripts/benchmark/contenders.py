@@ -4,6 +4,7 @@ import os
 import shutil
 import sys
 import uuid
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -61,10 +62,12 @@ class Loads:
             self.server.request("PUT", f"/{index}", _BARE_INDEX)
             return measure(peer_command(name, archive, index, self.scratch))
 
-    def docbarge(self, archive: Path, *options: str, copy: str = "") -> Measure:
+    def docbarge(
+        self, archive: Path, *options: str, copy: str = "", command: Sequence[str] = DOCBARGE
+    ) -> Measure:
         """With `copy`, the archive is read from that place."""
         with fresh_index(self.server, count_files(archive)) as index:
             places = ["--index", index, "--records", str(self.scratch / index)]
-            took = measure([*DOCBARGE, "ingest", copy or archive, "--ocr", "never", *places, *options])
+            took = measure([*command, "ingest", copy or archive, "--ocr", "never", *places, *options])
         shutil.rmtree(self.scratch / index)
         return took

@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from scripts.benchmark.chart import draw
+from scripts.benchmark.commits import commands
 from scripts.benchmark.contenders import Loads, count_files
 from scripts.benchmark.measure import Measure, own_sandbox, race
 
@@ -18,11 +19,15 @@ PEERS = {
 }
 
 
-def run(archive: Path, against: list[str], twice: bool, chart: Path | None, rounds: int) -> None:
+def run(
+    archive: Path, against: list[str], twice: bool, chart: Path | None, commit: str | None, rounds: int
+) -> None:
     with own_sandbox() as (server, scratch):
         loads, archive = Loads(server, scratch), archive.resolve()
         contenders: dict[str, Callable[[], Measure]] = {"docbarge ingest": partial(loads.docbarge, archive)}
         contenders |= {PEERS[peer]: partial(loads.peer, peer, archive) for peer in against}
+        if commit:
+            contenders[commit] = partial(loads.docbarge, archive, command=commands(commit, scratch)[commit])
         if twice:
             for copy in "ab":
                 shutil.copytree(archive, scratch / "twice" / copy)
