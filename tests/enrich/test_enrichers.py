@@ -94,7 +94,9 @@ def test_a_choice_changes_only_the_enrichers_that_it_names(typed, remembered, ex
     assert registry.merged_choice(typed, remembered) == expected
 
 
-@pytest.mark.parametrize(("name", "advice"), [("shuot", "There are: language, meaning, shout"), ("no-ocr", "--ocr")])
+@pytest.mark.parametrize(
+    ("name", "advice"), [("shuot", "There are: language, meaning, shout"), ("no-ocr", "--ocr")]
+)
 def test_an_unknown_name_is_refused_before_anything_is_written(archive, records, name, advice):
     write(archive, a="one")
     with pytest.raises(UsageError, match=advice):

@@ -55,6 +55,7 @@ def stored_vectors(server, index):
 
 
 @on_all_servers
+@pytest.mark.matrix
 def test_it_is_turned_on_for_a_loaded_archive_and_off_again(server, lease, index, tmp_path):
     ingest(lease, index)
     assert best(server, index) == []

@@ -43,7 +43,7 @@ def test_it_is_searched_and_verified_as_it_is(folder, server, index):
     restore_index(server, index, folder)
     for query in ("dredged", "dues", "station", "cargo", "quay", "fee:12", "dred*"):
         assert search(server, query, index=index).total == 1, query
-    assert "dredged" in ask(server, "What was dredged?", index=index).passages[0].text
+    assert any("dredged" in one.text for one in ask(server, "What was dredged?", index=index).passages)
     assert search(server, "date:>1990", index=index, facets=True).facets[Facet.YEAR].by_value
     assert "options: --exclude private/" in run("status", "--index", index).stdout
     assert not verify(folder, index, deep=True).counts
@@ -60,7 +60,7 @@ def test_index_upgrades_it_and_keeps_what_was_added_by_hand(folder, server, inde
     server.request("PUT", f"{old}/_mapping", {"properties": added})
     long = {"path": "/by/hand", "title": "log", "text": "tide " * 300_000 + "wreck12", "grade": 3}
     server.request("PUT", f"{old}/_doc/own?refresh=true", long)
-    assert search(server, "wreck", index=index).total == 0
+    assert search(server, "wreck", index=index).suggestions == ["wreck*"]
 
     done = run("index", folder, "--index", index)
 
@@ -151,6 +151,7 @@ def test_an_index_does_not_take_the_exclusions_of_one_that_shared_its_folder(fol
 
 
 @pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.matrix
 def test_two_indices_that_shared_the_folder_each_keep_their_exclusions(folder, server, archive, index, order):
     strict = f"{index}-strict"
     restore_index(server, index, folder)

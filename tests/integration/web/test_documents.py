@@ -178,6 +178,7 @@ def test_a_page_is_shown_as_a_picture_beside_its_text(archive, index, page):
         assert picture_width(page) > 1000
 
 
+@pytest.mark.matrix
 def test_originals_in_hdfs_are_drawn_downloaded_and_checked(hadoop, archive, index, page):
     pdf = write_pdf(archive / "a.pdf", "the capstan").read_bytes()
     write_zip(archive / "b.zip", {"in.txt": "packed"})

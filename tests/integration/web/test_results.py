@@ -93,7 +93,7 @@ def test_filters_are_a_few_keys_away_and_a_small_phone_shows_the_button(server, 
     with serving(index) as site:
         page.goto(f"{site.url}&q=words")
         page.get_by_label("Search", exact=True).focus()
-        for key in (*["Tab"] * 4, "Enter", "Tab"):
+        for key in (*["Tab"] * 5, "Enter", "Tab"):
             page.keyboard.press(key)
         expect(page.get_by_role("link", name="2019 12")).to_be_focused()
         page.keyboard.press("f")

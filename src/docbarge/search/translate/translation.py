@@ -99,7 +99,12 @@ class Translation:
         # The archive's own folder is in every path, so it is searched only for what looks like a path.
         is_path = isinstance(words, Term) and "/" in words.text and not words.pattern
         paths = {"path": _WEIGHTS["relative_path"]} if is_path or "relative_path" not in self._types else {}
-        return self._weighted(_WEIGHTS | paths) + list(self._own.values())
+        # An own field may have been mapped by hand as a number, in which a server cannot match a pattern.
+        is_exact = all(not (term.is_prefix or term.pattern or term.edits) for term in terms_of(words))
+        own = [
+            name for name in self._own.values() if is_exact or self._types.get(name) in ("text", "keyword")
+        ]
+        return self._weighted(_WEIGHTS | paths) + own
 
     def _mapped(self, field: str) -> str:
         return field if field in self._types else self._own.get(field, field)
