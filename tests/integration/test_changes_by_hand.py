@@ -90,6 +90,7 @@ def later_release(monkeypatch):
 
 @pytest.mark.conformance(in_ci=["opensearch-3.5"])
 @pytest.mark.parametrize("language", ["none", "english", "german"])
+@pytest.mark.matrix
 def test_an_untouched_index_of_any_release_becomes_like_a_new_one(server, index, language, later_release):
     """If `now` has changes, write the new definition as servers return it: without what is a default."""
     for version in RELEASED:

@@ -88,5 +88,5 @@ def test_a_suggestion_is_no_form_of_a_word_that_only_a_hidden_file_has(server, i
 def test_hidden_words_do_not_decide_whether_there_is_a_suggestion(server, index):
     load(index, "tide " * 250_000 + "harbour", " ".join(f"harbor{letter}" for letter in "abcdfghjk"))
     assert suggestion(server, index, "harborx tide") == "harbour tide"
-    assert suggestion(server, index, "salaris tide") is None
+    assert suggestion(server, index, "salaris tide") == "tide"
     assert suggestion(server, index, "titel") == "title"

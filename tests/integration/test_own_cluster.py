@@ -82,6 +82,7 @@ def legal(request, server):
     return {"DOCBARGE_ES_USER": "clerk", "DOCBARGE_ES_PASSWORD": "pass wörd:1"}
 
 
+@pytest.mark.matrix
 def test_privileges_on_some_indices_are_enough_for_every_command(legal, archive, index):
     for name in "ab":
         write_pdf(archive / f"{name}.pdf", "python")

@@ -152,6 +152,7 @@ def test_every_json_route_and_mcp_tool_shows_a_user_just_those_files(server, arc
     assert len(counts) > 4
 
 
+@pytest.mark.matrix
 def test_each_user_finds_exactly_what_hdfs_lets_them_open(server, hadoop, records, index, names):
     store, owner = open_store(f"hdfs:///tmp/{index}/share"), names["ann"]
     for name in ("open.txt", "closed/a.txt", "shared/a.txt", "shared/denied.txt"):

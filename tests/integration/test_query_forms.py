@@ -106,6 +106,7 @@ def library(server):
     return words, documents
 
 
+@pytest.mark.matrix
 def test_each_form_finds_and_marks_what_a_plain_matcher_does(server, library):
     (words, documents), chance, with_hits = library, random.Random(2), set()
     for _ in range(ROUNDS):

@@ -66,6 +66,7 @@ def test_an_index_does_not_trade_its_text_from_ocr_for_another_indexs(archive, i
         (Settings(), Settings(hidden=True), "without --hidden"),
     ],
 )
+@pytest.mark.matrix
 def test_a_folder_that_was_widened_for_one_index_is_refused_by_the_other(
     held, archive, records, index, narrow, wide, said
 ):

@@ -124,6 +124,7 @@ def crashing(kind, changes):
         yield
 
 
+@pytest.mark.matrix
 def test_a_crash_at_any_step_of_publishing_loses_and_doubles_nothing(store, archive, monkeypatch):
     monkeypatch.setattr(writer, "PART_BYTES", 700)
     (archive / "kept.txt").write_text("kept")

@@ -43,7 +43,7 @@ def test_it_is_searched_and_verified_as_it_is(folder, server, index):
     restore_index(server, index, folder)
     for query in ("dredged", "dues", "station", "cargo", "quay", "fee:12", "dred*"):
         assert search(server, query, index=index).total == 1, query
-    assert any("dredged" in one.text for one in ask(server, "What was dredged?", index=index).passages)
+    assert ask(server, "What was dredged?", index=index).passages[0].text == "dredging goes on"
     assert search(server, "date:>1990", index=index, facets=True).facets[Facet.YEAR].by_value
     assert "options: --exclude private/" in run("status", "--index", index).stdout
     assert not verify(folder, index, deep=True).counts

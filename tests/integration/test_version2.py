@@ -32,7 +32,7 @@ def assert_all_is_found(server, index):
 
 def test_it_is_searched_as_it_is(stored, server, index):
     assert_all_is_found(server, index)
-    assert any("dredged" in one.text for one in ask(server, "What was dredged?", index=index).passages)
+    assert ask(server, "What was dredged?", index=index).passages[0].text == "dredging goes on"
     assert search(server, "restricted:true", index=index).total == 1
 
 

@@ -67,7 +67,8 @@ def hard_run(node, hadoop, index, documents, tmp_path):
     return load
 
 
-@pytest.mark.parametrize("version", ["3.11", pytest.param("3.13", marks=matrix)])
+@pytest.mark.parametrize("version", ["3.11", "3.13"])
+@matrix
 def test_hadoop_gives_the_local_result_though_a_task_is_killed(hard_run, hadoop, bare_python, index, version):
     python, killed = bare_python(version), []
 
@@ -99,7 +100,7 @@ def spark_home(version):
 @pytest.mark.parametrize(
     ("version", "master", "mode"),
     [
-        ("4", "local[2]", "client"),
+        pytest.param("4", "local[2]", "client", marks=matrix),
         pytest.param("4", "yarn", "cluster", marks=[matrix, pytest.mark.wide]),
         pytest.param("4", "yarn", "client", marks=matrix),
         pytest.param("3.5", "local[2]", "client", marks=matrix),

@@ -38,6 +38,7 @@ def mapper(server, node, index, tmp_path):
     return start
 
 
+@pytest.mark.matrix
 def test_a_mapper_in_back_off_keeps_reporting(mapper, node):
     overloaded = iter([(429, ELASTIC, json.dumps(REJECTED).encode())] * 8)
     with gateway(node.url, lambda request: next(overloaded, None)) as url:
