@@ -29,7 +29,7 @@ def run(archive: Path, model: str | None, rounds: int) -> None:
         enrich()
         lines = (line for part in records.glob("part-*") for line in part.read_bytes().splitlines())
         texts = {one.text: one for one in map(decode, map(normalize_line, lines)) if one.text}
-        passages = []
+        passages: list[str] = []
         for text, record in texts.items():
             title, edges = record.title * (record.title != record.meta["name"]), record.meta[PACKED]["spans"]
             passages += dict.fromkeys(model_inputs(text, title, zip(edges[::2], edges[1::2], strict=True)))
